@@ -1,0 +1,286 @@
+//! Folded stacks: `outer;inner;leaf 12`, as FlameGraph's collapsers, py-spy and async-profiler write them.
+
+use memchr::{memchr_iter, memrchr2};
+
+use super::Options;
+use super::frame_cache::{FrameCache, Token};
+use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
+use crate::model::{Builder, FrameId, Kind, MetricId, Problem, Result, Site, StackId, Unit};
+use crate::text::decimal;
+use crate::text::escape::decode;
+
+/// Fractional counts keep this many decimals until they have been summed.
+const PLACES: u32 = 6;
+const PARTS: i64 = 10i64.pow(PLACES);
+/// Fewer lines than this that end in two numbers may just be names that end in one.
+const MIN_DIFFERENTIAL_LINES: usize = 2;
+
+/// The format has no signature: most lines must end in a count, and something must set them apart from prose.
+pub fn detect(head: &[u8]) -> bool {
+    // The last line may be cut, even before the first count. Then only its separators can speak for it.
+    let (whole, cut) = head.split_at(after_last_line(head).unwrap_or(0));
+    let is_long_stack =
+        cut.len() > 100_000 && !cut.contains(&0) && cut.contains(&b';') && !cut.ends_with(b";");
+    let (mut other, mut stacks, mut unlike_prose) = (0, 0, 0);
+    for line in lines(if cut.len() > whole.len() && split(cut).is_none() { whole } else { head }) {
+        match split(line) {
+            _ if is_comment(line) => {}
+            Some((stack, _)) if !line.contains(&0) => {
+                stacks += 1;
+                let has_callee =
+                    memchr_iter(b';', stack).any(|at| stack.get(at + 1).is_some_and(|&next| next != b' '));
+                let word = split(stack).map_or(stack, |(word, _)| word);
+                let is_symbol = !word.contains(&b' ') && count(word).is_none() && !word.ends_with(b":");
+                unlike_prose += usize::from(has_callee || is_symbol && !word.contains(&b','));
+            }
+            _ => other += 1,
+        }
+    }
+    if stacks + other == 0 { is_long_stack } else { stacks > other && unlike_prose * 2 >= stacks }
+}
+
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    let metric = builder.metric("samples", Unit::Count);
+    let mut reader = Reader { builder, metric, before: None, path: Vec::new(), stacks: 0 };
+    if is_differential(input.head()) {
+        reader.before = Some(reader.builder.metric("samples before", Unit::Count));
+        reader
+            .builder
+            .warn(None, "the lines end in two counts, so they were read as `samples before` and `samples`");
+        input.scan::<Lines<true>>(&mut reader)?;
+    } else {
+        input.scan::<Lines<false>>(&mut reader)?;
+    }
+    if reader.stacks == 0 {
+        return Err(Problem::new("no line has the form of folded stacks, `outer;inner COUNT`"));
+    }
+    Ok(())
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    line.starts_with(b"#") || line.trim_ascii_start().is_empty()
+}
+
+/// Whether every line has two counts, as difffolded.pl writes them. One line cannot tell: `step 2 12`.
+fn is_differential(head: &[u8]) -> bool {
+    let stacks = || lines(&head[..after_last_line(head).unwrap_or(0)]).filter(|line| !is_comment(line));
+    stacks().count() >= MIN_DIFFERENTIAL_LINES
+        && stacks().all(|line| split(line).and_then(|(rest, _)| split(rest)).is_some())
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Count {
+    Whole(i64),
+    /// In [`PARTS`].
+    Fraction(i64),
+    TooLarge,
+}
+
+/// Splits a line into its stack and its count.
+fn split(line: &[u8]) -> Option<(&[u8], Count)> {
+    let line = line.trim_ascii_end();
+    let space = memrchr2(b' ', b'\t', line)?;
+    Some((line[..space].trim_ascii_end(), count(&line[space + 1..])?))
+}
+
+fn count(word: &[u8]) -> Option<Count> {
+    if !word.first()?.is_ascii_digit() {
+        return None;
+    }
+    let fraction = || decimal::scaled(word, PLACES).map(Count::Fraction);
+    let too_large = || word.iter().all(u8::is_ascii_digit).then_some(Count::TooLarge);
+    decimal::whole(word).map(Count::Whole).or_else(fraction).or_else(too_large)
+}
+
+/// Reads the `(file:line)` that py-spy adds to a name.
+fn site(label: &str) -> Site<'_> {
+    let place = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+    let placed = place.and_then(|(name, place)| {
+        let numbered = place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        let (file, line) = numbered.or_else(|| place.ends_with(".py").then_some((place, 0)))?;
+        Some(Site { file, line, ..Site::named(name) })
+    });
+    let is_unknown = label == "[unknown]"
+        || label.strip_prefix("0x").is_some_and(|hex| u64::from_str_radix(hex, 16).is_ok());
+    placed.unwrap_or(Site::of_kind(label, if is_unknown { Kind::Unknown } else { Kind::Real }))
+}
+
+struct Reader<'a> {
+    builder: &'a mut Builder,
+    metric: MetricId,
+    before: Option<MetricId>,
+    /// The nodes of the previous line's stack, outermost first.
+    path: Vec<StackId>,
+    stacks: usize,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, metric: MetricId, count: Count, line: u64) -> Result<()> {
+        let value = match count {
+            Count::Whole(value) => value.checked_mul(self.builder.metric_mut(metric).parts),
+            Count::Fraction(parts) => {
+                self.builder.divide_metric(metric, PARTS);
+                Some(parts)
+            }
+            Count::TooLarge => None,
+        };
+        let value =
+            value.ok_or_else(|| Problem::at(line, "the count overflows 64 bits, which is the limit"))?;
+        self.builder.cost(self.path.last().copied().unwrap_or(StackId::ROOT), metric, value);
+        Ok(())
+    }
+}
+
+#[derive(Debug)]
+struct Line {
+    number: u64,
+    /// How many outer frames it has in common with the line before.
+    shared: usize,
+    /// How many tokens follow those.
+    fresh: usize,
+    /// `None` if the line is no stack.
+    counts: Option<(Count, Option<Count>)>,
+}
+
+#[derive(Debug, Default)]
+struct Lines<const DIFFERENTIAL: bool> {
+    cache: FrameCache<FrameId>,
+    tokens: Vec<Token>,
+    lines: Vec<Line>,
+    /// Where the separators of the previous stack are.
+    separators: Vec<usize>,
+}
+
+impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
+    type Target<'a> = Reader<'a>;
+
+    fn scan(&mut self, chunk: &Chunk) {
+        let mut previous: &[u8] = &[];
+        for (number, line) in chunk.lines().filter(|(_, line)| !is_comment(line)) {
+            let parts = split(line).and_then(|(stack, count)| match DIFFERENTIAL {
+                true => split(stack).map(|(stack, before)| (stack, (count, Some(before)))),
+                false => Some((stack, (count, None))),
+            });
+            let Some((stack, counts)) = parts else {
+                self.lines.push(Line { number, shared: 0, fresh: 0, counts: None });
+                continue;
+            };
+            // Comparing with the line before is much cheaper than hashing, and sorted files repeat most of it.
+            let common = common_prefix(previous, stack);
+            self.separators.truncate(self.separators.partition_point(|&at| at < common));
+            let (shared, known) = (self.separators.len(), self.tokens.len());
+            let resume = self.separators.last().map_or(0, |at| at + 1);
+            let mut start = resume;
+            for end in memchr_iter(b';', &stack[resume..]).map(|at| resume + at) {
+                self.tokens.push(self.cache.token(&stack[start..end]));
+                self.separators.push(end);
+                start = end + 1;
+            }
+            if start < stack.len() {
+                self.tokens.push(self.cache.token(&stack[start..]));
+            }
+            self.lines.push(Line { number, shared, fresh: self.tokens.len() - known, counts: Some(counts) });
+            previous = stack;
+        }
+    }
+
+    fn merge(&mut self, _: &Chunk, reader: &mut Reader) -> Result<()> {
+        let mut tokens = self.tokens.drain(..);
+        for line in self.lines.drain(..) {
+            let Some((count, before)) = line.counts else {
+                reader.builder.warn(
+                    line.number,
+                    "skipped: expected `outer;inner COUNT`, but the line does not end in a count",
+                );
+                continue;
+            };
+            reader.path.truncate(line.shared);
+            let mut stack = reader.path.last().copied().unwrap_or(StackId::ROOT);
+            for token in tokens.by_ref().take(line.fresh) {
+                let frame = self.cache.resolve(token, |raw| reader.builder.frame(site(&decode(raw))));
+                stack = reader.builder.push(stack, frame);
+                reader.path.push(stack);
+            }
+            reader.add(reader.metric, count, line.number)?;
+            if let Some((metric, count)) = reader.before.zip(before) {
+                reader.add(metric, count, line.number)?;
+            }
+            reader.stacks += 1;
+        }
+        reader.builder.check(usize::MAX)
+    }
+}
+
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let blocks =
+        a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0).take_while(|(a, b)| a == b).count() * 32;
+    blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(a, b)| a == b).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{assert_threads_agree, open, refusal, stacks, warnings};
+    use super::*;
+
+    #[test]
+    fn repeats_add_up_and_only_the_last_number_is_the_count() {
+        let profile = open("main;step 2 12\n# note 5\nmain;step 2;x 1\n\nmain;step 2 3\n 4\nmain 1");
+        assert_eq!(stacks(&profile, "samples"), [" 4", "main 1", "main;step 2 15", "main;step 2;x 1"]);
+        assert_eq!(warnings(&profile), "");
+    }
+
+    #[test]
+    fn fractions_are_summed_before_they_are_rounded() {
+        assert_eq!(stacks(&open("a;b 2\na;b 0.4\na;b 0.4\n"), "samples"), ["a;b 3"]);
+    }
+
+    #[test]
+    fn two_counts_on_every_line_are_two_metrics() {
+        let profile = open("a;b 31 56\na;c 7 0\n");
+        assert_eq!(stacks(&profile, "samples"), ["a;b 56"]);
+        assert_eq!(stacks(&profile, "samples before"), ["a;b 31", "a;c 7"]);
+    }
+
+    #[test]
+    fn a_damaged_line_is_named() {
+        let profile = open("a;b 1\na;c\na;b;d 2\n");
+        assert_eq!(stacks(&profile, "samples"), ["a;b 1", "a;b;d 2"]);
+        assert!(warnings(&profile).starts_with("line 2: skipped"));
+    }
+
+    #[test]
+    fn py_spy_places_are_not_part_of_the_name() {
+        assert_eq!(
+            site("fib (app/calc.py:12)"),
+            Site { file: "app/calc.py", line: 12, ..Site::named("fib") }
+        );
+        assert_eq!(site("call (int)"), Site::named("call (int)"));
+    }
+
+    #[test]
+    fn prose_and_tables_of_numbers_are_not_stacks() {
+        for text in ["We met in room 12\nand left at 5\n", "1 2 3\n4 5 6\n", "width: 3\nheight: 4\n"] {
+            assert!(refusal(text).contains("not a profile"), "{text}");
+        }
+    }
+
+    #[test]
+    fn overflow_is_refused() {
+        assert!(refusal("a;b 9223372036854775807\na;c 1\n").contains("overflows"));
+        assert!(refusal("a;b 99999999999999999999\n").contains("overflows"));
+    }
+
+    #[test]
+    fn threads_agree() {
+        let line = |n: usize| {
+            format!(
+                "main;f{};g{};h{} {}\n",
+                n / 999,
+                n % 7,
+                n % 501,
+                if n % 9001 == 9000 { "x" } else { "3" }
+            )
+        };
+        assert_threads_agree((0..80_000).map(line).collect::<String>());
+    }
+}

@@ -1,0 +1,68 @@
+//! Helpers for tests that write a file as text and read its stacks as text.
+
+use std::collections::BTreeMap;
+
+use super::{Options, read};
+use crate::input::Input;
+use crate::model::Profile;
+
+/// Detects and reads these bytes.
+pub fn open(bytes: impl Into<Vec<u8>>) -> Profile {
+    read(Input::of(bytes), &Options::default()).unwrap()
+}
+
+/// The message with which these bytes are refused.
+pub fn refusal(bytes: impl Into<Vec<u8>>) -> String {
+    read(Input::of(bytes), &Options::default()).map(|profile| profile.format).unwrap_err().to_string()
+}
+
+/// The bytes of a file under tests/fixtures.
+pub fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// The warnings, one on each line.
+pub fn warnings(profile: &Profile) -> String {
+    profile.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+}
+
+/// The self costs of a metric as sorted folded stacks, without those that cost nothing.
+pub fn stacks(profile: &Profile, metric: &str) -> Vec<String> {
+    stacks_of(profile, metric, 0..profile.samples.count())
+}
+
+/// [`stacks`] of some samples, such as those of a snapshot.
+pub fn stacks_of(profile: &Profile, metric: &str, samples: std::ops::Range<usize>) -> Vec<String> {
+    let id = profile.metric_ids().find(|&id| profile.metric(id).name == metric).unwrap();
+    let mut sums = BTreeMap::<String, i64>::new();
+    for sample in samples {
+        let frames = profile.stacks.frames(profile.samples.stacks()[sample]);
+        let mut names: Vec<&str> = frames.map(|frame| profile.symbols.site(frame).name).collect();
+        names.reverse();
+        *sums.entry(names.join(";")).or_default() += profile.samples.value(id, sample);
+    }
+    let settled = sums.into_iter().map(|(stack, sum)| (stack, profile.metric(id).settle(sum)));
+    settled.filter(|(_, cost)| *cost != 0).map(|(stack, cost)| format!("{stack} {cost}")).collect()
+}
+
+/// Checks that one thread and several make the same tables and warnings of an input of several chunks.
+pub fn assert_threads_agree(bytes: impl Into<Vec<u8>>) {
+    let bytes = bytes.into();
+    assert!(bytes.len() > 1 << 20, "the input must span several chunks");
+    let [one, many] = [1, 4].map(|threads| {
+        let profile = read(Input::of(bytes.clone()).with_threads(threads), &Options::default()).unwrap();
+        let sites: Vec<_> = profile.symbols.frames().map(|frame| profile.symbols.site(frame)).collect();
+        format!(
+            "{:?}",
+            (
+                sites,
+                &profile.stacks,
+                &profile.samples,
+                &profile.timeline,
+                profile.graph.calls(),
+                &profile.warnings
+            )
+        )
+    });
+    assert!(one == many, "one thread and four disagree");
+}

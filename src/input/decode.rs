@@ -1,0 +1,78 @@
+//! Undoes compression and text encodings, as the first bytes call for.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+pub type Reader = Box<dyn Read + Send>;
+
+/// A file that was compressed and then sent compressed is common; more layers than this are not.
+const MAX_LAYERS: usize = 3;
+const BUFFER: usize = 128 << 10;
+
+/// Wraps `reader` so that it gives uncompressed bytes, in UTF-8 with no byte-order mark if they had one.
+pub fn decoded(mut reader: Reader) -> io::Result<Reader> {
+    for _ in 0..=MAX_LAYERS {
+        let mut magic = Vec::new();
+        reader.by_ref().take(4).read_to_end(&mut magic)?;
+        let whole = Cursor::new(magic.clone()).chain(reader);
+        reader = match magic[..] {
+            [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(BufReader::with_capacity(BUFFER, whole))),
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(Zstd {
+                source: BufReader::with_capacity(BUFFER, whole),
+                frame: FrameDecoder::new(),
+                open: false,
+            }),
+            [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                return Ok(Box::new(
+                    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole),
+                ));
+            }
+            _ => return Ok(Box::new(whole)),
+        };
+    }
+    Err(io::Error::other(format!("it is compressed more than {MAX_LAYERS} times over, which is the limit")))
+}
+
+/// Reads zstd frames one after another.
+struct Zstd<R> {
+    source: R,
+    frame: FrameDecoder,
+    open: bool,
+}
+
+impl<R: BufRead> Read for Zstd<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            if self.open && self.frame.can_collect() > 0 {
+                return self.frame.read(buffer);
+            } else if self.open && !self.frame.is_finished() {
+                let blocks = BlockDecodingStrategy::UptoBlocks(1);
+                self.frame.decode_blocks(&mut self.source, blocks).map_err(io::Error::other)?;
+                continue;
+            }
+            let stated = self.frame.get_checksum_from_data();
+            if std::mem::take(&mut self.open)
+                && stated.is_some()
+                && stated != self.frame.get_calculated_checksum()
+            {
+                return Err(io::Error::other("a zstd frame does not match its checksum"));
+            } else if self.source.fill_buf()?.is_empty() {
+                return Ok(0);
+            }
+            match self.frame.reset(&mut self.source) {
+                Ok(()) => self.open = true,
+                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                    length,
+                    ..
+                })) => {
+                    io::copy(&mut self.source.by_ref().take(length.into()), &mut io::sink())?;
+                }
+                Err(error) => return Err(io::Error::other(error)),
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The input stage that all formats share: from a file or a pipe to clean bytes, lines or chunks.
+
+mod decode;
+mod lines;
+mod parallel;
+mod progress;
+mod source;
+
+pub use lines::{Chunk, MAX_LINE, after_last_line, lines};
+pub use parallel::Scanner;
+pub use progress::{Cancelled, Progress};
+pub use source::{Input, MAX_WHOLE, Origin};

@@ -1,0 +1,297 @@
+//! The one way to make a [`Profile`].
+
+use std::sync::Arc;
+
+use super::problem::Warnings;
+use super::samples::Repeats;
+use super::{
+    Direction, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Ratio, Result, Row, Samples,
+    Shape, Site, Snapshot, Span, StackId, Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit,
+};
+use crate::text::escape::visible;
+use crate::text::units::grouped;
+use crate::text::width::cut_end;
+
+/// The longest name, module or file, in bytes.
+pub const MAX_NAME: usize = 4 << 20;
+/// The deepest stack, in frames.
+pub const MAX_DEPTH: usize = 2_000_000;
+/// Keeps every id within 32 bits.
+const MAX_NODES: usize = 1 << 30;
+const MAX_METRICS: usize = 1024;
+const MAX_FACT: usize = 4000;
+
+/// Collects what a parser reads.
+///
+/// Adding never fails on the spot, which keeps parsers plain: the first broken limit is remembered, and
+/// [`Builder::check`] or [`Builder::finish`] reports it.
+#[derive(Debug, Default)]
+pub struct Builder {
+    profile: Profile,
+    symbols: Symbols,
+    stacks: StacksBuilder,
+    samples: Samples,
+    repeats: Repeats,
+    warnings: Warnings,
+    /// The last snapshot is collecting samples.
+    in_snapshot: bool,
+    failure: Option<Problem>,
+}
+
+impl Builder {
+    /// The metric of this name, which is added if it is new. The first is the default.
+    pub fn metric(&mut self, name: &str, unit: Unit) -> MetricId {
+        let (name, metrics) = (visible(name), &mut self.profile.metrics);
+        if let Some(known) = metrics.iter().position(|metric| metric.name == name) {
+            return MetricId::at(known);
+        }
+        if metrics.len() == MAX_METRICS {
+            self.fail(format!("it has more than {MAX_METRICS} metrics, which is the limit"));
+            return MetricId::default();
+        }
+        metrics.push(Metric::new(&name, unit));
+        MetricId::at(metrics.len() - 1)
+    }
+
+    pub fn metric_mut(&mut self, metric: MetricId) -> &mut Metric {
+        &mut self.profile.metrics[metric.index()]
+    }
+
+    /// From now on, values of `metric` are given in `parts` of its unit: a multiple of the parts so far.
+    pub fn divide_metric(&mut self, metric: MetricId, parts: i64) {
+        let before = std::mem::replace(&mut self.metric_mut(metric).parts, parts);
+        if parts != before {
+            let scaled = self.samples.scale(metric, parts / before);
+            self.require_sum(scaled);
+        }
+    }
+
+    pub fn frame(&mut self, site: Site) -> FrameId {
+        if site.name.len().max(site.module.len()).max(site.file.len()) > MAX_NAME {
+            self.fail(format!(
+                "a name is longer than {}, which is the limit",
+                Unit::Bytes.short(MAX_NAME as i64)
+            ));
+            return self.symbols.intern(Site::default());
+        }
+        self.symbols.intern(site)
+    }
+
+    pub fn symbols(&self) -> &Symbols {
+        &self.symbols
+    }
+
+    pub fn stacks(&self) -> &Stacks {
+        self.stacks.stacks()
+    }
+
+    /// The stack in which `parent` calls `frame`.
+    #[inline]
+    pub fn push(&mut self, parent: StackId, frame: FrameId) -> StackId {
+        self.stacks.push(parent, frame)
+    }
+
+    /// The stack of these frames, outermost first.
+    pub fn stack(&mut self, frames: impl IntoIterator<Item = FrameId>) -> StackId {
+        frames.into_iter().fold(StackId::ROOT, |stack, frame| self.push(stack, frame))
+    }
+
+    /// Says that the innermost frame of `stack` may really have another caller.
+    pub fn infer(&mut self, stack: StackId) {
+        self.profile.inferred.push(stack);
+    }
+
+    pub fn thread(&mut self, name: &str) -> ThreadId {
+        ThreadId::at(self.profile.threads.intern(&visible(name)) as usize)
+    }
+
+    /// The row for a sample, to [`Builder::add`] its costs to. `time` is in nanoseconds, from any origin.
+    pub fn sample(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> Row {
+        match time {
+            Some(_) => self.samples.push(stack, thread, time),
+            None => self.repeats.row(&mut self.samples, stack, thread),
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, row: Row, metric: MetricId, value: i64) {
+        let sum = self.samples.add(row, metric, value);
+        self.require_sum(sum);
+    }
+
+    /// Adds a self cost that has no thread and no time. On [`StackId::ROOT`] it counts in the total only.
+    pub fn cost(&mut self, stack: StackId, metric: MetricId, value: i64) {
+        let row = self.sample(stack, ThreadId::NONE, None);
+        self.add(row, metric, value);
+    }
+
+    /// The timeline, which is made with this clock if there is none yet.
+    pub fn timeline(&mut self, unit: TimeUnit) -> &mut Timeline {
+        self.profile.timeline.get_or_insert_with(|| Timeline::new(unit))
+    }
+
+    /// Adds a snapshot without a tree, after ending the tree of the one before.
+    pub fn snapshot(&mut self, unit: TimeUnit, snapshot: Snapshot) {
+        self.end_snapshot_tree();
+        self.timeline(unit).snapshots.push(Snapshot { samples: None, ..snapshot });
+    }
+
+    /// Makes the samples that follow the tree of the last snapshot.
+    pub fn begin_snapshot_tree(&mut self) {
+        self.end_snapshot_tree();
+        let start = self.samples.count();
+        if let Some(snapshot) = self.last_snapshot() {
+            snapshot.samples = Some(start..start);
+            (self.in_snapshot, self.repeats) = (true, Repeats::default());
+        }
+    }
+
+    /// Makes the samples that follow belong to no snapshot.
+    pub fn end_snapshot_tree(&mut self) {
+        if std::mem::take(&mut self.in_snapshot) {
+            let end = self.samples.count();
+            if let Some(samples) = self.last_snapshot().and_then(|snapshot| snapshot.samples.as_mut()) {
+                samples.end = end;
+            }
+            self.repeats = Repeats::default();
+        }
+    }
+
+    fn last_snapshot(&mut self) -> Option<&mut Snapshot> {
+        self.profile.timeline.as_mut()?.snapshots.last_mut()
+    }
+
+    /// Adds to the inclusive cost that a flat table or a call graph gives for a function.
+    pub fn state_total(&mut self, function: FunctionId, metric: MetricId, value: i64) {
+        let total = self.metric_mut(metric).stated_totals.entry(function).or_default();
+        let sum = total.checked_add(value).map(|sum| *total = sum);
+        self.require_sum(sum);
+    }
+
+    /// Records a figure that does not add up. A function whose rows disagree has none.
+    pub fn state_ratio(&mut self, function: FunctionId, name: &str, value: f64) {
+        let (name, ratios) = (visible(name), &mut self.profile.ratios);
+        let at = ratios.iter().position(|ratio| ratio.name == name).unwrap_or(ratios.len());
+        if at == MAX_METRICS {
+            return self.fail(format!("it has more than {MAX_METRICS} ratios, which is the limit"));
+        } else if at == ratios.len() {
+            ratios.push(Ratio { name: name.into_owned(), values: Default::default() });
+        }
+        let known = ratios[at].values.entry(function).or_insert(Some(value));
+        *known = known.filter(|&known| known == value);
+    }
+
+    /// Adds calls to the call graph, with one inclusive cost for each metric in order.
+    pub fn call(&mut self, caller: FunctionId, callee: FunctionId, count: Option<i64>, costs: &[i64]) {
+        let sum = self.profile.graph.add(caller, callee, count, costs);
+        self.require_sum(sum);
+    }
+
+    /// A flat table or a call graph gives its self costs as stacks of one frame.
+    pub fn set_shape(&mut self, shape: Shape) {
+        self.profile.shape = shape;
+    }
+
+    pub fn set_default_metric(&mut self, metric: MetricId) {
+        self.profile.default_metric = metric;
+    }
+
+    pub fn set_default_direction(&mut self, direction: Direction) {
+        self.profile.default_direction = direction;
+    }
+
+    /// See [`Profile::has_allocator_frames`].
+    pub fn set_has_allocator_frames(&mut self) {
+        self.profile.has_allocator_frames = true;
+    }
+
+    /// See [`Profile::is_partial`].
+    pub fn set_partial(&mut self) {
+        self.profile.is_partial = true;
+    }
+
+    /// See [`Profile::mark`].
+    pub fn set_mark(&mut self, word: &'static str, metric: MetricId) {
+        self.profile.mark = Some((word, metric));
+    }
+
+    pub fn mean(&mut self, mean: Mean) {
+        self.profile.means.push(mean);
+    }
+
+    /// Records what the header says. The first text for a label stands.
+    pub fn fact(&mut self, label: &str, text: &str) {
+        let [label, text] = [label, text].map(|part| visible(&cut_end(part.trim(), MAX_FACT)).into_owned());
+        let facts = &mut self.profile.facts;
+        if !text.is_empty() && facts.len() < 100 && facts.iter().all(|(known, _)| *known != label) {
+            facts.push((label, text));
+        }
+    }
+
+    /// Warns, at a line if there is one. Equal messages are shown once, with their count and their first lines.
+    pub fn warn(&mut self, line: impl Into<Option<u64>>, message: impl AsRef<str>) {
+        self.warnings.add(line.into(), message.as_ref());
+    }
+
+    fn fail(&mut self, message: String) {
+        self.failure.get_or_insert_with(|| Problem::new(message));
+    }
+
+    #[inline]
+    fn require_sum(&mut self, sum: Option<()>) {
+        if sum.is_none() {
+            self.fail("a sum of its costs overflows 64 bits, which is the limit".into());
+        }
+    }
+
+    /// Fails if a limit is broken, or if the stacks have outgrown the `input_bytes` read so far. Formats in which
+    /// a few bytes can refer to a long list call this as they go.
+    pub fn check(&mut self, input_bytes: usize) -> Result<()> {
+        let allowed = input_bytes.saturating_mul(4).saturating_add(2 * MAX_DEPTH).min(MAX_NODES);
+        if self.stacks().count() + self.samples.count() > allowed {
+            let allowed = grouped(allowed as i64);
+            self.fail(format!(
+                "it expands to more than {allowed} stacks and samples, which is the limit for its size"
+            ));
+        }
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
+    pub fn finish(mut self, format: &'static str) -> Result<Profile> {
+        self.end_snapshot_tree();
+        if self.profile.metrics.is_empty() {
+            self.fail(format!("it looks like the {format} format, but holds no costs"));
+        }
+        if self.stacks().count() > MAX_DEPTH && self.stacks().depth() > MAX_DEPTH {
+            self.fail(format!(
+                "a stack is deeper than {} frames, which is the limit",
+                grouped(MAX_DEPTH as i64)
+            ));
+        }
+        let sums = self.profile.metric_ids().try_for_each(|metric| self.sums_fit(metric));
+        self.require_sum(sums);
+        self.check(usize::MAX)?;
+        Ok(Profile {
+            format,
+            symbols: Arc::new(self.symbols),
+            stacks: Arc::new(self.stacks.finish()),
+            samples: Arc::new(self.samples),
+            warnings: self.warnings.finish(),
+            ..self.profile
+        })
+    }
+
+    /// If the sizes of the values add up, so does any choice of them.
+    fn sums_fit(&self, metric: MetricId) -> Option<()> {
+        let fits = |rows: std::ops::Range<usize>| {
+            let mut values = rows.map(|row| self.samples.value(metric, row));
+            values.try_fold(0i64, |sum, value| sum.checked_add(value.checked_abs()?)).map(drop)
+        };
+        match (self.profile.metric(metric).span, &self.profile.timeline) {
+            (Span::Snapshot, Some(timeline)) => {
+                timeline.snapshots.iter().filter_map(|snapshot| snapshot.samples.clone()).try_for_each(fits)
+            }
+            _ => fits(0..self.samples.values(metric).len()),
+        }
+    }
+}

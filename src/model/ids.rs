@@ -1,0 +1,52 @@
+//! Typed row numbers of the profile's tables.
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        impl $name {
+            /// The id of a table's row `index`. The builder keeps tables below 2^32 rows.
+            pub const fn at(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            /// The row number.
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+id! {
+    /// A function: all frames of one name.
+    FunctionId
+}
+id! {
+    /// A place in a function.
+    FrameId
+}
+id! {
+    /// A node of the arena, which stands for the path from the root to it.
+    StackId
+}
+id! {
+    /// A column of costs.
+    MetricId
+}
+id! {
+    /// A label on samples: a thread, a process or the like.
+    ThreadId
+}
+
+impl StackId {
+    /// The empty stack, which is the arena's root.
+    pub const ROOT: Self = Self(0);
+}
+
+impl ThreadId {
+    /// The thread of samples whose file names none.
+    pub const NONE: Self = Self(0);
+}

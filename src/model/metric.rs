@@ -1,0 +1,66 @@
+//! What a profile measures.
+
+use foldhash::HashMap;
+
+use super::{FunctionId, MetricId, Unit};
+use crate::text::decimal::proportion;
+
+/// What a metric's values cover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Span {
+    /// The whole run: all samples add up.
+    Run,
+    /// One instant, such as live bytes: only the samples of one snapshot add up.
+    Snapshot,
+}
+
+/// A cost that adds up over stacks.
+#[derive(Clone, Debug)]
+pub struct Metric {
+    pub name: String,
+    pub unit: Unit,
+    pub span: Span,
+    /// Samples hold this many parts for each unit, so that fractions are summed first and rounded once.
+    pub parts: i64,
+    /// The value of the last printed digit, in a report that rounds; 0 in an exact file. Where it is not 0, a
+    /// negative self cost is a rounding rest: it keeps the printed totals true, and is shown as 0.
+    pub resolution: i64,
+    /// False for a flat table that has only an inclusive column.
+    pub has_self: bool,
+    /// Inclusive costs that a flat table or a call graph gives, and stacks cannot reproduce.
+    pub stated_totals: HashMap<FunctionId, i64>,
+}
+
+impl Metric {
+    /// An exact metric over the whole run.
+    pub fn new(name: &str, unit: Unit) -> Self {
+        let (name, stated_totals) = (name.to_owned(), HashMap::default());
+        Metric { name, unit, span: Span::Run, parts: 1, resolution: 0, has_self: true, stated_totals }
+    }
+
+    /// A sum of sample values as it is reported.
+    pub fn settle(&self, sum: i64) -> i64 {
+        let value = proportion(sum, 1, self.parts);
+        if self.resolution > 0 { value.max(0) } else { value }
+    }
+}
+
+/// A figure that a file gives for each function and that must never be added, such as cycles per instruction.
+#[derive(Clone, Debug)]
+pub struct Ratio {
+    pub name: String,
+    /// `None` where several rows of one function disagree.
+    pub values: HashMap<FunctionId, Option<f64>>,
+}
+
+/// A quotient of two metrics that means something for any set of stacks, such as the mean size of an allocation.
+#[derive(Clone, Debug)]
+pub struct Mean {
+    pub name: &'static str,
+    pub dividend: MetricId,
+    pub divisor: MetricId,
+    /// Multiplies the quotient.
+    pub factor: f64,
+    /// `None` for a plain number.
+    pub unit: Option<Unit>,
+}

@@ -1,0 +1,29 @@
+//! One immutable [`Profile`] of column tables, and the builders through which every format fills it.
+
+mod builder;
+mod graph;
+mod ids;
+mod indented;
+mod metric;
+mod problem;
+mod profile;
+mod samples;
+mod stacks;
+mod strings;
+mod symbols;
+mod timeline;
+
+pub use builder::{Builder, MAX_DEPTH, MAX_NAME};
+pub use graph::{Call, CallGraph};
+pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};
+pub use indented::IndentedTree;
+pub use metric::{Mean, Metric, Ratio, Span};
+pub use problem::{Problem, Result};
+pub use profile::{Direction, Profile, Shape};
+pub use samples::{Row, Samples};
+pub use stacks::{Links, Stacks, StacksBuilder, Visit};
+pub use strings::Strings;
+pub use symbols::{Kind, Site, Symbols};
+pub use timeline::{Snapshot, TimeUnit, Timeline};
+
+pub use crate::text::units::Unit;

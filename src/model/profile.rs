@@ -1,0 +1,89 @@
+//! A loaded profile.
+
+use std::sync::Arc;
+
+use super::{
+    CallGraph, Mean, Metric, MetricId, Problem, Ratio, Samples, StackId, Stacks, Strings, Symbols, Timeline,
+};
+
+/// How much a file knows about stacks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shape {
+    /// Whole stacks.
+    #[default]
+    Exact,
+    /// Caller-callee pairs, from which a tree can only be estimated.
+    Estimated,
+    /// Functions with no callers.
+    Flat,
+}
+
+/// Which end of a stack a tree starts from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    /// Outermost callers first
+    #[default]
+    TopDown,
+    /// Innermost frames first, with their callers below them
+    BottomUp,
+}
+
+impl Direction {
+    pub fn name(self) -> &'static str {
+        match self {
+            Direction::TopDown => "top-down",
+            Direction::BottomUp => "bottom-up",
+        }
+    }
+
+    pub fn inverted(self) -> Self {
+        match self {
+            Direction::TopDown => Direction::BottomUp,
+            Direction::BottomUp => Direction::TopDown,
+        }
+    }
+}
+
+/// All that a file holds, whatever its format. It has at least one metric, and no sum of one metric's samples
+/// (within one snapshot, for a metric that has them) overflows.
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    pub format: &'static str,
+    pub shape: Shape,
+    pub symbols: Arc<Symbols>,
+    pub stacks: Arc<Stacks>,
+    pub samples: Arc<Samples>,
+    pub metrics: Vec<Metric>,
+    pub default_metric: MetricId,
+    pub default_direction: super::Direction,
+    /// Names by [`super::ThreadId`].
+    pub threads: Strings,
+    pub timeline: Option<Timeline>,
+    /// Empty unless the shape is [`Shape::Estimated`].
+    pub graph: CallGraph,
+    pub ratios: Vec<Ratio>,
+    pub means: Vec<Mean>,
+    /// A word for the stacks that have a cost in this metric, such as `cold`.
+    pub mark: Option<(&'static str, MetricId)>,
+    /// Stacks whose link to their parent is a guess.
+    pub inferred: Vec<StackId>,
+    /// Stacks end inside the allocator, whose frames are hidden unless asked for.
+    pub has_allocator_frames: bool,
+    /// The file was cut to its largest rows, so a function that is absent may still have a cost.
+    pub is_partial: bool,
+    /// What the header says, as label and text.
+    pub facts: Vec<(String, String)>,
+    pub warnings: Vec<Problem>,
+}
+
+impl Profile {
+    pub fn metric(&self, id: MetricId) -> &Metric {
+        &self.metrics[id.index()]
+    }
+
+    pub fn metric_ids(&self) -> impl Iterator<Item = MetricId> + use<> {
+        (0..self.metrics.len()).map(MetricId::at)
+    }
+}

@@ -1,0 +1,106 @@
+//! The sample table.
+
+use foldhash::HashMap;
+
+use super::{MetricId, StackId, ThreadId};
+
+/// A row of the sample table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row(usize);
+
+const NO_TIME: i64 = i64::MIN;
+
+/// Self costs by stack, thread and time. A column ends at its last value that is not the default.
+#[derive(Clone, Debug, Default)]
+pub struct Samples {
+    stacks: Vec<StackId>,
+    threads: Vec<ThreadId>,
+    times: Vec<i64>,
+    values: Vec<Vec<i64>>,
+}
+
+impl Samples {
+    pub fn count(&self) -> usize {
+        self.stacks.len()
+    }
+
+    /// The stack of each sample.
+    pub fn stacks(&self) -> &[StackId] {
+        &self.stacks
+    }
+
+    pub fn thread(&self, sample: usize) -> ThreadId {
+        self.threads.get(sample).copied().unwrap_or(ThreadId::NONE)
+    }
+
+    /// Nanoseconds on the file's own clock.
+    pub fn time(&self, sample: usize) -> Option<i64> {
+        self.times.get(sample).copied().filter(|&time| time != NO_TIME)
+    }
+
+    /// The earliest and the latest time.
+    pub fn time_span(&self) -> Option<(i64, i64)> {
+        let times = self.times.iter().filter(|&&time| time != NO_TIME);
+        times.fold(None, |span, &time| {
+            Some(span.map_or((time, time), |(from, to)| (time.min(from), time.max(to))))
+        })
+    }
+
+    pub fn value(&self, metric: MetricId, sample: usize) -> i64 {
+        self.values(metric).get(sample).copied().unwrap_or(0)
+    }
+
+    /// The values of a metric, less any zeros at the end.
+    pub fn values(&self, metric: MetricId) -> &[i64] {
+        self.values.get(metric.index()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Adds a sample that costs nothing yet.
+    pub fn push(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> Row {
+        let row = self.stacks.len();
+        self.stacks.push(stack);
+        if thread != ThreadId::NONE {
+            self.threads.resize(row, ThreadId::NONE);
+            self.threads.push(thread);
+        }
+        if let Some(time) = time {
+            self.times.resize(row, NO_TIME);
+            self.times.push(time);
+        }
+        Row(row)
+    }
+
+    /// Adds to a sample's cost. Returns `None` if the sum overflows.
+    #[inline]
+    pub fn add(&mut self, Row(row): Row, metric: MetricId, value: i64) -> Option<()> {
+        if value != 0 {
+            if self.values.len() <= metric.index() {
+                self.values.resize_with(metric.index() + 1, Vec::new);
+            }
+            let column = &mut self.values[metric.index()];
+            if column.len() <= row {
+                column.resize(row + 1, 0);
+            }
+            column[row] = column[row].checked_add(value)?;
+        }
+        Some(())
+    }
+
+    /// Multiplies a metric's values. Returns `None` if one overflows.
+    pub(super) fn scale(&mut self, metric: MetricId, factor: i64) -> Option<()> {
+        for value in self.values.get_mut(metric.index()).into_iter().flatten() {
+            *value = value.checked_mul(factor)?;
+        }
+        Some(())
+    }
+}
+
+/// Finds the row of an untimed sample again, so that repeats are merged.
+#[derive(Debug, Default)]
+pub(super) struct Repeats(HashMap<(StackId, ThreadId), Row>);
+
+impl Repeats {
+    pub fn row(&mut self, samples: &mut Samples, stack: StackId, thread: ThreadId) -> Row {
+        *self.0.entry((stack, thread)).or_insert_with(|| samples.push(stack, thread, None))
+    }
+}

@@ -1,0 +1,173 @@
+//! The arena of stacks.
+
+use foldhash::HashMap;
+
+use super::{FrameId, StackId};
+
+/// A tree of call paths, outermost caller first. Node 0 is the empty stack, and parents come before children:
+/// one forward pass pushes a fact down the tree, and one backward pass sums up it.
+///
+/// ```text
+/// main;parse      id  parent  frame
+/// main;emit        1       0  main
+///                  2       1  parse
+///                  3       1  emit
+/// ```
+#[derive(Clone, Debug)]
+pub struct Stacks {
+    nodes: Vec<(StackId, FrameId)>,
+}
+
+impl Default for Stacks {
+    fn default() -> Self {
+        Stacks { nodes: vec![Default::default()] }
+    }
+}
+
+impl Stacks {
+    /// The number of nodes, the root included.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every node but the root, parents first.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = StackId> + use<> {
+        (1..self.nodes.len()).map(StackId::at)
+    }
+
+    /// The stack without its innermost frame. The root is its own parent.
+    pub fn parent(&self, stack: StackId) -> StackId {
+        self.nodes[stack.index()].0
+    }
+
+    /// The innermost frame. Meaningless for the root.
+    pub fn frame(&self, stack: StackId) -> FrameId {
+        self.nodes[stack.index()].1
+    }
+
+    /// `stack` and its callers, innermost first, without the root.
+    pub fn ancestry(&self, stack: StackId) -> impl Iterator<Item = StackId> {
+        std::iter::successors(Some(stack), |&stack| Some(self.parent(stack)))
+            .take_while(|&stack| stack != StackId::ROOT)
+    }
+
+    /// The frames of a stack, innermost first.
+    pub fn frames(&self, stack: StackId) -> impl Iterator<Item = FrameId> {
+        self.ancestry(stack).map(|stack| self.frame(stack))
+    }
+
+    /// The number of frames in the deepest stack.
+    pub fn depth(&self) -> usize {
+        let mut depths = vec![0u32; self.count()];
+        for stack in self.ids() {
+            depths[stack.index()] = depths[self.parent(stack).index()] + 1;
+        }
+        depths.into_iter().max().unwrap_or(0) as usize
+    }
+
+    /// Turns self costs, one for each node, into inclusive costs.
+    pub fn accumulate(&self, costs: &mut [i64]) {
+        for stack in self.ids().rev() {
+            costs[self.parent(stack).index()] += costs[stack.index()];
+        }
+    }
+
+    /// Indexes the way down.
+    pub fn links(&self) -> Links {
+        let mut links = vec![(StackId::ROOT, StackId::ROOT); self.count()];
+        for stack in self.ids().rev() {
+            links[stack.index()].1 = std::mem::replace(&mut links[self.parent(stack).index()].0, stack);
+        }
+        Links(links)
+    }
+
+    /// Walks depth first over every node but the root, in constant memory.
+    pub fn walk(&self, links: &Links) -> impl Iterator<Item = Visit> {
+        let real = |stack: StackId| (stack != StackId::ROOT).then_some(stack);
+        std::iter::successors(real(links.0[0].0).map(Visit::Enter), move |&visit| match visit {
+            Visit::Enter(stack) => {
+                Some(real(links.0[stack.index()].0).map_or(Visit::Leave(stack), Visit::Enter))
+            }
+            Visit::Leave(stack) => real(links.0[stack.index()].1)
+                .map(Visit::Enter)
+                .or_else(|| real(self.parent(stack)).map(Visit::Leave)),
+        })
+    }
+}
+
+/// A step of [`Stacks::walk`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visit {
+    Enter(StackId),
+    Leave(StackId),
+}
+
+/// Each node's first child and next sibling; the root stands for none.
+#[derive(Debug)]
+pub struct Links(Vec<(StackId, StackId)>);
+
+impl Links {
+    pub fn children(&self, stack: StackId) -> impl Iterator<Item = StackId> {
+        std::iter::successors(Some(self.0[stack.index()].0), |child| Some(self.0[child.index()].1))
+            .take_while(|&child| child != StackId::ROOT)
+    }
+}
+
+/// Grows an arena in which each path stands once.
+///
+/// Most nodes have one child, made right after them. That child needs no index: it is the next node. Only the
+/// others are hashed.
+#[derive(Debug, Default)]
+pub struct StacksBuilder {
+    stacks: Stacks,
+    other_children: HashMap<(StackId, FrameId), StackId>,
+}
+
+impl StacksBuilder {
+    /// The stack in which `parent` calls `frame`.
+    #[inline]
+    pub fn push(&mut self, parent: StackId, frame: FrameId) -> StackId {
+        let nodes = &mut self.stacks.nodes;
+        let (next, new) = (parent.index() + 1, StackId::at(nodes.len()));
+        let child = match nodes.get(next) {
+            None => new,
+            Some(&node) if node == (parent, frame) => return StackId::at(next),
+            Some(_) => *self.other_children.entry((parent, frame)).or_insert(new),
+        };
+        if child == new {
+            nodes.push((parent, frame));
+        }
+        child
+    }
+
+    /// The arena so far.
+    pub fn stacks(&self) -> &Stacks {
+        &self.stacks
+    }
+
+    pub fn finish(mut self) -> Stacks {
+        self.stacks.nodes.shrink_to_fit();
+        self.stacks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_stands_once_and_a_walk_nests() {
+        let mut builder = StacksBuilder::default();
+        let mut add =
+            |path: &[usize]| path.iter().fold(StackId::ROOT, |at, &f| builder.push(at, FrameId::at(f)));
+        let leaves = [add(&[0, 1]), add(&[2]), add(&[0, 2]), add(&[0, 1]), add(&[0, 2])];
+        assert_eq!(leaves.map(StackId::index), [2, 3, 4, 2, 4]);
+        let stacks = builder.finish();
+        let links = stacks.links();
+        let signed = stacks.walk(&links).map(|visit| match visit {
+            Visit::Enter(stack) => stack.index() as i32,
+            Visit::Leave(stack) => -(stack.index() as i32),
+        });
+        assert_eq!(signed.collect::<Vec<_>>(), [1, 2, -2, 4, -4, -1, 3, -3]);
+    }
+}

@@ -1,0 +1,68 @@
+//! Decimal text to integers, with no floating point on the way.
+
+/// A run of ASCII digits, or `None` if it is empty, holds anything else or exceeds 63 bits.
+pub fn whole(digits: &[u8]) -> Option<i64> {
+    if digits.is_empty() {
+        return None;
+    }
+    digits.iter().try_fold(0i64, |value, byte| {
+        let digit = byte.wrapping_sub(b'0');
+        (digit < 10).then_some(())?;
+        value.checked_mul(10)?.checked_add(i64::from(digit))
+    })
+}
+
+/// `[-]digits[.digits]` times ten to the power `places`, rounded: `scaled(b"1.5", 3)` is 1500.
+pub fn scaled(text: &[u8], places: u32) -> Option<i64> {
+    let (sign, text) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));
+    let (integer, fraction) = match memchr::memchr(b'.', text) {
+        Some(point) => (&text[..point], &text[point + 1..]),
+        None => (text, &[][..]),
+    };
+    if !fraction.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    let mut value = if integer.is_empty() && !fraction.is_empty() { 0 } else { whole(integer)? };
+    let digit = |place: u32| fraction.get(place as usize).map_or(0, |byte| i64::from(byte - b'0'));
+    for place in 0..places {
+        value = value.checked_mul(10)?.checked_add(digit(place))?;
+    }
+    Some(sign * value.checked_add(i64::from(digit(places) >= 5))?)
+}
+
+/// `value * numerator / denominator`, rounded to the nearest integer; 0 if the denominator is 0.
+pub fn proportion(value: i64, numerator: i64, denominator: i64) -> i64 {
+    if numerator == denominator && denominator != 0 {
+        return value;
+    }
+    let (product, divisor) = (i128::from(value) * i128::from(numerator), i128::from(denominator));
+    let rounded = (product + product.signum() * (divisor.abs() / 2)).checked_div(divisor).unwrap_or(0);
+    rounded.clamp(i128::from(-i64::MAX), i128::from(i64::MAX)) as i64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decimals_are_exact() {
+        assert_eq!(scaled(b"457.080", 9), Some(457_080_000_000));
+        assert_eq!(scaled(b"0.", 9), Some(0));
+        assert_eq!(scaled(b"-.25", 1), Some(-3));
+    }
+
+    #[test]
+    fn other_text_and_overflow_are_no_numbers() {
+        for text in ["", ".", "-", "1e3", "1.2.3", "9223372036854775808"] {
+            assert_eq!(scaled(text.as_bytes(), 0), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn proportions_round_and_do_not_overflow() {
+        assert_eq!(proportion(10, 2, 3), 7);
+        assert_eq!(proportion(-10, 2, 3), -7);
+        assert_eq!(proportion(1 << 62, 1 << 61, 1 << 62), 1 << 61);
+        assert_eq!(proportion(5, 1, 0), 0);
+    }
+}

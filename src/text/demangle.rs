@@ -1,0 +1,66 @@
+//! Linker names to the names that people wrote.
+
+use std::fmt::{self, Write};
+
+/// A few hundred mangled bytes can stand for gigabytes. Past this ratio a name stays mangled.
+const MAX_GROWTH: usize = 200;
+
+/// Whether [`demangle`] is worth calling.
+pub fn looks_mangled(name: &str) -> bool {
+    name.starts_with("_Z") || name.starts_with("__Z") || name.starts_with("_R")
+}
+
+/// The Rust or C++ name that `name` encodes.
+pub fn demangle(name: &str) -> Option<String> {
+    let mut out = Bounded { text: String::new(), limit: name.len() * MAX_GROWTH };
+    // Rust's legacy scheme is valid C++ too, but only this demangler undoes its escapes.
+    if let Ok(rust) = rustc_demangle::try_demangle(name) {
+        write!(out, "{rust:#}").ok()?;
+    } else {
+        let symbol = cpp_demangle::Symbol::new(name.as_bytes()).ok()?;
+        symbol.structured_demangle(&mut out, &cpp_demangle::DemangleOptions::default()).ok()?;
+    }
+    Some(out.text)
+}
+
+/// Drops the `::h0123456789abcdef` that ends a demangled Rust name.
+pub fn without_hash(name: &str) -> &str {
+    let split = name.len().checked_sub(19).and_then(|at| name.split_at_checked(at));
+    match split.and_then(|(path, end)| Some((path, end.strip_prefix("::h")?))) {
+        Some((path, hash)) if !path.is_empty() && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => path,
+        _ => name,
+    }
+}
+
+struct Bounded {
+    text: String,
+    limit: usize,
+}
+
+impl Write for Bounded {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        if self.text.len() + part.len() > self.limit {
+            return Err(fmt::Error);
+        }
+        self.text.write_str(part)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cpp_and_rust_names() {
+        assert_eq!(demangle("_ZN3geo4Mesh6refineEid").as_deref(), Some("geo::Mesh::refine(int, double)"));
+        assert_eq!(demangle("_ZN3app5parse17h0123456789abcdefE").as_deref(), Some("app::parse"));
+        assert_eq!(demangle("_RNvCs1234_3app5parse").as_deref(), Some("app::parse"));
+        assert_eq!(demangle("_Zebra"), None);
+    }
+
+    #[test]
+    fn only_a_real_hash_is_dropped() {
+        assert_eq!(without_hash("app::parse::h0123456789abcdef"), "app::parse");
+        assert_eq!(without_hash("app::parse::header_of_a_table"), "app::parse::header_of_a_table");
+    }
+}

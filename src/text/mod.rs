@@ -1,0 +1,8 @@
+//! Text without a profile: making it safe, demangling and shortening names, widths, and units.
+
+pub mod decimal;
+pub mod demangle;
+pub mod escape;
+pub mod shorten;
+pub mod units;
+pub mod width;

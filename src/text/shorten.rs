@@ -1,0 +1,148 @@
+//! Short forms of symbols and paths.
+
+/// A symbol without its return type, arguments, template parameters and Java package.
+pub fn short_name(name: &str) -> String {
+    if name.starts_with(['(', '[']) && !name.starts_with("(anonymous namespace)")
+        || name.starts_with("<static>")
+    {
+        return name.to_owned();
+    }
+    let (mut short, mut rest) = (String::new(), name);
+    if let Some((owner, after)) = rust_impl(name) {
+        short.push_str(owner);
+        rest = after;
+    }
+    let mut is_signature = false;
+    while let Some(character) = rest.chars().next() {
+        let kept = match character {
+            'o' if rest.starts_with("operator") => operator_length(rest),
+            '{' => group_length(rest).unwrap_or(rest.len()),
+            '(' if short.ends_with('.') => group_length(rest).unwrap_or(1), // Go: `main.(*Index).Add`
+            '(' if rest.starts_with("(anonymous namespace)::") => {
+                rest = &rest["(anonymous namespace)::".len()..];
+                continue;
+            }
+            // A bracket that opens a word is a name, as in `Foo.<init>` and `<module>`.
+            '<' if short.is_empty() || short.ends_with(['.', ' ']) => group_length(rest).unwrap_or(1),
+            '(' | '<' if !short.ends_with(' ') => {
+                let Some(length) = group_length(rest) else { break };
+                rest = &rest[length..];
+                if character == '(' {
+                    is_signature = true;
+                    rest = rest.trim_start_matches(' ').strip_prefix("const").unwrap_or(rest);
+                } else if short.ends_with("::") && (rest.is_empty() || rest.starts_with("::")) {
+                    short.truncate(short.len() - 2); // Rust: `collect::<Vec<u8>>`
+                }
+                continue;
+            }
+            _ => character.len_utf8(),
+        };
+        short.push_str(&rest[..kept]);
+        rest = &rest[kept..];
+    }
+    let short = short.split(" [clone").next().unwrap_or_default().trim_end_matches([' ', '&']);
+    let short = if is_signature { without_return_type(short) } else { short };
+    if short.is_empty() { name.to_owned() } else { without_package(short).to_owned() }
+}
+
+/// The last part of a Unix or Windows path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+/// Splits `<a::Type<T> as Trait>::method` into `a::Type` and `::method`.
+fn rust_impl(name: &str) -> Option<(&str, &str)> {
+    name.starts_with('<').then_some(())?;
+    let (group, after) = name.split_at(group_length(name)?);
+    let owner = group[1..group.len() - 1].split(" as ").next()?.split('<').next()?;
+    (after.starts_with("::") && !owner.is_empty()).then_some((owner, after))
+}
+
+/// The length of the bracketed group that `text` starts with, if it closes.
+fn group_length(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let open = *bytes.first()?;
+    let close = match open {
+        b'(' => b')',
+        b'<' => b'>',
+        _ => b'}',
+    };
+    let mut depth = 0usize;
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte == open {
+            depth += 1;
+        } else if byte == close && !(close == b'>' && bytes[at - 1] == b'-') {
+            depth -= 1;
+            if depth == 0 {
+                return Some(at + 1);
+            }
+        }
+    }
+    None
+}
+
+/// The length of `operator` with the symbol after it, whose brackets are not groups.
+fn operator_length(text: &str) -> usize {
+    let symbol = &text["operator".len()..];
+    let length =
+        if symbol.starts_with("()") { 2 } else { symbol.bytes().take_while(|b| b"<>=-".contains(b)).count() };
+    "operator".len() + length
+}
+
+fn without_return_type(signature: &str) -> &str {
+    let end = [signature.find("operator"), signature.find('{')].into_iter().flatten().min();
+    signature[..end.unwrap_or(signature.len())].rfind(' ').map_or(signature, |space| &signature[space + 1..])
+}
+
+/// `java.util.HashMap.get` is `HashMap.get`: a package ends at the first capital that has a member after it.
+fn without_package(name: &str) -> &str {
+    let class = name.find(|c: char| !(c.is_ascii_lowercase() || c.is_ascii_digit() || "._/".contains(c)));
+    match class.map(|at| name.split_at(at)) {
+        Some((package, rest))
+            if package.ends_with(['.', '/'])
+                && rest.starts_with(char::is_uppercase)
+                && rest.contains('.') =>
+        {
+            rest
+        }
+        _ => name,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_lose_what_does_not_identify_them() {
+        for (whole, short) in [
+            ("Klass::class_loader()const", "Klass::class_loader"),
+            ("void std::vector<int, std::allocator<int> >::push<int>(int&&)", "std::vector::push"),
+            ("num::Vec<double, 3>::operator<<(int)", "num::Vec::operator<<"),
+            ("clang::Decl::operator new(unsigned long) const", "clang::Decl::operator new"),
+            ("main::{lambda(int)#1}::operator()(int) const", "main::{lambda(int)#1}::operator()"),
+            ("main::{lambda(int)", "main::{lambda(int)"),
+            ("(anonymous namespace)::plan(int) [clone .part.3]", "plan"),
+            ("java.lang.Class.forName(java.lang.String, boolean)", "Class.forName"),
+            ("java.util.HashMap.<init>(int)", "HashMap.<init>"),
+            ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", "alloc::vec::Vec::drop"),
+            ("core::ptr::drop_in_place::<fn() -> u8>", "core::ptr::drop_in_place"),
+        ] {
+            assert_eq!(short_name(whole), short);
+        }
+    }
+
+    #[test]
+    fn labels_stay_whole() {
+        for name in [
+            "(below threshold)",
+            "<module>",
+            "main.(*Index).Add",
+            "run job 7",
+            "[Loop at line 4 in f]",
+            "runtime.GC",
+        ] {
+            assert_eq!(short_name(name), name);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Costs as people read them.
+
+/// What a cost counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    Nanoseconds,
+    Bytes,
+    Count,
+}
+
+impl Unit {
+    /// The name that JSON and messages use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Unit::Nanoseconds => "nanoseconds",
+            Unit::Bytes => "bytes",
+            Unit::Count => "count",
+        }
+    }
+
+    /// Three significant digits at least, in at most eight cells and a sign: `58.6 s`, `1.25 GiB`, `12,345`.
+    pub fn short(self, value: i64) -> String {
+        let (step, exact_below, suffixes): (f64, u64, &[&str]) = match self {
+            Unit::Nanoseconds if value.unsigned_abs() >= 99_999 * 1_000_000_000 => {
+                return format!("{} h", significant(value as f64 / 3.6e12));
+            }
+            Unit::Nanoseconds => (1e3, 1000, &[" ns", " µs", " ms", " s"]),
+            Unit::Bytes => (1024.0, 1024, &[" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"]),
+            Unit::Count => (1e3, 1_000_000, &["", " k", " M", " G", " T", " P", " E"]),
+        };
+        if value.unsigned_abs() < exact_below {
+            return format!("{}{}", grouped(value), suffixes[0]);
+        }
+        let (mut scaled, mut index) = (value as f64, 0);
+        while scaled.abs() >= step - 0.5 && index + 1 < suffixes.len() {
+            scaled /= step;
+            index += 1;
+        }
+        format!("{}{}", significant(scaled), suffixes[index])
+    }
+
+    /// [`Unit::short`] with a sign on growth too.
+    pub fn signed(self, value: i64) -> String {
+        format!("{}{}", if value > 0 { "+" } else { "" }, self.short(value))
+    }
+
+    /// Every digit: `58.641 s`, `1,342,177,280 B`.
+    pub fn exact(self, value: i64) -> String {
+        match self {
+            Unit::Nanoseconds => {
+                let (sign, size) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
+                let seconds = format!("{}.{:09}", size / 1_000_000_000, size % 1_000_000_000);
+                format!("{sign}{} s", seconds.trim_end_matches('0').trim_end_matches('.'))
+            }
+            Unit::Bytes => format!("{} B", grouped(value)),
+            Unit::Count => grouped(value),
+        }
+    }
+}
+
+/// A number with three significant digits, or all of its whole part.
+pub fn significant(value: f64) -> String {
+    let decimals = usize::from(value.abs() < 99.95) + usize::from(value.abs() < 9.995);
+    format!("{value:.decimals$}")
+}
+
+/// An integer with commas between thousands.
+pub fn grouped(value: i64) -> String {
+    let digits = value.unsigned_abs().to_string();
+    let mut text = String::from(if value < 0 { "-" } else { "" });
+    for (at, digit) in digits.char_indices() {
+        if at > 0 && (digits.len() - at).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 row`, `2,048 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as i64), if count == 1 { "" } else { "s" })
+}
+
+/// `part / whole`, and 0 if there is no whole.
+pub fn share(part: i64, whole: i64) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}
+
+/// A share as a percentage. Only nothing reads `0%` and only everything `100%`.
+pub fn percent(part: i64, whole: i64) -> String {
+    match share(part, whole) * 100.0 {
+        0.0 => "0%".into(),
+        _ if part == whole => "100%".into(),
+        value if (0.0..0.05).contains(&value) => "<0.1%".into(),
+        value if (99.95..=100.0).contains(&value) => "99.9%".into(),
+        value => format!("{value:.1}%"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_values_keep_three_digits() {
+        assert_eq!(Unit::Nanoseconds.short(58_641_000_000), "58.6 s");
+        assert_eq!(Unit::Nanoseconds.short(999_900_000), "1.00 s");
+        assert_eq!(Unit::Bytes.short(5 << 28), "1.25 GiB");
+        assert_eq!(Unit::Bytes.signed(512), "+512 B");
+        assert_eq!(Unit::Count.short(-123_456), "-123,456");
+        assert_eq!(Unit::Count.short(1_234_567), "1.23 M");
+    }
+
+    #[test]
+    fn exact_values_keep_every_digit() {
+        assert_eq!(Unit::Nanoseconds.exact(58_641_000_000), "58.641 s");
+        assert_eq!(Unit::Nanoseconds.exact(10_000_000_000), "10 s");
+        assert_eq!(Unit::Bytes.exact(5 << 28), "1,342,177,280 B");
+    }
+
+    #[test]
+    fn percentages_do_not_round_to_all_or_nothing() {
+        assert_eq!(
+            [percent(1, 100_000), percent(99_999, 100_000), percent(7, 7)],
+            ["<0.1%", "99.9%", "100%"]
+        );
+    }
+}
