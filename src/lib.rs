@@ -1,5 +1,6 @@
 //! proftui, a profile explorer for the terminal.
 
+mod analysis;
 mod formats;
 mod input;
 mod model;

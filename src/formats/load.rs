@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{FORMATS, Format, names};
-use crate::input::{Input, Origin, Progress};
+use super::{FORMATS, Reader, names};
+use crate::input::{Input, Origin, Progress, Report};
 use crate::model::{Builder, Problem, Profile, Result};
 
 /// What the user says about how to read a file.
@@ -24,9 +24,12 @@ pub fn load(origin: &Origin, options: &Options, progress: Arc<Progress>) -> Resu
 /// Reads a profile from an open input.
 pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
     let mut builder = Builder::default();
-    let parsed = choose(&input, options).and_then(|format| {
-        (format.parse)(&mut input, options, &mut builder)?;
-        Ok(format.name)
+    let parsed = choose(&input, options).and_then(|(name, reader)| {
+        match reader {
+            Reader::File(_, parse) => parse(&mut input, options, &mut builder)?,
+            Reader::Printed(_, parse) => parse(&Report::clean(&input.read_whole_text()?), &mut builder)?,
+        }
+        Ok(*name)
     });
     let warnings = input.warnings();
     let name = parsed.map_err(|problem| match warnings.first() {
@@ -37,13 +40,15 @@ pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
     builder.finish(name)
 }
 
-fn choose(input: &Input, options: &Options) -> Result<&'static Format> {
+fn choose(input: &Input, options: &Options) -> Result<&'static (&'static str, Reader)> {
     if input.is_small() && input.head().trim_ascii().is_empty() {
         return Err(with_formats(Problem::new("it is empty")));
     }
-    let found = FORMATS.iter().find(|format| match &options.format {
-        Some(name) => format.name == name,
-        None => (format.detect)(input.head()),
+    let head = std::cell::LazyCell::new(|| Report::clean(input.head()));
+    let found = FORMATS.iter().find(|(name, reader)| match (&options.format, reader) {
+        (Some(wanted), _) => name == wanted,
+        (None, Reader::File(detect, _)) => detect(input.head()),
+        (None, Reader::Printed(detect, _)) => detect(&head),
     });
     found.ok_or_else(|| with_formats(Problem::new("it is not a profile in any format that proftui knows")))
 }

@@ -3,10 +3,12 @@
 mod decode;
 mod lines;
 mod parallel;
+mod paste;
 mod progress;
 mod source;
 
 pub use lines::{Chunk, MAX_LINE, after_last_line, lines};
 pub use parallel::Scanner;
+pub use paste::Report;
 pub use progress::{Cancelled, Progress};
 pub use source::{Input, MAX_WHOLE, Origin};
