@@ -1,11 +1,28 @@
 //! From a file to a profile: detection, parsing, and the messages for what is no profile.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{FORMATS, Reader, names};
 use crate::input::{Input, Origin, Progress, Report};
 use crate::model::{Builder, Problem, Profile, Result};
+use crate::text::decimal;
+
+/// How far into a long log a printed report is looked for, in steps.
+const LOOK_AHEAD: [usize; 2] = [4 << 20, 64 << 20];
+
+/// Containers that are not opened: an offset, the signature there, what it is, and the command that unpacks it.
+const ARCHIVES: [(usize, &[u8], &str, &str); 6] = [
+    (0, b"\xfd7zXZ\0", "compressed with xz", "xz -dc FILE"),
+    (4, b"1AY&SY", "compressed with bzip2", "bzip2 -dc FILE"),
+    (0, b"\x04\x22\x4d\x18", "compressed with lz4", "lz4 -dc FILE"),
+    (0, b"PK\x03\x04", "a zip archive", "unzip -p FILE MEMBER"),
+    (257, b"ustar\0", "a tar archive", "tar -xOf FILE MEMBER"),
+    (257, b"ustar  \0", "a tar archive", "tar -xOf FILE MEMBER"),
+];
+
+type Format = &'static (&'static str, Reader);
 
 /// What the user says about how to read a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,43 +33,153 @@ pub struct Options {
     pub binary: Option<PathBuf>,
 }
 
-/// Opens and reads a profile.
+/// Opens and reads a profile. A parser that panics costs this profile, not the program.
 pub fn load(origin: &Origin, options: &Options, progress: Arc<Progress>) -> Result<Profile> {
-    read(Input::open(origin, progress).map_err(with_formats)?, options)
+    guarded(|| read(Input::open(origin, progress).map_err(with_formats)?, options))
+}
+
+fn guarded(read: impl FnOnce() -> Result<Profile>) -> Result<Profile> {
+    // All that a parser changes is dropped with it, so no half-made state outlives the panic.
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        let cause = cause.unwrap_or("no cause given");
+        Err(Problem::new(format!(
+            "a bug in proftui stopped it from being read ({cause}); please report this"
+        )))
+    })
 }
 
 /// Reads a profile from an open input.
 pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
     let mut builder = Builder::default();
-    let parsed = choose(&input, options).and_then(|(name, reader)| {
+    let is_one_line = is_one_line(input.head());
+    let parsed = choose(&mut input, options).and_then(|(name, reader)| {
         match reader {
             Reader::File(_, parse) => parse(&mut input, options, &mut builder)?,
-            Reader::Printed(_, parse) => parse(&Report::clean(&input.read_whole_text()?), &mut builder)?,
+            Reader::Printed(_, parse) => parse(&Report::from(input.read_whole_text()?), &mut builder)?,
         }
         Ok(*name)
     });
     let warnings = input.warnings();
-    let name = parsed.map_err(|problem| match warnings.first() {
-        Some(cause) => Problem::at(problem.line, format!("{cause}; {}", problem.message)),
-        None => problem,
-    })?;
     warnings.iter().for_each(|warning| builder.warn(None, warning));
-    builder.finish(name)
+    parsed.and_then(|name| builder.finish(name)).map_err(|problem| {
+        let lost = (is_one_line && !problem.message.contains("line break"))
+            .then_some("it is all on one line, so if it lost its line breaks, open the original");
+        match warnings.first().map(String::as_str).or(lost) {
+            Some(cause) => Problem::at(problem.line, format!("{cause}; {}", problem.message)),
+            None => problem,
+        }
+    })
 }
 
-fn choose(input: &Input, options: &Options) -> Result<&'static (&'static str, Reader)> {
+fn choose(input: &mut Input, options: &Options) -> Result<Format> {
     if input.is_small() && input.head().trim_ascii().is_empty() {
         return Err(with_formats(Problem::new("it is empty")));
     }
-    let head = std::cell::LazyCell::new(|| Report::clean(input.head()));
-    let found = FORMATS.iter().find(|(name, reader)| match (&options.format, reader) {
-        (Some(wanted), _) => name == wanted,
-        (None, Reader::File(detect, _)) => detect(input.head()),
-        (None, Reader::Printed(detect, _)) => detect(&head),
+    refuse_archive(input.head())?;
+    if let Some(wanted) = &options.format {
+        let found = FORMATS.iter().find(|(name, _)| name == wanted);
+        return found.ok_or_else(|| with_formats(Problem::new(format!("there is no format `{wanted}`"))));
+    }
+    let report = std::cell::LazyCell::new(|| Report::clean(input.head()));
+    let found = FORMATS.iter().find(|(_, reader)| match reader {
+        Reader::File(detect, _) => detect(input.head()),
+        Reader::Printed(detect, _) => detect(&report),
     });
-    found.ok_or_else(|| with_formats(Problem::new("it is not a profile in any format that proftui knows")))
+    match found {
+        Some(("folded", _)) if is_joined_stacks(input.head()) => Err(Problem::new(
+            "it looks like folded stacks that lost their line breaks; open the original, or use --format folded if it is one stack",
+        )),
+        Some(format) => Ok(format),
+        None => search_log(input)?.ok_or_else(|| {
+            with_formats(Problem::new("it is not a profile in any format that proftui knows"))
+        }),
+    }
+}
+
+/// Looks for a printed report beyond the start of a long text.
+fn search_log(input: &mut Input) -> Result<Option<Format>> {
+    for length in LOOK_AHEAD {
+        if input.is_small() || input.head().contains(&0) {
+            break;
+        }
+        input.look_ahead(length)?;
+        let report = Report::clean(input.head());
+        let prints = |(_, reader): &Format| matches!(reader, Reader::Printed(detect, _) if detect(&report));
+        if let Some(format) = FORMATS.iter().find(prints) {
+            return Ok(Some(format));
+        }
+    }
+    Ok(None)
+}
+
+fn refuse_archive(head: &[u8]) -> Result<()> {
+    let signed =
+        |offset: usize, signature| head.get(offset..).is_some_and(|rest| rest.starts_with(signature));
+    match ARCHIVES.iter().find(|(offset, signature, ..)| signed(*offset, signature)) {
+        Some((.., kind, command)) => Err(Problem::new(format!(
+            "it is {kind}, which proftui does not unpack; try `{command} | proftui -`"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Whether this is text of many words and no line break. JSON needs none.
+fn is_one_line(head: &[u8]) -> bool {
+    const MIN_WORDS: usize = 8;
+    let text = head.trim_ascii();
+    memchr::memchr3(b'\n', b'\r', 0, text).is_none()
+        && !matches!(text, [b'{', ..] | [b'[', b'{', ..] | [b'[', b' ', b'{', ..])
+        && memchr::memchr_iter(b' ', text).nth(MIN_WORDS).is_some()
+}
+
+/// Whether one line holds `a;b 1 a;c 2`, which would pass for a single stack with the last count.
+fn is_joined_stacks(head: &[u8]) -> bool {
+    let text = head.trim_ascii();
+    let words = || text.split(|&byte| byte == b' ');
+    let is_count = |word: &[u8]| decimal::scaled(word, 0).is_some();
+    !text.contains(&b'\n')
+        && words().zip(words().skip(1)).any(|(word, next)| is_count(word) && !is_count(next))
 }
 
 fn with_formats(problem: Problem) -> Problem {
     Problem::new(format!("{}. Formats read: {}", problem.message, names().collect::<Vec<_>>().join(", ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{open, refusal, stacks};
+    use super::*;
+
+    #[test]
+    fn archives_are_refused_by_name() {
+        let tar = [&b"a;b 1\n"[..], &[0; 251], b"ustar  \0"].concat();
+        let archives: [(&[u8], _); 4] = [
+            (b"\xfd7zXZ\0\0", "xz -dc"),
+            (b"BZh91AY&SY", "bzip2"),
+            (b"PK\x03\x04", "unzip"),
+            (&tar, "tar -x"),
+        ];
+        for (bytes, command) in archives {
+            assert!(refusal(bytes).contains(command), "{command}");
+        }
+    }
+
+    #[test]
+    fn endless_input_is_refused() {
+        let input = Input::from_reader(std::io::repeat(0), Arc::default()).unwrap();
+        assert!(read(input, &Options::default()).unwrap_err().message.contains("not a profile"));
+    }
+
+    #[test]
+    fn lost_line_breaks_are_named() {
+        assert!(refusal("main;a 1 main;b 2 ").contains("line breaks"));
+        assert!(refusal("one two three four five six seven eight nine ten").contains("line breaks"));
+        assert_eq!(stacks(&open("main;step 2;x 3"), "samples"), ["main;step 2;x 3"]);
+    }
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        assert!(guarded(|| panic!("out of range")).unwrap_err().message.contains("(out of range)"));
+    }
 }

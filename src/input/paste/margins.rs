@@ -1,0 +1,126 @@
+//! What mail, logs and markup put around a report's lines.
+
+use std::iter::successors;
+
+use memchr::memmem;
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_while, take_while_m_n};
+use nom::character::complete::{alphanumeric0, char, digit1, one_of, space0};
+use nom::combinator::{eof, opt};
+use nom::{IResult, Parser};
+
+/// Removes quote marks and log timestamps, however they are nested.
+pub fn without_prefixes(text: &str) -> Option<String> {
+    text.lines().find(|line| after_prefix(line).is_some())?;
+    Some(each_line(text, |line| successors(Some(line), |&line| after_prefix(line)).last().unwrap_or(line)))
+}
+
+fn after_prefix(line: &str) -> Option<&str> {
+    let line = line.trim_ascii_start();
+    let rest = match line.as_bytes() {
+        [b'>', ..] => line.get(1..)?,
+        [b'[' | b'0'..=b'9', b'0'..=b'9', b':' | b'0'..=b'9', ..] => timestamp(line).ok()?.0,
+        _ => return None,
+    };
+    Some(rest.strip_prefix(' ').unwrap_or(rest))
+}
+
+/// A time of day, perhaps with its date and in brackets, and the stream that GitLab names after it.
+fn timestamp(text: &str) -> IResult<&str, ()> {
+    let digits = |count| take_while_m_n(count, count, |c: char| c.is_ascii_digit());
+    let date = (digits(4), one_of("-/"), digits(2), one_of("-/"), digits(2), one_of("T "));
+    let time = (digits(2), char(':'), digits(2), char(':'), digits(2), opt((one_of(".,"), digit1)));
+    let offset = (one_of("+-"), digits(2), opt(char(':')), digits(2));
+    let zone = alt(((tag("Z "), digits(2), one_of("OE")).map(drop), char('Z').map(drop), offset.map(drop)));
+    (opt(char('[')), opt(date), time, opt(zone), opt(char(']'))).map(drop).parse(text)
+}
+
+/// Removes the fences of Markdown and Jira. Of a line that has text on both sides of one, the longer side stays.
+pub fn without_fences(text: &str) -> Option<String> {
+    let starts = ["```", "~~~", "{code", "{noformat"];
+    starts.iter().find(|start| memmem::find(text.as_bytes(), start.as_bytes()).is_some())?;
+    Some(each_line(text, between_fences))
+}
+
+fn between_fences(line: &str) -> &str {
+    let (mut longest, mut start) = ("", 0);
+    for (at, _) in line.match_indices(['`', '~', '{']) {
+        if let Some((rest, ())) = line.get(at..).filter(|_| at >= start).and_then(|rest| fence(rest).ok()) {
+            longest =
+                std::cmp::max_by_key(longest, line.get(start..at).unwrap_or_default(), |side| side.len());
+            start = line.len() - rest.len();
+        }
+    }
+    std::cmp::max_by_key(longest, line.get(start..).unwrap_or_default(), |side| side.len())
+}
+
+fn fence(text: &str) -> IResult<&str, ()> {
+    const MAX_OPTIONS: usize = 200;
+    let language = || (alphanumeric0, space0, eof);
+    let options = (char(':'), take_while_m_n(0, MAX_OPTIONS, |c| c != '}'));
+    alt((
+        (tag("```"), take_while(|c| c == '`'), opt(language()), opt(char(' '))).map(drop),
+        (tag("~~~"), take_while(|c| c == '~'), opt(language())).map(drop),
+        (alt((tag("{code"), tag("{noformat"))), opt(options), char('}')).map(drop),
+    ))
+    .parse(text)
+}
+
+/// Removes the margin of each indented block that is not a report's own indentation.
+pub fn without_indentation(text: &str) -> Option<String> {
+    let blocks = indented_blocks(text);
+    blocks.first()?;
+    let (mut bare, mut copied) = (String::with_capacity(text.len()), 0);
+    for Block { start, end, margin, .. } in blocks {
+        bare += text.get(copied..start)?;
+        bare += &each_line(text.get(start..end)?, |line| line.get(margin..).unwrap_or(""));
+        copied = end;
+    }
+    Some(bare + text.get(copied..)?)
+}
+
+/// Lines in a row that are all indented or blank.
+#[derive(Clone, Copy, Debug)]
+struct Block {
+    start: usize,
+    end: usize,
+    /// The least indentation.
+    margin: usize,
+    /// The indentation of its first rule of dashes.
+    rule: Option<usize>,
+    /// Nothing above it could be the head of a tree or a table that it belongs to.
+    is_apart: bool,
+}
+
+/// The blocks that have a rule at their margin, or stand apart. The rows that a report indents do neither.
+fn indented_blocks(text: &str) -> Vec<Block> {
+    let (mut blocks, mut open, mut end) = (Vec::new(), None::<Block>, 0);
+    let mut close = |block: Option<Block>, ends_apart: bool| {
+        blocks.extend(block.filter(|block| block.is_apart && ends_apart || block.rule == Some(block.margin)));
+    };
+    let (mut after_blank, mut after_rule) = (true, false);
+    for line in text.split_inclusive('\n') {
+        let content = line.trim_ascii_start();
+        let (start, margin, is_rule) = (end, line.len() - content.len(), content.starts_with("----"));
+        end += line.len();
+        if margin == 0 {
+            close(open.take(), after_blank);
+            after_rule |= is_rule;
+        } else if !content.is_empty() {
+            let is_apart = after_blank && !after_rule;
+            let block = open.get_or_insert(Block { start, end, margin, rule: None, is_apart });
+            (block.end, block.margin) = (end, block.margin.min(margin));
+            block.rule = block.rule.or(is_rule.then_some(margin));
+        }
+        after_blank = content.is_empty();
+    }
+    close(open, true);
+    blocks
+}
+
+/// Keeps a part of each line. A last line without its end stays so, since that may be the sign of a cut.
+fn each_line<'a>(text: &'a str, keep: impl Fn(&'a str) -> &'a str) -> String {
+    let mut kept: String = text.split('\n').flat_map(|line| [keep(line), "\n"]).collect();
+    kept.pop();
+    kept
+}
