@@ -1,1 +1,46 @@
+//! From a profile and a [`Query`] to numbers. The screen and the reports both get theirs from here.
+//!
+//! ```text
+//! Profile ─ shape ─▶ Shaped ─ weigh ─▶ Costs ─┬─▶ Tree, opened node by node, in either direction
+//!           (transforms,     (metric,         ├─▶ FunctionTable
+//!            grouping)        selection,      └─▶ Neighbours, Places
+//!                             baseline)
+//! ```
+
+mod compare;
+mod costs;
 mod estimate;
+mod functions;
+mod library;
+mod neighbours;
+mod overview;
+mod pattern;
+mod places;
+mod query;
+mod request;
+mod roots;
+mod search;
+mod shape;
+mod source;
+#[cfg(test)]
+mod tests;
+mod transform;
+mod tree;
+mod view;
+mod weigh;
+
+pub use costs::{Cost, Costs, Figures};
+pub use functions::{FunctionRow, FunctionTable, SortKey};
+pub use library::Library;
+pub use neighbours::Neighbours;
+pub use overview::{Activity, History, Overview};
+pub use pattern::Pattern;
+pub use places::Places;
+pub use query::{Baseline, Grouping, Query, Selection, TimeRange, Transform};
+pub use request::Request;
+pub use roots::broken_stacks;
+pub use search::{Hit, Matches, Syntax, fuzzy, search};
+pub use source::{LineCost, line_costs};
+pub use tree::{Node, NodeId, Tree};
+pub use view::{View, function_costs, tree_costs};
+pub use weigh::unfiltered_total;

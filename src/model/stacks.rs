@@ -72,6 +72,17 @@ impl Stacks {
         }
     }
 
+    /// For each node, whether it or any below it has more than `width` children.
+    pub fn leading_to_wide(&self, width: usize) -> Vec<bool> {
+        let (mut children, mut leads) = (vec![0u32; self.count()], vec![false; self.count()]);
+        for stack in self.ids().rev() {
+            let parent = self.parent(stack).index();
+            children[parent] += 1;
+            leads[parent] |= leads[stack.index()] || children[parent] as usize > width;
+        }
+        leads
+    }
+
     /// Indexes the way down.
     pub fn links(&self) -> Links {
         let mut links = vec![(StackId::ROOT, StackId::ROOT); self.count()];

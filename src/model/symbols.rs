@@ -23,6 +23,8 @@ pub enum Kind {
     Pruned,
     /// A thread, module or file that a query made into a node.
     Group,
+    /// One line of a function, which a query made into a node: `name (file:line)`.
+    Line,
 }
 
 /// A frame as a file describes it. Empty text and line 0 mean that the file does not say.
@@ -172,11 +174,15 @@ impl Symbols {
 
     /// The name without arguments and the like; see [`short_name`].
     pub fn short_name(&self, function: FunctionId) -> &str {
+        let name = self.name(function);
+        let shorten = || match (self.kind(function), name.rsplit_once(" (")) {
+            (Kind::Line, Some((owner, place))) => format!("{} ({place}", short_name(owner)).into(),
+            _ => short_name(name).into(),
+        };
         match self.kind(function) {
-            Kind::Real => {
-                self.functions[function.index()].short.get_or_init(|| short_name(self.name(function)).into())
-            }
-            _ => self.name(function),
+            Kind::Real | Kind::Line => self.functions[function.index()].short.get_or_init(shorten),
+            Kind::Group if name.starts_with('/') => crate::text::shorten::file_name(name),
+            _ => name,
         }
     }
 

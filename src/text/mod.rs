@@ -4,5 +4,6 @@ pub mod decimal;
 pub mod demangle;
 pub mod escape;
 pub mod shorten;
+pub mod stable;
 pub mod units;
 pub mod width;

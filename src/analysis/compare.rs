@@ -1,0 +1,79 @@
+//! Two profiles in one arena. Each keeps its own column: nothing is ever negated.
+
+use std::sync::Arc;
+
+use super::costs::Costs;
+use super::shape::Arena;
+use crate::model::{FrameId, Shape, StackId, StacksBuilder};
+
+/// Matches the stacks of `old` to those of `new` by name. The functions of `new` keep their ids.
+pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
+    let mut symbols = Arc::clone(new.symbols());
+    let own_frames: Vec<FrameId> =
+        symbols.functions().map(|function| symbols.first_frame(function)).collect();
+    let old_frames: Vec<FrameId> = if Arc::ptr_eq(&symbols, old.symbols()) {
+        own_frames.clone()
+    } else {
+        let (symbols, old) = (Arc::make_mut(&mut symbols), old.symbols());
+        let mut intern = |function| {
+            let frame = symbols.intern(old.site(old.first_frame(function)));
+            symbols.first_frame(symbols.function_of(frame))
+        };
+        old.functions().map(&mut intern).collect()
+    };
+
+    let (mut builder, mut inferred) = (StacksBuilder::default(), Vec::new());
+    let [new_nodes, old_nodes] = [(new, &own_frames), (old, &old_frames)].map(|(side, frames)| {
+        let mut moved = vec![StackId::ROOT; side.arena.stacks.count()];
+        for stack in side.arena.stacks.ids() {
+            let parent = moved[side.arena.stacks.parent(stack).index()];
+            moved[stack.index()] = builder.push(parent, frames[side.arena.function(stack).index()]);
+            if side.arena.is_inferred(stack) {
+                inferred.resize(builder.stacks().count(), false);
+                inferred[moved[stack.index()].index()] = true;
+            }
+        }
+        moved
+    });
+    let stacks = Arc::new(builder.finish());
+    // Two builds do not share line numbers.
+    let places =
+        Arc::new(vec![
+            None;
+            if symbols.frame_count() > symbols.function_count() { stacks.count() } else { 0 }
+        ]);
+    if !inferred.is_empty() {
+        inferred.resize(stacks.count(), false);
+    }
+
+    let new_column = new.columns[0].moved(stacks.count(), |stack| Some(new_nodes[stack.index()]));
+    let mut old_column = old.columns[0].moved(stacks.count(), |stack| Some(old_nodes[stack.index()]));
+    let stated = &mut Arc::make_mut(&mut old_column.metric).stated_totals;
+    *stated = stated
+        .iter()
+        .map(|(function, &total)| (symbols.function_of(old_frames[function.index()]), total))
+        .collect();
+    if normalize && old.total != 0 {
+        old_column.scale = (new.total, old.total);
+    }
+
+    let old_total = Some(old_column.total());
+    let arena = Arena { symbols, stacks, inferred: Arc::new(inferred), places };
+    let weakest =
+        [Shape::Flat, Shape::Estimated].into_iter().find(|&shape| new.shape == shape || old.shape == shape);
+    let mut both = Costs {
+        old_total,
+        shape: weakest.unwrap_or(Shape::Exact),
+        ..new.with(arena, vec![new_column, old_column])
+    };
+    let old_warnings = old.warnings.iter().filter(|warning| !new.warnings.contains(warning));
+    both.warnings.extend(old_warnings.map(|warning| format!("in the baseline, {warning}")));
+    if old.metric().name != new.metric().name {
+        both.warnings.push(format!(
+            "`{}` is compared with the baseline's `{}`",
+            new.metric().name,
+            old.metric().name
+        ));
+    }
+    both
+}

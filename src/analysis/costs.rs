@@ -1,0 +1,182 @@
+//! An arena with its self costs: what every view of a query is made from.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::Grouping;
+use super::shape::{Arena, Shaped, group_of};
+use crate::model::{
+    Direction, FunctionId, Kind, Metric, MetricId, Shape, StackId, StacksBuilder, Symbols, Unit,
+};
+use crate::text::decimal::proportion;
+
+/// Self and inclusive cost. `None` is a value that the file does not give.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    pub own: Option<i64>,
+    pub total: Option<i64>,
+}
+
+/// The costs of a node or a function, on both sides of a comparison.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Figures {
+    pub new: Cost,
+    /// Unknown throughout unless there is a baseline.
+    pub old: Cost,
+}
+
+impl Figures {
+    /// New less old, where both are known.
+    pub fn change(&self) -> Cost {
+        let change = |new: Option<i64>, old: Option<i64>| Some(new?.saturating_sub(old?));
+        Cost { own: change(self.new.own, self.old.own), total: change(self.new.total, self.old.total) }
+    }
+}
+
+/// One metric of one profile, by node.
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub id: MetricId,
+    /// Its stated totals are by the functions of the arena, and empty if the query has made them untrue.
+    pub metric: Arc<Metric>,
+    /// Self costs as the samples hold them: sum them, then [`Column::settle`] the sum.
+    pub own: Vec<i64>,
+    /// A fraction that scales a baseline.
+    pub scale: (i64, i64),
+    /// Inclusive costs follow from the arena. Otherwise only the stated ones are known.
+    pub has_stacks: bool,
+    /// The direction in which the producer pruned its tree.
+    pub pruned_in: Direction,
+    /// The cost in pruned rows, which a function that is absent may have had.
+    pub pruned: i64,
+    /// Any function that is absent may have had a cost.
+    pub is_partial: bool,
+}
+
+impl Column {
+    /// A sum of [`Column::own`] values as it is reported.
+    pub fn settle(&self, sum: i64) -> i64 {
+        proportion(self.metric.settle(sum), self.scale.0, self.scale.1)
+    }
+
+    /// How large a sum is, without rounding or sign.
+    pub fn size(&self, sum: i64) -> f64 {
+        let sum = if self.metric.resolution > 0 { sum.max(0) } else { sum };
+        (sum as f64 / self.metric.parts as f64 * self.scale.0 as f64 / self.scale.1 as f64).abs()
+    }
+
+    pub fn total(&self) -> i64 {
+        self.settle(self.own.iter().sum())
+    }
+
+    /// The column for an arena of `count` nodes, to which its own have moved. `None` drops a node's cost.
+    pub fn moved(&self, count: usize, mut target: impl FnMut(StackId) -> Option<StackId>) -> Column {
+        let mut own = vec![0; count];
+        for (stack, &cost) in self.own.iter().enumerate().filter(|&(_, &cost)| cost != 0) {
+            if let Some(target) = target(StackId::at(stack)) {
+                own[target.index()] += cost;
+            }
+        }
+        Column { own, metric: Arc::clone(&self.metric), ..*self }
+    }
+}
+
+/// The answer to a query, before it is laid out as a tree or a table.
+#[derive(Clone, Debug)]
+pub struct Costs {
+    pub(super) arena: Arena,
+    /// The query's metric; then the baseline's, or else the metrics that means and marks need.
+    pub(super) columns: Vec<Column>,
+    pub(super) shaped: Arc<Shaped>,
+    pub shape: Shape,
+    /// What remains after the filters.
+    pub total: i64,
+    /// The same for the baseline, after any scaling.
+    pub old_total: Option<i64>,
+    /// The total before the filters.
+    pub unfiltered: i64,
+    /// What the user should know about this answer.
+    pub warnings: Vec<String>,
+}
+
+impl Costs {
+    pub fn symbols(&self) -> &Arc<Symbols> {
+        &self.arena.symbols
+    }
+
+    pub fn metric(&self) -> &Metric {
+        &self.columns[0].metric
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.metric().unit
+    }
+
+    pub fn is_comparison(&self) -> bool {
+        self.old_total.is_some()
+    }
+
+    /// The baseline's total as it was measured.
+    pub fn unscaled_old_total(&self) -> Option<i64> {
+        self.sides().get(1).map(|column| column.metric.settle(column.own.iter().sum()))
+    }
+
+    /// The columns that are shown: the query's, and the baseline's.
+    pub(super) fn sides(&self) -> &[Column] {
+        &self.columns[..1 + usize::from(self.is_comparison())]
+    }
+
+    /// The function that a filter on this one should name: a line's function, and none for a group.
+    pub fn subject(&self, function: FunctionId) -> Option<FunctionId> {
+        match self.symbols().kind(function) {
+            Kind::Group => None,
+            Kind::Line => self.shaped.owners.get(&function).copied(),
+            _ => Some(function),
+        }
+    }
+
+    /// The same costs on another arena.
+    pub(super) fn moved(&self, arena: Arena, mut target: impl FnMut(StackId) -> Option<StackId>) -> Costs {
+        let columns =
+            self.columns.iter().map(|column| column.moved(arena.stacks.count(), &mut target)).collect();
+        self.with(arena, columns)
+    }
+
+    pub(super) fn with(&self, arena: Arena, columns: Vec<Column>) -> Costs {
+        Costs { arena, columns, shaped: Arc::clone(&self.shaped), warnings: self.warnings.clone(), ..*self }
+    }
+
+    /// Self costs below their module and source file, which is all the tree that a flat table has.
+    pub(super) fn by_module(&self, grouping: Grouping) -> Costs {
+        let (mut symbols, mut builder) = ((**self.symbols()).clone(), StacksBuilder::default());
+        let sites = || self.symbols().frames().map(|frame| self.symbols().site(frame));
+        let levels = [
+            (Grouping::Module, grouping != Grouping::Module && sites().any(|site| !site.module.is_empty())),
+            (
+                Grouping::File,
+                matches!(grouping, Grouping::Function | Grouping::Line)
+                    && sites().any(|site| !site.file.is_empty()),
+            ),
+        ];
+        let mut leaves = HashMap::default();
+        let mut moved = vec![StackId::ROOT; self.arena.stacks.count()];
+        for stack in self.arena.stacks.ids() {
+            let function = self.arena.function(stack);
+            moved[stack.index()] = *leaves.entry(function).or_insert_with(|| {
+                let mut site = self.symbols().site(self.arena.stacks.frame(stack));
+                site.module = self.symbols().module(function).unwrap_or_default();
+                site.file = self.symbols().file(function).unwrap_or_default();
+                let groups = levels
+                    .iter()
+                    .filter(|(_, used)| *used)
+                    .map(|&(level, _)| group_of(&mut symbols, site, level));
+                let frames = groups.chain([self.arena.stacks.frame(stack)]);
+                frames.fold(StackId::ROOT, |parent, frame| builder.push(parent, frame))
+            });
+        }
+        self.moved(Arena::new(Arc::new(symbols), Arc::new(builder.finish())), |stack| {
+            Some(moved[stack.index()])
+        })
+    }
+}

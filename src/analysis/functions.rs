@@ -1,0 +1,235 @@
+//! Costs by function.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::costs::{Column, Cost, Costs, Figures};
+use super::weigh::Sieve;
+use super::{Grouping, Query};
+use crate::model::{
+    Direction, FunctionId, Kind, Links, Mean, MetricId, Profile, StackId, Symbols, Unit, Visit,
+};
+use crate::text::units::significant;
+
+/// No screen holds more columns than this.
+const MAX_EXTRA_METRICS: usize = 40;
+
+/// A function that has a cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FunctionRow {
+    pub function: FunctionId,
+    pub figures: Figures,
+}
+
+/// A further column: the self cost in another metric, a ratio or a mean.
+#[derive(Debug)]
+pub struct Extra {
+    pub name: String,
+    /// `None` for a plain number.
+    unit: Option<Unit>,
+    /// By function; not a number where there is no value.
+    values: Vec<f64>,
+    pub adds_up: bool,
+}
+
+impl Extra {
+    pub fn value(&self, function: FunctionId) -> Option<f64> {
+        self.values.get(function.index()).copied().filter(|value| value.is_finite())
+    }
+
+    pub fn text(&self, function: FunctionId) -> Option<String> {
+        self.value(function).map(|value| quantity(value, self.unit))
+    }
+}
+
+/// A figure that need not be whole, as people read it.
+pub fn quantity(value: f64, unit: Option<Unit>) -> String {
+    unit.map_or_else(|| significant(value), |unit| unit.short(value.round() as i64))
+}
+
+/// What the rows can be ordered by. In a comparison, costs are ordered by the size of their change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SortKey {
+    #[default]
+    Own,
+    Total,
+    /// Growth in self cost first, and shrinkage last.
+    Growth,
+    Extra(usize),
+    Name,
+    Module,
+}
+
+/// Each function's self cost, and its total with every stack counted once.
+#[derive(Debug)]
+pub struct FunctionTable {
+    pub symbols: Arc<Symbols>,
+    /// In the order of the functions' ids.
+    pub rows: Vec<FunctionRow>,
+    pub extras: Vec<Extra>,
+    /// In a comparison, the most that a value which is unknown on the new or the old side can be.
+    bounds: Option<[i64; 2]>,
+}
+
+impl FunctionTable {
+    pub fn new(costs: &Costs) -> FunctionTable {
+        let links = costs.arena.stacks.links();
+        let mut sides = costs.sides().iter().map(|column| by_function(costs, column, &links));
+        let (new, old) = (sides.next().unwrap_or_default(), sides.next().unwrap_or_default());
+        let has_cost = |cost: &Cost| cost.own.unwrap_or(0) != 0 || cost.total.unwrap_or(0) != 0;
+        let rows = costs.symbols().functions().filter_map(|function| {
+            let [new, old] = [&new, &old].map(|side| side.get(function.index()).copied().unwrap_or_default());
+            (has_cost(&new) || has_cost(&old))
+                .then_some(FunctionRow { function, figures: Figures { new, old } })
+        });
+        let bound = |column: &Column| if column.is_partial { i64::MAX } else { column.settle(column.pruned) };
+        let bounds = costs.is_comparison().then(|| [0, 1].map(|side| bound(&costs.columns[side])));
+        FunctionTable {
+            symbols: Arc::clone(costs.symbols()),
+            rows: rows.collect(),
+            extras: Vec::new(),
+            bounds,
+        }
+    }
+
+    /// Adds the profile's other metrics, its means and its ratios.
+    pub fn with_extras(mut self, costs: &Costs, profile: &Profile, query: &Query) -> FunctionTable {
+        if costs.is_comparison() || costs.shaped.recipe.estimate.is_some() {
+            return self;
+        }
+        let sieve = Sieve::new(profile, &query.selection);
+        let own = |metric: MetricId| -> Vec<f64> {
+            let mut sums = vec![0; self.symbols.function_count()];
+            for (_, stack, value) in
+                sieve.samples(&costs.shaped, metric).filter(|sample| sample.1 != StackId::ROOT)
+            {
+                sums[costs.arena.function(stack).index()] += value;
+            }
+            sums.into_iter().map(|sum| profile.metric(metric).settle(sum) as f64).collect()
+        };
+        let means = profile.means.iter().map(|&Mean { name, dividend, divisor, factor, unit }| {
+            let values = own(dividend)
+                .into_iter()
+                .zip(own(divisor))
+                .map(|(dividend, divisor)| factor * dividend / divisor);
+            Extra { name: name.into(), unit, values: values.collect(), adds_up: false }
+        });
+        let others =
+            profile.metric_ids().filter(|&metric| metric != query.metric && profile.metric(metric).has_self);
+        let others = others.take(MAX_EXTRA_METRICS).map(|id| {
+            let metric = profile.metric(id);
+            Extra { name: metric.name.clone(), unit: Some(metric.unit), values: own(id), adds_up: true }
+        });
+        let ratios = profile
+            .ratios
+            .iter()
+            .filter(|_| query.grouping == Grouping::Function)
+            .take(MAX_EXTRA_METRICS)
+            .map(|ratio| {
+                let value = |function| ratio.values.get(&function).copied().flatten().unwrap_or(f64::NAN);
+                Extra {
+                    name: ratio.name.clone(),
+                    unit: None,
+                    values: self.symbols.functions().map(value).collect(),
+                    adds_up: false,
+                }
+            });
+        self.extras = means.chain(others).chain(ratios).collect();
+        self
+    }
+
+    pub fn row(&self, function: FunctionId) -> Option<&FunctionRow> {
+        self.rows.binary_search_by_key(&function, |row| row.function).ok().map(|at| &self.rows[at])
+    }
+
+    /// The rows, largest or alphabetically first.
+    pub fn sorted(&self, key: SortKey) -> Vec<FunctionRow> {
+        let mut rows = self.rows.clone();
+        let size = |row: &FunctionRow, part: fn(Cost) -> Option<i64>| {
+            let change = self.least_change(part(row.figures.new), part(row.figures.old));
+            if self.bounds.is_some() { change.saturating_abs() } else { change }
+        };
+        let (own, total) = (|row: &_| size(row, |cost| cost.own), |row: &_| size(row, |cost| cost.total));
+        match key {
+            SortKey::Own => rows.sort_by_cached_key(|row| Reverse((own(row), total(row)))),
+            SortKey::Total => rows.sort_by_cached_key(|row| Reverse((total(row), own(row)))),
+            SortKey::Growth => rows.sort_by_cached_key(|row| {
+                Reverse(self.least_change(row.figures.new.own, row.figures.old.own))
+            }),
+            SortKey::Extra(at) => {
+                let value = |row: &FunctionRow| {
+                    self.extras.get(at).and_then(|extra| extra.value(row.function)).unwrap_or(f64::MIN)
+                };
+                rows.sort_by(|a, b| value(b).total_cmp(&value(a)));
+            }
+            SortKey::Name => {
+                rows.sort_by_cached_key(|row| self.symbols.short_name(row.function).to_lowercase())
+            }
+            SortKey::Module => rows.sort_by_cached_key(|row| {
+                let module = self.symbols.module(row.function);
+                (module.is_none(), module.map(crate::text::shorten::file_name), Reverse(own(row)))
+            }),
+        }
+        rows
+    }
+
+    /// The change that is certain; without a baseline, the value.
+    fn least_change(&self, new: Option<i64>, old: Option<i64>) -> i64 {
+        let [new_bound, old_bound] = self.bounds.unwrap_or_default();
+        match (new, old) {
+            (Some(new), Some(old)) => new.saturating_sub(old),
+            (Some(new), None) if self.bounds.is_none() => new,
+            (Some(new), None) => new.saturating_sub(old_bound).max(0),
+            (None, Some(old)) => new_bound.saturating_sub(old).min(0),
+            (None, None) => 0,
+        }
+    }
+}
+
+fn by_function(costs: &Costs, column: &Column, links: &Links) -> Vec<Cost> {
+    /// While a function is on the stack, `total` is short of the costs walked before it was entered.
+    #[derive(Clone, Copy, Default)]
+    struct Tally {
+        own: i64,
+        total: i64,
+        active: u32,
+    }
+    let (mut tallies, mut walked) = (vec![Tally::default(); costs.symbols().function_count()], 0i64);
+    for visit in costs.arena.stacks.walk(links) {
+        let (Visit::Enter(stack) | Visit::Leave(stack)) = visit;
+        let tally = &mut tallies[costs.arena.function(stack).index()];
+        if visit == Visit::Enter(stack) {
+            tally.total = tally.total.wrapping_sub(if tally.active == 0 { walked } else { 0 });
+            tally.active += 1;
+            tally.own += column.own[stack.index()];
+            walked += column.own[stack.index()];
+        } else {
+            tally.active -= 1;
+            tally.total = tally.total.wrapping_add(if tally.active == 0 { walked } else { 0 });
+        }
+    }
+
+    // What is absent from one side of a comparison is unknown if that side may have pruned it. A bottom-up tree
+    // hides self costs only in the pruned rows of its first level.
+    let is_pruned = |function| costs.symbols().kind(function) == Kind::Pruned;
+    let pruned_own =
+        costs.symbols().functions().any(|function| is_pruned(function) && tallies[function.index()].own != 0);
+    let hides_total = costs.is_comparison() && (column.is_partial || column.pruned != 0);
+    let hides_own =
+        hides_total && (column.is_partial || pruned_own || column.pruned_in == Direction::TopDown);
+    let stated = &column.metric.stated_totals;
+    let cost = |(function, tally): (FunctionId, Tally)| {
+        let absent = tally.total == 0 && !is_pruned(function) && !stated.contains_key(&function);
+        let total = match stated.get(&function) {
+            Some(&total) => Some(total),
+            None if column.has_stacks || absent && !stated.is_empty() => Some(tally.total),
+            None => None,
+        };
+        let own_is_known = column.metric.has_self && !(hides_own && absent);
+        Cost {
+            own: own_is_known.then(|| column.settle(tally.own)),
+            total: total.filter(|_| !(hides_total && absent)).map(|sum| column.settle(sum)),
+        }
+    };
+    costs.symbols().functions().zip(tallies.iter().copied()).map(cost).collect()
+}

@@ -1,0 +1,136 @@
+//! Which frames belong to libraries and allocators. The patterns are data, in assets/.
+
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+
+use super::pattern::regex_mistake;
+use crate::model::{FrameId, Kind, Symbols};
+
+/// The frames that "my code only" hides.
+#[derive(Debug, Default)]
+pub struct Library {
+    extra_hide: Vec<String>,
+    keep: Vec<String>,
+    /// Compiled on first use, which most runs never reach.
+    rules: std::sync::OnceLock<[Rules; 2]>,
+}
+
+/// Expressions for a frame's name, module and file.
+#[derive(Debug, Default)]
+struct Rules([RegexSet; 3]);
+
+impl Rules {
+    fn parse<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Rules, String> {
+        let mut parts: [Vec<&str>; 3] = Default::default();
+        for line in lines {
+            let (part, expression) = line.split_once(' ').unwrap_or_default();
+            let part = ["name", "module", "file"].iter().position(|&known| known == part);
+            let part =
+                part.ok_or_else(|| format!("`{line}` must start with `name `, `module ` or `file `"))?;
+            parts[part].push(expression);
+        }
+        let [name, module, file] =
+            parts.map(|part| RegexSet::new(part).map_err(|error| regex_mistake(&error)));
+        Ok(Rules([name?, module?, file?]))
+    }
+
+    fn matches(&self, symbols: &Symbols, frame: FrameId) -> bool {
+        let (site, Rules([name, module, file])) = (symbols.site(frame), self);
+        module.is_match(site.module)
+            || file.is_match(site.file)
+            || name.is_match(site.name)
+            || name.is_match(symbols.short_name(symbols.function_of(frame)))
+    }
+}
+
+impl Library {
+    /// The built-in patterns, with more to `hide` and exceptions to `keep`. See [`Library::check`].
+    pub fn extended(hide: Vec<String>, keep: Vec<String>) -> Library {
+        Library { extra_hide: hide, keep, rules: Default::default() }
+    }
+
+    /// Says what is wrong with a user's pattern.
+    pub fn check(line: &str) -> Result<(), String> {
+        Rules::parse([line].into_iter()).map(drop)
+    }
+
+    pub fn contains(&self, symbols: &Symbols, frame: FrameId) -> bool {
+        let [hide, keep] = self.rules.get_or_init(|| {
+            let hide = entries(include_str!("../../assets/library.txt"))
+                .chain(self.extra_hide.iter().map(String::as_str));
+            [Rules::parse(hide), Rules::parse(self.keep.iter().map(String::as_str))]
+                .map(Result::unwrap_or_default)
+        });
+        symbols.site(frame).kind != Kind::Pruned
+            && hide.matches(symbols, frame)
+            && !keep.matches(symbols, frame)
+    }
+}
+
+impl PartialEq for Library {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.extra_hide, &self.keep) == (&other.extra_hide, &other.keep)
+    }
+}
+
+/// Whether this is one of the allocator's own functions.
+pub fn is_allocator(name: &str) -> bool {
+    static ALLOCATORS: LazyLock<RegexSet> = LazyLock::new(|| {
+        RegexSet::new(entries(include_str!("../../assets/allocators.txt"))).unwrap_or_default()
+    });
+    ALLOCATORS.is_match(name)
+}
+
+fn entries(asset: &str) -> impl Iterator<Item = &str> {
+    asset.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Site;
+
+    fn hides(library: &Library, name: &str, module: &str, file: &str) -> bool {
+        let mut symbols = Symbols::default();
+        let frame = symbols.intern(Site { module, file, ..Site::named(name) });
+        library.contains(&symbols, frame)
+    }
+
+    #[test]
+    fn each_language_has_its_library_hidden_and_its_programs_kept() {
+        let library = Library::default();
+        for (name, module, file, hidden) in [
+            ("getenv", "/usr/lib/x86_64-linux-gnu/libc.so.6", "", true),
+            ("read_config", "/opt/app/libconfig.so.1", "", false),
+            ("void std::sort<int*>(int*, int*)", "", "", true),
+            ("std::string app::title(std::string)", "", "", false),
+            ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", "", "", true),
+            ("<app::Index as core::ops::Drop>::drop", "", "", false),
+            ("runtime.mallocgc", "", "", true),
+            ("net/http.(*conn).serve", "", "", true),
+            ("main.(*Index).Add", "", "", false),
+            ("java.util.HashMap.get(Object)", "", "", true),
+            ("net.shop.Orders.price(String)", "", "", false),
+            ("loads", "", "/usr/lib/python3.11/json/__init__.py", true),
+            ("render", "", "/srv/app/lib/python3.11/site-packages/shop/view.py", false),
+            ("Module._load", "", "node:internal/modules/cjs/loader", true),
+            ("solve", "", "file:///srv/maze.js", false),
+        ] {
+            assert_eq!(hides(&library, name, module, file), hidden, "{name}");
+        }
+    }
+
+    #[test]
+    fn users_add_patterns_and_exceptions() {
+        let library = Library::extended(vec!["name ^boost::".into()], vec!["name ^std::sort".into()]);
+        assert!(hides(&library, "boost::asio::run()", "", ""));
+        assert!(!hides(&library, "std::sort()", "", ""));
+        assert!(Library::check("boost").unwrap_err().contains("must start with"));
+    }
+
+    #[test]
+    fn wrappers_are_not_the_allocator() {
+        assert!(is_allocator("operator new(unsigned long)") && !is_allocator("g_malloc"));
+    }
+}

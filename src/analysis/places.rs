@@ -1,0 +1,129 @@
+//! Where in a tree some functions are.
+
+use std::cmp::Reverse;
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use super::{Costs, NodeId, Tree};
+use crate::input::{Cancelled, Progress};
+use crate::model::{Direction, FunctionId, StackId};
+
+/// The places of some functions in one direction, found without opening the tree.
+#[derive(Debug, Default)]
+pub struct Places {
+    /// By function id.
+    matched: Vec<bool>,
+    /// The heaviest place of the chosen function, then the others by weight. A top-down place is its stack. A
+    /// bottom-up place is one of its stacks, to be followed outwards to the first match.
+    stacks: Vec<StackId>,
+    /// The function that ends the first place.
+    chosen: FunctionId,
+    /// The cost of the stacks that have any of the functions, each counted once.
+    pub cost: i64,
+}
+
+impl Places {
+    pub fn find(
+        costs: &Costs,
+        direction: Direction,
+        chosen: FunctionId,
+        others: &[FunctionId],
+        progress: &Progress,
+    ) -> Result<Places, Cancelled> {
+        let arena = &costs.arena;
+        let mut matched = vec![false; costs.symbols().function_count()];
+        others.iter().chain([&chosen]).for_each(|function| matched[function.index()] = true);
+        let nearest = arena.nearest(|stack| matched[arena.function(stack).index()]);
+        let within =
+            costs.columns[0].own.iter().zip(&nearest).filter(|&(_, &nearest)| nearest != StackId::ROOT);
+        let cost = costs.columns[0].settle(within.map(|(own, _)| own).sum());
+        drop(nearest);
+        progress.check()?;
+
+        let find = |test: &dyn Fn(FunctionId) -> bool| {
+            let mut weighed =
+                if direction == Direction::TopDown { top_down(costs, test) } else { bottom_up(costs, test) };
+            weighed.sort_unstable_by_key(|&(weight, stack)| (Reverse(weight), stack));
+            weighed.into_iter().map(|(_, stack)| stack).collect::<Vec<_>>()
+        };
+        let mut stacks = find(&|function| matched[function.index()]);
+        progress.check()?;
+        if others.iter().any(|&other| other != chosen)
+            && let Some(&first) = find(&|function| function == chosen).first()
+        {
+            stacks.retain(|&stack| stack != first);
+            stacks.insert(0, first);
+        }
+        Ok(Places { matched, stacks, chosen, cost })
+    }
+
+    pub fn count(&self) -> usize {
+        self.stacks.len()
+    }
+
+    pub fn matches(&self, function: FunctionId) -> bool {
+        self.matched.get(function.index()) == Some(&true)
+    }
+
+    /// The node of place `index`, in the tree of the costs and the direction that the places were found for.
+    pub fn node(&self, tree: &Tree, index: usize) -> Option<NodeId> {
+        let arena = &tree.costs().arena;
+        let mut functions: Vec<FunctionId> =
+            arena.stacks.ancestry(*self.stacks.get(index)?).map(|stack| arena.function(stack)).collect();
+        match tree.direction() {
+            Direction::TopDown => functions.reverse(),
+            Direction::BottomUp => {
+                let chosen = functions.iter().position(|&function| index == 0 && function == self.chosen);
+                functions.truncate(
+                    chosen.or_else(|| functions.iter().position(|&function| self.matches(function)))? + 1,
+                );
+            }
+        }
+        let path: Vec<u64> = functions.into_iter().map(|function| tree.symbols().key(function)).collect();
+        Some(tree.follow(&path)).filter(|&node| node != NodeId::ROOT)
+    }
+}
+
+/// A node's own weight, on both sides of a comparison.
+fn weight(costs: &Costs, stack: StackId) -> i64 {
+    costs.sides().iter().fold(0, |sum, column| sum.saturating_add(column.own[stack.index()]))
+}
+
+/// Every matching node, but only the first of a run of direct recursion.
+fn top_down(costs: &Costs, test: &dyn Fn(FunctionId) -> bool) -> Vec<(i64, StackId)> {
+    let (arena, mut found) = (&costs.arena, Vec::new());
+    let mut totals = vec![0i64; arena.stacks.count()];
+    for stack in arena.stacks.ids().rev() {
+        let (parent, function) = (arena.stacks.parent(stack), arena.function(stack));
+        let total = totals[stack.index()].saturating_add(weight(costs, stack));
+        totals[parent.index()] = totals[parent.index()].saturating_add(total);
+        if total != 0 && test(function) && (parent == StackId::ROOT || arena.function(parent) != function) {
+            found.push((total.saturating_abs(), stack));
+        }
+    }
+    found
+}
+
+/// Stacks are at one place if they agree from their innermost frame to their innermost match. A hash of those
+/// frames tells, in one pass.
+fn bottom_up(costs: &Costs, test: &dyn Fn(FunctionId) -> bool) -> Vec<(i64, StackId)> {
+    const NO_MATCH: u64 = 0;
+    let (arena, hasher) = (&costs.arena, FixedState::default());
+    let (mut hashes, mut found) =
+        (vec![NO_MATCH; arena.stacks.count()], HashMap::<u64, (i64, StackId)>::default());
+    for stack in arena.stacks.ids() {
+        let (above, function) = (hashes[arena.stacks.parent(stack).index()], arena.function(stack));
+        hashes[stack.index()] = match above {
+            _ if test(function) => hasher.hash_one((NO_MATCH, function)) | 1,
+            NO_MATCH => continue,
+            _ => hasher.hash_one((above, function)) | 1,
+        };
+        if weight(costs, stack) != 0 {
+            let (sum, _) = found.entry(hashes[stack.index()]).or_insert((0, stack));
+            *sum = sum.saturating_add(weight(costs, stack));
+        }
+    }
+    found.into_values().map(|(sum, stack)| (sum.saturating_abs(), stack)).collect()
+}

@@ -1,0 +1,280 @@
+//! The question that is put to a profile.
+
+use std::sync::Arc;
+
+use super::{Library, Pattern};
+use crate::input::Origin;
+use crate::model::{Direction, MetricId, Profile, Shape, Span, Unit};
+use crate::text::decimal;
+
+/// All that decides the numbers. Keys edit it, flags build it and undo pops it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Query {
+    pub selection: Selection,
+    pub metric: MetricId,
+    /// Applied in order, before the grouping.
+    pub transforms: Vec<Transform>,
+    pub grouping: Grouping,
+    /// Shows the allocator's frames in profiles that hide them.
+    pub allocators: bool,
+    pub split_threads: bool,
+    pub direction: Direction,
+    pub baseline: Option<Baseline>,
+}
+
+/// Which samples count.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selection {
+    /// A position in the timeline; `None` only if there is none.
+    pub snapshot: Option<usize>,
+    pub threads: Option<Pattern>,
+    pub time: Option<TimeRange>,
+}
+
+/// Nanoseconds from the first sample: `from` is inside and `to` is not, so that adjacent ranges add up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeRange {
+    pub from: i64,
+    pub to: i64,
+}
+
+impl TimeRange {
+    /// Reads `FROM..TO` in seconds. Either end may be left out.
+    pub fn parse(text: &str) -> Result<TimeRange, String> {
+        let seconds =
+            |text: &str, open| if text.is_empty() { Some(open) } else { decimal::scaled(text.as_bytes(), 9) };
+        let ends = text.split_once("..").and_then(|(from, to)| seconds(from, 0).zip(seconds(to, i64::MAX)));
+        match ends {
+            Some((from, to)) if from < to => Ok(TimeRange { from, to }),
+            Some(_) => Err("the range must end after it starts".into()),
+            None => Err("expected FROM..TO in seconds, such as 1.5..4".into()),
+        }
+    }
+
+    /// What [`TimeRange::parse`] reads.
+    pub fn source(self) -> String {
+        let seconds = |time| Unit::Nanoseconds.exact(time).replace(" s", "");
+        format!(
+            "{}..{}",
+            seconds(self.from),
+            if self.to == i64::MAX { String::new() } else { seconds(self.to) }
+        )
+    }
+}
+
+/// A change to the stacks.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Transform {
+    /// Keeps the stacks that have a matching frame.
+    Focus(Pattern),
+    /// Drops the stacks that have a matching frame.
+    Ignore(Pattern),
+    /// Removes matching frames; their cost goes to the nearest caller that stays.
+    Hide(Pattern),
+    /// Removes all other frames.
+    Show(Pattern),
+    /// Starts each stack at its outermost matching frame, and drops those without one.
+    ShowFrom(Pattern),
+    /// A call to a function that is already on the stack returns to it there.
+    CollapseRecursion,
+    /// Makes each run of frames in a matching module one frame.
+    CollapseModule(Pattern),
+    MyCode(Arc<Library>),
+}
+
+impl Transform {
+    /// The name of the flag that asks for it.
+    pub fn flag(&self) -> &'static str {
+        match self {
+            Transform::Focus(_) => "focus",
+            Transform::Ignore(_) => "ignore",
+            Transform::Hide(_) => "hide",
+            Transform::Show(_) => "show",
+            Transform::ShowFrom(_) => "show-from",
+            Transform::CollapseRecursion => "collapse-recursion",
+            Transform::CollapseModule(_) => "collapse-module",
+            Transform::MyCode(_) => "my-code",
+        }
+    }
+
+    pub fn pattern(&self) -> Option<&Pattern> {
+        use Transform::*;
+        match self {
+            Focus(pattern)
+            | Ignore(pattern)
+            | Hide(pattern)
+            | Show(pattern)
+            | ShowFrom(pattern)
+            | CollapseModule(pattern) => Some(pattern),
+            CollapseRecursion | MyCode(_) => None,
+        }
+    }
+
+    /// A short description for the screen.
+    pub fn label(&self) -> String {
+        let verb = self.flag().replace('-', " ");
+        self.pattern().map_or(verb.clone(), |pattern| format!("{verb} {}", pattern.label()))
+    }
+
+    /// Whether it means nothing for a row that has no callers.
+    fn needs_stacks(&self) -> bool {
+        !matches!(self, Transform::Focus(_) | Transform::Ignore(_) | Transform::CollapseModule(_))
+    }
+}
+
+/// What a node is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Grouping {
+    #[default]
+    Function,
+    Line,
+    File,
+    Module,
+}
+
+impl Grouping {
+    pub const ALL: [Grouping; 4] = [Grouping::Function, Grouping::Line, Grouping::File, Grouping::Module];
+
+    pub fn name(self) -> &'static str {
+        ["function", "line", "file", "module"][self as usize]
+    }
+
+    /// The title of a column of them.
+    pub fn title(self) -> &'static str {
+        ["Function", "Line", "File", "Module"][self as usize]
+    }
+}
+
+/// The old side of a comparison. The rest of the query applies to it too.
+#[derive(Clone, Debug)]
+pub struct Baseline {
+    pub profile: Arc<Profile>,
+    /// `None` if it is another snapshot of the same profile.
+    pub origin: Option<Origin>,
+    pub snapshot: Option<usize>,
+    /// Scales it to the total of the new side.
+    pub normalize: bool,
+}
+
+impl PartialEq for Baseline {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.profile, &other.profile)
+            && (self.snapshot, self.normalize) == (other.snapshot, other.normalize)
+    }
+}
+
+impl Baseline {
+    /// The metric to set against `metric` of `profile`: the one of the same name, else the default one.
+    pub fn metric(&self, profile: &Profile, metric: MetricId) -> Result<MetricId, String> {
+        let (old, new) = (&self.profile, profile.metric(metric));
+        let named =
+            old.metric_ids().find(|&id| old.metric(id).name == new.name && old.metric(id).unit == new.unit);
+        let chosen = named.unwrap_or(old.default_metric);
+        let found = old.metric(chosen);
+        if found.unit == new.unit {
+            return Ok(chosen);
+        }
+        let (old_unit, new_unit) = (found.unit.name(), new.unit.name());
+        Err(format!(
+            "the units differ: `{}` is in {old_unit} and `{}` in {new_unit}; choose a metric that both have",
+            found.name, new.name
+        ))
+    }
+
+    /// Which profile or snapshot it is.
+    pub fn label(&self) -> String {
+        let snapshot = self
+            .profile
+            .timeline
+            .as_ref()
+            .zip(self.snapshot)
+            .map(|(timeline, at)| timeline.snapshots[at].number);
+        match (&self.origin, snapshot) {
+            (Some(origin), _) => crate::text::shorten::file_name(&origin.name()).to_owned(),
+            (None, Some(number)) => format!("snapshot {number}"),
+            (None, None) => "itself".into(),
+        }
+    }
+}
+
+impl Query {
+    /// The query that the file itself suggests.
+    pub fn new(profile: &Profile) -> Query {
+        let snapshot = profile.timeline.as_ref().and_then(|timeline| timeline.default_position());
+        let selection = Selection { snapshot, ..Selection::default() };
+        Query {
+            selection,
+            metric: profile.default_metric,
+            direction: profile.default_direction,
+            ..Query::default()
+        }
+    }
+
+    /// Chooses a snapshot, and with it a metric that has snapshots.
+    pub fn choose_snapshot(&mut self, profile: &Profile, position: usize) {
+        self.selection.snapshot = Some(position);
+        if profile.metric(self.metric).span != Span::Snapshot {
+            self.metric = snapshot_metric(profile).unwrap_or(self.metric);
+        }
+    }
+
+    /// How much is known of the stacks under this query. A call graph links functions, never lines.
+    pub fn shape(&self, profile: &Profile) -> Shape {
+        if profile.shape == Shape::Estimated && self.grouping == Grouping::Line {
+            Shape::Flat
+        } else {
+            profile.shape
+        }
+    }
+
+    /// Whether samples are dropped or frames are changed.
+    pub fn is_filtered(&self) -> bool {
+        !self.transforms.is_empty() || self.selection.threads.is_some() || self.selection.time.is_some()
+    }
+
+    /// The active filters, in words.
+    pub fn filter_labels(&self) -> Vec<String> {
+        let threads = self.selection.threads.iter().map(|threads| format!("thread {}", threads.label()));
+        let time = self.selection.time.iter().map(|&TimeRange { from, to }| match to {
+            i64::MAX => format!("time from {}", Unit::Nanoseconds.short(from)),
+            _ => format!("time {} to {}", Unit::Nanoseconds.short(from), Unit::Nanoseconds.short(to)),
+        });
+        threads.chain(time).chain(self.transforms.iter().map(Transform::label)).collect()
+    }
+
+    /// Says why `profile` cannot answer the query.
+    pub fn check(&self, profile: &Profile) -> Result<(), String> {
+        self.check_side(profile, "this profile")?;
+        if let Some(baseline) = &self.baseline {
+            self.check_side(&baseline.profile, "the baseline")?;
+            let metric = baseline.profile.metric(baseline.metric(profile, self.metric)?);
+            if baseline.origin.is_none() && metric.span != Span::Snapshot {
+                return Err(format!(
+                    "`{}` covers the whole run, so it is the same in every snapshot",
+                    metric.name
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_side(&self, profile: &Profile, which: &str) -> Result<(), String> {
+        let stackless = self.transforms.iter().find(|transform| transform.needs_stacks());
+        if let Some(transform) = stackless.filter(|_| self.shape(profile) == Shape::Flat) {
+            Err(format!("--{} needs stacks, and {which} is a flat table with no callers", transform.flag()))
+        } else if (self.selection.threads.is_some() || self.split_threads)
+            && profile.threads.iter().len() == 1
+        {
+            Err(format!("{which} names no threads"))
+        } else if self.selection.time.is_some() && profile.samples.time_span().is_none() {
+            Err(format!("{which} has no timed samples to take a range of"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The first metric that a snapshot chooses.
+pub fn snapshot_metric(profile: &Profile) -> Option<MetricId> {
+    profile.metric_ids().find(|&metric| profile.metric(metric).span == Span::Snapshot)
+}

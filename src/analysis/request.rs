@@ -1,0 +1,149 @@
+//! A query in the user's words, which outlives any one profile.
+
+use std::sync::Arc;
+
+use super::{Baseline, Grouping, Pattern, Query, Selection, TimeRange, Transform};
+use crate::input::Origin;
+use crate::model::{Direction, MetricId, Profile, Span};
+
+/// What the flags say: names and numbers in place of positions, and `None` for the file's own choice.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub metric: Option<String>,
+    pub snapshot: Option<u64>,
+    pub threads: Option<Pattern>,
+    pub time: Option<TimeRange>,
+    pub transforms: Vec<Transform>,
+    pub grouping: Grouping,
+    pub allocators: bool,
+    pub split_threads: bool,
+    pub direction: Option<Direction>,
+    pub base: Option<Origin>,
+    pub base_snapshot: Option<u64>,
+    pub normalize: bool,
+}
+
+impl Request {
+    /// The query that this means for `profile`. `base` is the profile that [`Request::base`] names.
+    pub fn query(&self, profile: &Arc<Profile>, base: Option<Arc<Profile>>) -> Result<Query, String> {
+        let defaults = Query::new(profile);
+        let mut query = Query {
+            selection: Selection { threads: self.threads.clone(), time: self.time, ..defaults.selection },
+            transforms: self.transforms.clone(),
+            grouping: self.grouping,
+            allocators: self.allocators,
+            split_threads: self.split_threads,
+            direction: self.direction.unwrap_or(defaults.direction),
+            ..defaults
+        };
+        if self.snapshot.is_some() || self.base_snapshot.is_some() && base.is_none() {
+            query.choose_snapshot(profile, find_snapshot(profile, self.snapshot)?);
+        }
+        if let Some(name) = &self.metric {
+            query.metric = find_metric(profile, name)?;
+        }
+        if base.is_some() || self.base_snapshot.is_some() {
+            let profile = base.unwrap_or_else(|| Arc::clone(profile));
+            let snapshot = match self.base_snapshot {
+                None => Query::new(&profile).selection.snapshot,
+                number => Some(find_snapshot(&profile, number)?),
+            };
+            query.baseline =
+                Some(Baseline { profile, origin: self.base.clone(), snapshot, normalize: self.normalize });
+        }
+        query.check(profile).map(|()| query)
+    }
+
+    /// The shortest request that gives `query`.
+    pub fn of(query: &Query, profile: &Profile) -> Request {
+        let number = |profile: &Profile, position: Option<usize>| {
+            let timeline =
+                profile.timeline.as_ref().filter(|timeline| timeline.default_position() != position)?;
+            Some(timeline.snapshots[position?].number)
+        };
+        let (metric, baseline) = (profile.metric(query.metric), query.baseline.as_ref());
+        let base_snapshot = baseline.and_then(|old| match old.origin {
+            Some(_) => number(&old.profile, old.snapshot),
+            None => Some(old.profile.timeline.as_ref()?.snapshots[old.snapshot?].number),
+        });
+        Request {
+            metric: (query.metric != profile.default_metric).then(|| metric.name.clone()),
+            snapshot: number(profile, query.selection.snapshot).filter(|_| metric.span == Span::Snapshot),
+            threads: query.selection.threads.clone(),
+            time: query.selection.time,
+            transforms: query.transforms.clone(),
+            grouping: query.grouping,
+            allocators: query.allocators,
+            split_threads: query.split_threads,
+            direction: (query.direction != profile.default_direction).then_some(query.direction),
+            base: baseline.and_then(|old| old.origin.clone()),
+            base_snapshot,
+            normalize: baseline.is_some_and(|old| old.normalize),
+        }
+    }
+
+    /// The flags that say the same.
+    pub fn arguments(&self) -> Vec<String> {
+        let switch = |on: bool| on.then_some(None);
+        let flags = [
+            ("metric", self.metric.clone().map(Some)),
+            ("snapshot", self.snapshot.map(|number| Some(number.to_string()))),
+            ("direction", self.direction.map(|direction| Some(direction.name().to_owned()))),
+            ("group", (self.grouping != Grouping::Function).then(|| Some(self.grouping.name().to_owned()))),
+            ("thread", self.threads.as_ref().map(|threads| Some(threads.source()))),
+            ("time", self.time.map(|time| Some(time.source()))),
+            ("allocators", switch(self.allocators)),
+            ("split-threads", switch(self.split_threads)),
+            ("base", self.base.as_ref().map(|base| Some(base.name()))),
+            ("base-snapshot", self.base_snapshot.map(|number| Some(number.to_string()))),
+            ("normalize", switch(self.normalize)),
+        ];
+        let given = flags.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
+        let transforms = self
+            .transforms
+            .iter()
+            .map(|transform| (transform.flag(), transform.pattern().map(Pattern::source)));
+        let words = given.chain(transforms).flat_map(|(flag, value)| match value {
+            Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
+            value => [format!("--{flag}")].into_iter().chain(value).collect(),
+        });
+        words.collect()
+    }
+}
+
+/// The exact name, else ignoring case, else a unique prefix.
+fn find_metric(profile: &Profile, wanted: &str) -> Result<MetricId, String> {
+    let names: Vec<&str> = profile.metrics.iter().map(|metric| metric.name.as_str()).collect();
+    let lower = wanted.to_lowercase();
+    let only = |test: &dyn Fn(&str) -> bool| {
+        let found: Vec<usize> = (0..names.len()).filter(|&at| test(names[at])).collect();
+        if let [at] = found[..] { Some(MetricId::at(at)) } else { None }
+    };
+    let found = only(&|name| name == wanted)
+        .or_else(|| only(&|name| name.to_lowercase() == lower))
+        .or_else(|| only(&|name| name.to_lowercase().starts_with(&lower)));
+    found.ok_or_else(|| {
+        let similarity = |name: &&str| (strsim::jaro_winkler(&name.to_lowercase(), &lower) * 1000.0) as u32;
+        let cause = if profile.ratios.iter().any(|ratio| ratio.name.to_lowercase() == lower) {
+            format!("`{wanted}` is a ratio and does not add up; `top` shows it beside each function.")
+        } else if names.iter().any(|name| name.to_lowercase().starts_with(&lower)) {
+            format!("several metrics start with `{wanted}`.")
+        } else if let Some(close) =
+            names.iter().copied().filter(|name| similarity(name) > 750).max_by_key(similarity)
+        {
+            format!("there is no metric `{wanted}`; did you mean `{close}`?")
+        } else {
+            format!("there is no metric `{wanted}`.")
+        };
+        format!("{cause} The metrics are: {}", names.join(", "))
+    })
+}
+
+fn find_snapshot(profile: &Profile, number: Option<u64>) -> Result<usize, String> {
+    let timeline = profile.timeline.as_ref().ok_or("the profile has no snapshots")?;
+    number.map_or(timeline.default_position(), |number| timeline.position(number)).ok_or_else(|| {
+        let [first, last] = [timeline.snapshots.first(), timeline.snapshots.last()]
+            .map(|end| end.map_or(0, |end| end.number));
+        format!("there is no snapshot {}; the file has {first} to {last}", number.unwrap_or(0))
+    })
+}

@@ -1,0 +1,44 @@
+//! Notices stacks that do not reach their root.
+
+use crate::model::{Kind, Profile, Shape, StackId};
+use crate::text::units::percent;
+
+/// Below this share, broken stacks do not change the picture.
+const NOTABLE_PERCENT: i128 = 10;
+
+/// Advice, if much of the cost is in stacks that start at code with no name, or at a function that other stacks
+/// show to have callers.
+pub fn broken_stacks(profile: &Profile) -> Option<String> {
+    let (stacks, symbols) = (&profile.stacks, &profile.symbols);
+    (profile.shape == Shape::Exact).then_some(())?;
+    let function = |stack| symbols.function_of(stacks.frame(stack));
+    let (mut roots, mut is_called) =
+        (vec![Default::default(); stacks.count()], vec![false; symbols.function_count()]);
+    for stack in stacks.ids() {
+        let parent = stacks.parent(stack);
+        roots[stack.index()] = if parent == StackId::ROOT { function(stack) } else { roots[parent.index()] };
+        // A root that calls itself is still a root.
+        is_called[function(stack).index()] |= roots[stack.index()] != function(stack);
+    }
+    let mut by_root = vec![0i128; symbols.function_count()];
+    for (&stack, &value) in
+        profile.samples.stacks().iter().zip(profile.samples.values(profile.default_metric))
+    {
+        if stack != StackId::ROOT && symbols.kind(roots[stack.index()]) != Kind::Pruned {
+            by_root[roots[stack.index()].index()] += i128::from(value.unsigned_abs());
+        }
+    }
+    let (whole, heaviest) = (by_root.iter().sum::<i128>(), by_root.iter().copied().max()?);
+    // A program's real entry point often has no name, but then most stacks start there.
+    let is_nameless = |root| symbols.kind(root) == Kind::Unknown && by_root[root.index()] * 2 < whole;
+    let suspects = symbols.functions().filter(|&root| is_called[root.index()] || is_nameless(root));
+    let broken: i128 = suspects.map(|root| by_root[root.index()]).sum();
+    (heaviest < whole && broken * 100 >= whole * NOTABLE_PERCENT).then(|| {
+        format!(
+            "About {} of the cost is in stacks that seem not to reach their root, so callers' totals are too low. \
+             Either they were cut (raise the profiler's stack depth) or frame pointers are missing (build with \
+             -fno-omit-frame-pointer, or record with --call-graph dwarf). The bottom-up view is not affected.",
+            percent((broken * 10_000 / whole) as i64, 10_000)
+        )
+    })
+}

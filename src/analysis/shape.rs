@@ -1,0 +1,316 @@
+//! Step one of a query: what the stacks look like, whichever samples are counted.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::library::is_allocator;
+use super::{Grouping, Query, Transform, estimate};
+use crate::input::{Cancelled, Progress};
+use crate::model::{
+    FrameId, FunctionId, Kind, MetricId, Profile, Samples, Site, StackId, Stacks, StacksBuilder, Symbols,
+    ThreadId,
+};
+use crate::text::shorten::file_name;
+use crate::text::stable::stable_name;
+
+/// An arena with what is known of its nodes.
+#[derive(Clone, Debug)]
+pub struct Arena {
+    /// The profile's own, and after them any that the query added.
+    pub symbols: Arc<Symbols>,
+    pub stacks: Arc<Stacks>,
+    /// For each node, whether its parent is a guess. Empty if none is.
+    pub inferred: Arc<Vec<bool>>,
+    /// For each node, the one frame that it stands for, if there is only one. Empty if that is its own frame.
+    pub places: Arc<Vec<Option<FrameId>>>,
+}
+
+impl Arena {
+    pub fn new(symbols: Arc<Symbols>, stacks: Arc<Stacks>) -> Arena {
+        Arena { symbols, stacks, inferred: Arc::default(), places: Arc::default() }
+    }
+
+    pub fn function(&self, stack: StackId) -> FunctionId {
+        self.symbols.function_of(self.stacks.frame(stack))
+    }
+
+    pub fn is_inferred(&self, stack: StackId) -> bool {
+        self.inferred.get(stack.index()) == Some(&true)
+    }
+
+    pub fn place(&self, stack: StackId) -> Option<FrameId> {
+        self.places.get(stack.index()).copied().unwrap_or(Some(self.stacks.frame(stack)))
+    }
+
+    /// Replaces the stacks, and returns where each old node went. `step` gets the new parent and the old node.
+    pub fn rewrite(
+        &mut self,
+        mut step: impl FnMut(&mut StacksBuilder, StackId, FrameId) -> StackId,
+    ) -> Vec<StackId> {
+        let (mut builder, mut moved) = (StacksBuilder::default(), vec![StackId::ROOT; self.stacks.count()]);
+        for old in self.stacks.ids() {
+            moved[old.index()] =
+                step(&mut builder, moved[self.stacks.parent(old).index()], self.stacks.frame(old));
+        }
+        self.replace(builder.finish(), &moved);
+        moved
+    }
+
+    /// Takes new stacks, to which the old nodes have `moved`.
+    pub fn replace(&mut self, stacks: Stacks, moved: &[StackId]) {
+        if !self.inferred.is_empty() {
+            // The doubt about a node that was removed passes to its children.
+            let (mut pending, mut inferred) = (vec![false; moved.len()], vec![false; stacks.count()]);
+            for old in self.stacks.ids() {
+                let parent = self.stacks.parent(old).index();
+                let doubt = self.is_inferred(old) || pending[parent];
+                if moved[old.index()] == moved[parent] {
+                    pending[old.index()] = doubt;
+                } else {
+                    inferred[moved[old.index()].index()] |= doubt;
+                }
+            }
+            self.inferred = Arc::new(inferred);
+        }
+        (self.stacks, self.places) = (Arc::new(stacks), Arc::default());
+    }
+
+    /// For each frame, the frame that `rename` makes of it.
+    pub fn rename(&mut self, mut rename: impl FnMut(&mut Symbols, Site) -> FrameId) -> Vec<FrameId> {
+        let old = Arc::clone(&self.symbols);
+        let symbols = Arc::make_mut(&mut self.symbols);
+        old.frames().map(|frame| rename(symbols, old.site(frame))).collect()
+    }
+
+    /// For each node, its innermost frame's node that `test` accepts, or the root.
+    pub fn nearest(&self, test: impl Fn(StackId) -> bool) -> Vec<StackId> {
+        let mut nearest = vec![StackId::ROOT; self.stacks.count()];
+        for stack in self.stacks.ids() {
+            nearest[stack.index()] =
+                if test(stack) { stack } else { nearest[self.stacks.parent(stack).index()] };
+        }
+        nearest
+    }
+}
+
+/// The part of a query that [`Shaped`] depends on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recipe {
+    transforms: Vec<Transform>,
+    grouping: Grouping,
+    allocators: bool,
+    split_threads: bool,
+    /// Names lose what differs between builds.
+    stable_names: bool,
+    /// Expands a call graph into stacks, in proportion to this metric.
+    pub estimate: Option<MetricId>,
+}
+
+impl Recipe {
+    pub fn new(query: &Query, estimate: Option<MetricId>) -> Recipe {
+        let Query { grouping, allocators, split_threads, .. } = *query;
+        let stable_names = query.baseline.as_ref().is_some_and(|baseline| baseline.origin.is_some());
+        Recipe {
+            transforms: query.transforms.clone(),
+            grouping,
+            allocators,
+            split_threads,
+            stable_names,
+            estimate,
+        }
+    }
+}
+
+/// A profile's stacks after the transforms and the grouping. Siblings have different functions.
+#[derive(Debug)]
+pub struct Shaped {
+    pub recipe: Recipe,
+    pub arena: Arena,
+    pub samples: Arc<Samples>,
+    /// Each sample's stack, unless a filter dropped it.
+    pub leaves: Vec<Option<StackId>>,
+    /// Functions that now go by another name, with the function that each became.
+    pub renamed: HashMap<FunctionId, FunctionId>,
+    /// The function that each line is in, when grouped by line.
+    pub owners: HashMap<FunctionId, FunctionId>,
+    /// The transforms whose pattern matched nothing.
+    pub unmatched: Vec<usize>,
+}
+
+impl Shaped {
+    pub fn new(profile: &Profile, recipe: Recipe, progress: &Progress) -> Result<Shaped, Cancelled> {
+        let (stacks, samples) = match recipe.estimate {
+            Some(metric) => {
+                estimate::stacks(profile, metric, progress).map(|(a, b)| (Arc::new(a), Arc::new(b)))?
+            }
+            None => (Arc::clone(&profile.stacks), Arc::clone(&profile.samples)),
+        };
+        let mut arena = Arena::new(Arc::clone(&profile.symbols), stacks);
+        if !profile.inferred.is_empty() && recipe.estimate.is_none() {
+            let mut inferred = vec![false; arena.stacks.count()];
+            profile.inferred.iter().for_each(|stack| inferred[stack.index()] = true);
+            arena.inferred = Arc::new(inferred);
+        }
+        let leaves = samples.stacks().iter().copied().map(Some).collect();
+        let (renamed, owners, unmatched) = Default::default();
+        let mut shaped =
+            Shaped { recipe: recipe.clone(), arena, samples, leaves, renamed, owners, unmatched };
+        if profile.has_allocator_frames && !recipe.allocators {
+            shaped.strip_allocators();
+        }
+        if recipe.stable_names {
+            shaped.stabilise_names();
+        }
+        for (position, transform) in recipe.transforms.iter().enumerate() {
+            progress.check()?;
+            if !shaped.apply(transform) {
+                shaped.unmatched.push(position);
+            }
+        }
+        progress.check()?;
+        shaped.group(recipe.grouping);
+        if recipe.split_threads {
+            shaped.split_threads(profile, progress)?;
+        }
+        Ok(shaped)
+    }
+
+    /// Sends each sample to another stack, or drops it.
+    pub fn redirect(&mut self, target: impl Fn(StackId) -> Option<StackId>) {
+        self.leaves.iter_mut().for_each(|leaf| *leaf = leaf.and_then(&target));
+    }
+
+    /// [`Arena::rewrite`], with the samples following their stacks.
+    pub fn rewrite(
+        &mut self,
+        step: impl FnMut(&mut StacksBuilder, StackId, FrameId) -> StackId,
+    ) -> Vec<StackId> {
+        let moved = self.arena.rewrite(step);
+        self.redirect(|stack| Some(moved[stack.index()]));
+        moved
+    }
+
+    /// Puts each frame's group in its place. Consecutive frames of one group become one.
+    pub fn merge_runs(&mut self, groups: &[FrameId]) {
+        self.rewrite(|builder, parent, frame| match groups[frame.index()] {
+            group if group != frame && parent != StackId::ROOT && builder.stacks().frame(parent) == group => {
+                parent
+            }
+            group => builder.push(parent, group),
+        });
+    }
+
+    fn strip_allocators(&mut self) {
+        let symbols = &self.arena.symbols;
+        let hidden: Vec<bool> =
+            symbols.functions().map(|function| is_allocator(symbols.name(function))).collect();
+        let callers = self.arena.nearest(|stack| !hidden[self.arena.function(stack).index()]);
+        self.redirect(|stack| {
+            Some(callers[stack.index()]).filter(|&caller| caller != StackId::ROOT).or(Some(stack))
+        });
+    }
+
+    fn stabilise_names(&mut self) {
+        let stable = self.arena.rename(|symbols, site| {
+            let name = stable_name(site.name);
+            let kind = if name == "[unknown]" { Kind::Unknown } else { site.kind };
+            let module = if kind == Kind::Unknown { file_name(site.module) } else { site.module };
+            symbols.intern(Site { name: &name, module, kind, ..site })
+        });
+        let function = |frame| self.arena.symbols.function_of(frame);
+        let pairs = stable.iter().enumerate().map(|(old, &new)| (function(FrameId::at(old)), function(new)));
+        self.renamed = pairs.filter(|(old, new)| old != new).collect();
+        if !self.renamed.is_empty() {
+            self.rewrite(|builder, parent, frame| builder.push(parent, stable[frame.index()]));
+        }
+    }
+
+    fn group(&mut self, grouping: Grouping) {
+        if grouping != Grouping::Function {
+            let groups = self.arena.rename(|symbols, site| group_of(symbols, site, grouping));
+            if grouping == Grouping::Line {
+                let function = |frame| self.arena.symbols.function_of(frame);
+                self.owners = groups
+                    .iter()
+                    .enumerate()
+                    .map(|(old, &new)| (function(new), function(FrameId::at(old))))
+                    .collect();
+                self.rewrite(|builder, parent, frame| builder.push(parent, groups[frame.index()]));
+            } else {
+                self.merge_runs(&groups);
+            }
+        }
+        if self.arena.symbols.frame_count() > self.arena.symbols.function_count() {
+            self.merge_frames_of_a_function();
+        }
+    }
+
+    fn merge_frames_of_a_function(&mut self) {
+        let Arena { symbols, stacks, .. } = self.arena.clone();
+        let first: Vec<FrameId> =
+            symbols.frames().map(|frame| symbols.first_frame(symbols.function_of(frame))).collect();
+        let moved = self.rewrite(|builder, parent, frame| builder.push(parent, first[frame.index()]));
+        // New nodes are numbered in the order of the first old node that moved to each.
+        let mut places = vec![None];
+        for old in stacks.ids() {
+            let frame = Some(stacks.frame(old));
+            match places.get_mut(moved[old.index()].index()) {
+                Some(place) if *place != frame => *place = None,
+                Some(_) => {}
+                None => places.push(frame),
+            }
+        }
+        self.arena.places = Arc::new(places);
+    }
+
+    fn split_threads(&mut self, profile: &Profile, progress: &Progress) -> Result<(), Cancelled> {
+        let (mut builder, old) = (StacksBuilder::default(), Arc::clone(&self.arena.stacks));
+        let mut copies = HashMap::<(ThreadId, StackId), StackId>::default();
+        let (symbols, mut path) = (Arc::make_mut(&mut self.arena.symbols), Vec::new());
+        for (sample, leaf) in self.leaves.iter_mut().enumerate() {
+            progress.check()?;
+            let (thread, Some(mut stack)) = (self.samples.thread(sample), *leaf) else { continue };
+            copies.entry((thread, StackId::ROOT)).or_insert_with(|| {
+                let name = Some(profile.threads.get(thread.index() as u32)).filter(|name| !name.is_empty());
+                let name = format!("[thread {}]", name.unwrap_or("unnamed"));
+                builder.push(StackId::ROOT, symbols.intern(Site::of_kind(&name, Kind::Group)))
+            });
+            while !copies.contains_key(&(thread, stack)) {
+                path.push(stack);
+                stack = old.parent(stack);
+            }
+            let mut copy = copies[&(thread, stack)];
+            for stack in path.drain(..).rev() {
+                copy = builder.push(copy, old.frame(stack));
+                copies.insert((thread, stack), copy);
+            }
+            *leaf = Some(copy);
+        }
+        self.arena = Arena::new(Arc::clone(&self.arena.symbols), Arc::new(builder.finish()));
+        Ok(())
+    }
+}
+
+/// The frame that stands for all of `site`'s line, file or module.
+pub fn group_of(symbols: &mut Symbols, site: Site, grouping: Grouping) -> FrameId {
+    let or = |text: &str, absent: &str| if text.is_empty() { absent.to_owned() } else { text.to_owned() };
+    let (name, kept) = match grouping {
+        _ if site.kind == Kind::Pruned => return symbols.intern(site),
+        Grouping::Line if site.line > 0 => (
+            format!("{} ({}:{})", site.name, file_name(site.file), site.line),
+            Site { inlined: false, ..site },
+        ),
+        Grouping::Function | Grouping::Line => return symbols.intern(site),
+        Grouping::File => (
+            or(site.file, "(unknown file)"),
+            Site { file: site.file, module: site.module, ..Site::default() },
+        ),
+        Grouping::Module => {
+            (or(site.module, "(unknown module)"), Site { module: site.module, ..Site::default() })
+        }
+    };
+    let kind = if grouping == Grouping::Line { Kind::Line } else { Kind::Group };
+    let frame = symbols.intern(Site { name: &name, kind, ..kept });
+    symbols.first_frame(symbols.function_of(frame))
+}

@@ -1,0 +1,108 @@
+//! Each transform, as one pass from old stacks to new.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::shape::{Shaped, group_of};
+use super::{Grouping, Pattern, Transform};
+use crate::model::{FrameId, FunctionId, StackId, StacksBuilder, Visit};
+
+impl Shaped {
+    /// Returns false if the transform had nothing to act on.
+    pub(super) fn apply(&mut self, transform: &Transform) -> bool {
+        let matched = self.matching_frames(transform);
+        let matches = |frame: FrameId| matched[frame.index()];
+        match transform {
+            Transform::Focus(_) | Transform::Ignore(_) => {
+                let keep = matches!(transform, Transform::Focus(_));
+                let nearest = self.arena.nearest(|stack| matches(self.arena.stacks.frame(stack)));
+                self.redirect(|stack| ((nearest[stack.index()] != StackId::ROOT) == keep).then_some(stack));
+            }
+            Transform::Hide(_) | Transform::MyCode(_) | Transform::Show(_) => {
+                let keep = matches!(transform, Transform::Show(_));
+                self.rewrite(
+                    |builder, parent, frame| {
+                        if matches(frame) == keep { builder.push(parent, frame) } else { parent }
+                    },
+                );
+            }
+            Transform::ShowFrom(_) => {
+                self.rewrite(|builder, parent, frame| start_from(builder, parent, frame, matches(frame)));
+                self.redirect(|stack| (stack != StackId::ROOT).then_some(stack));
+            }
+            Transform::CollapseModule(_) => {
+                let mut matched = matched.iter();
+                let groups = self.arena.rename(|symbols, site| match matched.next() {
+                    Some(true) => group_of(symbols, site, Grouping::Module),
+                    _ => symbols.intern(site),
+                });
+                self.merge_runs(&groups);
+            }
+            Transform::CollapseRecursion => {
+                self.collapse_recursion();
+                return true;
+            }
+        }
+        matched.contains(&true)
+    }
+
+    fn matching_frames(&self, transform: &Transform) -> Vec<bool> {
+        let symbols = &*self.arena.symbols;
+        let frames = (0..symbols.frame_count()).into_par_iter().map(FrameId::at);
+        let by_name = |pattern: &Pattern| -> Vec<bool> {
+            let functions = (0..symbols.function_count()).into_par_iter().map(FunctionId::at);
+            let matched: Vec<bool> =
+                functions.map(|function| pattern.matches(symbols.name(function))).collect();
+            symbols.frames().map(|frame| matched[symbols.function_of(frame).index()]).collect()
+        };
+        match transform {
+            Transform::MyCode(library) => frames.map(|frame| library.contains(symbols, frame)).collect(),
+            Transform::CollapseModule(pattern) => frames
+                .map(|frame| symbols.site(frame).module)
+                .map(|module| !module.is_empty() && pattern.matches(module))
+                .collect(),
+            _ => transform.pattern().map(by_name).unwrap_or_default(),
+        }
+    }
+
+    /// `a;b;a;c` becomes `a;c`, which keeps every self cost where it was and invents no call.
+    fn collapse_recursion(&mut self) {
+        let old = Arc::clone(&self.arena.stacks);
+        let (mut builder, mut moved) = (StacksBuilder::default(), vec![StackId::ROOT; old.count()]);
+        // The new stack is `path[..length]`. What lies beyond it is needed again once the walk comes back up.
+        let (mut path, mut length) = (Vec::<(FunctionId, StackId)>::new(), 0);
+        let (mut positions, mut undo) = (vec![usize::MAX; self.arena.symbols.function_count()], Vec::new());
+        for visit in old.walk(&old.links()) {
+            match visit {
+                Visit::Enter(stack) => {
+                    let function = self.arena.function(stack);
+                    let position = positions[function.index()];
+                    path.resize(path.len().max(length + 1), Default::default());
+                    undo.push((length, path[length], position));
+                    if position < length && path[position].0 == function {
+                        length = position + 1;
+                    } else {
+                        let parent = length.checked_sub(1).map_or(StackId::ROOT, |last| path[last].1);
+                        path[length] = (function, builder.push(parent, old.frame(stack)));
+                        positions[function.index()] = length;
+                        length += 1;
+                    }
+                    moved[stack.index()] = path[length - 1].1;
+                }
+                Visit::Leave(stack) => {
+                    let Some((before, entry, position)) = undo.pop() else { continue };
+                    (length, path[before], positions[self.arena.function(stack).index()]) =
+                        (before, entry, position);
+                }
+            }
+        }
+        self.arena.replace(builder.finish(), &moved);
+        self.redirect(|stack| Some(moved[stack.index()]));
+    }
+}
+
+/// A step of [`super::shape::Arena::rewrite`] that leaves out the frames above the first that `starts` a stack.
+pub fn start_from(builder: &mut StacksBuilder, parent: StackId, frame: FrameId, starts: bool) -> StackId {
+    if starts || parent != StackId::ROOT { builder.push(parent, frame) } else { parent }
+}

@@ -1,0 +1,412 @@
+//! A call tree in either direction, whose nodes are made when they are first looked at.
+//!
+//! Inverting a whole tree costs the sum of all stack depths. Here a bottom-up node owns a range of one array of
+//! stacks instead, and opening it moves each of them one frame outwards and sorts that range.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::costs::{Cost, Costs, Figures};
+use super::functions::quantity;
+use crate::input::{Cancelled, Progress};
+use crate::model::{Direction, FrameId, FunctionId, Kind, Links, MetricId, Profile, StackId, Symbols};
+
+/// Nodes with more stacks or children than this are opened in advance, on the worker, so that no key waits for one.
+const HEAVY: usize = 1024;
+/// Bounds that work, in stacks moved or nodes made.
+const ADVANCE_BUDGET: usize = 50_000_000;
+
+/// A node of one [`Tree`]. Siblings have consecutive ids, largest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    /// The whole profile, which is no frame.
+    pub const ROOT: NodeId = NodeId(0);
+}
+
+/// What is known of a node.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Node {
+    /// Meaningless for the root.
+    pub function: FunctionId,
+    pub parent: NodeId,
+    /// The root has 0, and the first frames 1.
+    pub depth: usize,
+    /// In a bottom-up tree, only the first frames have a self cost.
+    pub figures: Figures,
+    /// The frame, where all the node's stacks agree on one.
+    pub place: Option<FrameId>,
+    /// The link to the parent is a guess.
+    pub inferred: bool,
+    /// The room that it takes in an icicle: its total, and in a comparison both totals.
+    pub width: f64,
+    /// The widths of its earlier siblings.
+    pub offset: f64,
+}
+
+/// A [`Node`] in a third of the space. Its totals are in [`Nodes::totals`].
+#[derive(Clone, Debug, Default)]
+struct Stored {
+    function: FunctionId,
+    parent: NodeId,
+    depth: u32,
+    place: Option<FrameId>,
+    inferred: bool,
+    /// For the new and the old side: the node is absent there, perhaps only because it was pruned.
+    unknown: [bool; 2],
+    is_open: bool,
+    children: Range<u32>,
+    /// Its range of [`Nodes::trails`]; in a top-down tree, it starts at its stack's id.
+    source: Range<u32>,
+    offset: f64,
+}
+
+/// A stack that has a cost, on its way from the innermost frame outwards.
+#[derive(Clone, Copy, Debug)]
+struct Trail {
+    leaf: StackId,
+    at: StackId,
+    /// That of `at`; `None` once the stack has ended.
+    function: Option<FunctionId>,
+    inferred: bool,
+}
+
+#[derive(Debug, Default)]
+struct Nodes {
+    stored: Vec<Stored>,
+    /// For each node, one sum for each column.
+    totals: Vec<i64>,
+    trails: Vec<Trail>,
+}
+
+#[derive(Debug)]
+pub struct Tree {
+    costs: Arc<Costs>,
+    direction: Direction,
+    /// For a top-down tree: the way down, and each column's inclusive costs.
+    downward: Option<(Links, Vec<Vec<i64>>)>,
+    nodes: RefCell<Nodes>,
+    #[cfg(test)]
+    pub visits: std::cell::Cell<usize>,
+}
+
+impl Tree {
+    pub fn new(costs: Arc<Costs>, direction: Direction, progress: &Progress) -> Result<Tree, Cancelled> {
+        let stacks = &costs.arena.stacks;
+        let mut nodes = Nodes {
+            totals: costs.columns.iter().map(|column| column.own.iter().sum()).collect(),
+            ..Nodes::default()
+        };
+        let downward = (direction == Direction::TopDown).then(|| {
+            let totals = costs.columns.iter().map(|column| {
+                let mut totals = column.own.clone();
+                stacks.accumulate(&mut totals);
+                totals
+            });
+            (stacks.links(), totals.collect())
+        });
+        if downward.is_none() {
+            let leaves = stacks
+                .ids()
+                .filter(|stack| costs.columns.iter().any(|column| column.own[stack.index()] != 0));
+            nodes.trails =
+                leaves.map(|leaf| Trail { leaf, at: leaf, function: None, inferred: false }).collect();
+        }
+        nodes.stored.push(Stored { source: 0..nodes.trails.len() as u32, ..Stored::default() });
+        let tree = Tree {
+            costs,
+            direction,
+            downward,
+            nodes: RefCell::new(nodes),
+            #[cfg(test)]
+            visits: Default::default(),
+        };
+        tree.open_heavy_nodes(progress)?;
+        Ok(tree)
+    }
+
+    pub fn costs(&self) -> &Arc<Costs> {
+        &self.costs
+    }
+
+    pub fn symbols(&self) -> &Symbols {
+        self.costs.symbols()
+    }
+
+    pub fn direction(&self) -> Direction {
+        self.direction
+    }
+
+    pub fn node(&self, id: NodeId) -> Node {
+        #[cfg(test)]
+        self.visits.set(self.visits.get() + 1);
+        let nodes = self.nodes.borrow();
+        let stored @ &Stored { function, parent, place, inferred, offset, .. } = &nodes.stored[id.0 as usize];
+        let totals = self.totals(&nodes, id);
+        let cost = |side: usize| {
+            let column = self.costs.sides().get(side).filter(|_| !stored.unknown[side])?;
+            let own = match self.direction {
+                Direction::TopDown => column.own[stored.source.start as usize],
+                Direction::BottomUp if stored.depth == 1 => totals[side],
+                Direction::BottomUp => 0,
+            };
+            Some(Cost { own: Some(column.settle(own)), total: Some(column.settle(totals[side])) })
+        };
+        let figures = Figures { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() };
+        Node {
+            function,
+            parent,
+            depth: stored.depth as usize,
+            figures,
+            place,
+            inferred,
+            width: self.width(totals),
+            offset,
+        }
+    }
+
+    pub fn parent(&self, id: NodeId) -> NodeId {
+        self.nodes.borrow().stored[id.0 as usize].parent
+    }
+
+    /// `id` and the nodes above it, without the root.
+    pub fn ancestry(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |&id| Some(self.parent(id))).take_while(|&id| id != NodeId::ROOT)
+    }
+
+    /// The children that have a cost: heaviest first, or in a comparison most changed first.
+    pub fn children(
+        &self,
+        id: NodeId,
+    ) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + Clone + use<> {
+        if !self.nodes.borrow().stored[id.0 as usize].is_open {
+            self.open(id);
+        }
+        self.nodes.borrow().stored[id.0 as usize].children.clone().map(NodeId)
+    }
+
+    /// The sibling that is `step` places further on.
+    pub fn sibling(&self, id: NodeId, step: i32) -> Option<NodeId> {
+        let nodes = self.nodes.borrow();
+        let siblings = &nodes.stored[nodes.stored[id.0 as usize].parent.0 as usize].children;
+        id.0.checked_add_signed(step)
+            .filter(|other| id != NodeId::ROOT && siblings.contains(other))
+            .map(NodeId)
+    }
+
+    /// The first child of `id` that ends beyond `offset`.
+    pub fn child_at(&self, id: NodeId, offset: f64) -> Option<NodeId> {
+        let mut children = self.children(id);
+        let (first, count) = (children.clone().next()?.0 as usize, children.len());
+        let started =
+            self.nodes.borrow().stored[first..first + count].partition_point(|child| child.offset <= offset);
+        let child = children.nth(started.saturating_sub(1))?;
+        let node = self.node(child);
+        (offset < node.offset + node.width).then_some(child)
+    }
+
+    /// The child for this function's [`Symbols::key`].
+    pub fn child_with(&self, id: NodeId, key: u64) -> Option<NodeId> {
+        let mut children = self.children(id);
+        let nodes = self.nodes.borrow();
+        children.find(|child| self.symbols().key(nodes.stored[child.0 as usize].function) == key)
+    }
+
+    /// The keys of the functions on the way to a node, which mean the same in any tree.
+    pub fn path(&self, id: NodeId) -> Vec<u64> {
+        let nodes = self.nodes.borrow();
+        let mut keys: Vec<u64> =
+            self.ancestry(id).map(|id| self.symbols().key(nodes.stored[id.0 as usize].function)).collect();
+        keys.reverse();
+        keys
+    }
+
+    /// The node at the end of `path`, passing over the functions that are not there.
+    pub fn follow(&self, path: &[u64]) -> NodeId {
+        path.iter().fold(NodeId::ROOT, |id, &key| self.child_with(id, key).unwrap_or(id))
+    }
+
+    /// The child that the hot path goes on to: the heaviest, unless the node's own cost outweighs it.
+    pub fn hot_child(&self, id: NodeId) -> Option<NodeId> {
+        let size = |id, part: fn(Cost) -> Option<i64>| {
+            let figures = self.node(id).figures;
+            part(if self.costs.is_comparison() { figures.change() } else { figures.new })
+                .unwrap_or(0)
+                .unsigned_abs()
+        };
+        let own = if id == NodeId::ROOT || self.direction == Direction::BottomUp {
+            0
+        } else {
+            size(id, |cost| cost.own)
+        };
+        self.children(id).next().filter(|&child| size(child, |cost| cost.total) >= own.max(1))
+    }
+
+    /// Every node below `top` in pre-order, but nothing at or below one that `keep` rejects.
+    pub fn preorder(
+        &self,
+        top: NodeId,
+        keep: impl Fn(&Node) -> bool,
+    ) -> impl Iterator<Item = (NodeId, Node)> {
+        let mut pending = vec![self.children(top)];
+        std::iter::from_fn(move || {
+            loop {
+                let Some(id) = pending.last_mut()?.next() else {
+                    pending.pop();
+                    continue;
+                };
+                let node = self.node(id);
+                if keep(&node) {
+                    pending.push(self.children(id));
+                    return Some((id, node));
+                }
+            }
+        })
+    }
+
+    /// The profile's means for the stacks of a node, as name and text.
+    pub fn means(&self, id: NodeId, profile: &Profile) -> Vec<(&'static str, String)> {
+        let means = profile.means.iter().filter_map(|mean| {
+            let value = mean.factor * self.total_in(id, mean.dividend)? as f64
+                / self.total_in(id, mean.divisor)? as f64;
+            value.is_finite().then(|| (mean.name, quantity(value, mean.unit)))
+        });
+        means.collect()
+    }
+
+    /// The profile's mark if any of a node's stacks have it, and whether all of them do.
+    pub fn mark(&self, id: NodeId, profile: &Profile) -> Option<(&'static str, bool)> {
+        let (word, metric) = profile.mark?;
+        let marked = self.total_in(id, metric).filter(|&marked| marked != 0)?;
+        Some((word, Some(marked) == self.total_in(id, profile.default_metric)))
+    }
+
+    fn total_in(&self, id: NodeId, metric: MetricId) -> Option<i64> {
+        let column = self
+            .costs
+            .columns
+            .iter()
+            .position(|column| column.id == metric)
+            .filter(|_| !self.costs.is_comparison())?;
+        Some(self.costs.columns[column].settle(self.totals(&self.nodes.borrow(), id)[column]))
+    }
+
+    fn totals<'a>(&self, nodes: &'a Nodes, id: NodeId) -> &'a [i64] {
+        &nodes.totals[id.0 as usize * self.costs.columns.len()..][..self.costs.columns.len()]
+    }
+
+    fn width(&self, totals: &[i64]) -> f64 {
+        self.costs.sides().iter().zip(totals).map(|(column, &sum)| column.size(sum)).sum()
+    }
+
+    fn open(&self, id: NodeId) {
+        let nodes = &mut *self.nodes.borrow_mut();
+        let (parent, sides, stride) =
+            (nodes.stored[id.0 as usize].clone(), self.costs.sides(), self.costs.columns.len());
+        let (found, sums) = match &self.downward {
+            Some((links, totals)) => self.callees(&parent, links, totals),
+            None => self.callers(&parent, &mut nodes.trails),
+        };
+        let sums_of = |child: usize| &sums[child * stride..][..stride];
+        let mut order: Vec<usize> =
+            (0..found.len()).filter(|&child| self.width(sums_of(child)) > 0.0).collect();
+        order.sort_by_cached_key(|&child| {
+            let [new, old] =
+                [0, 1].map(|side| sides.get(side).map_or(0, |column| column.settle(sums_of(child)[side])));
+            (Reverse((new.abs_diff(old), new.unsigned_abs())), found[child].function)
+        });
+
+        let pruned = found.iter().position(|child| self.symbols().kind(child.function) == Kind::Pruned);
+        let hides = [0, 1].map(|side| {
+            sides.get(side).filter(|_| self.costs.is_comparison()).is_some_and(|column| {
+                let pruned_here = pruned.is_some_and(|child| sums_of(child)[side] != 0);
+                parent.unknown[side]
+                    || pruned_here
+                    || column.is_partial
+                    || column.pruned != 0 && column.pruned_in != self.direction
+            })
+        });
+        let (first, mut offset) = (nodes.stored.len() as u32, 0.0);
+        for child in order {
+            let unknown =
+                [0, 1].map(|side| hides[side] && Some(child) != pruned && sums_of(child)[side] == 0);
+            nodes.stored.push(Stored {
+                parent: id,
+                depth: parent.depth + 1,
+                unknown,
+                offset,
+                ..found[child].clone()
+            });
+            nodes.totals.extend(sums_of(child));
+            offset += self.width(sums_of(child));
+        }
+        let children = first..nodes.stored.len() as u32;
+        nodes.stored[id.0 as usize] = Stored { is_open: true, children, ..parent };
+    }
+
+    fn callees(&self, parent: &Stored, links: &Links, totals: &[Vec<i64>]) -> (Vec<Stored>, Vec<i64>) {
+        let (arena, mut sums) = (&self.costs.arena, Vec::new());
+        let found = links.children(StackId::at(parent.source.start as usize)).map(|stack| {
+            sums.extend(totals.iter().map(|column| column[stack.index()]));
+            let (place, inferred, start) =
+                (arena.place(stack), arena.is_inferred(stack), stack.index() as u32);
+            Stored {
+                function: arena.function(stack),
+                place,
+                inferred,
+                source: start..start,
+                ..Stored::default()
+            }
+        });
+        (found.collect(), sums)
+    }
+
+    fn callers(&self, parent: &Stored, trails: &mut [Trail]) -> (Vec<Stored>, Vec<i64>) {
+        let (arena, mut sums) = (&self.costs.arena, Vec::new());
+        let trails = &mut trails[parent.source.start as usize..parent.source.end as usize];
+        for trail in trails.iter_mut() {
+            if parent.depth > 0 {
+                (trail.inferred, trail.at) = (arena.is_inferred(trail.at), arena.stacks.parent(trail.at));
+            }
+            trail.function = (trail.at != StackId::ROOT).then(|| arena.function(trail.at));
+        }
+        trails.sort_unstable_by_key(|trail| trail.function);
+        let mut end = parent.source.start;
+        let found = trails.chunk_by(|a, b| a.function == b.function).filter_map(|group| {
+            let start = end;
+            end += group.len() as u32;
+            let function = group[0].function?;
+            sums.extend(
+                self.costs
+                    .columns
+                    .iter()
+                    .map(|column| group.iter().map(|trail| column.own[trail.leaf.index()]).sum::<i64>()),
+            );
+            let place = arena
+                .place(group[0].at)
+                .filter(|&first| group.iter().all(|trail| arena.place(trail.at) == Some(first)));
+            let inferred = group.iter().any(|trail| trail.inferred);
+            Some(Stored { function, place, inferred, source: start..end, ..Stored::default() })
+        });
+        (found.collect(), sums)
+    }
+
+    fn open_heavy_nodes(&self, progress: &Progress) -> Result<(), Cancelled> {
+        let leads_to_wide = self.downward.as_ref().map(|_| self.costs.arena.stacks.leading_to_wide(HEAVY));
+        let (mut pending, mut spent) = (std::collections::VecDeque::from([NodeId::ROOT]), 0);
+        while let Some(id) = pending.pop_front().filter(|_| spent < ADVANCE_BUDGET) {
+            progress.check()?;
+            let children = self.children(id);
+            let nodes = self.nodes.borrow();
+            spent += nodes.stored[id.0 as usize].source.len() + 50 * children.len();
+            pending.extend(children.filter(|child| {
+                let source = &nodes.stored[child.0 as usize].source;
+                leads_to_wide.as_ref().map_or(source.len() > HEAVY, |leads| leads[source.start as usize])
+            }));
+        }
+        Ok(())
+    }
+}

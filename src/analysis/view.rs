@@ -1,0 +1,127 @@
+//! Runs a query.
+
+use std::sync::Arc;
+
+use super::compare::compare;
+use super::shape::Shaped;
+use super::weigh::Side;
+use super::{Costs, FunctionTable, Grouping, Neighbours, Overview, Query, Selection, Tree};
+use crate::input::{Cancelled, Progress};
+use crate::model::{FunctionId, Profile, Shape, Span, Unit};
+
+/// A snapshot must be this much larger than the marked peak to be worth a warning.
+const LARGER_PERCENT: i128 = 5;
+
+/// The costs that a [`FunctionTable`] is made from: exact wherever the file allows. `query` has passed
+/// [`Query::check`].
+pub fn function_costs(profile: &Profile, query: &Query, progress: &Progress) -> Result<Costs, Cancelled> {
+    run(profile, query, false, None, progress)
+}
+
+/// The costs that a [`Tree`] is made from: estimated for a call graph, and by module for a flat table.
+pub fn tree_costs(profile: &Profile, query: &Query, progress: &Progress) -> Result<Costs, Cancelled> {
+    let costs = run(profile, query, true, None, progress)?;
+    Ok(if costs.shape == Shape::Flat { costs.by_module(query.grouping) } else { costs })
+}
+
+fn run(
+    profile: &Profile,
+    query: &Query,
+    wants_stacks: bool,
+    reusable: Option<&Arc<Shaped>>,
+    progress: &Progress,
+) -> Result<Costs, Cancelled> {
+    let side = Side { profile, metric: query.metric, selection: query.selection.clone(), wants_stacks };
+    let mut new = side.weigh(query, reusable, progress)?;
+    new.warnings.extend(peak_warning(profile, query));
+    let Some(baseline) = &query.baseline else { return Ok(new) };
+    let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
+    let selection = Selection { snapshot: baseline.snapshot, ..side.selection };
+    let same_profile = baseline.origin.is_none().then_some(&new.shaped);
+    let old = Side { profile: &baseline.profile, metric, selection, wants_stacks }.weigh(
+        query,
+        same_profile,
+        progress,
+    )?;
+    progress.check()?;
+    Ok(compare(&new, &old, baseline.normalize))
+}
+
+/// Massif marks a peak only when memory is freed, so the heap can go far beyond it.
+fn peak_warning(profile: &Profile, query: &Query) -> Option<String> {
+    let timeline =
+        profile.timeline.as_ref().filter(|_| profile.metric(query.metric).span == Span::Snapshot)?;
+    let shown = &timeline.snapshots
+        [query.selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?];
+    let largest = timeline.snapshots.iter().max_by_key(|snapshot| snapshot.size())?;
+    let role =
+        if timeline.peak == Some(shown.number) { "the marked peak" } else { "the largest with a tree" };
+    (i128::from(largest.size()) * 100 > i128::from(shown.size()) * (100 + LARGER_PERCENT)).then(|| {
+        let [large, small] = [largest, shown].map(|snapshot| Unit::Bytes.short(snapshot.size()));
+        format!(
+            "snapshot {} ({large}) is larger than snapshot {} ({small}), {role}",
+            largest.number, shown.number
+        )
+    })
+}
+
+/// All that the screen shows of one query. Function ids mean the same in every part of it.
+#[derive(Debug)]
+pub struct View {
+    pub profile: Arc<Profile>,
+    pub query: Query,
+    pub tree: Tree,
+    pub functions: Arc<FunctionTable>,
+    /// What `functions` was made from. For a call graph it is exact where the tree is not.
+    pub function_costs: Arc<Costs>,
+    pub overview: Overview,
+}
+
+impl View {
+    /// `earlier` is [`View::function_costs`] of another query on the same profile, whose stacks may be reusable.
+    pub fn new(
+        profile: Arc<Profile>,
+        query: Query,
+        earlier: Option<&Costs>,
+        progress: &Progress,
+    ) -> Result<View, Cancelled> {
+        let function_costs =
+            Arc::new(run(&profile, &query, false, earlier.map(|costs| &costs.shaped), progress)?);
+        let tree = || {
+            let costs = match function_costs.shape {
+                Shape::Flat => Arc::new(function_costs.by_module(query.grouping)),
+                _ if function_costs.columns.iter().all(|column| column.has_stacks) => {
+                    Arc::clone(&function_costs)
+                }
+                _ => Arc::new(tree_costs(&profile, &query, progress)?),
+            };
+            Tree::new(costs, query.direction, progress)
+        };
+        let tables = || {
+            let functions =
+                FunctionTable::new(&function_costs).with_extras(&function_costs, &profile, &query);
+            (Arc::new(functions), Overview::new(&profile, &query, &function_costs))
+        };
+        let (tree, (functions, overview)) = rayon::join(tree, tables);
+        Ok(View { tree: tree?, functions, function_costs, overview, profile, query })
+    }
+
+    /// The costs of the tree.
+    pub fn costs(&self) -> &Arc<Costs> {
+        self.tree.costs()
+    }
+
+    /// The work of finding a function's callers and callees, to be run on any thread.
+    pub fn neighbours(
+        &self,
+        function: FunctionId,
+    ) -> impl FnOnce(&Progress) -> Result<Neighbours, Cancelled> + Send + use<> {
+        let (profile, costs, query) = (Arc::clone(&self.profile), Arc::clone(self.costs()), &self.query);
+        let unchanged =
+            query.transforms.is_empty() && query.baseline.is_none() && query.grouping == Grouping::Function;
+        move |progress| match profile.shape {
+            Shape::Estimated if unchanged => Neighbours::of_graph(&profile, &costs, function, progress),
+            _ => Neighbours::of_stacks(&costs, function, progress),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Step two of a query: which samples count, and what they add up to.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::costs::{Column, Costs};
+use super::shape::{Recipe, Shaped};
+use super::{Grouping, Query, Selection, TimeRange};
+use crate::input::{Cancelled, Progress};
+use crate::model::{Kind, Metric, MetricId, Profile, Samples, Shape, Snapshot, Span, StackId, Unit};
+
+/// Decides which samples a [`Selection`] holds.
+pub struct Sieve<'a> {
+    profile: &'a Profile,
+    snapshot: Option<&'a Snapshot>,
+    threads: Option<Vec<bool>>,
+    /// With the time of the first sample.
+    time: Option<(TimeRange, i64)>,
+}
+
+impl<'a> Sieve<'a> {
+    pub fn new(profile: &'a Profile, selection: &Selection) -> Self {
+        let snapshot =
+            profile.timeline.as_ref().zip(selection.snapshot).map(|(timeline, at)| &timeline.snapshots[at]);
+        let threads = selection
+            .threads
+            .as_ref()
+            .map(|wanted| profile.threads.iter().map(|name| wanted.matches(name)).collect());
+        let time =
+            selection.time.map(|range| (range, profile.samples.time_span().map_or(0, |(start, _)| start)));
+        Sieve { profile, snapshot, threads, time }
+    }
+
+    /// The snapshot, if it has a say in this metric.
+    fn snapshot(&self, metric: MetricId) -> Option<&Snapshot> {
+        self.snapshot.filter(|_| self.profile.metric(metric).span == Span::Snapshot)
+    }
+
+    fn rows(&self, samples: &Samples, metric: MetricId) -> Range<usize> {
+        self.snapshot(metric)
+            .map_or(0..samples.values(metric).len(), |at| at.samples.clone().unwrap_or_default())
+    }
+
+    fn unfiltered_total(&self, metric: MetricId) -> i64 {
+        let samples = &self.profile.samples;
+        match self.snapshot(metric) {
+            Some(snapshot) if snapshot.samples.is_none() => snapshot.heap,
+            _ => self
+                .profile
+                .metric(metric)
+                .settle(self.rows(samples, metric).map(|row| samples.value(metric, row)).sum()),
+        }
+    }
+
+    /// Each selected sample that has a cost and that no filter dropped, with its stack and its cost.
+    pub fn samples(&self, shaped: &Shaped, metric: MetricId) -> impl Iterator<Item = (usize, StackId, i64)> {
+        let samples = &shaped.samples;
+        let in_time = move |row, &(TimeRange { from, to }, start): &(TimeRange, i64)| {
+            samples.time(row).is_some_and(|time| (from..to).contains(&time.saturating_sub(start)))
+        };
+        self.rows(samples, metric).filter_map(move |row| {
+            let value = samples.value(metric, row);
+            let selected = value != 0
+                && self.threads.as_ref().is_none_or(|threads| threads[samples.thread(row).index()])
+                && self.time.as_ref().is_none_or(|time| in_time(row, time));
+            Some((row, shaped.leaves[row].filter(|_| selected)?, value))
+        })
+    }
+}
+
+/// The total of any metric in the query's snapshot, before the filters.
+pub fn unfiltered_total(profile: &Profile, query: &Query, metric: MetricId) -> i64 {
+    Sieve::new(profile, &Selection { snapshot: query.selection.snapshot, ..Selection::default() })
+        .unfiltered_total(metric)
+}
+
+/// One side of a query: a profile, with the metric and the snapshot that are wanted of it.
+pub struct Side<'a> {
+    pub profile: &'a Profile,
+    pub metric: MetricId,
+    pub selection: Selection,
+    /// Whole stacks are wanted, even if they can only be estimated.
+    pub wants_stacks: bool,
+}
+
+impl Side<'_> {
+    /// `reusable` is an earlier shaping of the same profile.
+    pub fn weigh(
+        &self,
+        query: &Query,
+        reusable: Option<&Arc<Shaped>>,
+        progress: &Progress,
+    ) -> Result<Costs, Cancelled> {
+        let (profile, shape) = (self.profile, query.shape(self.profile));
+        let estimate = shape == Shape::Estimated && (self.wants_stacks || !query.transforms.is_empty());
+        let recipe = Recipe::new(query, estimate.then_some(self.metric));
+        let shaped = match reusable.filter(|shaped| shaped.recipe == recipe) {
+            Some(shaped) => Arc::clone(shaped),
+            None => Arc::new(Shaped::new(profile, recipe, progress)?),
+        };
+        progress.check()?;
+        let sieve = Sieve::new(profile, &self.selection);
+        let mut metrics = vec![self.metric];
+        if query.baseline.is_none() {
+            let wanted = profile.means.iter().flat_map(|mean| [mean.dividend, mean.divisor]);
+            for metric in
+                wanted.chain(profile.mark.iter().flat_map(|&(_, metric)| [metric, profile.default_metric]))
+            {
+                metrics.extend(Some(metric).filter(|metric| !metrics.contains(metric)));
+            }
+        }
+        let mut columns: Vec<Column> =
+            metrics.into_iter().map(|metric| self.column(query, &shaped, &sieve, metric)).collect();
+        let unfiltered = sieve.unfiltered_total(self.metric);
+        let mut warnings = self.filter_warnings(query, &shaped, &sieve);
+        if let Some(snapshot) = sieve.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
+            (columns[0].own[0], columns[0].is_partial) = (snapshot.heap, true);
+            warnings.push(format!("snapshot {} has no tree, so only its total is known", snapshot.number));
+        }
+        let shape = if shape == Shape::Estimated && !estimate { Shape::Exact } else { shape };
+        let (arena, total) = (shaped.arena.clone(), columns[0].total());
+        Ok(Costs { arena, columns, shaped, shape, total, old_total: None, unfiltered, warnings })
+    }
+
+    fn column(&self, query: &Query, shaped: &Shaped, sieve: &Sieve, id: MetricId) -> Column {
+        let (arena, source) = (&shaped.arena, self.profile.metric(id));
+        let mut own = vec![0; arena.stacks.count()];
+        sieve.samples(shaped, id).for_each(|(_, stack, value)| own[stack.index()] += value);
+        let has_stacks = self.profile.shape == Shape::Exact || shaped.recipe.estimate.is_some();
+        let mut metric = Metric { name: source.name.clone(), stated_totals: Default::default(), ..*source };
+        if !has_stacks && query.grouping == Grouping::Function {
+            metric.stated_totals = stated_totals(source, query, shaped);
+        }
+        let mut pruned = 0;
+        if query.baseline.is_some() {
+            let nearest = arena.nearest(|stack| arena.symbols.kind(arena.function(stack)) == Kind::Pruned);
+            pruned = own
+                .iter()
+                .zip(nearest)
+                .filter(|&(_, nearest)| nearest != StackId::ROOT)
+                .map(|(cost, _)| cost)
+                .sum();
+        }
+        let (pruned_in, is_partial) = (self.profile.default_direction, self.profile.is_partial);
+        Column { id, metric: Arc::new(metric), own, scale: (1, 1), has_stacks, pruned_in, pruned, is_partial }
+    }
+
+    fn filter_warnings(&self, query: &Query, shaped: &Shaped, sieve: &Sieve) -> Vec<String> {
+        let unmatched =
+            shaped.unmatched.iter().map(|&at| format!("`{}` matches nothing", query.transforms[at].label()));
+        let mut warnings: Vec<String> = unmatched.collect();
+        if let Some((wanted, _)) =
+            self.selection.threads.as_ref().zip(sieve.threads.as_ref().filter(|on| !on.contains(&true)))
+        {
+            warnings.push(format!("`thread {}` matches nothing", wanted.label()));
+        }
+        if warnings.is_empty() && query.is_filtered() && sieve.samples(shaped, self.metric).next().is_none() {
+            let span = self.selection.time.and(self.profile.samples.time_span());
+            let length = span.map(|(start, end)| {
+                format!("; the samples span {}", Unit::Nanoseconds.short(end.saturating_sub(start)))
+            });
+            warnings.push(format!("the filters match nothing that has a cost{}", length.unwrap_or_default()));
+        }
+        warnings
+    }
+}
+
+/// The stated totals of the functions whose rows the query has kept as they were.
+fn stated_totals(
+    metric: &Metric,
+    query: &Query,
+    shaped: &Shaped,
+) -> foldhash::HashMap<crate::model::FunctionId, i64> {
+    use super::Transform::{CollapseModule, Focus, Ignore};
+    let symbols = &shaped.arena.symbols;
+    let mut totals = foldhash::HashMap::default();
+    for (function, &total) in &metric.stated_totals {
+        let function = *shaped.renamed.get(function).unwrap_or(function);
+        let kept = query.transforms.iter().all(|transform| match transform {
+            Focus(pattern) => pattern.matches(symbols.name(function)),
+            Ignore(pattern) => !pattern.matches(symbols.name(function)),
+            CollapseModule(pattern) => {
+                !symbols.module(function).is_some_and(|module| pattern.matches(module))
+            }
+            _ => false,
+        });
+        if kept {
+            // Copies of one function may call each other, so the largest is all that can be said of them together.
+            totals.entry(function).and_modify(|known: &mut i64| *known = total.max(*known)).or_insert(total);
+        }
+    }
+    totals
+}
