@@ -1,1 +1,5 @@
-fn main() {}
+//! The proftui program.
+
+fn main() -> std::process::ExitCode {
+    proftui::main()
+}

@@ -15,6 +15,7 @@ mod load;
 mod macos_sample;
 mod massif;
 mod memprof;
+mod merge;
 mod ms_print;
 mod perf;
 mod pprof;
@@ -24,6 +25,7 @@ pub mod testing;
 mod vtune;
 
 pub use load::{Options, load, read};
+pub use merge::load_all;
 
 use crate::input::{Input, Report};
 use crate::model::{Builder, Result};

@@ -1,0 +1,252 @@
+//! The command line's grammar. Help, completions and the man page all come from it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::builder::PossibleValuesParser;
+use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
+
+use crate::analysis::{Grouping, Library, Pattern, Request, TimeRange, Transform};
+use crate::formats;
+use crate::input::Origin;
+use crate::model::Direction;
+
+const EXAMPLES: &str = "\
+Examples:
+  proftui massif.out.4242                      explore a profile; ? lists the keys
+  proftui --demo                               explore the built-in profiles
+  perf script | proftui                        read a pipe
+  proftui top cpu.pb.gz --my-code              the hottest functions, without libraries
+  proftui tree perf.data --focus parse --json  the stacks through `parse`, for a script
+  proftui diff old.txt new.txt --fail-above 5% fail a build that got slower
+  proftui export perf.data --to svg -o cpu.svg write a flame graph
+
+Exit status: 0 done, 1 the input could not be read, 2 wrong usage, 3 a diff limit was exceeded.";
+
+/// A profile explorer for the terminal: see where the time or the memory goes.
+#[derive(Debug, Parser)]
+#[command(name = "proftui", version, after_help = EXAMPLES, max_term_width = 110, disable_help_subcommand = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Profiles to explore, one tab each; `-` is standard input. The format comes from the content
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// Explore the built-in profiles
+    #[arg(long)]
+    pub demo: bool,
+    /// Take clicks and the wheel, in place of the terminal's own selection
+    #[arg(long)]
+    pub mouse: bool,
+    /// The terminal's background
+    #[arg(long, value_name = "THEME", value_parser = ["auto", "dark", "light", "none"])]
+    pub theme: Option<String>,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub query: QueryFlags,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Print the format, metrics, totals, header and warnings
+    Info(ReportArguments),
+    /// Print functions by self cost
+    Top(ReportArguments),
+    /// Print the call tree
+    Tree(ReportArguments),
+    /// Print memory over time
+    Timeline(ReportArguments),
+    /// Print what changed from OLD to NEW, or from --base-snapshot to --snapshot of one file
+    Diff {
+        #[command(flatten)]
+        report: ReportArguments,
+        /// Exit with status 3 if the total, after the filters, grew by more than this, such as 10%
+        #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+        fail_above: Option<f64>,
+    },
+    /// Write the profile, after the filters, in another format
+    Export {
+        /// The profile; `-` is standard input
+        #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+        files: Vec<PathBuf>,
+        /// The format to write
+        #[arg(long, value_name = "FORMAT")]
+        to: crate::report::export::Target,
+        /// The file to write, in place of standard output
+        #[arg(short, long, value_name = "PATH")]
+        output: Option<PathBuf>,
+    },
+    /// Print the path of the configuration file, and a commented default
+    Config,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Debug, Args)]
+pub struct ReportArguments {
+    /// The profile; `-` is standard input
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// Print one JSON object, which is cut only on request
+    #[arg(long)]
+    pub json: bool,
+    /// Print at most this many rows
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Leave out rows below this share of the total
+    #[arg(long, value_name = "P", value_parser = percentage)]
+    pub min_percent: Option<f64>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Skip detection
+    #[arg(long, global = true, value_name = "NAME", value_parser = PossibleValuesParser::new(formats::names()))]
+    format: Option<String>,
+    /// The program that gives names to a profile that has none
+    #[arg(long, global = true, value_name = "PATH")]
+    binary: Option<PathBuf>,
+    /// Add all the files into one profile
+    #[arg(long, global = true)]
+    pub merge: bool,
+    /// Make a warning exit status 1
+    #[arg(long, global = true)]
+    pub strict: bool,
+    /// A directory to look for source files in
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub source_root: Vec<PathBuf>,
+    /// Look for source files under OLD in NEW
+    #[arg(long, global = true, value_name = "OLD=NEW", value_parser = prefix_pair)]
+    pub source_map: Vec<(String, String)>,
+}
+
+impl Reading {
+    pub fn options(&self) -> formats::Options {
+        formats::Options { format: self.format.clone(), binary: self.binary.clone() }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Query (filters match function names, and apply in the order given)")]
+pub struct QueryFlags {
+    /// The metric: its name, or the start of it
+    #[arg(long, global = true, value_name = "NAME")]
+    metric: Option<String>,
+    /// The snapshot of a heap profile, by the file's own number [default: the peak]
+    #[arg(long, global = true, value_name = "N")]
+    snapshot: Option<u64>,
+    /// [default: bottom-up for heap profiles, else top-down]
+    #[arg(long, global = true)]
+    direction: Option<Direction>,
+    /// What a node is
+    #[arg(long, global = true, value_name = "BY", default_value = "function")]
+    group: Grouping,
+    /// Keep the stacks that have a matching frame
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    focus: Vec<Pattern>,
+    /// Drop the stacks that have a matching frame
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    ignore: Vec<Pattern>,
+    /// Remove matching frames; their cost goes to the nearest caller that stays
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    hide: Vec<Pattern>,
+    /// Remove all other frames
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    show: Vec<Pattern>,
+    /// Start each stack at its outermost matching frame, and drop the stacks without one
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    show_from: Vec<Pattern>,
+    /// Let a function that calls itself, directly or not, stand once in a stack
+    #[arg(long, global = true)]
+    collapse_recursion: bool,
+    /// Make each matching module one frame
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    collapse_module: Vec<Pattern>,
+    /// Hide standard-library, runtime and allocator frames
+    #[arg(long, global = true)]
+    my_code: bool,
+    /// Show the allocator's frames in heaptrack and DHAT profiles
+    #[arg(long, global = true)]
+    allocators: bool,
+    /// Only these threads
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    thread: Vec<Pattern>,
+    /// Give each thread a root
+    #[arg(long, global = true)]
+    split_threads: bool,
+    /// Only this span, in seconds from the start
+    #[arg(long, global = true, value_name = "FROM..TO", value_parser = TimeRange::parse)]
+    time: Option<TimeRange>,
+    /// Compare with this profile
+    #[arg(long, global = true, value_name = "FILE")]
+    base: Option<PathBuf>,
+    /// Compare with this snapshot
+    #[arg(long, global = true, value_name = "N")]
+    base_snapshot: Option<u64>,
+    /// Scale the baseline to the same total
+    #[arg(long, global = true)]
+    normalize: bool,
+}
+
+impl QueryFlags {
+    /// `matches` gives the order of the filters, which the fields have lost.
+    pub fn request(&self, matches: &ArgMatches, library: &Arc<Library>) -> Result<Request, String> {
+        let with = |patterns: &[Pattern], make: fn(Pattern) -> Transform| {
+            patterns.iter().cloned().map(make).collect::<Vec<_>>()
+        };
+        let given = [
+            with(&self.focus, Transform::Focus),
+            with(&self.ignore, Transform::Ignore),
+            with(&self.hide, Transform::Hide),
+            with(&self.show, Transform::Show),
+            with(&self.show_from, Transform::ShowFrom),
+            with(&self.collapse_module, Transform::CollapseModule),
+            Vec::from_iter(self.collapse_recursion.then_some(Transform::CollapseRecursion)),
+            Vec::from_iter(self.my_code.then(|| Transform::MyCode(Arc::clone(library)))),
+        ];
+        let mut transforms = Vec::new();
+        for of_one_flag in given.into_iter().filter(|transforms| !transforms.is_empty()) {
+            let positions = matches.indices_of(&of_one_flag[0].flag().replace('-', "_"));
+            transforms.extend(positions.into_iter().flatten().zip(of_one_flag));
+        }
+        transforms.sort_by_key(|&(position, _)| position);
+        let threads = match &self.thread[..] {
+            [] => None,
+            [one] => Some(one.clone()),
+            several => Some(Pattern::parse(
+                &several.iter().map(|one| format!("(?:{})", one.source())).collect::<Vec<_>>().join("|"),
+            )?),
+        };
+        Ok(Request {
+            metric: self.metric.clone(),
+            snapshot: self.snapshot,
+            threads,
+            time: self.time,
+            transforms: transforms.into_iter().map(|(_, transform)| transform).collect(),
+            grouping: self.group,
+            allocators: self.allocators,
+            split_threads: self.split_threads,
+            direction: self.direction,
+            base: self.base.clone().map(origin),
+            base_snapshot: self.base_snapshot,
+            normalize: self.normalize,
+        })
+    }
+}
+
+pub fn origin(path: PathBuf) -> Origin {
+    if path.as_os_str() == "-" { Origin::Stdin } else { Origin::File(path) }
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let value = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
+    value.filter(|value| value.is_finite() && *value >= 0.0).ok_or("expected a percentage, such as 10%")
+}
+
+fn prefix_pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(old, new)| (old.into(), new.into())).ok_or("expected OLD=NEW")
+}

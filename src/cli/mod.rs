@@ -1,0 +1,68 @@
+//! The command line.
+
+mod arguments;
+mod failure;
+mod reports;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use failure::Failure;
+use reports::Kind;
+
+use crate::input::Origin;
+use crate::text::escape::visible;
+
+/// Runs proftui with the arguments of this process.
+pub fn main() -> ExitCode {
+    let matches = Arguments::command().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match run(arguments, &matches) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.message().into_iter().for_each(complain);
+            ExitCode::from(failure.status())
+        }
+    }
+}
+
+fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Failure> {
+    let library = Default::default();
+    let innermost = matches.subcommand().map_or(matches, |(_, matches)| matches);
+    let request = arguments.query.request(innermost, &library).map_err(Failure::Usage)?;
+    let reading = &arguments.reading;
+    match &arguments.command {
+        Some(Command::Info(report)) => reports::report(Kind::Info, report, reading, request),
+        Some(Command::Top(report)) => reports::report(Kind::Top, report, reading, request),
+        Some(Command::Tree(report)) => reports::report(Kind::Tree, report, reading, request),
+        Some(Command::Timeline(report)) => reports::report(Kind::Timeline, report, reading, request),
+        Some(Command::Diff { report, fail_above }) => {
+            reports::report(Kind::Diff { fail_above: *fail_above }, report, reading, request)
+        }
+        Some(Command::Export { files, to, output }) => {
+            reports::export(files, *to, output.as_deref(), reading, &request)
+        }
+        Some(Command::Config) => Err(Failure::Usage("there is no configuration yet".into())),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "proftui", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+        Some(Command::Man) => Ok(clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout())?),
+        None => {
+            let mut origins: Vec<Origin> = arguments.files.iter().cloned().map(arguments::origin).collect();
+            if origins.is_empty() && !io::stdin().is_terminal() {
+                origins.push(Origin::Stdin);
+            }
+            let profiles: Vec<_> = origins.into_iter().map(|origin| vec![origin]).collect();
+            reports::summaries(&profiles, reading, &request)
+        }
+    }
+}
+
+/// Writes a message to standard error, if that still works.
+fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "proftui: {}", visible(message));
+}

@@ -1,0 +1,84 @@
+//! `proftui diff`: functions by how much they changed.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::table::{Table, cell, change_cell};
+use super::{Report, write_cut, write_json};
+use crate::analysis::{Costs, Figures, FunctionRow, FunctionTable, SortKey};
+use crate::model::{Shape, Unit};
+
+const READABLE_ROWS: usize = 30;
+
+#[derive(Serialize)]
+struct Diff<'a> {
+    metric: &'a str,
+    unit: Unit,
+    old_total: Option<i64>,
+    new_total: i64,
+    shape: Shape,
+    normalized: bool,
+    functions: Vec<Function<'a>>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    module: Option<&'a str>,
+    old_self: Option<i64>,
+    new_self: Option<i64>,
+    old_total: Option<i64>,
+    new_total: Option<i64>,
+}
+
+pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()> {
+    let table = FunctionTable::new(costs);
+    let mut rows = table.sorted(SortKey::Own);
+    rows.retain(|row| {
+        [row.figures.change().own, row.figures.change().total]
+            .into_iter()
+            .any(|change| report.passes(change, costs))
+    });
+    rows.truncate(report.limit(READABLE_ROWS));
+    let (symbols, unit) = (costs.symbols(), costs.unit());
+    if report.json {
+        let functions =
+            rows.iter().map(|&FunctionRow { function, figures: Figures { new, old } }| Function {
+                name: symbols.name(function),
+                module: symbols.module(function),
+                old_self: old.own,
+                new_self: new.own,
+                old_total: old.total,
+                new_total: new.total,
+            });
+        let Costs { old_total, total: new_total, shape, .. } = *costs;
+        let normalized = report.query.baseline.as_ref().is_some_and(|baseline| baseline.normalize);
+        let (metric, functions) = (&costs.metric().name, functions.collect());
+        return write_json(out, &Diff { metric, unit, old_total, new_total, shape, normalized, functions });
+    }
+
+    report.write_heading(out, costs, "by change in self cost")?;
+    let mut text = Table::new([
+        "Old self",
+        "New self",
+        "Change",
+        "Old total",
+        "New total",
+        "Change",
+        report.query.grouping.title(),
+    ]);
+    for &FunctionRow { function, figures } in &rows {
+        let (Figures { new, old }, change) = (figures, figures.change());
+        let sides = [(old.own, new.own, change.own), (old.total, new.total, change.total)];
+        let numbers = sides
+            .into_iter()
+            .flat_map(|(old, new, change)| [cell(old, unit), cell(new, unit), change_cell(change, unit)]);
+        text.row(numbers.chain([symbols.name(function).to_owned()]));
+    }
+    text.write(out)?;
+    if rows.iter().any(|row| row.figures.change().own.is_none() || row.figures.change().total.is_none()) {
+        writeln!(out, "? is unknown: that profile pruned small rows, or does not give the value")?;
+    }
+    write_cut(out, table.rows.len() - rows.len(), "row")
+}

@@ -1,0 +1,109 @@
+//! `proftui info`: what a file holds.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Report, snapshot_number, write_json};
+use crate::analysis::{Query, broken_stacks, unfiltered_total};
+use crate::model::{Profile, Shape, Span, Unit};
+use crate::text::units::{counted, grouped};
+use crate::text::width::width;
+
+#[derive(Serialize)]
+struct Info<'a> {
+    format: &'a str,
+    shape: Shape,
+    default_metric: &'a str,
+    metrics: Vec<Metric<'a>>,
+    ratios: Vec<&'a str>,
+    snapshot: Option<u64>,
+    threads: Vec<&'a str>,
+    header: serde_json::Map<String, serde_json::Value>,
+    notes: Vec<String>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Metric<'a> {
+    name: &'a str,
+    unit: Unit,
+    total: i64,
+}
+
+pub fn info(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Result<()> {
+    let Report { profile, query, .. } = *report;
+    if report.json {
+        let metrics = profile.metric_ids().zip(&profile.metrics).map(|(id, metric)| Metric {
+            name: &metric.name,
+            unit: metric.unit,
+            total: unfiltered_total(profile, query, id),
+        });
+        let info = Info {
+            format: profile.format,
+            shape: profile.shape,
+            default_metric: &profile.metric(profile.default_metric).name,
+            metrics: metrics.collect(),
+            ratios: profile.ratios.iter().map(|ratio| ratio.name.as_str()).collect(),
+            snapshot: snapshot_number(profile, query),
+            threads: profile.threads.iter().skip(1).collect(),
+            header: profile.facts.iter().map(|(label, text)| (label.clone(), text.as_str().into())).collect(),
+            notes: Vec::from_iter(broken_stacks(profile)),
+            warnings,
+        };
+        return write_json(out, &info);
+    }
+    let mut lines = describe(profile, query);
+    lines.extend(warnings.iter().map(|warning| ("Warning".into(), warning.clone())));
+    let room = lines.iter().map(|(label, _)| width(label)).max().unwrap_or(0);
+    lines
+        .iter()
+        .try_for_each(|(label, text)| writeln!(out, "{label}{}  {text}", " ".repeat(room - width(label))))
+}
+
+/// All that is worth knowing of a profile but its warnings, as label and text.
+pub fn describe(profile: &Profile, query: &Query) -> Vec<(String, String)> {
+    let shape = match profile.shape {
+        Shape::Exact => "exact: whole stacks",
+        Shape::Estimated => "estimated: functions and their callers are exact, but the tree is not",
+        Shape::Flat => "flat: functions with no callers",
+    };
+    let mut lines = vec![("Format", profile.format.to_owned()), ("Shape", shape.to_owned())];
+    lines.extend(profile.facts.iter().map(|(label, text)| (label.as_str(), text.clone())));
+    let snapshot = profile
+        .timeline
+        .as_ref()
+        .zip(query.selection.snapshot)
+        .map(|(timeline, at)| timeline.snapshots[at].number);
+    for (id, metric) in profile.metric_ids().zip(&profile.metrics) {
+        let total = metric.unit.exact(unfiltered_total(profile, query, id));
+        let when =
+            snapshot.filter(|_| metric.span == Span::Snapshot).map(|number| format!(" in snapshot {number}"));
+        let default =
+            if id == profile.default_metric && profile.metrics.len() > 1 { " (default)" } else { "" };
+        lines.push(("Metric", format!("{}: {total}{}{default}", metric.name, when.unwrap_or_default())));
+    }
+    lines.extend(profile.ratios.iter().map(|ratio| ("Ratio", format!("{} (does not add up)", ratio.name))));
+    lines.extend(profile.timeline.as_ref().map(|timeline| ("Timeline", super::timeline::summary(timeline))));
+    lines.extend(
+        profile
+            .samples
+            .time_span()
+            .map(|(from, to)| ("Time span", Unit::Nanoseconds.short(to.saturating_sub(from)))),
+    );
+    lines.extend(
+        Some(profile.threads.iter().len() as i64 - 1)
+            .filter(|&count| count > 0)
+            .map(|count| ("Threads", grouped(count))),
+    );
+    lines.push((
+        "Size",
+        format!(
+            "{}, {}",
+            counted(profile.symbols.function_count(), "function"),
+            counted(profile.stacks.count() - 1, "node")
+        ),
+    ));
+    lines.extend(broken_stacks(profile).map(|advice| ("Stacks", advice)));
+    lines.into_iter().map(|(label, text)| (label.to_owned(), text)).collect()
+}

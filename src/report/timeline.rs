@@ -1,0 +1,82 @@
+//! `proftui timeline`: memory over time.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::table::{Table, cell};
+use super::{Report, write_cut, write_json};
+use crate::model::{Snapshot, Timeline, Unit};
+use crate::text::decimal::proportion;
+use crate::text::units::{counted, share};
+
+const READABLE_ROWS: usize = 100;
+const BAR: i64 = 20;
+
+#[derive(Serialize)]
+struct Whole {
+    time_unit: Option<&'static str>,
+    peak: Option<u64>,
+    snapshots: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    snapshot: u64,
+    time: i64,
+    heap: i64,
+    extra: Option<i64>,
+    stacks: Option<i64>,
+    detailed: bool,
+}
+
+pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let timeline = report.profile.timeline.as_ref();
+    let all = timeline.map_or(&[][..], |timeline| &timeline.snapshots);
+    let largest = all.iter().map(Snapshot::size).max().unwrap_or(0);
+    let large_enough =
+        |snapshot: &&Snapshot| share(snapshot.size(), largest) * 100.0 >= report.min_percent.unwrap_or(0.0);
+    let shown: Vec<&Snapshot> = all.iter().filter(large_enough).take(report.limit(READABLE_ROWS)).collect();
+    if report.json {
+        let rows = shown.iter().map(|snapshot| {
+            let Snapshot { number, time, heap, extra, stacks, .. } = **snapshot;
+            Row { snapshot: number, time, heap, extra, stacks, detailed: snapshot.samples.is_some() }
+        });
+        let (time_unit, peak) =
+            (timeline.map(|timeline| timeline.unit.symbol()), timeline.and_then(|timeline| timeline.peak));
+        return write_json(out, &Whole { time_unit, peak, snapshots: rows.collect() });
+    }
+
+    let Some(timeline) = timeline else { return writeln!(out, "This profile has no memory timeline.") };
+    writeln!(out, "{}\n", summary(timeline))?;
+    let mut table = Table::new(["Snapshot", "Time", "Heap", "Extra", "Stacks", ""]);
+    for snapshot in &shown {
+        let bar = "#".repeat(proportion(BAR, snapshot.size(), largest).clamp(0, BAR) as usize);
+        let tree = if snapshot.samples.is_some() { " tree" } else { "" };
+        let peak = if timeline.peak == Some(snapshot.number) { " peak" } else { "" };
+        let sizes =
+            [Some(snapshot.heap), snapshot.extra, snapshot.stacks].map(|size| cell(size, Unit::Bytes));
+        let start = [snapshot.number.to_string(), timeline.unit.short(snapshot.time)];
+        table.row(start.into_iter().chain(sizes).chain([format!("{bar:0$}{tree}{peak}", BAR as usize)]));
+    }
+    table.write(out)?;
+    write_cut(out, all.len() - shown.len(), "snapshot")
+}
+
+/// How many snapshots there are, how many are missing, and where the peak is.
+pub(super) fn summary(timeline: &Timeline) -> String {
+    let trees = timeline.snapshots.iter().filter(|snapshot| snapshot.samples.is_some()).count();
+    let peak = match (timeline.peak, timeline.peak_position()) {
+        (Some(number), Some(at)) => {
+            format!("the peak is snapshot {number} ({})", Unit::Bytes.short(timeline.snapshots[at].heap))
+        }
+        (Some(number), None) => format!("the peak, snapshot {number}, is not in the file"),
+        (None, _) => "no peak is marked".into(),
+    };
+    let missing = if timeline.missing() > 0 {
+        format!(" ({} more are missing)", timeline.missing())
+    } else {
+        String::new()
+    };
+    format!("{}{missing}, {trees} with a tree; {peak}", counted(timeline.snapshots.len(), "snapshot"))
+}

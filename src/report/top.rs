@@ -1,0 +1,94 @@
+//! `proftui top`: functions by self cost.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::table::{Table, cell};
+use super::{Report, snapshot_number, write_cut, write_json};
+use crate::analysis::{Cost, Costs, FunctionRow, FunctionTable, SortKey};
+use crate::model::{Shape, Unit};
+use crate::text::shorten::file_name;
+use crate::text::units::percent;
+
+const READABLE_ROWS: usize = 30;
+
+#[derive(Serialize)]
+struct Top<'a> {
+    metric: &'a str,
+    unit: Unit,
+    total: i64,
+    shape: Shape,
+    snapshot: Option<u64>,
+    functions: Vec<Function<'a>>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    module: Option<&'a str>,
+    file: Option<&'a str>,
+    #[serde(rename = "self")]
+    own: Option<i64>,
+    total: Option<i64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    ratios: BTreeMap<&'a str, Option<f64>>,
+}
+
+pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()> {
+    let mut table = FunctionTable::new(costs);
+    if !report.profile.ratios.is_empty() || !report.profile.means.is_empty() {
+        table = table.with_extras(costs, report.profile, report.query);
+    }
+    let mut rows = table.sorted(SortKey::Own);
+    rows.retain(|row| report.passes(row.figures.new.own.or(row.figures.new.total), costs));
+    rows.truncate(report.limit(READABLE_ROWS));
+    let (symbols, unit) = (costs.symbols(), costs.unit());
+    let ratios = || table.extras.iter().filter(|extra| !extra.adds_up);
+    if report.json {
+        let functions = rows.iter().map(|&FunctionRow { function, figures }| Function {
+            name: symbols.name(function),
+            module: symbols.module(function),
+            file: symbols.file(function),
+            own: figures.new.own,
+            total: figures.new.total,
+            ratios: ratios().map(|extra| (extra.name.as_str(), extra.value(function))).collect(),
+        });
+        let (metric, snapshot) = (&costs.metric().name, snapshot_number(report.profile, report.query));
+        return write_json(
+            out,
+            &Top {
+                metric,
+                unit,
+                total: costs.total,
+                shape: costs.shape,
+                snapshot,
+                functions: functions.collect(),
+            },
+        );
+    }
+
+    report.write_heading(out, costs, "by self cost")?;
+    let has_totals = rows.iter().any(|row| row.figures.new.total.is_some());
+    let titles = ["Self", "%", "Total", "%"].into_iter().take(if has_totals { 4 } else { 2 });
+    let mut text = Table::new(
+        titles.chain(ratios().map(|extra| extra.name.as_str())).chain([report.query.grouping.title()]),
+    );
+    for &FunctionRow { function, figures } in &rows {
+        let Cost { own, total } = figures.new;
+        let values = [own, total].into_iter().take(1 + usize::from(has_totals));
+        let numbers = values.flat_map(|value| {
+            [cell(value, unit), value.map_or("?".into(), |value| percent(value, costs.total))]
+        });
+        let name = symbols.name(function);
+        let module = symbols
+            .module(function)
+            .filter(|&module| module != name)
+            .map(|module| format!("  [{}]", file_name(module)));
+        let ratios = ratios().map(|extra| extra.text(function).unwrap_or_default());
+        text.row(numbers.chain(ratios).chain([format!("{name}{}", module.unwrap_or_default())]));
+    }
+    text.write(out)?;
+    write_cut(out, table.rows.len() - rows.len(), "row")
+}

@@ -1,0 +1,150 @@
+//! `proftui tree`: the call tree.
+
+use std::cell::Cell;
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+use super::table::{Table, cell, change_cell};
+use super::{Report, snapshot_number, write_json};
+use crate::analysis::{Figures, Node, NodeId, Tree};
+use crate::model::{Direction, Shape, Unit};
+use crate::text::units::percent;
+
+const READABLE_ROWS: usize = 200;
+/// Text leaves out smaller nodes, unless the user chose the cut.
+const READABLE_PERCENT: f64 = 1.0;
+/// Deeper rows give their depth as a number.
+const MAX_INDENT: usize = 60;
+
+#[derive(Serialize)]
+struct Whole<'a, N> {
+    metric: &'a str,
+    unit: Unit,
+    total: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_total: Option<i64>,
+    direction: Direction,
+    shape: Shape,
+    snapshot: Option<u64>,
+    nodes: N,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    depth: usize,
+    name: &'a str,
+    #[serde(rename = "self")]
+    own: Option<i64>,
+    total: Option<i64>,
+    inferred: bool,
+    #[serde(flatten)]
+    old: Option<Old>,
+}
+
+#[derive(Serialize)]
+struct Old {
+    old_self: Option<i64>,
+    old_total: Option<i64>,
+}
+
+/// Writes rows as they come, since a tree can have millions.
+struct Streamed<I>(Cell<Option<I>>);
+
+impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.take().into_iter().flatten())
+    }
+}
+
+pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()> {
+    let readable = !report.json && report.limit.is_none() && report.min_percent.is_none();
+    let limit = report.limit(READABLE_ROWS);
+    let report = &Report {
+        min_percent: if readable { Some(READABLE_PERCENT) } else { report.min_percent },
+        ..*report
+    };
+    let (costs, pruned) = (tree.costs(), Cell::new(false));
+    let keep = |node: &Node| {
+        let kept =
+            report.passes(node.figures.new.total, costs) || report.passes(node.figures.old.total, costs);
+        pruned.set(pruned.get() || !kept);
+        kept
+    };
+    let mut nodes = tree.preorder(NodeId::ROOT, keep).map(|(_, node)| node);
+    if report.json {
+        return json(out, report, tree, nodes.take(limit));
+    }
+    text(out, report, tree, nodes.by_ref().take(limit))?;
+    if nodes.next().is_some() {
+        writeln!(out, "... cut after {limit} rows; --limit N shows more")?;
+    }
+    match report.min_percent.filter(|_| pruned.get()) {
+        Some(least) => writeln!(out, "... nodes below {least}% are not shown; --min-percent 0 shows all"),
+        None => Ok(()),
+    }
+}
+
+fn json(
+    out: &mut dyn Write,
+    report: &Report,
+    tree: &Tree,
+    nodes: impl Iterator<Item = Node>,
+) -> io::Result<()> {
+    let costs = tree.costs();
+    let rows = nodes.map(|Node { depth, function, figures: Figures { new, old }, inferred, .. }| Row {
+        depth: depth - 1,
+        name: costs.symbols().name(function),
+        own: new.own,
+        total: new.total,
+        inferred,
+        old: costs.is_comparison().then_some(Old { old_self: old.own, old_total: old.total }),
+    });
+    let whole = Whole {
+        metric: &costs.metric().name,
+        unit: costs.unit(),
+        total: costs.total,
+        old_total: costs.old_total,
+        direction: tree.direction(),
+        shape: costs.shape,
+        snapshot: snapshot_number(report.profile, report.query),
+        nodes: Streamed(Cell::new(Some(rows))),
+    };
+    write_json(out, &whole)
+}
+
+fn text(
+    out: &mut dyn Write,
+    report: &Report,
+    tree: &Tree,
+    nodes: impl Iterator<Item = Node>,
+) -> io::Result<()> {
+    let (costs, unit) = (tree.costs(), tree.costs().unit());
+    let layout = if costs.shape == Shape::Flat {
+        "a flat table, grouped by module and source file"
+    } else {
+        tree.direction().name()
+    };
+    report.write_heading(out, costs, layout)?;
+    let titles =
+        if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
+    let (mut table, mut any_inferred) =
+        (Table::new(titles.into_iter().chain([report.query.grouping.title()])), false);
+    for Node { depth, function, figures, inferred, .. } in nodes {
+        let Figures { new, old } = figures;
+        let numbers = match costs.is_comparison() {
+            true => [cell(old.total, unit), cell(new.total, unit), change_cell(figures.change().total, unit)],
+            false => {
+                [cell(new.total, unit), percent(new.total.unwrap_or(0), costs.total), cell(new.own, unit)]
+            }
+        };
+        let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
+        let (indent, mark) = (" ".repeat((depth - 1).min(MAX_INDENT)), if inferred { "~" } else { "" });
+        table.row(
+            numbers.into_iter().chain([format!("{indent}{number}{mark}{}", costs.symbols().name(function))]),
+        );
+        any_inferred |= inferred;
+    }
+    table.write(out)?;
+    if any_inferred { writeln!(out, "~ marks a row whose place in the tree is inferred") } else { Ok(()) }
+}
