@@ -1,0 +1,161 @@
+//! Call trees whose nodes name each other by id.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use serde::Deserialize;
+
+use super::json::Text;
+use crate::model::{Builder, Problem, Result, Site, StackId};
+use crate::text::escape::decode;
+
+/// A function in one calling context. Files link nodes by `children`, and traces by `parent`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Node<'a> {
+    pub id: i64,
+    #[serde(borrow)]
+    pub call_frame: CallFrame<'a>,
+    pub parent: Option<i64>,
+    pub children: Option<Vec<i64>>,
+    pub hit_count: Option<i64>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CallFrame<'a> {
+    #[serde(borrow)]
+    pub function_name: Text<'a>,
+    #[serde(borrow)]
+    pub url: Text<'a>,
+    /// Where the function starts, counted from 0; -1 if it has no source.
+    pub line_number: Option<i64>,
+}
+
+/// A node of the older form, which holds its frame and its children in itself.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NestedNode<'a> {
+    id: Option<i64>,
+    #[serde(borrow)]
+    function_name: Text<'a>,
+    #[serde(borrow)]
+    url: Text<'a>,
+    /// Counted from 1.
+    line_number: i64,
+    #[serde(borrow)]
+    call_frame: Option<CallFrame<'a>>,
+    hit_count: Option<i64>,
+    #[serde(borrow)]
+    children: Vec<NestedNode<'a>>,
+}
+
+impl<'a> NestedNode<'a> {
+    /// The tree as a list. Nodes that have no id get negative ones.
+    pub fn flatten(self) -> Vec<Node<'a>> {
+        let (mut nodes, mut pending) = (Vec::new(), vec![(self, None)]);
+        while let Some((nested, parent)) = pending.pop() {
+            let NestedNode { id, function_name, url, line_number, call_frame, hit_count, children } = nested;
+            let id = id.unwrap_or(-1 - nodes.len() as i64);
+            let line_number = line_number.checked_sub(1);
+            let call_frame = call_frame.unwrap_or(CallFrame { function_name, url, line_number });
+            nodes.push(Node { id, call_frame, parent, children: None, hit_count });
+            pending.extend(children.into_iter().rev().map(|child| (child, Some(id))));
+        }
+        nodes
+    }
+}
+
+/// The stack of each node, by id.
+#[derive(Debug)]
+pub struct Tree(HashMap<i64, StackId>);
+
+impl Tree {
+    /// Adds the nodes, which may come in any order. V8's `(root)` is the empty stack.
+    pub fn build(nodes: &[Node], builder: &mut Builder) -> Result<Tree> {
+        let parents = parents(nodes, builder);
+        let mut stacks: Vec<Option<StackId>> = vec![None; nodes.len()];
+        let mut path = Vec::new();
+        for start in 0..nodes.len() {
+            let unbuilt = std::iter::successors(Some(start), |&at| parents[at]);
+            path.extend(unbuilt.take_while(|&at| stacks[at].is_none()).take(nodes.len() + 1));
+            if path.len() > nodes.len() {
+                return Err(Problem::new("its nodes form a cycle, not a call tree; the file is damaged"));
+            }
+            for at in path.drain(..).rev() {
+                let frame = &nodes[at].call_frame;
+                stacks[at] = Some(match parents[at].and_then(|parent| stacks[parent]) {
+                    None if &*frame.function_name == "(root)" => StackId::ROOT,
+                    caller => frame.push(caller.unwrap_or(StackId::ROOT), builder),
+                });
+            }
+        }
+        // In reverse, so that the first of two nodes with one id stands.
+        Ok(Tree(nodes.iter().zip(stacks).rev().filter_map(|(node, stack)| Some((node.id, stack?))).collect()))
+    }
+
+    /// The stack of a sample that names this node.
+    pub fn stack(&self, id: i64, builder: &mut Builder) -> StackId {
+        self.0.get(&id).copied().unwrap_or_else(|| {
+            builder.warn(None, "a sample names a node that is not in the file; it counts in the total only");
+            StackId::ROOT
+        })
+    }
+}
+
+/// The position of each node's parent.
+fn parents(nodes: &[Node], builder: &mut Builder) -> Vec<Option<usize>> {
+    let positions: HashMap<i64, usize> = nodes.iter().enumerate().rev().map(|(at, n)| (n.id, at)).collect();
+    if positions.len() < nodes.len() {
+        builder.warn(None, "several nodes have the same id; the first was used");
+    }
+    let mut parents = vec![None; nodes.len()];
+    for node in nodes {
+        let down = node.children.iter().flatten().map(|&child| (node.id, child));
+        for (parent, child) in node.parent.map(|parent| (parent, node.id)).into_iter().chain(down) {
+            let Some((&parent, &child)) = positions.get(&parent).zip(positions.get(&child)) else {
+                builder.warn(None, "a node's parent or child is not in the file, so stacks may lack frames");
+                continue;
+            };
+            if *parents[child].get_or_insert(parent) != parent {
+                builder.warn(None, "a node has several parents; the first was used");
+            }
+        }
+    }
+    parents
+}
+
+impl CallFrame<'_> {
+    fn push(&self, caller: StackId, builder: &mut Builder) -> StackId {
+        let line = self.line_number.and_then(|line| line.checked_add(1)?.try_into().ok()).unwrap_or(0);
+        let frame =
+            builder.frame(Site { file: &path_of(&self.url), line, ..Site::named(&self.function_name) });
+        builder.push(caller, frame)
+    }
+}
+
+/// The path in a `file:` URL, so that its source can be shown. Other URLs stay as they are.
+fn path_of(url: &str) -> Cow<'_, str> {
+    let Some(path) = url.strip_prefix("file://") else { return url.into() };
+    let mut pieces = path.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let escape = piece.split_at_checked(2);
+        let escape = escape.and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
+        let (byte, rest) = escape.unwrap_or((b'%', piece));
+        bytes.push(byte);
+        bytes.extend(rest.bytes());
+    }
+    decode(&bytes).into_owned().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn file_urls_become_paths() {
+        assert_eq!(path_of("file:///srv/my%20app/gr%C3%B6%C3%9Fe%.js"), "/srv/my app/größe%.js");
+        assert_eq!(path_of("https://example.com/a%20b.js"), "https://example.com/a%20b.js");
+    }
+}
