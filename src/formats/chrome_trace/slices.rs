@@ -1,0 +1,41 @@
+//! Turns stretches of time into samples.
+
+use super::spans::{Stretch, Track};
+use crate::model::{Builder, MetricId, ThreadId};
+
+/// How often one thread's time is cut at most, and that of all threads together.
+const MAX_CUTS: u64 = 10_000;
+const MAX_CUTS_IN_ALL: u64 = 200_000;
+
+/// A sample has one instant, so a time range takes all of it or none. Long stretches are therefore cut at round
+/// times from the start, a power of ten apart, which makes a range between such times exact.
+#[derive(Clone, Copy, Debug)]
+pub struct Slices {
+    origin: i64,
+    step: u64,
+}
+
+impl Slices {
+    /// The cuts for all the tracks of a file, whose times are in nanoseconds.
+    pub fn over<'a>(tracks: impl Iterator<Item = &'a Track>) -> Slices {
+        let (mut origin, mut end, mut count) = (i64::MAX, i64::MIN, 0);
+        for (first, last) in tracks.filter_map(Track::extent) {
+            (origin, end, count) = (origin.min(first), end.max(last), count + 1);
+        }
+        let shortest = end.abs_diff(origin) / (MAX_CUTS_IN_ALL / count.max(1)).clamp(1, MAX_CUTS);
+        let mut steps = std::iter::successors(Some(1000u64), |step| step.checked_mul(10));
+        Slices { origin, step: steps.find(|&step| step >= shortest).unwrap_or(u64::MAX) }
+    }
+
+    /// Adds the length of a stretch to `metric`.
+    pub fn add(self, builder: &mut Builder, thread: ThreadId, metric: MetricId, stretch: Stretch) {
+        let mut start = stretch.start;
+        while start < stretch.end {
+            let to_next_cut = self.step - start.abs_diff(self.origin) % self.step;
+            let length = to_next_cut.min(stretch.end.abs_diff(start)).min(i64::MAX as u64) as i64;
+            let row = builder.sample(stretch.stack, thread, Some(start));
+            builder.add(row, metric, length);
+            start += length;
+        }
+    }
+}

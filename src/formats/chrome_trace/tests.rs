@@ -1,0 +1,149 @@
+use serde_json::{Value, json};
+
+use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::model::{MetricId, Profile};
+
+fn whole(name: &str, ts: i64, dur: i64) -> Value {
+    json!({"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": 1})
+}
+
+fn mark(ph: &str, name: &str, ts: i64) -> Value {
+    json!({"ph": ph, "name": name, "ts": ts, "pid": 1, "tid": 1})
+}
+
+fn trace(events: &[Value]) -> Profile {
+    open(json!(events).to_string())
+}
+
+/// The sum of the stacks that have this text in them.
+fn sum(profile: &Profile, metric: &str, part: &str) -> i64 {
+    let matching = stacks(profile, metric).into_iter().filter(|stack| stack.contains(part));
+    matching.map(|stack| stack.rsplit(' ').next().unwrap().parse::<i64>().unwrap()).sum()
+}
+
+#[test]
+fn clang_agrees_with_its_own_totals_which_are_not_counted_again() {
+    let profile = open(fixture("chrome-trace/clang-sum.json"));
+    assert_eq!(
+        (sum(&profile, "time", ""), sum(&profile, "time", "ExecuteCompiler")),
+        (292_692_000, 292_692_000)
+    );
+    // clang rounds its total of 154,894 µs once, and the two spans separately.
+    assert_eq!(sum(&profile, "time", ";Frontend"), 154_895_000);
+    assert_eq!(warnings(&profile), "skipped: an asynchronous span, which belongs to no stack (3 times)");
+}
+
+#[test]
+fn py_spy_has_pairs_of_events_with_places() {
+    let profile = open(fixture("chrome-trace/py-spy.trace.json"));
+    assert_eq!((sum(&profile, "time", ""), sum(&profile, "time", ";fib")), (930_947_000, 480_559_000));
+    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+    assert!(sites.any(|site| (site.name, site.file, site.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn profile_chunks_are_the_default_and_belong_to_the_sampled_thread() {
+    let profile = open(fixture("chrome-trace/node-chunks.json"));
+    assert_eq!(profile.metric(profile.default_metric).name, "samples");
+    assert_eq!(["", ";sieve ", ";fib "].map(|part| sum(&profile, "samples", part)), [1527, 636, 348]);
+    assert_eq!(sum(&profile, "time", ""), (9396 + 28) * 1000);
+    assert_eq!(profile.threads.iter().collect::<Vec<_>>(), ["", "node: JavaScriptMainThread (24083)"]);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn samples_may_stand_beside_the_events() {
+    let profile = open(fixture("chrome-trace/constructed-samples.json"));
+    assert_eq!(stacks(&profile, "samples"), ["main 1", "main;parse 3"]);
+    assert_eq!(profile.samples.time_span(), Some((1_000_000, 3_000_000)));
+}
+
+#[test]
+fn events_may_come_in_any_order() {
+    let events =
+        [mark("E", "", 9), whole("", 3, 2), mark("B", "b", 2), mark("B", "c", 10), mark("E", "a", 10)];
+    let profile = trace(&[&events[..], &[mark("B", "a", 0), mark("E", "c", 14), whole("d", 20, 1)]].concat());
+    assert_eq!(stacks(&profile, "time"), ["a 3000", "a;b 5000", "a;b;(anonymous) 2000", "c 4000", "d 1000"]);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn a_tie_follows_the_order_in_which_the_producer_writes() {
+    let mut events = [whole("a", 0, 9), whole("b", 1, 5), whole("c", 1, 5)];
+    assert_eq!(stacks(&trace(&events), "time"), ["a 4000", "a;b;c 5000"]);
+    events.reverse();
+    assert_eq!(stacks(&trace(&events), "time"), ["a 4000", "a;b;c 5000"]);
+}
+
+#[test]
+fn spans_that_cross_lose_as_little_as_they_can() {
+    let rounded = trace(&[whole("a", 0, 10), whole("b", 5, 6), whole("c", 9, 50)]);
+    assert_eq!(stacks(&rounded, "time"), ["a 5000", "a;b 4000", "c 50000"]);
+    assert_eq!(warnings(&rounded), "");
+    assert!(warnings(&trace(&[whole("a", 0, 10), whole("b", 5, 10)])).contains("overlap"));
+}
+
+#[test]
+fn ends_that_do_not_pair_are_reported() {
+    let profile = trace(&[
+        mark("E", "x", 0),
+        mark("B", "a", 1),
+        mark("B", "b", 2),
+        mark("E", "y", 5),
+        mark("X", "z", 3),
+    ]);
+    assert_eq!(stacks(&profile, "time"), ["a 1000", "a;b 3000"]);
+    for cause in ["none is open", "not open", "never closed", "no duration"] {
+        assert!(warnings(&profile).contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn an_array_need_not_end_but_an_event_must() {
+    let start = format!("[{}", whole("a", 0, 1));
+    for (end, is_cut) in
+        [("", false), (",\n", false), (",\n]", false), (",{}]", false), (r#",{"args":{}"#, true)]
+    {
+        let profile = open(format!("{start}{end}"));
+        assert_eq!(stacks(&profile, "time"), ["a 1000"]);
+        assert_eq!((warnings(&profile).contains("cut off"), profile.warnings.len()), (is_cut, is_cut.into()));
+    }
+    assert!(warnings(&open(format!(r#"{{"traceEvents": {start},"#))).contains("cut off"));
+    assert!(refusal(r#"{"traceEvents": [{"ph"#).contains("cut off"));
+    assert!(refusal(r#"{"traceEvents": []}"#).contains("no spans"));
+}
+
+#[test]
+fn ids_and_arguments_may_be_of_any_type() {
+    let profile = trace(&[
+        json!({"ph": "X", "name": "a", "ts": "1", "dur": 0.5, "pid": "GPU", "tid": u64::MAX, "args": [1]}),
+        json!({"ph": "i", "ts": 1, "id": {}, "args": {"name": [], "data": "x", "line": true}}),
+        json!({"ph": "M", "name": "thread_name", "pid": "GPU", "tid": u64::MAX, "args": {"name": "io: 2 [x]"}}),
+    ]);
+    assert_eq!(stacks(&profile, "time"), ["a 500"]);
+    assert_eq!(profile.threads.get(1), "io: 2 [x] (GPU/18446744073709551615)");
+}
+
+#[test]
+fn a_range_between_round_times_takes_just_its_part_of_a_long_span() {
+    let samples = trace(&[whole("a", 777, 10_000_000)]).samples;
+    let in_range = |&at: &usize| (1_000_777_000..3_500_777_000).contains(&samples.time(at).unwrap());
+    let costs = (0..samples.count()).filter(in_range).map(|at| samples.value(MetricId::at(0), at));
+    assert_eq!(costs.sum::<i64>(), 2_500_000_000);
+}
+
+#[test]
+fn a_deep_stack_opens() {
+    let events: Vec<Value> = (0..30_000).map(|level| whole("f", level, 2 * (30_000 - level))).collect();
+    assert_eq!(trace(&events).stacks.depth(), 30_000);
+}
+
+#[test]
+fn cyclic_parents_and_overflow_are_refused() {
+    let node = |id, parent| json!({"id": id, "parent": parent, "callFrame": {"functionName": "f"}});
+    let data = json!({"cpuProfile": {"nodes": [node(1, 2), node(2, 1)], "samples": [1]}, "timeDeltas": [1]});
+    let chunk = json!([{"ph": "P", "name": "ProfileChunk", "ts": 0, "args": {"data": data}}]);
+    assert!(refusal(chunk.to_string()).contains("cycle"));
+    assert!(refusal(json!([whole("a", 1 << 53, 1 << 53)]).to_string()).contains("overflows"));
+}

@@ -1,0 +1,77 @@
+//! The threads of a trace, whose names may come after their events.
+
+use foldhash::HashMap;
+
+use crate::formats::cpuprofile::json::{Loose, Number};
+use crate::model::{Builder, Strings, ThreadId};
+use crate::text::width::cut_end;
+
+/// A process's name is repeated in the label of each of its threads.
+const MAX_NAME: usize = 200;
+
+/// A pid or a tid. Most are numbers, but some producers write names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Id {
+    Number(i64),
+    Text(u32),
+}
+
+/// A thread as events name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Thread {
+    pub pid: Id,
+    tid: Id,
+}
+
+/// Identifies and labels threads.
+#[derive(Debug, Default)]
+pub struct Threads {
+    texts: Strings,
+    process_names: HashMap<Id, String>,
+    thread_names: HashMap<Thread, String>,
+}
+
+impl Threads {
+    pub fn id(&mut self, id: &Loose) -> Id {
+        match id.number() {
+            Some(Number::Whole(number)) => Id::Number(number),
+            _ => Id::Text(self.texts.intern(&id.text())),
+        }
+    }
+
+    pub fn thread(&mut self, pid: &Loose, tid: &Loose) -> Thread {
+        Thread { pid: self.id(pid), tid: self.id(tid) }
+    }
+
+    pub fn name_process(&mut self, thread: Thread, name: &str) {
+        self.process_names.insert(thread.pid, cut_end(name, MAX_NAME).into_owned());
+    }
+
+    pub fn name_thread(&mut self, thread: Thread, name: &str) {
+        self.thread_names.insert(thread, cut_end(name, MAX_NAME).into_owned());
+    }
+
+    /// The label `process: thread (pid/tid)`, less what the trace does not give.
+    pub fn label(&self, thread: Thread, builder: &mut Builder) -> ThreadId {
+        let [pid, tid] = [thread.pid, thread.tid].map(|id| match id {
+            Id::Number(number) => number.to_string().into(),
+            Id::Text(text) => cut_end(self.texts.get(text), MAX_NAME),
+        });
+        let [process, name] = [self.process_names.get(&thread.pid), self.thread_names.get(&thread)]
+            .map(|name| name.map_or("", String::as_str));
+        builder.thread(&label(process, name, &pid, &tid))
+    }
+}
+
+/// `process: thread (pid/tid)`, without the parts that are empty or that repeat the one before.
+pub fn label(process: &str, thread: &str, pid: &str, tid: &str) -> String {
+    let join = |outer: &str, separator: &str, inner: &str| match (outer, inner) {
+        ("", only) | (only, "") => only.to_owned(),
+        _ if outer == inner => outer.to_owned(),
+        _ => format!("{outer}{separator}{inner}"),
+    };
+    match (join(process, ": ", thread), join(pid, "/", tid)) {
+        (names, ids) if names.is_empty() || ids.is_empty() => names + &ids,
+        (names, ids) => format!("{names} ({ids})"),
+    }
+}
