@@ -1,13 +1,239 @@
-//! The speedscope format, which is not read yet.
+//! speedscope's own file format: sampled and evented profiles over one list of frames.
 
+mod file;
+
+use self::file::{Event, EventKind, File, Profile, ProfileKind, ValueUnit};
 use super::Options;
+use super::chrome_trace::slices::Slices;
+use super::chrome_trace::spans::Track;
+use super::cpuprofile::json::{self, Number, overflow};
+use super::cpuprofile::outline::Outline;
 use crate::input::Input;
-use crate::model::{Builder, Problem, Result};
+use crate::model::{Builder, FrameId, MetricId, Problem, Result, Site, StackId, ThreadId, Unit};
+use crate::text::units::counted;
 
-pub fn detect(_: &[u8]) -> bool {
-    false
+pub fn detect(head: &[u8]) -> bool {
+    let outline = Outline::of(head);
+    outline.starts("$schema", "\"https://www.speedscope.app/")
+        || outline.has_any(&["shared.frames", "profiles.startValue", "profiles.endValue"])
+        || ["\"sampled\"", "\"evented\""].iter().any(|kind| outline.starts("profiles.type", kind))
+        || outline.is_cut && outline.has_any(&["profiles.samples", "profiles.weights", "profiles.events.at"])
 }
 
-pub fn parse(_: &mut Input, _: &Options, _: &mut Builder) -> Result<()> {
-    Err(Problem::new("the speedscope format is not read yet"))
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    let text = input.read_whole()?;
+    let file: File = json::parse(&text, "a speedscope file")?;
+    builder.fact("Name", &file.name);
+    builder.fact("Exporter", &file.exporter);
+    let frames = file.shared.frames.iter().map(|frame| {
+        builder.frame(Site { file: &frame.file, line: frame.line.line(), ..Site::named(&frame.name) })
+    });
+    let mut reader = Reader { frames: frames.collect(), builder, timed: Vec::new() };
+    let mut sampled = Vec::new();
+    for (number, profile) in file.profiles.iter().enumerate() {
+        let target = Target::of(profile, number, reader.builder);
+        if file.active_profile_index.number() == Some(Number::Whole(number as i64)) {
+            reader.builder.set_default_metric(target.metric);
+        }
+        match profile.kind {
+            ProfileKind::Evented => reader.evented(&profile.events, target)?,
+            ProfileKind::Sampled => sampled.push((profile, target)),
+        }
+    }
+    // Slices are whole nanoseconds, so they go in before any weight can divide the metric.
+    reader.add_timed_tracks();
+    sampled.into_iter().try_for_each(|(profile, target)| reader.sampled(profile, target))
+}
+
+/// Where the values of one profile go.
+#[derive(Clone, Copy, Debug)]
+struct Target {
+    thread: ThreadId,
+    metric: MetricId,
+    /// From the profile's unit to the metric's.
+    factor: i64,
+    is_time: bool,
+}
+
+impl Target {
+    fn of(profile: &Profile, number: usize, builder: &mut Builder) -> Target {
+        let time = |factor| ("time", Unit::Nanoseconds, factor);
+        let (name, unit, factor) = match profile.unit {
+            ValueUnit::None => ("weight", Unit::Count, 1),
+            ValueUnit::Bytes => ("bytes", Unit::Bytes, 1),
+            ValueUnit::Nanoseconds => time(1),
+            ValueUnit::Microseconds => time(json::MICROSECOND),
+            ValueUnit::Milliseconds => time(json::MILLISECOND),
+            ValueUnit::Seconds => time(1000 * json::MILLISECOND),
+        };
+        let thread = match &*profile.name {
+            "" => builder.thread(&format!("profile {}", number + 1)),
+            name => builder.thread(name),
+        };
+        Target { thread, metric: builder.metric(name, unit), factor, is_time: unit == Unit::Nanoseconds }
+    }
+}
+
+struct Reader<'a> {
+    builder: &'a mut Builder,
+    frames: Vec<FrameId>,
+    /// Evented profiles over time, which wait until the extent of them all is known.
+    timed: Vec<(Track, Target)>,
+}
+
+impl Reader<'_> {
+    fn frame(&self, index: usize) -> Result<FrameId> {
+        self.frames.get(index).copied().ok_or_else(|| {
+            Problem::new(format!(
+                "a profile uses frame {index}, but `shared.frames` has only {}",
+                self.frames.len()
+            ))
+        })
+    }
+
+    fn sampled(&mut self, profile: &Profile, target: Target) -> Result<()> {
+        let (arena, leaves, weights) =
+            (profile.samples.arena.stacks(), &profile.samples.leaves, &profile.weights);
+        if leaves.len() != weights.len() {
+            return Err(Problem::new(format!(
+                "expected one weight for each sample, but a profile has {} and {}",
+                counted(leaves.len(), "sample"),
+                counted(weights.len(), "weight"),
+            )));
+        }
+        let mut stacks = vec![StackId::ROOT];
+        for node in arena.ids() {
+            let frame = self.frame(arena.frame(node).index())?;
+            stacks.push(self.builder.push(stacks[arena.parent(node).index()], frame));
+        }
+        let factor = json::weight_factor(self.builder, target.metric, target.factor, weights.iter().copied());
+        let mut now = None;
+        if target.is_time {
+            now = Some(profile.start_value.map_or(Ok(0), |start| start.times(target.factor))?);
+            self.builder
+                .fact("Sample times", "the sum of the weights before each sample; the file has no clock");
+        }
+        for (leaf, weight) in leaves.iter().zip(weights) {
+            let row = self.builder.sample(stacks[leaf.index()], target.thread, now);
+            self.builder.add(row, target.metric, weight.times(factor)?);
+            if let Some(now) = &mut now {
+                *now = now.checked_add(weight.times(target.factor)?).ok_or_else(overflow)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn evented(&mut self, events: &[Event], target: Target) -> Result<()> {
+        if target.is_time {
+            let track = self.track(events, target.factor)?;
+            self.timed.push((track, target));
+            return Ok(());
+        }
+        let factor = json::weight_factor(self.builder, target.metric, 1, events.iter().map(|event| event.at));
+        let track = self.track(events, factor)?;
+        track.extent().map_or(Some(0), |(first, last)| last.checked_sub(first)).ok_or_else(overflow)?;
+        track.walk(0, self.builder, |builder, stretch| {
+            let row = builder.sample(stretch.stack, target.thread, None);
+            builder.add(row, target.metric, stretch.end - stretch.start);
+        });
+        Ok(())
+    }
+
+    fn track(&self, events: &[Event], factor: i64) -> Result<Track> {
+        let mut track = Track::default();
+        for event in events {
+            let (frame, at) = (self.frame(event.frame as usize)?, event.at.times(factor)?);
+            match event.kind {
+                EventKind::Open => track.open(frame, Some(event.frame), at),
+                EventKind::Close => track.close(Some(event.frame), at),
+            }
+        }
+        Ok(track)
+    }
+
+    fn add_timed_tracks(&mut self) {
+        let slices = Slices::over(self.timed.iter().map(|(track, _)| track));
+        for (track, Target { thread, metric, .. }) in self.timed.drain(..) {
+            track.walk(0, self.builder, |builder, stretch| slices.add(builder, thread, metric, stretch));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::super::testing::{fixture, open, refusal, stacks, warnings};
+    use crate::model::MetricId;
+
+    /// With its keys in alphabetical order, so `shared` is last.
+    fn file(profiles: Value) -> String {
+        json!({"profiles": profiles, "shared": {"frames": [{"name": "a"}, {"name": "b"}, {"name": ""}]}})
+            .to_string()
+    }
+
+    fn sampled(unit: &str, samples: Value, weights: Value) -> Value {
+        json!({"type": "sampled", "unit": unit, "samples": samples, "weights": weights})
+    }
+
+    fn evented(unit: &str, events: &[(&str, u32, f64)]) -> Value {
+        let events = events.iter().map(|(kind, frame, at)| json!({"type": kind, "frame": frame, "at": at}));
+        json!({"type": "evented", "unit": unit, "events": events.collect::<Vec<_>>()})
+    }
+
+    #[test]
+    fn a_recording_by_py_spy() {
+        let profile = open(fixture("speedscope/py-spy.speedscope.json"));
+        // py-spy reported 110 samples, at 200 a second.
+        assert_eq!(profile.samples.values(MetricId::at(0)), [5_000_000; 110]);
+        assert_eq!(profile.threads.iter().filter(|name| name.starts_with("Thread ")).count(), 2);
+        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+        assert!(sites.any(|site| (site.name, site.file, site.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
+        assert_eq!((profile.format, warnings(&profile).as_str()), ("speedscope", ""));
+    }
+
+    #[test]
+    fn events_give_self_time_and_leave_out_gaps() {
+        let profile = open(fixture("speedscope/constructed-evented.json"));
+        assert_eq!(stacks(&profile, "time"), ["emit 1000000", "main 3500000", "main;parse 2500000"]);
+        assert_eq!(profile.samples.time(0), Some(10_000_000));
+    }
+
+    #[test]
+    fn profiles_add_up_by_unit() {
+        let profile = open(file(json!([
+            sampled("microseconds", json!([[0, 1], [], [0, 2]]), json!([1, 2, 0.0005])),
+            evented("nanoseconds", &[("O", 0, 0.0), ("C", 0, 7.0)]),
+            sampled("nanoseconds", json!([[0, 2]]), json!([1.5])),
+            sampled("bytes", json!([[1]]), json!([5_000_000_000u64])),
+            sampled("none", json!([[1], [1], [1]]), json!([0.4, 0.4, 0.4])),
+            evented("none", &[("O", 0, 0.25), ("C", 0, 2.25)]),
+        ])));
+        assert_eq!(stacks(&profile, "time"), [" 2000", "a 7", "a;(anonymous) 2", "a;b 1000"]);
+        assert_eq!(stacks(&profile, "bytes"), ["b 5000000000"]);
+        assert_eq!(stacks(&profile, "weight"), ["a 2", "b 1"]);
+    }
+
+    #[test]
+    fn events_out_of_order_are_sorted_and_an_open_frame_is_reported() {
+        let profile = open(file(json!([evented("none", &[("C", 1, 5.0), ("O", 0, 0.0), ("O", 1, 2.0)])])));
+        assert_eq!(stacks(&profile, "weight"), ["a 2", "a;b 3"]);
+        assert!(warnings(&profile).contains("never closed"));
+    }
+
+    #[test]
+    fn a_deep_stack_opens_though_only_its_samples_are_seen_by_detection() {
+        let profile = open(file(json!([sampled("none", json!([vec![1; 150_000]]), json!([1]))])));
+        assert_eq!(profile.stacks.depth(), 150_000);
+    }
+
+    #[test]
+    fn what_cannot_be_read_is_named() {
+        let refused = |unit, samples, weights| refusal(file(json!([sampled(unit, samples, weights)])));
+        assert!(refused("none", json!([[3]]), json!([1])).contains("frame 3"));
+        assert!(refused("none", json!([[0]]), json!([])).contains("1 sample and 0 weights"));
+        assert!(refused("hours", json!([[0]]), json!([1])).contains("unknown variant `hours`"));
+        assert!(refused("seconds", json!([[0]]), json!([1e12])).contains("overflows"));
+        assert!(refusal(&fixture("speedscope/py-spy.speedscope.json")[..3000]).contains("cut off"));
+    }
 }
