@@ -1,13 +1,131 @@
-//! The firefox format, which is not read yet.
+//! The Firefox Profiler's processed format, which samply and other tools write too.
 
+mod frames;
+mod samples;
+mod sidecar;
+mod tables;
+
+use self::frames::StackReader;
+use self::samples::Thread;
+use self::sidecar::Sidecar;
+use self::tables::{File, Header, Meta};
 use super::Options;
+use super::cpuprofile::json;
+use super::cpuprofile::outline::Outline;
 use crate::input::Input;
-use crate::model::{Builder, Problem, Result};
+use crate::model::{Builder, Problem, Result, Unit};
+use crate::text::escape;
 
-pub fn detect(_: &[u8]) -> bool {
-    false
+/// The last `preprocessedProfileVersion` whose changes are known. A later one might change what a column means.
+const NEWEST_VERSION: u32 = 75;
+/// Starts the binary container that the profiler can save in place of JSON.
+const JSON_SLABS: &[u8] = b"\xdc\xdfJSLB";
+const WHAT: &str = "a Firefox profile";
+
+pub fn detect(head: &[u8]) -> bool {
+    let outline = Outline::of(head);
+    let is_certain = outline.has_any(&[
+        "meta.preprocessedProfileVersion",
+        "meta.stackwalk",
+        "meta.markerSchema",
+        "threads.stackTable",
+        "threads.frameTable",
+        "threads.funcTable",
+        "threads.samples.schema",
+        "shared.stackTable",
+        "shared.frameTable",
+        "shared.funcTable",
+    ]);
+    // Any of these can come first and fill all that is seen.
+    let large = [
+        "libs.breakpadId",
+        "shared.stringArray",
+        "threads.markers",
+        "threads.samples.stack",
+        "counters.samples",
+    ];
+    head.starts_with(JSON_SLABS) || is_certain || outline.is_cut && outline.has_any(&large)
 }
 
-pub fn parse(_: &mut Input, _: &Options, _: &mut Builder) -> Result<()> {
-    Err(Problem::new("the firefox format is not read yet"))
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    if input.head().starts_with(JSON_SLABS) {
+        return Err(Problem::new(
+            "it is a Firefox profile in the binary JsonSlabs container (.jslb), which proftui does not read; \
+             save it as JSON instead",
+        ));
+    }
+    let text = input.read_whole()?;
+    let file = read(&text)?;
+    add_facts(&file.meta, builder);
+    let sidecar = sidecar(input, builder);
+    let mut reader = StackReader::new(&file, &sidecar, text.len());
+    let shared = reader.stacks(&file.shared, builder)?.unwrap_or_default();
+    for tables in &file.threads {
+        input.progress().check()?;
+        let own = reader.stacks(tables, builder)?;
+        Thread { tables, stacks: own.as_ref().unwrap_or(&shared), meta: &file.meta }.add_to(builder)?;
+    }
+    if file.threads.iter().flat_map(|thread| &thread.samples).all(|samples| samples.stack.rows() == 0) {
+        builder.metric("samples", Unit::Count);
+        builder.warn(None, "no thread has samples; markers and counters are not read");
+    }
+    if reader.has_unnamed && file.meta.symbolicated != Some(true) {
+        builder.warn(
+            None,
+            "some frames have an address for a name, since the profile was saved before its symbols were looked up. \
+             Record with `samply record --save-only --unstable-presymbolicate` and keep the .syms.json beside the \
+             profile, or open it with `samply load` where its libraries are, and download it from the browser",
+        );
+    }
+    Ok(())
 }
+
+/// Reads the tables. If that fails, the version is the better explanation where it is one.
+fn read(text: &[u8]) -> Result<File<'_>> {
+    let file = json::parse::<File>(text, WHAT);
+    match &file {
+        Ok(file) => check_version(&file.meta)?,
+        Err(_) => json::parse::<Header>(text, WHAT).map_or(Ok(()), |header| check_version(&header.meta))?,
+    }
+    file
+}
+
+fn check_version(meta: &Meta) -> Result<()> {
+    match meta.preprocessed_profile_version {
+        Some(..=NEWEST_VERSION) => Ok(()),
+        Some(version) => Err(Problem::new(format!(
+            "it is a Firefox profile of version {version}, and the newest that proftui reads is {NEWEST_VERSION}; \
+             try a newer proftui"
+        ))),
+        None => Err(Problem::new(
+            "it is a raw Gecko profile, and proftui reads only processed Firefox profiles; to convert it, load it at \
+             https://profiler.firefox.com and download it from there",
+        )),
+    }
+}
+
+fn add_facts(meta: &Meta, builder: &mut Builder) {
+    builder.fact("Program", &meta.product);
+    builder.fact("System", &meta.oscpu);
+    builder.fact("CPU", &meta.cpu_name);
+    builder.fact("Imported from", &meta.imported_from);
+    if meta.interval.number().is_some() {
+        builder.fact("Interval", &format!("{} ms", meta.interval.text()));
+    }
+    if let Some(version) = meta.preprocessed_profile_version {
+        builder.fact("Format version", &version.to_string());
+    }
+}
+
+/// The symbols beside the profile, or none. The profile is still of use if they cannot be read.
+fn sidecar(input: &Input, builder: &mut Builder) -> Sidecar {
+    let Some(path) = input.path().and_then(Sidecar::find) else { return Sidecar::default() };
+    let name = escape::path(&path);
+    let sidecar = Sidecar::read(path).inspect(|_| builder.fact("Symbols", &name));
+    sidecar
+        .inspect_err(|problem| builder.warn(None, format!("{name} was not used: {problem}")))
+        .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests;

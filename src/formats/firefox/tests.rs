@@ -1,0 +1,147 @@
+use serde_json::{Value, json};
+
+use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::formats::{Options, load};
+use crate::input::Origin;
+use crate::model::{Kind, MetricId, Profile, Site};
+
+const SPIN: &str = "firefox/samply-spin.json.gz";
+
+fn sites(profile: &Profile) -> Vec<Site<'_>> {
+    profile.symbols.frames().map(|frame| profile.symbols.site(frame)).collect()
+}
+
+/// A file in which every frame is the function `f`.
+fn file(prefix: Value, samples: Value) -> Value {
+    let frames = vec![0; prefix.as_array().unwrap().len()];
+    json!({
+        "meta": {"preprocessedProfileVersion": 49},
+        "threads": [{
+            "stackTable": {"frame": frames, "prefix": prefix}, "frameTable": {"func": [0]},
+            "funcTable": {"name": [0]}, "stringArray": ["f"], "samples": samples,
+        }],
+    })
+}
+
+/// A sidecar for samply's recording, with the names that `nm` and `perf report` give.
+fn symbols() -> String {
+    json!({
+        "string_table": ["UNKNOWN", "__libc_start_call_main", "start_thread", "main", "hash", "count", "mix", "/srv/demo-e/spin.c"],
+        "data": [{
+            "debug_id": "7b3a7ff8-ec85-e7fc-6226-e7540bdc6dff",
+            "symbol_table": [{"symbol": 1}, {"symbol": 2}],
+            "known_addresses": [[0x27249, 0], [0x88914, 1]],
+        }, {
+            "debug_id": "8a74635e-f28a-aa7d-7e6e-a67b56733c43",
+            "symbol_table": [
+                {"symbol": 3}, {"symbol": 4, "frames": [{"function": 6, "file": null}, {"function": 4, "file": 7}]},
+                {"symbol": 5},
+            ],
+            "known_addresses": [[0x11d5, 0], [0x1167, 1], [0x1174, 1], [0x1171, 1], [0x116e, 1], [0x11a7, 2]],
+        }],
+    })
+    .to_string()
+}
+
+/// Opens samply's recording under one name, with these symbols beside it under another.
+fn open_beside(name: &str, sidecar_name: &str, sidecar: &str) -> Profile {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), fixture(SPIN)).unwrap();
+    std::fs::write(folder.path().join(sidecar_name), sidecar).unwrap();
+    load(&Origin::File(folder.path().join(name)), &Options::default(), Default::default()).unwrap()
+}
+
+#[test]
+fn samply_without_symbols_has_addresses_in_libraries_and_says_how_to_get_names() {
+    let profile = open(fixture(SPIN));
+    assert_eq!(profile.samples.values(MetricId::at(0)), [1; 264]);
+    assert!(sites(&profile).contains(&Site { module: "spin", ..Site::of_kind("0x11a7", Kind::Unknown) }));
+    assert!(warnings(&profile).contains("--unstable-presymbolicate"));
+}
+
+#[test]
+fn symbols_beside_the_profile_give_the_counts_of_perf_report() {
+    let symbols = symbols();
+    for (name, sidecar) in
+        [("p.json.gz", "p.json.syms.json"), ("p.json", "p.syms.json"), ("p.json", "p.json.syms.json")]
+    {
+        let profile = open_beside(name, sidecar, &symbols);
+        assert_eq!(
+            stacks(&profile, "samples"),
+            ["__libc_start_call_main;main;hash 139", "start_thread;count 125"]
+        );
+        assert!(sites(&profile).contains(&Site {
+            module: "spin",
+            file: "/srv/demo-e/spin.c",
+            ..Site::named("hash")
+        }));
+        assert_eq!(warnings(&profile), "");
+    }
+}
+
+#[test]
+fn symbols_that_are_damaged_or_of_another_build_are_not_used() {
+    let symbols = symbols();
+    let other = open_beside("p.json", "p.syms.json", &symbols.replace('-', "0"));
+    assert!(sites(&other).iter().all(|site| site.kind == Kind::Unknown));
+    assert!(warnings(&open_beside("p.json", "p.syms.json", "{")).contains("p.syms.json was not used"));
+}
+
+#[test]
+fn every_layout_gives_the_same_profile() {
+    for version in [40, 58, 66, 75] {
+        let profile = open(fixture(&format!("firefox/constructed-v{version}.json")));
+        assert_eq!(
+            stacks(&profile, "samples"),
+            [" 1", "main 2", "main;(anonymous) 3", "main;step 4"],
+            "{version}"
+        );
+        assert_eq!(stacks(&profile, "CPU time"), ["main 500000", "main;step 1000000"]);
+        let in_app = |name, line| Site { module: "app", file: "app.c", line, ..Site::named(name) };
+        assert_eq!(
+            sites(&profile),
+            [in_app("main", 7), Site { inlined: true, ..in_app("step", 3) }, Site::named("(anonymous)")]
+        );
+        let times: Vec<_> = (0..4).filter_map(|sample| profile.samples.time(sample)).collect();
+        assert_eq!(times, [1_500_000, 3_000_000, 2_000_000, 4_000_000]);
+        assert_eq!(profile.threads.get(1), "app: io: 2 [x] (7/7.1)");
+    }
+}
+
+#[test]
+fn weights_may_be_times_and_allocations_are_metrics() {
+    let mut file =
+        file(json!([null, 0]), json!({"stack": [0, 1], "weight": [0.25, 2], "weightType": "tracing-ms"}));
+    file["threads"][0]["nativeAllocations"] = json!({"stack": [1, 0], "weight": [5_000_000_000u64, -16]});
+    let profile = open(file.to_string());
+    assert_eq!(stacks(&profile, "time"), ["f 250000", "f;f 2000000"]);
+    assert_eq!(stacks(&profile, "native bytes allocated"), ["f;f 5000000000"]);
+    assert_eq!(stacks(&profile, "native bytes freed"), ["f 16"]);
+}
+
+#[test]
+fn a_deep_stack_opens() {
+    let prefix: Vec<_> = (0..30_000u32).map(|row| row.checked_sub(1)).collect();
+    assert_eq!(open(file(json!(prefix), json!({"stack": [29_999]})).to_string()).stacks.depth(), 30_000);
+}
+
+#[test]
+fn tables_that_do_not_fit_together_are_refused() {
+    let refused = |prefix, samples| refusal(file(prefix, samples).to_string());
+    assert!(refused(json!([1, 0]), json!({"stack": [0]})).contains("parent of stack 0"));
+    assert!(refused(json!([null]), json!({"stack": [1]})).contains("not in `stackTable`"));
+    assert!(refused(json!([null]), json!({"stack": [0], "weight": []})).contains("differ in length"));
+}
+
+#[test]
+fn other_members_of_the_family_are_refused_by_name() {
+    let gecko =
+        json!({"meta": {"version": 32}, "threads": [{"samples": {"schema": {"stack": 0}, "data": [[0]]}}]});
+    assert!(refusal(gecko.to_string()).contains("raw Gecko"));
+    for threads in [json!([]), json!("another layout")] {
+        let newer = json!({"meta": {"preprocessedProfileVersion": 900}, "threads": threads});
+        assert!(refusal(newer.to_string()).contains("version 900"));
+    }
+    assert!(refusal(*b"\xdc\xdfJSLB\x01\0").contains("JsonSlabs"));
+    assert!(refusal(&fixture("firefox/constructed-v66.json")[..400]).contains("cut off"));
+}
