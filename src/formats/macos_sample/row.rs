@@ -1,0 +1,117 @@
+//! One row of the call graph.
+//!
+//! ```text
+//!     825 Thread_15758523   DispatchQueue_1: com.apple.main-thread  (serial)
+//!     + 825 main  (in app) + 41,60  [0x10384b549,0x10384b55c]  main.c:12
+//!     + ! 3 ???  (in libm.dylib)  load address 0x7fff69c1d000 + 0x5958  [0x7fff69c22958]
+//! ```
+
+use std::borrow::Cow;
+
+use nom::Parser;
+use nom::bytes::complete::take_while;
+use nom::character::complete::{char, digit1};
+
+use crate::model::{Builder, FrameId, Kind, Site};
+use crate::text::decimal;
+use crate::text::demangle::without_hash;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    /// The column of the count, which gives the depth.
+    pub indent: usize,
+    /// Samples here and below; `None` if that overflows.
+    pub count: Option<i64>,
+    pub label: &'a str,
+}
+
+impl<'a> Row<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let guides = take_while::<_, _, ()>(|byte| b" +!:|".contains(&byte));
+        let (label, (guides, digits, _)) = (guides, digit1, char(' ')).parse(line.as_bytes()).ok()?;
+        let label = line.get(line.len() - label.len()..)?.trim();
+        Some(Row { indent: guides.len(), count: decimal::whole(digits), label })
+    }
+
+    pub fn is_thread(&self) -> bool {
+        let id = self.label.strip_prefix("Thread_").unwrap_or_default();
+        id.starts_with(|first: char| first.is_ascii_hexdigit() || first == '<') && !self.has_module()
+    }
+
+    pub fn has_module(&self) -> bool {
+        self.label.contains(" (in ")
+    }
+
+    pub fn frame(&self, builder: &mut Builder) -> FrameId {
+        let (rest, addresses) = self.label.rsplit_once(" [0x").unwrap_or((self.label, ""));
+        let (addresses, place) = addresses.split_once(']').unwrap_or_default();
+        let (file, line) = place.trim().rsplit_once(':').unwrap_or_default();
+        // Swift has `(in _0123ABCD)` inside names, and modules may have parentheses, but offsets have none.
+        let (symbol, module) = rest.rsplit_once("  (in ").or(rest.rsplit_once(" (in ")).unwrap_or((rest, ""));
+        let module = module.rsplit_once(')').map_or(module, |(module, _)| module);
+        let (name, kind) = match (symbol.trim_end(), addresses.split(',').next()) {
+            ("???", Some(first)) if !first.is_empty() => (format!("0x{first}").into(), Kind::Unknown),
+            ("???", _) => ("???".into(), Kind::Unknown),
+            (symbol, _) => (rust_symbol(symbol), Kind::Real),
+        };
+        builder.frame(Site {
+            module: if module == "<unknown binary>" { "" } else { module },
+            file,
+            line: line.parse().unwrap_or(0),
+            ..Site::of_kind(&name, kind)
+        })
+    }
+}
+
+/// `sample` demangles Rust as if it were C++, which leaves `_$LT$a..B$GT$::f::h0123456789abcdef (.llvm.1)`.
+/// Mangling that again lets the right demangler have it. Other symbols stay as they are.
+fn rust_symbol(symbol: &str) -> Cow<'_, str> {
+    let path = symbol.split_once(" (.llvm.").map_or(symbol, |(path, _)| path);
+    let is_escaped = path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.:".contains(&byte));
+    if without_hash(path) == path || !is_escaped {
+        return path.into();
+    }
+    let parts: String = path.split("::").map(|part| format!("{}{part}", part.len())).collect();
+    format!("_ZN{parts}E").into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn assert_site(label: &str, site: Site) {
+        let mut builder = Builder::default();
+        let frame = Row::parse(&format!("    + ! 3 {label}")).unwrap().frame(&mut builder);
+        assert_eq!(builder.symbols().site(frame), site);
+    }
+
+    #[test]
+    fn a_label_has_a_symbol_and_may_have_a_module_and_a_place() {
+        assert_site(
+            "-[View draw:]  (in My App (Beta)) + 7,44,...  [0x1a,0x1f,...]  View.m:12",
+            Site { module: "My App (Beta)", file: "View.m", line: 12, ..Site::named("-[View draw:]") },
+        );
+        assert_site(
+            "(f in _AB)(in _C)  (in app) + 1  [0x1]",
+            Site { module: "app", ..Site::named("(f in _AB)(in _C)") },
+        );
+        assert_site("start", Site::named("start"));
+    }
+
+    #[test]
+    fn a_frame_without_a_symbol_is_named_by_its_address() {
+        let unknown = Site::of_kind("0x7f58", Kind::Unknown);
+        assert_site(
+            "???  (in libm)  load address 0x7f00 + 0x58  [0x7f58]",
+            Site { module: "libm", ..unknown },
+        );
+        assert_site("???  (in <unknown binary>)  [0x7f58]", unknown);
+    }
+
+    #[test]
+    fn half_demangled_rust_is_finished() {
+        let label = "_$LT$app..Job$u20$as$u20$Run$GT$::go::h0123456789abcdef (.llvm.77)";
+        assert_site(label, Site::named("<app::Job as Run>::go"));
+    }
+}
