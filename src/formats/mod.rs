@@ -19,6 +19,7 @@ mod merge;
 mod ms_print;
 mod perf;
 mod pprof;
+mod printed;
 mod speedscope;
 #[cfg(test)]
 pub mod testing;

@@ -1,0 +1,248 @@
+//! The header of a gprofng table, which is read downwards, and the cells that it announces.
+//!
+//! ```text
+//! Incl.   Excl. Total    Name
+//! Bytes   CPU
+//! Leaked   sec.      %
+//! ```
+
+use super::sections::Section;
+use crate::formats::printed::{Scale, is_number, words};
+use crate::model::{Builder, MetricId, Problem, Result};
+
+/// The most lines of a header, with that of the experiments' names.
+pub const MAX_LINES: usize = 5;
+/// Far more than any header has, and few enough to search one by one.
+pub const MAX_WORDS: usize = 2000;
+
+/// Which cost of a function a column gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Exclusive,
+    Inclusive,
+    /// The inclusive cost of one path.
+    Attributed,
+}
+
+impl Scope {
+    pub fn of(word: &str) -> Option<Scope> {
+        match word {
+            "Excl." | "Exclusive" => Some(Scope::Exclusive),
+            "Incl." | "Inclusive" => Some(Scope::Inclusive),
+            "Attr." | "Attributed" => Some(Scope::Attributed),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a word can be the first of a header.
+pub fn opens_column(word: &str) -> bool {
+    matches!(word, "Excl." | "Incl." | "Attr." | "Name")
+}
+
+/// A number in each row that is worth keeping.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cell {
+    pub scope: Scope,
+    pub name: String,
+    pub scale: Scale,
+}
+
+impl Cell {
+    /// A cell of this metric, whose scale shows in its unit and in its value in the `<Total>` row.
+    pub fn new(scope: Scope, name: &str, in_seconds: bool, total: &str) -> Cell {
+        let scale = match (in_seconds, total.contains(['.', ','])) {
+            (true, _) => Scale::Seconds,
+            (false, true) => Scale::Ratio,
+            (false, false) => Scale::Whole,
+        };
+        // The header leaves out the last word of `Total CPU Time`.
+        let is_time = in_seconds || name.ends_with(" CPU");
+        let ending = if is_time && !name.ends_with("Time") { " Time" } else { "" };
+        Cell { scope, name: format!("{name}{ending}"), scale }
+    }
+
+    pub fn metric(&self, builder: &mut Builder) -> MetricId {
+        self.scale.metric(builder, &self.name, if self.scale == Scale::Percent { 2 } else { 3 })
+    }
+}
+
+/// What the rows of a table hold.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    /// One for each number in a row. `None` is a size, an address, or a percentage beside its value.
+    pub cells: Vec<Option<Cell>>,
+    /// How many of the numbers stand before the name.
+    pub before_name: usize,
+    /// The metric in the title, without its scope.
+    pub sort_metric: String,
+}
+
+/// One column: the experiment if several are compared, and the words downwards.
+#[derive(Clone, Debug, Default)]
+struct Column<'a> {
+    experiment: Option<&'a str>,
+    words: Vec<&'a str>,
+}
+
+impl Header {
+    /// Reads the header of a section, and returns it with the offset in the body of the first row.
+    pub fn read(section: &Section) -> Result<(Header, usize)> {
+        let problem = |message| Problem::at(section.line, message);
+        let (title, head, rows) = parts(section).ok_or_else(|| {
+            problem("expected a header with `Name`, and then a row of numbers; the report may be cut off")
+        })?;
+        let sort_metric = without_scope(title);
+        let columns = match head.contains("  ") && head.contains('\n') {
+            true => aligned_columns(head, experiments(title)),
+            false => jumbled_columns(head, &sort_metric).ok_or_else(|| {
+                problem(
+                    "the report lost its line breaks or its spacing, so its metrics cannot be told apart; \
+                     open the original, or print one metric with -metrics",
+                )
+            })?,
+        };
+        let is_total = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
+        let mut totals = rows.split_ascii_whitespace().filter(is_total);
+        let mut header = Header { sort_metric: sort_metric.clone(), ..Header::default() };
+        for column in columns {
+            header.add(column, &mut totals).map_err(problem)?;
+        }
+        Ok((header, title.len() + head.len()))
+    }
+
+    /// Adds the one or two cells of a column, and takes as many from the `<Total>` row.
+    fn add<'a>(
+        &mut self,
+        Column { experiment, words }: Column,
+        totals: &mut impl Iterator<Item = &'a str>,
+    ) -> Result<(), &'static str> {
+        let has = |unit| words.contains(&unit);
+        if has("delta") || has("ratio") {
+            return Err("it holds differences between experiments; print it with `-compare on`");
+        } else if words == ["Name"] {
+            self.before_name = self.cells.len();
+            return Ok(());
+        }
+        let name: Vec<&str> = words.iter().skip(1).copied().filter(|word| !is_unit(word)).collect();
+        let total = totals.next().unwrap_or_default();
+        let scope = words.first().and_then(|word| Scope::of(word));
+        let mut cell = scope.map(|scope| Cell::new(scope, &name.join(" "), has("sec."), total));
+        let is_share = has("%") && cell.as_ref().is_some_and(|cell| cell.scale == Scale::Ratio);
+        if let Some(cell) = &mut cell {
+            cell.scale = if is_share { Scale::Percent } else { cell.scale };
+            cell.name.extend(experiment.map(|experiment| format!(" ({experiment})")));
+        }
+        self.cells.push(cell);
+        if has("%") && !is_share {
+            totals.next();
+            self.cells.push(None);
+        }
+        Ok(())
+    }
+
+    /// Appends the values of a row to `values`, one for each cell that is kept, and returns what stands in the place
+    /// of its name, with its indentation.
+    pub fn split<'a>(&self, mut row: &'a str, values: &mut Vec<i64>) -> Option<&'a str> {
+        let (before, after) = self.cells.split_at_checked(self.before_name)?;
+        let mut push = |cell: &Option<Cell>, number: &str| {
+            match cell {
+                Some(cell) if cell.scale == Scale::Seconds && !number.contains(['.', ',']) => return None,
+                Some(cell) => values.push(cell.scale.read(number)?),
+                None => number.starts_with(|c: char| c.is_ascii_digit()).then_some(())?,
+            }
+            Some(())
+        };
+        for cell in before {
+            let (at, number) = words(row).next()?;
+            push(cell, number)?;
+            row = row.get(at + number.len()..)?;
+        }
+        let mut name = row;
+        for _ in after {
+            name = name.trim_ascii_end().rsplit_once(' ')?.0;
+        }
+        let numbers = row.get(name.len()..)?.split_ascii_whitespace();
+        after.iter().zip(numbers).try_for_each(|(cell, number)| push(cell, number))?;
+        Some(name.trim_ascii_end())
+    }
+
+    /// The cells that are kept, in the order of their values.
+    pub fn kept(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().flatten()
+    }
+
+    /// Which of the kept cells the title names.
+    pub fn sorted_by(&self) -> Option<usize> {
+        let is_named = |cell: &Cell| cell.name.split(" (").next() == Some(&self.sort_metric);
+        self.kept().position(is_named)
+    }
+}
+
+/// A section's body in three: what stands above the header, the header, and the rows.
+fn parts<'a>(section: &Section<'a>) -> Option<(&'a str, &'a str, &'a str)> {
+    let split_before = |text: &'a str, word: usize| {
+        text.split_at_checked(text.get(..word)?.rfind('\n').map_or(word, |feed| feed + 1))
+    };
+    let is_in_title = |at, word| word == "Name" && at == 1 && !section.heading.is_empty();
+    let (start, _) = words(section.body).find(|&(at, word)| opens_column(word) && !is_in_title(at, word))?;
+    let (title, table) = split_before(section.body, start)?;
+    let opens_row = |word: &str| is_number(word) || word.starts_with("+-") || word == "<Total>";
+    let (end, _) = words(table).take(MAX_WORDS).find(|(_, word)| opens_row(word))?;
+    let (head, rows) = split_before(table, end)?;
+    Some((title, head, rows))
+}
+
+fn is_unit(word: &str) -> bool {
+    matches!(word, "sec." | "%" | "#")
+}
+
+/// The name of the metric on the first line of a section.
+pub fn without_scope(title: &str) -> String {
+    let words = title.lines().next().unwrap_or_default().split_ascii_whitespace();
+    words.skip_while(|word| Scope::of(word).is_some()).collect::<Vec<_>>().join(" ")
+}
+
+/// The line that `-compare on` puts between the title and the header.
+fn experiments(above: &str) -> &str {
+    let below_title = above.split_once('\n').unwrap_or_default().1;
+    below_title.rsplit('\n').nth(1).unwrap_or_default()
+}
+
+fn aligned_columns<'a>(head: &'a str, experiments: &'a str) -> Vec<Column<'a>> {
+    let first = head.lines().next().unwrap_or_default();
+    let is_apart = |at| at == 0 || first.get(..at).is_some_and(|before| before.ends_with("  "));
+    let starts = words(first).filter(|&(at, word)| is_apart(at) || opens_column(word));
+    let starts: Vec<usize> = starts.map(|(at, _)| at).collect();
+    let mut columns = vec![Column::default(); starts.len()];
+    for (at, word) in head.lines().flat_map(words) {
+        let index = starts.partition_point(|&start| start <= at).saturating_sub(1);
+        columns.get_mut(index).into_iter().for_each(|column| column.words.push(word));
+    }
+    if words(experiments).all(|(at, _)| starts.binary_search(&at).is_ok()) {
+        for (at, name) in words(experiments) {
+            columns[starts.partition_point(|&start| start < at)].experiment = Some(name);
+        }
+    }
+    columns
+}
+
+/// The columns of a header whose words no longer stand below each other. That takes one column, or several that all
+/// show the title's metric in the same way.
+fn jumbled_columns<'a>(head: &'a str, metric: &'a str) -> Option<Vec<Column<'a>>> {
+    let all = || head.split_ascii_whitespace();
+    let count = |wanted: &str| all().filter(|word| *word == wanted).count();
+    let scopes = all().filter(|word| Scope::of(word).is_some()).count();
+    let shared: Vec<&str> = match scopes {
+        1 => all().filter(|word| !opens_column(word)).collect(),
+        _ => metric.split(' ').chain(["sec.", "%"]).filter(|word| count(word) > 0).collect(),
+    };
+    let is_even = shared.iter().all(|word| count(word) == scopes);
+    let is_whole = all().count() == scopes * (shared.len() + 1) + 1;
+    let is_static = all().any(|word| matches!(word, "Size" | "Address"));
+    let column = |word| {
+        let below = shared.iter().copied().filter(|_| word != "Name");
+        Column { experiment: None, words: std::iter::once(word).chain(below).collect() }
+    };
+    (is_even && is_whole && !is_static).then(|| all().filter(|word| opens_column(word)).map(column).collect())
+}

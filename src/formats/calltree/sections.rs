@@ -1,0 +1,116 @@
+//! Finds the reports in an output of gprofng or er_print, which may hold several.
+
+use memchr::{memchr_iter, memmem};
+
+use super::header::opens_column;
+use crate::formats::printed::words;
+
+/// The exported title, up to its metric, is shorter than this.
+const MAX_TITLE: usize = 200;
+
+/// Which report a title announces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Title {
+    /// From `-calltree`.
+    Tree,
+    /// From the Call Tree view of the GUI.
+    ExportedTree,
+    /// From `-functions`.
+    Functions,
+    /// Callers and callees, lines, threads and the like.
+    Other,
+    /// No report, but the answer to a command between two.
+    Chatter,
+}
+
+/// One report.
+#[derive(Clone, Copy, Debug)]
+pub struct Section<'a> {
+    pub title: Title,
+    /// The title up to its metric.
+    pub heading: &'a str,
+    /// The number of the title's line.
+    pub line: u64,
+    /// From the metric in the title up to the next report.
+    pub body: &'a str,
+}
+
+impl<'a> Section<'a> {
+    /// Each line of the body after its number. The first is the rest of the title.
+    pub fn lines(&self) -> impl Iterator<Item = (u64, &'a str)> + Clone + use<'a> {
+        (self.line..).zip(self.body.lines())
+    }
+
+    pub fn is_tree(&self) -> bool {
+        matches!(self.title, Title::Tree | Title::ExportedTree) && self.body.contains("+-")
+    }
+
+    pub fn is_function_list(&self) -> bool {
+        self.title == Title::Functions && self.has_header()
+    }
+
+    /// Tells a report from prose that quotes its title.
+    pub fn has_header(&self) -> bool {
+        ["Excl.", "Incl.", "Attr."].iter().any(|scope| self.body.contains(scope))
+    }
+}
+
+/// The reports in `text`, in order.
+pub fn sections(text: &str) -> Vec<Section<'_>> {
+    let found = memmem::find_iter(text.as_bytes(), "etric").filter_map(|at| title(text, at));
+    let mut titles = found.peekable();
+    let (mut sections, mut line, mut counted) = (Vec::new(), 1, 0);
+    while let Some((title, start, body)) = titles.next() {
+        let end = titles.peek().map_or(text.len(), |&(_, next, _)| next);
+        line += line_feeds(&text.as_bytes()[counted..body]);
+        counted = body;
+        let [heading, body] = [start..body, body..end].map(|part| text.get(part).unwrap_or_default());
+        sections.push(Section { title, heading, line, body });
+    }
+    if sections.iter().all(|section| section.title == Title::Chatter) {
+        sections.extend(untitled(text));
+    }
+    sections
+}
+
+/// The title whose word "metric" goes on at `at`: its kind, where it starts, and where it ends.
+fn title(text: &str, at: usize) -> Option<(Title, usize, usize)> {
+    const TITLES: [(&str, Title); 5] = [
+        ("Functions Call Tree. M", Title::Tree),
+        ("Functions sorted by m", Title::Functions),
+        (" sorted by m", Title::Other),
+        ("Current Sort M", Title::Chatter),
+        ("Current m", Title::Chatter),
+    ];
+    let (before, after) = text.split_at_checked(at)?;
+    let end = at + ["etric:", "etrics:"].iter().find(|ending| after.starts_with(**ending))?.len();
+    let near = before.ceil_char_boundary(at.saturating_sub(MAX_TITLE));
+    let near_text = before.get(near..)?;
+    match TITLES.iter().find(|(start, _)| before.ends_with(start)) {
+        Some((_, Title::Other)) => {
+            Some((Title::Other, near_text.rfind('\n').map_or(near, |feed| near + feed + 1), end))
+        }
+        Some((start, title)) => Some((*title, at - start.len(), end)),
+        None => Some((Title::ExportedTree, near + near_text.strip_suffix('M')?.rfind("Call Tree: ")?, end)),
+    }
+}
+
+/// A table that was copied without its title.
+fn untitled(text: &str) -> Option<Section<'_>> {
+    let total = memmem::find(text.as_bytes(), b"<Total>")?;
+    let above = text.get(..total)?;
+    let is_header = |line: &&str| words(line).next().is_some_and(|(_, word)| opens_column(word));
+    let header = above.lines().rev().take(super::header::MAX_LINES + 1).find(is_header)?;
+    let start = header.as_ptr().addr() - text.as_ptr().addr();
+    let title = if above.ends_with("+-") { Title::Tree } else { Title::Functions };
+    Some(Section {
+        title,
+        heading: "",
+        line: 1 + line_feeds(&text.as_bytes()[..start]),
+        body: text.get(start..)?,
+    })
+}
+
+fn line_feeds(text: &[u8]) -> u64 {
+    memchr_iter(b'\n', text).count() as u64
+}

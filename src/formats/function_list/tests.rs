@@ -1,0 +1,70 @@
+use crate::formats::printed::testing::{one_line, stated, text};
+use crate::formats::testing::{open, refusal, stacks, warnings};
+use crate::model::Shape;
+
+const TIME: &str = "Total CPU Time";
+const OPERATOR: &str = "Vec<double, 3>::operator|(int) const";
+
+#[test]
+fn a_list_gives_self_and_inclusive_costs_even_on_one_line() {
+    let list = text("function-list/clock.txt");
+    for (profile, warns) in [(open(one_line(&list)), true), (open(list), false)] {
+        assert_eq!(stacks(&profile, TIME), [&format!("{OPERATOR} 300000000"), "smooth(int, int) 600000000"]);
+        assert_eq!(stated(&profile, TIME, "cycle(int)"), Some(500_000_000));
+        assert_eq!((profile.shape, profile.is_partial), (Shape::Flat, false));
+        assert_eq!(!profile.warnings.is_empty(), warns);
+    }
+}
+
+#[test]
+fn an_inclusive_column_alone_gives_no_self_costs() {
+    let profile = open(text("function-list/heap.txt"));
+    assert_eq!(stacks(&profile, "Bytes Allocated"), [" 6064"]);
+    assert_eq!(stated(&profile, "Bytes Allocated", "cycle(int)"), Some(6000));
+    let has_self: Vec<_> = profile.metrics.iter().map(|metric| metric.has_self).collect();
+    assert_eq!(has_self, [false, false, false, false, true]);
+    assert_eq!((profile.metric(profile.default_metric).name.as_str(), profile.is_partial), (TIME, false));
+}
+
+#[test]
+fn a_cut_list_keeps_its_total_and_sizes_are_no_costs() {
+    let profile = open(text("function-list/limit-size.txt"));
+    assert_eq!(stacks(&profile, TIME), [" 300000000", "smooth(int, int) 600000000"]);
+    assert!(profile.is_partial && profile.metrics.len() == 1 && warnings(&profile).contains("cut short"));
+}
+
+#[test]
+fn compared_experiments_are_separate_metrics() {
+    let profile = open(text("function-list/compare.txt"));
+    assert_eq!(stated(&profile, "Total CPU Time (grid.er)", "assemble()"), Some(500_000_000));
+    assert_eq!(stated(&profile, "Total CPU Time (b.er)", "assemble()"), Some(400_000_000));
+}
+
+#[test]
+fn a_delimited_list_has_any_delimiter_and_bare_quotes_in_names() {
+    let list = text("function-list/delimited.csv").replace("malloc", "operator\"\" _kb");
+    for list in [list.replace("\",\"", "\"\t\""), list.replace("\",\"", "\";\""), list] {
+        let profile = open(list);
+        assert_eq!(stacks(&profile, "Bytes Allocated"), ["operator\"\" _kb 6064"]);
+        assert_eq!(stated(&profile, "Bytes Allocated", "assemble()"), Some(64));
+        assert_eq!(stacks(&profile, TIME)[0], format!("{OPERATOR} 400000000"));
+        assert_eq!(warnings(&profile), "");
+    }
+}
+
+#[test]
+fn other_tables_are_never_added_to_a_list() {
+    let list = text("function-list/clock.txt");
+    let lines = list.replace("Functions sorted", "Lines sorted");
+    assert!(refusal(lines.clone()).contains("-functions"));
+    let profile = open(lines + &list + &list);
+    assert_eq!(stacks(&profile, TIME), stacks(&open(list), TIME));
+    assert_eq!(profile.warnings.len(), 2);
+}
+
+#[test]
+fn a_list_is_found_far_into_a_log() {
+    let log = "compiling one more file\n".repeat(20_000)
+        + &text("function-list/clock.txt").replace("0.600  66", "?");
+    assert!(warnings(&open(log)).starts_with("line 20007: skipped"));
+}
