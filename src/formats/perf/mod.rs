@@ -1,13 +1,73 @@
-//! The perf-script format, which is not read yet.
+//! Linux perf: the text of `perf script`, and perf.data by way of that command.
 
+mod data;
+mod frame;
+mod header;
+mod records;
+mod script;
+#[cfg(test)]
+mod tests;
+
+use std::process::Command;
+
+use self::frame::{ADDRESS_WIDTH, Frame};
+use self::header::Header;
+use self::records::{Record, Records};
 use super::Options;
-use crate::input::Input;
+use crate::input::{Input, after_last_line, lines};
 use crate::model::{Builder, Problem, Result};
 
-pub fn detect(_: &[u8]) -> bool {
-    false
+/// How many records decide whether a text is perf's.
+const WITNESSES: usize = 200;
+
+/// The text has no signature: most of its first records must be samples that nothing else would print.
+pub fn detect(head: &[u8]) -> bool {
+    if data::detect(head) {
+        return true;
+    }
+    let (mut records, mut samples, mut others) = (first_records(head), 0, 0);
+    while samples + others < WITNESSES
+        && let Some((_, record)) = records.next()
+    {
+        match record {
+            Record::Sample(header) if is_unmistakable(header, &records.frames) => samples += 1,
+            Record::Sample(Some(Header { time: Some(_), .. })) | Record::Comment(_) | Record::Lost => {}
+            Record::Sample(_) | Record::Unreadable => others += 1,
+        }
+    }
+    samples > 0 && samples >= others
 }
 
-pub fn parse(_: &mut Input, _: &Options, _: &mut Builder) -> Result<()> {
-    Err(Problem::new("the perf-script format is not read yet"))
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    if data::detect(input.head()) {
+        data::read(Command::new("perf"), input, builder)
+    } else if script::read(input, builder)? == 0 {
+        Err(Problem::new(
+            "it holds no whole sample of `perf script`: a line `COMM TID TIME: PERIOD EVENT:` and its frames",
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// The records at the start of an input, whose last line may be cut.
+fn first_records(head: &[u8]) -> Records<'_, impl Iterator<Item = (u64, &[u8])>> {
+    let is_whole = head.ends_with(b")");
+    let whole = &head[..after_last_line(head).filter(|_| !is_whole).unwrap_or(head.len())];
+    Records::new((1..).zip(lines(whole).map(|line| line.strip_suffix(b"\r").unwrap_or(line))))
+}
+
+fn is_unmistakable(header: Option<Header>, frames: &[Frame]) -> bool {
+    let is_frame = |frame: &Frame| {
+        let is_padded = frame.address.len() > ADDRESS_WIDTH;
+        let address = frame.address.trim_ascii_start();
+        let is_no_count = address.len() >= 12 && address.iter().any(u8::is_ascii_lowercase);
+        let is_in_chain = frame.address.starts_with(b"\t") && frame.address.len() == 1 + ADDRESS_WIDTH;
+        frame.has_module() && (header.is_some() || is_padded) || is_in_chain || is_padded && is_no_count
+    };
+    let is_event = |header: Header| {
+        let says_more = !header.period.is_empty() || header.event.contains(&b':') || !frames.is_empty();
+        header.time.is_some() && header.has_id() && !header.event.is_empty() && says_more
+    };
+    frames.iter().any(is_frame) || header.is_some_and(is_event)
 }

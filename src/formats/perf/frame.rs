@@ -1,0 +1,184 @@
+//! One frame of a call chain: `address symbol+0xoffset (module)`, and under `-F +srcline` a line `  file:line`.
+
+use memchr::{memrchr_iter, memrchr2_iter};
+
+use crate::model::{Kind, Site};
+
+/// perf pads an address to this many columns.
+pub const ADDRESS_WIDTH: usize = 16;
+const INLINED: &str = " (inlined)";
+const UNKNOWN: &str = "[unknown]";
+
+/// A frame, cut only as far as every line must be. The rest is done once for each [`Frame::write_key`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame<'a> {
+    /// With its padding.
+    pub address: &'a [u8],
+    /// What follows the address.
+    pub text: &'a [u8],
+    pub source: &'a [u8],
+}
+
+impl<'a> Frame<'a> {
+    #[inline]
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
+        let (address, text) = match line.split_first_chunk::<{ ADDRESS_WIDTH + 2 }>() {
+            Some(([b'\t', digits @ .., b' '], text)) if is_padded_address(digits) => {
+                (&line[..=ADDRESS_WIDTH], text)
+            }
+            _ => split_address(line)?,
+        };
+        Some(Frame { address, text: text.trim_ascii_end(), source: &[] })
+    }
+
+    pub fn is_inlined(&self) -> bool {
+        self.text.ends_with(INLINED.as_bytes()) || self.source.ends_with(INLINED.as_bytes())
+    }
+
+    /// Whether it ends in a path or in a name such as `[vdso]`, in parentheses.
+    pub fn has_module(&self) -> bool {
+        matches!(split_module(self.text).1, [b'/' | b'[', ..])
+    }
+
+    /// Writes what [`site`] needs and no more, so that all places in a function share one key.
+    ///
+    /// perf names no module for an inlined frame. It lies in that of `host`, the real frame at its address.
+    #[inline]
+    pub fn write_key(&self, host: Option<&Frame>, key: &mut Vec<u8>) {
+        key.clear();
+        if let [] | [b' ' | b'+', ..] | [b'(', b'/' | b'[', ..] = self.text {
+            key.extend_from_slice(self.address.trim_ascii_start());
+        }
+        key.push(b' ');
+        let (symbol, rest) = around_offset(self.text);
+        key.extend_from_slice(symbol);
+        key.extend_from_slice(rest);
+        if !self.source.is_empty() || host.is_some() {
+            // For code with no line table perf prints `module[address]`, which says nothing new.
+            let source = if self.source.ends_with(b"]") { &[] } else { self.source };
+            for part in [source, host.map_or(&[][..], |host| split_module(host.text).1)] {
+                key.push(b'\n');
+                key.extend_from_slice(part);
+            }
+        }
+    }
+}
+
+/// The frame that a key of [`Frame::write_key`] stands for.
+pub fn site(key: &str) -> Site<'_> {
+    let mut parts = key.split('\n');
+    let [frame, source, host_module] = std::array::from_fn(|_| parts.next().unwrap_or(""));
+    let (address, text) = frame.split_once(' ').unwrap_or((frame, ""));
+    let (symbol, module) = split_module(text.as_bytes());
+    // Both were cut at ASCII characters.
+    let [symbol, module] = [symbol, module].map(|part| str::from_utf8(part).unwrap_or("").trim());
+    let inlined = module == "inlined" || source.ends_with(INLINED);
+    let (name, kind) = match (symbol, address) {
+        (UNKNOWN, _) | ("", "") => (UNKNOWN, Kind::Unknown),
+        ("", _) => (address, Kind::Unknown),
+        _ => (symbol, Kind::Real),
+    };
+    let (file, line) = place(source.trim_end_matches(INLINED).trim()).unwrap_or_default();
+    Site { name, module: if inlined { host_module } else { module }, file, line, inlined, kind }
+}
+
+fn place(source: &str) -> Option<(&str, u32)> {
+    let (file, line) = source.rsplit_once(':').filter(|(file, _)| *file != "??")?;
+    Some((file, line.split(' ').next()?.parse().unwrap_or(0)))
+}
+
+/// Whether a line can be the `  file:line` or `  module[address]` of the frame above it.
+pub fn is_source(line: &[u8]) -> bool {
+    matches!(line, [b' ', b' ', first, ..] if *first != b' ')
+}
+
+#[inline]
+fn is_padded_address(field: &[u8; ADDRESS_WIDTH]) -> bool {
+    // No early exit, so that this is vectorised.
+    let is_digit = |byte: u8| byte.is_ascii_digit() | (b'a'..=b'f').contains(&byte);
+    let is_plain = field.iter().fold(true, |plain, &byte| plain & (is_digit(byte) | (byte == b' ')));
+    let pairs = field.iter().zip(&field[1..]);
+    let has_gap = pairs.fold(false, |gap, (&left, &right)| gap | ((left != b' ') & (right == b' ')));
+    is_plain && !has_gap && field[ADDRESS_WIDTH - 1] != b' '
+}
+
+fn split_address(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let padding = line.len() - line.trim_ascii_start().len();
+    let digits = line[padding..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    match line.split_at(padding + digits) {
+        _ if !(1..=ADDRESS_WIDTH).contains(&digits) => None,
+        (address, [b' ' | b'\t', text @ ..] | text @ []) => Some((address, text)),
+        _ => None,
+    }
+}
+
+/// The text before and after the `+0x1f` that ends the symbol.
+#[inline]
+fn around_offset(text: &[u8]) -> (&[u8], &[u8]) {
+    let found = memrchr_iter(b'+', text).find_map(|plus| {
+        let offset = text[plus..].strip_prefix(b"+0x")?;
+        let rest = &offset[offset.iter().take_while(|byte| byte.is_ascii_hexdigit()).count()..];
+        matches!(rest, [] | [b' ' | b'\t', b'(', ..]).then(|| (&text[..plus], rest))
+    });
+    found.unwrap_or((text, &[]))
+}
+
+/// Splits off the last group in parentheses, if it is a word of its own. Symbols and paths both hold parentheses.
+fn split_module(text: &[u8]) -> (&[u8], &[u8]) {
+    let Some(inner) = text.strip_suffix(b")") else { return (text, &[]) };
+    let mut depth = 1;
+    let open = memrchr2_iter(b'(', b')', inner).find(|&at| {
+        depth += if inner[at] == b')' { 1 } else { -1 };
+        depth == 0
+    });
+    let starts_word = |&at: &usize| inner[..at].last().is_none_or(u8::is_ascii_whitespace);
+    let unbalanced_path = || memchr::memmem::rfind(inner, b" (/").map(|space| space + 1);
+    match open.filter(starts_word).or_else(unbalanced_path) {
+        Some(open) => (&inner[..open], &inner[open + 1..]),
+        None => (text, &[]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key(line: &str, source: &str) -> String {
+        let mut key = Vec::new();
+        Frame { source: source.as_bytes(), ..Frame::parse(line.as_bytes()).unwrap() }
+            .write_key(None, &mut key);
+        String::from_utf8(key).unwrap()
+    }
+
+    #[test]
+    fn symbols_and_modules_hold_spaces_and_parentheses() {
+        let symbols = ["f", "(anonymous namespace)::plan", "main::{lambda(int, int)#1}", "operator+(A, B)"];
+        let modules = ["/opt/My App (x86)/libstdc++.so", "/lib/a.so (deleted)", "[vdso]", "/a:)/b", ""];
+        for (name, module) in symbols.into_iter().flat_map(|name| modules.map(|module| (name, module))) {
+            let group = if module.is_empty() { String::new() } else { format!(" ({module})") };
+            for offset in ["", "+0x1f"] {
+                let key = key(&format!("\t            11c1 {name}{offset}{group}"), "");
+                assert_eq!(site(&key), Site { module, ..Site::named(name) });
+            }
+        }
+    }
+
+    #[test]
+    fn places_in_a_function_share_a_key() {
+        assert_eq!(key("\tffffffff8187cfb8 f+0x228 (/a)", "  a[8187cfb8]"), key("  1 f+0x0 (/a)", "  a[1]"));
+    }
+
+    #[test]
+    fn a_frame_with_an_empty_name_is_named_by_its_address() {
+        for line in ["\t11c1 (/a)", "\t11c1  (/a)", "\t11c1 +0x4 (/a)"] {
+            assert_eq!(site(&key(line, "")), Site { module: "/a", ..Site::of_kind("11c1", Kind::Unknown) });
+        }
+    }
+
+    #[test]
+    fn a_source_line_gives_the_place() {
+        let placed = Site { file: "a b.c", line: 10, inlined: true, ..Site::named("mix") };
+        assert_eq!(site(&key("\t11c1 mix+0x48", "  a b.c:10 (inlined)")), placed);
+        assert_eq!(site(&key("\t11c1 mix", "  ??:0")), Site::named("mix"));
+    }
+}
