@@ -1,0 +1,124 @@
+//! From the location ids of a sample to its stack.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::budget::NameBudget;
+use super::prune::Pruner;
+use super::tables::Tables;
+use super::wire::{Value, fields, numbers};
+use crate::model::{Builder, FrameId, Kind, Result, Site, StackId};
+
+/// The field of `Location` that holds its lines, innermost first.
+const LINE: u64 = 4;
+/// Longer inline chains are walked once for each caller, so that time follows the size of the file.
+const SHORT_CHAIN: usize = 16;
+
+/// One address: a function and the functions inlined there.
+#[derive(Clone, Debug)]
+struct Location {
+    /// In [`Locations::frames`], outermost first.
+    frames: Range<usize>,
+    /// How many of them come before the first that is dropped, if one is.
+    kept: Option<usize>,
+}
+
+/// Decodes each location when a sample first uses it.
+#[derive(Debug)]
+pub struct Locations<'a> {
+    tables: &'a Tables<'a>,
+    pruner: Option<Pruner>,
+    decoded: HashMap<u64, Location>,
+    frames: Vec<FrameId>,
+    long_chains: HashMap<(StackId, Range<usize>), StackId>,
+    budget: NameBudget,
+    input_bytes: usize,
+}
+
+impl<'a> Locations<'a> {
+    pub fn new(tables: &'a Tables<'a>, input_bytes: usize, builder: &mut Builder) -> Self {
+        let (decoded, frames, long_chains, budget) = Default::default();
+        let pruner = Pruner::new(tables, builder);
+        Locations { tables, pruner, decoded, frames, long_chains, budget, input_bytes }
+    }
+
+    /// The stack of these locations, which are innermost first.
+    pub fn stack(&mut self, ids: &[u64], builder: &mut Builder) -> Result<StackId> {
+        // As in pprof, nothing is dropped until a location has been kept, or a stack could lose all its frames.
+        let (mut stack, mut may_drop) = (StackId::ROOT, false);
+        for &id in ids.iter().rev() {
+            let Location { frames, kept } = match self.decoded.get(&id) {
+                Some(location) => location.clone(),
+                None => self.decode(id, builder)?,
+            };
+            let length = kept.filter(|&kept| kept > 0 || may_drop).unwrap_or(frames.len());
+            stack = self.push(stack, frames.start..frames.start + length, builder)?;
+            match kept {
+                None => may_drop = true,
+                Some(_) if may_drop => break,
+                Some(_) => {}
+            }
+        }
+        builder.check(self.input_bytes)?;
+        Ok(stack)
+    }
+
+    #[inline]
+    fn push(&mut self, caller: StackId, chain: Range<usize>, builder: &mut Builder) -> Result<StackId> {
+        let frames = &self.frames[chain.clone()];
+        let mut walk = || frames.iter().fold(caller, |stack, &frame| builder.push(stack, frame));
+        if frames.len() <= SHORT_CHAIN {
+            return Ok(walk());
+        }
+        let stack = *self.long_chains.entry((caller, chain)).or_insert_with(walk);
+        builder.check(self.input_bytes).map(|()| stack)
+    }
+
+    fn decode(&mut self, id: u64, builder: &mut Builder) -> Result<Location> {
+        let (tables, start, mut kept) = (self.tables, self.frames.len(), None);
+        let message = tables.locations.get(&id).copied();
+        let [_id, mapping, address] = message.and_then(|message| numbers(message).ok()).unwrap_or_default();
+        let module = tables.mappings.get(&mapping).map_or("", |&file| tables.text(file));
+        let lines = message.and_then(lines);
+        let mut is_whole = lines.is_some();
+        let lines = lines.filter(|lines| !lines.is_empty()).unwrap_or_else(|| vec![[0, 0]]);
+        for (depth, [function_id, line]) in lines.into_iter().rev().enumerate() {
+            let function = tables.functions.get(&function_id);
+            let name = function.and_then(|function| tables.string(function.name));
+            is_whole &= name.is_some() || function_id == 0;
+            let unnamed;
+            let site = match function.zip(name).filter(|(_, name)| !name.is_empty()) {
+                Some((function, name)) => {
+                    if self.pruner.as_mut().is_some_and(|pruner| pruner.drops(tables, function.name)) {
+                        kept.get_or_insert(depth);
+                    }
+                    let (file, line) = (tables.text(function.file), u32::try_from(line).unwrap_or(0));
+                    Site { module, file, line, inlined: depth > 0, ..Site::named(name) }
+                }
+                None => {
+                    unnamed = if address == 0 { "[unknown]".into() } else { format!("{address:#x}") };
+                    Site { module, ..Site::of_kind(&unnamed, Kind::Unknown) }
+                }
+            };
+            self.budget.spend(&site, self.input_bytes)?;
+            self.frames.push(builder.frame(site));
+        }
+        if !is_whole {
+            builder
+                .warn(None, "a frame has no name: it refers to a location or function that the file lacks");
+        }
+        let location = Location { frames: start..self.frames.len(), kept };
+        self.decoded.insert(id, location.clone());
+        Ok(location)
+    }
+}
+
+/// The function id and the line number of each `Line` of a location, or `None` if one is damaged.
+fn lines(location: &[u8]) -> Option<Vec<[u64; 2]>> {
+    let messages = fields(location).filter_map(|field| match field {
+        Ok((LINE, Value::Bytes(line))) => Some(line),
+        _ => None,
+    });
+    messages.map(|line| numbers(line).ok()).collect()
+}

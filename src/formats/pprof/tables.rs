@@ -1,0 +1,113 @@
+//! The `Profile` message of profile.proto. Its fields come in any order, so all are indexed before any is resolved.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use super::wire::{self, Fault, Value, fields, numbers};
+use crate::text::escape::decode;
+
+/// The numbers of the fields of `Profile`.
+pub mod field {
+    pub const SAMPLE_TYPE: u64 = 1;
+    pub const SAMPLE: u64 = 2;
+    pub const MAPPING: u64 = 3;
+    pub const LOCATION: u64 = 4;
+    pub const FUNCTION: u64 = 5;
+    pub const STRING: u64 = 6;
+    pub const DROP_FRAMES: u64 = 7;
+    pub const KEEP_FRAMES: u64 = 8;
+    pub const TIME: u64 = 9;
+    pub const DURATION: u64 = 10;
+    pub const PERIOD_TYPE: u64 = 11;
+    pub const PERIOD: u64 = 12;
+    pub const COMMENT: u64 = 13;
+    pub const DEFAULT_SAMPLE_TYPE: u64 = 14;
+    pub const DOC_URL: u64 = 15;
+}
+
+/// What is measured and in which unit, as string numbers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ValueType {
+    pub name: u64,
+    pub unit: u64,
+}
+
+/// Both are string numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    pub name: u64,
+    pub file: u64,
+}
+
+/// Everything but the samples.
+#[derive(Debug, Default)]
+pub struct Tables<'a> {
+    pub sample_types: Vec<ValueType>,
+    pub period_type: ValueType,
+    /// The string number of each mapping's file, by id.
+    pub mappings: HashMap<u64, u64>,
+    /// The file of the first mapping, which is the program.
+    pub program: Option<u64>,
+    /// Messages by id. Only those that a sample uses are decoded.
+    pub locations: HashMap<u64, &'a [u8]>,
+    pub functions: HashMap<u64, Function>,
+    pub strings: Vec<Cow<'a, str>>,
+    pub comments: Vec<u64>,
+    /// The fields that are one number each.
+    numbers: [u64; field::DOC_URL as usize + 1],
+}
+
+impl<'a> Tables<'a> {
+    /// Reads the fields of `bytes`, up to the first fault.
+    pub fn read(bytes: &'a [u8]) -> (Self, Result<(), Fault>) {
+        let mut tables = Tables::default();
+        let outcome = fields(bytes).try_for_each(|field| tables.add(field?).map_err(|_| Fault::Malformed));
+        (tables, outcome)
+    }
+
+    fn add(&mut self, field: (u64, Value<'a>)) -> Result<(), Fault> {
+        let value_type = |message| numbers(message).map(|[name, unit]| ValueType { name, unit });
+        match field {
+            (field::SAMPLE, Value::Bytes(_)) => {}
+            (field::SAMPLE_TYPE, Value::Bytes(message)) => self.sample_types.push(value_type(message)?),
+            (field::PERIOD_TYPE, Value::Bytes(message)) => self.period_type = value_type(message)?,
+            (field::MAPPING, Value::Bytes(message)) => {
+                let [id, _start, _limit, _offset, file] = numbers(message)?;
+                self.mappings.insert(id, file);
+                self.program.get_or_insert(file);
+            }
+            (field::LOCATION, Value::Bytes(message)) => {
+                let [id] = numbers(message)?;
+                self.locations.insert(id, message);
+            }
+            (field::FUNCTION, Value::Bytes(message)) => {
+                let [id, name, system_name, file] = numbers(message)?;
+                self.functions
+                    .insert(id, Function { name: if name == 0 { system_name } else { name }, file });
+            }
+            (field::STRING, Value::Bytes(text)) => self.strings.push(decode(text)),
+            (field::COMMENT, value) => wire::extend(&mut self.comments, value)?,
+            (number, _) if number > field::DOC_URL => {}
+            (field::SAMPLE_TYPE..=field::STRING | field::PERIOD_TYPE, _) => return Err(Fault::Malformed),
+            (number, Value::Number(value)) => self.numbers[number as usize] = value,
+            _ => return Err(Fault::Malformed),
+        }
+        Ok(())
+    }
+
+    /// `None` if the table has no such string.
+    pub fn string(&self, number: u64) -> Option<&str> {
+        self.strings.get(usize::try_from(number).ok()?).map(|text| &**text)
+    }
+
+    /// A string of no consequence for the numbers: one that is missing is empty.
+    pub fn text(&self, number: u64) -> &str {
+        self.string(number).unwrap_or("")
+    }
+
+    /// The value of one of the [`field`]s that are a number.
+    pub fn number(&self, field: u64) -> u64 {
+        self.numbers[field as usize]
+    }
+}

@@ -1,0 +1,139 @@
+//! The figures of recorded files are those of `go tool pprof`; see tests/fixtures/pprof/README.md.
+
+use prost::encoding::{WireType, encode_key, encode_varint};
+
+use super::tables::field;
+use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::model::{Direction, Kind, Unit};
+
+fn number(field: u64, value: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encode_key(field as u32, WireType::Varint, &mut bytes);
+    encode_varint(value, &mut bytes);
+    bytes
+}
+
+fn message(field: u64, parts: &[Vec<u8>]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    prost::encoding::bytes::encode(field as u32, &parts.concat(), &mut bytes);
+    bytes
+}
+
+/// A sample whose numbers are not packed.
+fn sample(locations: &[u64], value: i64) -> Vec<u8> {
+    let ids = locations.iter().flat_map(|&id| number(1, id)).collect();
+    message(field::SAMPLE, &[ids, number(2, value as u64)])
+}
+
+fn location(id: u64, functions: &[u64]) -> Vec<u8> {
+    let lines = functions.iter().flat_map(|&function| message(4, &[number(1, function)])).collect();
+    message(field::LOCATION, &[number(1, id), number(3, 0x4000 + id), lines])
+}
+
+/// A profile of `wall` in `unit`. The ids of each name's string, function and location are 3 and up.
+fn profile(unit: &str, names: &[&str], rest: &[Vec<u8>]) -> Vec<u8> {
+    let mut parts = rest.to_vec();
+    parts.push(message(field::SAMPLE_TYPE, &[number(1, 1), number(2, 2)]));
+    for id in (3..).take(names.len()) {
+        parts.extend([location(id, &[id]), message(field::FUNCTION, &[number(1, id), number(2, id)])]);
+    }
+    let strings = ["", "wall", unit].into_iter().chain(names.iter().copied());
+    parts.extend(strings.map(|text| message(field::STRING, &[text.into()])));
+    parts.concat()
+}
+
+#[test]
+fn a_cpu_profile_has_inline_chains_and_labels() {
+    let profile = open(fixture("pprof/cpu.pb.gz"));
+    let hash = "runtime.main;main.main;runtime/pprof.Do;main.main.func1;main.hash";
+    assert_eq!(stacks(&profile, "cpu"), [format!("{hash} 20000000"), format!("{hash};main.mix 240000000")]);
+    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+    assert!(sites.all(|site| site.inlined == (site.name == "main.mix") && site.line > 0));
+    let of_worker_2 = (0..profile.samples.count())
+        .filter(|&row| profile.threads.get(profile.samples.thread(row).index() as u32) == "worker=2")
+        .map(|row| profile.samples.value(profile.default_metric, row));
+    assert_eq!(of_worker_2.sum::<i64>(), 140_000_000);
+    assert_eq!((profile.default_direction, warnings(&profile)), (Direction::TopDown, String::new()));
+}
+
+#[test]
+fn a_heap_profile_opens_bottom_up_on_its_default_type() {
+    let profile = open(fixture("pprof/heap.pb.gz"));
+    let metric = profile.metric(profile.default_metric);
+    assert_eq!((&*metric.name, metric.unit, profile.metrics.len()), ("alloc_space", Unit::Bytes, 4));
+    assert_eq!(profile.samples.values(profile.default_metric).iter().sum::<i64>(), 63_608);
+    assert!(stacks(&profile, "alloc_space").contains(&"runtime.main;main.main;main.grow 62184".into()));
+    assert_eq!((profile.default_direction, profile.threads.iter().len()), (Direction::BottomUp, 1));
+}
+
+#[test]
+fn values_are_signed_and_converted() {
+    for (unit, expected) in [("milliseconds", "f -5000000000"), ("MB", "f -5242880000"), ("locks", "f -5000")]
+    {
+        assert_eq!(stacks(&open(profile(unit, &["f"], &[sample(&[3], -5000)])), "wall"), [expected]);
+    }
+    assert!(refusal(profile("seconds", &["f"], &[sample(&[3], 1 << 40)])).contains("overflows"));
+}
+
+#[test]
+fn dropped_frames_take_their_callees_with_them() {
+    let names = ["main", "malloc(size_t)", "brk", "mallinfo", "mall.*", "mallinfo"];
+    let rest = [
+        number(field::DROP_FRAMES, 7),
+        number(field::KEEP_FRAMES, 8),
+        location(20, &[5, 4, 3]),
+        sample(&[5, 4, 3], 1),
+        sample(&[5, 6, 3], 2),
+        sample(&[5, 20, 3], 4),
+        sample(&[5, 4], 8),
+    ];
+    let expected = ["main 1", "main;main 4", "main;mallinfo;brk 2", "malloc(size_t);brk 8"];
+    assert_eq!(stacks(&open(profile("count", &names, &rest)), "wall"), expected);
+}
+
+#[test]
+fn labels_are_ordered_by_key() {
+    let labels = [message(3, &[number(1, 4), number(3, 7)]), message(3, &[number(1, 3), number(2, 4)])];
+    let labelled = message(field::SAMPLE, &[number(2, 1), labels.concat()]);
+    assert_eq!(open(profile("count", &["a", "b"], &[labelled])).threads.get(1), "a=b b=7");
+}
+
+#[test]
+fn addresses_stand_for_missing_names() {
+    let profile = open(profile("count", &[], &[location(9, &[]), sample(&[9], 1)]));
+    assert_eq!(stacks(&profile, "wall"), ["0x4009 1"]);
+    assert!(profile.symbols.functions().all(|function| profile.symbols.kind(function) == Kind::Unknown));
+    assert!(warnings(&profile).contains("pprof -proto"));
+}
+
+#[test]
+fn damage_is_named() {
+    let short = message(field::SAMPLE, &[number(1, 3)]);
+    let damaged = open(profile("count", &["f"], &[short, sample(&[3, 99], 2)]));
+    assert_eq!(stacks(&damaged, "wall"), ["[unknown];f 2"]);
+    assert_eq!(damaged.warnings.len(), 2);
+
+    let whole = profile("count", &["f", "last"], &[sample(&[3], 2)]);
+    assert!(warnings(&open(&whole[..whole.len() - 1])).contains("cut off"));
+    assert!(refusal(&whole[..whole.len() - 12]).contains("cut off"));
+}
+
+#[test]
+fn a_small_file_cannot_expand_without_bound() {
+    let rest = [location(9, &[3; 3000]), sample(&[9; 3000], 1)];
+    assert!(refusal(profile("count", &["f"], &rest)).contains("limit"));
+}
+
+#[test]
+fn legacy_formats_are_refused_by_name() {
+    let cpu: Vec<u8> = [0u64, 3, 0, 10_000, 0].iter().flat_map(|word| word.to_le_bytes()).collect();
+    for (bytes, name) in [
+        (&b"heap profile: 1: 16 [2: 32] @ heap/1048576\n"[..], "heap profile"),
+        (b"goroutine profile: total 1\n1 @ 0x42f8d6\n", "goroutine profile"),
+        (b"--- mutex:\ncycles/second=1\n", "contention profile"),
+        (&cpu, "gperftools CPU profile"),
+    ] {
+        let message = refusal(bytes);
+        assert!(message.contains(name) && message.contains("pprof -proto"), "{message}");
+    }
+}

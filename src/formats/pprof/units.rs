@@ -1,0 +1,23 @@
+//! The names that profilers give to units.
+
+use crate::model::Unit;
+
+/// The unit to keep a value in, and what to multiply it by. What is neither a time nor a size is a count.
+pub fn convert(name: &str) -> (Unit, i64) {
+    let name = name.to_lowercase();
+    let singular = name.strip_suffix('s').filter(|stem| stem.chars().count() > 2 && *stem != "10n");
+    match singular.unwrap_or(&name) {
+        "ns" | "nanosecond" => (Unit::Nanoseconds, 1),
+        "10ns" => (Unit::Nanoseconds, 10),
+        "us" | "µs" | "μs" | "microsecond" => (Unit::Nanoseconds, 1_000),
+        "ms" | "millisecond" => (Unit::Nanoseconds, 1_000_000),
+        "s" | "sec" | "second" => (Unit::Nanoseconds, 1_000_000_000),
+        "minute" => (Unit::Nanoseconds, 60_000_000_000),
+        "hour" => (Unit::Nanoseconds, 3_600_000_000_000),
+        "b" | "byte" => (Unit::Bytes, 1),
+        "kb" | "kbyte" | "kilobyte" => (Unit::Bytes, 1 << 10),
+        "mb" | "mbyte" | "megabyte" => (Unit::Bytes, 1 << 20),
+        "gb" | "gbyte" | "gigabyte" => (Unit::Bytes, 1 << 30),
+        _ => (Unit::Count, 1),
+    }
+}

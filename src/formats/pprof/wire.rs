@@ -1,0 +1,93 @@
+//! The protobuf wire format, read in place. Decoding into owned messages costs several allocations for each sample.
+
+/// Why bytes are not protobuf.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// They end inside a field.
+    Cut,
+    Malformed,
+}
+
+/// The payload of a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Value<'a> {
+    Number(u64),
+    /// A string, a message or packed numbers.
+    Bytes(&'a [u8]),
+    /// 32 or 64 bits, which profile.proto does not use.
+    Fixed,
+}
+
+/// The fields of a message, each after its number. They end at the first fault.
+pub fn fields(bytes: &[u8]) -> impl Iterator<Item = Result<(u64, Value<'_>), Fault>> {
+    items(bytes, field)
+}
+
+/// The numbers of a packed field.
+pub fn packed(bytes: &[u8]) -> impl Iterator<Item = Result<u64, Fault>> {
+    items(bytes, varint)
+}
+
+/// The number fields 1 to `N` of a message; those that it lacks are 0.
+pub fn numbers<const N: usize>(message: &[u8]) -> Result<[u64; N], Fault> {
+    let mut numbers = [0; N];
+    for field in fields(message) {
+        if let (number, Value::Number(value)) = field?
+            && number <= N as u64
+        {
+            numbers[number as usize - 1] = value;
+        }
+    }
+    Ok(numbers)
+}
+
+/// Appends the numbers of a repeated field, which may come packed or one at a time.
+pub fn extend(numbers: &mut Vec<u64>, value: Value) -> Result<(), Fault> {
+    match value {
+        Value::Number(number) => numbers.push(number),
+        Value::Bytes(bytes) => {
+            packed(bytes).try_for_each(|number| number.map(|number| numbers.push(number)))?
+        }
+        Value::Fixed => return Err(Fault::Malformed),
+    }
+    Ok(())
+}
+
+fn items<'a, T>(
+    mut bytes: &'a [u8],
+    take: impl Fn(&mut &'a [u8]) -> Result<T, Fault>,
+) -> impl Iterator<Item = Result<T, Fault>> {
+    std::iter::from_fn(move || (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[])))
+}
+
+#[inline]
+fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, Value<'a>), Fault> {
+    let tag = varint(bytes)?;
+    let value = match (tag >> 3, tag & 7) {
+        (0, _) => return Err(Fault::Malformed),
+        (_, 0) => Value::Number(varint(bytes)?),
+        (_, 1) => take(bytes, 8).map(|_| Value::Fixed)?,
+        (_, 2) => varint(bytes).and_then(|length| take(bytes, length)).map(Value::Bytes)?,
+        (_, 5) => take(bytes, 4).map(|_| Value::Fixed)?,
+        _ => return Err(Fault::Malformed),
+    };
+    Ok((tag >> 3, value))
+}
+
+#[inline]
+fn take<'a>(bytes: &mut &'a [u8], length: u64) -> Result<&'a [u8], Fault> {
+    usize::try_from(length).ok().and_then(|length| bytes.split_off(..length)).ok_or(Fault::Cut)
+}
+
+#[inline]
+fn varint(bytes: &mut &[u8]) -> Result<u64, Fault> {
+    let mut value = 0;
+    for shift in (0..u64::BITS).step_by(7) {
+        let byte = *bytes.split_off_first().ok_or(Fault::Cut)?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Ok(value);
+        }
+    }
+    Err(Fault::Malformed)
+}
