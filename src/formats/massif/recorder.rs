@@ -1,0 +1,200 @@
+//! What massif's snapshots and trees mean, whether they come from its file or from ms_print's report.
+
+use foldhash::HashSet;
+
+use super::label::{Inlining, Label};
+use crate::model::{Builder, Direction, IndentedTree, MetricId, Snapshot, Span, TimeUnit, Unit};
+
+/// The "snapshots" of `--xtree-memory`, which are metrics of one instant.
+const XTREE_METRICS: [(&str, Unit); 6] = [
+    ("curB", Unit::Bytes),
+    ("curBk", Unit::Count),
+    ("totB", Unit::Bytes),
+    ("totBk", Unit::Count),
+    ("totFdB", Unit::Bytes),
+    ("totFdBk", Unit::Count),
+];
+
+/// The clock that massif calls `symbol`.
+pub fn time_unit(symbol: &str) -> Option<TimeUnit> {
+    [TimeUnit::Instructions, TimeUnit::Milliseconds, TimeUnit::Bytes]
+        .into_iter()
+        .find(|unit| unit.symbol() == symbol)
+}
+
+/// A row below the root of a tree.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    /// 1 for a function that allocated, 2 for its callers, and so on.
+    pub depth: usize,
+    pub bytes: i64,
+    pub label: Label,
+    pub line: u64,
+}
+
+/// Takes snapshots, roots and rows in the order printed.
+pub struct Recorder<'a> {
+    pub builder: &'a mut Builder,
+    pub unit: TimeUnit,
+    /// Held back until the root of its tree shows whether it is a snapshot or a metric.
+    waiting: Option<Snapshot>,
+    numbers: HashSet<u64>,
+    xtree_metrics: Vec<(MetricId, i64)>,
+    tree: Option<Tree>,
+    inlining: Inlining,
+}
+
+struct Tree {
+    rows: IndentedTree,
+    line: u64,
+    /// The root's bytes that no row has claimed.
+    unclaimed: i64,
+    /// Held back until the next row shows whether it was inlined.
+    last: Option<Row>,
+    /// The greatest depth at which a row has a parent.
+    reach: usize,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(builder: &'a mut Builder) -> Self {
+        builder.set_default_direction(Direction::BottomUp);
+        let (numbers, xtree_metrics, inlining) = Default::default();
+        Recorder {
+            builder,
+            unit: TimeUnit::Instructions,
+            waiting: None,
+            numbers,
+            xtree_metrics,
+            tree: None,
+            inlining,
+        }
+    }
+
+    /// Starts a snapshot. Returns false if it is a repeat, which is skipped.
+    pub fn snapshot(&mut self, snapshot: Snapshot, line: u64) -> bool {
+        self.end_snapshot();
+        let is_new = self.numbers.insert(snapshot.number);
+        if is_new {
+            self.waiting = Some(snapshot);
+        } else {
+            self.builder.warn(line, "skipped: an earlier snapshot has the same number");
+        }
+        is_new
+    }
+
+    /// Starts the tree of the latest snapshot.
+    pub fn root(&mut self, bytes: i64, label: &str, line: u64) {
+        self.end_tree();
+        let xtree = label
+            .split_once(" :")
+            .and_then(|(name, _)| XTREE_METRICS.iter().find(|(known, _)| *known == name));
+        let metric = match (self.waiting.take(), xtree) {
+            (_, Some(&(name, unit))) => self.xtree_metric(name, unit, bytes),
+            (Some(snapshot), None) => {
+                if snapshot.heap != bytes {
+                    self.builder
+                        .warn(line, "the root of the tree differs from the heap size of its snapshot");
+                }
+                let metric = self.add_snapshot(snapshot);
+                self.builder.begin_snapshot_tree();
+                Some(metric)
+            }
+            (None, None) => None,
+        };
+        match metric {
+            Some(metric) => self.begin_tree(metric, bytes, line),
+            None => self.builder.warn(line, "skipped: the tree has no snapshot of its own above it"),
+        }
+    }
+
+    /// Starts the one tree of an excerpt that holds no snapshots.
+    pub fn lone_root(&mut self, bytes: i64, line: u64) {
+        let metric = self.builder.metric("heap", Unit::Bytes);
+        self.begin_tree(metric, bytes, line);
+    }
+
+    pub fn row(&mut self, row: Row) {
+        let Some(tree) = self.tree.as_mut().filter(|tree| (1..=tree.reach).contains(&row.depth)) else {
+            return self.builder.warn(row.line, "skipped: the row has no parent, so its callers are missing");
+        };
+        tree.release(self.builder, &mut self.inlining, Some(row));
+        tree.reach = row.depth + 1;
+        if row.depth == 1 {
+            tree.unclaimed = tree.unclaimed.saturating_sub(row.bytes);
+        }
+    }
+
+    /// Says that a row at `depth` is unreadable, so that its children are not taken for its elder sibling's.
+    pub fn lose_row(&mut self, depth: usize) {
+        if let Some(tree) = &mut self.tree {
+            tree.reach = tree.reach.min(depth.max(1));
+        }
+    }
+
+    /// Makes the rows that follow belong to no snapshot.
+    pub fn end_snapshot(&mut self) {
+        self.end_tree();
+        if let Some(snapshot) = self.waiting.take() {
+            self.add_snapshot(snapshot);
+        }
+    }
+
+    /// Ends the file. Returns whether it has a timeline.
+    pub fn finish(mut self, peak: Option<u64>) -> bool {
+        self.end_snapshot();
+        // A program that frees everything has no current bytes at its exit, where these files are written.
+        if let Some(&(metric, _)) = self.xtree_metrics.iter().find(|(_, total)| *total > 0) {
+            self.builder.set_default_metric(metric);
+        }
+        let has_timeline = self.xtree_metrics.is_empty() && !self.numbers.is_empty();
+        if has_timeline {
+            self.builder.timeline(self.unit).peak = peak;
+        }
+        has_timeline
+    }
+
+    fn add_snapshot(&mut self, snapshot: Snapshot) -> MetricId {
+        let metric = self.builder.metric("heap", Unit::Bytes);
+        self.builder.metric_mut(metric).span = Span::Snapshot;
+        self.builder.snapshot(self.unit, snapshot);
+        metric
+    }
+
+    /// `None` if the file has given this metric before.
+    fn xtree_metric(&mut self, name: &str, unit: Unit, total: i64) -> Option<MetricId> {
+        let metric = self.builder.metric(name, unit);
+        self.xtree_metrics.iter().all(|(known, _)| *known != metric).then(|| {
+            self.builder.end_snapshot_tree();
+            self.xtree_metrics.push((metric, total));
+            metric
+        })
+    }
+
+    fn begin_tree(&mut self, metric: MetricId, bytes: i64, line: u64) {
+        let mut rows = IndentedTree::new(Direction::BottomUp, vec![metric]);
+        rows.whole(&[bytes], line);
+        self.tree = Some(Tree { rows, line, unclaimed: bytes, last: None, reach: 1 });
+    }
+
+    fn end_tree(&mut self) {
+        let Some(mut tree) = self.tree.take() else { return };
+        tree.release(self.builder, &mut self.inlining, None);
+        tree.rows.finish(self.builder);
+        if tree.unclaimed > 0 {
+            let message =
+                "the rows of this tree add up to less than its root; the rest counts in the total only";
+            self.builder.warn(tree.line, message);
+        }
+    }
+}
+
+impl Tree {
+    /// Adds the row that was held back, and holds back `next`.
+    fn release(&mut self, builder: &mut Builder, inlining: &mut Inlining, next: Option<Row>) {
+        if let Some(row) = std::mem::replace(&mut self.last, next) {
+            let caller = next.filter(|next| next.depth > row.depth).map(|next| next.label);
+            let frame = inlining.frame(builder, row.label, caller);
+            self.rows.row(builder, row.depth - 1, frame, &[row.bytes], row.line);
+        }
+    }
+}
