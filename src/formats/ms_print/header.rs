@@ -1,0 +1,55 @@
+//! What a report says above its table.
+
+use crate::model::Builder;
+
+const COUNT: &str = "Number of snapshots:";
+const DETAILED: &str = "Detailed snapshots:";
+
+/// The top of a report. An excerpt may lack any of it.
+#[derive(Debug, Default)]
+pub struct Header<'a> {
+    text: &'a str,
+    pub snapshots: Option<usize>,
+    pub peak: Option<u64>,
+}
+
+impl<'a> Header<'a> {
+    /// Splits a report into its header and the rest.
+    pub fn split(report: &'a str) -> (Header<'a>, &'a str) {
+        let table = report.find("useful-heap(B)").unwrap_or(report.len());
+        let top = report.get(..table).unwrap_or_default();
+        let count = top.split_once(COUNT).map(|(_, rest)| rest);
+        let list = top.split_once(DETAILED).and_then(|(_, rest)| rest.split_once(']'));
+        let arguments = top.split_once("ms_print arguments:").map(|(_, rest)| rest);
+        let after = list.map(|(_, after)| after).or(count).or(arguments).unwrap_or(top);
+        let (text, body) = report.split_at_checked(top.len() - after.len()).unwrap_or(("", report));
+        let peak = list.and_then(|(list, _)| list.split_once("(peak)")).and_then(|(before, _)| {
+            before.trim_end().rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        });
+        let snapshots = count.and_then(|rest| rest.split_whitespace().next()?.parse().ok());
+        (Header { text, snapshots, peak }, body)
+    }
+
+    /// The number of the line on which the header ends.
+    pub fn last_line(&self) -> u64 {
+        1 + self.text.matches('\n').count() as u64
+    }
+
+    pub fn add_facts(&self, builder: &mut Builder) {
+        let between = |start, end| Some(self.text.split_once(start)?.1.split_once(end)?.0);
+        builder.fact("Command", between("Command:", "Massif arguments:").unwrap_or_default());
+        builder.fact(
+            "Massif arguments",
+            between("Massif arguments:", "ms_print arguments:").unwrap_or_default(),
+        );
+        builder.fact("ms_print arguments", between("ms_print arguments:", "-----").unwrap_or_default());
+    }
+}
+
+/// Where a second report starts in the text after a header.
+pub fn next_report(body: &str) -> Option<usize> {
+    let table = body.find("useful-heap(B)")?;
+    let rest = body.get(table..)?;
+    let mark = rest.find("ms_print arguments:").or_else(|| rest.find(COUNT))?;
+    Some(table + rest.get(..mark)?.rfind("Command:").unwrap_or(mark))
+}
