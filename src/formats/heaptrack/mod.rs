@@ -1,13 +1,111 @@
-//! The heaptrack format, which is not read yet.
+//! heaptrack's data file: every allocation and free of a run, which is replayed as it is read.
+//!
+//! Each line is a letter and fields in hexadecimal. Definitions come just before their first use:
+//!
+//! ```text
+//! s 4 main        a string
+//! i 401136 1 2    a code address, with its module and function
+//! t 1 0           a stack: a code address and its caller's stack
+//! a 20 1          a size and a stack
+//! + 0             one allocation of that size at that stack
+//! - 0             one free of it
+//! c a             the clock, in milliseconds
+//! ```
 
+mod heap;
+mod history;
+mod reader;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use self::reader::Reader;
 use super::Options;
-use crate::input::Input;
+use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Problem, Result};
 
-pub fn detect(_: &[u8]) -> bool {
-    false
+pub fn detect(head: &[u8]) -> bool {
+    let mut lines = lines(head).map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
+    let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    // The tool's version is 0xMMmmpp.
+    let version = first.strip_prefix(b"v ").and_then(|fields| numbers(fields).next()?);
+    let is_record =
+        matches!(second, [] | [b'A'..=b'Z' | b'a'..=b'z'] | [b'A'..=b'Z' | b'a'..=b'z', b' ', ..]);
+    version.is_some_and(|version| (0x1_0000..0x100_0000).contains(&version)) && is_record || is_printed(head)
 }
 
-pub fn parse(_: &mut Input, _: &Options, _: &mut Builder) -> Result<()> {
-    Err(Problem::new("the heaptrack format is not read yet"))
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    if is_printed(input.head()) {
+        return Err(Problem::new(
+            "it is a report of heaptrack_print, which keeps only the largest stacks, rounded; open the heaptrack.*.zst \
+             or .gz file that it was made from",
+        ));
+    }
+    let mut reader = Reader::new(builder);
+    input.scan::<Lines>(&mut reader)?;
+    reader.finish()
+}
+
+fn is_printed(head: &[u8]) -> bool {
+    let first = lines(head.trim_ascii_start()).next().unwrap_or_default().trim_ascii_end();
+    first.starts_with(b"reading file \"") && first.ends_with(b"please wait, this might take some time...")
+}
+
+fn hex(digits: &[u8]) -> Option<u64> {
+    (1..=16).contains(&digits.len()).then_some(())?;
+    digits.iter().try_fold(0, |value, &byte| Some(value << 4 | u64::from(char::from(byte).to_digit(16)?)))
+}
+
+/// Each field of a line, or `None` for one that is no number.
+fn numbers(fields: &[u8]) -> impl Iterator<Item = Option<u64>> {
+    fields.split(|&byte| byte == b' ').filter(|field| !field.is_empty()).map(hex)
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Line {
+    Allocate(u64),
+    Free(u64),
+    /// Any other record, by its start and end in the chunk.
+    Other(usize, usize),
+    /// A last line with no end, whose last number may have lost digits.
+    Cut,
+}
+
+/// Decodes the allocations and frees, which are nearly all of a file.
+#[derive(Debug, Default)]
+struct Lines(Vec<Line>);
+
+impl Scanner for Lines {
+    type Target<'a> = Reader<'a>;
+
+    fn scan(&mut self, chunk: &Chunk) {
+        let (text, mut start) = (chunk.bytes(), 0);
+        self.0.extend(lines(text).map(|line| {
+            let end = start + line.len();
+            let other = Line::Other(std::mem::replace(&mut start, end + 1), end);
+            match line {
+                _ if end == text.len() && !line.starts_with(b"#") => Line::Cut,
+                [b'+', b' ', digits @ ..] => hex(digits).map_or(other, Line::Allocate),
+                [b'-', b' ', digits @ ..] => hex(digits).map_or(other, Line::Free),
+                _ => other,
+            }
+        }));
+    }
+
+    fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
+        reader.count_bytes(chunk.bytes().len());
+        let first = chunk.lines().next().map_or(1, |(number, _)| number);
+        (first..).zip(self.0.drain(..)).try_for_each(|(number, line)| match line {
+            Line::Allocate(pair) => reader.allocate(number, pair),
+            Line::Free(pair) => {
+                reader.free(number, pair);
+                Ok(())
+            }
+            Line::Other(start, end) => reader.record(number, &chunk.bytes()[start..end]),
+            Line::Cut => {
+                reader.cut(number);
+                Ok(())
+            }
+        })
+    }
 }

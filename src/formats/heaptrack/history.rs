@@ -1,0 +1,117 @@
+//! A timeline of bounded size for a run of unknown length.
+//!
+//! Time is cut into equal spans, and each span keeps the moment at which its heap was highest. When there are too
+//! many, their width doubles and of two neighbours the higher stays. So the peak of the run is always among them.
+
+use super::heap::Heap;
+use crate::model::StackId;
+
+const MAX_SPANS: usize = 100;
+/// All trees together hold at most this many stacks, plus [`FULL_TREES`] for each stack that allocates.
+const SPARE_STACKS: usize = 1 << 20;
+const FULL_TREES: usize = 8;
+
+/// The heap at one moment.
+#[derive(Debug)]
+pub struct Point {
+    /// When its span began.
+    start: i64,
+    /// The first reading of the clock after it, in milliseconds.
+    pub time: i64,
+    pub heap: i64,
+    pub tree: Option<Vec<(StackId, i64)>>,
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    points: Vec<Point>,
+    /// A span lasts two to this power milliseconds.
+    scale: u32,
+    /// When the current span began.
+    start: i64,
+    now: i64,
+    /// The time of the heap's mark; `None` until the clock is next read.
+    mark_time: Option<i64>,
+}
+
+impl History {
+    /// Looks at the heap after it has changed.
+    #[inline]
+    pub fn observe(&mut self, heap: &mut Heap) {
+        if heap.observe() {
+            self.mark_time = None;
+        }
+    }
+
+    /// Reads the clock, which is never taken to run backwards.
+    pub fn tick(&mut self, heap: &mut Heap, time: i64) {
+        self.now = self.now.max(time);
+        self.observe(heap);
+        self.mark_time.get_or_insert(self.now);
+        if self.now >> self.scale > self.start >> self.scale {
+            self.end_span(heap);
+        }
+    }
+
+    /// The run's points from an empty heap to its end, and the position of the peak among them.
+    pub fn finish(mut self, heap: &mut Heap) -> (Vec<Point>, usize) {
+        self.end_span(heap);
+        let end = self.take_point(heap);
+        if self.points.last().is_none_or(|last| (last.time, &last.tree) != (end.time, &end.tree)) {
+            self.points.push(end);
+        }
+        self.points.insert(0, Point { start: 0, time: 0, heap: 0, tree: None });
+        let peak = self.peak();
+        (self.points, peak)
+    }
+
+    fn take_point(&mut self, heap: &mut Heap) -> Point {
+        self.observe(heap);
+        let ((heap, tree), start) = (heap.take_mark(), std::mem::replace(&mut self.start, self.now));
+        Point { start, time: self.mark_time.take().unwrap_or(self.now), heap, tree: Some(tree) }
+    }
+
+    fn end_span(&mut self, heap: &mut Heap) {
+        let point = self.take_point(heap);
+        self.points.push(point);
+        self.merge_spans();
+        while self.points.len() > MAX_SPANS {
+            self.scale += 1;
+            self.merge_spans();
+        }
+        let allowed = SPARE_STACKS + FULL_TREES * heap.accounts().len();
+        while self.points.iter().filter_map(|point| point.tree.as_ref()).map(Vec::len).sum::<usize>()
+            > allowed
+        {
+            self.drop_a_tree();
+        }
+    }
+
+    fn merge_spans(&mut self) {
+        self.points.dedup_by(|later, earlier| {
+            let is_same_span = later.start >> self.scale == earlier.start >> self.scale;
+            if is_same_span && later.heap > earlier.heap {
+                std::mem::swap(later, earlier);
+            }
+            is_same_span
+        });
+    }
+
+    /// Drops the tree that leaves the smallest gap, but never the peak's.
+    fn drop_a_tree(&mut self) {
+        let peak = self.peak();
+        let trees: Vec<usize> = (0..self.points.len()).filter(|&at| self.points[at].tree.is_some()).collect();
+        let inner = trees.array_windows().filter(|&&[_, at, _]| at != peak);
+        let crowded =
+            inner.min_by_key(|&&[before, _, after]| self.points[after].time - self.points[before].time);
+        if let Some(&[_, at, _]) = crowded {
+            self.points[at].tree = None;
+        }
+    }
+
+    /// The first of the highest points that have a tree.
+    fn peak(&self) -> usize {
+        let rank = |&at: &usize| (self.points[at].heap, self.points[at].tree.is_some());
+        (0..self.points.len()).rev().max_by_key(rank).unwrap_or(0)
+    }
+}

@@ -1,0 +1,251 @@
+//! Replays a heaptrack file's records, and makes a profile of the result.
+
+use super::heap::{AccountId, Heap};
+use super::history::History;
+use super::numbers;
+use super::tables::Tables;
+use crate::model::{
+    Builder, Direction, MAX_DEPTH, Mean, Problem, Result, Snapshot, Span, ThreadId, TimeUnit, Unit,
+};
+use crate::text::escape::decode;
+
+const FORMATS: std::ops::RangeInclusive<u64> = 1..=3;
+/// The first format in which a string starts with its length.
+const SIZED_STRINGS: u64 = 3;
+
+/// A size at a stack, which is what allocations and frees refer to.
+#[derive(Clone, Copy, Debug)]
+struct Pair {
+    account: AccountId,
+    size: i64,
+    live_blocks: u64,
+}
+
+pub struct Reader<'a> {
+    builder: &'a mut Builder,
+    format: Option<u64>,
+    tables: Tables,
+    /// Numbered from 0. `None` stands for a damaged one.
+    pairs: Vec<Option<Pair>>,
+    heap: Heap,
+    history: History,
+    /// The pair of the latest allocation, if nothing has been freed since.
+    latest: Option<u64>,
+    page_size: u64,
+    resident_pages: u64,
+    bytes_read: usize,
+    /// The comments with which heaptrack ends a file have come.
+    has_ended: bool,
+    cut_line: Option<u64>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(builder: &'a mut Builder) -> Self {
+        Reader {
+            builder,
+            format: None,
+            tables: Tables::default(),
+            pairs: Vec::new(),
+            heap: Heap::default(),
+            history: History::default(),
+            latest: None,
+            page_size: 0,
+            resident_pages: 0,
+            bytes_read: 0,
+            has_ended: false,
+            cut_line: None,
+        }
+    }
+
+    pub fn count_bytes(&mut self, bytes: usize) {
+        self.bytes_read = self.bytes_read.saturating_add(bytes);
+    }
+
+    pub fn cut(&mut self, line: u64) {
+        self.cut_line = Some(line);
+    }
+
+    #[inline]
+    pub fn allocate(&mut self, line: u64, number: u64) -> Result<()> {
+        let Some(pair) = pair_mut(&mut self.pairs, number) else {
+            self.builder.warn(line, "skipped: an allocation whose size and stack are not defined");
+            return Ok(());
+        };
+        pair.live_blocks += 1;
+        let overflow = || Problem::at(line, "a sum of its costs overflows 64 bits, which is the limit");
+        self.heap.allocate(pair.account, pair.size).ok_or_else(overflow)?;
+        self.history.observe(&mut self.heap);
+        self.latest = Some(number);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn free(&mut self, line: u64, number: u64) {
+        let Some(pair) = pair_mut(&mut self.pairs, number).filter(|pair| pair.live_blocks > 0) else {
+            return self.builder.warn(line, "skipped: a free of a block that was not allocated");
+        };
+        pair.live_blocks -= 1;
+        self.heap.free(pair.account, pair.size, self.latest.take() == Some(number));
+        self.history.observe(&mut self.heap);
+    }
+
+    /// Takes any line but a well-formed allocation or free.
+    pub fn record(&mut self, line: u64, text: &[u8]) -> Result<()> {
+        let (letter, fields) = match text {
+            [] => return Ok(()),
+            [b'#', comment @ ..] => (b'#', comment),
+            [letter] => (*letter, &[][..]),
+            [letter, b' ', fields @ ..] => (*letter, fields),
+            _ => (0, text),
+        };
+        let first = || numbers(fields).next()?;
+        let read = match (letter, self.format) {
+            (b'#', _) => {
+                self.has_ended |= fields.starts_with(b" strings:");
+                Some(())
+            }
+            (b'v', None) => return self.version(line, fields),
+            (_, None) => {
+                return Err(Problem::at(line, "expected heaptrack's version line, such as `v 10400 3`"));
+            }
+            (b'v', _) => {
+                return Err(Problem::at(line, "another recording starts here; save it as its own file"));
+            }
+            (b'x' | b'm', _) if self.pairs.is_empty() => return Err(raw_file()),
+            (b's', Some(format)) => self.tables.add_string(fields, format >= SIZED_STRINGS),
+            (b'i', _) => self.tables.add_address(fields, self.builder),
+            (b't', _) => self.tables.add_stack(fields, self.builder),
+            (b'a', _) => self.add_pair(line, fields)?,
+            (b'c', _) => first()
+                .and_then(|time| time.try_into().ok())
+                .map(|time| self.history.tick(&mut self.heap, time)),
+            (b'I', _) => first().map(|size| self.page_size = size),
+            (b'R', _) => first().map(|pages| self.resident_pages = self.resident_pages.max(pages)),
+            _ => self.fact(letter, fields),
+        };
+        if read.is_none() {
+            self.builder.warn(line, "the record is damaged, or of a kind that is not known");
+        }
+        if self.tables.work > self.bytes_read.saturating_mul(4).saturating_add(MAX_DEPTH) {
+            return Err(Problem::at(line, "it expands to more frames than the limit for its size"));
+        }
+        self.builder.check(self.bytes_read)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        if self.format.is_none() || self.pairs.is_empty() && !self.has_ended {
+            return Err(Problem::new("it ends before the first allocation; let heaptrack finish writing it"));
+        }
+        if !self.has_ended || self.cut_line.is_some() {
+            let message =
+                "the file is cut off before the end of the run, so `leaked` is what was live at that point";
+            self.builder.warn(self.cut_line, message);
+        }
+        let resident =
+            self.resident_pages.checked_mul(self.page_size).and_then(|bytes| i64::try_from(bytes).ok());
+        if let Some(bytes) = resident.filter(|&bytes| bytes > 0) {
+            self.builder.fact("Peak resident size, with heaptrack", &Unit::Bytes.short(bytes));
+        }
+        add_costs(self.builder, &mut self.heap, self.history);
+        self.builder.set_default_direction(Direction::BottomUp);
+        self.builder.set_has_allocator_frames();
+        Ok(())
+    }
+
+    fn version(&mut self, line: u64, fields: &[u8]) -> Result<()> {
+        let mut numbers = numbers(fields);
+        let (tool, format) = (numbers.next().flatten().unwrap_or(0), numbers.next().flatten().unwrap_or(0));
+        if !FORMATS.contains(&format) {
+            return Err(Problem::at(
+                line,
+                format!(
+                    "it is in heaptrack's file format {format}, and proftui reads 1 to 3; convert it with \
+                     `heaptrack_print FILE --flamegraph-cost-type peak -F stacks.folded`"
+                ),
+            ));
+        }
+        self.format = Some(format);
+        self.builder
+            .fact("heaptrack version", &format!("{}.{}.{}", tool >> 16, tool >> 8 & 0xff, tool & 0xff));
+        Ok(())
+    }
+
+    /// `a SIZE STACK`.
+    fn add_pair(&mut self, line: u64, fields: &[u8]) -> Result<Option<()>> {
+        let mut numbers = numbers(fields);
+        let size = numbers.next().flatten().map(i64::try_from).transpose();
+        let size = size.map_err(|_| Problem::at(line, "the size overflows 64 bits, which is the limit"))?;
+        let stack = numbers.next().flatten().and_then(|number| self.tables.stack(number));
+        let pair = size.zip(stack).map(|(size, stack)| Pair {
+            account: self.heap.account(stack),
+            size,
+            live_blocks: 0,
+        });
+        self.pairs.push(pair);
+        Ok(pair.map(drop))
+    }
+
+    fn fact(&mut self, letter: u8, fields: &[u8]) -> Option<()> {
+        match letter {
+            b'X' => self.builder.fact("Command", &decode(fields)),
+            b'A' => {
+                self.builder.fact("Attached", "to a running process; earlier allocations are not counted")
+            }
+            b'S' => self.builder.fact("Leak suppressions", "the program names some; they are not applied"),
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+#[inline]
+fn pair_mut(pairs: &mut [Option<Pair>], number: u64) -> Option<&mut Pair> {
+    pairs.get_mut(usize::try_from(number).ok()?)?.as_mut()
+}
+
+fn raw_file() -> Problem {
+    Problem::new(
+        "it is a raw heaptrack file, which has no symbols; on the machine that recorded it, convert it with \
+         `zstd -dc FILE | /usr/lib/heaptrack/libexec/heaptrack_interpret | zstd > heaptrack.zst`",
+    )
+}
+
+fn add_costs(builder: &mut Builder, heap: &mut Heap, history: History) {
+    let [peak, leaked, allocations, temporary, allocated, live] = [
+        ("peak", Unit::Bytes),
+        ("leaked", Unit::Bytes),
+        ("allocations", Unit::Count),
+        ("temporary", Unit::Count),
+        ("allocated", Unit::Bytes),
+        ("live", Unit::Bytes),
+    ]
+    .map(|(name, unit)| builder.metric(name, unit));
+    builder.metric_mut(live).span = Span::Snapshot;
+    builder.mean(Mean {
+        name: "mean size",
+        dividend: allocated,
+        divisor: allocations,
+        factor: 1.0,
+        unit: Some(Unit::Bytes),
+    });
+    let (points, peak_position) = history.finish(heap);
+    for account in heap.accounts() {
+        let row = builder.sample(account.stack, ThreadId::NONE, None);
+        builder.add(row, leaked, account.live);
+        builder.add(row, allocations, account.allocations);
+        builder.add(row, temporary, account.temporary);
+        builder.add(row, allocated, account.allocated);
+    }
+    for &(stack, bytes) in points[peak_position].tree.iter().flatten() {
+        builder.cost(stack, peak, bytes);
+    }
+    builder.timeline(TimeUnit::Milliseconds).peak = Some(peak_position as u64);
+    for (number, point) in (0..).zip(points) {
+        let snapshot = Snapshot { number, time: point.time, heap: point.heap, ..Snapshot::default() };
+        builder.snapshot(TimeUnit::Milliseconds, snapshot);
+        if let Some(tree) = point.tree {
+            builder.begin_snapshot_tree();
+            tree.into_iter().for_each(|(stack, bytes)| builder.cost(stack, live, bytes));
+        }
+    }
+}

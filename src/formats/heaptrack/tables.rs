@@ -1,0 +1,102 @@
+//! The strings, code addresses and stacks that a heaptrack file defines, each numbered from 1.
+//!
+//! A damaged definition still takes its number, or all later references would be off by one.
+
+use super::numbers;
+use crate::model::{Builder, FrameId, Kind, Site, StackId, Strings};
+use crate::text::escape::decode;
+
+const DAMAGED: Site = Site::of_kind("(damaged)", Kind::Unknown);
+/// Compilers inline a few dozen levels into one address; a longer chain is damage.
+const MAX_INLINED: usize = 1000;
+
+#[derive(Debug, Default)]
+pub struct Tables {
+    texts: Strings,
+    /// Numbers in `texts`.
+    strings: Vec<u32>,
+    /// The frames of each code address, innermost first.
+    addresses: Vec<Box<[FrameId]>>,
+    stacks: Vec<StackId>,
+    /// The work done so far. One short line can refer to long names, or to a long chain of inlined frames.
+    pub work: usize,
+}
+
+impl Tables {
+    /// `s LENGTH TEXT`, or `s TEXT` if the format is older than 3. Like its siblings, returns `None` if it is damaged.
+    pub fn add_string(&mut self, fields: &[u8], is_sized: bool) -> Option<()> {
+        let mut parts = fields.splitn(2, |&byte| byte == b' ');
+        let (length, text) = match is_sized {
+            true => (parts.next().and_then(super::hex), parts.next().unwrap_or_default()),
+            false => (Some(fields.len() as u64), fields),
+        };
+        self.strings.push(self.texts.intern(&decode(text)));
+        (length? == text.len() as u64).then_some(())
+    }
+
+    /// `i ADDRESS MODULE [FUNCTION [FILE LINE]]...`, where only the last function is not inlined.
+    pub fn add_address(&mut self, fields: &[u8], builder: &mut Builder) -> Option<()> {
+        let frames = self.frames(fields, builder);
+        let is_whole = frames.is_some();
+        self.addresses.push(frames.unwrap_or_else(|| [builder.frame(DAMAGED)].into()));
+        is_whole.then_some(())
+    }
+
+    /// `t ADDRESS CALLER`.
+    pub fn add_stack(&mut self, fields: &[u8], builder: &mut Builder) -> Option<()> {
+        let stack = self.called_stack(fields, builder);
+        self.stacks.push(stack.unwrap_or_else(|| Tables::damaged_stack(builder)));
+        stack.map(drop)
+    }
+
+    pub fn stack(&self, number: u64) -> Option<StackId> {
+        if number == 0 { Some(StackId::ROOT) } else { numbered(&self.stacks, number).copied() }
+    }
+
+    fn damaged_stack(builder: &mut Builder) -> StackId {
+        let frame = builder.frame(DAMAGED);
+        builder.push(StackId::ROOT, frame)
+    }
+
+    fn string(&self, number: u64) -> Option<&str> {
+        if number == 0 { Some("") } else { numbered(&self.strings, number).map(|&text| self.texts.get(text)) }
+    }
+
+    fn frames(&mut self, fields: &[u8], builder: &mut Builder) -> Option<Box<[FrameId]>> {
+        let numbers: Vec<u64> = numbers(fields).collect::<Option<_>>()?;
+        let (&[address, module], functions) = numbers.split_first_chunk()?;
+        let (address, count) = (format!("0x{address:x}"), functions.len().div_ceil(3).max(1));
+        (0..count)
+            .map(|at| {
+                let field = |offset| functions.get(3 * at + offset).copied().unwrap_or(0);
+                let site = match self.string(field(0))? {
+                    "" | "??" => Site::of_kind(&address, Kind::Unknown),
+                    name => Site::named(name),
+                };
+                let (module, file) = (self.string(module)?, self.string(field(1))?);
+                let line = u32::try_from(field(2)).unwrap_or(0);
+                let length = site.name.len() + module.len() + file.len();
+                let frame = builder.frame(Site { module, file, line, inlined: at + 1 < count, ..site });
+                self.work = self.work.saturating_add(1 + length / 256);
+                Some(frame)
+            })
+            .take(MAX_INLINED + 1)
+            .collect::<Option<Box<[FrameId]>>>()
+            .filter(|frames| frames.len() <= MAX_INLINED)
+    }
+
+    fn called_stack(&mut self, fields: &[u8], builder: &mut Builder) -> Option<StackId> {
+        let mut numbers = numbers(fields);
+        let (address, caller) = (numbers.next()??, self.stack(numbers.next()??)?);
+        if address == 0 {
+            return Some(StackId::ROOT);
+        }
+        let frames = numbered(&self.addresses, address)?;
+        self.work = self.work.saturating_add(frames.len());
+        Some(frames.iter().rev().fold(caller, |stack, &frame| builder.push(stack, frame)))
+    }
+}
+
+fn numbered<T>(table: &[T], number: u64) -> Option<&T> {
+    table.get(usize::try_from(number).ok()?.checked_sub(1)?)
+}
