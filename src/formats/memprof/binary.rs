@@ -1,0 +1,162 @@
+//! The profiled executable, and its debug information wherever that is kept.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use addr2line::gimli::{self, DwarfSections, EndianSlice, LittleEndian, SectionId};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+use crate::input::{Input, MAX_WHOLE, Origin, Progress};
+use crate::model::{Problem, Result};
+use crate::text::escape;
+
+/// Where distributions install separate debug files.
+const DEBUG_ROOT: &str = "/usr/lib/debug";
+
+/// MemProf runs only on little-endian machines.
+pub type Slice<'a> = EndianSlice<'a, LittleEndian>;
+pub type Dwarf<'a> = gimli::Dwarf<Slice<'a>>;
+
+/// A function in the symbol table.
+#[derive(Debug)]
+pub struct Symbol<'a> {
+    pub name: &'a [u8],
+    pub address: u64,
+    pub size: u64,
+}
+
+/// The debug sections, decompressed. Those that the file lacks are empty.
+pub struct DebugInfo<'a>(DwarfSections<Cow<'a, [u8]>>);
+
+impl DebugInfo<'_> {
+    pub fn dwarf(&self) -> Dwarf<'_> {
+        self.0.borrow(|section| EndianSlice::new(section, LittleEndian))
+    }
+}
+
+/// What `--binary` names.
+pub struct Binary {
+    path: PathBuf,
+    /// The ELF file itself or, if it has no debug information, the separate debug file that belongs to it.
+    bytes: Vec<u8>,
+    pub progress: Arc<Progress>,
+}
+
+impl Binary {
+    pub fn open(path: &Path, progress: Arc<Progress>) -> Result<Binary> {
+        let bytes = read_elf(path, &progress).map_err(|problem| unusable(path, problem))?;
+        let mut binary = Binary { path: path.into(), bytes, progress };
+        if let Some(bytes) = binary.separate_debug_file(&binary.elf()?) {
+            binary.bytes = bytes;
+        }
+        Ok(binary)
+    }
+
+    /// The path, for messages.
+    pub fn name(&self) -> String {
+        escape::path(&self.path)
+    }
+
+    /// The module of the frames that it names.
+    pub fn module(&self) -> Cow<'_, str> {
+        let is_wrapper =
+            self.path.extension().is_some_and(|end| end == "gz" || end == "zst" || end == "debug");
+        let name = if is_wrapper { self.path.file_stem() } else { self.path.file_name() };
+        name.map(OsStr::to_string_lossy).unwrap_or_default()
+    }
+
+    /// Empty if it has none.
+    pub fn build_id(&self) -> Result<&[u8]> {
+        Ok(build_id(&self.elf()?).unwrap_or_default())
+    }
+
+    pub fn functions(&self) -> Result<Vec<Symbol<'_>>> {
+        let elf = self.elf()?;
+        let symbols = elf.symbols().chain(elf.dynamic_symbols());
+        let functions = symbols.filter(|symbol| symbol.kind() == SymbolKind::Text).filter_map(|symbol| {
+            Some(Symbol { name: symbol.name_bytes().ok()?, address: symbol.address(), size: symbol.size() })
+        });
+        Ok(functions.collect())
+    }
+
+    pub fn debug_info(&self) -> Result<DebugInfo<'_>> {
+        let elf = self.elf()?;
+        let load = |id: SectionId| {
+            let is_about_variables = matches!(id, SectionId::DebugLoc | SectionId::DebugLocLists);
+            let Some(section) = elf.section_by_name(id.name()).filter(|_| !is_about_variables) else {
+                return Ok(Cow::default());
+            };
+            let data = section.compressed_data().map_err(|error| self.unusable(error))?;
+            if data.uncompressed_size > MAX_WHOLE as u64 {
+                return Err(self.unusable(format!("{} is larger than 1 GiB, which is the limit", id.name())));
+            }
+            data.decompress().map_err(|error| self.unusable(error))
+        };
+        DwarfSections::load(load).map(DebugInfo)
+    }
+
+    /// Blames the binary rather than the profile.
+    pub fn unusable(&self, cause: impl std::fmt::Display) -> Problem {
+        unusable(&self.path, cause)
+    }
+
+    fn elf(&self) -> Result<object::File<'_>> {
+        object::File::parse(&*self.bytes).map_err(|error| self.unusable(error))
+    }
+
+    /// Looks where debuggers do, and takes only a file with the right build id or checksum.
+    fn separate_debug_file(&self, elf: &object::File) -> Option<Vec<u8>> {
+        if elf.has_debug_symbols() {
+            return None;
+        }
+        let (id, link) = (build_id(elf), elf.gnu_debuglink().ok().flatten());
+        let by_id = id.and_then(|id| id.split_at_checked(1)).map(|(first, rest)| {
+            PathBuf::from(format!("{DEBUG_ROOT}/.build-id/{}/{}.debug", hex(first), hex(rest)))
+        });
+        let by_link = link.and_then(|(name, _)| self.linked_paths(name)).into_iter().flatten();
+        let belongs = |bytes: &Vec<u8>| match id {
+            Some(_) => object::File::parse(&**bytes).is_ok_and(|debug| build_id(&debug) == id),
+            None => link.is_some_and(|(_, checksum)| crc32(bytes) == checksum),
+        };
+        let files = by_link.chain(by_id).filter(|path| path.is_file());
+        files.filter_map(|path| read_elf(&path, &self.progress).ok()).find(belongs)
+    }
+
+    fn linked_paths(&self, link: &[u8]) -> Option<[PathBuf; 3]> {
+        let name = Path::new(str::from_utf8(link).ok()?).file_name()?;
+        let path = self.path.canonicalize().ok()?;
+        let folder = path.parent()?;
+        let mirror = Path::new(DEBUG_ROOT).join(folder.strip_prefix("/").unwrap_or(folder));
+        Some([folder.join(name), folder.join(".debug").join(name), mirror.join(name)])
+    }
+}
+
+/// A build id as tools print it.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn unusable(path: &Path, cause: impl std::fmt::Display) -> Problem {
+    Problem::new(format!("--binary {}: {cause}", escape::path(path)))
+}
+
+fn read_elf(path: &Path, progress: &Arc<Progress>) -> Result<Vec<u8>> {
+    let mut input = Input::open(&Origin::File(path.into()), Arc::clone(progress))?;
+    if !input.head().starts_with(&object::elf::ELFMAG) {
+        return Err(Problem::new("expected the ELF executable that was profiled, or its debug file"));
+    }
+    let bytes = input.read_whole()?;
+    input.warnings().first().map_or(Ok(bytes), |damage| Err(Problem::new(damage)))
+}
+
+fn build_id<'a>(elf: &object::File<'a>) -> Option<&'a [u8]> {
+    elf.build_id().ok().flatten()
+}
+
+fn crc32(bytes: &[u8]) -> u32 {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    crc.sum()
+}

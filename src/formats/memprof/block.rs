@@ -1,0 +1,139 @@
+//! The MemInfoBlock: what the runtime counts for one allocation site.
+
+use super::cursor::{Cursor, words};
+use crate::model::{Problem, Result};
+
+/// A field that adds up over sites. Minimums, maximums, timestamps and CPU numbers do not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counter {
+    TotalSize,
+    AllocCount,
+    TotalAccessCount,
+    /// In milliseconds.
+    TotalLifetime,
+    /// In hundredths of an access per byte.
+    TotalAccessDensity,
+    /// In hundredths of an access per byte and second.
+    TotalLifetimeAccessDensity,
+    NumMigratedCpu,
+    NumLifetimeOverlaps,
+    NumSameAllocCpu,
+    NumSameDeallocCpu,
+}
+
+/// Each counter with LLVM's name for it and its tag in a schema.
+pub const COUNTERS: [(Counter, &str, u64); 10] = [
+    (Counter::TotalSize, "TotalSize", 5),
+    (Counter::AllocCount, "AllocCount", 1),
+    (Counter::TotalAccessCount, "TotalAccessCount", 2),
+    (Counter::TotalLifetime, "TotalLifetime", 10),
+    (Counter::TotalAccessDensity, "TotalAccessDensity", 20),
+    (Counter::TotalLifetimeAccessDensity, "TotalLifetimeAccessDensity", 23),
+    (Counter::NumMigratedCpu, "NumMigratedCpu", 15),
+    (Counter::NumLifetimeOverlaps, "NumLifetimeOverlaps", 16),
+    (Counter::NumSameAllocCpu, "NumSameAllocCpu", 17),
+    (Counter::NumSameDeallocCpu, "NumSameDeallocCpu", 18),
+];
+
+/// The width in bytes of the fields with tags 1, 2, 3 and so on.
+const WIDTHS: [u8; 27] = [4, 8, 8, 8, 8, 4, 4, 4, 4, 8, 4, 4, 4, 4, 4, 4, 4, 4, 8, 8, 4, 4, 8, 4, 4, 4, 8];
+/// The fields that every raw version has; those of the access histogram follow.
+const RAW_FIELDS: u64 = 25;
+
+/// LLVM's defaults for `-memprof-lifetime-access-density-cold-threshold` and
+/// `-memprof-ave-lifetime-cold-threshold`, in the units of the counters.
+const COLD_DENSITY: u128 = 5;
+const COLD_LIFETIME: u128 = 200_000;
+
+/// The counters that a file gives for one site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Block {
+    values: [u64; COUNTERS.len()],
+    /// One bit for each counter.
+    present: u16,
+}
+
+impl Block {
+    pub fn get(&self, counter: Counter) -> Option<u64> {
+        (self.present & 1 << counter as u16 != 0).then(|| self.values[counter as usize])
+    }
+
+    pub fn set(&mut self, counter: Counter, value: u64) {
+        self.values[counter as usize] = value;
+        self.present |= 1 << counter as u16;
+    }
+
+    /// Whether it has every counter that `other` has.
+    pub fn covers(&self, other: &Block) -> bool {
+        other.present & !self.present == 0
+    }
+
+    /// Whether LLVM would hint that the site is cold; `None` without the counters that decide it.
+    pub fn is_cold(&self) -> Option<bool> {
+        let wide = |counter| self.get(counter).map(u128::from);
+        let (count, lifetime) = (wide(Counter::AllocCount)?, wide(Counter::TotalLifetime)?);
+        let density = wide(Counter::TotalLifetimeAccessDensity)?;
+        Some(density < COLD_DENSITY * count && lifetime >= COLD_LIFETIME * count)
+    }
+}
+
+/// The fields of a file's blocks in their order: the width of each, and its counter if it is one.
+#[derive(Debug)]
+pub struct Schema(Vec<(u8, Option<Counter>)>);
+
+impl Schema {
+    /// Reads the list of tags in an indexed profile.
+    pub fn read(cursor: &mut Cursor) -> Result<Schema> {
+        Schema::of(words(cursor.list(8)?))
+    }
+
+    /// The fixed layout of a raw profile, up to its histogram.
+    pub fn raw() -> Result<Schema> {
+        Schema::of(1..=RAW_FIELDS)
+    }
+
+    fn of(tags: impl Iterator<Item = u64>) -> Result<Schema> {
+        let field = |tag: u64| {
+            let (_, width) = (1..).zip(WIDTHS).find(|&(known, _)| known == tag).ok_or_else(|| {
+                Problem::new(format!(
+                    "its MemProf schema has the unknown field {tag}, so it is damaged or from a newer LLVM. \
+                     Open the output of `llvm-profdata show --memory` instead"
+                ))
+            })?;
+            Ok((width, COUNTERS.iter().find(|(.., known)| *known == tag).map(|(counter, ..)| *counter)))
+        };
+        tags.map(field).collect::<Result<_>>().map(Schema)
+    }
+
+    pub fn block(&self, cursor: &mut Cursor) -> Result<Block> {
+        let mut block = Block::default();
+        for &(width, counter) in &self.0 {
+            let value = cursor.uint(width)?;
+            if let Some(counter) = counter {
+                block.set(counter, value);
+            }
+        }
+        Ok(block)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cold_means_rarely_touched_and_long_lived_on_average() {
+        let is_cold = |count, lifetime, density| {
+            let mut block = Block::default();
+            block.set(Counter::AllocCount, count);
+            block.set(Counter::TotalLifetime, lifetime);
+            block.set(Counter::TotalLifetimeAccessDensity, density);
+            block.is_cold().unwrap()
+        };
+        assert!(is_cold(2, 400_000, 9));
+        assert!(!is_cold(2, 399_999, 9));
+        assert!(!is_cold(2, 400_000, 10));
+        assert!(!is_cold(0, 400_000, 0));
+        assert_eq!(Block::default().is_cold(), None);
+    }
+}

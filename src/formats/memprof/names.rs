@@ -1,0 +1,252 @@
+//! From the hashes in records back to names, files and lines.
+//!
+//! A hash cannot be undone, so every function name in the binary is hashed and looked up. The symbol table alone
+//! would miss most leaves, which exist only inlined.
+
+use std::path::PathBuf;
+
+use addr2line::gimli::{self, AttributeValue, DebuggingInformationEntry, DwAt, UnitRef};
+use foldhash::{HashMap, HashSet};
+use md5::{Digest, Md5};
+use memchr::memmem;
+
+use super::binary::{Binary, Slice};
+use super::records::Frame;
+use crate::model::{Builder, FrameId, Kind, Result, Site};
+use crate::text::escape::decode;
+use crate::text::units::counted;
+
+/// An instance refers to its abstract origin, and that to its declaration. More steps than this are a cycle.
+const MAX_REFERENCES: usize = 8;
+
+/// The first 64 bits of the MD5 of a function's linkage name.
+pub type Guid = u64;
+
+fn guid(name: &[u8]) -> Guid {
+    Md5::digest(name).iter().take(8).rfold(0, |guid, &byte| guid << 8 | u64::from(byte))
+}
+
+/// A linkage name without the suffixes that optimisation adds, as LLVM hashes it.
+pub fn canonical(name: &[u8]) -> &[u8] {
+    [&b".llvm."[..], b".part."].into_iter().fold(name, |name, suffix| match memmem::rfind(name, suffix) {
+        Some(at) if !name[at + suffix.len()..].contains(&b'.') => &name[..at],
+        _ => name,
+    })
+}
+
+/// Where a function starts, which is what line offsets count from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+enum Start {
+    #[default]
+    Unknown,
+    /// Line 0 where the debug information gives none; the offsets are line numbers then.
+    At { file: String, line: u32 },
+    /// Static functions of one name have one hash.
+    Ambiguous,
+}
+
+#[derive(Debug)]
+struct Function {
+    name: String,
+    start: Start,
+}
+
+/// What is known of hashed functions.
+#[derive(Debug, Default)]
+pub struct Names {
+    functions: HashMap<Guid, Function>,
+    module: String,
+}
+
+impl Names {
+    /// Takes a name that the profile itself gives.
+    pub fn keep(&mut self, guid: Guid, name: &[u8]) {
+        self.function(guid, name);
+    }
+
+    pub fn hash_and_keep(&mut self, name: &[u8]) -> Guid {
+        let guid = guid(canonical(name));
+        self.keep(guid, name);
+        guid
+    }
+
+    fn function(&mut self, guid: Guid, name: &[u8]) -> &mut Function {
+        let new = || Function { name: decode(canonical(name)).into_owned(), start: Start::Unknown };
+        self.functions.entry(guid).or_insert_with(new)
+    }
+
+    /// Finds the `wanted` functions in the binary, and says what to do about those that stay hashes.
+    pub fn resolve(
+        &mut self,
+        wanted: &HashSet<Guid>,
+        binary: Option<&Binary>,
+        builder: &mut Builder,
+    ) -> Result<()> {
+        let Some(binary) = binary else {
+            if wanted.iter().any(|guid| !self.functions.contains_key(guid)) {
+                let advice = "give the profiled executable with --binary PATH to see them";
+                builder.warn(None, format!("the file holds only hashes of function names: {advice}"));
+            }
+            return Ok(());
+        };
+        let mut search = Search { names: self, wanted, found: HashSet::default() };
+        search.binary(binary, builder)?;
+        let missing = wanted.len() - search.found.len();
+        if missing > 0 {
+            let (name, all) = (binary.name(), counted(wanted.len(), "function"));
+            builder.warn(
+                None,
+                format!(
+                    "{name} does not match the profile: it lacks {missing} of {all}. Give --binary the same \
+                     build that was profiled, with its debug information"
+                ),
+            );
+            // Its functions may start on other lines than those that were profiled.
+            self.functions.values_mut().for_each(|function| function.start = Start::Unknown);
+        }
+        self.module = binary.module().into_owned();
+        Ok(())
+    }
+
+    pub fn frame(&self, frame: Frame, builder: &mut Builder) -> FrameId {
+        let Frame { function: guid, line_offset, inlined } = frame;
+        let Some(Function { name, start }) = self.functions.get(&guid) else {
+            return builder.frame(Site { inlined, ..Site::of_kind(&format!("{guid:#x}"), Kind::Unknown) });
+        };
+        let (file, line) = match start {
+            // LLVM subtracts with wrapping, so code on no line comes back as line 0.
+            Start::At { file, line } => (file.as_str(), line.wrapping_add(line_offset)),
+            Start::Unknown | Start::Ambiguous => ("", 0),
+        };
+        builder.frame(Site { module: &self.module, file, line, inlined, ..Site::named(name) })
+    }
+}
+
+type Entry<'a> = DebuggingInformationEntry<Slice<'a>>;
+type Unit<'u, 'a> = UnitRef<'u, Slice<'a>>;
+
+/// One pass over the names in a binary.
+struct Search<'a> {
+    names: &'a mut Names,
+    wanted: &'a HashSet<Guid>,
+    found: HashSet<Guid>,
+}
+
+impl Search<'_> {
+    fn binary(&mut self, binary: &Binary, builder: &mut Builder) -> Result<()> {
+        for symbol in binary.functions()? {
+            self.offer(symbol.name);
+        }
+        let debug_info = binary.debug_info()?;
+        let dwarf = debug_info.dwarf();
+        for header in dwarf.units() {
+            binary.progress.check()?;
+            let searched = header.and_then(|header| self.unit(dwarf.unit(header)?.unit_ref(&dwarf)));
+            if let Err(error) = searched {
+                builder.warn(
+                    None,
+                    binary.unusable(format!("some debug information is unreadable: {error}")).message,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The function of this name, if the profile has it.
+    fn offer(&mut self, name: &[u8]) -> Option<&mut Function> {
+        let guid = *self.wanted.get(&guid(canonical(name)))?;
+        self.found.insert(guid);
+        Some(self.names.function(guid, name))
+    }
+
+    fn unit(&mut self, unit: Unit) -> gimli::Result<()> {
+        let mut entries = unit.entries();
+        while let Some(entry) = entries.next_dfs()? {
+            if entry.tag() != gimli::DW_TAG_subprogram {
+                continue;
+            }
+            let name = inherited(unit, entry, gimli::DW_AT_linkage_name)
+                .or_else(|| inherited(unit, entry, gimli::DW_AT_MIPS_linkage_name))
+                .or_else(|| inherited(unit, entry, gimli::DW_AT_name))
+                .and_then(|name| unit.attr_string(name).ok());
+            let function = name.and_then(|name| self.offer(name.slice()));
+            if let Some(function) = function.filter(|_| !entry.has_attr(gimli::DW_AT_declaration)) {
+                function.start.merge(start(unit, entry));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Start {
+    /// Takes in another definition. Units spell the path of one header differently, so only its name is compared.
+    fn merge(&mut self, other: Start) {
+        match (&*self, &other) {
+            (Start::Unknown, _) => *self = other,
+            (Start::At { file, line }, Start::At { file: other_file, line: other_line })
+                if line == other_line && file.rsplit('/').next() == other_file.rsplit('/').next() => {}
+            _ => *self = Start::Ambiguous,
+        }
+    }
+}
+
+/// An attribute of a function, which may stand in the entries that it refers to.
+fn inherited<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>, name: DwAt) -> Option<AttributeValue<Slice<'a>>> {
+    let referent = |entry: &Entry<'a>| match entry
+        .attr_value(gimli::DW_AT_abstract_origin)
+        .or_else(|| entry.attr_value(gimli::DW_AT_specification))?
+    {
+        AttributeValue::UnitRef(offset) => unit.entry(offset).ok(),
+        _ => None,
+    };
+    entry.attr_value(name).or_else(|| {
+        std::iter::successors(referent(entry), referent)
+            .take(MAX_REFERENCES)
+            .find_map(|entry| entry.attr_value(name))
+    })
+}
+
+fn start<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>) -> Start {
+    let line =
+        inherited(unit, entry, gimli::DW_AT_decl_line).and_then(|line| line.udata_value()?.try_into().ok());
+    let file = match inherited(unit, entry, gimli::DW_AT_decl_file) {
+        Some(AttributeValue::FileIndex(index)) => file_path(unit, index),
+        _ => None,
+    };
+    Start::At { file: file.unwrap_or_default(), line: line.unwrap_or(0) }
+}
+
+fn file_path(unit: Unit, index: u64) -> Option<String> {
+    let header = unit.line_program.as_ref()?.header();
+    let file = header.file(index)?;
+    let directory = file.directory(header).filter(|_| file.directory_index() != 0);
+    let parts =
+        directory.into_iter().chain([file.path_name()]).filter_map(|part| unit.attr_string(part).ok());
+    let path: PathBuf =
+        unit.comp_dir.into_iter().chain(parts).map(|part| decode(part.slice()).into_owned()).collect();
+    path.into_os_string().into_string().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guid_is_the_hash_of_the_canonical_name() {
+        assert_eq!(guid(b"main"), 0xdb95_6436_e78d_d5fa);
+        assert_eq!(canonical(b"_Z1fv.__uniq.12.part.0.llvm.345"), b"_Z1fv.__uniq.12");
+        assert_eq!(canonical(b"f.llvm.3.cold"), b"f.llvm.3.cold");
+    }
+
+    #[test]
+    fn static_functions_of_one_name_have_no_place() {
+        let at = |file: &str, line| Start::At { file: file.into(), line };
+        let mut start = Start::Unknown;
+        start.merge(at("lib/util.h", 7));
+        start.merge(at("app/../lib/util.h", 7));
+        assert_eq!(start, at("lib/util.h", 7));
+        start.merge(at("main.c", 7));
+        start.merge(at("lib/util.h", 7));
+        assert_eq!(start, Start::Ambiguous);
+    }
+}

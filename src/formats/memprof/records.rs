@@ -1,0 +1,129 @@
+//! The per-function records of indexed profiles and YAML, with each allocation counted once.
+//!
+//! The compiler looks up one function at a time, so LLVM copies a site into the record of every frame from its
+//! leaf up to and including the first frame that is not inlined. That last function is the site's *owner*.
+//! Repeats cannot simply be dropped: an unrolled loop has distinct sites with equal frames and equal counters.
+//! So a site counts in its owner's record only, and where the owner stands `k` times in the inline chain, and so
+//! has `k` copies, one in `k` counts.
+
+use foldhash::{HashMap, HashSet};
+
+use super::binary::Binary;
+use super::block::Block;
+use super::costs::Allocation;
+use super::names::{Guid, Names};
+use crate::model::{Builder, FrameId, Problem, Result, StackId, StacksBuilder};
+use crate::text::units::counted;
+
+/// The longest chain of inlined frames at an allocation. It is walked for each copy of the site.
+const MAX_INLINED: usize = 4096;
+
+/// A frame as a record gives it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub function: Guid,
+    /// Lines after the first line of the function.
+    pub line_offset: u32,
+    pub inlined: bool,
+}
+
+/// Collects sites in an arena of its own, whose frames have no names yet.
+#[derive(Debug, Default)]
+pub struct Records {
+    pub names: Names,
+    frames: Vec<Frame>,
+    frame_ids: HashMap<Frame, FrameId>,
+    stacks: StacksBuilder,
+    sites: Vec<(StackId, Block)>,
+    /// How many more copies of a counted site its owner's record holds.
+    copies_due: HashMap<(StackId, Block), usize>,
+    /// Stacks seen in the record of an inlined function.
+    copied: HashSet<StackId>,
+}
+
+impl Records {
+    /// The stack in which `parent` calls `frame`.
+    pub fn push(&mut self, parent: StackId, frame: Frame) -> StackId {
+        let id = *self.frame_ids.entry(frame).or_insert_with(|| {
+            self.frames.push(frame);
+            FrameId::at(self.frames.len() - 1)
+        });
+        self.stacks.push(parent, id)
+    }
+
+    /// The frames of a stack, innermost first.
+    pub fn frames(&self, stack: StackId) -> impl Iterator<Item = Frame> {
+        self.stacks.stacks().frames(stack).map(|id| self.frames[id.index()])
+    }
+
+    /// Takes one entry from the allocation sites in the record of `function`.
+    pub fn add(&mut self, function: Guid, stack: StackId, block: Block) -> Result<()> {
+        let (copies, is_owner) = self.copies(function, stack)?;
+        if copies > 0 && !is_owner {
+            self.copied.insert(stack);
+            return Ok(());
+        }
+        if copies > 1 {
+            let due = self.copies_due.entry((stack, block)).or_default();
+            *due = due.checked_sub(1).unwrap_or(copies - 1);
+            if *due != copies - 1 {
+                return Ok(());
+            }
+        }
+        self.sites.push((stack, block));
+        Ok(())
+    }
+
+    /// How often `function` stands in the inline chain at the inner end of `stack`, and whether it ends it.
+    fn copies(&self, function: Guid, stack: StackId) -> Result<(usize, bool)> {
+        let (mut copies, mut is_owner) = (0, false);
+        for (depth, frame) in self.frames(stack).enumerate() {
+            is_owner = frame.function == function;
+            copies += usize::from(is_owner);
+            if !frame.inlined {
+                break;
+            } else if depth == MAX_INLINED {
+                let limit = counted(MAX_INLINED, "frame");
+                return Err(Problem::new(format!(
+                    "an allocation is inlined through more than {limit}, which is the limit"
+                )));
+            }
+        }
+        Ok((copies, is_owner))
+    }
+
+    /// Names the frames, and moves the stacks of the sites into `builder`.
+    pub fn finish(mut self, binary: Option<&Binary>, builder: &mut Builder) -> Result<Vec<Allocation>> {
+        self.warn_of_orphans(builder);
+        let stacks = self.stacks.finish();
+        let mut is_used = vec![0; stacks.count()];
+        self.sites.iter().for_each(|(stack, _)| is_used[stack.index()] = 1);
+        stacks.accumulate(&mut is_used);
+        let used = || stacks.ids().filter(|stack| is_used[stack.index()] > 0);
+
+        let functions = used().map(|stack| self.frames[stacks.frame(stack).index()].function);
+        self.names.resolve(&functions.collect(), binary, builder)?;
+
+        let mut named = vec![None; self.frames.len()];
+        let mut moved = vec![StackId::ROOT; stacks.count()];
+        for stack in used() {
+            let index = stacks.frame(stack).index();
+            let frame = *named[index].get_or_insert_with(|| self.names.frame(self.frames[index], builder));
+            moved[stack.index()] = builder.push(moved[stacks.parent(stack).index()], frame);
+        }
+        self.sites.iter_mut().for_each(|(stack, _)| *stack = moved[stack.index()]);
+        Ok(self.sites)
+    }
+
+    fn warn_of_orphans(&mut self, builder: &mut Builder) {
+        for (stack, _) in &self.sites {
+            self.copied.remove(stack);
+        }
+        if !self.copied.is_empty() {
+            let stacks = counted(self.copied.len(), "call stack");
+            let cause =
+                "only the records of inlined functions hold, not that of the function they are inlined into";
+            builder.warn(None, format!("not counted: {stacks} that {cause}"));
+        }
+    }
+}

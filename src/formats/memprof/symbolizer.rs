@@ -1,0 +1,188 @@
+//! From the addresses of a raw profile to frames.
+
+use addr2line::{Context, gimli};
+use foldhash::HashMap;
+
+use super::binary::{Binary, DebugInfo, Slice, Symbol, hex};
+use super::cursor::words;
+use super::names::canonical;
+use crate::model::{Builder, FrameId, Kind, Result, Site, StackId};
+use crate::text::escape::decode;
+
+/// The sources of the allocator's interceptors, whose frames LLVM drops.
+const RUNTIME_FILES: [&str; 3] =
+    ["memprof_malloc_linux.cpp", "memprof_interceptors.cpp", "memprof_new_delete.cpp"];
+
+const LINES_WITHOUT_FUNCTION: &str = "a frame is left out, as llvm-profdata does, because the debug information has \
+    its line but not its function: build with -fdebug-info-for-profiling and without -gsplit-dwarf";
+
+/// The code of one loaded module.
+#[derive(Clone, Copy, Debug)]
+pub struct Segment<'a> {
+    pub start: u64,
+    pub end: u64,
+    /// An address in the process, less this, is the address in the module's file.
+    pub bias: u64,
+    pub build_id: &'a [u8],
+}
+
+/// The best that is at hand to name an address.
+enum Source<'a> {
+    /// Gives inlined frames, files and lines. As in LLVM, an address that it does not cover has no frame.
+    Dwarf(Context<Slice<'a>>),
+    /// Sorted by address. An address that is in none of them stands for itself.
+    Symbols(Vec<Symbol<'a>>),
+}
+
+pub struct Symbolizer<'a> {
+    source: Source<'a>,
+    build_id: &'a [u8],
+    module: String,
+    /// Sorted by address.
+    segments: Vec<Segment<'a>>,
+    /// The frames at each address, outermost first.
+    frames: HashMap<u64, Vec<FrameId>>,
+}
+
+impl<'a> Symbolizer<'a> {
+    /// Takes names from the binary if it is one of `segments`, and otherwise says why there are none.
+    pub fn new(
+        binary: Option<(&'a Binary, &'a DebugInfo)>,
+        segments: &[Segment],
+        builder: &mut Builder,
+    ) -> Result<Self> {
+        let (module, frames) = Default::default();
+        let nameless = Symbolizer {
+            source: Source::Symbols(Vec::new()),
+            build_id: &[],
+            module,
+            segments: Vec::new(),
+            frames,
+        };
+        let Some((binary, debug_info)) = binary else {
+            let advice = "give the profiled executable with --binary PATH to see names";
+            builder.warn(None, format!("a raw profile holds only addresses: {advice}"));
+            return Ok(nameless);
+        };
+        let build_id = binary.build_id()?;
+        if build_id.is_empty() || segments.iter().all(|segment| segment.build_id != build_id) {
+            builder.warn(None, mismatch(binary, build_id, segments));
+            return Ok(nameless);
+        }
+        let source = Source::best(binary, debug_info, builder)?;
+        Ok(Symbolizer { source, build_id, module: binary.module().into_owned(), ..nameless })
+    }
+
+    /// Says where the modules were loaded for the stacks that follow.
+    pub fn set_segments(&mut self, mut segments: Vec<Segment<'a>>) {
+        segments.sort_by_key(|segment| segment.start);
+        (self.segments, self.frames) = (segments, HashMap::default());
+    }
+
+    /// The stack of a list of addresses, innermost first.
+    pub fn stack(&mut self, addresses: &[u8], builder: &mut Builder) -> StackId {
+        // The innermost address is in the runtime's `malloc` or `operator new`. With DWARF, its file gives it away.
+        let runtime = matches!(self.source, Source::Symbols(_)) && words(addresses).len() > 1;
+        let mut stack = StackId::ROOT;
+        for address in words(addresses).skip(runtime.into()).rev() {
+            if !self.frames.contains_key(&address) {
+                self.frames.insert(address, self.look_up(address, builder));
+            }
+            stack = self.frames[&address].iter().fold(stack, |stack, &frame| builder.push(stack, frame));
+        }
+        stack
+    }
+
+    fn look_up(&self, address: u64, builder: &mut Builder) -> Vec<FrameId> {
+        let segment = last_from(&self.segments, address, |segment| segment.start);
+        let segment = segment.filter(|segment| address < segment.end);
+        let address = address.wrapping_sub(segment.map_or(0, |segment| segment.bias));
+        let build_id = segment.map_or(&[][..], |segment| segment.build_id);
+        let is_in_binary = !build_id.is_empty() && build_id == self.build_id;
+        match &self.source {
+            Source::Dwarf(_) if !is_in_binary => Vec::new(),
+            Source::Dwarf(context) => self.inline_chain(context, address, builder).unwrap_or_else(|error| {
+                builder.warn(
+                    None,
+                    format!("frames are missing: the binary's debug information is unreadable: {error}"),
+                );
+                Vec::new()
+            }),
+            Source::Symbols(symbols) => {
+                let symbol = last_from(symbols, address, |symbol| symbol.address)
+                    .filter(|symbol| is_in_binary && address - symbol.address < symbol.size);
+                let module = if is_in_binary { &self.module } else { &hex(build_id) };
+                let (name, kind) = match symbol {
+                    Some(symbol) => (decode(canonical(symbol.name)), Kind::Real),
+                    None => (format!("{address:#x}").into(), Kind::Unknown),
+                };
+                vec![builder.frame(Site { module, ..Site::of_kind(&name, kind) })]
+            }
+        }
+    }
+
+    /// The frames at an address in the binary, outermost first.
+    fn inline_chain(
+        &self,
+        context: &Context<Slice>,
+        address: u64,
+        builder: &mut Builder,
+    ) -> gimli::Result<Vec<FrameId>> {
+        let (mut lookup, mut chain) = (context.find_frames(address).skip_all_loads()?, Vec::new());
+        while let Some(frame) = lookup.next()? {
+            let (file, line) = frame.location.map_or((None, None), |location| (location.file, location.line));
+            let name = frame.function.map(|function| decode(canonical(function.name.slice())));
+            chain.push((name, file.unwrap_or_default(), line.unwrap_or(0)));
+        }
+        let is_runtime =
+            |file: &str| file.rsplit('/').next().is_some_and(|name| RUNTIME_FILES.contains(&name));
+        match chain.first() {
+            Some((_, file, _)) if is_runtime(file) => return Ok(Vec::new()),
+            Some((None, ..)) => {
+                builder.warn(None, LINES_WITHOUT_FUNCTION);
+                return Ok(Vec::new());
+            }
+            _ => {}
+        }
+        let frames = chain.iter().rev().enumerate().map(|(depth, &(ref name, file, line))| {
+            let site = Site::named(name.as_deref().unwrap_or_default());
+            builder.frame(Site { module: &self.module, file, line, inlined: depth > 0, ..site })
+        });
+        Ok(frames.collect())
+    }
+}
+
+impl<'a> Source<'a> {
+    fn best(binary: &'a Binary, debug_info: &'a DebugInfo, builder: &mut Builder) -> Result<Self> {
+        let dwarf = debug_info.dwarf();
+        if dwarf.units().next().is_ok_and(|unit| unit.is_none()) {
+            let advice = "give its debug file, or build with -gmlt";
+            let name = binary.name();
+            builder.warn(
+                None,
+                format!("{name} has no debug information, so lines and inlined frames are missing: {advice}"),
+            );
+            let mut symbols = binary.functions()?;
+            symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
+            return Ok(Source::Symbols(symbols));
+        }
+        Context::from_dwarf(dwarf).map(Source::Dwarf).map_err(|error| binary.unusable(error))
+    }
+}
+
+/// The last of the sorted `items` that starts at or before `address`.
+fn last_from<T>(items: &[T], address: u64, start: impl Fn(&T) -> u64) -> Option<&T> {
+    items.get(items.partition_point(|item| start(item) <= address).checked_sub(1)?)
+}
+
+fn mismatch(binary: &Binary, build_id: &[u8], segments: &[Segment]) -> String {
+    let spelled =
+        |id: &[u8]| if id.is_empty() { "missing (link with -Wl,--build-id)".into() } else { hex(id) };
+    let (given, profiled) =
+        (spelled(build_id), spelled(segments.first().map_or(&[], |first| first.build_id)));
+    format!(
+        "{} does not match the profile, so frames stay addresses: its build id is {given}, and that of the \
+         profiled executable is {profiled}",
+        binary.name()
+    )
+}
