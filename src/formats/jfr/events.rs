@@ -1,0 +1,110 @@
+//! Which events are read, and what each adds to which metric.
+
+use super::chunk::Clock;
+use super::constants::Value;
+use crate::model::Unit;
+
+/// What one event costs.
+#[derive(Clone, Copy, Debug)]
+pub enum Weight {
+    One,
+    /// These give the name of a field.
+    Count(&'static str),
+    Bytes(&'static str),
+    Ticks(&'static str),
+}
+
+impl Weight {
+    pub fn unit(self) -> Unit {
+        match self {
+            Weight::One | Weight::Count(_) => Unit::Count,
+            Weight::Bytes(_) => Unit::Bytes,
+            Weight::Ticks(_) => Unit::Nanoseconds,
+        }
+    }
+
+    pub fn field(self) -> &'static str {
+        match self {
+            Weight::One => "",
+            Weight::Count(field) | Weight::Bytes(field) | Weight::Ticks(field) => field,
+        }
+    }
+
+    /// The cost of an event whose [`Weight::field`] has this value; `None` if that is no amount.
+    pub fn cost(self, value: Value, clock: Clock) -> Option<i64> {
+        let cost = match self {
+            Weight::One => 1,
+            Weight::Count(_) | Weight::Bytes(_) => value.integer()?,
+            Weight::Ticks(_) => clock.span(value.integer()?)?,
+        };
+        (cost >= 0).then_some(cost)
+    }
+}
+
+/// An event with a stack trace and a cost.
+#[derive(Debug)]
+pub struct Sampled {
+    pub event: &'static str,
+    pub metric: &'static str,
+    pub weight: Weight,
+    /// A second metric that counts the events, which tells how far to trust an estimate.
+    pub count: Option<&'static str>,
+}
+
+const fn sampled(
+    event: &'static str,
+    metric: &'static str,
+    weight: Weight,
+    count: Option<&'static str>,
+) -> Sampled {
+    Sampled { event, metric, weight, count }
+}
+
+/// The first that a recording has gives the default metric.
+///
+/// The TLAB events and the allocation sample estimate the same bytes, so they must not share a metric. An allocation
+/// that needs a new TLAB stands for all that will fill it.
+pub const SAMPLED: &[Sampled] = &[
+    sampled("jdk.ExecutionSample", "samples", Weight::One, None),
+    sampled("jdk.CPUTimeSample", "cpu time", Weight::Ticks("samplingPeriod"), Some("cpu samples")),
+    sampled("profiler.WallClockSample", "wall samples", Weight::Count("samples"), None),
+    sampled("jdk.NativeMethodSample", "native samples", Weight::One, None),
+    sampled(
+        "jdk.ObjectAllocationSample",
+        "allocated bytes",
+        Weight::Bytes("weight"),
+        Some("allocation samples"),
+    ),
+    sampled("jdk.ObjectAllocationInNewTLAB", "tlab bytes", Weight::Bytes("tlabSize"), Some("tlab samples")),
+    sampled(
+        "jdk.ObjectAllocationOutsideTLAB",
+        "tlab bytes",
+        Weight::Bytes("allocationSize"),
+        Some("tlab samples"),
+    ),
+    sampled("profiler.LiveObject", "live bytes", Weight::Bytes("allocationSize"), None),
+    sampled("profiler.Malloc", "malloc bytes", Weight::Bytes("size"), None),
+    sampled("jdk.JavaMonitorEnter", "blocked time", Weight::Ticks("duration"), None),
+    sampled("jdk.ThreadPark", "parked time", Weight::Ticks("duration"), None),
+];
+
+/// What to do with the events of a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A position in [`SAMPLED`].
+    Sample(usize),
+    Jvm,
+    Setting,
+    Loss,
+}
+
+impl Role {
+    pub fn of(event: &str) -> Option<Role> {
+        match event {
+            "jdk.JVMInformation" => Some(Role::Jvm),
+            "jdk.ActiveSetting" => Some(Role::Setting),
+            "jdk.DataLoss" | "jdk.CPUTimeSamplesLost" => Some(Role::Loss),
+            _ => SAMPLED.iter().position(|sampled| sampled.event == event).map(Role::Sample),
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! Adds the events of one chunk after another to the profile.
+
+use super::chunk::{CHECKPOINT, Chunk, Clock, METADATA};
+use super::constants::{Constants, Value};
+use super::decoder::damaged;
+use super::events::{Role, SAMPLED, Sampled};
+use super::metadata::Metadata;
+use super::traces::Traces;
+use crate::model::{Builder, MetricId, Problem, Result, Unit};
+use crate::text::units::{counted, grouped, percent};
+
+/// The metrics of one kind of sampled event, and how its events have turned out.
+#[derive(Clone, Copy, Debug)]
+struct Tally {
+    metric: MetricId,
+    count_metric: Option<MetricId>,
+    events: usize,
+    truncated: usize,
+}
+
+impl Tally {
+    fn new(sampled: &Sampled, builder: &mut Builder) -> Self {
+        let metric = builder.metric(sampled.metric, sampled.weight.unit());
+        let count_metric = sampled.count.map(|name| builder.metric(name, Unit::Count));
+        Tally { metric, count_metric, events: 0, truncated: 0 }
+    }
+}
+
+/// What is kept from one chunk to the next.
+#[derive(Debug, Default)]
+pub struct Recording {
+    /// In the order of [`SAMPLED`].
+    tallies: [Option<Tally>; SAMPLED.len()],
+    chunks: usize,
+    bytes: usize,
+    duration: i64,
+    is_cut: bool,
+    /// Samples whose stack trace is not in their chunk.
+    without_trace: usize,
+}
+
+impl Recording {
+    pub fn chunks(&self) -> usize {
+        self.chunks
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn has_samples(&self) -> bool {
+        self.tallies.iter().flatten().any(|tally| tally.events > 0)
+    }
+
+    pub fn add(&mut self, chunk: &Chunk, builder: &mut Builder) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(chunk.body.len());
+        let constants = constants(chunk)?;
+        let roles: Vec<_> = constants.metadata.types.iter().map(|of_type| Role::of(&of_type.name)).collect();
+        let events = || {
+            chunk.events().flatten().filter_map(|(id, event)| {
+                let of_type = constants.metadata.find(id).filter(|_| id > CHECKPOINT)?;
+                Some((roles[of_type]?, Value::Object(of_type, event.0)))
+            })
+        };
+        self.is_cut |= !chunk.is_whole || chunk.events().any(|event| event.is_err());
+        self.add_metrics(events().map(|(role, _)| role), builder);
+        let mut reader =
+            Reader { constants: &constants, traces: Traces::new(&constants), clock: chunk.clock, builder };
+        for (role, event) in events() {
+            match role {
+                Role::Sample(kind) => self.add_sample(kind, event, &mut reader)?,
+                Role::Jvm => reader.jvm(event)?,
+                Role::Setting => reader.setting(event)?,
+                Role::Loss => {
+                    reader.builder.warn(None, "the JVM reports that it lost events, so totals are too low")
+                }
+            }
+        }
+        self.chunks += 1;
+        self.duration = self.duration.saturating_add(chunk.duration.max(0));
+        Ok(())
+    }
+
+    /// Adds metrics for the kinds of event that occur, in a fixed order rather than in that of the events.
+    fn add_metrics(&mut self, roles: impl Iterator<Item = Role>, builder: &mut Builder) {
+        let mut occurs = [false; SAMPLED.len()];
+        for role in roles {
+            if let Role::Sample(kind) = role {
+                occurs[kind] = true;
+            }
+        }
+        for kind in (0..SAMPLED.len()).filter(|&kind| occurs[kind]) {
+            self.tallies[kind].get_or_insert_with(|| Tally::new(&SAMPLED[kind], builder));
+        }
+    }
+
+    fn add_sample<'a>(&mut self, kind: usize, event: Value<'a>, reader: &mut Reader<'_, 'a>) -> Result<()> {
+        let (sampled, Reader { constants, traces, clock, builder }) = (&SAMPLED[kind], reader);
+        let names = ["startTime", "sampledThread", "eventThread", "stackTrace", sampled.weight.field()];
+        let [time, sampled_thread, event_thread, trace, weight] = constants.fields(event, names)?;
+        let Some(cost) = sampled.weight.cost(weight, *clock) else {
+            builder.warn(
+                None,
+                format!("skipped: a {} has no valid `{}`", sampled.event, sampled.weight.field()),
+            );
+            return Ok(());
+        };
+        let thread = traces
+            .thread(if sampled_thread == Value::Absent { event_thread } else { sampled_thread }, builder)?;
+        let trace = traces.trace(trace, builder)?;
+        let row = builder.sample(trace.stack, thread, time.integer().and_then(|ticks| clock.instant(ticks)));
+        let tally = self.tallies[kind].get_or_insert_with(|| Tally::new(sampled, builder));
+        builder.add(row, tally.metric, cost);
+        if let Some(metric) = tally.count_metric {
+            builder.add(row, metric, 1);
+        }
+        tally.events += 1;
+        tally.truncated += usize::from(trace.is_truncated);
+        self.without_trace += usize::from(trace.is_missing);
+        Ok(())
+    }
+
+    pub fn finish(self, builder: &mut Builder) -> Result<()> {
+        let Some(default) = self.tallies.iter().flatten().next() else {
+            let cause = if self.is_cut { "is cut off before any" } else { "holds no" };
+            return Err(Problem::new(format!(
+                "the recording {cause} execution, allocation or lock samples. Record a busy program with \
+                 -XX:StartFlightRecording=settings=profile,filename=app.jfr"
+            )));
+        };
+        builder.set_default_metric(default.metric);
+        if self.is_cut {
+            builder.warn(
+                None,
+                "the recording is cut off, damaged or still being written, so samples may be missing",
+            );
+        }
+        if self.without_trace > 0 {
+            let samples = counted(self.without_trace, "sample");
+            builder.warn(
+                None,
+                format!("the recording lacks the stack trace of {samples}, counted in the total only"),
+            );
+        }
+        builder.fact("Duration", &Unit::Nanoseconds.short(self.duration));
+        builder.fact("Chunks", &self.chunks.to_string());
+        builder.fact("Truncated stacks", &self.truncation().unwrap_or_default());
+        builder.fact("Source files", "inferred from class names");
+        Ok(())
+    }
+
+    /// The share of each kind of event whose stack does not reach its root, and what to do about it.
+    fn truncation(&self) -> Option<String> {
+        let share = |(sampled, tally): (&Sampled, &Option<Tally>)| {
+            let Tally { events, truncated, .. } = tally.filter(|tally| tally.truncated > 0)?;
+            let (part, whole) = (truncated as i64, events as i64);
+            Some(format!(
+                "{} of {} ({} of {})",
+                percent(part, whole),
+                sampled.event,
+                grouped(part),
+                grouped(whole)
+            ))
+        };
+        let shares: Vec<String> = SAMPLED.iter().zip(&self.tallies).filter_map(share).collect();
+        let advice = "They lack their outer callers; record with -XX:FlightRecorderOptions:stackdepth=2048";
+        (!shares.is_empty()).then(|| format!("{}. {advice}", shares.join(", ")))
+    }
+}
+
+/// Finds the metadata and the pools by walking the events rather than by the header's offsets, which works for a
+/// chunk that is cut off too. Each metadata event repeats those before it.
+fn constants(chunk: &Chunk) -> Result<Constants<'_>> {
+    let (mut metadata, mut checkpoints) = (None, Vec::new());
+    for (id, event) in chunk.events().flatten() {
+        match id {
+            METADATA => metadata = Some(event),
+            CHECKPOINT => checkpoints.push(event),
+            _ => {}
+        }
+    }
+    let metadata = metadata.filter(|_| !checkpoints.is_empty()).ok_or_else(|| {
+        damaged("a chunk lacks its metadata or its constants. Let the recording stop before copying the file")
+    })?;
+    let mut constants = Constants::new(Metadata::read(metadata)?, chunk.body.len());
+    checkpoints.into_iter().try_for_each(|event| constants.add_checkpoint(event))?;
+    Ok(constants)
+}
+
+/// Reads the events of one chunk.
+struct Reader<'c, 'a> {
+    constants: &'c Constants<'a>,
+    traces: Traces<'c, 'a>,
+    clock: Clock,
+    builder: &'c mut Builder,
+}
+
+impl<'a> Reader<'_, 'a> {
+    /// The JVM's own arguments are left out: their `-D` properties often hold secrets.
+    fn jvm(&mut self, event: Value<'a>) -> Result<()> {
+        let [command, version, pid] = self.constants.fields(event, ["javaArguments", "jvmVersion", "pid"])?;
+        self.builder.fact("Command", &self.constants.text(command)?);
+        self.builder.fact("JVM", &self.constants.text(version)?);
+        self.builder.fact("Process", &pid.integer().map(|pid| pid.to_string()).unwrap_or_default());
+        Ok(())
+    }
+
+    /// Keeps the settings that say what one of the `samples` is worth.
+    fn setting(&mut self, event: Value<'a>) -> Result<()> {
+        let [id, name, value] = self.constants.fields(event, ["id", "name", "value"])?;
+        let metadata = &self.constants.metadata;
+        let subject = id.integer().and_then(|id| metadata.find(id.cast_unsigned()));
+        let label =
+            match (subject.map(|of_type| &*metadata.types[of_type].name), &*self.constants.text(name)?) {
+                (Some("jdk.ExecutionSample"), "period") => "Sampling period",
+                (Some("jdk.ActiveRecording"), "event") => "Sampled event",
+                (Some("jdk.ActiveRecording"), "version") => "async-profiler",
+                _ => return Ok(()),
+            };
+        self.builder.fact(label, &self.constants.text(value)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,233 @@
+//! The expected figures are those of `jfr print`, as listed in tests/fixtures/jfr/README.md.
+
+use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::input::Input;
+use crate::model::{Profile, Site};
+
+fn recording(name: &str) -> Vec<u8> {
+    Input::of(fixture(&format!("jfr/{name}"))).read_whole().unwrap()
+}
+
+/// The sum of a metric over the samples that `keep` chooses.
+fn sum(profile: &Profile, metric: &str, keep: impl Fn(usize) -> bool) -> i64 {
+    let id = profile.metric_ids().find(|&id| profile.metric(id).name == metric).unwrap();
+    (0..profile.samples.count())
+        .filter(|&sample| keep(sample))
+        .map(|sample| profile.samples.value(id, sample))
+        .sum()
+}
+
+fn totals(profile: &Profile) -> Vec<(&str, i64)> {
+    profile.metrics.iter().map(|metric| (&*metric.name, sum(profile, &metric.name, |_| true))).collect()
+}
+
+/// Innermost first.
+fn sites(profile: &Profile, sample: usize) -> impl Iterator<Item = Site<'_>> {
+    profile.stacks.frames(profile.samples.stacks()[sample]).map(|frame| profile.symbols.site(frame))
+}
+
+fn inclusive(profile: &Profile, metric: &str, function: &str) -> i64 {
+    sum(profile, metric, |sample| sites(profile, sample).any(|site| site.name == function))
+}
+
+fn fact<'a>(profile: &'a Profile, label: &str) -> &'a str {
+    &profile.facts.iter().find(|(known, _)| known == label).unwrap().1
+}
+
+fn integer(value: u64) -> Vec<u8> {
+    (0..8).map(|group| (value >> (7 * group)) as u8 | 0x80).chain([(value >> 56) as u8]).collect()
+}
+
+fn integers(values: &[u64]) -> Vec<u8> {
+    values.iter().flat_map(|&value| integer(value)).collect()
+}
+
+fn event(id: u64, fields: &[u8]) -> Vec<u8> {
+    [&integers(&[fields.len() as u64 + 18, id]), fields].concat()
+}
+
+/// A metadata event. Each line is `id class field:type...`, where a type's id may have `*` (pooled) or `[` after it.
+fn metadata(classes: &str) -> Vec<u8> {
+    let (mut strings, mut tree) = (Vec::new(), Vec::new());
+    let mut element = |name: &str, attributes: &[(&str, &str)], children: usize| {
+        let mut string = |text: &str| {
+            strings.push([vec![3], integer(text.len() as u64), text.into()].concat());
+            strings.len() as u64 - 1
+        };
+        tree.extend([string(name), attributes.len() as u64]);
+        tree.extend(attributes.iter().flat_map(|(key, value)| [string(key), string(value)]));
+        tree.push(children as u64);
+    };
+    element("root", &[], classes.lines().count());
+    for words in classes.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()) {
+        element("class", &[("id", words[0]), ("name", words[1])], words.len() - 2);
+        for (name, class) in words[2..].iter().map(|field| field.split_once(':').unwrap()) {
+            let pooled = ("constantPool", if class.ends_with('*') { "true" } else { "false" });
+            let dimension = ("dimension", if class.ends_with('[') { "1" } else { "0" });
+            element(
+                "field",
+                &[("name", name), ("class", class.trim_end_matches(['*', '['])), pooled, dimension],
+                0,
+            );
+        }
+    }
+    event(0, &[integers(&[0, 0, 0, strings.len() as u64]), strings.concat(), integers(&tree)].concat())
+}
+
+/// A chunk whose clock ticks in microseconds, with one checkpoint.
+fn chunk(classes: &str, pools: &[Vec<u8>], events: &[Vec<u8>]) -> Vec<u8> {
+    let checkpoint = event(1, &[vec![0, 0, 0, 0, pools.len() as u8], pools.concat()].concat());
+    let body = [metadata(classes), checkpoint, events.concat()].concat();
+    let header = [68 + body.len() as u64, 0, 0, 0, 0, 0, 1_000_000].map(u64::to_be_bytes);
+    [b"FLR\0\0\x02\0\0", header.as_flattened(), &[0, 0, 0, 1], &body].concat()
+}
+
+const TYPES: &str = "2 long
+    3 java.lang.String
+    4 Method name:3 descriptor:3
+    5 StackFrame method:4*
+    6 StackTrace frames:5[
+    7 jdk.ExecutionSample stackTrace:6*
+    8 jdk.ThreadPark duration:2 stackTrace:6*
+    9 profiler.WallClockSample stackTrace:6* samples:2
+    10 jdk.DataLoss amount:2";
+
+/// The pools of [`TYPES`] for stack trace 1, in which the native function `f` stands `depth` times.
+fn recursion(depth: u64) -> [Vec<u8>; 2] {
+    [
+        b"\x04\x01\x01\x03\x01f\x03\x04()L;".into(),
+        [integers(&[6, 1, 1, depth]), vec![1; depth as usize]].concat(),
+    ]
+}
+
+#[test]
+fn each_kind_of_sample_is_a_metric() {
+    let profile = open(recording("jdk17.jfr.gz"));
+    let allocations = [("allocated bytes", 194_641_056), ("allocation samples", 50)];
+    assert_eq!(totals(&profile), [[("samples", 113), ("native samples", 13)], allocations].concat());
+    assert_eq!(profile.metric(profile.default_metric).name, "samples");
+    assert_eq!(inclusive(&profile, "samples", "Shop.price(int)"), 105);
+    assert_eq!(inclusive(&profile, "samples", "Shop.price(String[], double[][])"), 59);
+    assert_eq!(inclusive(&profile, "native samples", "Shop.main(String[])"), 7);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn the_glue_of_a_lambda_is_left_out() {
+    let expected = "java.lang.Thread.run();Shop.lambda$main$0();Shop.work();Shop.fill() 83938736";
+    assert!(stacks(&open(recording("jdk17.jfr.gz")), "allocated bytes").contains(&expected.into()));
+}
+
+#[test]
+fn threads_times_lines_and_inlining_are_kept() {
+    let profile = open(recording("jdk17.jfr.gz"));
+    let thread = |sample| profile.threads.get(profile.samples.thread(sample).index() as u32);
+    assert_eq!(sum(&profile, "samples", |sample| thread(sample) == "clerk é 2"), 53);
+    let (first, last) = profile.samples.time_span().unwrap();
+    assert_eq!((first / 1000 % 60_000_000, last / 1000 % 60_000_000), (46_187_930, 47_100_833));
+    let inlined = Site { file: "Shop.java", line: 5, inlined: true, ..Site::named("Shop.price(int)") };
+    assert_eq!(sum(&profile, "samples", |sample| sites(&profile, sample).next() == Some(inlined)), 21);
+    let is_in_jdk = |sample| sites(&profile, sample).next().is_some_and(|site| site.module == "java.base");
+    assert_eq!(sum(&profile, "native samples", is_in_jdk), 13);
+    assert_eq!(fact(&profile, "Command"), "Shop");
+}
+
+#[test]
+fn truncated_stacks_get_a_share_and_advice() {
+    let profile = open(recording("jdk17.jfr.gz"));
+    let text = fact(&profile, "Truncated stacks");
+    assert!(
+        text.starts_with("40.7% of jdk.ExecutionSample (46 of 113)") && text.contains("stackdepth="),
+        "{text}"
+    );
+}
+
+#[test]
+fn cpu_time_samples_weigh_their_period() {
+    let profile = open(recording("jdk25.jfr.gz"));
+    assert_eq!(totals(&profile)[..3], [("samples", 113), ("cpu time", 1_100_000_000), ("cpu samples", 55)]);
+    assert_eq!(inclusive(&profile, "cpu time", "Shop.deep(int)"), 420_000_000);
+}
+
+#[test]
+fn async_profiler_has_native_frames() {
+    let profile = open(recording("async-profiler.jfr"));
+    assert_eq!(totals(&profile), [("samples", 123), ("tlab bytes", 100_663_296), ("tlab samples", 24)]);
+    assert_eq!(inclusive(&profile, "samples", "Shop.deep(int)"), 58);
+    let native = Site { module: "libjvm.so", ..Site::named("Thread::call_run") };
+    assert!(profile.symbols.frames().any(|frame| profile.symbols.site(frame) == native));
+    assert_eq!(fact(&profile, "Sampled event"), "itimer");
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn chunks_have_their_own_types_and_constants() {
+    let profile = open(["async-profiler.jfr", "jdk17.jfr.gz", "jdk25.jfr.gz"].map(recording).concat());
+    assert_eq!(inclusive(&profile, "samples", "Shop.price(int)"), 114 + 105 + 106);
+    assert_eq!((fact(&profile, "Chunks"), &*warnings(&profile)), ("3", ""));
+}
+
+#[test]
+fn a_cut_file_shows_its_whole_chunks_and_warns() {
+    let (whole, next) = (recording("async-profiler.jfr"), recording("jdk17.jfr.gz"));
+    for length in [1, 67, 68, 5000, next.len() - 3000, next.len() - 1] {
+        let profile = open([&whole, &next[..length]].concat());
+        assert!(
+            (123..=123 + 113).contains(&totals(&profile)[0].1) && !profile.warnings.is_empty(),
+            "{length}"
+        );
+    }
+    assert!(refusal(&whole[..8000]).contains("cut off"));
+}
+
+#[test]
+fn other_versions_and_recordings_without_samples_are_refused() {
+    let mut old = recording("async-profiler.jfr");
+    old[4..8].copy_from_slice(&[0, 0, 0, 9]);
+    assert!(refusal(old).contains("version 0.9"));
+    assert!(refusal(chunk(TYPES, &[], &[])).contains("settings=profile"));
+}
+
+#[test]
+fn durations_and_batches_are_weights() {
+    let events = [event(8, &integers(&[1500, 1])), event(9, &[1, 40]), event(9, &[1, 2])];
+    let profile = open(chunk(TYPES, &recursion(1), &events));
+    assert_eq!(totals(&profile), [("wall samples", 42), ("parked time", 1_500_000)]);
+}
+
+#[test]
+fn what_is_lost_or_missing_is_said() {
+    let events = [event(7, &[1]), event(7, &[2]), event(10, &[9]), event(8, &integers(&[u64::MAX, 1]))];
+    let profile = open(chunk(TYPES, &recursion(1), &events));
+    assert_eq!(stacks(&profile, "samples"), [" 1", "f 1"]);
+    for words in ["lost events", "stack trace of 1 sample", "no valid `duration`"] {
+        assert!(warnings(&profile).contains(words), "{words}");
+    }
+}
+
+#[test]
+fn a_stack_may_be_very_deep() {
+    assert_eq!(open(chunk(TYPES, &recursion(100_000), &[event(7, &[1])])).stacks.depth(), 100_000);
+}
+
+#[test]
+fn types_that_take_no_bytes_cannot_hang_the_reader() {
+    for classes in ["2 Loop next:2", "2 Many items:3[\n3 Empty"] {
+        assert!(
+            refusal(chunk(classes, &[integers(&[2, 1, 1, u64::MAX])], &[]))
+                .contains("empty or contains itself")
+        );
+    }
+}
+
+#[test]
+fn one_long_string_cannot_be_expanded_without_end() {
+    let string = [integers(&[3, 1, 1]), vec![3], integer(50_000), vec![b'x'; 50_000]].concat();
+    let methods = (0..200).flat_map(|key| [integer(key), vec![2, 1, 1]].concat());
+    let pools = [
+        string,
+        integers(&[4, 200]).into_iter().chain(methods).collect(),
+        integers(&[vec![6, 1, 1, 200], (0..200).collect()].concat()),
+    ];
+    assert!(refusal(chunk(TYPES, &pools, &[event(7, &[1])])).contains("expands"));
+}

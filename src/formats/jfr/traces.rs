@@ -1,0 +1,101 @@
+//! Turns the stack traces and threads of one chunk into those of the profile, once each.
+
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
+
+use super::constants::{Constants, Value};
+use super::metadata::TypeIndex;
+use super::method::Method;
+use crate::model::{Builder, FrameId, Result, StackId, ThreadId};
+
+/// Of a constant. Anything that is not in a pool has none.
+type Key = Option<(TypeIndex, u64)>;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Trace {
+    pub stack: StackId,
+    /// The JVM cut off its outer end.
+    pub is_truncated: bool,
+    /// The event refers to a stack trace that the chunk does not have.
+    pub is_missing: bool,
+}
+
+pub struct Traces<'c, 'a> {
+    constants: &'c Constants<'a>,
+    traces: HashMap<Key, Trace>,
+    threads: HashMap<Key, ThreadId>,
+    methods: HashMap<Key, Method>,
+    /// By their encoding, which spares decoding the frames that stack traces share. `None` if hidden.
+    frames: HashMap<(TypeIndex, &'a [u8]), Option<FrameId>>,
+}
+
+impl<'c, 'a> Traces<'c, 'a> {
+    pub fn new(constants: &'c Constants<'a>) -> Self {
+        let (traces, threads, methods, frames) = Default::default();
+        Traces { constants, traces, threads, methods, frames }
+    }
+
+    pub fn trace(&mut self, trace: Value<'a>, builder: &mut Builder) -> Result<Trace> {
+        if let Some(&known) = self.traces.get(&trace.key()) {
+            return Ok(known);
+        }
+        let [truncated, frames] = self.constants.fields(trace, ["truncated", "frames"])?;
+        let mut stack = StackId::ROOT;
+        for frame in self.constants.elements(frames)?.into_iter().rev() {
+            if let Some(frame) = self.frame(frame, builder)? {
+                stack = builder.push(stack, frame);
+            }
+        }
+        // Key 0 means that no stack trace was taken.
+        let is_missing = frames == Value::Absent && trace.key().is_some_and(|(_, key)| key != 0);
+        let read = Trace { stack, is_truncated: truncated.is_true(), is_missing };
+        if trace.key().is_some() {
+            self.traces.insert(trace.key(), read);
+        }
+        Ok(read)
+    }
+
+    fn frame(&mut self, frame: Value<'a>, builder: &mut Builder) -> Result<Option<FrameId>> {
+        let Value::Object(of_type, bytes) = self.constants.resolve(frame)? else {
+            let method = missing_method(builder);
+            return Ok(Some(builder.frame(method.site(0, false))));
+        };
+        if let Some(&known) = self.frames.get(&(of_type, bytes)) {
+            return Ok(known);
+        }
+        let [method, line, mode] = self.constants.fields(frame, ["method", "lineNumber", "type"])?;
+        let line = line.integer().and_then(|line| u32::try_from(line).ok()).unwrap_or(0);
+        let inlined = self.constants.text(mode)? == "Inlined";
+        let method = match self.methods.entry(method.key()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(Method::read(self.constants, method)?.unwrap_or_else(|| missing_method(builder)))
+            }
+        };
+        self.constants.spend(method.size())?;
+        let id = (!method.is_hidden).then(|| builder.frame(method.site(line, inlined)));
+        self.frames.insert((of_type, bytes), id);
+        Ok(id)
+    }
+
+    pub fn thread(&mut self, thread: Value<'a>, builder: &mut Builder) -> Result<ThreadId> {
+        if let Some(&known) = self.threads.get(&thread.key()) {
+            return Ok(known);
+        }
+        let [java_name, os_name] = self.constants.fields(thread, ["javaName", "osName"])?;
+        let names = [self.constants.text(java_name)?, self.constants.text(os_name)?];
+        let id = match names.iter().find(|name| !name.is_empty()) {
+            Some(name) => builder.thread(name),
+            None if java_name == Value::Absent => ThreadId::NONE,
+            None => builder.thread("(unnamed)"),
+        };
+        self.threads.insert(thread.key(), id);
+        Ok(id)
+    }
+}
+
+fn missing_method(builder: &mut Builder) -> Method {
+    builder.warn(None, "a frame is shown as [unknown] because the recording lacks its method");
+    Method::unknown()
+}
