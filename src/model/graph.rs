@@ -57,7 +57,7 @@ impl CallGraph {
     }
 
     /// Adds calls, with one inclusive cost for each metric in order. Returns `None` if a sum overflows.
-    pub(super) fn add(
+    pub fn add(
         &mut self,
         caller: FunctionId,
         callee: FunctionId,

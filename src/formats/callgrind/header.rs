@@ -1,0 +1,109 @@
+//! The `key: value` lines: which events are counted, and what their sums should be.
+
+use super::cost_line::costs;
+use crate::formats::pprof::units;
+use crate::model::{Builder, MetricId, Problem, Result, Unit};
+
+/// Valgrind has about twenty. Every source line costs memory for each.
+const MAX_EVENTS: usize = 64;
+
+/// A column of costs.
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    pub metric: MetricId,
+    /// Converts a cost to the metric's unit.
+    pub factor: i64,
+}
+
+/// What the header and the footer of all parts have said so far.
+#[derive(Debug, Default)]
+pub struct Header {
+    /// The columns of the current part.
+    pub events: Vec<Event>,
+    /// How many metrics all parts have together.
+    pub metrics: usize,
+    creator: String,
+    has_version: bool,
+    has_command: bool,
+    /// The sums of the `summary:` lines, by metric.
+    summary: Option<Vec<i128>>,
+    /// Likewise of the `totals:` lines.
+    totals: Option<Vec<i128>>,
+}
+
+impl Header {
+    pub fn read(&mut self, line: u64, key: &str, value: &str, builder: &mut Builder) -> Result<()> {
+        match key {
+            "events" => return self.read_events(line, value, builder),
+            "version" if value.split('.').next().and_then(|major| major.parse::<u32>().ok()) > Some(1) => {
+                let message =
+                    format!("it has version {value} of the callgrind format; proftui reads version 1");
+                return Err(Problem::at(line, message));
+            }
+            "version" => self.has_version = true,
+            "summary" | "totals" => self.read_sums(line, key, value, builder),
+            "desc" | "event" => match value.split_once([':', '=']) {
+                Some((label, text)) => builder.fact(label, text),
+                None => builder.fact(key, value),
+            },
+            _ => builder.fact(key, value),
+        }
+        self.has_command |= key == "cmd";
+        if key == "creator" {
+            self.creator = value.to_lowercase();
+        }
+        Ok(())
+    }
+
+    fn read_events(&mut self, line: u64, names: &str, builder: &mut Builder) -> Result<()> {
+        self.events.clear();
+        for name in names.split_whitespace() {
+            // Xdebug 3 writes `Time_(10ns)`, and pprof `cpu(ms)`.
+            let unit = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
+            let (unit, factor) = unit.map_or((Unit::Count, 1), |(_, unit)| units::convert(unit));
+            let metric = builder.metric(name, unit);
+            self.metrics = self.metrics.max(metric.index() + 1);
+            if self.events.iter().any(|event| event.metric == metric) {
+                return Err(Problem::at(line, format!("the event `{name}` is named twice")));
+            } else if self.metrics > MAX_EVENTS {
+                return Err(Problem::at(
+                    line,
+                    format!("it has more than {MAX_EVENTS} events, which is the limit"),
+                ));
+            }
+            self.events.push(Event { metric, factor });
+        }
+        Ok(())
+    }
+
+    fn read_sums(&mut self, line: u64, key: &str, value: &str, builder: &mut Builder) {
+        let Some(costs) = costs(value.as_bytes()) else {
+            return builder.warn(line, "skipped: expected a whole number for each event");
+        };
+        let sums = if key == "totals" { &mut self.totals } else { &mut self.summary };
+        let sums = sums.get_or_insert_with(|| vec![0; MAX_EVENTS]);
+        for (event, cost) in self.events.iter().zip(costs) {
+            sums[event.metric.index()] += i128::from(cost) * i128::from(event.factor);
+        }
+        builder.fact(key, value);
+    }
+
+    /// Warns if the file lacks the footer that its producer writes, or if that differs from the `sums` of the self
+    /// costs. Only cachegrind's `summary:` is such a sum: others include costs that belong to no function.
+    pub fn check(&self, sums: &[i128], builder: &mut Builder) {
+        let is_cachegrind = self.has_command && !self.has_version && self.creator.is_empty();
+        let (key, stated) = if is_cachegrind { ("summary", &self.summary) } else { ("totals", &self.totals) };
+        let mut warn_missing = |key: &str| {
+            builder.warn(None, format!("the file is cut off, so costs are missing: it has no `{key}:` line"));
+        };
+        match stated {
+            Some(stated) if !stated.starts_with(sums) => builder.warn(
+                None,
+                format!("the costs do not add up to its `{key}:` line, so the file is damaged or was edited"),
+            ),
+            None if is_cachegrind || self.creator.starts_with("callgrind") => warn_missing(key),
+            None if self.creator.starts_with("xdebug") && self.summary.is_none() => warn_missing("summary"),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Name compression: `(7) name` defines an id, and `(7)` uses it.
+
+use foldhash::HashMap;
+
+use crate::model::Strings;
+use crate::text::decimal;
+use crate::text::escape::decode;
+
+/// A name of one kind. Equal names are equal, whatever their ids, and the default is the empty name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Name(u32);
+
+/// The names of one kind: functions, files or objects.
+#[derive(Debug, Default)]
+pub struct Names {
+    strings: Strings,
+    ids: HashMap<i64, Name>,
+}
+
+impl Names {
+    /// The name that the text after an `=` stands for. For an id that was never defined, the error is the id itself.
+    pub fn read(&mut self, text: &[u8]) -> Result<Name, Name> {
+        let text = text.trim_ascii();
+        match split_id(text) {
+            None => Ok(self.intern(text)),
+            Some((id, [])) => self.ids.get(&id).copied().ok_or_else(|| self.intern(text)),
+            Some((id, definition)) => {
+                let name = self.intern(definition.trim_ascii_start());
+                self.ids.insert(id, name);
+                Ok(name)
+            }
+        }
+    }
+
+    pub fn get(&self, name: Name) -> &str {
+        self.strings.get(name.0)
+    }
+
+    /// A file or an object, or nothing where Valgrind does not know.
+    pub fn known(&self, name: Name) -> &str {
+        Some(self.get(name)).filter(|&text| text != "???").unwrap_or("")
+    }
+
+    fn intern(&mut self, text: &[u8]) -> Name {
+        Name(self.strings.intern(&decode(text)))
+    }
+}
+
+fn split_id(text: &[u8]) -> Option<(i64, &[u8])> {
+    let text = text.strip_prefix(b"(")?;
+    let end = text.iter().position(|byte| !byte.is_ascii_digit())?;
+    Some((decimal::whole(&text[..end])?, text[end..].strip_prefix(b")")?))
+}

@@ -1,0 +1,235 @@
+//! The body of a file: lines that set the current object, file and function, and the costs that follow them.
+
+use foldhash::HashMap;
+
+use super::cost_line::{CostLines, number, starts_position};
+use super::header::{Event, Header};
+use super::inclusive::Costs;
+use super::names::Name;
+use super::places::{Function, Place, Places};
+use crate::model::{Builder, FunctionId, MetricId, Problem, Result, Shape};
+use crate::text::escape::decode;
+
+const UNREADABLE: &str = "skipped: expected costs, `KEY: VALUE`, or a name such as `fn=NAME`";
+
+/// The `cob=`, `cfi=` and `cfn=` of the next call.
+#[derive(Clone, Copy, Debug, Default)]
+struct Target {
+    object: Option<Name>,
+    file: Option<Name>,
+    function: Option<Name>,
+}
+
+/// What the next cost line is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Next {
+    #[default]
+    SelfCost,
+    /// The inclusive cost of this many calls.
+    Calls(Option<i64>),
+}
+
+/// What the lines so far have said.
+#[derive(Debug, Default)]
+pub struct Reader {
+    header: Header,
+    lines: CostLines,
+    places: Places,
+    /// Its file changes inside a function, where code is inlined.
+    place: Place,
+    current: Option<Function>,
+    target: Target,
+    next: Next,
+    /// Self costs at `pending_line` that have not been added yet, by column. One line has many instructions.
+    pending: Vec<i64>,
+    pending_line: i64,
+    /// The object and file of each function's last `fn=`.
+    homes: HashMap<FunctionId, (Name, Name)>,
+    costs: Costs,
+    call_costs: Vec<i64>,
+}
+
+impl Reader {
+    #[inline]
+    pub fn line(&mut self, number: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
+        self.places.input_bytes += text.len();
+        match text.first() {
+            Some(&byte) if starts_position(byte) => self.cost_line(number, text, builder),
+            _ => self.other_line(number, text, builder),
+        }
+    }
+
+    pub fn finish(mut self, builder: &mut Builder) -> Result<()> {
+        self.flush(builder)?;
+        let (metrics, functions) = (self.header.metrics, builder.symbols().function_count());
+        if metrics == 0 {
+            return Err(Problem::new(
+                "it has no `events:` line, which a callgrind file needs before its costs",
+            ));
+        } else if functions == 0 {
+            builder.warn(None, "it holds no costs: collection was off, or the program did not finish");
+        } else if self.next != Next::SelfCost {
+            builder.warn(None, "the file is cut off: it ends before the cost of its last call");
+        }
+        let ids = || (0..metrics).map(MetricId::at);
+        let sums: Vec<i128> =
+            ids().map(|metric| self.costs.own.column(metric, functions).iter().sum()).collect();
+        self.header.check(&sums, builder);
+        let calls = self.costs.graph.calls();
+        builder.set_shape(if calls.is_empty() { Shape::Flat } else { Shape::Estimated });
+        if !calls.is_empty() {
+            self.costs.state_totals(metrics, builder);
+        }
+        for call in calls {
+            self.call_costs.clear();
+            self.call_costs.extend(ids().map(|metric| call.cost(metric)));
+            builder.call(call.caller, call.callee, call.count, &self.call_costs);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn cost_line(&mut self, number: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
+        let next = std::mem::take(&mut self.next);
+        if self.lines.read(text).is_none() || self.lines.costs.len() > self.pending.len() {
+            builder
+                .warn(number, "skipped: expected a position, then at most one whole number for each event");
+            return Ok(());
+        }
+        let Some(function) = self.current else {
+            builder.warn(number, "skipped costs that have no `fn=` line above them");
+            return Ok(());
+        };
+        if let Next::Calls(count) = next {
+            return self.call(number, function, count, builder);
+        } else if self.lines.line != self.pending_line {
+            self.flush(builder)?;
+            self.pending_line = self.lines.line;
+        }
+        for (sum, &cost) in self.pending.iter_mut().zip(&self.lines.costs) {
+            *sum = sum.checked_add(cost).ok_or_else(overflow)?;
+        }
+        Ok(())
+    }
+
+    fn other_line(&mut self, number: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
+        let text = text.trim_ascii();
+        let (key, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
+        match rest {
+            // Xdebug puts a line of `=` between runs.
+            [] | [b'#' | b'=', ..] if key.is_empty() => Ok(()),
+            [first, ..] if key.is_empty() && starts_position(*first) => self.cost_line(number, text, builder),
+            [b'=', value @ ..] => self.specification(number, key, value, builder),
+            [b':', value @ ..] if key == b"positions" => {
+                self.lines.set_positions(&decode(value));
+                Ok(())
+            }
+            [b':', value @ ..] if !key.is_empty() && self.is_header_key(key) => {
+                self.flush(builder)?;
+                self.header.read(number, &decode(key), decode(value).trim(), builder)?;
+                self.pending.resize(self.header.events.len(), 0);
+                Ok(())
+            }
+            _ => {
+                builder.warn(number, UNREADABLE);
+                Ok(())
+            }
+        }
+    }
+
+    /// Producers add keys of their own above the costs. Among the costs such a line is damage.
+    fn is_header_key(&self, key: &[u8]) -> bool {
+        self.current.is_none() || super::HEADER_KEYS.iter().any(|known| known.as_bytes() == key)
+    }
+
+    fn specification(&mut self, line: u64, key: &[u8], value: &[u8], builder: &mut Builder) -> Result<()> {
+        if std::mem::take(&mut self.next) != Next::SelfCost {
+            builder.warn(line, "skipped the call above: expected its cost on this line");
+        }
+        let names = match key {
+            b"fn" | b"cfn" | b"jfn" => &mut self.places.functions,
+            b"fl" | b"fi" | b"fe" | b"cfi" | b"cfl" | b"jfi" => &mut self.places.files,
+            b"ob" | b"cob" => &mut self.places.objects,
+            b"calls" => {
+                let count = number(&mut value.trim_ascii_start());
+                self.next = Next::Calls(count.and_then(|count| i64::try_from(count).ok()));
+                return Ok(());
+            }
+            // Jumps have no costs, and neither has the line with their position.
+            b"jump" | b"jcnd" => return Ok(()),
+            _ => {
+                builder.warn(line, UNREADABLE);
+                return Ok(());
+            }
+        };
+        let name = names.read(value).unwrap_or_else(|id| {
+            builder.warn(line, "a name is shown as its number, `(N)`, because no line above defines it");
+            id
+        });
+        match key {
+            b"cfn" => self.target.function = Some(name),
+            b"cfi" | b"cfl" => self.target.file = Some(name),
+            b"cob" => self.target.object = Some(name),
+            b"jfn" | b"jfi" => {}
+            _ => {
+                self.flush(builder)?;
+                match key {
+                    b"fn" => self.enter(name, builder)?,
+                    b"ob" => self.place.object = name,
+                    _ => self.place.file = name,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, name: Name, builder: &mut Builder) -> Result<()> {
+        self.place.function = name;
+        let function = self.places.function(self.place, builder)?;
+        let home = (self.place.object, self.place.file);
+        if self.homes.insert(function.id, home).is_some_and(|known| known != home) {
+            self.costs.merged.push(function.id);
+        }
+        (self.current, self.target) = (Some(function), Target::default());
+        Ok(())
+    }
+
+    fn call(&mut self, line: u64, caller: Function, count: Option<i64>, builder: &mut Builder) -> Result<()> {
+        let Some(function) = self.target.function else {
+            builder.warn(line, "skipped a call that has no `cfn=` line above it");
+            return Ok(());
+        };
+        let object = self.target.object.take().unwrap_or(self.place.object);
+        let file = self.target.file.take().unwrap_or(self.place.file);
+        let callee = self.places.function(Place { function, object, file }, builder)?;
+        self.costs.marks_nesting |= callee.is_nested;
+        self.call_costs.clear();
+        self.call_costs.resize(self.header.metrics, 0);
+        for (&Event { metric, factor }, cost) in self.header.events.iter().zip(&self.lines.costs) {
+            let cost = cost.checked_mul(factor).ok_or_else(overflow)?;
+            self.call_costs[metric.index()] = cost;
+            if callee.is_nested || callee.id == caller.id {
+                self.costs.nested.add(metric, callee.id, cost);
+            }
+        }
+        self.costs.graph.add(caller.id, callee.id, count, &self.call_costs).ok_or_else(overflow)
+    }
+
+    /// Adds the pending costs to the current place.
+    fn flush(&mut self, builder: &mut Builder) -> Result<()> {
+        let Some(function) = self.current.filter(|_| self.pending.iter().any(|&cost| cost != 0)) else {
+            return Ok(());
+        };
+        let row = self.places.row(self.place, u32::try_from(self.pending_line).unwrap_or(0), builder)?;
+        for (&Event { metric, factor }, pending) in self.header.events.iter().zip(&mut self.pending) {
+            let cost = std::mem::take(pending).checked_mul(factor).ok_or_else(overflow)?;
+            builder.add(row, metric, cost);
+            self.costs.own.add(metric, function.id, cost);
+        }
+        Ok(())
+    }
+}
+
+fn overflow() -> Problem {
+    Problem::new("a sum of its costs overflows 64 bits, which is the limit")
+}

@@ -1,0 +1,118 @@
+//! The figures of recorded files are those of `callgrind_annotate`; see tests/fixtures/callgrind/README.md.
+
+use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::model::{FunctionId, MetricId, Profile, Shape, Unit};
+
+const FIRST: MetricId = MetricId::at(0);
+
+fn function(profile: &Profile, name: &str) -> FunctionId {
+    profile.symbols.functions().find(|&function| profile.symbols.name(function) == name).unwrap()
+}
+
+fn total(profile: &Profile, name: &str) -> i64 {
+    profile.metric(FIRST).stated_totals[&function(profile, name)]
+}
+
+fn has_self(profile: &Profile, metric: &str, line: &str) -> bool {
+    stacks(profile, metric).iter().any(|found| found == line)
+}
+
+/// The self costs of the first event as sorted `file:line cost`.
+fn by_line(profile: &Profile) -> Vec<String> {
+    let describe = |(row, &stack)| {
+        let site = profile.symbols.site(profile.stacks.frame(stack));
+        format!("{}:{} {}", site.file, site.line, profile.samples.value(FIRST, row))
+    };
+    let mut lines: Vec<String> = profile.samples.stacks().iter().enumerate().map(describe).collect();
+    lines.sort();
+    lines
+}
+
+#[test]
+fn levels_of_a_recursion_are_one_function_with_an_exact_total() {
+    let profile = open(fixture("callgrind/default.out.gz"));
+    assert_eq!((profile.shape, warnings(&profile)), (Shape::Estimated, String::new()));
+    assert_eq!(profile.samples.values(FIRST).iter().sum::<i64>(), 193_197);
+    assert!(has_self(&profile, "Ir", &format!("fib {}", 54 + 7635)));
+    let totals = ["main", "parse_list", "parse_value", "fib"].map(|name| total(&profile, name));
+    assert_eq!(totals, [55_074, 48_837, 48_816, 7689]);
+    let call = profile.graph.call(function(&profile, "parse_value"), function(&profile, "checksum")).unwrap();
+    assert_eq!((call.count, call.cost(FIRST)), (Some(6 + 36), 48_174));
+    assert!(by_line(&profile).contains(&"/srv/demo-perf/orders.c:10 41244".into()));
+}
+
+#[test]
+fn an_unmarked_cycle_gives_upper_bounds_and_says_so() {
+    let profile = open(fixture("callgrind/instr-jumps-cycles.out"));
+    assert!(has_self(&profile, "Ir", "checksum 48174"));
+    let totals = ["main", "parse_list", "parse_value", "fib"].map(|name| total(&profile, name));
+    assert_eq!(totals, [55_074, 48_837, 48_837, 7689]);
+    assert!(warnings(&profile).starts_with("the total is only an upper bound for parse_value:"));
+    assert!(by_line(&profile).contains(&"/srv/demo-perf/orders.c:10 41244".into()));
+}
+
+#[test]
+fn cachegrind_is_a_flat_table() {
+    let profile = open(fixture("callgrind/cachegrind.out.gz"));
+    assert_eq!((profile.shape, warnings(&profile)), (Shape::Flat, String::new()));
+    assert!(has_self(&profile, "Dw", "fib 1590"));
+}
+
+#[test]
+fn xdebug_has_a_block_for_each_call() {
+    let profile = open(fixture("callgrind/constructed-xdebug.out"));
+    assert_eq!(stacks(&profile, "Time_(10ns)"), ["php::strlen 70", "{main} 1000"]);
+    assert_eq!(
+        profile.metrics.iter().map(|metric| metric.unit).collect::<Vec<_>>(),
+        [Unit::Nanoseconds, Unit::Bytes]
+    );
+    assert_eq!((total(&profile, "{main}"), profile.graph.calls()[0].count), (1070, Some(2)));
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn positions_are_relative_to_the_last_cost_line_and_not_to_a_target() {
+    let profile = open(
+        "positions: instr line\nevents: Ir\nfl=(1) a.c\nfn=(1) f\n0x10 20 1\n+3 * 2\n+1 +2 4\n\
+         cfn=(2) g\ncalls=1 0x90 +50\n* * 100\njump=1 +9 +9\n* *\n-2 -3 8\nfi=(2) b.h\n+1 0x10 16\nfe=(1)\n+1 +4 32\n",
+    );
+    assert_eq!(by_line(&profile), ["a.c:19 8", "a.c:20 35", "a.c:22 4", "b.h:16 16"]);
+}
+
+#[test]
+fn the_object_of_a_callee_lasts_for_one_call() {
+    let profile = open("events: Ir\nob=a\nfn=f\ncob=b\ncfn=g\ncalls=1 0\n0 0\ncfn=h\ncalls=1 0\n0 0\n");
+    assert_eq!(
+        ["g", "h"].map(|name| profile.symbols.module(function(&profile, name))),
+        [Some("b"), Some("a")]
+    );
+}
+
+#[test]
+fn parts_may_count_different_events() {
+    let profile = open(
+        "events: A B\nfn=f\n1 1 5000000000\ntotals: 1 5000000000\nevents: B C\nfn=f\n1 -4 .\ntotals: -4\n",
+    );
+    assert_eq!([stacks(&profile, "A"), stacks(&profile, "B")], [["f 1"], ["f 4999999996"]]);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn damage_is_named() {
+    let profile = open("events: Ir\n1 1\nfn=(3)\n1 2\n1 x\n1 2 3\nwhat\ntotals: 9\n");
+    assert_eq!(stacks(&profile, "Ir"), ["(3) 2"]);
+    let lines: Vec<_> = profile.warnings.iter().map(|warning| warning.line).collect();
+    assert_eq!(lines, [Some(2), Some(3), Some(5), Some(7), None]);
+}
+
+#[test]
+fn a_file_without_its_footer_is_cut_off() {
+    let whole = fixture("callgrind/instr-jumps-cycles.out");
+    assert!(warnings(&open(&whole[..whole.len() / 2])).contains("cut off"));
+}
+
+#[test]
+fn overflow_and_newer_versions_are_refused() {
+    assert!(refusal("events: Ir\nfn=f\n1 9223372036854775807\n1 1\n").contains("overflows"));
+    assert!(refusal("# callgrind format\nversion: 2\n").contains("version 2"));
+}
