@@ -61,7 +61,7 @@ fn a_second_tree_adds_only_new_metrics() {
     let profile = open(clock.clone() + &clock + &clock.replace(" Total", " User "));
     assert_eq!(times(&profile), times(&open(clock)));
     assert_eq!(profile.metrics.len(), 2);
-    assert!(warnings(&profile).starts_with("line 19: skipped: another call tree"));
+    assert!(warnings(&profile).starts_with("line 18: skipped: another call tree"));
 }
 
 #[test]

@@ -1,12 +1,141 @@
-//! The vtune format, which is not read yet.
+//! The reports of Intel VTune, as text and as CSV: hotspots, hw-events, summary, top-down, callstacks and gprof-cc.
+//!
+//! All are one kind of table, and the columns tell which report it is.
 
+mod cells;
+mod columns;
+mod graph;
+mod header;
+mod table;
+#[cfg(test)]
+mod tests;
+mod trees;
+
+use self::cells::Layout;
+use self::columns::Scope;
+use self::header::{Header, without_message};
+use self::table::{OTHERS, Table, lost_layout};
 use crate::input::Report;
-use crate::model::{Builder, Problem, Result};
+use crate::model::{Builder, Problem, Result, Shape};
 
-pub fn detect(_: &Report) -> bool {
-    false
+/// The lines of a summary that are kept as facts.
+const FACTS: [&str; 6] = [
+    "Elapsed Time",
+    "CPU Time",
+    "Total Thread Count",
+    "Application Command Line",
+    "Operating System",
+    "Collector Type",
+];
+
+type Lines<'a> = [(u64, &'a str)];
+
+/// A header among the lines of a report.
+struct Found<'a> {
+    header: Header<'a>,
+    /// The index of its last line.
+    at: usize,
+    is_summary: bool,
 }
 
-pub fn parse(_: &Report, _: &mut Builder) -> Result<()> {
-    Err(Problem::new("the vtune format is not read yet"))
+pub fn detect(report: &Report) -> bool {
+    headers(&lines(report)).next().is_some()
+}
+
+pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
+    let lines = lines(report);
+    let found: Vec<Found> = headers(&lines).collect();
+    // A summary is what `vtune -collect` prints, so one often stands above the report that was asked for.
+    let chosen = found.iter().min_by_key(|found| found.is_summary).ok_or_else(|| {
+        Problem::new("expected the header of a VTune table, with columns such as `Function` and `CPU Time`")
+    })?;
+    for other in found.iter().filter(|other| other.at != chosen.at && !other.is_summary) {
+        builder.warn(lines[other.at].0, "skipped: another VTune table; save it on its own to open it");
+    }
+    let (line, below) = (lines[chosen.at].0, &lines[chosen.at + 1..]);
+    let next = found.iter().find(|other| other.at > chosen.at).map(|other| other.at - chosen.at - 1);
+    let rows = until_next_table(&below[..next.unwrap_or(below.len())]);
+    let is_flat = !chosen.header.names.iter().any(|name| name.ends_with("Function Stack") || name == "Index");
+    if !is_flat && chosen.header.layout == Layout::Words {
+        return Err(lost_layout(line));
+    }
+    let table = Table::read(chosen.header.clone(), line, rows, chosen.is_summary, builder)?;
+    if found.iter().any(|found| found.is_summary) {
+        read_facts(&lines, builder);
+    }
+    let stack = table.position("Function Stack").or(table.position("Source Function Stack"));
+    match (stack, table.position("Index").and(table.position("Name"))) {
+        (Some(0), _) => trees::top_down(&table, builder)?,
+        (Some(callers), _) => trees::callstacks(&table, callers, builder),
+        (None, Some(names)) => graph::read(&table, names, builder),
+        (None, None) => read_flat(&table, builder),
+    }
+    Ok(())
+}
+
+/// The lines without progress messages. A message alone keeps no line, so that it makes no gap in a table.
+fn lines(report: &Report) -> Vec<(u64, &str)> {
+    let bare = report.lines().map(|(number, line)| (number, line, without_message(line)));
+    bare.filter(|(_, line, bare)| line.is_empty() || !bare.is_empty())
+        .map(|(number, _, bare)| (number, bare))
+        .collect()
+}
+
+fn headers<'a>(lines: &Lines<'a>) -> impl Iterator<Item = Found<'a>> {
+    (0..lines.len()).filter_map(|at| {
+        let header = Header::ending(&lines[..=at])?;
+        let is_summary =
+            lines[at.saturating_sub(2)..=at].iter().any(|(_, line)| line.contains("Top Hotspots"));
+        Some(Found { header, at, is_summary })
+    })
+}
+
+/// The lines before the header of the next table with a rule, such as the index that ends gprof-cc.
+fn until_next_table<'a, 'b>(lines: &'b Lines<'a>) -> &'b Lines<'a> {
+    let rule = lines
+        .iter()
+        .position(|(_, line)| line.trim_ascii_start().starts_with("---") && line.contains("-  -"));
+    &lines[..rule.map_or(lines.len(), |rule| rule.saturating_sub(1))]
+}
+
+fn read_facts(lines: &Lines, builder: &mut Builder) {
+    for (_, line) in lines {
+        let line = line.trim_start_matches(|c: char| !c.is_alphabetic());
+        for label in FACTS {
+            if let Some(text) =
+                line.strip_prefix(label).and_then(|rest| rest.strip_prefix([':', ',', ';', '\t']))
+            {
+                builder.fact(label, text);
+            }
+        }
+    }
+}
+
+/// Reads hotspots, hw-events or a summary: self costs, in one row for each copy of a function.
+fn read_flat(table: &Table, builder: &mut Builder) {
+    builder.set_shape(Shape::Flat);
+    let own = table.metrics(Scope::Own, builder);
+    let is_stated = |position| {
+        table
+            .partner(position, Scope::Total)
+            .filter(|&total| table.columns[total].scale == table.columns[position].scale)
+    };
+    let inclusive: Vec<_> =
+        own.iter().filter_map(|&(position, metric)| Some((is_stated(position)?, metric))).collect();
+    let name = table.position("Function").unwrap_or(0);
+    if table.position("Function").is_none() {
+        builder.fact("Grouped by", &table.header.names[0]);
+    }
+    for row in &table.rows {
+        let frame = table.frame(row, row.text(name), builder);
+        let stack = builder.stack([frame]);
+        own.iter().for_each(|&(position, metric)| builder.cost(stack, metric, row.value(position)));
+        for &(position, metric) in &inclusive {
+            builder.state_total(builder.symbols().function_of(frame), metric, row.value(position));
+        }
+        table.state_ratios(row, frame, builder);
+        if row.text(name) == OTHERS {
+            builder.set_partial();
+        }
+    }
 }

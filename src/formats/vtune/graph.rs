@@ -1,0 +1,64 @@
+//! The gprof-cc report: for each function a block of its callers, its own row, and its callees.
+
+use foldhash::HashSet;
+
+use super::columns::Scope;
+use super::table::{Row, Table};
+use crate::model::{Builder, Shape};
+
+/// Reads the blocks, whose names are in the column `names`. Every call is listed twice, and read among the callees.
+pub fn read(table: &Table, names: usize, builder: &mut Builder) {
+    builder.set_shape(Shape::Estimated);
+    let metrics = table.metrics(Scope::Own, builder);
+    let columns: Vec<_> =
+        metrics.iter().map(|&(own, _)| (own, table.partner(own, Scope::Children))).collect();
+    let inclusive = |row: &Row| {
+        // Within a cycle, the cost of children can be negative.
+        let sum = |&(own, children): &(usize, Option<usize>)| {
+            row.value(own).saturating_add(children.map_or(0, |children| row.value(children)).max(0))
+        };
+        columns.iter().map(sum).collect::<Vec<_>>()
+    };
+    let (mut caller, mut listed, mut called) = (None, HashSet::default(), Vec::new());
+    for row in &table.rows {
+        let is_primary = !row.text(0).is_empty();
+        caller = caller.filter(|_| !row.follows_gap && !is_primary);
+        let Some(name) = function_name(row.text(names)).filter(|_| is_primary || caller.is_some()) else {
+            continue;
+        };
+        let frame = table.frame(row, name, builder);
+        let function = builder.symbols().function_of(frame);
+        if let Some(caller) = caller {
+            builder.call(caller, function, None, &inclusive(row));
+            called.push((function, row.line));
+            continue;
+        }
+        let stack = builder.stack([frame]);
+        for (&(position, metric), total) in metrics.iter().zip(inclusive(row)) {
+            builder.cost(stack, metric, row.value(position));
+            builder.state_total(function, metric, total);
+        }
+        if name != row.text(names) {
+            builder.warn(
+                row.line,
+                "the total of a function in a cycle leaves out its calls to the others in that cycle",
+            );
+        }
+        listed.insert(function);
+        caller = Some(function);
+    }
+    for (_, line) in called.into_iter().filter(|(function, _)| !listed.contains(function)) {
+        builder
+            .warn(line, "this callee has no block of its own, so the report is cut and its total is too low");
+        builder.set_partial();
+    }
+}
+
+/// The name without its `<cycle 1>`, or `None` for a row that is no function.
+fn function_name(label: &str) -> Option<&str> {
+    if label.is_empty() || label == "<spontaneous>" || label.starts_with("<cycle ") {
+        return None;
+    }
+    let member = label.strip_suffix('>').and_then(|rest| rest.rsplit_once(" <cycle "));
+    Some(member.map_or(label, |(name, _)| name))
+}

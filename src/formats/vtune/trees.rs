@@ -1,0 +1,112 @@
+//! The reports that hold whole stacks: top-down and callstacks.
+
+use super::columns::Scope;
+use super::table::{Row, Table, lost_layout};
+use crate::formats::printed::Scale;
+use crate::model::{Builder, Direction, FrameId, IndentedTree, MetricId, Result, StackId};
+
+/// Reads a tree whose depth is its indentation. `Self` columns are summed; a `Total` column counts only without one.
+pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
+    let has_root = table.rows.first().is_some_and(|row| row.text(0) == "Total");
+    let (root, rows) = table.rows.split_at(usize::from(has_root));
+    if let Some((_, child)) =
+        root.first().zip(rows.first()).filter(|(root, child)| child.indentation() <= root.indentation())
+    {
+        return Err(lost_layout(child.line));
+    }
+    let own = table.metrics(Scope::Own, builder);
+    let (positions, metrics): (Vec<_>, Vec<_>) = inclusive_only(table, builder).into_iter().unzip();
+    let totals = |row: &Row| positions.iter().map(|&position| row.value(position)).collect::<Vec<_>>();
+    let mut tree = IndentedTree::new(Direction::TopDown, metrics);
+    for root in root {
+        tree.whole(&totals(root), root.line);
+        add(builder, StackId::ROOT, &own, root);
+    }
+    let margin = root.first().map_or(rows.first().map_or(0, Row::indentation), |root| root.indentation() + 1);
+    for row in rows {
+        let frame = table.frame(row, row.text(0), builder);
+        let stack =
+            tree.row(builder, row.indentation().saturating_sub(margin), frame, &totals(row), row.line);
+        add(builder, stack.unwrap_or_default(), &own, row);
+        table.state_ratios(row, frame, builder);
+    }
+    tree.finish(builder);
+    if rows.len() > 3 && rows.iter().all(|row| row.indentation() == margin) {
+        builder.warn(None, "no function has a callee, so the report may have lost its indentation");
+    }
+    if let Some(row) = own.first().and_then(|&(position, _)| leaf_with_missing_rows(table, position)) {
+        builder.warn(
+            row.line,
+            "the Self column does not add up to the Total column, so rows are missing and totals are too low",
+        );
+        builder.set_partial();
+    }
+    Ok(())
+}
+
+/// The `Total` columns that have no `Self` column.
+fn inclusive_only(table: &Table, builder: &mut Builder) -> Vec<(usize, MetricId)> {
+    let columns = table.columns.iter().enumerate().filter(|&(position, column)| {
+        column.scale != Scale::Ratio
+            && table.partner(position, Scope::Total) == Some(position)
+            && table.partner(position, Scope::Own).is_none()
+    });
+    columns.map(|(position, column)| (position, column.metric(builder))).collect()
+}
+
+/// A leaf's share of the self costs is its share of the total, unless `-limit` or a cut took rows away.
+fn leaf_with_missing_rows<'a>(table: &'a Table, own: usize) -> Option<&'a Row<'a>> {
+    /// Leaves room for rounding.
+    const TOLERANCE: f64 = 0.02;
+    let total = table.partner(own, Scope::Total)?;
+    let whole = table.rows.first().filter(|row| row.text(0) == "Total")?.value(total) as f64;
+    let sum: f64 = table.rows.iter().map(|row| row.value(own) as f64).sum();
+    let next = table.rows.iter().skip(1).map(Row::indentation).chain([0]);
+    let mut leaves =
+        table.rows.iter().zip(next).filter(|(row, next)| *next <= row.indentation()).map(|(row, _)| row);
+    leaves.find(|row| {
+        (row.value(own) as f64 / sum.max(1.0) - row.value(total) as f64 / whole).abs() > TOLERANCE
+    })
+}
+
+fn add(builder: &mut Builder, stack: StackId, metrics: &[(usize, MetricId)], row: &Row) {
+    for &(position, metric) in metrics {
+        builder.cost(stack, metric, row.value(position));
+    }
+}
+
+/// Reads functions, each followed by its stacks in the column `callers`, nearest caller first.
+pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
+    let metrics = table.metrics(Scope::Own, builder);
+    let has_cost = |row: &Row| metrics.iter().any(|&(position, _)| row.value(position) != 0);
+    for rows in table.rows.chunk_by(|_, next| next.text(0).is_empty()) {
+        let Some((function, rows)) = rows.split_first().filter(|(first, _)| !first.text(0).is_empty()) else {
+            rows.iter().for_each(|row| builder.warn(row.line, "skipped: a caller with no function above it"));
+            continue;
+        };
+        let leaf = table.frame(function, function.text(0), builder);
+        table.state_ratios(function, leaf, builder);
+        // Only the first row of a stack has its cost.
+        let stacks: Vec<&[Row]> = rows.chunk_by(|_, next| !next.follows_gap && !has_cost(next)).collect();
+        for rows in &stacks {
+            let frames: Vec<FrameId> =
+                rows.iter().rev().map(|row| table.frame(row, row.text(callers), builder)).collect();
+            let stack = builder.stack(frames.into_iter().chain([leaf]));
+            add(builder, stack, &metrics, &rows[0]);
+        }
+        for &(position, metric) in &metrics {
+            let rest = stacks
+                .iter()
+                .fold(function.value(position), |rest, rows| rest.saturating_sub(rows[0].value(position)));
+            let rounding = builder.metric_mut(metric).resolution * (stacks.len() as i64 + 1) / 2;
+            if rest < -rounding {
+                builder.warn(function.line, "the stacks of this function add up to more than it");
+            } else if rest > rounding {
+                builder
+                    .warn(function.line, "the report lists no callers for some of the cost of this function");
+                let stack = builder.stack([leaf]);
+                builder.cost(stack, metric, rest);
+            }
+        }
+    }
+}
