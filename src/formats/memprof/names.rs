@@ -108,6 +108,15 @@ impl Names {
         Ok(())
     }
 
+    /// Makes the frames of a function with no known start equal, so that its name is interned once and not for
+    /// each offset.
+    pub fn without_useless_offset(&self, frame: Frame) -> Frame {
+        match self.functions.get(&frame.function) {
+            Some(Function { start: Start::At { .. }, .. }) => frame,
+            _ => Frame { line_offset: 0, ..frame },
+        }
+    }
+
     pub fn frame(&self, frame: Frame, builder: &mut Builder) -> FrameId {
         let Frame { function: guid, line_offset, inlined } = frame;
         let Some(Function { name, start }) = self.functions.get(&guid) else {

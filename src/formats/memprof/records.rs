@@ -104,11 +104,11 @@ impl Records {
         let functions = used().map(|stack| self.frames[stacks.frame(stack).index()].function);
         self.names.resolve(&functions.collect(), binary, builder)?;
 
-        let mut named = vec![None; self.frames.len()];
+        let mut named = HashMap::default();
         let mut moved = vec![StackId::ROOT; stacks.count()];
         for stack in used() {
-            let index = stacks.frame(stack).index();
-            let frame = *named[index].get_or_insert_with(|| self.names.frame(self.frames[index], builder));
+            let frame = self.names.without_useless_offset(self.frames[stacks.frame(stack).index()]);
+            let frame = *named.entry(frame).or_insert_with(|| self.names.frame(frame, builder));
             moved[stack.index()] = builder.push(moved[stacks.parent(stack).index()], frame);
         }
         self.sites.iter_mut().for_each(|(stack, _)| *stack = moved[stack.index()]);
