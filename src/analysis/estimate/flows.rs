@@ -1,0 +1,129 @@
+//! How the cost of each function divides among its callees, or among its callers.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::model::{Call, Direction, FunctionId, MetricId, Profile, StackId};
+
+/// An edge of the call graph, followed in one direction.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    pub from: FunctionId,
+    pub to: FunctionId,
+    /// The cost of the calls. On a cycle, which counts nested calls again, it is at most that of either end.
+    pub cost: i64,
+    /// The part of the cost of `from` that goes this way. It is 0 for a call of itself.
+    pub share: i64,
+}
+
+/// A call graph in one metric and one direction. Its figures need not agree with each other.
+#[derive(Debug)]
+pub struct Flows {
+    /// The self cost of each function.
+    pub own: Vec<i64>,
+    /// The inclusive cost of each function.
+    pub totals: Vec<i64>,
+    /// The strongly connected component of each function.
+    pub cycles: Vec<usize>,
+    /// What the shares of each function are parts of: its total, unless they add up to more.
+    pub capacities: Vec<i128>,
+    /// By function, largest share first.
+    pub branches: Vec<Branch>,
+    ranges: Vec<Range<usize>>,
+    shares_on_cycles: HashMap<(FunctionId, FunctionId), i64>,
+}
+
+impl Flows {
+    pub fn new(profile: &Profile, metric: MetricId, direction: Direction) -> Flows {
+        let own = self_costs(profile, metric);
+        let totals = inclusive_costs(profile, metric, &own);
+        let cycles = profile.graph.components(own.len());
+        let branch = |call: &Call| {
+            let (from, to) = match direction {
+                Direction::TopDown => (call.caller, call.callee),
+                Direction::BottomUp => (call.callee, call.caller),
+            };
+            let mut cost = call.cost(metric);
+            if cycles[from.index()] == cycles[to.index()] {
+                cost = cost.min(totals[from.index()].min(totals[to.index()]).max(0));
+            }
+            Branch { from, to, cost, share: if from == to { 0 } else { cost.max(0) } }
+        };
+        let mut branches: Vec<Branch> = profile.graph.calls().iter().map(branch).collect();
+        branches.sort_unstable_by_key(|branch| branch.from);
+
+        let (mut capacities, mut ranges) = (Vec::new(), Vec::<Range<usize>>::new());
+        for function in profile.symbols.functions() {
+            let start = ranges.last().map_or(0, |range| range.end);
+            let count = branches[start..].iter().take_while(|branch| branch.from == function).count();
+            let kept = if direction == Direction::TopDown { own[function.index()].max(0) } else { 0 };
+            capacities.push(divide(totals[function.index()], kept, &mut branches[start..][..count], &cycles));
+            ranges.push(start..start + count);
+        }
+        let on_cycles = branches.iter().filter(|branch| is_on_cycle(branch, &cycles));
+        let shares_on_cycles = on_cycles.map(|branch| ((branch.from, branch.to), branch.share)).collect();
+        Flows { own, totals, cycles, capacities, branches, ranges, shares_on_cycles }
+    }
+
+    /// Where the branches of a function are in [`Flows::branches`].
+    pub fn range(&self, function: FunctionId) -> Range<usize> {
+        self.ranges[function.index()].clone()
+    }
+
+    /// The share of a branch between two functions of one cycle, or 0 if there is none.
+    pub fn share_on_cycle(&self, from: FunctionId, to: FunctionId) -> i64 {
+        self.shares_on_cycles.get(&(from, to)).copied().unwrap_or(0)
+    }
+
+    pub fn is_on_cycle(&self, branch: &Branch) -> bool {
+        is_on_cycle(branch, &self.cycles)
+    }
+}
+
+fn is_on_cycle(branch: &Branch, cycles: &[usize]) -> bool {
+    cycles[branch.from.index()] == cycles[branch.to.index()]
+}
+
+/// Sets the shares of one function's branches, orders them, and returns its capacity.
+///
+/// What the function keeps and what leaves its cycle are exact. The branches along the cycle get what is left.
+fn divide(total: i64, kept: i64, branches: &mut [Branch], cycles: &[usize]) -> i128 {
+    let sum = |branches: &[Branch], on_cycle: bool| -> i128 {
+        let chosen = branches.iter().filter(|branch| is_on_cycle(branch, cycles) == on_cycle);
+        chosen.map(|branch| i128::from(branch.share)).sum()
+    };
+    let (exact, circling) = (i128::from(kept) + sum(branches, false), sum(branches, true));
+    let left = (i128::from(total) - exact).max(0);
+    if circling > left {
+        for branch in branches.iter_mut().filter(|branch| is_on_cycle(branch, cycles)) {
+            branch.share = (i128::from(branch.share) * left / circling) as i64;
+        }
+    }
+    branches.sort_unstable_by_key(|branch| (Reverse(branch.share), branch.to));
+    exact + left
+}
+
+fn self_costs(profile: &Profile, metric: MetricId) -> Vec<i64> {
+    let mut own = vec![0; profile.symbols.function_count()];
+    for (&stack, &cost) in profile.samples.stacks().iter().zip(profile.samples.values(metric)) {
+        if stack != StackId::ROOT {
+            own[profile.symbols.function_of(profile.stacks.frame(stack)).index()] += cost;
+        }
+    }
+    own
+}
+
+/// What the file states, or else a function's self cost and its calls of others.
+fn inclusive_costs(profile: &Profile, metric: MetricId, own: &[i64]) -> Vec<i64> {
+    let mut totals = own.to_vec();
+    for call in profile.graph.calls().iter().filter(|call| call.caller != call.callee) {
+        let total = &mut totals[call.caller.index()];
+        *total = total.saturating_add(call.cost(metric));
+    }
+    for (function, &stated) in &profile.metric(metric).stated_totals {
+        totals[function.index()] = stated;
+    }
+    totals
+}
