@@ -90,6 +90,9 @@ fn choose(input: &mut Input, options: &Options) -> Result<Format> {
         Some(("folded", _)) if is_joined_stacks(input.head()) => Err(Problem::new(
             "it looks like folded stacks that lost their line breaks; open the original, or use --format folded if it is one stack",
         )),
+        Some(("perf-script", _)) if is_joined_samples(input.head()) => Err(Problem::new(
+            "it looks like the output of `perf script` that lost its line breaks; open the original",
+        )),
         Some(format) => Ok(format),
         None => search_log(input)?.ok_or_else(|| {
             with_formats(Problem::new("it is not a profile in any format that proftui knows"))
@@ -142,6 +145,12 @@ fn is_joined_stacks(head: &[u8]) -> bool {
         && words().zip(words().skip(1)).any(|(word, next)| is_count(word) && !is_count(next))
 }
 
+/// Whether one line names several modules, as `(/lib/libc.so)`, and so would pass for a single sample.
+fn is_joined_samples(head: &[u8]) -> bool {
+    let is_module = |word: &&[u8]| word.starts_with(b"(/") || word.starts_with(b"([");
+    is_one_line(head) && head.split(|&byte| byte == b' ').filter(is_module).nth(1).is_some()
+}
+
 fn with_formats(problem: Problem) -> Problem {
     Problem::new(format!("{}. Formats read: {}", problem.message, names().collect::<Vec<_>>().join(", ")))
 }
@@ -174,6 +183,9 @@ mod tests {
     #[test]
     fn lost_line_breaks_are_named() {
         assert!(refusal("main;a 1 main;b 2 ").contains("line breaks"));
+        assert!(
+            refusal("app 7 1.0: 1 cycles: 4011 f (/bin/app) 4022 main (/bin/app)").contains("line breaks")
+        );
         assert!(refusal("one two three four five six seven eight nine ten").contains("line breaks"));
         assert_eq!(stacks(&open("main;step 2;x 3"), "samples"), ["main;step 2;x 3"]);
     }

@@ -35,12 +35,7 @@ pub struct Section<'a> {
     pub body: &'a str,
 }
 
-impl<'a> Section<'a> {
-    /// Each line of the body after its number. The first is the rest of the title.
-    pub fn lines(&self) -> impl Iterator<Item = (u64, &'a str)> + Clone + use<'a> {
-        (self.line..).zip(self.body.lines())
-    }
-
+impl Section<'_> {
     pub fn is_tree(&self) -> bool {
         matches!(self.title, Title::Tree | Title::ExportedTree) && self.body.contains("+-")
     }

@@ -14,7 +14,7 @@ mod trees;
 use self::cells::Layout;
 use self::columns::Scope;
 use self::header::{Header, without_message};
-use self::table::{OTHERS, Table, lost_layout};
+use self::table::{OTHERS, Row, Table, lost_layout};
 use crate::input::Report;
 use crate::model::{Builder, Problem, Result, Shape};
 
@@ -126,7 +126,10 @@ fn read_flat(table: &Table, builder: &mut Builder) {
     if table.position("Function").is_none() {
         builder.fact("Grouped by", &table.header.names[0]);
     }
-    for row in &table.rows {
+    for row in without_sum(table, builder) {
+        if own.first().is_some_and(|&(position, _)| row.is_empty(position)) {
+            builder.warn(row.line, "the first cost of this row is missing, and counts as 0");
+        }
         let frame = table.frame(row, row.text(name), builder);
         let stack = builder.stack([frame]);
         own.iter().for_each(|&(position, metric)| builder.cost(stack, metric, row.value(position)));
@@ -137,5 +140,16 @@ fn read_flat(table: &Table, builder: &mut Builder) {
         if row.text(name) == OTHERS {
             builder.set_partial();
         }
+    }
+}
+
+/// VTune prints no total below a flat table, but people add one in a spreadsheet.
+fn without_sum<'a>(table: &'a Table, builder: &mut Builder) -> &'a [Row<'a>] {
+    match table.rows.split_last() {
+        Some((last, rows)) if matches!(last.text(0), "Total" | "TOTAL" | "Grand Total") => {
+            builder.warn(last.line, "skipped: the last row was taken for the sum of the others");
+            rows
+        }
+        _ => &table.rows,
     }
 }

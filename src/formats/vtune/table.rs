@@ -33,6 +33,10 @@ impl Row<'_> {
         self.cells.first().map_or(0, |cell| cell.len() - cell.trim_ascii_start().len())
     }
 
+    pub fn is_empty(&self, position: usize) -> bool {
+        self.values.get(position).is_none_or(Option::is_none)
+    }
+
     /// The value in the [`Column`] at this position, or 0.
     pub fn value(&self, position: usize) -> i64 {
         self.values.get(position).copied().flatten().unwrap_or(0)

@@ -150,6 +150,14 @@ fn a_second_table_is_not_added_to_the_first() {
 }
 
 #[test]
+fn a_sum_that_was_typed_below_a_table_is_not_counted() {
+    for header in ["Function,CPU Time\n", "Function Stack,CPU Time:Self\nTotal,0\n "] {
+        let profile = open(format!("{header}f,2.0\nTotal,2.0\n"));
+        assert_eq!((times(&profile), profile.warnings.len()), (vec!["f 2000".into()], 1));
+    }
+}
+
+#[test]
 fn other_tables_are_not_vtune() {
     for text in [
         "Function,Calls\nf,1\n",

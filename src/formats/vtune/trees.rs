@@ -24,6 +24,10 @@ pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
     }
     let margin = root.first().map_or(rows.first().map_or(0, Row::indentation), |root| root.indentation() + 1);
     for row in rows {
+        if has_root && row.indentation() < margin {
+            builder.warn(row.line, "skipped: the row is not indented below `Total`");
+            continue;
+        }
         let frame = table.frame(row, row.text(0), builder);
         let stack =
             tree.row(builder, row.indentation().saturating_sub(margin), frame, &totals(row), row.line);
