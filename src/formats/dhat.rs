@@ -56,7 +56,8 @@ struct Point {
 }
 
 /// A metric's name and unit, and how to read it from a point.
-type Counter = (&'static str, Unit, fn(&Point) -> u128);
+type Counter = (&'static str, Unit, Read);
+type Read = fn(&Point) -> u128;
 
 pub fn detect(head: &[u8]) -> bool {
     version(head).is_some()
@@ -112,7 +113,7 @@ fn valid_json_text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Adds the metrics that the file's mode has.
-fn counters(file: &File, builder: &mut Builder) -> Vec<(MetricId, fn(&Point) -> u128)> {
+fn counters(file: &File, builder: &mut Builder) -> Vec<(MetricId, Read)> {
     let size = if file.mode.ends_with("ad-hoc") { Unit::Count } else { Unit::Bytes };
     let mut counters: Vec<Counter> =
         vec![("total_bytes", size, |it| it.tb.into()), ("total_blocks", Unit::Count, |it| it.tbk.into())];

@@ -19,10 +19,13 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use self::reader::Reader;
 use super::Options;
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Problem, Result};
+use crate::text::escape::decode;
 
 pub fn detect(head: &[u8]) -> bool {
     let mut lines = lines(head).map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
@@ -41,9 +44,23 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
              or .gz file that it was made from",
         ));
     }
-    let mut reader = Reader::new(builder);
+    let (command_lines, command) = command(input.head()).unwrap_or_default();
+    builder.fact("Command", &command);
+    let mut reader = Reader::new(builder, command_lines);
     input.scan::<Lines>(&mut reader)?;
     reader.finish()
+}
+
+/// The lines and the text of the `X` record. Arguments are written as they are, so it goes on up to the `I` record.
+fn command(head: &[u8]) -> Option<(Range<u64>, String)> {
+    let is_record = |line: &[u8], start: &[u8]| {
+        line.strip_prefix(start).is_some_and(|it| numbers(it.trim_ascii_end()).flatten().count() == 2)
+    };
+    let mut top = (1..).zip(lines(head)).take_while(|(_, line)| !is_record(line, b"t "));
+    let (first, start) = top.find_map(|(number, line)| Some((number, line.strip_prefix(b"X ")?)))?;
+    let mut parts: Vec<&[u8]> = std::iter::once(start).chain(top.map(|(_, line)| line)).collect();
+    parts.truncate(parts.iter().skip(1).position(|line| is_record(line, b"I ")).unwrap_or(0) + 1);
+    Some((first..first + parts.len() as u64, decode(&parts.join(&b' ')).into_owned()))
 }
 
 fn is_printed(head: &[u8]) -> bool {
@@ -96,6 +113,7 @@ impl Scanner for Lines {
         reader.count_bytes(chunk.bytes().len());
         let first = chunk.lines().next().map_or(1, |(number, _)| number);
         (first..).zip(self.0.drain(..)).try_for_each(|(number, line)| match line {
+            _ if reader.is_command(number) => Ok(()),
             Line::Allocate(pair) => reader.allocate(number, pair),
             Line::Free(pair) => {
                 reader.free(number, pair);

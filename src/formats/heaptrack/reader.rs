@@ -1,5 +1,7 @@
 //! Replays a heaptrack file's records, and makes a profile of the result.
 
+use std::ops::{Range, RangeInclusive};
+
 use super::heap::{AccountId, Heap};
 use super::history::History;
 use super::numbers;
@@ -9,7 +11,7 @@ use crate::model::{
 };
 use crate::text::escape::decode;
 
-const FORMATS: std::ops::RangeInclusive<u64> = 1..=3;
+const FORMATS: RangeInclusive<u64> = 1..=3;
 /// The first format in which a string starts with its length.
 const SIZED_STRINGS: u64 = 3;
 
@@ -24,6 +26,7 @@ struct Pair {
 pub struct Reader<'a> {
     builder: &'a mut Builder,
     format: Option<u64>,
+    command_lines: Range<u64>,
     tables: Tables,
     /// Numbered from 0. `None` stands for a damaged one.
     pairs: Vec<Option<Pair>>,
@@ -40,10 +43,11 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(builder: &'a mut Builder) -> Self {
+    pub fn new(builder: &'a mut Builder, command_lines: Range<u64>) -> Self {
         Reader {
             builder,
             format: None,
+            command_lines,
             tables: Tables::default(),
             pairs: Vec::new(),
             heap: Heap::default(),
@@ -55,6 +59,11 @@ impl<'a> Reader<'a> {
             has_ended: false,
             cut_line: None,
         }
+    }
+
+    #[inline]
+    pub fn is_command(&self, line: u64) -> bool {
+        self.command_lines.contains(&line)
     }
 
     pub fn count_bytes(&mut self, bytes: usize) {

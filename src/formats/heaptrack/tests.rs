@@ -57,6 +57,20 @@ fn older_strings_have_no_length_and_unknown_code_is_its_address() {
 }
 
 #[test]
+fn rust_names_lose_their_escapes() {
+    let name = "_$LT$app..Pool$u20$as$u20$app..Grow$GT$::grow::h0123456789abcdef";
+    let profile = open(file("+ 0\n").replace("s 1 a", &format!("s {:x} {name}", name.len())));
+    assert_eq!(stacks(&profile, "leaked"), ["<app::Pool as app::Grow>::grow 1"]);
+}
+
+#[test]
+fn a_command_may_span_lines_that_look_like_records() {
+    let profile = open(file("+ 0\n").replace("s 1 a", "X python -c\ns = 1\n+ 2\nI 1000 ff\ns 1 a"));
+    assert_eq!(profile.facts[0].1, "python -c s = 1 + 2");
+    assert_eq!((stacks(&profile, "leaked"), warnings(&profile)), (vec!["a 1".into()], String::new()));
+}
+
+#[test]
 fn a_damaged_definition_keeps_its_number() {
     let profile = open(file("+ 0\n+ 1\n+ 2\n- 2\n- 2\n").replace("t 1 0", "t 1 9").replace("a a 2", "a a"));
     assert_eq!(stacks(&profile, "peak"), ["(damaged) 1", "c 100"]);

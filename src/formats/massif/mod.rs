@@ -81,8 +81,15 @@ fn indentation(line: &[u8]) -> usize {
 #[derive(Debug, Default)]
 struct Lines {
     labels: FrameCache<Option<Label>>,
-    /// For each line of the chunk, its number, its length and what it holds if it is such a row.
-    lines: Vec<(u64, usize, Option<(Node, Token)>)>,
+    lines: Vec<Line>,
+}
+
+#[derive(Debug)]
+struct Line {
+    number: u64,
+    length: usize,
+    /// What it holds, if it is a row below a root.
+    row: Option<(Node, Token)>,
 }
 
 impl Scanner for Lines {
@@ -91,13 +98,14 @@ impl Scanner for Lines {
     fn scan(&mut self, chunk: &Chunk) {
         self.lines.extend(chunk.lines().map(|(number, line)| {
             let row = node(line).filter(|(node, _)| node.depth > 0);
-            (number, line.len(), row.map(|(node, label)| (node, self.labels.token(label))))
+            let row = row.map(|(node, label)| (node, self.labels.token(label)));
+            Line { number, length: line.len(), row }
         }));
     }
 
     fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
         let mut rest = chunk.bytes();
-        for (number, length, row) in self.lines.drain(..) {
+        for Line { number, length, row } in self.lines.drain(..) {
             let (line, after) = rest.split_at(length);
             rest = after.get(1..).unwrap_or_default();
             match row.filter(|_| reader.is_in_snapshots()) {

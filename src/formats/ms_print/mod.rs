@@ -19,6 +19,7 @@ mod tree;
 
 use self::entries::{Branch, Entry, Found};
 use self::header::Header;
+use super::frame_cache::FrameCache;
 use super::massif::label::{self, Label};
 use super::massif::recorder::{Recorder, Row};
 use crate::input::Report;
@@ -53,6 +54,7 @@ pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
     }
     let mut reader = Reader {
         recorder: Recorder::new(builder),
+        labels: FrameCache::default(),
         wants_lone_tree: found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_))),
         frames_left: report.text().len().saturating_mul(4).saturating_add(2 * MAX_DEPTH),
         trees: 0,
@@ -101,6 +103,7 @@ fn warn_of_excerpt(header: &Header, unit: Option<TimeUnit>, builder: &mut Builde
 
 struct Reader<'a> {
     recorder: Recorder<'a>,
+    labels: FrameCache<Option<Label>>,
     /// The excerpt has no table, and its first tree has not come yet.
     wants_lone_tree: bool,
     /// Without indentation to pay for depth, a short report could stand for a quadratic number of frames.
@@ -178,7 +181,8 @@ impl Reader<'_> {
     }
 
     fn row(&mut self, row: &Branch, depth: usize, line: u64) {
-        match Label::parse(self.recorder.builder, &row.label) {
+        let token = self.labels.token(row.label.as_bytes());
+        match self.labels.resolve(token, |_| Label::parse(self.recorder.builder, &row.label)) {
             Some(label) => self.recorder.row(Row { depth, bytes: row.bytes, label, line }),
             None => {
                 self.recorder.lose_row(depth);
