@@ -37,11 +37,20 @@ impl Rules {
 
     fn matches(&self, symbols: &Symbols, frame: FrameId) -> bool {
         let (site, Rules([name, module, file])) = (symbols.site(frame), self);
+        let short = symbols.short_name(symbols.function_of(frame));
         module.is_match(site.module)
             || file.is_match(site.file)
-            || name.is_match(site.name)
-            || name.is_match(symbols.short_name(symbols.function_of(frame)))
+            || name.is_match(short)
+            || name.is_match(site.name) && !returns_foreign_type(site.name, short)
     }
+}
+
+/// Whether a name starts with another namespace than its own, as `std::string app::title()` does.
+fn returns_foreign_type(name: &str, short: &str) -> bool {
+    name.split_once("::").is_some_and(|(namespace, _)| {
+        namespace.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+            && !short.starts_with(namespace)
+    })
 }
 
 impl Library {
