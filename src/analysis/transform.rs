@@ -66,7 +66,8 @@ impl Shaped {
         }
     }
 
-    /// `a;b;a;c` becomes `a;c`, which keeps every self cost where it was and invents no call.
+    /// `a;b;a;c` becomes `a;c`, which keeps every self cost where it was and invents no call. The frame
+    /// that stays is the innermost `a`, since its line is the one that calls `c`.
     fn collapse_recursion(&mut self) {
         let old = Arc::clone(&self.arena.stacks);
         let (mut builder, mut moved) = (StacksBuilder::default(), vec![StackId::ROOT; old.count()]);
@@ -78,21 +79,18 @@ impl Shaped {
                 Visit::Enter(stack) => {
                     let function = self.arena.function(stack);
                     let position = positions[function.index()];
-                    path.resize(path.len().max(length + 1), Default::default());
-                    undo.push((length, path[length], position));
-                    if position < length && path[position].0 == function {
-                        length = position + 1;
-                    } else {
-                        let parent = length.checked_sub(1).map_or(StackId::ROOT, |last| path[last].1);
-                        path[length] = (function, builder.push(parent, old.frame(stack)));
-                        positions[function.index()] = length;
-                        length += 1;
-                    }
-                    moved[stack.index()] = path[length - 1].1;
+                    let recurs = position < length && path[position].0 == function;
+                    let slot = if recurs { position } else { length };
+                    path.resize(path.len().max(slot + 1), Default::default());
+                    undo.push((length, slot, path[slot], position));
+                    let parent = slot.checked_sub(1).map_or(StackId::ROOT, |outer| path[outer].1);
+                    moved[stack.index()] = builder.push(parent, old.frame(stack));
+                    (length, path[slot], positions[function.index()]) =
+                        (slot + 1, (function, moved[stack.index()]), slot);
                 }
                 Visit::Leave(stack) => {
-                    let Some((before, entry, position)) = undo.pop() else { continue };
-                    (length, path[before], positions[self.arena.function(stack).index()]) =
+                    let Some((before, slot, entry, position)) = undo.pop() else { continue };
+                    (length, path[slot], positions[self.arena.function(stack).index()]) =
                         (before, entry, position);
                 }
             }
