@@ -191,13 +191,13 @@ impl Shaped {
         moved
     }
 
-    /// Puts each frame's group in its place. Consecutive frames of one group become one.
-    pub fn merge_runs(&mut self, groups: &[FrameId]) {
-        self.rewrite(|builder, parent, frame| match groups[frame.index()] {
-            group if group != frame && parent != StackId::ROOT && builder.stacks().frame(parent) == group => {
-                parent
-            }
-            group => builder.push(parent, group),
+    /// Puts each frame's group in its place. Consecutive frames that are `grouped` alike become one.
+    pub fn merge_runs(&mut self, groups: &[FrameId], grouped: impl Fn(FrameId) -> bool) {
+        self.rewrite(|builder, parent, frame| {
+            let group = groups[frame.index()];
+            let continues =
+                grouped(frame) && parent != StackId::ROOT && builder.stacks().frame(parent) == group;
+            if continues { parent } else { builder.push(parent, group) }
         });
     }
 
@@ -238,7 +238,7 @@ impl Shaped {
                     .collect();
                 self.rewrite(|builder, parent, frame| builder.push(parent, groups[frame.index()]));
             } else {
-                self.merge_runs(&groups);
+                self.merge_runs(&groups, |_| true);
             }
         }
         if self.arena.symbols.frame_count() > self.arena.symbols.function_count() {

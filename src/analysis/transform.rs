@@ -32,12 +32,12 @@ impl Shaped {
                 self.redirect(|stack| (stack != StackId::ROOT).then_some(stack));
             }
             Transform::CollapseModule(_) => {
-                let mut matched = matched.iter();
-                let groups = self.arena.rename(|symbols, site| match matched.next() {
+                let mut remaining = matched.iter();
+                let groups = self.arena.rename(|symbols, site| match remaining.next() {
                     Some(true) => group_of(symbols, site, Grouping::Module),
                     _ => symbols.intern(site),
                 });
-                self.merge_runs(&groups);
+                self.merge_runs(&groups, matches);
             }
             Transform::CollapseRecursion => {
                 self.collapse_recursion();
