@@ -76,6 +76,15 @@ impl Arena {
         (self.stacks, self.places) = (Arc::new(stacks), Arc::default());
     }
 
+    /// Takes new stacks whose nodes are copies of `originals`, or are new where that is the root.
+    fn replace_with_copies(&mut self, stacks: Stacks, originals: &[StackId]) {
+        fn copied<T: Copy>(facts: &[T], originals: &[StackId]) -> Arc<Vec<T>> {
+            Arc::new(originals.iter().filter_map(|original| facts.get(original.index()).copied()).collect())
+        }
+        (self.inferred, self.places) = (copied(&self.inferred, originals), copied(&self.places, originals));
+        self.stacks = Arc::new(stacks);
+    }
+
     /// For each frame, the frame that `rename` makes of it.
     pub fn rename(&mut self, mut rename: impl FnMut(&mut Symbols, Site) -> FrameId) -> Vec<FrameId> {
         let old = Arc::clone(&self.symbols);
@@ -287,7 +296,10 @@ impl Shaped {
             }
             *leaf = Some(copy);
         }
-        self.arena = Arena::new(Arc::clone(&self.arena.symbols), Arc::new(builder.finish()));
+        let stacks = builder.finish();
+        let mut originals = vec![StackId::ROOT; stacks.count()];
+        copies.into_iter().for_each(|((_, original), copy)| originals[copy.index()] = original);
+        self.arena.replace_with_copies(stacks, &originals);
         Ok(())
     }
 }
