@@ -53,7 +53,13 @@ impl Places {
         if others.iter().any(|&other| other != chosen)
             && let Some(&first) = find(&|function| function == chosen).first()
         {
-            stacks.retain(|&stack| stack != first);
+            // Bottom-up, a stack stands for its innermost match, which may be another function's place.
+            let innermost = arena
+                .stacks
+                .ancestry(first)
+                .map(|stack| arena.function(stack))
+                .find(|function| matched[function.index()]);
+            stacks.retain(|&stack| stack != first || innermost != Some(chosen));
             stacks.insert(0, first);
         }
         Ok(Places { matched, stacks, chosen, cost })
