@@ -32,6 +32,7 @@ impl Pattern {
     pub fn source(&self) -> String {
         match self {
             Pattern::Regex(regex) => regex.as_str().to_owned(),
+            Pattern::Names(names) if names.is_empty() => r"[^\s\S]".into(),
             Pattern::Names(names) => {
                 names.iter().map(|name| format!("^{}$", regex::escape(name))).collect::<Vec<_>>().join("|")
             }

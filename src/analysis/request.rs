@@ -85,6 +85,7 @@ impl Request {
     /// The flags that say the same.
     pub fn arguments(&self) -> Vec<String> {
         let switch = |on: bool| on.then_some(None);
+        let word = |base: &Origin| if *base == Origin::Stdin { "-".into() } else { base.name() };
         let flags = [
             ("metric", self.metric.clone().map(Some)),
             ("snapshot", self.snapshot.map(|number| Some(number.to_string()))),
@@ -94,7 +95,7 @@ impl Request {
             ("time", self.time.map(|time| Some(time.source()))),
             ("allocators", switch(self.allocators)),
             ("split-threads", switch(self.split_threads)),
-            ("base", self.base.as_ref().map(|base| Some(base.name()))),
+            ("base", self.base.as_ref().map(|base| Some(word(base)))),
             ("base-snapshot", self.base_snapshot.map(|number| Some(number.to_string()))),
             ("normalize", switch(self.normalize)),
         ];
