@@ -115,7 +115,11 @@ impl Side<'_> {
         let mut warnings = self.filter_warnings(query, &shaped, &sieve);
         if let Some(snapshot) = sieve.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
             (columns[0].own[0], columns[0].is_partial) = (snapshot.heap, true);
-            warnings.push(format!("snapshot {} has no tree, so only its total is known", snapshot.number));
+            let unapplied = if query.is_filtered() { " and the filters are not applied to it" } else { "" };
+            warnings = vec![format!(
+                "snapshot {} has no tree, so only its total is known{unapplied}",
+                snapshot.number
+            )];
         }
         let shape = if shape == Shape::Estimated && !estimate { Shape::Exact } else { shape };
         let (arena, total) = (shaped.arena.clone(), columns[0].total());
@@ -128,7 +132,9 @@ impl Side<'_> {
         sieve.samples(shaped, id).for_each(|(_, stack, value)| own[stack.index()] += value);
         let has_stacks = self.profile.shape == Shape::Exact || shaped.recipe.estimate.is_some();
         let mut metric = Metric { name: source.name.clone(), stated_totals: Default::default(), ..*source };
-        if !has_stacks && query.grouping == Grouping::Function {
+        // A stated total covers all threads and all the time.
+        let is_whole = self.selection.threads.is_none() && self.selection.time.is_none();
+        if !has_stacks && is_whole && query.grouping == Grouping::Function {
             metric.stated_totals = stated_totals(source, query, shaped);
         }
         let mut pruned = 0;
