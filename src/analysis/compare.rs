@@ -66,6 +66,9 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
         shape: weakest.unwrap_or(Shape::Exact),
         ..new.with(arena, vec![new_column, old_column])
     };
+    for warning in both.warnings.iter_mut().filter(|warning| !old.warnings.contains(warning)) {
+        warning.insert_str(0, "in the new profile, ");
+    }
     let old_warnings = old.warnings.iter().filter(|warning| !new.warnings.contains(warning));
     both.warnings.extend(old_warnings.map(|warning| format!("in the baseline, {warning}")));
     if old.metric().name != new.metric().name {

@@ -33,26 +33,23 @@ fn run(
 ) -> Result<Costs, Cancelled> {
     let side = Side { profile, metric: query.metric, selection: query.selection.clone(), wants_stacks };
     let mut new = side.weigh(query, reusable, progress)?;
-    new.warnings.extend(peak_warning(profile, query));
+    new.warnings.extend(peak_warning(&side));
     let Some(baseline) = &query.baseline else { return Ok(new) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
     let selection = Selection { snapshot: baseline.snapshot, ..side.selection };
     let same_profile = baseline.origin.is_none().then_some(&new.shaped);
-    let old = Side { profile: &baseline.profile, metric, selection, wants_stacks }.weigh(
-        query,
-        same_profile,
-        progress,
-    )?;
+    let side = Side { profile: &baseline.profile, metric, selection, wants_stacks };
+    let mut old = side.weigh(query, same_profile, progress)?;
+    old.warnings.extend(peak_warning(&side).filter(|_| baseline.origin.is_some()));
     progress.check()?;
     Ok(compare(&new, &old, baseline.normalize))
 }
 
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.
-fn peak_warning(profile: &Profile, query: &Query) -> Option<String> {
-    let timeline =
-        profile.timeline.as_ref().filter(|_| profile.metric(query.metric).span == Span::Snapshot)?;
-    let shown = &timeline.snapshots
-        [query.selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?];
+fn peak_warning(Side { profile, metric, selection, .. }: &Side) -> Option<String> {
+    let timeline = profile.timeline.as_ref().filter(|_| profile.metric(*metric).span == Span::Snapshot)?;
+    let shown =
+        &timeline.snapshots[selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?];
     let largest = timeline.snapshots.iter().max_by_key(|snapshot| snapshot.size())?;
     let role =
         if timeline.peak == Some(shown.number) { "the marked peak" } else { "the largest with a tree" };
