@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! Profile ─ shape ─▶ Shaped ─ weigh ─▶ Costs ─┬─▶ Tree, opened node by node, in either direction
-//!           (transforms,     (metric,         ├─▶ FunctionTable
+//!           (transforms,     (metric,         ├─▶ FunctionTable, StackCosts
 //!            grouping)        selection,      └─▶ Neighbours, Places
 //!                             baseline)
 //! ```
@@ -22,6 +22,9 @@ mod roots;
 mod search;
 mod shape;
 mod source;
+mod stack_costs;
+#[cfg(test)]
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod transform;
@@ -41,6 +44,7 @@ pub use request::Request;
 pub use roots::broken_stacks;
 pub use search::{Hit, Matches, Syntax, fuzzy, search};
 pub use source::{LineCost, line_costs};
+pub use stack_costs::StackCosts;
 pub use tree::{Node, NodeId, Tree};
 pub use view::{View, function_costs, tree_costs};
 pub use weigh::unfiltered_total;

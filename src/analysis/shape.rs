@@ -112,12 +112,14 @@ pub struct Recipe {
     split_threads: bool,
     /// Names lose what differs between builds.
     stable_names: bool,
+    /// The frames of one function are not merged.
+    keeps_frames: bool,
     /// Expands a call graph into stacks, in proportion to this metric.
     pub estimate: Option<MetricId>,
 }
 
 impl Recipe {
-    pub fn new(query: &Query, estimate: Option<MetricId>) -> Recipe {
+    pub fn new(query: &Query, estimate: Option<MetricId>, keeps_frames: bool) -> Recipe {
         let Query { grouping, allocators, split_threads, .. } = *query;
         let stable_names = query.baseline.as_ref().is_some_and(|baseline| baseline.origin.is_some());
         Recipe {
@@ -126,12 +128,14 @@ impl Recipe {
             allocators,
             split_threads,
             stable_names,
+            keeps_frames,
             estimate,
         }
     }
 }
 
-/// A profile's stacks after the transforms and the grouping. Siblings have different functions.
+/// A profile's stacks after the transforms and the grouping. Siblings have different functions,
+/// unless the recipe keeps frames.
 #[derive(Debug)]
 pub struct Shaped {
     pub recipe: Recipe,
@@ -250,7 +254,8 @@ impl Shaped {
                 self.merge_runs(&groups, |_| true);
             }
         }
-        if self.arena.symbols.frame_count() > self.arena.symbols.function_count() {
+        if !self.recipe.keeps_frames && self.arena.symbols.frame_count() > self.arena.symbols.function_count()
+        {
             self.merge_frames_of_a_function();
         }
     }

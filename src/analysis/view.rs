@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::compare::compare;
 use super::shape::Shaped;
-use super::weigh::Side;
+use super::weigh::{Detail, Side};
 use super::{Costs, FunctionTable, Grouping, Neighbours, Overview, Query, Selection, Tree};
 use crate::input::{Cancelled, Progress};
 use crate::model::{FunctionId, Profile, Shape, Span, Unit};
@@ -15,30 +15,30 @@ const LARGER_PERCENT: i128 = 5;
 /// The costs that a [`FunctionTable`] is made from: exact wherever the file allows. `query` has passed
 /// [`Query::check`].
 pub fn function_costs(profile: &Profile, query: &Query, progress: &Progress) -> Result<Costs, Cancelled> {
-    run(profile, query, false, None, progress)
+    run(profile, query, Detail::Functions, None, progress)
 }
 
 /// The costs that a [`Tree`] is made from: estimated for a call graph, and by module for a flat table.
 pub fn tree_costs(profile: &Profile, query: &Query, progress: &Progress) -> Result<Costs, Cancelled> {
-    let costs = run(profile, query, true, None, progress)?;
+    let costs = run(profile, query, Detail::Stacks, None, progress)?;
     Ok(if costs.shape == Shape::Flat { costs.by_module(query.grouping) } else { costs })
 }
 
-fn run(
+pub(super) fn run(
     profile: &Profile,
     query: &Query,
-    wants_stacks: bool,
+    detail: Detail,
     reusable: Option<&Arc<Shaped>>,
     progress: &Progress,
 ) -> Result<Costs, Cancelled> {
-    let side = Side { profile, metric: query.metric, selection: query.selection.clone(), wants_stacks };
+    let side = Side { profile, metric: query.metric, selection: query.selection.clone(), detail };
     let mut new = side.weigh(query, reusable, progress)?;
     new.warnings.extend(peak_warning(&side));
     let Some(baseline) = &query.baseline else { return Ok(new) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
     let selection = Selection { snapshot: baseline.snapshot, ..side.selection };
     let same_profile = baseline.origin.is_none().then_some(&new.shaped);
-    let side = Side { profile: &baseline.profile, metric, selection, wants_stacks };
+    let side = Side { profile: &baseline.profile, metric, selection, detail };
     let mut old = side.weigh(query, same_profile, progress)?;
     old.warnings.extend(peak_warning(&side).filter(|_| baseline.origin.is_some()));
     progress.check()?;
@@ -83,7 +83,7 @@ impl View {
         progress: &Progress,
     ) -> Result<View, Cancelled> {
         let function_costs =
-            Arc::new(run(&profile, &query, false, earlier.map(|costs| &costs.shaped), progress)?);
+            Arc::new(run(&profile, &query, Detail::Functions, earlier.map(|costs| &costs.shaped), progress)?);
         let tree = || {
             let costs = match function_costs.shape {
                 Shape::Flat => Arc::new(function_costs.by_module(query.grouping)),

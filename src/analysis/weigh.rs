@@ -74,13 +74,23 @@ pub fn unfiltered_total(profile: &Profile, query: &Query, metric: MetricId) -> i
         .unfiltered_total(metric)
 }
 
+/// How much of its stacks an answer must keep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Enough for the costs of functions.
+    Functions,
+    /// Whole stacks, even if they can only be estimated.
+    Stacks,
+    /// Whole stacks, in which the lines of a function stay apart. No tree can be made of these.
+    Frames,
+}
+
 /// One side of a query: a profile, with the metric and the snapshot that are wanted of it.
 pub struct Side<'a> {
     pub profile: &'a Profile,
     pub metric: MetricId,
     pub selection: Selection,
-    /// Whole stacks are wanted, even if they can only be estimated.
-    pub wants_stacks: bool,
+    pub detail: Detail,
 }
 
 impl Side<'_> {
@@ -92,8 +102,9 @@ impl Side<'_> {
         progress: &Progress,
     ) -> Result<Costs, Cancelled> {
         let (profile, shape) = (self.profile, query.shape(self.profile));
-        let estimate = shape == Shape::Estimated && (self.wants_stacks || !query.transforms.is_empty());
-        let recipe = Recipe::new(query, estimate.then_some(self.metric));
+        let estimate =
+            shape == Shape::Estimated && (self.detail != Detail::Functions || !query.transforms.is_empty());
+        let recipe = Recipe::new(query, estimate.then_some(self.metric), self.detail == Detail::Frames);
         let shaped = match reusable.filter(|shaped| shaped.recipe == recipe) {
             Some(shaped) => Arc::clone(shaped),
             None => Arc::new(Shaped::new(profile, recipe, progress)?),

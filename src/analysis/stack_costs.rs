@@ -1,0 +1,87 @@
+//! Costs by whole stack, which is how other tools' files hold them.
+
+use super::costs::Column;
+use super::view::run;
+use super::weigh::Detail;
+use super::{Costs, Grouping, Query};
+use crate::input::{Cancelled, Progress};
+use crate::model::{FrameId, Profile, Shape, StackId, Stacks, Visit};
+use crate::text::decimal::proportion;
+
+/// The stacks of a query, outermost first whatever its direction. Those of a flat table have one frame.
+#[derive(Debug)]
+pub struct StackCosts {
+    pub costs: Costs,
+    /// Whole self costs by node: the query's, then the baseline's. A rounding rest keeps its negative sign.
+    pub own: Vec<Vec<i64>>,
+    /// Some of them were fractions.
+    pub is_rounded: bool,
+}
+
+impl StackCosts {
+    /// Stacks of functions.
+    pub fn new(profile: &Profile, query: &Query, progress: &Progress) -> Result<StackCosts, Cancelled> {
+        run(profile, query, Detail::Stacks, None, progress).map(StackCosts::of)
+    }
+
+    /// Stacks that differ in a line stay apart, except in a comparison: two builds do not share line numbers.
+    pub fn with_lines(
+        profile: &Profile,
+        query: &Query,
+        progress: &Progress,
+    ) -> Result<StackCosts, Cancelled> {
+        run(profile, query, Detail::Frames, None, progress).map(StackCosts::of)
+    }
+
+    fn of(mut costs: Costs) -> StackCosts {
+        if costs.shape == Shape::Flat && costs.is_comparison() {
+            // One side may have callers. Nothing groups modules, so this leaves just the innermost frames.
+            costs = costs.by_module(Grouping::Module);
+        }
+        let sides = costs.sides().iter().map(|column| whole_costs(&costs.arena.stacks, column));
+        let (own, rounded): (Vec<_>, Vec<_>) = sides.unzip();
+        StackCosts { costs, own, is_rounded: rounded.contains(&true) }
+    }
+
+    pub fn stacks(&self) -> &Stacks {
+        &self.costs.arena.stacks
+    }
+
+    /// The stacks that have a cost on either side: the empty one, then the others in pre-order.
+    pub fn with_cost(&self) -> Vec<StackId> {
+        let all = [StackId::ROOT].into_iter().chain(preorder(self.stacks()));
+        all.filter(|stack| self.own.iter().any(|own| own[stack.index()] != 0)).collect()
+    }
+
+    /// A stack's innermost frame, unless several of one function were merged in it.
+    pub fn place(&self, stack: StackId) -> Option<FrameId> {
+        self.costs.arena.place(stack)
+    }
+
+    /// Whether any frame's caller is a guess.
+    pub fn has_inferred(&self) -> bool {
+        self.costs.arena.inferred.contains(&true)
+    }
+}
+
+fn preorder(stacks: &Stacks) -> Vec<StackId> {
+    let entered = |visit| if let Visit::Enter(stack) = visit { Some(stack) } else { None };
+    stacks.walk(&stacks.links()).filter_map(entered).collect()
+}
+
+/// Rounds the running sum, not each cost, so that the total stays exact and that of every subtree is within 1.
+fn whole_costs(stacks: &Stacks, column: &Column) -> (Vec<i64>, bool) {
+    let (parts, (numerator, denominator)) = (column.metric.parts, column.scale);
+    let mut own = column.own.clone();
+    if parts == 1 && numerator == denominator {
+        return (own, false);
+    }
+    let is_rounded = numerator != denominator || own.iter().any(|cost| cost % parts != 0);
+    let (mut sum, mut given) = (0, 0);
+    for stack in [StackId::ROOT].into_iter().chain(preorder(stacks)) {
+        sum += own[stack.index()];
+        let due = proportion(proportion(sum, 1, parts), numerator, denominator);
+        own[stack.index()] = due.saturating_sub(std::mem::replace(&mut given, due));
+    }
+    (own, is_rounded)
+}

@@ -1,0 +1,88 @@
+//! A profile against a baseline.
+
+use super::*;
+
+fn diff(old: &Arc<Profile>, new: &Arc<Profile>) -> Vec<String> {
+    top(new, &against(new, old))
+}
+
+#[test]
+fn the_largest_change_is_first_and_what_vanished_stays() {
+    let (old, new) =
+        (profile(&["main;fixed 50", "main;work 40"]), profile(&["main;work 38", "main;fresh 5"]));
+    assert_eq!(
+        diff(&old, &new),
+        ["fixed 50/50 -> 0/0", "fresh 0/0 -> 5/5", "work 40/40 -> 38/38", "main 0/90 -> 0/43"]
+    );
+    assert_eq!(nodes(&new, &against(&new, &old))[1], "main;fixed 50/50 -> 0/0");
+}
+
+#[test]
+fn normalising_scales_the_baseline_and_remembers_its_total() {
+    let (old, new) = (profile(&["a 30", "b 10"]), profile(&["a 5", "b 15"]));
+    let mut query = against(&new, &old);
+    query.baseline.as_mut().unwrap().normalize = true;
+    assert_eq!(top(&new, &query), ["a 15/15 -> 5/5", "b 5/5 -> 15/15"]);
+    let costs = functions(&new, &query);
+    assert_eq!((costs.old_total, costs.unscaled_old_total()), (Some(20), Some(40)));
+}
+
+#[test]
+fn what_one_side_may_have_pruned_is_unknown_not_removed() {
+    let (old, new) = (profile(&["main;big 90", "main;small 2"]), profile(&["main;big 90", "main;... 3"]));
+    assert!(diff(&old, &new).contains(&"small 2/2 -> ?/?".into()));
+    assert!(diff(&new, &old).contains(&"small ?/? -> 2/2".into()));
+    assert!(nodes(&new, &against(&new, &old)).contains(&"main;small 2/2 -> ?/?".into()));
+}
+
+#[test]
+fn pruning_hides_nothing_under_another_parent() {
+    let (old, new) = (profile(&["a;gone 5", "b 1"]), profile(&["a 1", "b;... 1"]));
+    assert!(nodes(&new, &against(&new, &old)).contains(&"a;gone 5/5 -> 0/0".into()));
+}
+
+#[test]
+fn pruned_callers_hide_no_allocation_site() {
+    let (old, new) =
+        (heap(&[(7, &["main;kept 2", "main;freed 5"])], None), heap(&[(2, &["...;kept 2"])], None));
+    assert_eq!(diff(&old, &new)[0], "freed 5/5 -> 0/?");
+}
+
+#[test]
+fn a_table_that_was_cut_does_not_know_its_absent_rows() {
+    let (old, new) = (profile(&["a 5", "b 1"]), profile_with(&["a 7"], Builder::set_partial));
+    assert_eq!(diff(&old, &new), ["a 5/5 -> 7/7", "b 1/1 -> ?/?"]);
+}
+
+#[test]
+fn names_match_across_builds() {
+    let old = profile(&["app::run::h0123456789abcdef;walk.part.0 4", "0x4C2B82 1"]);
+    let new = profile(&["app::run::hfedcba9876543210;walk.constprop.7 6", "0x55AA00 2"]);
+    assert_eq!(diff(&old, &new), ["walk 4/4 -> 6/6", "[unknown] 1/1 -> 2/2", "app::run 0/4 -> 0/6"]);
+}
+
+#[test]
+fn a_flat_table_is_compared_with_stacks() {
+    let (old, new) = (flat_table(&[("work.isra.0", 6, 8), ("main", 0, 8)]), profile(&["main;work 9"]));
+    assert_eq!(diff(&old, &new), ["work 6/8 -> 9/9", "main 0/8 -> 0/9"]);
+    assert_eq!(nodes(&new, &against(&new, &old)), ["work 6/6 -> 9/9"]);
+}
+
+#[test]
+fn a_filter_that_matches_on_one_side_says_which() {
+    let (old, new) = (profile(&["fixed 5", "a 1"]), profile(&["fresh 2", "a 1"]));
+    let warnings = |source| {
+        let query = Query { transforms: vec![Transform::Focus(pattern(source))], ..against(&new, &old) };
+        functions(&new, &query).warnings
+    };
+    assert_eq!(warnings("fixed"), ["in the new profile, `focus fixed` matches nothing"]);
+    assert_eq!(warnings("fresh"), ["in the baseline, `focus fresh` matches nothing"]);
+    assert_eq!(warnings("other"), ["`focus other` matches nothing"]);
+}
+
+#[test]
+fn units_that_differ_are_refused() {
+    let (old, new) = (heap(&[(1, &["a 1"])], None), profile(&["a 1"]));
+    let refusal = against(&new, &old).check(&new).unwrap_err();
+    assert!(refusal.starts_with("the units differ: `heap` is in bytes and `cost` in count"), "{refusal}");
+}

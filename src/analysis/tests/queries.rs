@@ -1,0 +1,226 @@
+//! One profile under groupings, selections and filters.
+
+use super::Transform::{CollapseRecursion, Focus, Hide, Ignore};
+use super::*;
+use crate::input::Origin;
+use crate::model::{Kind, Shape, StackId};
+
+fn program() -> Arc<Profile> {
+    profile(&[
+        "main@app/main.c:3;sort@app/sort.c:7;memcpy@libc 5",
+        "main@app/main.c:4;sort@app/sort.c:9 3",
+        "main@app/main.c:4 1",
+    ])
+}
+
+fn threaded() -> Arc<Profile> {
+    timed(&[
+        ("ui", 100, "main;draw 1"),
+        ("io", 101, "main;read 2"),
+        ("ui", 102, "main;draw 4"),
+        ("io", 103, " 8"),
+    ])
+}
+
+fn selecting(threads: Option<&str>, time: Option<&str>) -> Query {
+    let (threads, time) = (threads.map(pattern), time.map(|time| TimeRange::parse(time).unwrap()));
+    Query { selection: Selection { threads, time, snapshot: None }, ..Query::default() }
+}
+
+fn table() -> Arc<Profile> {
+    flat_table(&[("main@app/main.c:0", 1, 10), ("sort@app/sort.c:0", 6, 9), ("memcpy@libc", 3, 3)])
+}
+
+#[test]
+fn a_node_is_a_function_a_line_a_file_or_a_module() {
+    let by = |grouping| nodes(&program(), &grouped(&program(), grouping));
+    assert_eq!(by(Grouping::Function), ["main 1/9", "main;sort 3/8", "main;sort;memcpy 5/5"]);
+    assert_eq!(by(Grouping::Module), ["app 4/9", "app;libc 5/5"]);
+    assert_eq!(by(Grouping::File), ["main.c 1/9", "main.c;sort.c 3/8", "main.c;sort.c;(unknown file) 5/5"]);
+    assert_eq!(by(Grouping::Line)[3..], ["main (main.c:4) 1/4", "main (main.c:4);sort (sort.c:9) 3/3"]);
+}
+
+#[test]
+fn a_node_has_a_line_only_if_its_stacks_agree() {
+    let profile = timed(&[("ui", 0, "main/m.c:3;f/m.c:8 1"), ("ui", 1, "main/m.c:4;f/m.c:8 1")]);
+    for split_threads in [false, true] {
+        let tree = tree(&profile, &Query { split_threads, ..Query::default() });
+        let line = |(_, node): (_, Node)| node.place.map(|frame| tree.symbols().site(frame).line);
+        let lines: Vec<_> = tree.preorder(NodeId::ROOT, |_| true).map(line).collect();
+        assert_eq!(lines[usize::from(split_threads)..], [None, Some(8)]);
+    }
+}
+
+#[test]
+fn threads_and_times_choose_samples() {
+    let total = |threads, time| functions(&threaded(), &selecting(threads, time)).total;
+    assert_eq!([total(Some("ui"), None), total(Some("io"), None)], [5, 10]);
+    assert_eq!(
+        [total(None, Some("..2")), total(None, Some("2..")), total(Some("ui"), Some("1..3"))],
+        [3, 12, 4]
+    );
+}
+
+#[test]
+fn split_threads_have_a_root_each() {
+    assert_eq!(
+        nodes(&threaded(), &Query { split_threads: true, ..selecting(None, Some("2..")) }),
+        ["[thread io] 8/8", "[thread ui] 0/4", "[thread ui];main 0/4", "[thread ui];main;draw 4/4"]
+    );
+}
+
+#[test]
+fn the_overview_shows_what_a_selection_could_choose() {
+    let view = View::new(threaded(), selecting(Some("ui"), Some("..2")), None, &Progress::default()).unwrap();
+    let costs: Vec<i64> = view.overview.threads.iter().map(|&(_, cost)| cost).collect();
+    assert_eq!(costs, [2, 1]);
+    let activity = view.overview.activity.unwrap();
+    assert_eq!([activity.between(0, activity.length), activity.between(1, 2_000_000_000)], [5, 0]);
+}
+
+#[test]
+fn a_filter_that_matches_nothing_says_so() {
+    let warnings = |query: Query| functions(&threaded(), &query).warnings.join("\n");
+    assert_eq!(warnings(filtered(&threaded(), [Hide(pattern("zzz"))])), "`hide zzz` matches nothing");
+    assert_eq!(warnings(selecting(Some("gc"), None)), "`thread gc` matches nothing");
+    assert!(warnings(selecting(None, Some("50.."))).ends_with("the samples span 3.00 s"));
+}
+
+#[test]
+fn a_selection_that_the_file_cannot_answer_is_refused() {
+    assert!(selecting(Some("ui"), None).check(&program()).unwrap_err().contains("no threads"));
+    assert!(selecting(None, Some("1..2")).check(&program()).unwrap_err().contains("no timed samples"));
+}
+
+#[test]
+fn only_the_inner_allocator_frames_are_hidden() {
+    let lines = ["main;operator new(unsigned long);malloc 5", "main;malloc;hook 2", "malloc 1"];
+    let profile = profile_with(&lines, Builder::set_has_allocator_frames);
+    assert_eq!(top(&profile, &Query::default()), ["main 5/7", "hook 2/2", "malloc 1/3"]);
+    assert_eq!(top(&profile, &Query { allocators: true, ..Query::default() })[0], "malloc 6/8");
+}
+
+#[test]
+fn a_guessed_link_stays_marked() {
+    let profile = profile_with(&["a;b;c 1"], |builder| {
+        builder.thread("ui");
+        builder.infer(StackId::at(2));
+    });
+    let marked = |query: Query| {
+        let tree = tree(&profile, &query);
+        let inferred = tree.preorder(NodeId::ROOT, |_| true).filter(|(_, node)| node.inferred);
+        inferred.map(|(id, _)| path(&tree, id).join(";")).collect::<Vec<_>>()
+    };
+    assert_eq!(marked(Query::default()), ["a;b"]);
+    assert_eq!(marked(filtered(&profile, [Hide(pattern("b"))])), ["a;c"]);
+    assert_eq!(marked(Query { direction: Direction::BottomUp, ..Query::default() }), ["c;b;a"]);
+    assert_eq!(marked(Query { split_threads: true, ..Query::default() }), ["[thread unnamed];a;b"]);
+}
+
+#[test]
+fn a_rounding_rest_keeps_the_totals_and_is_never_shown() {
+    let profile = profile_with(&["main -1", "main;a 6", "main;b 5"], |builder| {
+        builder.metric_mut(Default::default()).resolution = 1;
+    });
+    assert_eq!(nodes(&profile, &Query::default())[0], "main 0/10");
+    assert_eq!(top(&profile, &Query::default())[2], "main 0/10");
+}
+
+#[test]
+fn a_flat_table_keeps_its_stated_totals_and_refuses_what_needs_stacks() {
+    assert_eq!(top(&table(), &filtered(&table(), [Ignore(pattern("sort"))])), ["memcpy 3/3", "main 1/10"]);
+    assert_eq!(top(&table(), &filtered(&table(), [Focus(pattern("sort"))])), ["sort 6/9"]);
+    assert_eq!(top(&table(), &grouped(&table(), Grouping::Module)), ["app 7/?", "libc 3/?"]);
+    assert_eq!(nodes(&table(), &Query::default())[..3], ["app 0/7", "app;sort.c 0/6", "app;sort.c;sort 6/6"]);
+    let refusal = filtered(&table(), [Hide(pattern("sort"))]).check(&table()).unwrap_err();
+    assert!(refusal.starts_with("--hide needs stacks"), "{refusal}");
+}
+
+#[test]
+fn a_stated_total_is_not_that_of_one_thread() {
+    let profile = profile_with(&[], |builder| {
+        state(builder, Shape::Flat, &[("sort", 6, 9)]);
+        let thread = builder.thread("ui");
+        let row = builder.sample(StackId::at(1), thread, None);
+        builder.add(row, Default::default(), 2);
+    });
+    assert_eq!(top(&profile, &selecting(Some("ui"), None)), ["sort 2/?"]);
+}
+
+#[test]
+fn a_call_graph_is_exact_until_it_is_filtered() {
+    let graph = call_graph();
+    assert_eq!(functions(&graph, &Query::default()).shape, Shape::Exact);
+    assert_eq!(top(&graph, &Query::default()), ["leaf 40/40", "right 3/13", "left 2/32", "main 1/46"]);
+    assert_eq!(tree(&graph, &Query::default()).costs().shape, Shape::Estimated);
+    let focused = filtered(&graph, [Focus(pattern("right"))]);
+    assert_eq!(functions(&graph, &focused).shape, Shape::Estimated);
+    assert_eq!(top(&graph, &focused), ["leaf 10/10", "right 3/13", "main 0/13"]);
+}
+
+#[test]
+fn lines_have_their_own_costs_even_when_recursion_is_collapsed() {
+    let profile = profile(&["walk/w.c:9;walk/w.c:2 5", "walk/w.c:9;emit/w.c:20 3"]);
+    let lines = |query: Query| {
+        let lines = line_costs(&profile, &query, "walk", &Progress::default()).unwrap();
+        lines.iter().map(|at| (at.line, at.cost.own.unwrap(), at.cost.total.unwrap())).collect::<Vec<_>>()
+    };
+    assert_eq!(lines(Query::default()), [(2, 5, 5), (9, 0, 8)]);
+    assert_eq!(lines(filtered(&profile, [CollapseRecursion])), [(2, 5, 5), (9, 0, 3)]);
+}
+
+#[test]
+fn stacks_that_start_midway_or_nowhere_are_noticed() {
+    let advice = |lines| broken_stacks(&profile(lines));
+    assert!(advice(&["main;work;leaf 7", "work;leaf 3"]).unwrap().starts_with("About 30.0% "));
+    assert_eq!(advice(&["main;work;leaf 97", "work;leaf 3"]), None);
+    assert_eq!(advice(&["main;work 5", "thread_start;work 5", "main;main 5"]), None);
+    let nameless = profile_with(&["main;work 6"], |builder| {
+        let frame = builder.frame(Site::of_kind("0x1234", Kind::Unknown));
+        let stack = builder.stack([frame]);
+        builder.cost(stack, Default::default(), 4);
+    });
+    assert!(broken_stacks(&nameless).unwrap().starts_with("About 40.0% "));
+}
+
+#[test]
+fn a_view_reuses_stacks_only_if_they_are_the_same() {
+    let view = |query, earlier: Option<&Costs>| View::new(threaded(), query, earlier, &Progress::default());
+    let first = view(Query::default(), None).unwrap().function_costs;
+    let chosen = view(selecting(Some("ui"), None), Some(&first)).unwrap().function_costs;
+    let focused = view(filtered(&threaded(), [Focus(pattern("read"))]), Some(&first)).unwrap().function_costs;
+    assert!(Arc::ptr_eq(&first.shaped, &chosen.shaped));
+    assert_eq!([first.total, chosen.total, focused.total], [15, 5, 2]);
+}
+
+#[test]
+fn arguments_say_only_what_is_not_the_default() {
+    let arguments = |query: &Query| Request::of(query, &threaded()).arguments().join(" ");
+    assert_eq!(arguments(&Query::default()), "");
+    let mut query = Query {
+        transforms: vec![Hide(Pattern::names(["f(int)"])), CollapseRecursion, Focus(pattern("-x"))],
+        direction: Direction::BottomUp,
+        baseline: against(&threaded(), &threaded()).baseline,
+        ..selecting(Some("ui"), Some("0.5.."))
+    };
+    query.baseline.as_mut().unwrap().origin = Some(Origin::Stdin);
+    assert_eq!(
+        arguments(&query),
+        r"--direction bottom-up --thread ui --time 0.5.. --base=- --hide ^f\(int\)$ --collapse-recursion --focus=-x"
+    );
+}
+
+#[test]
+fn a_metric_is_found_by_name_then_case_then_prefix() {
+    let profile = profile_with(&[], |builder| {
+        for name in ["Cost", "cost per call", "bytes"] {
+            builder.metric(name, Unit::Count);
+        }
+    });
+    let find = |name: &str| {
+        let request = Request { metric: Some(name.into()), ..Request::default() };
+        request.query(&profile, None).map(|query| query.metric.index())
+    };
+    assert_eq!([find("Cost"), find("BYTES"), find("cost p")], [Ok(1), Ok(3), Ok(2)]);
+    assert!(find("co").unwrap_err().starts_with("several metrics"));
+}
