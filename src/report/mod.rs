@@ -9,10 +9,12 @@ mod timeline;
 mod top;
 mod tree;
 
+use std::cell::Cell;
 use std::io::{self, Write};
 
 pub use diff::diff;
 pub use info::{describe, info};
+use serde::{Serialize, Serializer};
 pub use timeline::timeline;
 pub use top::top;
 pub use tree::tree;
@@ -44,35 +46,51 @@ impl Report<'_> {
 
     /// Says what was measured, and what is filtered or estimated.
     fn write_heading(&self, out: &mut dyn Write, costs: &Costs, layout: &str) -> io::Result<()> {
-        let unit = costs.unit();
-        let total = match costs.old_total {
-            Some(old) => {
-                format!("{} -> {} ({})", unit.short(old), unit.short(costs.total), growth(old, costs.total))
-            }
-            None => unit.short(costs.total),
-        };
-        let snapshot =
-            snapshot_number(self.profile, self.query).map(|number| format!(" in snapshot {number}"));
-        writeln!(out, "{}{}: {total}, {layout}", costs.metric().name, snapshot.unwrap_or_default())?;
-        if self.query.is_filtered() {
-            let (filters, kept) =
-                (self.query.filter_labels().join(", "), percent(costs.total, costs.unfiltered));
-            writeln!(out, "Filtered: {filters}; keeps {kept} of {}", unit.short(costs.unfiltered))?;
-        }
-        if self.query.baseline.as_ref().is_some_and(|baseline| baseline.normalize) {
-            writeln!(out, "The old costs are scaled to the new total.")?;
-        }
-        if costs.shape == Shape::Estimated {
-            writeln!(
-                out,
-                "Estimated: the file has only caller-callee pairs, so costs are shared out in proportion."
-            )?;
-        }
-        if self.profile.has_allocator_frames && !self.query.allocators {
-            writeln!(out, "Allocator frames are hidden; --allocators shows them.")?;
-        }
+        writeln!(out, "{}: {}, {layout}", measure(self.profile, self.query), total_text(costs))?;
+        caveats(self.profile, self.query, costs).iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         writeln!(out)
     }
+}
+
+/// The query's metric, with the snapshot that it is taken from.
+fn measure(profile: &Profile, query: &Query) -> String {
+    let snapshot = snapshot_number(profile, query).map(|number| format!(" in snapshot {number}"));
+    format!("{}{}", profile.metric(query.metric).name, snapshot.unwrap_or_default())
+}
+
+/// The total, or how it changed.
+fn total_text(costs: &Costs) -> String {
+    let new = costs.unit().short(costs.total);
+    match costs.old_total {
+        Some(old) => format!("{} -> {new} ({})", costs.unit().short(old), growth(old, costs.total)),
+        None => new,
+    }
+}
+
+/// A sentence for each thing that is filtered, scaled, estimated or hidden.
+fn caveats(profile: &Profile, query: &Query, costs: &Costs) -> Vec<String> {
+    let filtered = query.is_filtered().then(|| {
+        let (filters, kept) = (query.filter_labels().join(", "), percent(costs.total, costs.unfiltered));
+        format!("Filtered: {filters}; keeps {kept} of {}", costs.unit().short(costs.unfiltered))
+    });
+    let others = [
+        (
+            query.baseline.as_ref().is_some_and(|old| old.normalize),
+            "The old costs are scaled to the new total.",
+        ),
+        (
+            costs.shape == Shape::Estimated,
+            "Estimated: the file has only caller-callee pairs, so costs are shared out in proportion.",
+        ),
+        (
+            profile.has_allocator_frames && !query.allocators,
+            "Allocator frames are hidden; --allocators shows them.",
+        ),
+    ];
+    filtered
+        .into_iter()
+        .chain(others.into_iter().filter_map(|(applies, text)| applies.then(|| text.into())))
+        .collect()
 }
 
 /// The number of the snapshot that the query's metric is taken from.
@@ -104,7 +122,22 @@ fn write_cut(out: &mut dyn Write, left_out: usize, noun: &str) -> io::Result<()>
     }
 }
 
-fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, value)?;
     writeln!(out)
+}
+
+/// A JSON array that is written as its items come, since a tree can have millions.
+struct Streamed<I>(Cell<Option<I>>);
+
+impl<I> Streamed<I> {
+    fn new(items: I) -> Self {
+        Streamed(Cell::new(Some(items)))
+    }
+}
+
+impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.take().into_iter().flatten())
+    }
 }

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::io::{self, Write};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::table::{Table, cell, change_cell};
-use super::{Report, snapshot_number, write_json};
+use super::{Report, Streamed, snapshot_number, write_json};
 use crate::analysis::{Figures, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
 use crate::text::units::percent;
@@ -46,15 +46,6 @@ struct Row<'a> {
 struct Old {
     old_self: Option<i64>,
     old_total: Option<i64>,
-}
-
-/// Writes rows as they come, since a tree can have millions.
-struct Streamed<I>(Cell<Option<I>>);
-
-impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.take().into_iter().flatten())
-    }
 }
 
 pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()> {
@@ -108,7 +99,7 @@ fn json(
         direction: tree.direction(),
         shape: costs.shape,
         snapshot: snapshot_number(report.profile, report.query),
-        nodes: Streamed(Cell::new(Some(rows))),
+        nodes: Streamed::new(rows),
     };
     write_json(out, &whole)
 }

@@ -1,10 +1,22 @@
 //! The answer to a query, in other tools' formats.
+//!
+//! Each format has a `prepare` that does the work and notes what the format cannot hold, and a `write` that streams.
+
+mod csv;
+mod folded;
+mod pprof;
+mod speedscope;
+mod stacks;
+mod svg;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Write};
 
-use crate::analysis::Query;
+use crate::analysis::{Costs, Query};
 use crate::input::{Cancelled, Progress};
-use crate::model::Profile;
+use crate::model::{Profile, Shape};
+use crate::text::escape::visible;
 
 /// A format to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -33,26 +45,70 @@ impl Target {
 }
 
 /// A query's answer, ready to be written.
-pub struct Export {}
+pub struct Export {
+    document: Box<dyn Document>,
+    warnings: Vec<String>,
+}
+
+/// An answer in one format.
+trait Document: Send + Sync {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()>;
+}
 
 impl Export {
     /// `title` names the profile, in formats that have a place for it.
     pub fn new(
-        _profile: &Profile,
-        _query: &Query,
-        _target: Target,
-        _title: &str,
+        profile: &Profile,
+        query: &Query,
+        target: Target,
+        title: &str,
         progress: &Progress,
     ) -> Result<Export, Cancelled> {
-        progress.check().map(|()| Export {})
+        let mut job = Job { profile, query, title: &visible(title), progress, warnings: Vec::new() };
+        let document: Box<dyn Document> = match target {
+            Target::Folded => Box::new(folded::prepare(&mut job)?),
+            Target::Pprof => Box::new(pprof::prepare(&mut job)?),
+            Target::Speedscope => Box::new(speedscope::prepare(&mut job)?),
+            Target::Svg => Box::new(svg::prepare(&mut job)?),
+            Target::Csv => Box::new(csv::prepare(&mut job)?),
+        };
+        progress.check().map(|()| Export { document, warnings: job.warnings })
     }
 
     /// The query's warnings, and what the format cannot hold.
     pub fn warnings(&self) -> Vec<String> {
-        Vec::new()
+        self.warnings.clone()
     }
 
-    pub fn write(&self, _out: &mut dyn Write) -> io::Result<()> {
-        Err(io::Error::other("exports are not written yet"))
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.document.write(out)
+    }
+}
+
+/// What is being exported, and the warnings so far.
+struct Job<'a> {
+    profile: &'a Profile,
+    query: &'a Query,
+    title: &'a str,
+    progress: &'a Progress,
+    warnings: Vec<String>,
+}
+
+impl Job<'_> {
+    fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+
+    /// Passes on the query's own warnings, and those that hold for any file that other programs read.
+    fn warn_about(&mut self, costs: &Costs) {
+        self.warnings.extend(costs.warnings.iter().cloned());
+        if costs.shape == Shape::Estimated {
+            self.warn("the export is estimated from caller-callee pairs, and other tools will show it as if measured");
+        }
+    }
+
+    /// The metric, with the snapshot that it is taken from.
+    fn measure(&self) -> String {
+        super::measure(self.profile, self.query)
     }
 }

@@ -1,0 +1,92 @@
+//! Folded stacks: `outer;inner COUNT`, and `outer;inner OLD NEW` in a comparison, as difffolded.pl writes them.
+
+use std::io::{self, Write};
+
+use foldhash::HashMap;
+
+use super::stacks::{drop_negative_costs, functions, nodes_in_use, warn_of_losses};
+use super::{Document, Job};
+use crate::analysis::StackCosts;
+use crate::input::Cancelled;
+use crate::model::{FunctionId, StackId};
+use crate::text::units::counted;
+
+pub struct Folded {
+    stacks: StackCosts,
+    listed: Vec<StackId>,
+    /// The names that cannot be written as they are.
+    respelled: HashMap<FunctionId, String>,
+}
+
+pub fn prepare(job: &mut Job) -> Result<Folded, Cancelled> {
+    let mut stacks = StackCosts::new(job.profile, job.query, job.progress)?;
+    warn_of_losses(job, &stacks);
+    drop_negative_costs(job, &mut stacks);
+    if stacks.costs.is_comparison() {
+        job.warn(
+            "each line has two counts, the baseline's first, which only differential flame graphs expect",
+        );
+    }
+    let mut listed = stacks.with_cost();
+    let respelled = respell(job, &stacks, &listed);
+    if listed.first() != Some(&StackId::ROOT) && is_ambiguous(&stacks, &listed) {
+        listed.insert(0, StackId::ROOT);
+    }
+    Ok(Folded { stacks, listed, respelled })
+}
+
+/// The format has no escapes: `;` separates frames, and a line that starts with `#` is a comment.
+fn respell(job: &mut Job, stacks: &StackCosts, listed: &[StackId]) -> HashMap<FunctionId, String> {
+    let (symbols, arena) = (stacks.costs.symbols(), stacks.stacks());
+    let (mut respelled, mut seen) = (HashMap::default(), vec![false; symbols.function_count()]);
+    let (mut separators, mut comments) = (0, 0);
+    for stack in nodes_in_use(stacks, listed) {
+        let function = symbols.function_of(arena.frame(stack));
+        let name = symbols.name(function);
+        if !std::mem::replace(&mut seen[function.index()], true) && name.contains(';') {
+            respelled.insert(function, name.replace(';', ":"));
+            separators += 1;
+        }
+        if arena.parent(stack) == StackId::ROOT && name.starts_with('#') {
+            respelled.entry(function).or_insert_with(|| name.to_owned()).insert(0, '_');
+            comments += 1;
+        }
+    }
+    if separators > 0 {
+        job.warn(format!("`;` separates frames, so it is written as `:` in {}", counted(separators, "name")));
+    }
+    if comments > 0 {
+        job.warn(format!("`#` starts a comment, so it is written as `_#` in {}", counted(comments, "name")));
+    }
+    respelled
+}
+
+/// Whether a reader could not tell one count from two, as in `step 2 12`. A line for the empty stack settles it.
+fn is_ambiguous(stacks: &StackCosts, listed: &[StackId]) -> bool {
+    let ends_in_number = |&stack: &StackId| {
+        let name = stacks.costs.symbols().site(stacks.stacks().frame(stack)).name;
+        name.rsplit_once(' ').is_some_and(|(_, word)| word.starts_with(|first: char| first.is_ascii_digit()))
+    };
+    if stacks.costs.is_comparison() { listed.len() < 2 } else { listed.iter().all(ends_in_number) }
+}
+
+impl Document for Folded {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (symbols, mut line) = (self.stacks.costs.symbols(), Vec::new());
+        for &stack in &self.listed {
+            line.clear();
+            for function in functions(&self.stacks, stack) {
+                let name = self.respelled.get(&function).map_or(symbols.name(function), String::as_str);
+                line.extend(name.as_bytes());
+                line.push(b';');
+            }
+            line.pop();
+            for own in self.stacks.own.iter().rev() {
+                write!(line, " {}", own[stack.index()])?;
+            }
+            line.push(b'\n');
+            out.write_all(&line)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! pprof's gzipped protocol buffer, with one sample type for each side of the query.
+
+mod messages;
+
+use std::io::{self, BufWriter, Write};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use foldhash::HashMap;
+use messages::{Function, Line, Location, Mapping, Profile, Sample, ValueType};
+use prost::Message;
+
+use super::stacks::{nodes_in_use, warn_of_losses};
+use super::{Document, Job};
+use crate::analysis::StackCosts;
+use crate::input::Cancelled;
+use crate::model::{Shape, Site, StackId, Strings};
+
+/// A longer run of inlined frames is split, so that the locations stay in proportion to the stacks.
+const MAX_INLINED: usize = 32;
+
+pub struct Pprof {
+    stacks: StackCosts,
+    listed: Vec<StackId>,
+    /// All but the samples.
+    tables: Profile,
+    /// For each node in use, the location that ends there and the node that calls it.
+    steps: Vec<(u64, StackId)>,
+}
+
+pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
+    let stacks = StackCosts::with_lines(job.profile, job.query, job.progress)?;
+    warn_of_losses(job, &stacks);
+    let (metric, mut tables) = (stacks.costs.metric(), Tables::default());
+    if metric.resolution > 0 && stacks.own.iter().flatten().any(|&cost| cost < 0) {
+        job.warn("the report's rounding leaves some small negative self costs, which keep its totals true");
+    }
+    if stacks.costs.is_comparison() {
+        let name = format!("{} before", metric.name);
+        job.warn(format!("pprof holds no comparison, so the baseline is the sample type `{name}`"));
+        tables.sample_type(&name, metric.unit.name());
+    }
+    // The last type is the default.
+    tables.sample_type(&metric.name, metric.unit.name());
+    let filters = job.query.filter_labels().into_iter().map(|filter| format!("Filtered: {filter}"));
+    let estimated = (stacks.costs.shape == Shape::Estimated).then(|| "Estimated from a call graph".into());
+    for comment in [format!("{}: {}", job.title, job.measure())].into_iter().chain(filters).chain(estimated) {
+        let comment = tables.text(&comment);
+        tables.profile.comments.push(comment);
+    }
+
+    let (listed, mut steps) = (stacks.with_cost(), vec![(0, StackId::ROOT); stacks.stacks().count()]);
+    for stack in nodes_in_use(&stacks, &listed) {
+        job.progress.check()?;
+        let (site, parent) = (site(&stacks, stack), stacks.stacks().parent(stack));
+        let (outer, caller) = steps[parent.index()];
+        steps[stack.index()] = match tables.inlined(site, outer) {
+            Some(location) => (location, caller),
+            None => (tables.location(site, Vec::new()), parent),
+        };
+    }
+    Ok(Pprof { stacks, listed, tables: tables.finish(), steps })
+}
+
+/// What is known of a stack's innermost frame.
+fn site(stacks: &StackCosts, stack: StackId) -> Site<'_> {
+    let symbols = stacks.costs.symbols();
+    let of_function = || Site { line: 0, inlined: false, ..symbols.site(stacks.stacks().frame(stack)) };
+    stacks.place(stack).map_or_else(of_function, |frame| symbols.site(frame))
+}
+
+/// Numbers what the samples refer to.
+#[derive(Default)]
+struct Tables {
+    profile: Profile,
+    strings: Strings,
+    /// By file.
+    mappings: HashMap<i64, u64>,
+    /// By name and file.
+    functions: HashMap<(i64, i64), u64>,
+    /// By mapping and lines.
+    locations: HashMap<(u64, Vec<Line>), u64>,
+}
+
+impl Tables {
+    fn text(&mut self, text: &str) -> i64 {
+        self.strings.intern(text).into()
+    }
+
+    fn sample_type(&mut self, name: &str, unit: &str) {
+        let (name, unit) = (self.text(name), self.text(unit));
+        self.profile.sample_types.push(ValueType { name, unit });
+    }
+
+    fn mapping(&mut self, module: &str) -> u64 {
+        match self.text(module) {
+            0 => 0,
+            file => *self.mappings.entry(file).or_insert_with(|| {
+                append(&mut self.profile.mappings, |id| Mapping { id, file, has_functions: true })
+            }),
+        }
+    }
+
+    /// The location of `site` inside the location `outer`, if it is inlined there.
+    fn inlined(&mut self, site: Site, outer: u64) -> Option<u64> {
+        let mapping = site.inlined.then(|| self.mapping(site.module))?;
+        let outer = &self.profile.locations[(outer as usize).checked_sub(1)?];
+        let lines =
+            (outer.mapping == mapping && outer.lines.len() < MAX_INLINED).then(|| outer.lines.clone())?;
+        Some(self.location(site, lines))
+    }
+
+    /// The location of `site`, inlined into the lines `outer`.
+    fn location(&mut self, site: Site, outer: Vec<Line>) -> u64 {
+        let (mapping, name, file) = (self.mapping(site.module), self.text(site.name), self.text(site.file));
+        let function = *self
+            .functions
+            .entry((name, file))
+            .or_insert_with(|| append(&mut self.profile.functions, |id| Function { id, name, file }));
+        let lines = [Line { function, line: site.line.into() }].into_iter().chain(outer).collect();
+        *self.locations.entry((mapping, lines)).or_insert_with_key(|(_, lines)| {
+            append(&mut self.profile.locations, |id| Location { id, mapping, lines: lines.clone() })
+        })
+    }
+
+    fn finish(self) -> Profile {
+        Profile { strings: self.strings.iter().map(str::to_owned).collect(), ..self.profile }
+    }
+}
+
+/// Adds a row that knows its id, and returns the id.
+fn append<T>(table: &mut Vec<T>, row: impl FnOnce(u64) -> T) -> u64 {
+    let id = table.len() as u64 + 1;
+    table.push(row(id));
+    id
+}
+
+impl Pprof {
+    fn sample(&self, stack: StackId) -> Sample {
+        let nodes = std::iter::successors(Some(stack), |node| Some(self.steps[node.index()].1));
+        let locations =
+            nodes.take_while(|&node| node != StackId::ROOT).map(|node| self.steps[node.index()].0);
+        let values = self.stacks.own.iter().rev().map(|own| own[stack.index()]);
+        Sample { locations: locations.collect(), values: values.collect() }
+    }
+}
+
+impl Document for Pprof {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = BufWriter::new(GzEncoder::new(out, Compression::default()));
+        out.write_all(&self.tables.encode_to_vec())?;
+        // Messages in a row are read as one, so only one sample is ever in memory.
+        for &stack in &self.listed {
+            out.write_all(
+                &Profile { samples: vec![self.sample(stack)], ..Profile::default() }.encode_to_vec(),
+            )?;
+        }
+        out.into_inner()?.finish().map(drop)
+    }
+}

@@ -1,0 +1,102 @@
+//! speedscope's own format, with one sampled profile for each side of the query.
+
+use std::io::{self, Write};
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::stacks::{drop_negative_costs, functions, nodes_in_use, warn_of_losses};
+use super::{Document, Job};
+use crate::analysis::StackCosts;
+use crate::input::Cancelled;
+use crate::model::{FunctionId, Shape, StackId, Unit};
+use crate::report::{Streamed, write_json};
+
+pub struct Speedscope {
+    stacks: StackCosts,
+    title: String,
+    /// The query's profile, then the baseline's.
+    names: [String; 2],
+}
+
+#[derive(Serialize)]
+struct File<'a, S> {
+    #[serde(rename = "$schema")]
+    schema: &'a str,
+    exporter: &'a str,
+    name: &'a str,
+    shared: Shared<'a>,
+    profiles: Vec<Sampled<'a, S>>,
+}
+
+#[derive(Serialize)]
+struct Shared<'a> {
+    frames: Vec<Frame<'a>>,
+}
+
+#[derive(Serialize)]
+struct Frame<'a> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Sampled<'a, S> {
+    r#type: &'a str,
+    name: &'a str,
+    unit: &'a str,
+    start_value: i64,
+    end_value: i64,
+    samples: S,
+    weights: Vec<i64>,
+}
+
+pub fn prepare(job: &mut Job) -> Result<Speedscope, Cancelled> {
+    let mut stacks = StackCosts::new(job.profile, job.query, job.progress)?;
+    warn_of_losses(job, &stacks);
+    drop_negative_costs(job, &mut stacks);
+    if stacks.costs.is_comparison() {
+        job.warn("speedscope does not compare, so the baseline is a second profile in the file");
+    }
+    let estimated = (stacks.costs.shape == Shape::Estimated).then(|| "estimated".to_owned());
+    let name: Vec<String> =
+        [job.measure()].into_iter().chain(estimated).chain(job.query.filter_labels()).collect();
+    let baseline = job.query.baseline.as_ref().map(|baseline| format!("baseline: {}", baseline.label()));
+    Ok(Speedscope { stacks, title: job.title.into(), names: [name.join(", "), baseline.unwrap_or_default()] })
+}
+
+impl Document for Speedscope {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (stacks, symbols, listed) = (&self.stacks, self.stacks.costs.symbols(), self.stacks.with_cost());
+        let (mut frames, mut numbers) = (Vec::new(), HashMap::<FunctionId, usize>::default());
+        for stack in nodes_in_use(stacks, &listed) {
+            numbers.entry(symbols.function_of(stacks.stacks().frame(stack))).or_insert_with_key(
+                |&function| {
+                    frames.push(Frame { name: symbols.name(function), file: symbols.file(function) });
+                    frames.len() - 1
+                },
+            );
+        }
+        let sample = |&stack: &StackId| -> Vec<usize> {
+            functions(stacks, stack).iter().map(|function| numbers[function]).collect()
+        };
+        let unit = if stacks.costs.unit() == Unit::Count { "none" } else { stacks.costs.unit().name() };
+        let profiles = stacks.own.iter().zip(&self.names).map(|(own, name)| {
+            let of_side = || listed.iter().filter(|stack| own[stack.index()] != 0);
+            let weights: Vec<i64> = of_side().map(|stack| own[stack.index()]).collect();
+            let end_value = weights.iter().copied().fold(0, i64::saturating_add);
+            let samples = Streamed::new(of_side().map(sample));
+            Sampled { r#type: "sampled", name, unit, start_value: 0, end_value, samples, weights }
+        });
+        let file = File {
+            schema: "https://www.speedscope.app/file-format-schema.json",
+            exporter: concat!("proftui@", env!("CARGO_PKG_VERSION")),
+            name: &self.title,
+            shared: Shared { frames },
+            profiles: profiles.collect(),
+        };
+        write_json(out, &file)
+    }
+}

@@ -1,0 +1,47 @@
+//! The colours of bars. All are light enough for dark text.
+
+use std::fmt;
+
+use crate::analysis::Figures;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Colour([f64; 3]);
+
+impl Colour {
+    /// What is no function: the root, a module, pruned rows, or a change that is unknown.
+    pub const GREY: Colour = Colour([205.0, 209.0, 214.0]);
+    pub const UNCHANGED: Colour = Colour([240.0, 237.0, 231.0]);
+    /// Orange and blue stay apart in every common kind of colour blindness.
+    pub const GREW: Colour = Colour([241.0, 134.0, 39.0]);
+    pub const SHRANK: Colour = Colour([88.0, 160.0, 222.0]);
+
+    /// A warm colour that is the same for a function in every picture. `key` is a hash.
+    pub fn of_function(key: u64) -> Colour {
+        const CORAL: Colour = Colour([240.0, 116.0, 84.0]);
+        const GOLD: Colour = Colour([250.0, 205.0, 84.0]);
+        const CREAM: Colour = Colour([255.0, 240.0, 214.0]);
+        let [hue, tint, ..] = key.to_le_bytes().map(|byte| f64::from(byte) / 255.0);
+        CORAL.towards(GOLD, hue).towards(CREAM, 0.35 * tint)
+    }
+
+    /// The stronger, the larger the change is beside the node's own size.
+    pub fn of_change(Figures { new, old }: Figures) -> Colour {
+        let Some((new, old)) = new.total.zip(old.total).map(|(new, old)| (new as f64, old as f64)) else {
+            return Colour::GREY;
+        };
+        let change = (new - old) / new.abs().max(old.abs()).max(1.0);
+        let full = if change > 0.0 { Colour::GREW } else { Colour::SHRANK };
+        Colour::UNCHANGED.towards(full, change.abs().min(1.0).sqrt())
+    }
+
+    fn towards(self, other: Colour, share: f64) -> Colour {
+        Colour([0, 1, 2].map(|part| self.0[part] + (other.0[part] - self.0[part]) * share))
+    }
+}
+
+impl fmt::Display for Colour {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let [red, green, blue] = self.0.map(|part| part.round() as u8);
+        write!(out, "#{red:02x}{green:02x}{blue:02x}")
+    }
+}

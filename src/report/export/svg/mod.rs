@@ -1,0 +1,191 @@
+//! A flame graph in one file, with no script: the tooltips are `<title>` elements.
+
+mod colour;
+mod layout;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use colour::Colour;
+use html_escape::encode_text;
+use layout::{Bar, Layout, MAX_DEPTH};
+
+use super::{Document, Job};
+use crate::analysis::{Costs, Figures, Node, Tree, tree_costs};
+use crate::input::Cancelled;
+use crate::model::{Direction, Kind, Shape};
+use crate::report::table::{cell, change_cell};
+use crate::report::{caveats, total_text};
+use crate::text::units::percent;
+use crate::text::width::{cut_end, cut_start, wrap};
+
+/// Sizes in pixels.
+const PAGE: usize = 1200;
+const MARGIN: usize = 16;
+const ROW: usize = 18;
+const PADDING: f64 = 4.0;
+/// The advance of the labels' monospaced font.
+const CELL: f64 = 6.7;
+
+/// Lengths in cells.
+const MIN_LABEL: usize = 3;
+const MAX_TOOLTIP_NAME: usize = 400;
+const MAX_TITLE: usize = 100;
+const MAX_NOTE: usize = 165;
+
+const STYLE: &str = "\
+text{font:11px 'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#1f2328;pointer-events:none}\
+.title,.note{font-family:system-ui,'DejaVu Sans',Helvetica,Arial,sans-serif;pointer-events:auto}\
+.title{font-size:18px;font-weight:600}.note{font-size:12px;fill:#57606a}\
+.inferred{stroke:#1f2328;stroke-width:.7;stroke-dasharray:3 2}g:hover rect{stroke:#1f2328}";
+
+pub struct FlameGraph {
+    costs: Arc<Costs>,
+    direction: Direction,
+    bars: Vec<Bar>,
+    title: String,
+    /// The lines below the title.
+    notes: Vec<String>,
+}
+
+pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
+    let costs = Arc::new(tree_costs(job.profile, job.query, job.progress)?);
+    job.warnings.extend(costs.warnings.iter().cloned());
+    let direction = if costs.shape == Shape::Flat { Direction::TopDown } else { job.query.direction };
+    let tree = Tree::new(Arc::clone(&costs), direction, job.progress)?;
+    let layout = Layout::new(&tree, (PAGE - 2 * MARGIN) as f64, job.progress)?;
+    if layout.omits_deep {
+        job.warn(format!("only {MAX_DEPTH} levels are drawn; try --collapse-recursion or --show-from"));
+    }
+    let reading = match (costs.shape, direction) {
+        (Shape::Flat, _) => {
+            "A flat table: functions stand on their source file and module, which are not callers."
+        }
+        (_, Direction::TopDown) => "Top-down: each function stands on its caller.",
+        (_, Direction::BottomUp) => "Bottom-up: callers hang below the function that they call.",
+    };
+    let mut notes = vec![format!("{}: {}. {reading}", job.measure(), total_text(&costs))];
+    notes.extend(job.query.baseline.iter().map(|baseline| {
+        format!("Compared with {}. A bar is as wide as its old and new cost together.", baseline.label())
+    }));
+    notes.extend(caveats(job.profile, job.query, &costs));
+    let remarks = [
+        (layout.bars.iter().any(|bar| bar.node.inferred), "The place of a dashed bar is inferred."),
+        (layout.omits_narrow, "The narrowest bars are left out."),
+    ];
+    notes.extend(remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, remark)| remark.into()));
+    notes.extend(job.warnings.iter().map(|warning| format!("Warning: {warning}")));
+    let lines = notes
+        .iter()
+        .flat_map(|note| wrap(&cut_end(note, 3 * MAX_NOTE), MAX_NOTE).map(str::to_owned).collect::<Vec<_>>());
+    let title = cut_start(job.title, MAX_TITLE).into_owned();
+    Ok(FlameGraph { costs, direction, bars: layout.bars, title, notes: lines.collect() })
+}
+
+impl Document for FlameGraph {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let depth = self.bars.iter().map(|bar| bar.node.depth).max().unwrap_or(0);
+        let line = |number: usize| MARGIN + ROW + 4 + number * ROW;
+        let top = line(self.notes.len() + 1 + usize::from(self.costs.is_comparison()));
+        let (height, title) = (top + (depth + 1) * ROW + MARGIN, encode_text(&self.title));
+        writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+        writeln!(
+            out,
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{PAGE}" height="{height}" viewBox="0 0 {PAGE} {height}">"#
+        )?;
+        writeln!(out, "<title>{title}</title>\n<style>{STYLE}</style>")?;
+        writeln!(out, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
+        writeln!(out, r#"<text class="title" x="{MARGIN}" y="{}">{title}</text>"#, line(0) - 4)?;
+        for (number, note) in self.notes.iter().enumerate() {
+            write_note(out, MARGIN, line(number + 1), note)?;
+        }
+        if self.costs.is_comparison() {
+            write_legend(out, line(self.notes.len() + 1))?;
+        }
+        for bar in &self.bars {
+            let row =
+                if self.direction == Direction::TopDown { depth - bar.node.depth } else { bar.node.depth };
+            self.write_bar(out, bar, top + row * ROW)?;
+        }
+        writeln!(out, "</svg>")
+    }
+}
+
+fn write_note(out: &mut dyn Write, x: usize, y: usize, note: &str) -> io::Result<()> {
+    writeln!(out, r#"<text class="note" x="{x}" y="{y}">{}</text>"#, encode_text(note))
+}
+
+fn write_legend(out: &mut dyn Write, y: usize) -> io::Result<()> {
+    let entries = [
+        (Colour::GREW, "grew"),
+        (Colour::SHRANK, "shrank"),
+        (Colour::UNCHANGED, "the same"),
+        (Colour::GREY, "unknown"),
+    ];
+    for (x, (colour, meaning)) in (MARGIN..).step_by(96).zip(entries) {
+        writeln!(out, r#"<rect x="{x}" y="{}" width="12" height="12" rx="2" fill="{colour}"/>"#, y - 10)?;
+        write_note(out, x + ROW, y, meaning)?;
+    }
+    Ok(())
+}
+
+impl FlameGraph {
+    fn write_bar(&self, out: &mut dyn Write, &Bar { ref node, x, width }: &Bar, y: usize) -> io::Result<()> {
+        let (x, height) = (x + MARGIN as f64, ROW - 1);
+        // The gap between bars must not swallow a narrow one.
+        let (drawn, fill) = (width - (width / 4.0).min(1.0), self.colour(node));
+        let class = if node.inferred { r#" class="inferred""# } else { "" };
+        write!(out, "<g><title>{}</title>", encode_text(&self.tooltip(node)))?;
+        write!(
+            out,
+            r#"<rect{class} x="{x:.2}" y="{y}" width="{drawn:.2}" height="{height}" rx="2" fill="{fill}"/>"#
+        )?;
+        let room = ((width - 2.0 * PADDING) / CELL) as usize;
+        if room >= MIN_LABEL {
+            let label = self.label(node, room);
+            write!(out, r#"<text x="{:.2}" y="{}">{}</text>"#, x + PADDING, y + 12, encode_text(&label))?;
+        }
+        writeln!(out, "</g>")
+    }
+
+    fn colour(&self, node: &Node) -> Colour {
+        let symbols = self.costs.symbols();
+        match (node.depth > 0).then(|| symbols.kind(node.function)) {
+            _ if self.costs.is_comparison() => Colour::of_change(node.figures),
+            None | Some(Kind::Pruned) => Colour::GREY,
+            Some(Kind::Group) if self.costs.shape == Shape::Flat => Colour::GREY,
+            Some(_) => Colour::of_function(symbols.key(node.function)),
+        }
+    }
+
+    /// The short name, and its share or its change if there is room. The end of a name tells the most.
+    fn label(&self, node: &Node, room: usize) -> String {
+        let name = if node.depth == 0 { "all" } else { self.costs.symbols().short_name(node.function) };
+        let figure = match self.costs.is_comparison() {
+            true => change_cell(node.figures.change().total, self.costs.unit()),
+            false => percent(node.figures.new.total.unwrap_or(0), self.costs.total),
+        };
+        let name = cut_start(name, room);
+        let with_figure = format!("{name} ({figure})");
+        if crate::text::width::width(&with_figure) <= room { with_figure } else { name.into_owned() }
+    }
+
+    fn tooltip(&self, node: &Node) -> String {
+        let (unit, figures @ Figures { new, old }) = (self.costs.unit(), node.figures);
+        let name = if node.depth == 0 { "all" } else { self.costs.symbols().name(node.function) };
+        let line = |part: &str, old: Option<i64>, new: Option<i64>, change| match new {
+            Some(new) if !self.costs.is_comparison() => {
+                format!("\n{part}: {} ({})", unit.exact(new), percent(new, self.costs.total))
+            }
+            _ => {
+                format!("\n{part}: {} → {} ({})", cell(old, unit), cell(new, unit), change_cell(change, unit))
+            }
+        };
+        let mut text = cut_end(name, MAX_TOOLTIP_NAME).into_owned();
+        text += &line("Total", old.total, new.total, figures.change().total);
+        if node.depth > 0 && [old.own, new.own].into_iter().flatten().any(|own| own != 0) {
+            text += &line("Self", old.own, new.own, figures.change().own);
+        }
+        text
+    }
+}

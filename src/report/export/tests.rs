@@ -1,0 +1,259 @@
+//! Exports, read back by the readers of their formats.
+
+use std::sync::Arc;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::analysis::Transform;
+use crate::analysis::testing::*;
+use crate::formats::testing::{open, stacks};
+use crate::model::{Builder, Direction, Site, StackId};
+
+const LISTS_OF_STACKS: [Target; 3] = [Target::Folded, Target::Pprof, Target::Speedscope];
+
+fn export(profile: &Profile, query: &Query, target: Target) -> (Vec<u8>, String) {
+    let (export, mut bytes) =
+        (Export::new(profile, query, target, "run", &Progress::default()).unwrap(), Vec::new());
+    export.write(&mut bytes).unwrap();
+    (bytes, export.warnings().join("\n"))
+}
+
+fn text(profile: &Profile, query: &Query, target: Target) -> String {
+    String::from_utf8(export(profile, query, target).0).unwrap()
+}
+
+/// The stacks that a reader finds in the export, and the export's warnings.
+fn read_back(profile: &Profile, query: &Query, target: Target) -> (Vec<String>, String) {
+    let (bytes, warnings) = export(profile, query, target);
+    let copy = open(bytes);
+    (stacks(&copy, &copy.metric(copy.default_metric).name), warnings)
+}
+
+fn named(names: &[&str]) -> Arc<Profile> {
+    profile_with(&[], |builder| {
+        for name in names {
+            let frame = builder.frame(Site::named(name));
+            let stack = builder.stack([frame, frame]);
+            builder.cost(stack, Default::default(), 1);
+        }
+    })
+}
+
+fn random_profile() -> impl Strategy<Value = Arc<Profile>> {
+    let frames = ["a", "b@m/x.c:1", "b@m/x.c:2", "f<T>(int, \"ü\")", "step 2", "c@n"];
+    let line = (prop::collection::vec(prop::sample::select(frames.to_vec()), 0..6), 1..1i64 << 40);
+    prop::collection::vec(line, 0..10).prop_map(|lines| {
+        let lines: Vec<String> =
+            lines.iter().map(|(frames, cost)| format!("main;{} {cost}", frames.join(";"))).collect();
+        profile(&lines.iter().map(String::as_str).chain(["main;step 2 1"]).collect::<Vec<_>>())
+    })
+}
+
+proptest! {
+    #[test]
+    fn exports_read_back_with_the_same_costs(profile in random_profile()) {
+        for target in LISTS_OF_STACKS {
+            prop_assert_eq!(read_back(&profile, &Query::default(), target), (stacks(&profile, "cost"), String::new()));
+        }
+    }
+
+    #[test]
+    fn both_sides_of_a_comparison_read_back(new in random_profile(), old in random_profile()) {
+        for (target, metric) in [(Target::Folded, "samples"), (Target::Pprof, "cost")] {
+            let copy = open(export(&new, &against(&new, &old), target).0);
+            prop_assert_eq!(stacks(&copy, &copy.metric(copy.default_metric).name), stacks(&new, "cost"));
+            prop_assert_eq!(stacks(&copy, &format!("{metric} before")), stacks(&old, "cost"));
+        }
+    }
+}
+
+#[test]
+fn the_filters_apply_and_cost_with_an_empty_stack_stays() {
+    let profile = profile(&["main;a;b 4", "main 2", "other 1"]);
+    let transforms = [Transform::Focus(pattern("main")), Transform::Hide(pattern("main"))];
+    let query = Query { direction: Direction::BottomUp, ..filtered(&profile, transforms) };
+    for target in LISTS_OF_STACKS {
+        assert_eq!(read_back(&profile, &query, target).0, [" 2", "a;b 4"], "{target:?}");
+    }
+    assert_eq!(
+        export(&profile, &query, Target::Csv).1,
+        "2 of the total has an empty stack, and so is in no row"
+    );
+}
+
+#[test]
+fn a_flat_table_gets_no_callers() {
+    let table = flat_table(&[("main@app/main.c:0", 1, 7), ("sort@app/sort.c:0", 6, 6)]);
+    for target in LISTS_OF_STACKS {
+        let (stacks, warnings) = read_back(&table, &Query::default(), target);
+        assert_eq!(stacks, ["main 1", "sort 6"]);
+        assert!(warnings.starts_with("a flat table has no callers"));
+    }
+    assert_eq!(
+        text(&table, &against(&table, &profile(&["main;sort 5"])), Target::Folded),
+        "main 0 1\nsort 5 6\n"
+    );
+    assert!(text(&table, &Query::default(), Target::Svg).contains("which are not callers"));
+}
+
+#[test]
+fn estimated_stacks_say_so() {
+    for target in LISTS_OF_STACKS {
+        assert!(export(&call_graph(), &Query::default(), target).1.contains("estimated"));
+    }
+    assert!(text(&call_graph(), &Query::default(), Target::Svg).contains("Estimated"));
+    assert_eq!(export(&call_graph(), &Query::default(), Target::Csv).1, "");
+}
+
+#[test]
+fn only_pprof_holds_a_negative_rounding_rest() {
+    let rounded = |builder: &mut Builder| builder.metric_mut(Default::default()).resolution = 1;
+    let profile = profile_with(&["main -1", "main;a 6", "main;b 5"], rounded);
+    assert_eq!(read_back(&profile, &Query::default(), Target::Pprof).0, ["main -1", "main;a 6", "main;b 5"]);
+    for target in [Target::Folded, Target::Speedscope] {
+        let (stacks, warnings) = read_back(&profile, &Query::default(), target);
+        assert_eq!(stacks, ["main;a 6", "main;b 5"]);
+        assert!(warnings.contains("the total is 1 too high"), "{warnings}");
+    }
+}
+
+#[test]
+fn fractions_are_rounded_to_the_same_total() {
+    let profile = open("m;a 0.4\nm;b 0.4\nm;c 0.4\nm;d 0.4\nm;e 0.4\n");
+    let (stacks, warnings) = read_back(&profile, &Query::default(), Target::Folded);
+    assert_eq!(stacks, ["m;b 1", "m;d 1"]);
+    assert!(warnings.contains("rounded"));
+}
+
+#[test]
+fn folded_names_cannot_split_or_become_comments() {
+    let (stacks, warnings) = read_back(&named(&["[u8; 4]", "#private"]), &Query::default(), Target::Folded);
+    assert_eq!(stacks, ["[u8: 4];[u8: 4] 1", "_#private;_#private 1"]);
+    assert_eq!(warnings.lines().count(), 2);
+}
+
+#[test]
+fn folded_names_that_end_in_numbers_are_not_read_as_counts() {
+    let profile = profile(&["m;step 1 5", "m;step 2 7"]);
+    assert_eq!(read_back(&profile, &Query::default(), Target::Folded).0, ["m;step 1 5", "m;step 2 7"]);
+}
+
+#[test]
+fn pprof_keeps_modules_files_lines_and_inlining() {
+    let inlined = Site { inlined: true, ..site("swap@app/sort.h:2") };
+    let sites = [site("main@app/main.c:3"), inlined, site("main@app/main.c:4"), site("memcpy@libc")];
+    let profile = profile_with(&[], |builder| {
+        let frames = sites.map(|site| builder.frame(site));
+        for pair in frames.chunks(2) {
+            let stack = builder.stack(pair.iter().copied());
+            builder.cost(stack, Default::default(), 1);
+        }
+    });
+    let copy = open(export(&profile, &Query::default(), Target::Pprof).0);
+    assert_eq!(
+        copy.stacks.ids().map(|stack| copy.symbols.site(copy.stacks.frame(stack))).collect::<Vec<_>>(),
+        sites
+    );
+}
+
+#[test]
+fn speedscope_has_the_baseline_as_a_second_profile() {
+    let (new, old) = (profile(&["a;b 3"]), profile(&["a;c 2"]));
+    let file: serde_json::Value =
+        serde_json::from_str(&text(&new, &against(&new, &old), Target::Speedscope)).unwrap();
+    let [new, old] =
+        [0, 1].map(|side| ["name", "samples", "weights"].map(|key| file["profiles"][side][key].to_string()));
+    assert_eq!([new, old], [[r#""cost""#, "[[0,1]]", "[3]"], [r#""baseline: old""#, "[[0,2]]", "[2]"]]);
+}
+
+#[test]
+fn csv_has_a_row_for_each_function_and_nothing_for_what_is_unknown() {
+    let (new, old) =
+        (profile(&["main@app/m.c:1;f(a, b) 3"]), profile_with(&["main 2"], Builder::set_partial));
+    let rows = |query| text(&new, &query, Target::Csv).replace("\"cost\",\"count\",", "");
+    assert!(
+        rows(Query::default())
+            .ends_with("\"total\"\n\"f(a, b)\",\"\",\"\",3,3\n\"main\",\"app\",\"m.c\",0,3\n")
+    );
+    assert!(rows(against(&new, &old)).ends_with("0,3,2,2\n\"f(a, b)\",\"\",\"\",3,3,\"\",\"\"\n"));
+}
+
+#[test]
+fn names_stay_text() {
+    let (markup, formula) = ("</title><script>alert(\"&\")</script>", "=HYPERLINK(\"x\")");
+    let profile = named(&[markup, formula, "-[View draw]", "\x1b[2J"]);
+    let svg = text(&profile, &Query::default(), Target::Svg);
+    assert!(
+        !svg.contains("<script") && !svg.contains('\x1b') && svg.contains("&lt;script&gt;alert(\"&amp;\")")
+    );
+    assert!(
+        read_back(&profile, &Query::default(), Target::Speedscope)
+            .0
+            .contains(&format!("{markup};{markup} 1"))
+    );
+    let (table, warnings) = export(&profile, &Query::default(), Target::Csv);
+    let rows = ::csv::Reader::from_reader(&table[..]).into_records();
+    let names: Vec<String> = rows.map(|row| row.unwrap()[0].to_owned()).collect();
+    assert_eq!(names, [markup, &format!("'{formula}"), "'-[View draw]", r"\x1b[2J"]);
+    assert!(warnings.starts_with("in 2 rows"));
+}
+
+/// An attribute of each bar of a function.
+fn bars<'a>(svg: &'a str, name: &str, attribute: &str) -> Vec<&'a str> {
+    let value = |bar: &'a str| bar.split(&format!(" {attribute}=\"")).nth(1)?.split('"').next();
+    svg.split(&format!("<g><title>{name}\n")).skip(1).filter_map(value).collect()
+}
+
+#[test]
+fn a_flame_graph_is_drawn_to_scale_in_either_direction() {
+    let profile = profile(&["main;left;leaf 3", "main;right;leaf 1"]);
+    let svg = |direction| text(&profile, &Query { direction, ..Query::default() }, Target::Svg);
+    let y = |svg: &str, name| bars(svg, name, "y")[0].parse::<u32>().unwrap();
+    let (down, up) = (svg(Direction::TopDown), svg(Direction::BottomUp));
+    // Three quarters and one quarter of 1,168 pixels, less the gap.
+    assert_eq!(bars(&down, "leaf", "width"), ["875.00", "291.00"]);
+    assert_eq!(bars(&up, "leaf", "width"), ["1167.00"]);
+    assert!(y(&down, "all") > y(&down, "main") && y(&up, "all") < y(&up, "leaf"));
+    assert_eq!(bars(&down, "leaf", "fill"), bars(&up, "leaf", "fill").repeat(2));
+    assert!(down.contains("<title>leaf\nTotal: 3 (75.0%)\nSelf: 3 (75.0%)</title>"));
+}
+
+#[test]
+fn a_compared_flame_graph_is_orange_and_blue_and_names_its_filters() {
+    let (new, old) = (profile(&["m;fresh 3", "m;same 1"]), profile(&["m;fixed 3", "m;same 1"]));
+    let query = Query { transforms: vec![Transform::Hide(pattern("^m$"))], ..against(&new, &old) };
+    let svg = text(&new, &query, Target::Svg);
+    assert_eq!(
+        ["fresh", "fixed", "same"].map(|name| bars(&svg, name, "fill")[0]),
+        ["#f18627", "#58a0de", "#f0ede7"]
+    );
+    assert!(svg.contains("Filtered: hide ^m$"));
+}
+
+#[test]
+fn deep_stacks_export_and_a_flame_graph_is_bounded() {
+    let profile = profile_with(&[], |builder| {
+        let frame = builder.frame(Site::named("recurse"));
+        for (number, depth) in (0..1000).map(|number| (number, if number == 0 { 100_000 } else { 20 })) {
+            let outermost = builder.frame(Site::named(&format!("f{number}")));
+            let start = builder.push(StackId::ROOT, outermost);
+            let stack = (1..depth).fold(start, |stack, _| builder.push(stack, frame));
+            builder.cost(stack, Default::default(), if number == 0 { 50 } else { 1 });
+        }
+    });
+    for target in LISTS_OF_STACKS {
+        assert!(read_back(&profile, &Query::default(), target).0 == stacks(&profile, "cost"), "{target:?}");
+    }
+    let svg = text(&profile, &Query::default(), Target::Svg);
+    assert_eq!(svg.matches("<g>").count(), 10_000);
+    assert!(svg.contains("only 400 levels are drawn") && svg.contains("narrowest bars are left out"));
+}
+
+#[test]
+fn nothing_at_all_exports() {
+    let profile = profile(&[]);
+    for target in Target::ALL {
+        assert!(!export(&profile, &Query::default(), target).0.is_empty(), "{target:?}");
+    }
+}
