@@ -1,0 +1,273 @@
+//! Adds whole profiles together.
+
+use foldhash::HashSet;
+
+use super::{
+    Builder, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Result, Shape, Snapshot, Span,
+    StackId, ThreadId,
+};
+use crate::text::units::counted;
+
+/// Sums profiles one at a time, and keeps nothing of them but the sum.
+///
+/// The first sets the shape, the default metric and the direction. Samples lose their times: each file has a clock of
+/// its own, and without times the repeats of a stack take no room.
+#[derive(Debug, Default)]
+pub struct Merger {
+    builder: Builder,
+    /// The header of the sum so far: what the first profile says, less the facts on which others disagree.
+    header: Profile,
+    count: usize,
+    /// By the sum's metrics.
+    tallies: Vec<Tally>,
+    /// Which snapshot each heap profile gave.
+    snapshots: Vec<String>,
+}
+
+/// What the profiles have given of one metric.
+#[derive(Debug, Default)]
+struct Tally {
+    profiles: usize,
+    /// How many of those state totals.
+    stating: usize,
+    /// The functions that some profile has a cost for, but no stated total.
+    unstated: HashSet<FunctionId>,
+}
+
+/// A profile, with the ids that its frames and metrics have in the sum.
+struct Addend<'a> {
+    profile: &'a Profile,
+    frames: Vec<FrameId>,
+    metrics: Vec<MetricId>,
+    snapshot: Option<&'a Snapshot>,
+}
+
+impl Merger {
+    /// `name` goes before the profile's warnings.
+    pub fn add(&mut self, profile: &Profile, name: &str) -> Result<()> {
+        if self.count > 0 {
+            self.check_fit(profile)?;
+        }
+        let metrics =
+            profile.metrics.iter().map(|metric| self.metric(metric, profile.shape)).collect::<Result<_>>()?;
+        let frames =
+            profile.symbols.frames().map(|frame| self.builder.frame(profile.symbols.site(frame))).collect();
+        let timeline = profile.timeline.as_ref();
+        let snapshot = timeline.and_then(|timeline| timeline.snapshots.get(timeline.default_position()?));
+        let addend = Addend { profile, frames, metrics, snapshot };
+        self.add_header(&addend, name);
+        self.add_samples(&addend)?;
+        if profile.shape != Shape::Exact {
+            self.add_stated(&addend);
+        }
+        self.count += 1;
+        self.builder.check(usize::MAX)
+    }
+
+    fn check_fit(&self, profile: &Profile) -> Result<()> {
+        let kind = |shape| match shape {
+            Shape::Exact => "whole stacks",
+            Shape::Estimated => "a call graph",
+            Shape::Flat => "a flat table",
+        };
+        let (wanted, own) = (&self.header.metrics[0], profile.metric(profile.default_metric));
+        let has_wanted =
+            profile.metrics.iter().any(|metric| metric.name == wanted.name && metric.unit == wanted.unit);
+        if profile.shape != self.header.shape {
+            Err(Problem::new(format!(
+                "it holds {} and the files before it {}, so their callers cannot be added; export each to folded stacks and merge those",
+                kind(profile.shape),
+                kind(self.header.shape)
+            )))
+        } else if own.unit != wanted.unit && !has_wanted {
+            Err(Problem::new(format!(
+                "the units differ: its `{}` is in {}, and `{}` of the files before it in {}",
+                own.name,
+                own.unit.name(),
+                wanted.name,
+                wanted.unit.name()
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The sum's metric of the same name and unit, in parts fine enough for both.
+    fn metric(&mut self, metric: &Metric, shape: Shape) -> Result<MetricId> {
+        let mut id = self.builder.metric(&metric.name, metric.unit);
+        if self.builder.metric_mut(id).unit != metric.unit {
+            id = self.builder.metric(&format!("{} ({})", metric.name, metric.unit.name()), metric.unit);
+        }
+        let sum = self.builder.metric_mut(id);
+        if id.index() == self.tallies.len() {
+            (sum.has_self, sum.parts) = (metric.has_self, metric.parts);
+            self.tallies.push(Tally::default());
+        }
+        let refusal = |cause| {
+            Problem::new(format!(
+                "its `{}` cannot be added to that of the files before it: {cause}",
+                metric.name
+            ))
+        };
+        if sum.has_self != metric.has_self {
+            return Err(refusal("only one of them gives self costs"));
+        }
+        // Stated totals and calls are not scaled.
+        let parts = common_multiple(sum.parts, metric.parts)
+            .filter(|_| shape == Shape::Exact || sum.parts == metric.parts);
+        sum.resolution = sum.resolution.max(metric.resolution);
+        self.builder.divide_metric(id, parts.ok_or_else(|| refusal("they count in different fractions"))?);
+        self.tallies[id.index()].profiles += 1;
+        Ok(id)
+    }
+
+    fn add_header(&mut self, &Addend { profile, ref metrics, snapshot, .. }: &Addend, name: &str) {
+        let (builder, header, id) =
+            (&mut self.builder, &mut self.header, |own: MetricId| metrics[own.index()]);
+        if self.count == 0 {
+            let default = profile.metric(profile.default_metric);
+            (header.format, header.shape, header.facts) =
+                (profile.format, profile.shape, profile.facts.clone());
+            header.metrics.push(Metric::new(&default.name, default.unit));
+            builder.set_default_metric(id(profile.default_metric));
+            builder.set_default_direction(profile.default_direction);
+        }
+        header.format = if header.format == profile.format { profile.format } else { "mixed" };
+        header.facts.retain(|fact| profile.facts.contains(fact));
+        header.mark = header.mark.or(profile.mark.map(|(word, metric)| (word, id(metric))));
+        header.has_allocator_frames |= profile.has_allocator_frames;
+        header.is_partial |= profile.is_partial;
+        for mean in &profile.means {
+            if header.means.iter().all(|known| known.name != mean.name) {
+                header.means.push(Mean { dividend: id(mean.dividend), divisor: id(mean.divisor), ..*mean });
+            }
+        }
+        if !profile.ratios.is_empty() {
+            builder.warn(None, "ratios do not add up, so they are left out");
+        }
+        if let Some(snapshot) =
+            snapshot.filter(|_| profile.metrics.iter().any(|metric| metric.span == Span::Snapshot))
+        {
+            let lack = if snapshot.samples.is_none() { ", which has no tree" } else { "" };
+            self.snapshots.push(format!("snapshot {} of {name}{lack}", snapshot.number));
+        }
+        profile.warnings.iter().for_each(|warning| builder.warn(None, format!("{name}: {warning}")));
+    }
+
+    fn add_samples(&mut self, addend: &Addend) -> Result<()> {
+        let (Addend { profile, metrics, snapshot, .. }, builder) = (addend, &mut self.builder);
+        let threads: Vec<ThreadId> = profile.threads.iter().map(|name| builder.thread(name)).collect();
+        let stacks = addend.copy_stacks(builder);
+        for (own, &metric) in profile.metric_ids().zip(metrics) {
+            let factor = builder.metric_mut(metric).parts / profile.metric(own).parts;
+            for (sample, value) in addend.values(own) {
+                let value = value
+                    .checked_mul(factor)
+                    .ok_or_else(|| Problem::new("a cost overflows 64 bits, which is the limit"))?;
+                let (stack, thread) = (profile.samples.stacks()[sample], profile.samples.thread(sample));
+                let row = builder.sample(stacks[stack.index()], threads[thread.index()], None);
+                builder.add(row, metric, value);
+            }
+            if let Some(snapshot) =
+                snapshot.filter(|at| at.samples.is_none() && profile.metric(own).span == Span::Snapshot)
+            {
+                builder.cost(StackId::ROOT, metric, snapshot.heap.saturating_mul(factor));
+                self.header.is_partial = true;
+            }
+        }
+        let inferred = profile.inferred.iter().map(|stack| stacks[stack.index()]);
+        self.header.inferred.extend(inferred.filter(|&stack| stack != StackId::ROOT));
+        self.header.inferred.sort_unstable();
+        self.header.inferred.dedup();
+        Ok(())
+    }
+
+    /// Adds the inclusive costs and the calls of a flat table or a call graph.
+    fn add_stated(&mut self, addend: &Addend) {
+        let (Addend { profile, frames, metrics, .. }, builder) = (addend, &mut self.builder);
+        let in_sum = |own| builder.symbols().function_of(frames[profile.symbols.first_frame(own).index()]);
+        let functions: Vec<FunctionId> = profile.symbols.functions().map(in_sum).collect();
+        for (own, &metric) in profile.metric_ids().zip(metrics) {
+            let (stated, tally) = (&profile.metric(own).stated_totals, &mut self.tallies[metric.index()]);
+            stated.iter().for_each(|(function, &total)| {
+                builder.state_total(functions[function.index()], metric, total)
+            });
+            tally.stating += usize::from(!stated.is_empty() || addend.values(own).next().is_none());
+            let frames = addend
+                .values(own)
+                .flat_map(|(sample, _)| profile.stacks.frames(profile.samples.stacks()[sample]));
+            let unstated = frames
+                .map(|frame| profile.symbols.function_of(frame))
+                .filter(|own| !stated.contains_key(own));
+            tally.unstated.extend(unstated.map(|own| functions[own.index()]));
+        }
+        let mut costs = vec![0; self.tallies.len()];
+        for call in profile.graph.calls() {
+            profile
+                .metric_ids()
+                .zip(metrics)
+                .for_each(|(own, metric)| costs[metric.index()] = call.cost(own));
+            builder.call(functions[call.caller.index()], functions[call.callee.index()], call.count, &costs);
+        }
+    }
+
+    pub fn finish(self) -> Result<Profile> {
+        let Merger { mut builder, header, count, tallies, snapshots } = self;
+        builder.fact("Merged", &counted(count, "file"));
+        header.facts.iter().for_each(|(label, text)| builder.fact(label, text));
+        let mut warnings = Vec::new();
+        if !snapshots.is_empty() {
+            warnings.push(format!("a heap profile adds only its default snapshot: {}", snapshots.join("; ")));
+        }
+        for (at, Tally { profiles, stating, unstated }) in tallies.into_iter().enumerate() {
+            let metric = builder.metric_mut(MetricId::at(at));
+            // A total that lacks one file's part would be too low.
+            metric.stated_totals.retain(|function, _| stating == profiles && !unstated.contains(function));
+            if profiles < count {
+                warnings.push(format!("`{}` is in only {profiles} of the {count} files", metric.name));
+            }
+        }
+        let mut sum = builder.finish(header.format)?;
+        // These come first, since a file's own warnings may be many.
+        sum.warnings.splice(..0, warnings.into_iter().map(Problem::new));
+        let Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, .. } = header;
+        Ok(Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, ..sum })
+    }
+}
+
+impl Addend<'_> {
+    /// The samples that count in a metric, with their costs.
+    fn values(&self, metric: MetricId) -> impl Iterator<Item = (usize, i64)> {
+        let samples = &self.profile.samples;
+        let rows = match self.snapshot.filter(|_| self.profile.metric(metric).span == Span::Snapshot) {
+            Some(snapshot) => snapshot.samples.clone().unwrap_or_default(),
+            None => 0..samples.values(metric).len(),
+        };
+        rows.map(move |row| (row, samples.value(metric, row))).filter(|&(_, value)| value != 0)
+    }
+
+    /// Copies the stacks that have a cost, and not those of other snapshots. The others get the root.
+    fn copy_stacks(&self, builder: &mut Builder) -> Vec<StackId> {
+        let Profile { stacks, samples, .. } = self.profile;
+        let mut uses = vec![0; stacks.count()];
+        for (sample, _) in self.profile.metric_ids().flat_map(|metric| self.values(metric)) {
+            uses[samples.stacks()[sample].index()] = 1;
+        }
+        stacks.accumulate(&mut uses);
+        let mut copies = vec![StackId::ROOT; stacks.count()];
+        for stack in stacks.ids().filter(|stack| uses[stack.index()] > 0) {
+            let (parent, frame) = (stacks.parent(stack), stacks.frame(stack));
+            copies[stack.index()] = builder.push(copies[parent.index()], self.frames[frame.index()]);
+        }
+        copies
+    }
+}
+
+/// The least common multiple of two positive numbers, unless it overflows.
+fn common_multiple(a: i64, b: i64) -> Option<i64> {
+    let (mut divisor, mut rest) = (a, b);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    a.checked_div(divisor)?.checked_mul(b)
+}
