@@ -1,6 +1,6 @@
 //! Notices stacks that do not reach their root.
 
-use crate::model::{Kind, Profile, Shape, StackId};
+use crate::model::{Direction, Kind, Profile, Shape, StackId};
 use crate::text::units::percent;
 
 /// Below this share, broken stacks do not change the picture.
@@ -29,8 +29,11 @@ pub fn broken_stacks(profile: &Profile) -> Option<String> {
         }
     }
     let (whole, heaviest) = (by_root.iter().sum::<i128>(), by_root.iter().copied().max()?);
-    // A program's real entry point often has no name, but then most stacks start there.
-    let is_nameless = |root| symbols.kind(root) == Kind::Unknown && by_root[root.index()] * 2 < whole;
+    // A program's real entry point often has no name, but then most stacks start there. Heap profilers need no frame
+    // pointers, and their nameless root is the dynamic loader.
+    let is_heap = profile.default_direction == Direction::BottomUp;
+    let is_nameless =
+        |root| !is_heap && symbols.kind(root) == Kind::Unknown && by_root[root.index()] * 2 < whole;
     let suspects = symbols.functions().filter(|&root| is_called[root.index()] || is_nameless(root));
     let broken: i128 = suspects.map(|root| by_root[root.index()]).sum();
     (heaviest < whole && broken * 100 >= whole * NOTABLE_PERCENT).then(|| {
