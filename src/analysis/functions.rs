@@ -150,8 +150,10 @@ impl FunctionTable {
             if self.bounds.is_some() { change.saturating_abs() } else { change }
         };
         let (own, total) = (|row: &_| size(row, |cost| cost.own), |row: &_| size(row, |cost| cost.total));
+        // Where no change is certain, the largest function matters most.
+        let larger_side = |row: &FunctionRow| row.figures.new.own.max(row.figures.old.own);
         match key {
-            SortKey::Own => rows.sort_by_cached_key(|row| Reverse((own(row), total(row)))),
+            SortKey::Own => rows.sort_by_cached_key(|row| Reverse((own(row), total(row), larger_side(row)))),
             SortKey::Total => rows.sort_by_cached_key(|row| Reverse((total(row), own(row)))),
             SortKey::Growth => rows.sort_by_cached_key(|row| {
                 Reverse(self.least_change(row.figures.new.own, row.figures.old.own))
@@ -219,7 +221,8 @@ fn by_function(costs: &Costs, column: &Column, links: &Links) -> Vec<Cost> {
         hides_total && (column.is_partial || pruned_own || column.pruned_in == Direction::TopDown);
     let stated = &column.metric.stated_totals;
     let cost = |(function, tally): (FunctionId, Tally)| {
-        let absent = tally.total == 0 && !is_pruned(function) && !stated.contains_key(&function);
+        let could_hide = column.is_partial || !is_pruned(function);
+        let absent = tally.total == 0 && could_hide && !stated.contains_key(&function);
         let total = match stated.get(&function) {
             Some(&total) => Some(total),
             None if column.has_stacks || absent && !stated.is_empty() => Some(tally.total),

@@ -57,7 +57,10 @@ fn two_snapshots_are_compared() {
     let profile = growing(None);
     let since = |number| Request { base_snapshot: Some(number), ..Request::default() }.query(&profile, None);
     assert_eq!(top(&profile, &since(0).unwrap())[..2], ["cache 0/0 -> 6/6", "load 4/4 -> 2/2"]);
-    assert!(top(&profile, &since(20).unwrap()).contains(&"cache ?/? -> 6/6".into()));
+    assert_eq!(
+        top(&profile, &since(20).unwrap())[..3],
+        ["cache ?/? -> 6/6", "load ?/? -> 2/2", "(below threshold) ?/? -> 1/1"]
+    );
 }
 
 #[test]
