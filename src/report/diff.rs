@@ -8,6 +8,7 @@ use super::table::{Table, cell, change_cell};
 use super::{Report, write_cut, write_json};
 use crate::analysis::{Costs, Figures, FunctionRow, FunctionTable, SortKey};
 use crate::model::{Shape, Unit};
+use crate::text::units::counted;
 
 const READABLE_ROWS: usize = 30;
 
@@ -35,6 +36,10 @@ struct Function<'a> {
 pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()> {
     let table = FunctionTable::new(costs);
     let mut rows = table.sorted(SortKey::Own);
+    if !report.json {
+        rows.retain(|row| row.figures.new != row.figures.old);
+    }
+    let (changed, unchanged) = (rows.len(), table.rows.len() - rows.len());
     rows.retain(|row| {
         [row.figures.change().own, row.figures.change().total]
             .into_iter()
@@ -59,6 +64,9 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
     }
 
     report.write_heading(out, costs, "by change in self cost")?;
+    if changed == 0 {
+        return writeln!(out, "No {} has changed.", report.query.grouping.name());
+    }
     let mut text = Table::new([
         "Old self",
         "New self",
@@ -74,11 +82,17 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         let numbers = sides
             .into_iter()
             .flat_map(|(old, new, change)| [cell(old, unit), cell(new, unit), change_cell(change, unit)]);
-        text.row(numbers.chain([symbols.name(function).to_owned()]));
+        let name = text.name(symbols, function);
+        text.row(numbers.chain([name]));
     }
     text.write(out)?;
     if rows.iter().any(|row| row.figures.change().own.is_none() || row.figures.change().total.is_none()) {
         writeln!(out, "? is unknown: that profile pruned small rows, or does not give the value")?;
     }
-    write_cut(out, table.rows.len() - rows.len(), "row")
+    write_cut(out, changed - rows.len(), "row")?;
+    if unchanged > 0 {
+        writeln!(out, "... {} not shown", counted(unchanged, "unchanged row"))
+    } else {
+        Ok(())
+    }
 }

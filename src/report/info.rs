@@ -8,7 +8,10 @@ use super::{Report, snapshot_number, write_json};
 use crate::analysis::{Query, broken_stacks, unfiltered_total};
 use crate::model::{Profile, Shape, Span, Unit};
 use crate::text::units::{counted, grouped};
-use crate::text::width::width;
+use crate::text::width::{width, wrap};
+
+/// Longer text is wrapped, in cells.
+const TEXT_WIDTH: usize = 100;
 
 #[derive(Serialize)]
 struct Info<'a> {
@@ -56,9 +59,19 @@ pub fn info(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Re
     let mut lines = describe(profile, query);
     lines.extend(warnings.iter().map(|warning| ("Warning".into(), warning.clone())));
     let room = lines.iter().map(|(label, _)| width(label)).max().unwrap_or(0);
-    lines
-        .iter()
-        .try_for_each(|(label, text)| writeln!(out, "{label}{}  {text}", " ".repeat(room - width(label))))
+    for (label, text) in &lines {
+        let labels = [capitalised(label)].into_iter().chain(std::iter::repeat(String::new()));
+        for (label, line) in labels.zip(wrap(text, TEXT_WIDTH)) {
+            writeln!(out, "{label}{}  {}", " ".repeat(room - width(&label)), line.trim_end())?;
+        }
+    }
+    Ok(())
+}
+
+fn capitalised(label: &str) -> String {
+    let mut label = label.to_owned();
+    label.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    label
 }
 
 /// All that is worth knowing of a profile but its warnings, as label and text.

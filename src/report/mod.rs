@@ -47,6 +47,9 @@ impl Report<'_> {
     /// Says what was measured, and what is filtered or estimated.
     fn write_heading(&self, out: &mut dyn Write, costs: &Costs, layout: &str) -> io::Result<()> {
         writeln!(out, "{}: {}, {layout}", measure(self.profile, self.query), total_text(costs))?;
+        if let Some(baseline) = &self.query.baseline {
+            writeln!(out, "Baseline: {}", baseline.label())?;
+        }
         caveats(self.profile, self.query, costs).iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         writeln!(out)
     }

@@ -36,31 +36,45 @@ pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let largest = all.iter().map(Snapshot::size).max().unwrap_or(0);
     let large_enough =
         |snapshot: &&Snapshot| share(snapshot.size(), largest) * 100.0 >= report.min_percent.unwrap_or(0.0);
-    let shown: Vec<&Snapshot> = all.iter().filter(large_enough).take(report.limit(READABLE_ROWS)).collect();
+    let mut shown: Vec<&Snapshot> = all.iter().filter(large_enough).collect();
+    let peak = timeline.and_then(|timeline| timeline.peak);
+    if report.limit.is_none() {
+        shown = thinned(&shown, report.limit(READABLE_ROWS), peak);
+    }
+    shown.truncate(report.limit(READABLE_ROWS));
     if report.json {
         let rows = shown.iter().map(|snapshot| {
             let Snapshot { number, time, heap, extra, stacks, .. } = **snapshot;
             Row { snapshot: number, time, heap, extra, stacks, detailed: snapshot.samples.is_some() }
         });
-        let (time_unit, peak) =
-            (timeline.map(|timeline| timeline.unit.symbol()), timeline.and_then(|timeline| timeline.peak));
+        let time_unit = timeline.map(|timeline| timeline.unit.symbol());
         return write_json(out, &Whole { time_unit, peak, snapshots: rows.collect() });
     }
 
     let Some(timeline) = timeline else { return writeln!(out, "This profile has no memory timeline.") };
     writeln!(out, "{}\n", summary(timeline))?;
-    let mut table = Table::new(["Snapshot", "Time", "Heap", "Extra", "Stacks", ""]);
+    let sizes = if all.iter().any(|snapshot| snapshot.extra.or(snapshot.stacks).is_some()) { 3 } else { 1 };
+    let titles = ["Heap", "Extra", "Stacks"].into_iter().take(sizes);
+    let mut table = Table::new(["Snapshot", "Time"].into_iter().chain(titles).chain([""]));
     for snapshot in &shown {
         let bar = "#".repeat(proportion(BAR, snapshot.size(), largest).clamp(0, BAR) as usize);
         let tree = if snapshot.samples.is_some() { " tree" } else { "" };
         let peak = if timeline.peak == Some(snapshot.number) { " peak" } else { "" };
-        let sizes =
-            [Some(snapshot.heap), snapshot.extra, snapshot.stacks].map(|size| cell(size, Unit::Bytes));
+        let sizes = [Some(snapshot.heap), snapshot.extra, snapshot.stacks].into_iter().take(sizes);
+        let sizes = sizes.map(|size| cell(size, Unit::Bytes));
         let start = [snapshot.number.to_string(), timeline.unit.short(snapshot.time)];
         table.row(start.into_iter().chain(sizes).chain([format!("{bar:0$}{tree}{peak}", BAR as usize)]));
     }
     table.write(out)?;
     write_cut(out, all.len() - shown.len(), "snapshot")
+}
+
+/// At most `count` snapshots from the whole run: from each stretch the peak, else one with a tree, else the largest.
+fn thinned<'a>(snapshots: &[&'a Snapshot], count: usize, peak: Option<u64>) -> Vec<&'a Snapshot> {
+    let rank =
+        |snapshot: &&Snapshot| (Some(snapshot.number) == peak, snapshot.samples.is_some(), snapshot.size());
+    let stretches = snapshots.chunks(snapshots.len().div_ceil(count).max(1));
+    stretches.filter_map(|stretch| stretch.iter().copied().max_by_key(rank)).collect()
 }
 
 /// How many snapshots there are, how many are missing, and where the peak is.

@@ -71,6 +71,10 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
 
     report.write_heading(out, costs, "by self cost")?;
     let has_totals = rows.iter().any(|row| row.figures.new.total.is_some());
+    let mut modules = table.rows.iter().filter_map(|row| symbols.module(row.function));
+    let has_several_modules = modules.next().is_some_and(|first| modules.any(|other| other != first));
+    // A flat table's totals include the rows that a filter dropped.
+    let whole = if costs.shape == Shape::Flat { costs.unfiltered } else { costs.total };
     let titles = ["Self", "%", "Total", "%"].into_iter().take(if has_totals { 4 } else { 2 });
     let mut text = Table::new(
         titles.chain(ratios().map(|extra| extra.name.as_str())).chain([report.query.grouping.title()]),
@@ -78,13 +82,12 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     for &FunctionRow { function, figures } in &rows {
         let Cost { own, total } = figures.new;
         let values = [own, total].into_iter().take(1 + usize::from(has_totals));
-        let numbers = values.flat_map(|value| {
-            [cell(value, unit), value.map_or("?".into(), |value| percent(value, costs.total))]
-        });
-        let name = symbols.name(function);
+        let numbers = values
+            .flat_map(|value| [cell(value, unit), value.map_or("?".into(), |value| percent(value, whole))]);
+        let name = text.name(symbols, function);
         let module = symbols
             .module(function)
-            .filter(|&module| module != name)
+            .filter(|&module| has_several_modules && module != symbols.name(function))
             .map(|module| format!("  [{}]", file_name(module)));
         let ratios = ratios().map(|extra| extra.text(function).unwrap_or_default());
         text.row(numbers.chain(ratios).chain([format!("{name}{}", module.unwrap_or_default())]));

@@ -15,7 +15,7 @@ const READABLE_ROWS: usize = 200;
 /// Text leaves out smaller nodes, unless the user chose the cut.
 const READABLE_PERCENT: f64 = 1.0;
 /// Deeper rows give their depth as a number.
-const MAX_INDENT: usize = 60;
+const MAX_INDENT: usize = 40;
 
 #[derive(Serialize)]
 struct Whole<'a, N> {
@@ -119,8 +119,10 @@ fn text(
     report.write_heading(out, costs, layout)?;
     let titles =
         if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
+    // Bottom-up, the self cost would only repeat the total of each first row.
+    let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
     let (mut table, mut any_inferred) =
-        (Table::new(titles.into_iter().chain([report.query.grouping.title()])), false);
+        (Table::new(titles.into_iter().take(columns).chain([report.query.grouping.title()])), false);
     for Node { depth, function, figures, inferred, .. } in nodes {
         let Figures { new, old } = figures;
         let numbers = match costs.is_comparison() {
@@ -130,10 +132,9 @@ fn text(
             }
         };
         let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
-        let (indent, mark) = (" ".repeat((depth - 1).min(MAX_INDENT)), if inferred { "~" } else { "" });
-        table.row(
-            numbers.into_iter().chain([format!("{indent}{number}{mark}{}", costs.symbols().name(function))]),
-        );
+        let (indent, mark) = ("  ".repeat((depth - 1).min(MAX_INDENT)), if inferred { "~" } else { "" });
+        let name = table.name(costs.symbols(), function);
+        table.row(numbers.into_iter().take(columns).chain([format!("{indent}{number}{mark}{name}")]));
         any_inferred |= inferred;
     }
     table.write(out)?;
