@@ -17,7 +17,7 @@ use crate::model::{Direction, Kind, Shape};
 use crate::report::table::{cell, change_cell};
 use crate::report::{caveats, total_text};
 use crate::text::units::percent;
-use crate::text::width::{cut_end, cut_start, wrap};
+use crate::text::width::{cut_end, cut_start, width, wrap};
 
 /// Sizes in pixels.
 const PAGE: usize = 1200;
@@ -28,7 +28,7 @@ const PADDING: f64 = 4.0;
 const CELL: f64 = 6.7;
 
 /// Lengths in cells.
-const MIN_LABEL: usize = 3;
+const MIN_LABEL: usize = 4;
 const MAX_TOOLTIP_NAME: usize = 400;
 const MAX_TITLE: usize = 100;
 const MAX_NOTE: usize = 165;
@@ -158,16 +158,19 @@ impl FlameGraph {
         }
     }
 
-    /// The short name, and its share or its change if there is room. The end of a name tells the most.
+    /// The most that fits: the short name with its share or its change, the short name, or the start of its last part.
     fn label(&self, node: &Node, room: usize) -> String {
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().short_name(node.function) };
         let figure = match self.costs.is_comparison() {
-            true => change_cell(node.figures.change().total, self.costs.unit()),
-            false => percent(node.figures.new.total.unwrap_or(0), self.costs.total),
+            true => node.figures.change().total.filter(|&change| change != 0).map(|change| self.costs.unit().signed(change)),
+            false => node.figures.new.total.map(|total| percent(total, self.costs.total)),
         };
-        let name = cut_start(name, room);
-        let with_figure = format!("{name} ({figure})");
-        if crate::text::width::width(&with_figure) <= room { with_figure } else { name.into_owned() }
+        let mut choices = figure.map(|figure| format!("{name} ({figure})")).into_iter().chain([name.to_owned()]);
+        choices.find(|label| width(label) <= room).unwrap_or_else(|| {
+            let is_symbol = node.depth > 0 && self.costs.symbols().kind(node.function) == Kind::Real;
+            let last = name.rsplit([':', '.']).next().filter(|last| is_symbol && last.len() >= MIN_LABEL);
+            cut_end(last.unwrap_or(name), room).into_owned()
+        })
     }
 
     fn tooltip(&self, node: &Node) -> String {
