@@ -12,6 +12,7 @@ use crate::input::{Origin, Progress};
 use crate::model::Profile;
 use crate::report::export::{self, Target};
 use crate::report::{self, Report, growth};
+use crate::text::shorten::file_name;
 
 /// The rows of the summary that stands in for the explorer.
 const SUMMARY_ROWS: usize = 15;
@@ -37,6 +38,7 @@ struct Subject {
 
 impl Subject {
     fn open(origins: &[Origin], reading: &Reading, request: &Request) -> Result<Subject, Failure> {
+        check_usage(origins, request)?;
         let options = reading.options();
         let read = |origins: &[Origin]| {
             formats::load_all(origins, &options, &Arc::default()).map(Arc::new).map_err(Failure::Input)
@@ -80,6 +82,16 @@ impl Subject {
     }
 }
 
+fn check_usage(origins: &[Origin], request: &Request) -> Result<(), Failure> {
+    if origins.iter().chain(&request.base).filter(|&origin| *origin == Origin::Stdin).count() > 1 {
+        Err(Failure::Usage("standard input can be read only once; give the other profile as a file".into()))
+    } else if request.normalize && request.base.is_none() && request.base_snapshot.is_none() {
+        Err(Failure::Usage("--normalize scales a baseline; give --base or --base-snapshot".into()))
+    } else {
+        Ok(())
+    }
+}
+
 /// The files of a command that reads one profile: standard input if there are none.
 fn one_profile(files: &[PathBuf], reading: &Reading) -> Result<Vec<Origin>, Failure> {
     match files {
@@ -119,6 +131,10 @@ pub fn report(
     subject.warn(costs.warnings.iter().cloned());
     if kind == Kind::Timeline && profile.timeline.is_none() {
         subject.warn(["the profile has no memory timeline".into()]);
+    } else if matches!(kind, Kind::Info | Kind::Timeline) && query.is_filtered() {
+        subject.warn([
+            "this report shows the whole profile; filters apply to top, tree, diff and export".into()
+        ]);
     }
 
     let out = &mut BufWriter::new(io::stdout().lock());
@@ -199,8 +215,8 @@ pub fn export(
     }
     let mut subject = Subject::open(&origins, reading, request)?;
     let (profile, query, progress) = (&subject.profile, &subject.query, Progress::default());
-    let export = export::Export::new(profile, query, target, &subject.name, &progress)?;
-    let warnings = export.warnings();
+    let export = export::Export::new(profile, query, target, file_name(&subject.name), &progress)?;
+    subject.warn(export.warnings());
     match output {
         Some(path) => report::save::atomically(path, |out| export.write(out)).map_err(Failure::Input)?,
         None => {
@@ -208,6 +224,5 @@ pub fn export(
             export.write(out).and_then(|()| out.flush())?;
         }
     }
-    subject.warn(warnings);
     subject.finish(reading)
 }
