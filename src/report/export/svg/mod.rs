@@ -162,10 +162,16 @@ impl FlameGraph {
     fn label(&self, node: &Node, room: usize) -> String {
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().short_name(node.function) };
         let figure = match self.costs.is_comparison() {
-            true => node.figures.change().total.filter(|&change| change != 0).map(|change| self.costs.unit().signed(change)),
+            true => node
+                .figures
+                .change()
+                .total
+                .filter(|&change| change != 0)
+                .map(|change| self.costs.unit().signed(change)),
             false => node.figures.new.total.map(|total| percent(total, self.costs.total)),
         };
-        let mut choices = figure.map(|figure| format!("{name} ({figure})")).into_iter().chain([name.to_owned()]);
+        let mut choices =
+            figure.map(|figure| format!("{name} ({figure})")).into_iter().chain([name.to_owned()]);
         choices.find(|label| width(label) <= room).unwrap_or_else(|| {
             let is_symbol = node.depth > 0 && self.costs.symbols().kind(node.function) == Kind::Real;
             let last = name.rsplit([':', '.']).next().filter(|last| is_symbol && last.len() >= MIN_LABEL);
