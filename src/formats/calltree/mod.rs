@@ -147,7 +147,7 @@ fn places_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Option<
         places.push(Place { depth: kept, is_inferred: !is_sibling && !is_first_child });
     }
     let misfits = || body.iter().zip(&places).filter(|(_, place)| place.is_inferred);
-    let is_flush = root.first().zip(body.first()).is_some_and(|(root, child)| child.column <= root.column);
+    let is_flush = root.first().zip(body.first()).is_some_and(|(root, child)| child.column < root.column + 2);
     if is_flush || misfits().count() > 2 + body.len() / 10 {
         builder.warn(
             body.first()?.line,

@@ -75,7 +75,8 @@ fn an_exported_tree_is_the_same_however_it_lost_its_spaces() {
     assert!(warnings(&whole).contains("can include callees") && whole.inferred.is_empty());
     let trimmed: Vec<_> = exported.lines().map(one_line).collect();
     let wrapped = one_line(&exported).replace("smooth(int, ", "smooth(int,\n");
-    for report in [trimmed.join("\n"), one_line(&exported), wrapped] {
+    let squeezed = trimmed.join("\n ").replace("\n +- 0.900 (100%) <", "\n+- 0.900 (100%) <");
+    for report in [trimmed.join("\n"), squeezed, one_line(&exported), wrapped] {
         let profile = open(report);
         assert_eq!(times(&profile), times(&whole));
         assert!(warnings(&profile).contains("lost its"));
