@@ -92,7 +92,7 @@ fn caveats(profile: &Profile, query: &Query, costs: &Costs) -> Vec<String> {
     ];
     filtered
         .into_iter()
-        .chain(others.into_iter().filter_map(|(applies, text)| applies.then(|| text.into())))
+        .chain(others.into_iter().filter(|&(applies, _)| applies).map(|(_, text)| text.into()))
         .collect()
 }
 

@@ -141,8 +141,8 @@ impl FlameGraph {
             r#"<rect{class} x="{x:.2}" y="{y}" width="{drawn:.2}" height="{height}" rx="2" fill="{fill}"/>"#
         )?;
         let room = ((width - 2.0 * PADDING) / CELL) as usize;
-        if room >= MIN_LABEL {
-            let label = self.label(node, room);
+        let label = self.label(node, room);
+        if room >= MIN_LABEL || !label.is_empty() && !label.ends_with('…') {
             write!(out, r#"<text x="{:.2}" y="{}">{}</text>"#, x + PADDING, y + 12, encode_text(&label))?;
         }
         writeln!(out, "</g>")
