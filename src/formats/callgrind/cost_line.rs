@@ -5,21 +5,17 @@
 //! +3 * 1
 //! ```
 
-/// Reads cost lines, each of which may give its position relative to the one before.
-#[derive(Debug)]
-pub struct CostLines {
-    positions: usize,
-    /// Which position is the source line.
-    line_column: Option<usize>,
-    /// The source line of the last cost line, or 0.
-    pub line: i64,
-    /// The costs of the last cost line. It may have fewer than there are events.
-    pub costs: Vec<i64>,
+/// The columns that come before the costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Positions {
+    count: usize,
+    /// Which of them is the source line.
+    line: Option<usize>,
 }
 
-impl Default for CostLines {
+impl Default for Positions {
     fn default() -> Self {
-        CostLines { positions: 1, line_column: Some(0), line: 0, costs: Vec::new() }
+        Positions { count: 1, line: Some(0) }
     }
 }
 
@@ -28,37 +24,46 @@ pub fn starts_position(byte: u8) -> bool {
     matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'*')
 }
 
-impl CostLines {
-    /// Takes the words of a `positions:` line.
-    pub fn set_positions(&mut self, names: &str) {
-        self.positions = names.split_whitespace().count();
-        self.line_column = names.split_whitespace().position(|name| name == "line");
-        self.line = 0;
+impl Positions {
+    /// Reads a `positions:` line.
+    pub fn declared(line: &[u8]) -> Option<Self> {
+        let words = line.strip_prefix(b"positions:")?.split(u8::is_ascii_whitespace);
+        let mut names = words.filter(|word| !word.is_empty());
+        Some(Positions { count: names.clone().count(), line: names.position(|name| name == b"line") })
     }
 
-    /// Returns `None` if the line is malformed or has a cost of more than 63 bits.
+    /// Appends the costs of a line, and returns its source line. `None` if it is malformed or a cost exceeds 63 bits.
     #[inline]
-    pub fn read(&mut self, mut text: &[u8]) -> Option<()> {
-        self.costs.clear();
-        for column in 0..self.positions {
+    pub fn read(self, mut text: &[u8], costs: &mut Vec<i64>) -> Option<Position> {
+        let mut line = Position::Relative(0);
+        for column in 0..self.count {
             let position = position(&mut text)?;
-            if Some(column) == self.line_column {
-                self.line = match position {
-                    Position::Absolute(line) => i64::try_from(line).ok()?,
-                    Position::Relative(step) => self.line.checked_add(step)?,
-                };
+            if Some(column) == self.line {
+                line = position;
             }
         }
         while !text.is_empty() {
-            self.costs.push(cost(&mut text)?);
+            costs.push(cost(&mut text)?);
         }
-        Some(())
+        Some(line)
     }
 }
 
-enum Position {
+/// An address or a source line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
     Absolute(u64),
+    /// From that of the cost line before.
     Relative(i64),
+}
+
+impl Position {
+    pub fn after(self, previous: i64) -> Option<i64> {
+        match self {
+            Position::Absolute(line) => i64::try_from(line).ok(),
+            Position::Relative(step) => previous.checked_add(step),
+        }
+    }
 }
 
 #[inline(always)]

@@ -9,10 +9,13 @@ mod inclusive;
 mod names;
 mod places;
 mod reader;
+mod scanner;
 #[cfg(test)]
 mod tests;
 
+use self::cost_line::Positions;
 use self::reader::Reader;
+use self::scanner::Lines;
 use super::Options;
 use crate::input::{Input, lines};
 use crate::model::{Builder, Result};
@@ -44,7 +47,8 @@ pub fn detect(head: &[u8]) -> bool {
 }
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
-    let mut reader = Reader::default();
-    input.for_each_line(|number, line| reader.line(number, line, builder))?;
+    let mut target = (Reader::default(), Positions::default(), builder);
+    input.scan::<Lines>(&mut target)?;
+    let (reader, _, builder) = target;
     reader.finish(builder)
 }

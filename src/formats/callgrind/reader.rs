@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::cost_line::{CostLines, number, starts_position};
+use super::cost_line::{Position, number};
 use super::header::{Event, Header};
 use super::inclusive::Costs;
 use super::names::Name;
@@ -33,7 +33,8 @@ enum Next {
 #[derive(Debug, Default)]
 pub struct Reader {
     header: Header,
-    lines: CostLines,
+    /// The source line of the last cost line.
+    line: i64,
     places: Places,
     /// Its file changes inside a function, where code is inlined.
     place: Place,
@@ -50,13 +51,9 @@ pub struct Reader {
 }
 
 impl Reader {
-    #[inline]
-    pub fn line(&mut self, number: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
-        self.places.input_bytes += text.len();
-        match text.first() {
-            Some(&byte) if starts_position(byte) => self.cost_line(number, text, builder),
-            _ => self.other_line(number, text, builder),
-        }
+    /// Notes that more of the file has been read.
+    pub fn advance(&mut self, bytes: usize) {
+        self.places.input_bytes += bytes;
     }
 
     pub fn finish(mut self, builder: &mut Builder) -> Result<()> {
@@ -88,42 +85,45 @@ impl Reader {
         Ok(())
     }
 
-    #[inline]
-    fn cost_line(&mut self, number: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
+    /// Takes a cost line as its source line and its costs, or `None` if it is malformed.
+    pub fn costs(
+        &mut self,
+        number: u64,
+        read: Option<(Position, &[i64])>,
+        builder: &mut Builder,
+    ) -> Result<()> {
         let next = std::mem::take(&mut self.next);
-        if self.lines.read(text).is_none() || self.lines.costs.len() > self.pending.len() {
+        let placed = read.and_then(|(position, costs)| Some((position.after(self.line)?, costs)));
+        let Some((line, costs)) = placed.filter(|(_, costs)| costs.len() <= self.pending.len()) else {
             builder
                 .warn(number, "skipped: expected a position, then at most one whole number for each event");
             return Ok(());
-        }
+        };
+        self.line = line;
         let Some(function) = self.current else {
             builder.warn(number, "skipped costs that have no `fn=` line above them");
             return Ok(());
         };
         if let Next::Calls(count) = next {
-            return self.call(number, function, count, builder);
-        } else if self.lines.line != self.pending_line {
+            return self.call(number, function, count, costs, builder);
+        } else if line != self.pending_line {
             self.flush(builder)?;
-            self.pending_line = self.lines.line;
+            self.pending_line = line;
         }
-        for (sum, &cost) in self.pending.iter_mut().zip(&self.lines.costs) {
+        for (sum, &cost) in self.pending.iter_mut().zip(costs) {
             *sum = sum.checked_add(cost).ok_or_else(overflow)?;
         }
         Ok(())
     }
 
-    fn other_line(&mut self, number: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
+    /// Takes any other line.
+    pub fn text(&mut self, number: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
         let text = text.trim_ascii();
         let (key, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
         match rest {
             // Xdebug puts a line of `=` between runs.
             [] | [b'#' | b'=', ..] if key.is_empty() => Ok(()),
-            [first, ..] if key.is_empty() && starts_position(*first) => self.cost_line(number, text, builder),
             [b'=', value @ ..] => self.specification(number, key, value, builder),
-            [b':', value @ ..] if key == b"positions" => {
-                self.lines.set_positions(&decode(value));
-                Ok(())
-            }
             [b':', value @ ..] if !key.is_empty() && self.is_header_key(key) => {
                 self.flush(builder)?;
                 self.header.read(number, &decode(key), decode(value).trim(), builder)?;
@@ -194,7 +194,14 @@ impl Reader {
         Ok(())
     }
 
-    fn call(&mut self, line: u64, caller: Function, count: Option<i64>, builder: &mut Builder) -> Result<()> {
+    fn call(
+        &mut self,
+        line: u64,
+        caller: Function,
+        count: Option<i64>,
+        costs: &[i64],
+        builder: &mut Builder,
+    ) -> Result<()> {
         let Some(function) = self.target.function else {
             builder.warn(line, "skipped a call that has no `cfn=` line above it");
             return Ok(());
@@ -205,7 +212,7 @@ impl Reader {
         self.costs.marks_nesting |= callee.is_nested;
         self.call_costs.clear();
         self.call_costs.resize(self.header.metrics, 0);
-        for (&Event { metric, factor }, cost) in self.header.events.iter().zip(&self.lines.costs) {
+        for (&Event { metric, factor }, cost) in self.header.events.iter().zip(costs) {
             let cost = cost.checked_mul(factor).ok_or_else(overflow)?;
             self.call_costs[metric.index()] = cost;
             if callee.is_nested || callee.id == caller.id {

@@ -1,6 +1,6 @@
 //! The figures of recorded files are those of `callgrind_annotate`; see tests/fixtures/callgrind/README.md.
 
-use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
 use crate::model::{FunctionId, MetricId, Profile, Shape, Unit};
 
 const FIRST: MetricId = MetricId::at(0);
@@ -115,4 +115,15 @@ fn a_file_without_its_footer_is_cut_off() {
 fn overflow_and_newer_versions_are_refused() {
     assert!(refusal("events: Ir\nfn=f\n1 9223372036854775807\n1 1\n").contains("overflows"));
     assert!(refusal("# callgrind format\nversion: 2\n").contains("version 2"));
+}
+
+#[test]
+fn threads_agree_when_the_positions_change() {
+    let block =
+        |n: usize| format!("fn=f{}\n1 1 1\n+1 * 2\ncfn=g\ncalls=1 0 0\n* * 50\n+1 * 3\n+1 * 4\n", n % 99);
+    let blocks: String = (0..20_000).map(block).collect();
+    let text =
+        format!("positions: instr line\nevents: Ir\n{blocks}positions: line\n{}", "7 1\n".repeat(99_000));
+    assert_eq!(open(&*text).samples.values(FIRST).iter().sum::<i64>(), 20_000 * 10 + 99_000);
+    assert_threads_agree(text);
 }

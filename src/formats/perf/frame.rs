@@ -20,7 +20,7 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let (address, text) = match line.split_first_chunk::<{ ADDRESS_WIDTH + 2 }>() {
             Some(([b'\t', digits @ .., b' '], text)) if is_padded_address(digits) => {
@@ -40,12 +40,11 @@ impl<'a> Frame<'a> {
         matches!(split_module(self.text).1, [b'/' | b'[', ..])
     }
 
-    /// Writes what [`site`] needs and no more, so that all places in a function share one key.
+    /// Appends what [`site`] needs and no more, so that all places in a function share one key.
     ///
     /// perf names no module for an inlined frame. It lies in that of `host`, the real frame at its address.
     #[inline]
     pub fn write_key(&self, host: Option<&Frame>, key: &mut Vec<u8>) {
-        key.clear();
         if let [] | [b' ' | b'+', ..] | [b'(', b'/' | b'[', ..] = self.text {
             key.extend_from_slice(self.address.trim_ascii_start());
         }
@@ -94,12 +93,11 @@ pub fn is_source(line: &[u8]) -> bool {
 
 #[inline]
 fn is_padded_address(field: &[u8; ADDRESS_WIDTH]) -> bool {
-    // No early exit, so that this is vectorised.
-    let is_digit = |byte: u8| byte.is_ascii_digit() | (b'a'..=b'f').contains(&byte);
-    let is_plain = field.iter().fold(true, |plain, &byte| plain & (is_digit(byte) | (byte == b' ')));
-    let pairs = field.iter().zip(&field[1..]);
-    let has_gap = pairs.fold(false, |gap, (&left, &right)| gap | ((left != b' ') & (right == b' ')));
-    is_plain && !has_gap && field[ADDRESS_WIDTH - 1] != b' '
+    // Both loops have no early exit and cover all 16 bytes, so that each is a few vector instructions.
+    let is_digit = |byte: u8| (byte.wrapping_sub(b'0') < 10) | (byte.wrapping_sub(b'a') < 6);
+    let digits = u128::from_be_bytes(field.map(|byte| 0u8.wrapping_sub(is_digit(byte).into())));
+    let spaces = u128::from_be_bytes(field.map(|byte| 0u8.wrapping_sub((byte == b' ').into())));
+    digits != 0 && digits == !spaces && digits & digits.wrapping_add(1) == 0
 }
 
 fn split_address(line: &[u8]) -> Option<(&[u8], &[u8])> {

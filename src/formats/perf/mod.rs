@@ -3,6 +3,7 @@
 mod data;
 mod frame;
 mod header;
+mod keys;
 mod records;
 mod script;
 #[cfg(test)]

@@ -2,10 +2,11 @@
 
 use super::frame::{Frame, is_source, site};
 use super::header::Header;
+use super::keys::Keys;
 use super::records::{Record, Records, boundary};
 use crate::formats::frame_cache::{FrameCache, Token};
 use crate::input::{Chunk, Input, Scanner, lines};
-use crate::model::{Builder, FrameId, Kind, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, Kind, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -150,7 +151,7 @@ struct Sample {
     event: Token,
     time: Option<i64>,
     period: Option<i64>,
-    /// Its tokens in [`Samples::stacks`].
+    /// Its frames in [`Samples::stacks`].
     frames: std::ops::Range<usize>,
 }
 
@@ -163,15 +164,14 @@ enum Item {
 
 #[derive(Debug, Default)]
 struct Samples {
-    frames: FrameCache<FrameId>,
+    frames: Keys,
     threads: FrameCache<ThreadId>,
     /// For samples without a period, and for those with one.
     events: [FrameCache<Option<Event>>; 2],
     /// Each after its line.
     items: Vec<(u64, Item)>,
     /// The frames of all samples, outermost first.
-    stacks: Vec<Token>,
-    key: Vec<u8>,
+    stacks: Vec<u32>,
 }
 
 impl Samples {
@@ -185,12 +185,12 @@ impl Samples {
         for frame in frames.iter().rev() {
             let is_inlined = frame.is_inlined();
             let host = real.filter(|real: &&Frame| is_inlined && real.address == frame.address);
-            frame.write_key(host, &mut self.key);
-            self.stacks.push(self.frames.token(&self.key));
+            self.frames.push(|key| frame.write_key(host, key));
             if !is_inlined {
                 real = Some(frame);
             }
         }
+        self.frames.number_batch(&mut self.stacks);
         Item::Sample(Sample {
             heading: Heading::of(header),
             thread: self.threads.token(thread),
@@ -203,8 +203,8 @@ impl Samples {
 
     fn merge_sample(&mut self, line: u64, sample: &Sample, reader: &mut Reader) {
         let mut stack = StackId::ROOT;
-        for &token in &self.stacks[sample.frames.clone()] {
-            let frame = self.frames.resolve(token, |key| reader.builder.frame(site(&decode(key))));
+        for &number in &self.stacks[sample.frames.clone()] {
+            let frame = self.frames.frame(number, |key| reader.builder.frame(site(&decode(key))));
             stack = reader.builder.push(stack, frame);
         }
         let thread = self.threads.resolve(sample.thread, |padded| {

@@ -60,7 +60,7 @@ fn items<'a, T>(
     std::iter::from_fn(move || (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[])))
 }
 
-#[inline]
+#[inline(always)]
 fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, Value<'a>), Fault> {
     let tag = varint(bytes)?;
     let value = match (tag >> 3, tag & 7) {
@@ -74,13 +74,18 @@ fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, Value<'a>), Fault> {
     Ok((tag >> 3, value))
 }
 
-#[inline]
+#[inline(always)]
 fn take<'a>(bytes: &mut &'a [u8], length: u64) -> Result<&'a [u8], Fault> {
     usize::try_from(length).ok().and_then(|length| bytes.split_off(..length)).ok_or(Fault::Cut)
 }
 
-#[inline]
+#[inline(always)]
 fn varint(bytes: &mut &[u8]) -> Result<u64, Fault> {
+    // Tags and most numbers are one byte.
+    if let [byte @ ..0x80, rest @ ..] = *bytes {
+        *bytes = rest;
+        return Ok((*byte).into());
+    }
     let mut value = 0;
     for shift in (0..u64::BITS).step_by(7) {
         let byte = *bytes.split_off_first().ok_or(Fault::Cut)?;

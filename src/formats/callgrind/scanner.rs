@@ -1,0 +1,87 @@
+//! Reads the cost lines of a chunk, which are most of its bytes, on any thread. What they mean depends on all lines
+//! before them, and is left to the [`Reader`].
+
+use std::ops::Range;
+
+use super::cost_line::{Position, Positions, starts_position};
+use super::reader::Reader;
+use crate::input::{Chunk, Scanner};
+use crate::model::{Builder, Result};
+
+#[derive(Debug)]
+enum Item {
+    /// One cost line, or the sum of several at one source line. Its costs are in [`Lines::costs`].
+    Costs(Position, Range<usize>),
+    Malformed,
+    /// Any other line, as its place in the chunk.
+    Text(Range<usize>),
+}
+
+#[derive(Debug, Default)]
+pub struct Lines {
+    /// The columns with which the chunk is taken to start, and those with which it then ends.
+    assumed: Positions,
+    last: Positions,
+    /// Each after its line number.
+    items: Vec<(u64, Item)>,
+    costs: Vec<i64>,
+}
+
+impl Lines {
+    /// Adds the costs from `start` on to those of the line before, if that is sure to be a self cost of the same
+    /// source line. The line after any text may be the cost of a call.
+    #[inline]
+    fn fold(&mut self, position: Position, start: usize) -> bool {
+        let [.., (_, Item::Costs(..)), (_, Item::Costs(_, run))] = &self.items[..] else { return false };
+        let (sums, costs) = self.costs[run.start..].split_at_mut(run.len());
+        let fits = position == Position::Relative(0)
+            && costs.len() <= sums.len()
+            && sums.iter().zip(&*costs).all(|(sum, &cost)| sum.checked_add(cost).is_some());
+        if fits {
+            sums.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += *cost);
+            self.costs.truncate(start);
+        }
+        fits
+    }
+}
+
+impl Scanner for Lines {
+    type Target<'a> = (Reader, Positions, &'a mut Builder);
+
+    fn scan(&mut self, chunk: &Chunk) {
+        self.items.clear();
+        self.costs.clear();
+        self.last = self.assumed;
+        let mut offset = 0;
+        for (number, line) in chunk.lines() {
+            let (text, start) = (line.trim_ascii_start(), self.costs.len());
+            if !text.first().copied().is_some_and(starts_position) {
+                self.last = Positions::declared(text).unwrap_or(self.last);
+                self.items.push((number, Item::Text(offset..offset + line.len())));
+            } else if let Some(position) = self.last.read(text, &mut self.costs) {
+                if !self.fold(position, start) {
+                    self.items.push((number, Item::Costs(position, start..self.costs.len())));
+                }
+            } else {
+                self.items.push((number, Item::Malformed));
+            }
+            offset += line.len() + 1;
+        }
+    }
+
+    fn merge(&mut self, chunk: &Chunk, (reader, positions, builder): &mut Self::Target<'_>) -> Result<()> {
+        if self.assumed != *positions {
+            self.assumed = *positions;
+            self.scan(chunk);
+        }
+        (*positions, self.assumed) = (self.last, self.last);
+        reader.advance(chunk.bytes().len());
+        self.items.iter().try_for_each(|(number, item)| match item {
+            Item::Costs(position, costs) => {
+                reader.costs(*number, Some((*position, &self.costs[costs.clone()])), builder)
+            }
+            Item::Malformed => reader.costs(*number, None, builder),
+            Item::Text(text) => reader.text(*number, &chunk.bytes()[text.clone()], builder),
+        })
+    }
+}
