@@ -4,11 +4,18 @@
 //! docs/architecture.md describes the modules.
 
 mod analysis;
+mod app;
 mod cli;
+#[cfg(any(test, fuzzing))]
+mod exercise;
 mod formats;
 mod input;
 mod model;
 mod report;
+mod runtime;
 mod text;
+mod ui;
 
 pub use cli::main;
+#[cfg(fuzzing)]
+pub use exercise::exercise;

@@ -25,7 +25,7 @@ Exit status: 0 done, 1 the input could not be read, 2 wrong usage, 3 a diff limi
 
 /// A profile explorer for the terminal: see where the time or the memory goes.
 #[derive(Debug, Parser)]
-#[command(name = "proftui", version, after_help = EXAMPLES, max_term_width = 110, disable_help_subcommand = true)]
+#[command(name = "proftui", version, args_override_self = true, after_help = EXAMPLES, max_term_width = 110, disable_help_subcommand = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -38,9 +38,9 @@ pub struct Arguments {
     /// Take clicks and the wheel, in place of the terminal's own selection
     #[arg(long)]
     pub mouse: bool,
-    /// The terminal's background
-    #[arg(long, value_name = "THEME", value_parser = ["auto", "dark", "light", "none"])]
-    pub theme: Option<String>,
+    /// The terminal's background, or `none` for no colour
+    #[arg(long, value_name = "THEME")]
+    pub theme: Option<crate::runtime::config::ThemeChoice>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
@@ -168,7 +168,7 @@ pub struct QueryFlags {
     collapse_module: Vec<Pattern>,
     /// Hide standard-library, runtime and allocator frames
     #[arg(long, global = true)]
-    my_code: bool,
+    pub my_code: bool,
     /// Show the allocator's frames in heaptrack and DHAT profiles
     #[arg(long, global = true)]
     allocators: bool,

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod arguments;
+mod explore;
 mod failure;
 mod reports;
 
@@ -12,7 +13,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use failure::Failure;
 use reports::Kind;
 
-use crate::input::Origin;
+use crate::runtime::config::{self, Config};
 use crate::text::escape::visible;
 
 /// Runs proftui with the arguments of this process.
@@ -29,9 +30,11 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Failure> {
-    let library = Default::default();
+    // A mistake in the configuration stops only the runs that depend on it.
+    let is_configured = arguments.query.my_code || arguments.command.is_none() && io::stdout().is_terminal();
+    let config = if is_configured { config::load().map_err(Failure::Usage)? } else { Config::default() };
     let innermost = matches.subcommand().map_or(matches, |(_, matches)| matches);
-    let request = arguments.query.request(innermost, &library).map_err(Failure::Usage)?;
+    let request = arguments.query.request(innermost, &config.settings.library).map_err(Failure::Usage)?;
     let reading = &arguments.reading;
     match &arguments.command {
         Some(Command::Info(report)) => reports::report(Kind::Info, report, reading, request),
@@ -44,22 +47,23 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Failure> {
         Some(Command::Export { files, to, output }) => {
             reports::export(files, *to, output.as_deref(), reading, &request)
         }
-        Some(Command::Config) => Err(Failure::Usage("there is no configuration yet".into())),
+        Some(Command::Config) => print_config(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "proftui", &mut script);
             Ok(io::stdout().write_all(&script)?)
         }
         Some(Command::Man) => Ok(clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout())?),
-        None => {
-            let mut origins: Vec<Origin> = arguments.files.iter().cloned().map(arguments::origin).collect();
-            if origins.is_empty() && !io::stdin().is_terminal() {
-                origins.push(Origin::Stdin);
-            }
-            let profiles: Vec<_> = origins.into_iter().map(|origin| vec![origin]).collect();
-            reports::summaries(&profiles, reading, &request)
-        }
+        None => explore::explore(&arguments, request, config),
     }
+}
+
+/// The output is itself a valid configuration, to be saved at the path in its first line.
+fn print_config() -> Result<(), Failure> {
+    config::load().err().into_iter().for_each(|mistake| complain(&format!("warning: {mistake}")));
+    let path =
+        config::path().map_or("(there is no home directory)".into(), |path| crate::text::escape::path(&path));
+    Ok(write!(io::stdout(), "# {path}\n\n{}", config::commented_default())?)
 }
 
 /// Writes a message to standard error, if that still works.

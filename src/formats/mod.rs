@@ -25,7 +25,9 @@ mod speedscope;
 pub mod testing;
 mod vtune;
 
-pub use load::{Options, load, read};
+#[cfg(any(test, fuzzing))]
+pub use load::read;
+pub use load::{Options, load};
 pub use merge::load_all;
 
 use crate::input::{Input, Report};

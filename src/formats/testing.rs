@@ -66,3 +66,32 @@ pub fn assert_threads_agree(bytes: impl Into<Vec<u8>>) {
     });
     assert!(one == many, "one thread and four disagree");
 }
+
+/// The uncompressed bytes of each recording in a format's folder of fixtures.
+pub fn fixtures_of(format: &str) -> Vec<Vec<u8>> {
+    let folder =
+        std::fs::read_dir(format!("{}/tests/fixtures/{format}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| {
+        path.extension().is_none_or(|end| !["md", "c", "cpp", "rs", "jfc"].contains(&end.to_str().unwrap()))
+    });
+    paths.sort();
+    paths.iter().map(|path| Input::of(std::fs::read(path).unwrap()).read_whole().unwrap()).collect()
+}
+
+/// Random numbers that are the same in every run (SplitMix64).
+pub struct Dice(u64);
+
+impl Dice {
+    pub fn new(seed: u64) -> Dice {
+        Dice(seed)
+    }
+
+    /// A number from 0 up to `limit`, or 0 if there is none.
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        (mixed ^ (mixed >> 31)) as usize % limit.max(1)
+    }
+}

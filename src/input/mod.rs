@@ -7,7 +7,7 @@ mod paste;
 mod progress;
 mod source;
 
-pub use lines::{Chunk, MAX_LINE, after_last_line, lines};
+pub use lines::{Chunk, after_last_line, lines};
 pub use parallel::Scanner;
 pub use paste::Report;
 pub use progress::{Cancelled, Progress};

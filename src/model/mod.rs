@@ -14,7 +14,7 @@ mod strings;
 mod symbols;
 mod timeline;
 
-pub use builder::{Builder, MAX_DEPTH, MAX_NAME};
+pub use builder::{Builder, MAX_DEPTH};
 pub use graph::{Call, CallGraph};
 pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};
 pub use indented::IndentedTree;

@@ -1,5 +1,9 @@
 //! Short forms of symbols and paths.
 
+use std::borrow::Cow;
+
+use super::width::{cut_end, cut_start, head};
+
 /// A symbol without its return type, arguments, template parameters and Java package.
 pub fn short_name(name: &str) -> String {
     if name.starts_with(['(', '[']) && !name.starts_with("(anonymous namespace)")
@@ -43,6 +47,31 @@ pub fn short_name(name: &str) -> String {
     let short = short.split(" [clone").next().unwrap_or_default().trim_end_matches([' ', '&']);
     let short = if is_signature { without_return_type(short) } else { short };
     if short.is_empty() { name.to_owned() } else { without_package(short).to_owned() }
+}
+
+/// Fits a name in `cells`. A whole name loses its end; a short one loses its outer scopes, and then its start.
+pub fn fit_name(name: &str, cells: usize, is_whole: bool) -> Cow<'_, str> {
+    if is_whole {
+        return cut_end(name, cells);
+    }
+    match cut_start(name, cells) {
+        Cow::Owned(_) if head(last_part(name), cells).len() == last_part(name).len() => {
+            let end = cut_start(name, cells).into_owned();
+            let scope = end.find([':', '.']).filter(|&at| end.len() - at > last_part(name).len());
+            Cow::Owned(scope.map_or_else(
+                || last_part(name).to_owned(),
+                |at| format!("…{}", end[at..].trim_start_matches([':', '.'])),
+            ))
+        }
+        fitted => fitted,
+    }
+}
+
+/// A qualified name without its scopes. A label that has spaces, such as `<static>@0x1 (<libc.so.6>)`, has none.
+pub fn last_part(name: &str) -> &str {
+    let last = name.rsplit([':', '.']).next().unwrap_or(name);
+    let has_scopes = last.len() > 2 && !name[..name.len() - last.len()].contains([' ', '/']);
+    if has_scopes { last } else { name }
 }
 
 /// The last part of a Unix or Windows path.
@@ -130,6 +159,12 @@ mod tests {
         ] {
             assert_eq!(short_name(whole), short);
         }
+    }
+
+    #[test]
+    fn a_name_that_is_too_long_loses_whole_scopes_first() {
+        let fitted = [30, 20, 9, 6].map(|cells| fit_name("linalg::GaussSeidel::relax_row", cells, false));
+        assert_eq!(fitted, ["linalg::GaussSeidel::relax_row", "…relax_row", "relax_row", "…x_row"]);
     }
 
     #[test]

@@ -40,6 +40,17 @@ impl Unit {
         format!("{}{}", significant(scaled), suffixes[index])
     }
 
+    /// [`Unit::short`] for a column of parts of `whole`. Times stay in seconds, so that the eye can compare them.
+    pub fn in_column(self, value: i64, whole: i64) -> String {
+        let is_fraction = (1_000_000..999_500_000).contains(&value.unsigned_abs());
+        match self {
+            Unit::Nanoseconds if is_fraction && whole >= 2_000_000_000 => {
+                format!("{:.3} s", value as f64 / 1e9)
+            }
+            _ => self.short(value),
+        }
+    }
+
     /// [`Unit::short`] with a sign on growth too.
     pub fn signed(self, value: i64) -> String {
         format!("{}{}", if value > 0 { "+" } else { "" }, self.short(value))

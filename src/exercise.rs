@@ -1,0 +1,134 @@
+//! Puts arbitrary bytes through all that a file can reach. The fuzzer and the seeded tests share this.
+
+use std::io::{self, Cursor};
+use std::sync::Arc;
+
+use crate::analysis::{Baseline, Grouping, NodeId, Query, Transform, View};
+use crate::formats::{Options, read};
+use crate::input::{Input, Origin, Progress};
+use crate::model::Profile;
+use crate::report::{self, Report};
+
+/// Reads `bytes` as `format`, or as whatever they are detected to be, and asks the result some questions. Returns
+/// whether they opened.
+///
+/// # Panics
+///
+/// On a bug, which is the point: a message with a control character in it counts as one.
+pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
+    // perf.data is handed to perf, which is not under test.
+    let Ok(input) = Input::from_reader(Cursor::new(bytes.to_vec()), Arc::default()) else { return false };
+    if input.head().starts_with(b"PERFILE") || input.head().starts_with(b"2ELIFREP") {
+        return false;
+    }
+    match read(input, &Options { format: format.map(str::to_owned), binary: None }) {
+        Ok(profile) => question(&Arc::new(profile), bytes.len()),
+        Err(problem) => {
+            assert_is_text(&problem.message);
+            return false;
+        }
+    }
+    true
+}
+
+/// `variety` picks among the queries, so that each input tries a few and all inputs together try them all.
+fn question(profile: &Arc<Profile>, variety: usize) {
+    let plain = Query::new(profile);
+    let baseline = Baseline {
+        profile: Arc::clone(profile),
+        origin: Some(Origin::Stdin),
+        snapshot: plain.selection.snapshot,
+        normalize: true,
+    };
+    let varied = Query {
+        metric: crate::model::MetricId::at(variety % profile.metrics.len()),
+        direction: plain.direction.inverted(),
+        grouping: Grouping::ALL[variety / 2 % 4],
+        transforms: Vec::from_iter(variety.is_multiple_of(3).then_some(Transform::CollapseRecursion)),
+        split_threads: variety.is_multiple_of(5),
+        baseline: variety.is_multiple_of(7).then_some(baseline),
+        ..plain.clone()
+    };
+    for query in [plain, varied].into_iter().filter(|query| query.check(profile).is_ok()) {
+        let progress = Progress::default();
+        let view =
+            View::new(Arc::clone(profile), query.clone(), None, &progress).expect("nothing cancels it");
+        if let Some(first) = view
+            .tree
+            .children(NodeId::ROOT)
+            .next()
+            .filter(|_| view.costs().shape != crate::model::Shape::Flat)
+        {
+            view.neighbours(view.tree.node(first).function)(&progress).expect("nothing cancels it");
+        }
+        let report = Report { profile, query: &query, json: false, limit: Some(50), min_percent: None };
+        let mut text = Vec::new();
+        let write = |out: &mut Vec<u8>| -> io::Result<()> {
+            report::info(out, &report, &Vec::from_iter(profile.warnings.iter().map(ToString::to_string)))?;
+            report::top(out, &report, &view.function_costs)?;
+            report::tree(out, &report, &view.tree)?;
+            report::timeline(out, &report)
+        };
+        write(&mut text).expect("memory takes any write");
+        String::from_utf8_lossy(&text).lines().for_each(assert_is_text);
+    }
+}
+
+fn assert_is_text(text: &str) {
+    assert!(!text.contains(char::is_control), "a control character in {text:?}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::names;
+    use crate::formats::testing::{Dice, fixtures_of};
+
+    const CUTS: usize = 12;
+    const MUTATIONS: usize = 24;
+    const SPLICES: [&[u8]; 10] = [
+        b"\n",
+        b"\0",
+        b"\x1b[2J",
+        b"\xff\xff\xff\xff",
+        b"9223372036854775807",
+        b"-1",
+        b"\xe6\x97",
+        b"((",
+        b" ",
+        b"1e999",
+    ];
+
+    fn each_fixture(test: impl Fn(&str, &[u8], &mut Dice) + Sync) {
+        use rayon::prelude::*;
+        names().collect::<Vec<_>>().into_par_iter().for_each(|format| {
+            let fixtures = fixtures_of(format);
+            assert!(fixtures.iter().any(|bytes| exercise(bytes, None)), "no fixture of {format} opens");
+            fixtures.iter().for_each(|bytes| test(format, bytes, &mut Dice::new(bytes.len() as u64)));
+        });
+    }
+
+    #[test]
+    fn every_fixture_survives_being_cut_short() {
+        each_fixture(|_, bytes, dice| {
+            for _ in 0..CUTS {
+                exercise(&bytes[..dice.below(bytes.len())], None);
+            }
+        });
+    }
+
+    #[test]
+    fn every_fixture_survives_mutation() {
+        each_fixture(|format, bytes, dice| {
+            for round in 0..MUTATIONS {
+                let mut bytes = bytes.to_vec();
+                for _ in 0..=dice.below(4) {
+                    let at = dice.below(bytes.len());
+                    let end = bytes.len().min(at + dice.below(6));
+                    bytes.splice(at..end, SPLICES[dice.below(SPLICES.len())].iter().copied());
+                }
+                exercise(&bytes, (round % 2 == 0).then_some(format));
+            }
+        });
+    }
+}

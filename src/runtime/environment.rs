@@ -1,0 +1,73 @@
+//! What the environment says about the terminal.
+
+use super::config::ThemeChoice;
+use crate::ui::{Background, Depth, Theme};
+
+/// The theme for this terminal. It is never asked: over SSH its answer would race with the user's keys.
+pub fn theme(choice: ThemeChoice) -> Theme {
+    from_variables(choice, |name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+}
+
+fn from_variables(choice: ThemeChoice, variable: impl Fn(&str) -> Option<String>) -> Theme {
+    let term = variable("TERM").unwrap_or_default();
+    let depth = match () {
+        () if choice == ThemeChoice::None
+            || variable("NO_COLOR").is_some()
+            || term == "dumb"
+            || term.starts_with("vt") && !term.starts_with("vte") =>
+        {
+            Depth::None
+        }
+        () if variable("COLORTERM").is_some_and(|value| value == "truecolor" || value == "24bit")
+            || term.ends_with("-direct") =>
+        {
+            Depth::TrueColour
+        }
+        () if ["256", "kitty", "alacritty", "foot", "ghostty", "wezterm"]
+            .iter()
+            .any(|sign| term.contains(sign)) =>
+        {
+            Depth::Ansi256
+        }
+        () => Depth::Ansi16,
+    };
+    let background = match (
+        choice,
+        variable("COLORFGBG").and_then(|value| value.rsplit(';').next()?.parse::<u8>().ok()),
+    ) {
+        (ThemeChoice::Dark, _) => Background::Dark,
+        (ThemeChoice::Light, _) | (_, Some(7 | 9..=15)) => Background::Light,
+        (_, Some(_)) => Background::Dark,
+        (_, None) => Background::Unknown,
+    };
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(&variable).unwrap_or_default();
+    Theme::new(depth, background, !locale.to_lowercase().replace('-', "").contains("utf8"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn detect(variables: &[(&str, &str)]) -> Theme {
+        from_variables(ThemeChoice::Auto, |wanted| {
+            variables.iter().find(|(name, _)| *name == wanted).map(|(_, value)| (*value).into())
+        })
+    }
+
+    #[test]
+    fn colours_follow_the_variables() {
+        assert_eq!(detect(&[("TERM", "linux")]).depth, Depth::Ansi16);
+        assert_eq!(detect(&[("TERM", "tmux-256color")]).depth, Depth::Ansi256);
+        assert_eq!(detect(&[("TERM", "xterm"), ("COLORTERM", "truecolor")]).depth, Depth::TrueColour);
+        assert_eq!(detect(&[("COLORTERM", "truecolor"), ("NO_COLOR", "1")]).depth, Depth::None);
+        let light = Theme::new(Depth::Ansi256, Background::Light, true);
+        assert_eq!(detect(&[("TERM", "xterm-256color"), ("COLORFGBG", "0;15")]).warning, light.warning);
+    }
+
+    #[test]
+    fn the_first_locale_variable_that_is_set_decides() {
+        assert!(!detect(&[("LANG", "de_DE.utf8")]).is_ascii);
+        assert!(detect(&[("LC_ALL", "C"), ("LANG", "en_US.UTF-8")]).is_ascii);
+        assert!(detect(&[]).is_ascii);
+    }
+}

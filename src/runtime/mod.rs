@@ -1,0 +1,13 @@
+//! The outside world: the terminal, signals, workers, the event loop, and what is stored between runs.
+
+pub mod config;
+mod editor;
+mod environment;
+mod events;
+mod paint;
+mod session;
+mod state;
+mod terminal;
+
+pub use environment::theme;
+pub use session::explore;

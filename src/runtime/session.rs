@@ -1,0 +1,241 @@
+//! The event loop: wait, take all that has come, draw once.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Signal, getpgrp, getsid, kill_current_process_group};
+use signal_hook::consts::{SIGCONT, SIGSTOP, SIGTSTP};
+use signal_hook::low_level::{emulate_default_handler, raise};
+
+use super::events::{self, Message};
+use super::paint::Painter;
+use super::state::Store;
+use super::terminal::{self, Terminal};
+use crate::app::{App, Effect, Event, Recipe, Refusal, Settings, Task};
+use crate::ui::{self, Theme};
+
+const TICK: Duration = Duration::from_millis(100);
+/// How long the keys of one batch wait, in all, for the jobs that they start. On most profiles that is ample, so
+/// keys typed ahead act on the result of those before them, and a change is drawn once.
+const GRACE: Duration = Duration::from_millis(12);
+const GRACE_FOR_TYPE_AHEAD: Duration = Duration::from_millis(100);
+/// How long quitting waits for a file that is being written.
+const FAREWELL: Duration = Duration::from_millis(300);
+
+enum Ending {
+    Quit,
+    Failed(Vec<Refusal>),
+    Signal(i32),
+}
+
+struct Session {
+    app: App,
+    theme: Theme,
+    terminal: Terminal,
+    painter: Painter,
+    store: Store,
+    sender: Sender<Message>,
+    receiver: Receiver<Message>,
+    /// What came while a key was waiting for its job.
+    backlog: VecDeque<Message>,
+    next_input: Sender<()>,
+    is_lent: Arc<AtomicBool>,
+    /// Threads that write files, which should not be cut off.
+    writers: Vec<JoinHandle<()>>,
+    ending: Option<Ending>,
+}
+
+/// Runs the explorer until the user quits. Returns the refusals if no profile could be shown at all.
+pub fn explore(settings: Settings, theme: Theme, recipes: Vec<Recipe>) -> io::Result<Vec<Refusal>> {
+    let (sender, receiver) = channel();
+    let is_lent = events::forward_signals(sender.clone())?;
+    let terminal = Terminal::take()?;
+    events::watch_for_hangup();
+    let (next_input, store) = (events::read_input(sender.clone()), Store::of_user());
+    let (recent, trouble) = store.recent_files();
+    let mut app = App::new(settings, terminal::size(), recipes, recent);
+    trouble.into_iter().for_each(|trouble| app.update(Event::Trouble(trouble)));
+    let (painter, backlog, writers) = Default::default();
+    let mut session = Session {
+        app,
+        theme,
+        terminal,
+        painter,
+        store,
+        sender,
+        receiver,
+        backlog,
+        next_input,
+        is_lent,
+        writers,
+        ending: None,
+    };
+
+    let outcome = session.run();
+    let Session { mut app, terminal, writers, ending, .. } = session;
+    app.stop();
+    drop(terminal);
+    let deadline = Instant::now() + FAREWELL;
+    while writers.iter().any(|writer| !writer.is_finished()) && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(2));
+    }
+    // The process is about to end, and freeing a large profile takes a while.
+    std::mem::forget(app);
+    match ending {
+        Some(Ending::Failed(refusals)) => Ok(refusals),
+        Some(Ending::Signal(signal)) => emulate_default_handler(signal).map(|()| Vec::new()),
+        Some(Ending::Quit) | None => outcome.map(|()| Vec::new()),
+    }
+}
+
+impl Session {
+    fn run(&mut self) -> io::Result<()> {
+        let mut next_tick = Instant::now() + TICK;
+        // The first frame comes before any worker can take a core.
+        self.draw()?;
+        self.perform_effects()?;
+        while self.ending.is_none() {
+            if !self.app.is_busy() && self.backlog.is_empty() {
+                self.backlog.extend(self.receiver.recv().ok());
+                next_tick = Instant::now() + TICK;
+            } else if self.backlog.is_empty() {
+                self.backlog.extend(
+                    self.receiver.recv_timeout(next_tick.saturating_duration_since(Instant::now())).ok(),
+                );
+            }
+            if Instant::now() >= next_tick {
+                next_tick = Instant::now() + TICK;
+                self.app.update(Event::Tick);
+            }
+            self.backlog.extend(self.receiver.try_iter());
+            for message in std::mem::take(&mut self.backlog) {
+                self.handle(message)?;
+            }
+            self.draw()?;
+        }
+        Ok(())
+    }
+
+    fn draw(&mut self) -> io::Result<()> {
+        if self.ending.is_some() {
+            return Ok(());
+        }
+        self.terminal.set_mouse(self.app.settings.mouse)?;
+        self.terminal.write(&self.painter.paint(&ui::draw(&self.app, &self.theme)))
+    }
+
+    fn handle(&mut self, message: Message) -> io::Result<()> {
+        match message {
+            Message::Input(events) => {
+                let deadline = Instant::now() + if events.len() > 1 { GRACE_FOR_TYPE_AHEAD } else { GRACE };
+                for event in events {
+                    self.painter_follows(&event);
+                    self.update(event, deadline)?;
+                }
+                if self.ending.is_none() {
+                    let _ = self.next_input.send(());
+                }
+                Ok(())
+            }
+            Message::Done(done) => self.update(Event::Done(done), Instant::now() + GRACE),
+            Message::Trouble(trouble) => self.update(Event::Trouble(trouble), Instant::now()),
+            Message::Signal(SIGTSTP) => {
+                terminal::give_back();
+                raise(SIGSTOP)?;
+                self.resume()
+            }
+            Message::Signal(SIGCONT) => self.resume(),
+            Message::Signal(signal) => {
+                self.ending = Some(Ending::Signal(signal));
+                Ok(())
+            }
+        }
+    }
+
+    /// A terminal that is resized rearranges its text, even if it ends at the same size.
+    fn painter_follows(&mut self, event: &Event) {
+        if matches!(event, Event::Resize(..)) {
+            self.painter.forget();
+        }
+    }
+
+    /// Applies an event, and until `deadline` the results of the jobs that it starts.
+    fn update(&mut self, event: Event, deadline: Instant) -> io::Result<()> {
+        if self.ending.is_some() {
+            return Ok(());
+        }
+        self.app.update(event);
+        let started = self.perform_effects()?;
+        while started && self.ending.is_none() && self.app.awaited().next().is_some() {
+            match self.receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(Message::Done(done)) => {
+                    self.app.update(Event::Done(done));
+                    self.perform_effects()?;
+                }
+                Ok(other) => self.backlog.push_back(other),
+                Err(_) => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether a job was started.
+    fn perform_effects(&mut self) -> io::Result<bool> {
+        let mut started = false;
+        for effect in self.app.take_effects() {
+            let sender = self.sender.clone();
+            match effect {
+                Effect::Run(job) => {
+                    let is_writer = job.task() == Task::Export;
+                    let worker = thread::Builder::new()
+                        .stack_size(8 << 20)
+                        .spawn(move || drop(sender.send(Message::Done(job.run()))))?;
+                    self.writers.extend(is_writer.then_some(worker));
+                    started = true;
+                }
+                Effect::Discard(large) => drop(thread::Builder::new().spawn(move || drop(large))),
+                Effect::Remember(path) => {
+                    let store = self.store.clone();
+                    self.writers.push(thread::Builder::new().spawn(move || {
+                        store
+                            .remember(&path)
+                            .err()
+                            .into_iter()
+                            .for_each(|trouble| drop(sender.send(Message::Trouble(trouble))));
+                    })?);
+                }
+                Effect::Copy(text) => self.terminal.copy(&text)?,
+                Effect::Edit { path, line } => {
+                    self.is_lent.store(true, Ordering::SeqCst);
+                    terminal::give_back();
+                    let edited = super::editor::edit(&path, line);
+                    self.is_lent.store(false, Ordering::SeqCst);
+                    self.resume()?;
+                    edited.err().into_iter().for_each(|trouble| self.app.update(Event::Trouble(trouble)));
+                }
+                Effect::Redraw => self.painter.forget(),
+                Effect::Suspend if getsid(None).is_ok_and(|leader| leader == getpgrp()) => {
+                    self.app.update(Event::Trouble("there is no shell to suspend to".into()));
+                }
+                // The whole group, so that the rest of a pipeline stops too.
+                Effect::Suspend => kill_current_process_group(Signal::TSTP)?,
+                Effect::Quit => self.ending = Some(Ending::Quit),
+                Effect::Fail(refusals) => self.ending = Some(Ending::Failed(refusals)),
+            }
+        }
+        self.writers.retain(|writer| !writer.is_finished());
+        Ok(started)
+    }
+
+    fn resume(&mut self) -> io::Result<()> {
+        let (columns, rows) = terminal::size();
+        self.app.update(Event::Resize(columns, rows));
+        self.painter.forget();
+        self.terminal.take_again()
+    }
+}

@@ -1,0 +1,48 @@
+//! The screen in plain ASCII, for locales that are not UTF-8. Views draw in Unicode and need not know.
+
+use ratatui::buffer::Buffer;
+
+use crate::text::width::width;
+
+const STAND_INS: [(&str, &str); 21] = [
+    ("│├┊▕▏", "|"),
+    ("─", "-"),
+    ("┤┌┐┘┬┴▸", "+"),
+    ("└", "`"),
+    ("▾", "-"),
+    ("▶›»→", ">"),
+    ("‹«←", "<"),
+    ("·…▁", "."),
+    ("•●", "*"),
+    ("◆", "P"),
+    ("▲↑", "^"),
+    ("▼↓", "v"),
+    ("█▉▊▋▇▆", "#"),
+    ("▌▍▅▄", "="),
+    ("▎▃▂", "-"),
+    ("▓", "%"),
+    ("▒", "+"),
+    ("░", ":"),
+    ("µ", "u"),
+    ("≈", "~"),
+    ("Δ", "d"),
+];
+
+pub fn convert(buffer: &mut Buffer) {
+    let mut covered = 0;
+    for cell in &mut buffer.content {
+        if covered > 0 {
+            // The second cell of a wide character.
+            covered -= 1;
+            cell.set_symbol("?");
+        } else if !cell.symbol().is_ascii() {
+            covered = width(cell.symbol()).saturating_sub(1);
+            cell.set_symbol(
+                STAND_INS
+                    .iter()
+                    .find(|(symbols, _)| symbols.contains(cell.symbol()))
+                    .map_or("?", |&(_, plain)| plain),
+            );
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The Icicle view.
+
+use ratatui::style::Style;
+
+use super::Screen;
+use crate::analysis::{Node, NodeId};
+use crate::app::{Block, Explorer};
+use crate::model::Kind;
+use crate::text::units::{percent, share};
+use crate::text::width::{cut_end, head, width};
+
+impl Screen<'_> {
+    pub(super) fn icicle(&mut self, explorer: &Explorer) {
+        let (tree, area, theme, icicle) =
+            (&explorer.view.tree, self.layout.tree, self.theme, &explorer.icicle);
+        let (rows, cursor) = (usize::from(area.height), explorer.tree.cursor);
+        let blocks = icicle.blocks(tree, explorer.tree.outline.root(), cursor, area.width.into(), rows);
+        let goes_on =
+            blocks.iter().any(|block| block.level + 1 == rows && tree.children(block.node).len() > 0);
+
+        let mut pen = self.pen(self.layout.heading, 0);
+        let [outwards, inwards] = if icicle.is_flame { ["↓", "↑"] } else { ["↑", "↓"] };
+        pen.last(&if goes_on { format!(" {inwards} more ") } else { " ".into() }, theme.dim);
+        pen.last(
+            &if icicle.scroll > 0 { format!(" {outwards} {} levels", icicle.scroll) } else { String::new() },
+            theme.dim,
+        );
+        if tree.costs().is_comparison() {
+            pen.last(" shrank", theme.shrank).last(" grew", theme.grew).last(" width old+new", theme.dim);
+        }
+        super::frame::summary(
+            pen.skip(1),
+            explorer,
+            tree.costs().shape,
+            Some(tree.direction().name()),
+            theme,
+        );
+        if cursor == NodeId::ROOT {
+            return self.no_rows(explorer, area);
+        }
+        for block in blocks.iter().filter(|block| block.width > 0) {
+            self.block(explorer, block, if icicle.is_flame { rows - 1 - block.level } else { block.level });
+        }
+    }
+
+    /// Every frame starts with an edge, which keeps neighbours apart whatever their colours.
+    fn block(&mut self, explorer: &Explorer, block: &Block, row: usize) {
+        let (tree, theme) = (&explorer.view.tree, self.theme);
+        let (node, is_selected) = (tree.node(block.node), block.node == explorer.tree.cursor);
+        let is_found = explorer.found.as_ref().map(|found| found.matches(node.function));
+        let fill = match is_found {
+            Some(true) => theme.found_fill(),
+            _ if tree.costs().is_comparison() => theme.change_fill(relative_change(&node)),
+            Some(false) => theme.grey(0),
+            None if tree.symbols().kind(node.function) == Kind::Pruned => theme.grey(0),
+            None => theme.hue(self.hue(explorer, node.function)),
+        };
+        let style = match (is_selected, is_found) {
+            (true, _) => theme.cursor.bold(),
+            (false, Some(true)) => theme.on(fill).bold().underlined(),
+            (false, _) => theme.on(fill),
+        };
+        let label = self.label(explorer, &node, block.width - 1);
+        let mut pen = self.pen(self.layout.tree, row);
+        pen.skip(block.x);
+        if block.is_sliver && !is_selected && is_found != Some(true) {
+            pen.put("░", if theme.has_colour() { Style::new().fg(fill) } else { theme.dim });
+            return;
+        }
+        let (edge, padding) = if theme.has_colour() { ("▏", " ") } else { ("│", "·") };
+        pen.put(if is_selected { "▶" } else { edge }, style).put(&label, style);
+        pen.repeat(
+            if is_selected { " " } else { padding },
+            block.width - 1 - width(&label),
+            style.not_underlined(),
+        );
+    }
+
+    /// The name, and the share or the change if there is room. A tight name keeps its last part.
+    fn label(&self, explorer: &Explorer, node: &Node, cells: usize) -> String {
+        let (costs, mut name) = (explorer.view.costs(), self.name(explorer, node.function));
+        let figure = match costs.is_comparison() {
+            true => node.figures.change().total.map_or("?".into(), |change| costs.unit().signed(change)),
+            false => percent(node.figures.new.total.unwrap_or(0), costs.total),
+        };
+        let mark = if node.inferred { "≈" } else { "" };
+        if head(name, cells).len() < name.len()
+            && !self.app.whole_names
+            && explorer.view.tree.symbols().kind(node.function) == Kind::Real
+        {
+            name = crate::text::shorten::last_part(name);
+        }
+        let name = format!("{mark}{}", head(name, cells + 1));
+        match cells {
+            _ if width(&name) + width(&figure) + 2 <= cells => format!("{name} {figure}"),
+            ..6 => head(&name, cells).to_owned(),
+            _ => cut_end(&name, cells).into_owned(),
+        }
+    }
+}
+
+fn relative_change(node: &Node) -> f64 {
+    let [new, old] =
+        [node.figures.new.total, node.figures.old.total].map(|total| total.unwrap_or(0).saturating_abs());
+    share(node.figures.change().total.unwrap_or(0), new.max(old))
+}

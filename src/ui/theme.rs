@@ -1,0 +1,151 @@
+//! Colours, for what the terminal can show.
+
+use ratatui::style::{Color, Style};
+
+use crate::app::HUES;
+
+/// How many colours the terminal has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    None,
+    Ansi16,
+    Ansi256,
+    TrueColour,
+}
+
+/// The terminal's own background, which is never painted over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Background {
+    /// Mid-tones, which can be read on either.
+    Unknown,
+    Dark,
+    Light,
+}
+
+/// In true colour, among 256 and among 16. Black text can be read on each, and the first six differ most.
+const PALETTE: [((u8, u8, u8), u8, u8); HUES] = [
+    ((232, 160, 84), 179, 3),
+    ((104, 168, 222), 74, 6),
+    ((126, 188, 128), 108, 2),
+    ((222, 126, 118), 174, 9),
+    ((178, 146, 216), 140, 13),
+    ((222, 204, 108), 186, 12),
+    ((102, 194, 188), 73, 14),
+    ((226, 150, 184), 175, 5),
+    ((172, 196, 106), 149, 10),
+    ((146, 160, 226), 111, 6),
+    ((204, 166, 130), 180, 11),
+    ((238, 140, 100), 209, 3),
+];
+
+#[derive(Clone, Debug)]
+pub struct Theme {
+    pub depth: Depth,
+    /// The locale is not UTF-8.
+    pub is_ascii: bool,
+    pub dim: Style,
+    pub strong: Style,
+    pub accent: Style,
+    pub warning: Style,
+    /// Reverse video, which shows in every colour mode.
+    pub cursor: Style,
+    pub found: Style,
+    /// Orange and blue, which all common kinds of colour blindness tell apart.
+    pub grew: Style,
+    pub shrank: Style,
+    hot: Style,
+    warm: Style,
+}
+
+impl Theme {
+    pub fn new(depth: Depth, background: Background, is_ascii: bool) -> Theme {
+        // Text keeps to the 256 colours even where there are more, which halves the bytes that a row takes.
+        let ink = |among_256: [u8; 3], among_16: [u8; 3]| match depth {
+            Depth::None => Style::new(),
+            Depth::Ansi16 => Style::new().fg(Color::Indexed(among_16[background as usize])),
+            _ => Style::new().fg(Color::Indexed(among_256[background as usize])),
+        };
+        Theme {
+            depth,
+            is_ascii,
+            dim: if matches!(depth, Depth::None | Depth::Ansi16) {
+                Style::new().dim()
+            } else {
+                ink([244, 245, 242], [0; 3])
+            },
+            strong: Style::new().bold(),
+            accent: ink([32, 75, 25], [6, 14, 4]).bold(),
+            warning: ink([172, 221, 130], [3, 11, 1]),
+            cursor: Style::new().reversed(),
+            found: ink([170, 213, 127], [5, 13, 5]).bold().underlined(),
+            grew: ink([166, 215, 166], [3, 11, 3]),
+            shrank: ink([32, 75, 26], [6, 14, 4]),
+            hot: ink([167, 203, 160], [1, 9, 1]),
+            warm: ink([172, 215, 172], [3, 3, 3]),
+        }
+    }
+
+    /// The style of a bar for this share of the whole.
+    pub fn heat(&self, share: f64) -> Style {
+        match share.abs() {
+            0.25.. => self.hot,
+            0.05.. => self.warm,
+            _ => self.dim,
+        }
+    }
+
+    pub fn change(&self, change: Option<i64>) -> Style {
+        match change.unwrap_or(0) {
+            0 => self.dim,
+            1.. => self.grew,
+            _ => self.shrank,
+        }
+    }
+
+    fn colour(&self, ((red, green, blue), among_256, among_16): ((u8, u8, u8), u8, u8)) -> Color {
+        match self.depth {
+            Depth::None => Color::Reset,
+            Depth::Ansi16 => Color::Indexed(among_16),
+            Depth::Ansi256 => Color::Indexed(among_256),
+            Depth::TrueColour => Color::Rgb(red, green, blue),
+        }
+    }
+
+    pub fn hue(&self, hue: usize) -> Color {
+        self.colour(PALETTE[hue % HUES])
+    }
+
+    /// For what is no one function: from lighter to darker.
+    pub fn grey(&self, step: usize) -> Color {
+        self.colour([((160, 164, 172), 247, 7), ((104, 108, 118), 242, 8), ((84, 110, 140), 60, 4)][step % 3])
+    }
+
+    /// The fill of a frame that changed by this share of its larger side.
+    pub fn change_fill(&self, share: f64) -> Color {
+        self.colour(match share {
+            0.3.. => ((240, 146, 52), 208, 3),
+            0.03.. => ((242, 204, 160), 223, 11),
+            ..=-0.3 => ((80, 156, 230), 75, 6),
+            ..=-0.03 => ((176, 208, 240), 153, 14),
+            _ => ((176, 176, 180), 249, 7),
+        })
+    }
+
+    /// The fill of a frame that a search found.
+    pub fn found_fill(&self) -> Color {
+        self.colour(((244, 130, 240), 213, 13))
+    }
+
+    /// Black text on a fill; without colour, plain text.
+    pub fn on(&self, fill: Color) -> Style {
+        if self.has_colour() {
+            Style::new().fg(Color::Indexed(if self.depth == Depth::Ansi16 { 0 } else { 16 })).bg(fill)
+        } else {
+            Style::new()
+        }
+    }
+
+    pub fn has_colour(&self) -> bool {
+        self.depth != Depth::None
+    }
+}

@@ -1,0 +1,10 @@
+//! Fuzzes the parser that `FORMAT` names, or without it the input stage and detection. See docs/limits.md.
+#![no_main]
+
+use std::sync::LazyLock;
+
+static FORMAT: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("FORMAT").ok().filter(|name| !name.is_empty()));
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    proftui::exercise(bytes, FORMAT.as_deref());
+});
