@@ -1,0 +1,121 @@
+//! The explorer on profiles and input that nobody designed it for.
+
+use super::*;
+use crate::app::{BINDINGS, Mouse, Task};
+use crate::formats::testing::Dice;
+
+const EVERY_VIEW: &str = "G k h l * G 2 g G k l j Enter Esc 3 G 4 j j l 5 1 i H i / f Enter n r u W Esc w y";
+
+#[test]
+fn random_keys_sizes_and_late_jobs_never_panic() {
+    let fixtures = [
+        "callgrind/instr-jumps-cycles.out",
+        "perf-script/dwarf-srcline.txt",
+        "vtune/constructed-hotspots.txt",
+        "heaptrack/sites.txt",
+        "function-list/heap.txt",
+        "memprof/stock.raw.yaml",
+    ];
+    let origins: Vec<Origin> = [CPU, HEAP, text("bad", "?"), text("bare", "a;b 0\n")]
+        .into_iter()
+        .chain(fixtures.map(fixture))
+        .collect();
+    let mut keys: Vec<Key> =
+        BINDINGS.iter().flat_map(|binding| Settings::default().keys.keys(binding.action).to_vec()).collect();
+    keys.retain(|key| ![Key::Char('o'), Key::Char('x')].contains(key));
+    keys.extend(
+        [Key::Enter, Key::Esc, Key::Down].repeat(6).into_iter().chain([Key::Char('日'), Key::Ctrl('r')]),
+    );
+    let seeds = std::env::var("PROFTUI_SEEDS").map_or(20, |seeds| seeds.parse().unwrap());
+    for seed in 0..seeds {
+        let mut dice = Dice::new(seed);
+        let mut user = User::opens([0, 1, 2].map(|_| origins[dice.below(origins.len())].clone()));
+        user.is_holding_jobs = true;
+        for _ in 0..400 {
+            let (x, y) =
+                (dice.below(user.app.size.0.into()) as u16, dice.below(user.app.size.1.into()) as u16);
+            let event = match dice.below(30) {
+                0 => Event::Resize(1 + dice.below(200) as u16, 1 + dice.below(50) as u16),
+                1 => Event::Resize(1 + dice.below(14) as u16, 1 + dice.below(10) as u16),
+                2 => Event::Mouse(Mouse::Click { x, y, is_double: x % 2 == 0 }),
+                3 if x % 16 == 0 => Event::Key(Key::Char('x')),
+                3..14 if !user.jobs.is_empty() => {
+                    Event::Done(user.jobs.remove(dice.below(user.jobs.len())).run())
+                }
+                _ => Event::Key(keys[dice.below(keys.len())]),
+            };
+            user.send(event);
+            // These two would touch the working directory.
+            user.jobs.retain(|job| !matches!(job.task(), Task::Export | Task::ListFiles));
+            assert!(
+                user.app.notice.as_ref().is_none_or(|notice| !notice.text.contains("bug")),
+                "seed {seed}: {:?}",
+                user.app.notice
+            );
+            assert_eq!(draw(&user.app, &user.theme).area.width, user.app.size.0);
+        }
+    }
+}
+
+#[test]
+fn drawing_visits_nodes_in_proportion_to_the_screen() {
+    // Ten calls at each of six levels: 1,111,111 nodes.
+    let stack = |n: usize| {
+        format!(
+            "main;{} {}\n",
+            format!("{n:06}").chars().map(|digit| format!("f{digit}")).collect::<Vec<_>>().join(";"),
+            1 + n % 7
+        )
+    };
+    let mut user = User::opens([text("large", (0..1_000_000).map(stack).collect::<String>())]);
+    assert_eq!(user.app.explorer().unwrap().profile().stacks.count(), 1_111_112);
+    for keys in ["g *", "G", "PgUp", "k", "Enter", "Esc", "2", "g", "j l"] {
+        user.app.explorer().unwrap().view.tree.visits.set(0);
+        user.presses(keys).screen();
+        let visits = user.app.explorer().unwrap().view.tree.visits.get();
+        assert!((1..4 * 80 * 24).contains(&visits), "{keys}: {visits} visits");
+    }
+}
+
+#[test]
+fn a_stack_100_000_deep_can_be_walked_in_every_view() {
+    let stack = (0..100_000).map(|depth| format!("f{depth}")).collect::<Vec<_>>().join(";");
+    let mut user = User::opens([text("deep", format!("{stack} 1\n")), text("old", format!("{stack} 3\n"))]);
+    user.presses("H")
+        .is_on("f99999", 1)
+        .sees("f99999")
+        .presses("2")
+        .sees("f99998")
+        .presses("1 z")
+        .sees("1 100% · … f99998");
+    user.presses("z").presses(EVERY_VIEW).presses("d old Enter g H").sees("3 1 -2");
+}
+
+#[test]
+fn a_hundred_thousand_siblings_can_be_walked_in_every_view() {
+    let mut user = User::opens([text(
+        "wide",
+        (0..100_000).map(|n| format!("main;f{n} {}\n", 100_000 - n)).collect::<String>(),
+    )]);
+    user.presses("G")
+        .is_on("f99999", 1)
+        .presses("2 h")
+        .is_on("f99998", 2)
+        .presses("/f77777 Enter")
+        .is_on("f77777", 22_223);
+    user.presses("1").presses(EVERY_VIEW).sees("wide");
+}
+
+#[test]
+fn a_name_of_500_kb_leaves_the_layout_alone() {
+    let name = format!("f{}end", "x".repeat(500_000));
+    let mut user = User::opens([text("long", format!("main;{name} 3\nmain;g 1\n"))]);
+    user.is_on(&name, 3)
+        .sees("xend")
+        .sees("1 25.0% 1 g")
+        .presses("f")
+        .sees("keeps 75.0%")
+        .presses("y")
+        .sees("too long");
+    user.presses("u").presses(EVERY_VIEW).sees("long");
+}

@@ -1,0 +1,126 @@
+//! The explorer as its user meets it: keys in, screens out.
+
+mod limits;
+mod screens;
+mod stories;
+
+use std::path::Path;
+
+use super::{Background, Depth, Theme, draw};
+use crate::app::{App, Effect, Event, Job, Key, Recipe, Settings};
+use crate::input::Origin;
+
+const CPU: Origin = Origin::Embedded("solver-cpu.txt", include_bytes!("../../../assets/demo/solver-cpu.txt"));
+const HEAP: Origin =
+    Origin::Embedded("indexer.massif", include_bytes!("../../../assets/demo/indexer.massif"));
+
+/// Stands in for the runtime.
+struct User {
+    app: App,
+    theme: Theme,
+    /// Jobs wait here while this is set, as if they were slow.
+    is_holding_jobs: bool,
+    jobs: Vec<Job>,
+    clipboard: String,
+    others: Vec<Effect>,
+}
+
+fn text(name: &'static str, content: impl Into<String>) -> Origin {
+    Origin::Embedded(name, content.into().leak().as_bytes())
+}
+
+fn fixture(name: &'static str) -> Origin {
+    Origin::Embedded(name, crate::formats::testing::fixture(name).leak())
+}
+
+fn file(path: &Path, content: &str) -> Origin {
+    std::fs::write(path, content).unwrap();
+    Origin::File(path.to_owned())
+}
+
+impl User {
+    fn opens(origins: impl IntoIterator<Item = Origin>) -> User {
+        User::opens_at((80, 24), origins)
+    }
+
+    fn opens_at(size: (u16, u16), origins: impl IntoIterator<Item = Origin>) -> User {
+        let recipes = origins.into_iter().map(|origin| Recipe { origins: vec![origin], ..Recipe::default() });
+        let app = App::new(Settings::default(), size, recipes.collect(), Vec::new());
+        let theme = Theme::new(Depth::TrueColour, Background::Dark, false);
+        let (jobs, clipboard, others) = Default::default();
+        let mut user = User { app, theme, is_holding_jobs: false, jobs, clipboard, others };
+        user.wait();
+        user
+    }
+
+    fn send(&mut self, event: Event) {
+        self.app.update(event);
+        self.wait();
+    }
+
+    fn wait(&mut self) {
+        loop {
+            for effect in self.app.take_effects() {
+                match effect {
+                    Effect::Run(job) => self.jobs.push(job),
+                    Effect::Copy(text) => self.clipboard = text,
+                    Effect::Discard(_) | Effect::Remember(_) => {}
+                    other => self.others.push(other),
+                }
+            }
+            if self.is_holding_jobs || self.jobs.is_empty() {
+                return;
+            }
+            self.app.update(Event::Done(self.jobs.remove(0).run()));
+        }
+    }
+
+    /// Presses keys by name, separated by spaces. A word that names no key is typed letter by letter.
+    fn presses(&mut self, keys: &str) -> &mut User {
+        for word in keys.split_whitespace() {
+            let keys = word.parse().map_or_else(|_| word.chars().map(Key::Char).collect(), |key| vec![key]);
+            keys.into_iter().for_each(|key| self.send(Event::Key(key)));
+        }
+        self
+    }
+
+    fn screen(&self) -> String {
+        let buffer = draw(&self.app, &self.theme);
+        let rows = buffer.content.chunks(self.app.size.0.into());
+        let row = |cells: &[ratatui::buffer::Cell]| {
+            cells.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned()
+        };
+        rows.map(row).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Checks that some row has these words, with any spacing.
+    #[track_caller]
+    fn sees(&mut self, wanted: &str) -> &mut User {
+        assert!(self.has(wanted), "`{wanted}` is not on the screen:\n{}", self.screen());
+        self
+    }
+
+    #[track_caller]
+    fn does_not_see(&mut self, unwanted: &str) -> &mut User {
+        assert!(!self.has(unwanted), "`{unwanted}` is on the screen:\n{}", self.screen());
+        self
+    }
+
+    /// Bars and guides are left out, so that a row reads `50 50.0% 20 parse`.
+    fn has(&self, wanted: &str) -> bool {
+        let plain = self.screen().replace(|c| "█▉▊▋▌▍▎▏│├└─▸▾•▶".contains(c), " ");
+        plain.lines().any(|row| row.split_whitespace().collect::<Vec<_>>().join(" ").contains(wanted))
+    }
+
+    /// Checks which function is selected, and what its total is.
+    #[track_caller]
+    fn is_on(&mut self, name: &str, total: i64) -> &mut User {
+        let explorer = self.app.explorer().unwrap();
+        let selected = explorer.selection().map(|selected| {
+            (explorer.view.tree.symbols().name(selected.function), selected.figures.new.total)
+        });
+        assert_eq!(selected, Some((name, Some(total))), "\n{}", self.screen());
+        assert!(self.screen().contains('▶'), "the cursor is out of sight:\n{}", self.screen());
+        self
+    }
+}
