@@ -33,6 +33,8 @@ pub struct Extra {
 }
 
 impl Extra {
+    pub const CALLS: &str = "Calls";
+
     pub fn value(&self, function: FunctionId) -> Option<f64> {
         self.values.get(function.index()).copied().filter(|value| value.is_finite())
     }
@@ -92,7 +94,7 @@ impl FunctionTable {
         }
     }
 
-    /// Adds the profile's other metrics, its means and its ratios.
+    /// Adds the profile's call counts, its other metrics, its means and its ratios.
     pub fn with_extras(mut self, costs: &Costs, profile: &Profile, query: &Query) -> FunctionTable {
         if costs.is_comparison() || costs.shaped.recipe.estimate.is_some() {
             return self;
@@ -134,8 +136,14 @@ impl FunctionTable {
                     adds_up: false,
                 }
             });
-        self.extras = means.chain(others).chain(ratios).collect();
+        let calls = (query.grouping == Grouping::Function).then(|| calls(profile)).flatten();
+        self.extras = calls.into_iter().chain(means).chain(others).chain(ratios).collect();
         self
+    }
+
+    /// The column of call counts.
+    pub fn calls(&self) -> Option<&Extra> {
+        self.extras.first().filter(|extra| extra.name == Extra::CALLS)
     }
 
     pub fn row(&self, function: FunctionId) -> Option<&FunctionRow> {
@@ -186,6 +194,16 @@ impl FunctionTable {
             (None, None) => 0,
         }
     }
+}
+
+/// How often each function was called, if the profile's call graph says.
+fn calls(profile: &Profile) -> Option<Extra> {
+    let mut values = vec![f64::NAN; profile.symbols.function_count()];
+    for (callee, count) in profile.graph.calls().iter().filter_map(|call| Some((call.callee, call.count?))) {
+        values[callee.index()] = values[callee.index()].max(0.0) + count as f64;
+    }
+    let extra = Extra { name: Extra::CALLS.into(), unit: Some(Unit::Count), values, adds_up: true };
+    extra.values.iter().any(|count| count.is_finite()).then_some(extra)
 }
 
 fn by_function(costs: &Costs, column: &Column, links: &Links) -> Vec<Cost> {

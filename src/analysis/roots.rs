@@ -1,6 +1,6 @@
 //! Notices stacks that do not reach their root.
 
-use crate::model::{Direction, Kind, Profile, Shape, StackId};
+use crate::model::{Direction, FunctionId, Kind, Profile, Shape, StackId};
 use crate::text::units::percent;
 
 /// Below this share, broken stacks do not change the picture.
@@ -10,13 +10,16 @@ const NOTABLE_PERCENT: i128 = 10;
 /// show to have callers.
 pub fn broken_stacks(profile: &Profile) -> Option<String> {
     let (stacks, symbols) = (&profile.stacks, &profile.symbols);
-    (profile.shape == Shape::Exact).then_some(())?;
+    let file_says = profile.facts.iter().any(|(label, _)| label == Profile::TRUNCATED_STACKS);
+    (profile.shape == Shape::Exact && !file_says).then_some(())?;
     let function = |stack| symbols.function_of(stacks.frame(stack));
     let (mut roots, mut is_called) =
         (vec![Default::default(); stacks.count()], vec![false; symbols.function_count()]);
+    let mut recurses = is_called.clone();
     for stack in stacks.ids() {
         let parent = stacks.parent(stack);
         roots[stack.index()] = if parent == StackId::ROOT { function(stack) } else { roots[parent.index()] };
+        recurses[function(stack).index()] |= parent != StackId::ROOT && function(parent) == function(stack);
         // A root that calls itself is still a root.
         is_called[function(stack).index()] |= roots[stack.index()] != function(stack);
     }
@@ -29,12 +32,15 @@ pub fn broken_stacks(profile: &Profile) -> Option<String> {
         }
     }
     let (whole, heaviest) = (by_root.iter().sum::<i128>(), by_root.iter().copied().max()?);
-    // A program's real entry point often has no name, but then most stacks start there. Heap profilers need no frame
-    // pointers, and their nameless root is the dynamic loader.
-    let is_heap = profile.default_direction == Direction::BottomUp;
-    let is_nameless =
-        |root| !is_heap && symbols.kind(root) == Kind::Unknown && by_root[root.index()] * 2 < whole;
-    let suspects = symbols.functions().filter(|&root| is_called[root.index()] || is_nameless(root));
+    // Where most stacks start is the common root, whatever else is true of it, unless recursion was cut there.
+    let is_common = |root: FunctionId| by_root[root.index()] * 2 >= whole && !recurses[root.index()];
+    // Heap profilers need no frame pointers, and their nameless root is the dynamic loader.
+    let names_tell = profile.default_direction == Direction::TopDown
+        && symbols.functions().any(|any| symbols.kind(any) == Kind::Real);
+    let is_nameless = |root| names_tell && symbols.kind(root) == Kind::Unknown;
+    let suspects = symbols
+        .functions()
+        .filter(|&root| !is_common(root) && (is_called[root.index()] || is_nameless(root)));
     let broken: i128 = suspects.map(|root| by_root[root.index()]).sum();
     (heaviest < whole && broken * 100 >= whole * NOTABLE_PERCENT).then(|| {
         format!(

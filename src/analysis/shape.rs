@@ -315,7 +315,7 @@ pub fn group_of(symbols: &mut Symbols, site: Site, grouping: Grouping) -> FrameI
     let (name, kept) = match grouping {
         _ if site.kind == Kind::Pruned => return symbols.intern(site),
         Grouping::Line if site.line > 0 => (
-            format!("{} ({}:{})", site.name, file_name(site.file), site.line),
+            format!("{} ({}:{})", site.name, or(file_name(site.file), "line"), site.line),
             Site { inlined: false, ..site },
         ),
         Grouping::Function | Grouping::Line => return symbols.intern(site),

@@ -24,7 +24,11 @@ impl App {
         let keys = &self.settings.keys;
         let items = BINDINGS.iter().map(|binding| {
             let key = keys.keys(binding.action).first().map(ToString::to_string).unwrap_or_default();
-            Item::new(binding.name, format!("{:<49} {key:<9}", binding.help), Choice::Action(binding.action))
+            Item::new(
+                binding.name,
+                format!("{}{key:>1$}", binding.help, 56 - binding.help.len().min(55)),
+                Choice::Action(binding.action),
+            )
         });
         self.offer("Actions", items.collect());
     }
@@ -184,13 +188,15 @@ impl App {
         });
     }
 
-    /// Compares this snapshot with the one already chosen, or else with the first that has a tree.
+    /// Compares this snapshot with the one already chosen, or else with the first that has anything in its tree.
     pub(super) fn show_what_grew(&mut self) {
         let Some(explorer) = self.explorer() else { return };
         let (profile, query) = (Arc::clone(explorer.profile()), explorer.queries.wanted());
         let snapshots = profile.timeline.iter().flat_map(|timeline| timeline.snapshots.iter().enumerate());
-        let trees: Vec<usize> =
-            snapshots.filter(|(_, snapshot)| snapshot.samples.is_some()).map(|(at, _)| at).collect();
+        let trees: Vec<usize> = snapshots
+            .filter(|(_, snapshot)| snapshot.samples.is_some() && snapshot.heap > 0)
+            .map(|(at, _)| at)
+            .collect();
         let [first, .., last] = trees[..] else {
             return self.tell("this needs a heap profile with two snapshots that have trees");
         };

@@ -15,14 +15,26 @@ pub struct Listing {
     pub shape: Shape,
     pub sort: SortKey,
     zoom: NodeId,
-    pub has_modules: bool,
+    /// The columns after the name, which scroll: [`SortKey::Module`] and [`SortKey::Extra`].
+    pub further: Vec<SortKey>,
     pub has_totals: bool,
 }
 
 impl Listing {
-    /// The columns after the name, which scroll: 0 is the module, and the rest are the table's extras.
-    pub fn further_columns(&self) -> std::ops::Range<usize> {
-        usize::from(!self.has_modules)..self.table.extras.len() + 1
+    fn new(table: Arc<FunctionTable>, shape: Shape, sort: SortKey, zoom: NodeId) -> Listing {
+        let mut rows = table.sorted(sort);
+        if sort == SortKey::Growth {
+            // The question is about sites, not about their callers.
+            rows.retain(|row| {
+                [row.figures.new.own, row.figures.old.own].iter().any(|own| own.unwrap_or(0) != 0)
+            });
+        }
+        let mut further: Vec<SortKey> = (0..table.extras.len()).map(SortKey::Extra).collect();
+        if rows.iter().any(|row| table.symbols.module(row.function).is_some()) {
+            further.insert(table.calls().is_some().into(), SortKey::Module);
+        }
+        let has_totals = rows.iter().any(|row| row.figures.new.total.is_some());
+        Listing { table, rows, shape, sort, zoom, further, has_totals }
     }
 }
 
@@ -31,7 +43,7 @@ pub struct Functions {
     pub listing: Option<Listing>,
     pub sort: SortKey,
     pub list: ListView,
-    /// The first of [`Listing::further_columns`] that is in sight.
+    /// The first of [`Listing::further`] that is in sight.
     pub first_column: usize,
     /// The key of the function to put the cursor on once the rows are there.
     pub wanted: Option<u64>,
@@ -59,7 +71,6 @@ impl Functions {
     pub fn sort_by(&mut self, sort: SortKey) {
         (self.sort, self.listing, self.wanted, self.list) = (sort, None, None, ListView::default());
         self.stays_on_top = true;
-        self.first_column = if let SortKey::Extra(at) = sort { at + 1 } else { self.first_column };
     }
 
     pub fn act(&mut self, action: Action, page: usize) {
@@ -89,8 +100,7 @@ impl App {
                 listing.rows.iter().position(|row| listing.table.symbols.key(row.function) == key)
             });
             functions.list.cursor = position.unwrap_or(functions.list.cursor);
-            let further = listing.further_columns();
-            functions.first_column = functions.first_column.min(further.end - 1).max(further.start);
+            functions.first_column = functions.first_column.min(listing.further.len().saturating_sub(1));
             return functions.list.settle(listing.rows.len(), rows);
         }
         functions.invalidate();
@@ -103,12 +113,12 @@ impl App {
             let (table, shape) = zoomed
                 .map(|cut| cut())
                 .map_or(whole, |costs| (Arc::new(FunctionTable::new(&costs)), costs.shape));
-            let has_modules = table.rows.iter().any(|row| table.symbols.module(row.function).is_some());
-            let has_totals = table.rows.iter().any(|row| row.figures.new.total.is_some());
-            Ok(Listing { rows: table.sorted(sort), table, shape, sort, zoom, has_modules, has_totals })
+            Ok(Listing::new(table, shape, sort, zoom))
         };
         self.start(self.current, Task::Functions, work, |app, tab, listing| {
             if let Some(explorer) = app.explorer_at(tab) {
+                let sorted = listing.further.iter().position(|&column| column == listing.sort);
+                explorer.functions.first_column = sorted.unwrap_or(explorer.functions.first_column);
                 explorer.functions.listing = Some(listing);
             }
         });

@@ -1,11 +1,8 @@
 //! How the screen is divided. Scrolling and the mouse need it as much as drawing does.
 
-use std::ops::Range;
-
 use super::explorer::{Explorer, Pane};
 use super::tree_view::Window;
 use super::{App, Mode};
-use crate::text::width::{cut_start, width};
 
 /// From this width on there is a details pane.
 const WIDE: u16 = 150;
@@ -127,10 +124,10 @@ impl Layout {
         layout
     }
 
-    /// The frame of a menu with this many items, and the rows for them.
-    pub fn menu(&self, items: usize) -> (Area, Area) {
-        let (room, width) = (self.overlay, self.overlay.width.min(84));
-        let height = room.height.min(items.clamp(1, 1000) as u16 + 3);
+    /// The frame of a menu, and the rows for its items.
+    pub fn menu(&self, menu: &super::Menu) -> (Area, Area) {
+        let (room, width) = (self.overlay, self.overlay.width.min(menu.width() as u16));
+        let height = room.height.min(menu.items.len().clamp(1, 1000) as u16 + 3);
         let frame =
             Area { x: (room.width - width) / 2, y: room.y + (room.height - height) / 3, width, height };
         let mut rows = Area { x: frame.x + 1, width: width.saturating_sub(2), ..frame };
@@ -152,15 +149,6 @@ pub fn fewest_tree_rows(size: (u16, u16)) -> usize {
     size.1.saturating_sub(5).into()
 }
 
-/// What a label in the top row stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Label {
-    Tab(usize),
-    Pane(Pane),
-    /// Tabs that do not fit.
-    More,
-}
-
 impl Explorer {
     fn has_context(&self) -> bool {
         let query = &self.view.query;
@@ -177,53 +165,4 @@ impl App {
     pub fn layout(&self) -> Layout {
         Layout::new(self.size, self.explorer())
     }
-
-    /// The labels of the top row, each with its columns.
-    pub fn labels(&self) -> Vec<(Label, Range<usize>, String)> {
-        let (columns, current) = (usize::from(self.size.0), self.explorer().map(|explorer| explorer.pane));
-        let is_cramped = columns < 70
-            || self.tabs.iter().map(|tab| width(&tab.title) + 3).sum::<usize>() + 52 > columns
-                && self.tabs.len() > 1;
-        let panes = Pane::ALL.into_iter().zip(1..).filter(|_| current.is_some() && columns >= 40).map(
-            |(pane, number)| match pane {
-                _ if Some(pane) == current && is_cramped => {
-                    (Label::Pane(pane), format!(" {} ", pane.title()))
-                }
-                _ if is_cramped && columns < 70 => (Label::Pane(pane), format!(" {number} ")),
-                _ if is_cramped => (Label::Pane(pane), format!(" {} ", pane.title())),
-                _ => (Label::Pane(pane), format!(" {number} {} ", pane.title())),
-            },
-        );
-        let panes: Vec<(Label, String)> = panes.collect();
-        let room = columns.saturating_sub(panes.iter().map(|(_, text)| width(text)).sum::<usize>() + 1);
-
-        let shown = self.tabs.len().min((room / 13).max(1));
-        let first = (self.current + 1).saturating_sub(shown);
-        let more = Some(self.tabs.len() - shown)
-            .filter(|&hidden| hidden > 0)
-            .map(|hidden| (Label::More, format!("+{hidden}")));
-        let room = room.saturating_sub(more.as_ref().map_or(0, |(_, text)| text.len()));
-        let widths = || self.tabs.iter().skip(first).take(shown).map(|tab| width(&tab.title));
-        let limit = (1..=room)
-            .rev()
-            .find(|&limit| widths().map(|own| own.min(limit) + 2).sum::<usize>() <= room)
-            .unwrap_or(1);
-        let tabs = (first..first + shown)
-            .map(|at| (Label::Tab(at), format!(" {} ", cut_middle(&self.tabs[at].title, limit))));
-
-        let lay = |labels: Vec<(Label, String)>, start: usize| {
-            labels.into_iter().scan(start, |x, (label, text)| {
-                *x += width(&text);
-                Some((label, *x - width(&text)..*x, text))
-            })
-        };
-        let panes_start = columns.saturating_sub(panes.iter().map(|(_, text)| width(text)).sum());
-        lay(tabs.chain(more).collect(), 0).chain(lay(panes, panes_start)).collect()
-    }
-}
-
-/// File names differ at either end: `old/cpu.txt`, `massif.out.4242`.
-fn cut_middle(title: &str, cells: usize) -> String {
-    let head = crate::text::width::head(title, if width(title) <= cells { cells } else { cells * 3 / 5 });
-    format!("{head}{}", cut_start(&title[head.len()..], cells - width(head)))
 }

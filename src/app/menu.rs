@@ -7,6 +7,7 @@ use super::{Action, App, Key, Mode};
 use crate::analysis::{Baseline, Grouping, SortKey, fuzzy};
 use crate::model::MetricId;
 use crate::report::export::Target;
+use crate::text::width::{head, width};
 
 /// What choosing an item does.
 #[derive(Clone, Debug)]
@@ -97,6 +98,13 @@ impl Menu {
         ranked.sort_by_key(|&(rank, ..)| std::cmp::Reverse(rank));
         self.shown = ranked.into_iter().map(|(_, at, letters)| (at, letters)).collect();
         self.list = ListView::default();
+    }
+
+    /// The cells that its items would like.
+    pub fn width(&self) -> usize {
+        let items =
+            self.items.iter().take(200).map(|item| width(head(&item.label, 100)) + width(&item.note) + 10);
+        if self.kind == MenuKind::Files { 84 } else { items.max().unwrap_or(0).clamp(40, 84) }
     }
 
     pub fn selected(&self) -> Option<usize> {

@@ -13,6 +13,7 @@ mod functions;
 mod icicle;
 mod job;
 mod key;
+mod labels;
 mod layout;
 mod list;
 mod menu;
@@ -42,7 +43,8 @@ pub use functions::Listing;
 pub use icicle::Block;
 pub use job::{Done, Job, Task};
 pub use key::Key;
-pub use layout::{Area, Label, Layout, MAX_TRIED};
+pub use labels::Label;
+pub use layout::{Area, Layout, MAX_TRIED};
 pub use menu::{Menu, MenuKind};
 pub use mouse::Mouse;
 pub use pager::{Pager, wrap_entries};
@@ -211,9 +213,7 @@ impl App {
             Mode::Search(search) => {
                 search.list.settle(search.matches.hits.len(), layout.matches.height.into())
             }
-            Mode::Menu(menu) => {
-                menu.list.settle(menu.shown.len(), layout.menu(menu.items.len()).1.height.into())
-            }
+            Mode::Menu(menu) => menu.list.settle(menu.shown.len(), layout.menu(menu).1.height.into()),
             Mode::Pager(pager) => {
                 pager.settle(layout.overlay.width.saturating_sub(2).into(), layout.overlay.height.into())
             }

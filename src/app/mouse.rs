@@ -1,7 +1,7 @@
 //! Clicks and the wheel.
 
 use super::explorer::Pane;
-use super::layout::Label;
+use super::labels::Label;
 use super::{Action, App, Key, Mode};
 
 const WHEEL_ROWS: usize = 3;
@@ -36,7 +36,7 @@ impl App {
     fn click_menu(&mut self, x: u16, y: u16) {
         let layout = self.layout();
         let Mode::Menu(menu) = &mut self.mode else { return };
-        let item = layout.menu(menu.items.len()).1.locate(x, y).map(|(_, row)| menu.list.top + row);
+        let item = layout.menu(menu).1.locate(x, y).map(|(_, row)| menu.list.top + row);
         if let Some(item) = item.filter(|&item| item < menu.shown.len()) {
             menu.list.cursor = item;
             self.accept_menu();

@@ -12,6 +12,7 @@ use crate::input::Progress;
 
 /// Inlining can spread a function over many files; these are its heaviest.
 const MAX_FILES: usize = 8;
+const SIDEWAYS: usize = 8;
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -63,6 +64,8 @@ pub struct Source {
     pub files: Vec<SourceFile>,
     pub current: usize,
     pub list: ListView,
+    /// How many characters of each line have scrolled off to the left.
+    pub indent: usize,
 }
 
 impl Source {
@@ -105,7 +108,13 @@ impl App {
                 costs: lines.iter().map(|line| (line.line as usize, line.cost)).collect(),
                 text: paths.read(&lines[0].file, beside.as_deref()),
             });
-            Ok(Source { function: short, files: files.collect(), current: 0, list: ListView::default() })
+            Ok(Source {
+                function: short,
+                files: files.collect(),
+                current: 0,
+                list: ListView::default(),
+                indent: 0,
+            })
         };
         self.start(self.current, Task::Source, work, move |app, tab, mut source| {
             if source.files.is_empty() {
@@ -139,6 +148,8 @@ impl App {
                 source.list.cursor =
                     row_of(file.costs.range(..line).next_back().or(file.costs.last_key_value())).unwrap_or(0)
             }
+            Action::Left => source.indent = source.indent.saturating_sub(SIDEWAYS),
+            Action::Right => source.indent += SIDEWAYS,
             Action::HotPath => source.list.cursor = file.heaviest_row(),
             Action::NextTab => source.show_file(source.current + 1, rows),
             Action::PreviousTab => source.show_file(source.current + source.files.len() - 1, rows),

@@ -35,6 +35,11 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Failure> {
     let config = if is_configured { config::load().map_err(Failure::Usage)? } else { Config::default() };
     let innermost = matches.subcommand().map_or(matches, |(_, matches)| matches);
     let request = arguments.query.request(innermost, &config.settings.library).map_err(Failure::Usage)?;
+    if let (None, [first, ..]) = (&arguments.command, &arguments.files[..])
+        && let Some(meant) = mistyped_command(first)
+    {
+        complain(&format!("did you mean `proftui {meant}`?"));
+    }
     let reading = &arguments.reading;
     match &arguments.command {
         Some(Command::Info(report)) => reports::report(Kind::Info, report, reading, request),
@@ -56,6 +61,14 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Failure> {
         Some(Command::Man) => Ok(clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout())?),
         None => explore::explore(&arguments, request, config),
     }
+}
+
+/// The command that a file which does not exist looks like.
+fn mistyped_command(file: &std::path::Path) -> Option<String> {
+    let word = file.to_str().filter(|word| word.len() > 2 && !file.exists())?;
+    let names: Vec<String> =
+        Arguments::command().get_subcommands().map(|command| command.get_name().to_owned()).collect();
+    names.into_iter().find(|name| strsim::damerau_levenshtein(name, word) <= 1 + name.len() / 6)
 }
 
 /// The output is itself a valid configuration, to be saved at the path in its first line.

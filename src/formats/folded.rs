@@ -31,7 +31,9 @@ pub fn detect(head: &[u8]) -> bool {
                     memchr_iter(b';', stack).any(|at| stack.get(at + 1).is_some_and(|&next| next != b' '));
                 let word = split(stack).map_or(stack, |(word, _)| word);
                 let is_symbol = !word.contains(&b' ') && count(word).is_none() && !word.ends_with(b":");
-                unlike_prose += usize::from(has_callee || is_symbol && !word.contains(&b','));
+                let is_signature =
+                    word.ends_with(b")") && word.windows(2).any(|pair| pair[1] == b'(' && pair[0] != b' ');
+                unlike_prose += usize::from(has_callee || is_signature || is_symbol && !word.contains(&b','));
             }
             _ => other += 1,
         }

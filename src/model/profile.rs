@@ -79,6 +79,9 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// The label of the fact in which a file that marks its cut stacks says how many there are.
+    pub const TRUNCATED_STACKS: &str = "Truncated stacks";
+
     pub fn metric(&self, id: MetricId) -> &Metric {
         &self.metrics[id.index()]
     }

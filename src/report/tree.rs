@@ -132,7 +132,7 @@ fn text(
             }
         };
         let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
-        let (indent, mark) = ("  ".repeat((depth - 1).min(MAX_INDENT)), if inferred { "~" } else { "" });
+        let (indent, mark) = ("  ".repeat((depth - 1).min(MAX_INDENT)), if inferred { "~ " } else { "" });
         let name = table.name(costs.symbols(), function);
         table.row(numbers.into_iter().take(columns).chain([format!("{indent}{number}{mark}{name}")]));
         any_inferred |= inferred;

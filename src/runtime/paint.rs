@@ -241,7 +241,7 @@ mod tests {
             rows in prop::collection::vec(prop::collection::vec((0..6usize, 0..5usize), 0..8), 20),
             tops in prop::collection::vec(0..10usize, 1..6),
         ) {
-            let (mut painter, mut terminal) = (Painter::default(), vt100::Parser::new(10, 40, 0));
+            let (mut painter, mut terminal) = (Painter::default(), vt100::Parser::new(10.try_into().unwrap(), 40.try_into().unwrap(), 0));
             for top in tops {
                 let frame = frame(&rows[top..]);
                 terminal.process(painter.paint(&frame).as_bytes());

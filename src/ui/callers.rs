@@ -32,6 +32,14 @@ impl Screen<'_> {
         let graph = &explorer.profile().graph;
         let calls = |id: NodeId| {
             let node = tree.node(id);
+            if node.depth == 1 {
+                return explorer
+                    .view
+                    .functions
+                    .calls()
+                    .and_then(|calls| calls.text(node.function))
+                    .unwrap_or_default();
+            }
             let (this, that) = (node.function, tree.node(node.parent).function);
             let call = if side == 0 { graph.call(this, that) } else { graph.call(that, this) };
             call.filter(|_| node.depth == 2)
@@ -39,8 +47,7 @@ impl Screen<'_> {
                 .map(|count| Unit::Count.short(count))
                 .unwrap_or_default()
         };
-        let has_calls =
-            from_graph && area.width >= 60 && graph.calls().first().is_some_and(|call| call.count.is_some());
+        let has_calls = from_graph && area.width >= 60 && explorer.view.functions.calls().is_some();
 
         let heading = Area {
             y: area.y.saturating_sub(self.layout.heading.height),
@@ -56,7 +63,8 @@ impl Screen<'_> {
             let shape = if from_graph { Shape::Exact } else { tree.costs().shape };
             super::frame::summary(pen.put(" · ", theme.dim), explorer, shape, None, theme);
         } else {
-            pen.put(if from_graph { " · ≈ is estimated " } else { " " }, theme.dim).fill("─", theme.dim);
+            pen.put(if from_graph { " · rows marked ≈ are estimated " } else { " " }, theme.dim)
+                .fill("─", theme.dim);
         }
         let (calls, exact_depth) =
             (has_calls.then_some(&calls as _), if from_graph { 2 } else { usize::MAX });

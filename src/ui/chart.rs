@@ -20,7 +20,7 @@ pub struct Band {
 impl Screen<'_> {
     /// The swatch of a band in a legend.
     pub(super) fn swatch(&self, band: Band) -> (&'static str, Style) {
-        (if self.theme.has_colour() { "█" } else { band.texture }, Style::new().fg(band.colour))
+        (if self.theme.has_colour() { "■" } else { band.texture }, Style::new().fg(band.colour))
     }
 
     /// Draws one column of the plot: `values` from the bottom up, on an axis that ends at `top`. Returns how many

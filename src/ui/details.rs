@@ -31,6 +31,7 @@ impl Screen<'_> {
         } else if !means.is_empty() && !has_pane {
             means
                 .iter()
+                .take(3)
                 .map(|(name, text)| {
                     format!("{} {text}", name.rsplit(' ').next().unwrap_or(name).to_lowercase())
                 })

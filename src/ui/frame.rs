@@ -79,9 +79,17 @@ impl Screen<'_> {
             );
             parts.push((text, theme.change(Some(costs.total.saturating_sub(old)))));
         }
-        let unmatched = costs.warnings.iter().find(|warning| warning.contains("nothing"));
-        parts.extend(unmatched.map(|warning| (warning.clone(), theme.warning)));
-        parts.extend(query.is_filtered().then(|| (query.filter_labels().join(", "), theme.accent)));
+
+        let is_idle =
+            |label: &String| costs.warnings.iter().any(|warning| warning.starts_with(&format!("`{label}`")));
+        let (idle, active): (Vec<String>, Vec<String>) = query.filter_labels().into_iter().partition(is_idle);
+        parts.extend((!active.is_empty()).then(|| (active.join(", "), theme.accent)));
+        match idle.last() {
+            Some(label) => parts.push((format!("nothing matches: {label}"), theme.warning)),
+            None => parts.extend(
+                (query.is_filtered() && costs.total == 0).then(|| ("nothing matches".into(), theme.warning)),
+            ),
+        }
         if explorer.profile().has_allocator_frames && !query.allocators {
             parts.push((
                 format!("allocator frames hidden ({})", self.app.settings.keys.hint(Action::Allocators)),

@@ -120,17 +120,16 @@ fn further_columns<'a>(
         cells: (room / 4).clamp(13, 25),
         kind: Kind::History(timeline),
     });
-    let others =
-        (explorer.functions.first_column..listing.further_columns().end).map(|at| match at.checked_sub(1) {
-            None => Further { title: "Module", cells: (room / 5).clamp(12, 24), kind: Kind::Module },
-            Some(at) => {
-                // Nested metrics differ at the end of their names: `CPU Time:Spin Time`.
-                let name = &listing.table.extras[at].name;
-                let title = name.rsplit(':').next().filter(|last| last.len() > 1).unwrap_or(name);
-                Further { title, cells: (width(title) + 2).clamp(10, 18), kind: Kind::Extra(at) }
-            }
-        });
-    let is_scrolled = explorer.functions.first_column > listing.further_columns().start;
+    let others = listing.further.iter().skip(explorer.functions.first_column).map(|&column| match column {
+        SortKey::Extra(at) => {
+            // Nested metrics differ at the end of their names: `CPU Time:Spin Time`.
+            let name = &listing.table.extras[at].name;
+            let title = name.rsplit(':').next().filter(|last| last.len() > 1).unwrap_or(name);
+            Further { title, cells: (width(title) + 2).clamp(10, 18), kind: Kind::Extra(at) }
+        }
+        _ => Further { title: "Module", cells: (room / 5).clamp(12, 24), kind: Kind::Module },
+    });
+    let is_scrolled = explorer.functions.first_column > 0;
     let mut all: Vec<Further> = history.filter(|_| !is_scrolled).chain(others).collect();
     let (count, mut used) = (all.len(), 0);
     all.truncate(
@@ -142,7 +141,7 @@ fn further_columns<'a>(
             })
             .count(),
     );
-    let has_more = all.len() < count && listing.further_columns().len() > 1;
+    let has_more = all.len() < count && listing.further.len() > 1;
     (all, has_more)
 }
 

@@ -93,6 +93,7 @@ impl Screen<'_> {
         let name = format!("{mark}{}", head(name, cells + 1));
         match cells {
             _ if width(&name) + width(&figure) + 2 <= cells => format!("{name} {figure}"),
+            ..3 if width(&name) > cells => String::new(),
             ..6 => head(&name, cells).to_owned(),
             _ => cut_end(&name, cells).into_owned(),
         }

@@ -71,7 +71,7 @@ impl Screen<'_> {
     }
 
     pub(super) fn menu(&mut self, menu: &Menu) {
-        let ((frame, rows), theme) = (self.layout.menu(menu.items.len()), self.theme);
+        let ((frame, rows), theme) = (self.layout.menu(menu), self.theme);
         Clear.render(rect(frame), self.buffer);
         Block::bordered().border_style(theme.dim).render(rect(frame), self.buffer);
         let inner = Area { y: frame.y, height: frame.height.saturating_sub(1), ..rows };
@@ -90,7 +90,10 @@ impl Screen<'_> {
             let item = &menu.items[*item];
             let mut pen = self.pen(rows, y);
             pen.cursor(is_selected).put(if item.is_marked { "•" } else { " " }, theme.accent);
-            pen.last(&format!(" {}", cut_end(&item.note, pen.room().saturating_sub(19))), theme.dim);
+            pen.last(
+                &format!(" {} ", cut_end(item.note.trim_end(), pen.room().saturating_sub(20))),
+                theme.dim,
+            );
             let (style, mark) =
                 if is_selected { (theme.cursor, PLAIN.bold().underlined()) } else { (PLAIN, theme.found) };
             match letters[..] {

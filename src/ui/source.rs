@@ -58,8 +58,8 @@ impl Screen<'_> {
             }
             pen.right(&line.to_string(), 6, if is_selected { theme.cursor } else { theme.dim });
             let text = file.text.as_ref().ok().and_then(|(_, lines)| lines.get(row));
-            pen.skip(1)
-                .put_cut(text.map_or("", String::as_str), if cost.is_some() { theme.strong } else { PLAIN });
+            let text = text.and_then(|text| Some(&text[text.char_indices().nth(source.indent)?.0..]));
+            pen.skip(1).put_cut(text.unwrap_or_default(), if cost.is_some() { theme.strong } else { PLAIN });
         }
     }
 }

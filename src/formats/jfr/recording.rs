@@ -144,7 +144,7 @@ impl Recording {
         }
         builder.fact("Duration", &Unit::Nanoseconds.short(self.duration));
         builder.fact("Chunks", &self.chunks.to_string());
-        builder.fact("Truncated stacks", &self.truncation().unwrap_or_default());
+        builder.fact(crate::model::Profile::TRUNCATED_STACKS, &self.truncation().unwrap_or_default());
         builder.fact("Source files", "inferred from class names");
         Ok(())
     }
