@@ -157,7 +157,7 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
     type Target<'a> = Reader<'a>;
 
     fn scan(&mut self, chunk: &Chunk) {
-        let mut previous: &[u8] = &[];
+        let (mut previous, mut labels): (&[u8], _) = (&[], Vec::new());
         for (number, line) in chunk.lines().filter(|(_, line)| !is_comment(line)) {
             let parts = split(line).and_then(|(stack, count)| match DIFFERENTIAL {
                 true => split(stack).map(|(stack, before)| (stack, (count, Some(before)))),
@@ -170,20 +170,21 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             // Comparing with the line before is much cheaper than hashing, and sorted files repeat most of it.
             let common = common_prefix(previous, stack);
             self.separators.truncate(self.separators.partition_point(|&at| at < common));
-            let (shared, known) = (self.separators.len(), self.tokens.len());
+            let (shared, known) = (self.separators.len(), labels.len());
             let resume = self.separators.last().map_or(0, |at| at + 1);
             let mut start = resume;
             for end in memchr_iter(b';', &stack[resume..]).map(|at| resume + at) {
-                self.tokens.push(self.cache.token(&stack[start..end]));
+                labels.push(&stack[start..end]);
                 self.separators.push(end);
                 start = end + 1;
             }
             if start < stack.len() {
-                self.tokens.push(self.cache.token(&stack[start..]));
+                labels.push(&stack[start..]);
             }
-            self.lines.push(Line { number, shared, fresh: self.tokens.len() - known, counts: Some(counts) });
+            self.lines.push(Line { number, shared, fresh: labels.len() - known, counts: Some(counts) });
             previous = stack;
         }
+        self.cache.tokens(&labels, &mut self.tokens);
     }
 
     fn merge(&mut self, _: &Chunk, reader: &mut Reader) -> Result<()> {

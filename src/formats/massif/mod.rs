@@ -82,6 +82,8 @@ fn indentation(line: &[u8]) -> usize {
 struct Lines {
     labels: FrameCache<Option<Label>>,
     lines: Vec<Line>,
+    /// The label of each row among `lines`.
+    tokens: Vec<Token>,
 }
 
 #[derive(Debug)]
@@ -89,26 +91,28 @@ struct Line {
     number: u64,
     length: usize,
     /// What it holds, if it is a row below a root.
-    row: Option<(Node, Token)>,
+    row: Option<Node>,
 }
 
 impl Scanner for Lines {
     type Target<'a> = Reader<'a>;
 
     fn scan(&mut self, chunk: &Chunk) {
+        let mut labels = Vec::new();
         self.lines.extend(chunk.lines().map(|(number, line)| {
             let row = node(line).filter(|(node, _)| node.depth > 0);
-            let row = row.map(|(node, label)| (node, self.labels.token(label)));
-            Line { number, length: line.len(), row }
+            labels.extend(row.map(|(_, label)| label));
+            Line { number, length: line.len(), row: row.map(|(node, _)| node) }
         }));
+        self.labels.tokens(&labels, &mut self.tokens);
     }
 
     fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
-        let mut rest = chunk.bytes();
+        let (mut rest, mut tokens) = (chunk.bytes(), self.tokens.drain(..));
         for Line { number, length, row } in self.lines.drain(..) {
             let (line, after) = rest.split_at(length);
             rest = after.get(1..).unwrap_or_default();
-            match row.filter(|_| reader.is_in_snapshots()) {
+            match row.and_then(|node| Some((node, tokens.next()?))).filter(|_| reader.is_in_snapshots()) {
                 Some((node, token)) => {
                     let label =
                         self.labels.resolve(token, |raw| Label::parse(reader.builder(), &decode(raw)));

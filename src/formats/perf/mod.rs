@@ -3,7 +3,6 @@
 mod data;
 mod frame;
 mod header;
-mod keys;
 mod records;
 mod script;
 #[cfg(test)]

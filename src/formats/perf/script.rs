@@ -2,11 +2,10 @@
 
 use super::frame::{Frame, is_source, site};
 use super::header::Header;
-use super::keys::Keys;
 use super::records::{Record, Records, boundary};
 use crate::formats::frame_cache::{FrameCache, Token};
 use crate::input::{Chunk, Input, Scanner, lines};
-use crate::model::{Builder, Kind, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, FrameId, Kind, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -164,14 +163,17 @@ enum Item {
 
 #[derive(Debug, Default)]
 struct Samples {
-    frames: Keys,
+    frames: FrameCache<FrameId>,
+    /// The keys of a chunk's frames one after another, and where each ends.
+    keys: Vec<u8>,
+    key_ends: Vec<usize>,
     threads: FrameCache<ThreadId>,
     /// For samples without a period, and for those with one.
     events: [FrameCache<Option<Event>>; 2],
     /// Each after its line.
     items: Vec<(u64, Item)>,
     /// The frames of all samples, outermost first.
-    stacks: Vec<u32>,
+    stacks: Vec<Token>,
 }
 
 impl Samples {
@@ -181,30 +183,31 @@ impl Samples {
         if period.is_none() && !digits.is_empty() {
             return Item::Warning("skipped a sample: its period overflows 64 bits, which is the limit");
         }
-        let (start, mut real) = (self.stacks.len(), None);
+        let (start, mut real) = (self.key_ends.len(), None);
         for frame in frames.iter().rev() {
             let is_inlined = frame.is_inlined();
             let host = real.filter(|real: &&Frame| is_inlined && real.address == frame.address);
-            self.frames.push(|key| frame.write_key(host, key));
+            frame.write_key(host, &mut self.keys);
+            self.key_ends.push(self.keys.len());
             if !is_inlined {
                 real = Some(frame);
             }
         }
-        self.frames.number_batch(&mut self.stacks);
+
         Item::Sample(Sample {
             heading: Heading::of(header),
             thread: self.threads.token(thread),
             event: self.events[usize::from(period.is_some())].token(event),
             time,
             period,
-            frames: start..self.stacks.len(),
+            frames: start..self.key_ends.len(),
         })
     }
 
     fn merge_sample(&mut self, line: u64, sample: &Sample, reader: &mut Reader) {
         let mut stack = StackId::ROOT;
-        for &number in &self.stacks[sample.frames.clone()] {
-            let frame = self.frames.frame(number, |key| reader.builder.frame(site(&decode(key))));
+        for &token in &self.stacks[sample.frames.clone()] {
+            let frame = self.frames.resolve(token, |key| reader.builder.frame(site(&decode(key))));
             stack = reader.builder.push(stack, frame);
         }
         let thread = self.threads.resolve(sample.thread, |padded| {
@@ -241,6 +244,11 @@ impl Scanner for Samples {
             };
             self.items.push((line, item));
         }
+        let mut start = 0;
+        let keys: Vec<&[u8]> =
+            self.key_ends.drain(..).map(|end| &self.keys[std::mem::replace(&mut start, end)..end]).collect();
+        self.frames.tokens(&keys, &mut self.stacks);
+        self.keys.clear();
     }
 
     fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
