@@ -3,9 +3,10 @@
 pub mod config;
 mod editor;
 mod environment;
-mod events;
+mod keyboard;
 mod paint;
 mod session;
+mod signals;
 mod state;
 mod terminal;
 

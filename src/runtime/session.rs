@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -12,11 +11,12 @@ use rustix::process::{Signal, getpgrp, getsid, kill_current_process_group};
 use signal_hook::consts::{SIGCONT, SIGSTOP, SIGTSTP};
 use signal_hook::low_level::{emulate_default_handler, raise};
 
-use super::events::{self, Message};
+use super::keyboard::Keyboard;
 use super::paint::Painter;
+use super::signals::{self, Signals};
 use super::state::Store;
 use super::terminal::{self, Terminal};
-use crate::app::{App, Effect, Event, Recipe, Refusal, Settings, Task};
+use crate::app::{App, Done, Effect, Event, Recipe, Refusal, Settings, Task};
 use crate::ui::{self, Theme};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -25,7 +25,18 @@ const TICK: Duration = Duration::from_millis(100);
 const GRACE: Duration = Duration::from_millis(12);
 const GRACE_FOR_TYPE_AHEAD: Duration = Duration::from_millis(100);
 /// How long quitting waits for a file that is being written.
-const FAREWELL: Duration = Duration::from_millis(300);
+const FAREWELL: Duration = Duration::from_secs(1);
+/// How long an editor waits for the keyboard, whose reader may be in the middle of an escape sequence.
+const HANDOVER: Duration = Duration::from_secs(5);
+
+/// All that wakes the event loop.
+pub enum Message {
+    /// What was typed at once.
+    Input(Vec<Event>),
+    Done(Done),
+    Trouble(String),
+    Signal(i32),
+}
 
 enum Ending {
     Quit,
@@ -41,10 +52,12 @@ struct Session {
     store: Store,
     sender: Sender<Message>,
     receiver: Receiver<Message>,
-    /// What came while a key was waiting for its job.
+    /// What has come and is not yet handled.
     backlog: VecDeque<Message>,
-    next_input: Sender<()>,
-    is_lent: Arc<AtomicBool>,
+    keyboard: Keyboard,
+    signals: Signals,
+    /// The next SIGCONT ends a stop of our own making, for which the terminal was given back.
+    expects_sigcont: bool,
     /// Threads that write files, which should not be cut off.
     writers: Vec<JoinHandle<()>>,
     ending: Option<Ending>,
@@ -53,10 +66,10 @@ struct Session {
 /// Runs the explorer until the user quits. Returns the refusals if no profile could be shown at all.
 pub fn explore(settings: Settings, theme: Theme, recipes: Vec<Recipe>) -> io::Result<Vec<Refusal>> {
     let (sender, receiver) = channel();
-    let is_lent = events::forward_signals(sender.clone())?;
+    let signals = Signals::forward(sender.clone())?;
     let terminal = Terminal::take()?;
-    events::watch_for_hangup();
-    let (next_input, store) = (events::read_input(sender.clone()), Store::of_user());
+    signals::watch_for_hangup();
+    let (keyboard, store) = (Keyboard::start(sender.clone())?, Store::of_user());
     let (recent, trouble) = store.recent_files();
     let mut app = App::new(settings, terminal::size(), recipes, recent);
     trouble.into_iter().for_each(|trouble| app.update(Event::Trouble(trouble)));
@@ -70,8 +83,9 @@ pub fn explore(settings: Settings, theme: Theme, recipes: Vec<Recipe>) -> io::Re
         sender,
         receiver,
         backlog,
-        next_input,
-        is_lent,
+        keyboard,
+        signals,
+        expects_sigcont: false,
         writers,
         ending: None,
     };
@@ -100,7 +114,8 @@ impl Session {
         self.draw()?;
         self.perform_effects()?;
         while self.ending.is_none() {
-            if !self.app.is_busy() && self.backlog.is_empty() {
+            // In the background only looking tells when `fg` comes: a job that runs gets no signal.
+            if !self.app.is_busy() && terminal::is_taken() && self.backlog.is_empty() {
                 self.backlog.extend(self.receiver.recv().ok());
                 next_tick = Instant::now() + TICK;
             } else if self.backlog.is_empty() {
@@ -113,7 +128,7 @@ impl Session {
                 self.app.update(Event::Tick);
             }
             self.backlog.extend(self.receiver.try_iter());
-            for message in std::mem::take(&mut self.backlog) {
+            while let Some(message) = self.backlog.pop_front() {
                 self.handle(message)?;
             }
             self.draw()?;
@@ -121,35 +136,45 @@ impl Session {
         Ok(())
     }
 
+    /// Takes the terminal if it is ours to take, shows the app, and asks for keys.
     fn draw(&mut self) -> io::Result<()> {
-        if self.ending.is_some() {
+        if self.ending.is_some() || !terminal::is_taken() && terminal::is_in_background() {
             return Ok(());
         }
+        if !terminal::is_taken() {
+            self.terminal.take_again()?;
+            let (columns, rows) = terminal::size();
+            self.app.update(Event::Resize(columns, rows));
+            self.painter.forget();
+            self.perform_effects()?;
+        }
         self.terminal.set_mouse(self.app.settings.mouse)?;
-        self.terminal.write(&self.painter.paint(&ui::draw(&self.app, &self.theme)))
+        self.terminal.write(&self.painter.paint(&ui::draw(&self.app, &self.theme)))?;
+        self.keyboard.ask();
+        Ok(())
     }
 
     fn handle(&mut self, message: Message) -> io::Result<()> {
         match message {
             Message::Input(events) => {
+                self.keyboard.answered();
                 let deadline = Instant::now() + if events.len() > 1 { GRACE_FOR_TYPE_AHEAD } else { GRACE };
                 for event in events {
                     self.painter_follows(&event);
                     self.update(event, deadline)?;
                 }
-                if self.ending.is_none() {
-                    let _ = self.next_input.send(());
-                }
                 Ok(())
             }
             Message::Done(done) => self.update(Event::Done(done), Instant::now() + GRACE),
             Message::Trouble(trouble) => self.update(Event::Trouble(trouble), Instant::now()),
-            Message::Signal(SIGTSTP) => {
-                terminal::give_back();
-                raise(SIGSTOP)?;
-                self.resume()
+            Message::Signal(SIGTSTP) => self.stop(|| raise(SIGSTOP)),
+            Message::Signal(SIGCONT) => {
+                // After a stop without warning, a shell may have changed the modes and the screen.
+                if !std::mem::take(&mut self.expects_sigcont) {
+                    terminal::give_back();
+                }
+                Ok(())
             }
-            Message::Signal(SIGCONT) => self.resume(),
             Message::Signal(signal) => {
                 self.ending = Some(Ending::Signal(signal));
                 Ok(())
@@ -210,20 +235,13 @@ impl Session {
                     })?);
                 }
                 Effect::Copy(text) => self.terminal.copy(&text)?,
-                Effect::Edit { path, line } => {
-                    self.is_lent.store(true, Ordering::SeqCst);
-                    terminal::give_back();
-                    let edited = super::editor::edit(&path, line);
-                    self.is_lent.store(false, Ordering::SeqCst);
-                    self.resume()?;
-                    edited.err().into_iter().for_each(|trouble| self.app.update(Event::Trouble(trouble)));
-                }
+                Effect::Edit { path, line } => self.edit(&path, line),
                 Effect::Redraw => self.painter.forget(),
                 Effect::Suspend if getsid(None).is_ok_and(|leader| leader == getpgrp()) => {
                     self.app.update(Event::Trouble("there is no shell to suspend to".into()));
                 }
                 // The whole group, so that the rest of a pipeline stops too.
-                Effect::Suspend => kill_current_process_group(Signal::TSTP)?,
+                Effect::Suspend => self.stop(|| Ok(kill_current_process_group(Signal::STOP)?))?,
                 Effect::Quit => self.ending = Some(Ending::Quit),
                 Effect::Fail(refusals) => self.ending = Some(Ending::Failed(refusals)),
             }
@@ -232,10 +250,25 @@ impl Session {
         Ok(started)
     }
 
-    fn resume(&mut self) -> io::Result<()> {
-        let (columns, rows) = terminal::size();
-        self.app.update(Event::Resize(columns, rows));
-        self.painter.forget();
-        self.terminal.take_again()
+    /// The terminal is given back first, since the shell takes it as soon as its own child has stopped.
+    fn stop(&mut self, send_sigstop: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        terminal::give_back();
+        self.expects_sigcont = true;
+        send_sigstop()
+    }
+
+    fn edit(&mut self, path: &Path, line: usize) {
+        // If a job led here and not a key, the keyboard is being read, and would take the editor's input.
+        if self.keyboard.interrupt() {
+            while !self.backlog.iter().any(|message| matches!(message, Message::Input(_))) {
+                let Ok(message) = self.receiver.recv_timeout(HANDOVER) else { break };
+                self.backlog.push_back(message);
+            }
+        }
+        let edited = self.signals.lend(|| {
+            terminal::give_back();
+            super::editor::edit(path, line)
+        });
+        edited.err().into_iter().for_each(|trouble| self.app.update(Event::Trouble(trouble)));
     }
 }

@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::terminal;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
 
 /// The alternate screen, no cursor, and no wrapping, so that a character of unexpected width spoils only its row.
 const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l";
@@ -34,9 +36,10 @@ impl Terminal {
         terminal.take_again().map(|()| terminal)
     }
 
-    /// Takes the terminal after [`give_back`], or after something else may have changed its modes.
+    /// Takes the terminal after [`give_back`].
     pub fn take_again(&self) -> io::Result<()> {
-        give_back();
+        // In the background this stops the job until `fg`, so the modes to restore are not a line editor's.
+        rustix::io::retry_on_intr(|| rustix::termios::tcdrain(io::stdout()))?;
         terminal::enable_raw_mode()?;
         IS_TAKEN.store(true, Ordering::SeqCst);
         self.write(ENTER)
@@ -79,6 +82,15 @@ pub fn give_back() {
     }
 }
 
+pub fn is_taken() -> bool {
+    IS_TAKEN.load(Ordering::SeqCst)
+}
+
+/// Whether a shell has given the terminal to another job, or kept it for itself.
+pub fn is_in_background() -> bool {
+    rustix::termios::tcgetpgrp(io::stdout()).is_ok_and(|group| group != rustix::process::getpgrp())
+}
+
 /// Columns and rows.
 pub fn size() -> (u16, u16) {
     let size = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| (size.ws_col, size.ws_row));
@@ -94,7 +106,14 @@ struct Unbuffered;
 
 impl Write for Unbuffered {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        Ok(rustix::io::write(io::stdout(), bytes)?)
+        let out = io::stdout();
+        loop {
+            match rustix::io::write(&out, bytes) {
+                // An earlier program left the terminal non-blocking, and the line is slow.
+                Err(Errno::AGAIN) => poll(&mut [PollFd::new(&out, PollFlags::OUT)], None)?,
+                written => return Ok(written?),
+            };
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
