@@ -1,0 +1,18 @@
+//! The real program in a pseudo-terminal, watched through a terminal emulator.
+//!
+//! The harness relies on util-linux's `setsid`, and on Linux never interleaving two writes to a terminal.
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used)]
+
+mod colours;
+mod editor;
+mod endings;
+mod home;
+mod input;
+mod job_control;
+mod picture;
+mod pty;
+mod starting;
+mod stored;
+mod traffic;
+mod untrusted;
