@@ -17,15 +17,17 @@ fn assert_harmless(pty: &Pty) {
 fn names_file_names_and_source_text_are_defused() {
     let (home, file) = (Home::new(), format!("x{HOSTILE}.folded"));
     home.write(&file, format!("evil{HOSTILE} (app.py:1) 5\n"));
-    home.write("app.py", format!("print('{HOSTILE}') # in the source\n"));
-    let mut pty = Pty::spawn(&mut home.proftui(&["--format", "folded", &file]));
-    pty.wait_for("evil").press("s").wait_for("in the source");
-    for key in ["s", "2", "3", "4", "1", "W", "\x7f", "I", "\x7f", "y", "Y", "/evil", "\r", "o"] {
-        let before = pty.screen().contents_formatted();
-        pty.press(key).wait_until(key, |pty| pty.screen().contents_formatted() != before);
+    home.write("app.py", format!("print('{HOSTILE}')\n"));
+    let start = || Pty::spawn(&mut home.proftui(&["--format", "folded", &file]));
+    assert_harmless(start().wait_for("evil").press("s").wait_for("print("));
+    assert_harmless(start().wait_for("evil").press("o").wait_for("small.folded"));
+    for keys in ["2", "3", "4", "W", "I", "y", "Y", "f", "/ev"] {
+        let mut pty = start();
+        let before = pty.wait_for("evil").text();
+        assert_harmless(
+            pty.press(keys).wait_until(keys, |pty| pty.text() != before && !pty.text().contains("computing")),
+        );
     }
-    pty.wait_for("small.folded");
-    assert_harmless(&pty);
 }
 
 #[test]
