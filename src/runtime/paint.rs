@@ -65,25 +65,35 @@ impl Painter {
 
     /// The rows to scroll, and by how many: upwards if positive.
     fn best_scroll(&self, next: &[Vec<u64>]) -> Option<(Range<usize>, isize)> {
-        let differing = |a: &[u64], b: &[u64]| a.iter().zip(b).filter(|(a, b)| a != b).count() as isize;
         let costs: Vec<isize> =
             self.shown.iter().zip(next).map(|(shown, next)| differing(shown, next)).collect();
-        let mut best = (WORTH_SCROLLING, None);
-        for step in (1..=MAX_SCROLL as isize).flat_map(|step| [step, -step]) {
-            // The run of rows that gains most.
-            let (mut start, mut gain) = (0, 0);
-            for y in 0..next.len() {
-                let source = y.checked_add_signed(step).and_then(|source| self.shown.get(source));
-                gain = source.map_or(-1, |source| gain + costs[y] - differing(source, &next[y]));
-                if gain <= 0 {
-                    (start, gain) = (y + 1, 0);
-                } else if gain > best.0 {
-                    best =
-                        (gain, Some((start - (-step).max(0) as usize..y + 1 + step.max(0) as usize, step)));
-                }
+        let steps = (1..=MAX_SCROLL as isize).flat_map(|step| [step, -step]);
+        let scrolls = steps.filter_map(|step| {
+            let ((gain, moved), count) = (self.best_run(next, &costs, step)?, step.unsigned_abs());
+            // The rows that the others come from are left empty, and must be drawn whole.
+            let emptied =
+                if step > 0 { moved.end..moved.end + count } else { moved.start - count..moved.start };
+            let used = |y: usize| next[y].iter().filter(|&&print| print != BLANK).count() as isize;
+            let loss: isize = emptied.clone().map(|y| used(y) - costs[y]).sum();
+            Some((gain - loss, moved.start.min(emptied.start)..moved.end.max(emptied.end), step))
+        });
+        let best = scrolls.filter(|&(gain, ..)| gain > WORTH_SCROLLING).max_by_key(|&(gain, ..)| gain);
+        best.map(|(_, rows, step)| (rows, step))
+    }
+
+    /// The run of rows that spares most cells if each is taken from `step` rows below, and how many it spares.
+    fn best_run(&self, next: &[Vec<u64>], costs: &[isize], step: isize) -> Option<(isize, Range<usize>)> {
+        let (mut best, mut start, mut gain) = ((0, 0..0), 0, 0);
+        for y in 0..next.len() {
+            let source = y.checked_add_signed(step).and_then(|source| self.shown.get(source));
+            gain = source.map_or(-1, |source| gain + costs[y] - differing(source, &next[y]));
+            if gain <= 0 {
+                (start, gain) = (y + 1, 0);
+            } else if gain > best.0 {
+                best = (gain, start..y + 1);
             }
         }
-        best.1
+        Some(best).filter(|(gain, _)| *gain > 0)
     }
 
     /// Uses line feed and reverse index within a margin, which every terminal has.
@@ -169,6 +179,10 @@ impl Output {
     }
 }
 
+fn differing(shown: &[u64], next: &[u64]) -> isize {
+    shown.iter().zip(next).filter(|(shown, next)| shown != next).count() as isize
+}
+
 fn colour_code(colour: Color, base: u8) -> String {
     match colour {
         Color::Indexed(index @ ..8) => (base + index).to_string(),
@@ -232,6 +246,15 @@ mod tests {
             });
         }
         buffer
+    }
+
+    #[test]
+    fn no_scroll_empties_more_than_it_spares() {
+        let (long, styled) = (vec![(4, 0), (4, 0), (0, 0)], vec![(4, 1), (4, 1), (0, 1)]);
+        let mut painter = Painter::default();
+        painter.paint(&frame(&[styled, long.clone()]));
+        // Scrolling up would give the first row its text, and take it from the second.
+        assert!(!painter.paint(&frame(&[long.clone(), long])).contains("\x1b[r"));
     }
 
     proptest! {
