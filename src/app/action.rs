@@ -183,6 +183,24 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_lists_every_key() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
+        let manual = std::fs::read_to_string(path).unwrap();
+        let mut wanted = manual.split("\n## ").next().unwrap().to_owned();
+        for section in BINDINGS.chunk_by(|a, b| a.section == b.section) {
+            wanted += &format!("\n## {}\n\n| keys | action | does |\n|---|---|---|\n", section[0].section);
+            for Binding { keys, name, help, .. } in section {
+                let keys: Vec<String> = keys.split_whitespace().map(|key| format!("`{key}`")).collect();
+                wanted += &format!("| {} | {name} | {help} |\n", keys.join(" "));
+            }
+        }
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, &wanted).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), wanted, "UPDATE_DOCS=1 rewrites the page");
+    }
+
+    #[test]
     fn a_key_that_is_bound_again_leaves_its_old_action() {
         let mut keymap = Keymap::default();
         keymap.bind(Action::Quit, vec![Key::Char('x')]);

@@ -1,0 +1,58 @@
+//! Holds the order of the modules that docs/architecture.md describes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const ORDER: [&str; 10] =
+    ["text", "model", "input", "formats", "analysis", "report", "app", "ui", "runtime", "cli"];
+
+/// Each source file of a module, with its code up to its tests.
+fn sources(module: &str) -> std::io::Result<Vec<(PathBuf, String)>> {
+    let (mut pending, mut found) =
+        (vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module)], Vec::new());
+    while let Some(path) = pending.pop() {
+        if path.file_stem().is_some_and(|stem| stem == "tests" || stem == "testing") {
+            continue;
+        } else if path.is_dir() {
+            pending.extend(fs::read_dir(path)?.flatten().map(|entry| entry.path()));
+        } else {
+            let text = fs::read_to_string(&path)?;
+            found.push((path, text.split("#[cfg(test)]\nmod tests {").next().unwrap_or_default().to_owned()));
+        }
+    }
+    Ok(found)
+}
+
+#[test]
+fn each_module_imports_only_from_those_above_it() {
+    for (position, module) in ORDER.into_iter().enumerate() {
+        let is_allowed =
+            |other: &str| ORDER[..=position].contains(&other) && (module, other) != ("analysis", "formats");
+        for (path, code) in sources(module).unwrap() {
+            for rest in code.split("crate::").skip(1) {
+                let other = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap();
+                assert!(is_allowed(other), "{} imports `{other}`", path.display());
+            }
+        }
+    }
+}
+
+#[test]
+fn every_module_has_a_place_in_the_order() {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).unwrap().flatten();
+    let folders: Vec<_> =
+        entries.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name()).collect();
+    assert!(
+        folders.len() == ORDER.len() && ORDER.iter().all(|module| folders.contains(&module.into())),
+        "{folders:?}"
+    );
+}
+
+#[test]
+fn only_the_screen_and_the_runtime_know_of_terminals() {
+    for module in ORDER.into_iter().filter(|module| !["ui", "runtime"].contains(module)) {
+        for (path, code) in sources(module).unwrap() {
+            assert!(!code.contains("ratatui::") && !code.contains("crossterm::"), "{}", path.display());
+        }
+    }
+}
