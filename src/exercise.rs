@@ -22,6 +22,8 @@ pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
         return false;
     }
     match read(input, &Options { format: format.map(str::to_owned), binary: None }) {
+        // Questions take far longer than parsing, which is where the fuzzer's time is best spent.
+        Ok(_) if cfg!(fuzzing) && !bytes.len().is_multiple_of(11) => {}
         Ok(profile) => question(&Arc::new(profile), bytes.len()),
         Err(problem) => {
             assert_is_text(&problem.message);

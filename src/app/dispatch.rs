@@ -12,6 +12,7 @@ const MAX_CLIPBOARD: usize = 74_000;
 impl App {
     pub(super) fn act(&mut self, action: Action) {
         let rows = self.layout().overlay.height.into();
+        let is_writing = self.running.iter().any(|running| running.task == Task::Export);
         match (action, &mut self.mode) {
             (Action::Suspend, _) => self.effects.push(Effect::Suspend),
             (Action::Redraw, _) => self.effects.push(Effect::Redraw),
@@ -28,6 +29,9 @@ impl App {
             }
             (_, Mode::Pager(pager)) => pager.scroll(action, rows),
             (_, Mode::Source(_)) => self.source_action(action),
+            (Action::Quit, _) if is_writing => {
+                self.warn("a file is still being written; wait, or quit anyway with Ctrl-c")
+            }
             (Action::Quit, _) => self.effects.push(Effect::Quit),
             (Action::Help, _) => self.show_help(),
             (Action::Palette, _) => self.offer_actions(),

@@ -71,11 +71,17 @@ fn find_below(root: &Path, name: &Path) -> Option<PathBuf> {
     None
 }
 
+fn reason(error: std::io::Error) -> String {
+    if error.kind() == std::io::ErrorKind::NotFound {
+        "no such file".into()
+    } else {
+        error.kind().to_string()
+    }
+}
+
 /// The path comes from a stranger's profile: it may name a device, a pipe or something huge.
 fn read_lines(path: &Path) -> Result<Vec<String>, String> {
-    let size = |metadata: std::io::Result<std::fs::Metadata>| match metadata
-        .map_err(|error| error.kind().to_string())?
-    {
+    let size = |metadata: std::io::Result<std::fs::Metadata>| match metadata.map_err(reason)? {
         metadata if !metadata.is_file() => Err("not a regular file".to_owned()),
         metadata if metadata.len() > MAX_SIZE => {
             Err(format!("larger than {}, which is the limit", Unit::Bytes.short(MAX_SIZE as i64)))
@@ -86,9 +92,9 @@ fn read_lines(path: &Path) -> Result<Vec<String>, String> {
     size(path.metadata())?;
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let file =
-        File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(|error| error.kind().to_string())?);
+        File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(|error| reason(error.into()))?);
     let mut bytes = Vec::new();
-    (&file).take(size(file.metadata())?).read_to_end(&mut bytes).map_err(|error| error.kind().to_string())?;
+    (&file).take(size(file.metadata())?).read_to_end(&mut bytes).map_err(reason)?;
     Ok(escape::decode(&bytes)
         .lines()
         .map(|line| escape::visible(&line.replace('\t', "    ")).into_owned())

@@ -274,7 +274,7 @@ fn source_shows_line_costs_and_a_missing_file_the_places_tried() {
     assert!(
         matches!(&user.others[..], [Effect::Edit { path, line: 2 }] if path.ends_with("app.py") && path.is_absolute())
     );
-    user.presses("Esc k s").sees("The source was not found").sees("gone.py: entity not found").sees("10 · 7");
+    user.presses("Esc k s").sees("The source was not found").sees("gone.py: no such file").sees("10 · 7");
 }
 
 #[test]
