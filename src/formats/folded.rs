@@ -5,7 +5,7 @@ use memchr::{memchr_iter, memrchr2};
 use super::Options;
 use super::frame_cache::{FrameCache, Token};
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
-use crate::model::{Builder, FrameId, Kind, MetricId, Problem, Result, Site, StackId, Unit};
+use crate::model::{Builder, FrameId, Kind, MAX_DEPTH, MetricId, Problem, Result, Site, StackId, Unit};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -173,7 +173,8 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             let (shared, known) = (self.separators.len(), labels.len());
             let resume = self.separators.last().map_or(0, |at| at + 1);
             let mut start = resume;
-            for end in memchr_iter(b';', &stack[resume..]).map(|at| resume + at) {
+            // This many are enough to have the stack refused for its depth.
+            for end in memchr_iter(b';', &stack[resume..]).take(MAX_DEPTH).map(|at| resume + at) {
                 labels.push(&stack[start..end]);
                 self.separators.push(end);
                 start = end + 1;
@@ -210,7 +211,7 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             }
             reader.stacks += 1;
         }
-        reader.builder.check(usize::MAX)
+        reader.builder.check()
     }
 }
 

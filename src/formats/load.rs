@@ -6,11 +6,14 @@ use std::sync::Arc;
 
 use super::{FORMATS, Reader, names};
 use crate::input::{Input, Origin, Progress, Report};
-use crate::model::{Builder, Problem, Profile, Result};
+use crate::model::{Builder, Problem, Profile, Result, Unit};
 use crate::text::decimal;
+use crate::text::units::counted;
 
 /// How far into a long log a printed report is looked for, in steps.
 const LOOK_AHEAD: [usize; 2] = [4 << 20, 64 << 20];
+/// A line of a printed report takes far more memory than its line feed.
+const MAX_REPORT_LINES: usize = 8_000_000;
 
 /// Containers that are not opened: an offset, the signature there, what it is, and the command that unpacks it.
 const ARCHIVES: [(usize, &[u8], &str, &str); 6] = [
@@ -51,12 +54,12 @@ fn guarded(read: impl FnOnce() -> Result<Profile>) -> Result<Profile> {
 
 /// Reads a profile from an open input.
 pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
-    let mut builder = Builder::default();
+    let mut builder = Builder::within(input.progress().budget().clone());
     let is_one_line = is_one_line(input.head());
     let parsed = choose(&mut input, options).and_then(|(name, reader)| {
         match reader {
             Reader::File(_, parse) => parse(&mut input, options, &mut builder)?,
-            Reader::Printed(_, parse) => parse(&Report::from(input.read_whole_text()?), &mut builder)?,
+            Reader::Printed(_, parse) => parse(&whole_report(&mut input)?, &mut builder)?,
         }
         Ok(*name)
     });
@@ -75,6 +78,10 @@ pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
 fn choose(input: &mut Input, options: &Options) -> Result<Format> {
     if input.is_small() && input.head().trim_ascii().is_empty() {
         return Err(with_formats(Problem::new("it is empty")));
+    }
+    if !input.head().is_empty() && input.head().iter().all(|&byte| byte == 0) {
+        let length = Unit::Bytes.short(input.head().len() as i64);
+        return Err(Problem::new(format!("it is not a profile: its first {length} are all zero bytes")));
     }
     refuse_archive(input.head())?;
     if let Some(wanted) = &options.format {
@@ -107,6 +114,9 @@ fn search_log(input: &mut Input) -> Result<Option<Format>> {
             break;
         }
         input.look_ahead(length)?;
+        if has_too_many_lines(input.head()) {
+            break;
+        }
         let report = Report::clean(input.head());
         let prints = |(_, reader): &Format| matches!(reader, Reader::Printed(detect, _) if detect(&report));
         if let Some(format) = FORMATS.iter().find(prints) {
@@ -114,6 +124,21 @@ fn search_log(input: &mut Input) -> Result<Option<Format>> {
         }
     }
     Ok(None)
+}
+
+fn whole_report(input: &mut Input) -> Result<Report> {
+    let text = input.read_whole_text()?;
+    if has_too_many_lines(&text) {
+        let limit = counted(MAX_REPORT_LINES, "line");
+        return Err(Problem::new(format!(
+            "it has more than {limit}, which is the limit for a printed report"
+        )));
+    }
+    Ok(Report::from(text))
+}
+
+fn has_too_many_lines(text: &[u8]) -> bool {
+    b"\n\r".iter().map(|&end| memchr::memchr_iter(end, text).count()).any(|ends| ends > MAX_REPORT_LINES)
 }
 
 fn refuse_archive(head: &[u8]) -> Result<()> {

@@ -7,6 +7,8 @@ use flate2::bufread::MultiGzDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
+use crate::model::Unit;
+
 pub type Reader = Box<dyn Read + Send>;
 
 /// A file that was compressed and then sent compressed is common; more layers than this are not.
@@ -71,8 +73,18 @@ impl<R: BufRead> Read for Zstd<R> {
                 })) => {
                     io::copy(&mut self.source.by_ref().take(length.into()), &mut io::sink())?;
                 }
+                Err(FrameDecoderError::WindowSizeTooBig { max, .. }) => return Err(window_too_large(max)),
                 Err(error) => return Err(io::Error::other(error)),
             }
         }
     }
+}
+
+/// Its kind tells a limit from damage.
+fn window_too_large(limit: u64) -> io::Error {
+    let limit = Unit::Bytes.short(limit as i64);
+    let message = format!(
+        "a zstd frame needs a window larger than {limit}, which is the limit; try `zstd -dc --long=31 FILE | proftui -`"
+    );
+    io::Error::new(io::ErrorKind::QuotaExceeded, message)
 }

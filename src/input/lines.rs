@@ -6,7 +6,7 @@ use super::Input;
 use crate::model::{Problem, Result, Unit};
 
 /// The longest line or record of a format that streams, in bytes.
-pub const MAX_LINE: usize = 128 << 20;
+pub const MAX_LINE: usize = 64 << 20;
 /// Small enough to stay in a core's own cache between being read and being parsed.
 const CHUNK: usize = 256 << 10;
 
@@ -75,6 +75,7 @@ impl<'a> Chunker<'a> {
                     format!("a line or record is longer than {limit}, which is the limit"),
                 ));
             }
+            self.input.check_expansion(filled)?;
             let wanted = (filled + filled.max(CHUNK)).min(MAX_LINE);
             buffer.resize(buffer.len().max(wanted), 0);
             let (resume, read) = (filled.saturating_sub(2), self.input.fill(&mut buffer[filled..wanted])?);

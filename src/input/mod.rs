@@ -1,6 +1,7 @@
 //! The input stage that all formats share: from a file or a pipe to clean bytes, lines or chunks.
 
 mod decode;
+mod expansion;
 mod lines;
 mod parallel;
 mod paste;

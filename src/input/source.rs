@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::Progress;
 use super::decode::{Reader, decoded};
+use super::expansion::Expansion;
 use super::lines::drop_carriage_returns;
 use crate::model::{Problem, Result, Unit};
 use crate::text::escape;
@@ -63,6 +64,7 @@ pub struct Input {
     taken: usize,
     ended: bool,
     progress: Arc<Progress>,
+    expansion: Expansion,
     /// A regular file, as it was when opened.
     file: Option<(PathBuf, File, Metadata)>,
     threads: usize,
@@ -89,7 +91,8 @@ impl Input {
 
     /// Reads from anything, and counts the bytes that it gives in `progress`.
     pub fn from_reader(reader: impl Read + Send + 'static, progress: Arc<Progress>) -> Result<Input> {
-        let reader = decoded(Box::new(Counted(reader, Arc::clone(&progress))))
+        let expansion = Expansion::default();
+        let reader = decoded(Box::new(expansion.count(reader, &progress)))
             .map_err(|error| Problem::new(format!("cannot read it: {error}")))?;
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         let mut input = Input {
@@ -98,6 +101,7 @@ impl Input {
             taken: 0,
             ended: false,
             progress,
+            expansion,
             file: None,
             threads,
             damage: None,
@@ -119,7 +123,8 @@ impl Input {
         let mut head = std::mem::take(&mut self.head);
         while head.len() < length && !self.ended {
             let filled = head.len();
-            let step = filled.clamp(16 << 10, 32 << 20).min(length - filled);
+            self.check_expansion(filled)?;
+            let step = filled.clamp(16 << 10, 8 << 20).min(length - filled);
             head.try_reserve_exact(step)
                 .map_err(|_| Problem::new("there is not enough memory to read it whole"))?;
             head.resize(filled + step, 0);
@@ -128,6 +133,11 @@ impl Input {
         }
         self.head = head;
         Ok(())
+    }
+
+    /// Fails if the input is compressed so far that `length` bytes of it are too many to hold at once.
+    pub fn check_expansion(&self, length: usize) -> Result<()> {
+        self.expansion.check(length)
     }
 
     /// Whether [`Input::head`] is the whole input.
@@ -164,6 +174,9 @@ impl Input {
             match self.reader.read(&mut buffer[filled..]) {
                 Ok(read) => (filled, self.ended) = (filled + read, read == 0),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == ErrorKind::QuotaExceeded => {
+                    return Err(Problem::new(error.to_string()));
+                }
                 Err(error) => {
                     let at = self.progress.done();
                     self.damage = Some(format!("the file is cut off or damaged near byte {at}: {error}"));
@@ -171,6 +184,7 @@ impl Input {
                 }
             }
         }
+        self.expansion.advance(filled, &self.progress);
         Ok(filled)
     }
 
@@ -217,13 +231,5 @@ impl Input {
 
     pub fn with_threads(self, threads: usize) -> Input {
         Input { threads, ..self }
-    }
-}
-
-struct Counted<R>(R, Arc<Progress>);
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&read| self.1.advance(read as u64))
     }
 }

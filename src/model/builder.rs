@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::problem::Warnings;
 use super::samples::Repeats;
 use super::{
-    Direction, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Ratio, Result, Row, Samples,
-    Shape, Site, Snapshot, Span, StackId, Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit,
+    Budget, Direction, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Ratio, Result, Row,
+    Samples, Shape, Site, Snapshot, Span, StackId, Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit,
+    Timeline, Unit,
 };
 use crate::text::escape::visible;
 use crate::text::units::grouped;
@@ -17,7 +18,7 @@ pub const MAX_NAME: usize = 4 << 20;
 /// The deepest stack, in frames.
 pub const MAX_DEPTH: usize = 2_000_000;
 /// Keeps every id within 32 bits.
-const MAX_NODES: usize = 1 << 30;
+const MAX_ENTRIES: usize = 1 << 30;
 const MAX_METRICS: usize = 1024;
 const MAX_FACT: usize = 4000;
 
@@ -35,10 +36,19 @@ pub struct Builder {
     warnings: Warnings,
     /// The last snapshot is collecting samples.
     in_snapshot: bool,
+    /// `None` if the profile comes from no file.
+    budget: Option<Budget>,
+    /// The budget when it was last looked at.
+    allowed: usize,
     failure: Option<Problem>,
 }
 
 impl Builder {
+    /// A builder whose profile may grow only as `budget` does.
+    pub fn within(budget: Budget) -> Builder {
+        Builder { budget: Some(budget), ..Builder::default() }
+    }
+
     /// The metric of this name, which is added if it is new. The first is the default.
     pub fn metric(&mut self, name: &str, unit: Unit) -> MetricId {
         let (name, metrics) = (visible(name), &mut self.profile.metrics);
@@ -115,6 +125,10 @@ impl Builder {
 
     #[inline]
     pub fn add(&mut self, row: Row, metric: MetricId, value: i64) {
+        // One cost can add a whole column, so this cannot wait for the parser's next check.
+        if self.samples.cells() > self.allowed && !self.is_within_budget(0) {
+            return;
+        }
         let sum = self.samples.add(row, metric, value);
         self.require_sum(sum);
     }
@@ -244,16 +258,30 @@ impl Builder {
         }
     }
 
-    /// Fails if a limit is broken, or if the stacks have outgrown the `input_bytes` read so far. Formats in which
-    /// a few bytes can refer to a long list call this as they go.
-    pub fn check(&mut self, input_bytes: usize) -> Result<()> {
-        let allowed = input_bytes.saturating_mul(4).saturating_add(2 * MAX_DEPTH).min(MAX_NODES);
-        if self.stacks().count() + self.samples.count() > allowed {
-            let allowed = grouped(allowed as i64);
+    fn is_within_budget(&mut self, held: usize) -> bool {
+        self.allowed = self.budget.as_ref().map_or(MAX_ENTRIES, Budget::entries).min(MAX_ENTRIES);
+        let snapshots = self.profile.timeline.as_ref().map_or(0, |timeline| timeline.snapshots.len());
+        let text = (self.symbols.text_bytes() + self.profile.threads.bytes()) / Budget::TEXT;
+        let rows = self.stacks().count() + self.symbols.frame_count() + self.samples.count() + snapshots;
+        let is_within = held.saturating_add(rows + self.samples.cells() + text) <= self.allowed;
+        if !is_within && self.failure.is_none() {
+            let allowed = grouped(self.allowed as i64);
             self.fail(format!(
-                "it expands to more than {allowed} stacks and samples, which is the limit for its size"
+                "it expands to more than {allowed} stacks, names and costs, which is the limit for its size"
             ));
         }
+        is_within
+    }
+
+    /// Fails if a limit is broken, or if the profile has outgrown its [`Budget`]. Formats that stream, or in which a
+    /// few bytes can refer to a long list, call this as they go.
+    pub fn check(&mut self) -> Result<()> {
+        self.check_beside(0)
+    }
+
+    /// [`Builder::check`] for a parser that holds this many entries in tables of its own.
+    pub fn check_beside(&mut self, held: usize) -> Result<()> {
+        self.is_within_budget(held);
         self.failure.take().map_or(Ok(()), Err)
     }
 
@@ -270,7 +298,7 @@ impl Builder {
         }
         let sums = self.profile.metric_ids().try_for_each(|metric| self.sums_fit(metric));
         self.require_sum(sums);
-        self.check(usize::MAX)?;
+        self.check()?;
         Ok(Profile {
             format,
             symbols: Arc::new(self.symbols),

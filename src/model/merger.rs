@@ -61,7 +61,7 @@ impl Merger {
             self.add_stated(&addend);
         }
         self.count += 1;
-        self.builder.check(usize::MAX)
+        self.builder.check()
     }
 
     fn check_fit(&self, profile: &Profile) -> Result<()> {

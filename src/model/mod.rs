@@ -1,5 +1,6 @@
 //! One immutable [`Profile`] of column tables, and the builders through which every format fills it.
 
+mod budget;
 mod builder;
 mod graph;
 mod ids;
@@ -14,6 +15,7 @@ mod strings;
 mod symbols;
 mod timeline;
 
+pub use budget::Budget;
 pub use builder::{Builder, MAX_DEPTH};
 pub use graph::{Call, CallGraph};
 pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};

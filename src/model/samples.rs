@@ -17,11 +17,18 @@ pub struct Samples {
     threads: Vec<ThreadId>,
     times: Vec<i64>,
     values: Vec<Vec<i64>>,
+    /// The length of all of `values` together.
+    cells: usize,
 }
 
 impl Samples {
     pub fn count(&self) -> usize {
         self.stacks.len()
+    }
+
+    /// How many values are stored, zeros included.
+    pub(super) fn cells(&self) -> usize {
+        self.cells
     }
 
     /// The stack of each sample.
@@ -79,6 +86,7 @@ impl Samples {
             }
             let column = &mut self.values[metric.index()];
             if column.len() <= row {
+                self.cells += row + 1 - column.len();
                 column.resize(row + 1, 0);
             }
             column[row] = column[row].checked_add(value)?;

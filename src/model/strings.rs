@@ -50,6 +50,11 @@ impl Strings {
         &self.text[self.bounds[number as usize]..self.bounds[number as usize + 1]]
     }
 
+    /// The length of all strings together.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     /// All strings in order, the empty one first.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         self.bounds.windows(2).map(|bounds| &self.text[bounds[0]..bounds[1]])

@@ -144,6 +144,11 @@ impl Symbols {
         self.frames.len()
     }
 
+    /// The length of all distinct names, modules and files together.
+    pub(super) fn text_bytes(&self) -> usize {
+        self.strings.bytes()
+    }
+
     pub fn functions(&self) -> impl ExactSizeIterator<Item = FunctionId> + use<> {
         (0..self.functions.len()).map(FunctionId::at)
     }

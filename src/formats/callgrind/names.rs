@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::Strings;
+use crate::model::{Budget, Strings};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -30,6 +30,11 @@ impl Names {
                 Ok(name)
             }
         }
+    }
+
+    /// What they count against the [`Budget`].
+    pub fn entries(&self) -> usize {
+        self.ids.len() + self.strings.bytes() / Budget::TEXT
     }
 
     pub fn get(&self, name: Name) -> &str {

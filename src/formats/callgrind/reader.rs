@@ -51,9 +51,12 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Notes that more of the file has been read.
-    pub fn advance(&mut self, bytes: usize) {
+    /// Notes that more of the file has been read. Fails if what came before it broke a limit.
+    pub fn advance(&mut self, bytes: usize, builder: &mut Builder) -> Result<()> {
         self.places.input_bytes += bytes;
+        let Places { functions, objects, files, .. } = &self.places;
+        let calls = self.costs.graph.calls().len() * (1 + self.header.metrics);
+        builder.check_beside(functions.entries() + objects.entries() + files.entries() + calls)
     }
 
     pub fn finish(mut self, builder: &mut Builder) -> Result<()> {

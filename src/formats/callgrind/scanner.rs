@@ -75,7 +75,7 @@ impl Scanner for Lines {
             self.scan(chunk);
         }
         (*positions, self.assumed) = (self.last, self.last);
-        reader.advance(chunk.bytes().len());
+        reader.advance(chunk.bytes().len(), builder)?;
         self.items.iter().try_for_each(|(number, item)| match item {
             Item::Costs(position, costs) => {
                 reader.costs(*number, Some((*position, &self.costs[costs.clone()])), builder)

@@ -6,9 +6,16 @@
 //!
 //! Versions differ in where tables stand and which columns they have, so one set of structs serves them all.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::de::{Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use crate::formats::cpuprofile::json::{Loose, Number, Text};
+use crate::text::units::counted;
+
+/// Even an empty thread takes about a kilobyte.
+const MAX_THREADS: usize = 100_000;
 
 #[derive(Debug, Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
@@ -19,7 +26,34 @@ pub struct File<'a> {
     /// Holds the strings from version 56, and all tables but the samples from version 60.
     #[serde(default)]
     pub shared: Tables<'a>,
+    #[serde(deserialize_with = "threads")]
     pub threads: Vec<Tables<'a>>,
+}
+
+fn threads<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Tables<'de>>, D::Error> {
+    deserializer.deserialize_seq(Threads)
+}
+
+struct Threads;
+
+impl<'de> Visitor<'de> for Threads {
+    type Value = Vec<Tables<'de>>;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a list of threads")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let mut threads = Vec::new();
+        while let Some(thread) = list.next_element()? {
+            if threads.len() == MAX_THREADS {
+                let limit = counted(MAX_THREADS, "thread");
+                return Err(A::Error::custom(format!("it has more than {limit}, which is the limit")));
+            }
+            threads.push(thread);
+        }
+        Ok(threads)
+    }
 }
 
 /// What can still be read of a file whose tables cannot.

@@ -7,7 +7,7 @@ use super::history::History;
 use super::numbers;
 use super::tables::Tables;
 use crate::model::{
-    Builder, Direction, MAX_DEPTH, Mean, Problem, Result, Snapshot, Span, ThreadId, TimeUnit, Unit,
+    Budget, Builder, Direction, MAX_DEPTH, Mean, Problem, Result, Snapshot, Span, ThreadId, TimeUnit, Unit,
 };
 use crate::text::escape::decode;
 
@@ -37,6 +37,8 @@ pub struct Reader<'a> {
     page_size: u64,
     resident_pages: u64,
     bytes_read: usize,
+    /// What the definitions so far count against the [`Budget`].
+    entries: usize,
     /// The comments with which heaptrack ends a file have come.
     has_ended: bool,
     cut_line: Option<u64>,
@@ -56,6 +58,7 @@ impl<'a> Reader<'a> {
             page_size: 0,
             resident_pages: 0,
             bytes_read: 0,
+            entries: 0,
             has_ended: false,
             cut_line: None,
         }
@@ -138,7 +141,10 @@ impl<'a> Reader<'a> {
         if self.tables.work > self.bytes_read.saturating_mul(4).saturating_add(MAX_DEPTH) {
             return Err(Problem::at(line, "it expands to more frames than the limit for its size"));
         }
-        self.builder.check(self.bytes_read)
+        if matches!(letter, b's' | b'i' | b't' | b'a') {
+            self.entries += 1 + fields.len() / Budget::TEXT;
+        }
+        self.builder.check_beside(self.entries)
     }
 
     pub fn finish(mut self) -> Result<()> {

@@ -114,6 +114,7 @@ fn read_up_to(input: &mut Input, length: usize) -> Result<Vec<u8>> {
             let limit = Unit::Bytes.short(MAX_WHOLE as i64);
             return Err(Problem::new(format!("a chunk is larger than {limit}, which is the limit")));
         }
+        input.check_expansion(body.len())?;
         let (filled, step) = (body.len(), STEP.min(length - body.len()));
         body.try_reserve(step).map_err(|_| Problem::new("there is not enough memory to read a chunk"))?;
         body.resize(filled + step, 0);

@@ -33,7 +33,7 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
             .and_then(|chunk| chunk.map(|chunk| recording.add(&chunk, builder)).transpose());
         // Neither being cancelled nor a broken limit is damage that leaves a part worth showing.
         input.progress().check()?;
-        builder.check(recording.bytes())?;
+        builder.check()?;
         match added {
             Ok(Some(())) => {}
             Ok(None) => break,

@@ -32,7 +32,6 @@ pub struct Recording {
     /// In the order of [`SAMPLED`].
     tallies: [Option<Tally>; SAMPLED.len()],
     chunks: usize,
-    bytes: usize,
     duration: i64,
     is_cut: bool,
     /// Samples whose stack trace is not in their chunk.
@@ -44,16 +43,11 @@ impl Recording {
         self.chunks
     }
 
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-
     pub fn has_samples(&self) -> bool {
         self.tallies.iter().flatten().any(|tally| tally.events > 0)
     }
 
     pub fn add(&mut self, chunk: &Chunk, builder: &mut Builder) -> Result<()> {
-        self.bytes = self.bytes.saturating_add(chunk.body.len());
         let constants = constants(chunk)?;
         let roles: Vec<_> = constants.metadata.types.iter().map(|of_type| Role::of(&of_type.name)).collect();
         let events = || {

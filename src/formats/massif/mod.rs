@@ -124,6 +124,6 @@ impl Scanner for Lines {
                 None => reader.line(number, line)?,
             }
         }
-        reader.builder().check(usize::MAX)
+        reader.builder().check()
     }
 }

@@ -12,7 +12,7 @@ use memchr::memmem;
 
 use super::binary::{Binary, Slice};
 use super::records::Frame;
-use crate::model::{Builder, FrameId, Kind, Result, Site};
+use crate::model::{Budget, Builder, FrameId, Kind, Result, Site};
 use crate::text::escape::decode;
 use crate::text::units::counted;
 
@@ -56,9 +56,16 @@ struct Function {
 pub struct Names {
     functions: HashMap<Guid, Function>,
     module: String,
+    /// The length of the names in `functions`.
+    bytes: usize,
 }
 
 impl Names {
+    /// What they count against the [`Budget`].
+    pub fn entries(&self) -> usize {
+        self.functions.len() + self.bytes / Budget::TEXT
+    }
+
     /// Takes a name that the profile itself gives.
     pub fn keep(&mut self, guid: Guid, name: &[u8]) {
         self.function(guid, name);
@@ -71,8 +78,10 @@ impl Names {
     }
 
     fn function(&mut self, guid: Guid, name: &[u8]) -> &mut Function {
-        let new = || Function { name: decode(canonical(name)).into_owned(), start: Start::Unknown };
-        self.functions.entry(guid).or_insert_with(new)
+        self.functions.entry(guid).or_insert_with(|| {
+            self.bytes += name.len();
+            Function { name: decode(canonical(name)).into_owned(), start: Start::Unknown }
+        })
     }
 
     /// Finds the `wanted` functions in the binary, and says what to do about those that stay hashes.

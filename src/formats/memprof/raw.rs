@@ -27,7 +27,7 @@ pub fn read(file: &[u8], binary: Option<&Binary>, builder: &mut Builder) -> Resu
         symbolizer.set_segments(dump.segments);
         for (addresses, block) in dump.sites {
             allocations.push((symbolizer.stack(addresses, builder), block));
-            builder.check(file.len())?;
+            builder.check()?;
         }
     }
     let left_out: Vec<_> = allocations.extract_if(.., |(stack, _)| *stack == StackId::ROOT).collect();

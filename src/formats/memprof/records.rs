@@ -9,7 +9,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::binary::Binary;
-use super::block::Block;
+use super::block::{Block, COUNTERS};
 use super::costs::Allocation;
 use super::names::{Guid, Names};
 use crate::model::{Builder, FrameId, Problem, Result, StackId, StacksBuilder};
@@ -42,6 +42,14 @@ pub struct Records {
 }
 
 impl Records {
+    /// What they count against the [`Budget`](crate::model::Budget).
+    pub fn entries(&self) -> usize {
+        self.names.entries()
+            + self.frames.len()
+            + self.stacks.stacks().count()
+            + self.sites.len() * COUNTERS.len()
+    }
+
     /// The stack in which `parent` calls `frame`.
     pub fn push(&mut self, parent: StackId, frame: Frame) -> StackId {
         let id = *self.frame_ids.entry(frame).or_insert_with(|| {

@@ -96,6 +96,8 @@ impl Reader {
                 builder.warn(number, "skipped: expected a `Key: value` of `llvm-profdata show --memory`");
                 self.site.iter_mut().for_each(|site| site.is_damaged = true);
             }
+            let open = self.site.as_ref().map_or(0, |site| site.frames.len());
+            builder.check_beside(self.records.entries() + open)?;
         }
         Ok(())
     }

@@ -48,11 +48,15 @@ fn copy(input: &mut Input) -> Result<NamedTempFile> {
         ))
     };
     let (mut file, mut buffer) = (NamedTempFile::new().map_err(failed)?, vec![0; 1 << 20]);
+    let mut copied = 0;
     loop {
-        match input.fill(&mut buffer)? {
-            0 => return Ok(file),
-            length => file.write_all(&buffer[..length]).map_err(failed)?,
+        let length = input.fill(&mut buffer)?;
+        if length == 0 {
+            return Ok(file);
         }
+        copied += length;
+        input.check_expansion(copied)?;
+        file.write_all(&buffer[..length]).map_err(failed)?;
     }
 }
 

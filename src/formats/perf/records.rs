@@ -6,6 +6,7 @@ use memchr::{memmem, memrchr_iter};
 
 use super::frame::{Frame, is_source};
 use super::header::{Header, TRAILING_COLUMNS};
+use crate::model::MAX_DEPTH;
 
 /// What one or more lines are.
 #[derive(Clone, Copy, Debug)]
@@ -68,11 +69,13 @@ impl<'a, L: Iterator<Item = (u64, &'a [u8])>> Records<'a, L> {
             if !is_indented && Header::parse(line).is_some_and(|header| !is_only_a_frame(&header)) {
                 break;
             }
-            let frame = Frame::parse(line);
+            let (frame, depth) = (Frame::parse(line), self.frames.len());
             match (frame, self.frames.last_mut()) {
                 (_, Some(last)) if is_source(line) && !frame.is_some_and(|frame| is_like(&frame, last)) => {
                     last.source = line.trim_ascii_end();
                 }
+                // This many are enough to have the stack refused for its depth.
+                (Some(_), _) if depth > MAX_DEPTH => {}
                 (Some(frame), _) => self.frames.push(frame),
                 (None, _) => break,
             }

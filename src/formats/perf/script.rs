@@ -271,6 +271,6 @@ impl Scanner for Samples {
             }
         }
         self.items = items;
-        reader.builder.check(usize::MAX)
+        reader.builder.check()
     }
 }

@@ -14,6 +14,8 @@ use crate::model::{Builder, FrameId, Kind, Result, Site, StackId};
 const LINE: u64 = 4;
 /// Longer inline chains are walked once for each caller, so that time follows the size of the file.
 const SHORT_CHAIN: usize = 16;
+/// A stack of more locations than this could outgrow the budget on its own.
+const USUAL_DEPTH: usize = 1024;
 
 /// One address: a function and the functions inlined there.
 #[derive(Clone, Debug)]
@@ -47,7 +49,10 @@ impl<'a> Locations<'a> {
     pub fn stack(&mut self, ids: &[u64], builder: &mut Builder) -> Result<StackId> {
         // As in pprof, nothing is dropped until a location has been kept, or a stack could lose all its frames.
         let (mut stack, mut may_drop) = (StackId::ROOT, false);
-        for &id in ids.iter().rev() {
+        for (depth, &id) in ids.iter().rev().enumerate() {
+            if depth >= USUAL_DEPTH {
+                builder.check()?;
+            }
             let Location { frames, kept } = match self.decoded.get(&id) {
                 Some(location) => location.clone(),
                 None => self.decode(id, builder)?,
@@ -60,7 +65,7 @@ impl<'a> Locations<'a> {
                 Some(_) => {}
             }
         }
-        builder.check(self.input_bytes)?;
+        builder.check()?;
         Ok(stack)
     }
 
@@ -72,7 +77,7 @@ impl<'a> Locations<'a> {
             return Ok(walk());
         }
         let stack = *self.long_chains.entry((caller, chain)).or_insert_with(walk);
-        builder.check(self.input_bytes).map(|()| stack)
+        builder.check().map(|()| stack)
     }
 
     fn decode(&mut self, id: u64, builder: &mut Builder) -> Result<Location> {

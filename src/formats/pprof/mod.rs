@@ -30,9 +30,19 @@ pub fn detect(head: &[u8]) -> bool {
         (Err(Fault::Malformed), _) => !tables.sample_types.is_empty() && tables.string(0) == Some(""),
         (_, Some(first)) => first.is_empty() && fields(head).take_while(is_known).count() >= 2,
         // The strings usually come last. Before them are ids and string numbers, which are control characters.
-        (_, None) => fields(head).take_while(is_known).count() >= MIN_FIELDS && has_small_numbers(head),
+        (_, None) => {
+            let known = fields(head).take_while(is_known).count();
+            (known >= MIN_FIELDS || starts_with_long_sample(head, &tables)) && has_small_numbers(head)
+        }
     };
     is_profile || legacy::kind(head).is_some()
+}
+
+/// Whether the sample types are followed by a sample so deep that the head ends inside it.
+fn starts_with_long_sample(head: &[u8], tables: &Tables) -> bool {
+    const LONG: usize = 100_000;
+    let has_types = tables.sample_types.first().is_some_and(|first| first.name != 0 && first.unit != 0);
+    has_types && head.len() > LONG && fields(head).last() == Some(Err(Fault::Cut))
 }
 
 fn has_small_numbers(head: &[u8]) -> bool {
@@ -75,7 +85,7 @@ fn metrics(tables: &Tables, builder: &mut Builder) -> Result<Option<Vec<Column>>
         let spellings =
             [name.to_owned(), format!("{name} ({unit_name})"), format!("{name} #{}", new.index() + 1)];
         if !spellings.iter().any(|spelling| !spelling.is_empty() && builder.metric(spelling, unit) == new) {
-            builder.check(usize::MAX)?;
+            builder.check()?;
             return Err(Problem::new(format!("several of its sample types are named `{name}`")));
         }
         if !name.is_empty() && name == tables.text(tables.number(field::DEFAULT_SAMPLE_TYPE)) {
