@@ -16,7 +16,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 const MIB: usize = 1 << 20;
-const TWO_GIB: usize = 2048 * MIB;
+const TWO_GIB: &str = "-v 2097152";
 const TOO_COMPRESSED: &str = "200 times its size, which is the limit";
 const TOO_EXPANDED: &str = "which is the limit for its size";
 const SPEEDSCOPE: &str =
@@ -25,9 +25,9 @@ const HEAPTRACK: &str = "v 10400 3\nX a\ns 1 a\ni 1 1 1\nt 1 0\na 1 1\n";
 const REPORTS: [&[&str]; 3] = [&["info"], &["top"], &["tree", "--json"]];
 const EXPORTS: [&str; 5] = ["folded", "pprof", "speedscope", "svg", "csv"];
 
-/// Where the shell cannot limit the address space, as on macOS, it runs without.
-fn run_within(bytes: usize, arguments: &[&str], file: &Path) -> Output {
-    let script = format!(r#"ulimit -v {} 2>/dev/null; exec "$@""#, bytes / 1024);
+/// `limit` is for `ulimit`. Where the shell cannot set it, as on macOS, proftui runs without.
+fn run_within(limit: &str, arguments: &[&str], file: &Path) -> Output {
+    let script = format!(r#"ulimit {limit} 2>/dev/null; exec "$@""#);
     let mut shell = Command::new("sh");
     shell.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_proftui")]).args(arguments).arg(file);
     shell.stdin(Stdio::null()).output().unwrap()
@@ -100,15 +100,27 @@ fn endless_zeros_and_a_directory_are_refused() {
 #[test]
 fn an_endless_line_is_refused() {
     let file = file_of("main;work 1\n".repeat(30_000));
-    file.as_file().set_len(TWO_GIB as u64).unwrap();
+    file.as_file().set_len(4 << 30).unwrap();
     assert_path_refused(file.path(), &[], "longer than 64.0 MiB, which is the limit");
 }
 
 #[test]
-fn a_bomb_is_refused_by_each_way_of_reading() {
+fn a_bomb_of_json_is_refused() {
     assert_refused(gzip_bomb(SPEEDSCOPE, "{},", 4096), TOO_COMPRESSED);
+}
+
+#[test]
+fn a_bomb_of_a_printed_report_is_refused() {
     assert_refused(gzip_bomb(small("calltree"), "\n", 4096), TOO_COMPRESSED);
+}
+
+#[test]
+fn a_bomb_of_one_chunk_is_refused() {
     assert_refused(gzip_bomb("FLR\0\0\x02\0\0", "\0", 4096), TOO_COMPRESSED);
+}
+
+#[test]
+fn a_bomb_of_one_line_is_refused() {
     assert_refused(gzip_bomb("main;work 1\n".repeat(30_000), ";", 4096), TOO_COMPRESSED);
 }
 
@@ -190,10 +202,10 @@ fn too_many_threads_or_lines_are_refused() {
 #[test]
 fn a_stream_of_repeats_needs_less_memory_than_its_length() {
     let line = format!("main;{} 1\n", "f".repeat(1016));
-    let file = file_of(gzip_bomb("", &line, 160));
-    let output = run_within(144 * MIB, &["top", "--json"], file.path());
+    let file = file_of(gzip_bomb("", &line, 64));
+    let output = run_within("-d 49152", &["top", "--json"], file.path());
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["total"], 160 * 1024);
+    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["total"], 64 * 1024);
 }
 
 fn long_name() -> Tree {

@@ -46,8 +46,10 @@ impl<'a> Header<'a> {
             let decimals = word.iter().rev().position(|&byte| byte == b'.')?;
             Some((before, decimal::scaled(word, 9).filter(|_| decimals >= 3)?, rest))
         })?;
+        // A period as wide as an address is told from one by the event after it.
+        let is_period = |after| !starts_with_padded_address(rest) || first_word(after).0.ends_with(b":");
         let (period, rest) = match first_word(rest) {
-            (word, after) if is_number(word) && !starts_with_padded_address(rest) => (word, after),
+            (word, after) if is_number(word) && is_period(after) => (word, after),
             _ => (&[][..], rest),
         };
         let (word, after) = first_word(rest);
