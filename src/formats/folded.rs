@@ -25,7 +25,7 @@ pub fn detect(head: &[u8]) -> bool {
     for line in lines(if cut.len() > whole.len() && split(cut).is_none() { whole } else { head }) {
         match split(line) {
             _ if is_comment(line) => {}
-            Some((stack, _)) if !line.contains(&0) => {
+            Some((stack, _)) => {
                 stacks += 1;
                 let has_callee =
                     memchr_iter(b';', stack).any(|at| stack.get(at + 1).is_some_and(|&next| next != b' '));
