@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::arena::Arena;
 use super::costs::Costs;
-use super::shape::Arena;
 use crate::model::{FrameId, Shape, StackId, StacksBuilder};
 
 /// Matches the stacks of `old` to those of `new` by name. The functions of `new` keep their ids.
@@ -53,7 +53,7 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
         .iter()
         .map(|(function, &total)| (symbols.function_of(old_frames[function.index()]), total))
         .collect();
-    if normalize && old.total != 0 {
+    if normalize && old.total != 0 && new.total != 0 {
         old_column.scale = (new.total, old.total);
     }
 
@@ -71,6 +71,9 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
     }
     let old_warnings = old.warnings.iter().filter(|warning| !new.warnings.contains(warning));
     both.warnings.extend(old_warnings.map(|warning| format!("in the baseline, {warning}")));
+    if normalize && (old.total == 0) != (new.total == 0) {
+        both.warnings.push("one side has no cost, so the baseline is not scaled".into());
+    }
     if old.metric().name != new.metric().name {
         both.warnings.push(format!(
             "`{}` is compared with the baseline's `{}`",

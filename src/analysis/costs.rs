@@ -5,7 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Grouping;
-use super::shape::{Arena, Shaped, group_of};
+use super::arena::Arena;
+use super::shape::{Shaped, group_of};
 use crate::model::{
     Direction, FunctionId, Kind, Metric, MetricId, Shape, StackId, StacksBuilder, Symbols, Unit,
 };
@@ -117,6 +118,11 @@ impl Costs {
         self.old_total.is_some()
     }
 
+    /// The cost of the stacks that have no frame, which is in the total and in no row.
+    pub fn frameless(&self) -> i64 {
+        self.columns[0].settle(self.columns[0].own[0])
+    }
+
     /// The baseline's total as it was measured.
     pub fn unscaled_old_total(&self) -> Option<i64> {
         self.sides().get(1).map(|column| column.metric.settle(column.own.iter().sum()))
@@ -167,16 +173,18 @@ impl Costs {
         let mut leaves = HashMap::default();
         let mut moved = vec![StackId::ROOT; self.arena.stacks.count()];
         for stack in self.arena.stacks.ids() {
-            let function = self.arena.function(stack);
-            moved[stack.index()] = *leaves.entry(function).or_insert_with(|| {
-                let mut site = self.symbols().site(self.arena.stacks.frame(stack));
-                site.module = self.symbols().module(function).unwrap_or_default();
-                site.file = self.symbols().file(function).unwrap_or_default();
+            let (function, frame) = (self.arena.function(stack), self.arena.stacks.frame(stack));
+            moved[stack.index()] = *leaves.entry(frame).or_insert_with(|| {
+                let mut site = self.symbols().site(frame);
+                if self.is_comparison() {
+                    // Sides are matched by function, so a frame stands for all of its function's modules.
+                    site.module = self.symbols().module(function).unwrap_or_default();
+                }
                 let groups = levels
                     .iter()
                     .filter(|(_, used)| *used)
                     .map(|&(level, _)| group_of(&mut symbols, site, level));
-                let frames = groups.chain([self.arena.stacks.frame(stack)]);
+                let frames = groups.chain([self.symbols().first_frame(function)]);
                 frames.fold(StackId::ROOT, |parent, frame| builder.push(parent, frame))
             });
         }

@@ -9,6 +9,7 @@ use super::{Grouping, Query};
 use crate::model::{
     Direction, FunctionId, Kind, Links, Mean, MetricId, Profile, StackId, Symbols, Unit, Visit,
 };
+use crate::text::shorten::file_name;
 use crate::text::units::significant;
 
 /// No screen holds more columns than this.
@@ -177,7 +178,7 @@ impl FunctionTable {
             }
             SortKey::Module => rows.sort_by_cached_key(|row| {
                 let module = self.symbols.module(row.function);
-                (module.is_none(), module.map(crate::text::shorten::file_name), Reverse(own(row)))
+                (module.is_none(), module.map(file_name), Reverse(own(row)))
             }),
         }
         rows

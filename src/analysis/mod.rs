@@ -7,6 +7,7 @@
 //!                             baseline)
 //! ```
 
+mod arena;
 mod compare;
 mod costs;
 mod estimate;

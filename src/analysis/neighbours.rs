@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::arena::Arena;
 use super::costs::{Column, Costs};
-use super::shape::Arena;
 use super::transform::start_from;
 use super::{Tree, estimate};
 use crate::input::{Cancelled, Progress};

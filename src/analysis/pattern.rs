@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
+use crate::text::escape::visible;
+use crate::text::shorten::short_name;
+
 /// A regular expression that the user wrote, or names that they picked.
 #[derive(Clone, Debug)]
 pub enum Pattern {
@@ -42,10 +45,8 @@ impl Pattern {
     /// A short description for the screen.
     pub fn label(&self) -> String {
         match self {
-            Pattern::Regex(regex) => crate::text::escape::visible(regex.as_str()).into_owned(),
-            Pattern::Names(names) => {
-                names.iter().map(|name| crate::text::shorten::short_name(name)).collect::<Vec<_>>().join(", ")
-            }
+            Pattern::Regex(regex) => visible(regex.as_str()).into_owned(),
+            Pattern::Names(names) => names.iter().map(|name| short_name(name)).collect::<Vec<_>>().join(", "),
         }
     }
 }

@@ -6,6 +6,7 @@ use super::{Library, Pattern};
 use crate::input::Origin;
 use crate::model::{Direction, MetricId, Profile, Shape, Span, Unit};
 use crate::text::decimal;
+use crate::text::shorten::file_name;
 
 /// All that decides the numbers. Keys edit it, flags build it and undo pops it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -181,6 +182,15 @@ impl Baseline {
         ))
     }
 
+    /// `wanted` if it can be compared. Otherwise, between two files of one format, the first metric that both have.
+    pub fn shared_metric(&self, profile: &Profile, wanted: MetricId) -> MetricId {
+        let mut others = profile.metric_ids().filter(|_| profile.format == self.profile.format);
+        let is_in_both = |&id: &MetricId| {
+            self.metric(profile, id).is_ok_and(|old| self.profile.metric(old).name == profile.metric(id).name)
+        };
+        if self.metric(profile, wanted).is_ok() { wanted } else { others.find(is_in_both).unwrap_or(wanted) }
+    }
+
     /// Which profile or snapshot it is.
     pub fn label(&self) -> String {
         let snapshot = self
@@ -190,7 +200,7 @@ impl Baseline {
             .zip(self.snapshot)
             .map(|(timeline, at)| timeline.snapshots[at].number);
         match (&self.origin, snapshot) {
-            (Some(origin), _) => crate::text::shorten::file_name(&origin.name()).to_owned(),
+            (Some(origin), _) => file_name(&origin.name()).to_owned(),
             (None, Some(number)) => format!("snapshot {number}"),
             (None, None) => "itself".into(),
         }
@@ -240,6 +250,18 @@ impl Query {
             _ => format!("time {} to {}", Unit::Nanoseconds.short(from), Unit::Nanoseconds.short(to)),
         });
         threads.chain(time).chain(self.transforms.iter().map(Transform::label)).collect()
+    }
+
+    /// The number of a snapshot, on either side, whose total the filters cannot act on because it has no tree.
+    pub fn unfilterable_snapshot(&self, profile: &Profile) -> Option<u64> {
+        (self.is_filtered() && profile.metric(self.metric).span == Span::Snapshot).then_some(())?;
+        let old = self.baseline.iter().map(|old| (&*old.profile, old.snapshot));
+        let sides = old.chain([(profile, self.selection.snapshot)]);
+        let mut snapshots =
+            sides.filter_map(|(profile, at)| Some(&profile.timeline.as_ref()?.snapshots[at?]));
+        snapshots
+            .find(|snapshot| snapshot.samples.is_none() && snapshot.heap > 0)
+            .map(|snapshot| snapshot.number)
     }
 
     /// Says why `profile` cannot answer the query.

@@ -51,6 +51,9 @@ impl Request {
             query.baseline =
                 Some(Baseline { profile, origin: self.base.clone(), snapshot, normalize: self.normalize });
         }
+        if let Some(baseline) = query.baseline.as_ref().filter(|_| self.metric.is_none()) {
+            query.metric = baseline.shared_metric(profile, query.metric);
+        }
         query.check(profile).map(|()| query)
     }
 

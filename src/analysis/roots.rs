@@ -33,7 +33,9 @@ pub fn broken_stacks(profile: &Profile) -> Option<String> {
     }
     let (whole, heaviest) = (by_root.iter().sum::<i128>(), by_root.iter().copied().max()?);
     // Where most stacks start is the common root, whatever else is true of it, unless recursion was cut there.
-    let is_common = |root: FunctionId| by_root[root.index()] * 2 >= whole && !recurses[root.index()];
+    let is_common = |root: FunctionId| {
+        by_root[root.index()] * 2 >= whole && !(recurses[root.index()] && symbols.kind(root) == Kind::Real)
+    };
     // Heap profilers need no frame pointers, and their nameless root is the dynamic loader.
     let names_tell = profile.default_direction == Direction::TopDown
         && symbols.functions().any(|any| symbols.kind(any) == Kind::Real);

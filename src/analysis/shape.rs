@@ -4,104 +4,15 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::arena::Arena;
 use super::library::is_allocator;
 use super::{Grouping, Query, Transform, estimate};
 use crate::input::{Cancelled, Progress};
 use crate::model::{
-    FrameId, FunctionId, Kind, MetricId, Profile, Samples, Site, StackId, Stacks, StacksBuilder, Symbols,
-    ThreadId,
+    FrameId, FunctionId, Kind, MetricId, Profile, Samples, Site, StackId, StacksBuilder, Symbols, ThreadId,
 };
 use crate::text::shorten::file_name;
 use crate::text::stable::stable_name;
-
-/// An arena with what is known of its nodes.
-#[derive(Clone, Debug)]
-pub struct Arena {
-    /// The profile's own, and after them any that the query added.
-    pub symbols: Arc<Symbols>,
-    pub stacks: Arc<Stacks>,
-    /// For each node, whether its parent is a guess. Empty if none is.
-    pub inferred: Arc<Vec<bool>>,
-    /// For each node, the one frame that it stands for, if there is only one. Empty if that is its own frame.
-    pub places: Arc<Vec<Option<FrameId>>>,
-}
-
-impl Arena {
-    pub fn new(symbols: Arc<Symbols>, stacks: Arc<Stacks>) -> Arena {
-        Arena { symbols, stacks, inferred: Arc::default(), places: Arc::default() }
-    }
-
-    pub fn function(&self, stack: StackId) -> FunctionId {
-        self.symbols.function_of(self.stacks.frame(stack))
-    }
-
-    pub fn is_inferred(&self, stack: StackId) -> bool {
-        self.inferred.get(stack.index()) == Some(&true)
-    }
-
-    pub fn place(&self, stack: StackId) -> Option<FrameId> {
-        self.places.get(stack.index()).copied().unwrap_or(Some(self.stacks.frame(stack)))
-    }
-
-    /// Replaces the stacks, and returns where each old node went. `step` gets the new parent and the old node.
-    pub fn rewrite(
-        &mut self,
-        mut step: impl FnMut(&mut StacksBuilder, StackId, FrameId) -> StackId,
-    ) -> Vec<StackId> {
-        let (mut builder, mut moved) = (StacksBuilder::default(), vec![StackId::ROOT; self.stacks.count()]);
-        for old in self.stacks.ids() {
-            moved[old.index()] =
-                step(&mut builder, moved[self.stacks.parent(old).index()], self.stacks.frame(old));
-        }
-        self.replace(builder.finish(), &moved);
-        moved
-    }
-
-    /// Takes new stacks, to which the old nodes have `moved`.
-    pub fn replace(&mut self, stacks: Stacks, moved: &[StackId]) {
-        if !self.inferred.is_empty() {
-            // The doubt about a node that was removed passes to its children.
-            let (mut pending, mut inferred) = (vec![false; moved.len()], vec![false; stacks.count()]);
-            for old in self.stacks.ids() {
-                let parent = self.stacks.parent(old).index();
-                let doubt = self.is_inferred(old) || pending[parent];
-                if moved[old.index()] == moved[parent] {
-                    pending[old.index()] = doubt;
-                } else {
-                    inferred[moved[old.index()].index()] |= doubt;
-                }
-            }
-            self.inferred = Arc::new(inferred);
-        }
-        (self.stacks, self.places) = (Arc::new(stacks), Arc::default());
-    }
-
-    /// Takes new stacks whose nodes are copies of `originals`, or are new where that is the root.
-    fn replace_with_copies(&mut self, stacks: Stacks, originals: &[StackId]) {
-        fn copied<T: Copy>(facts: &[T], originals: &[StackId]) -> Arc<Vec<T>> {
-            Arc::new(originals.iter().filter_map(|original| facts.get(original.index()).copied()).collect())
-        }
-        (self.inferred, self.places) = (copied(&self.inferred, originals), copied(&self.places, originals));
-        self.stacks = Arc::new(stacks);
-    }
-
-    /// For each frame, the frame that `rename` makes of it.
-    pub fn rename(&mut self, mut rename: impl FnMut(&mut Symbols, Site) -> FrameId) -> Vec<FrameId> {
-        let old = Arc::clone(&self.symbols);
-        let symbols = Arc::make_mut(&mut self.symbols);
-        old.frames().map(|frame| rename(symbols, old.site(frame))).collect()
-    }
-
-    /// For each node, its innermost frame's node that `test` accepts, or the root.
-    pub fn nearest(&self, test: impl Fn(StackId) -> bool) -> Vec<StackId> {
-        let mut nearest = vec![StackId::ROOT; self.stacks.count()];
-        for stack in self.stacks.ids() {
-            nearest[stack.index()] =
-                if test(stack) { stack } else { nearest[self.stacks.parent(stack).index()] };
-        }
-        nearest
-    }
-}
 
 /// The part of a query that [`Shaped`] depends on.
 #[derive(Clone, Debug, PartialEq)]

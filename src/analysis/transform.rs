@@ -100,7 +100,7 @@ impl Shaped {
     }
 }
 
-/// A step of [`super::shape::Arena::rewrite`] that leaves out the frames above the first that `starts` a stack.
+/// A step of [`super::arena::Arena::rewrite`] that leaves out the frames above the first that `starts` a stack.
 pub fn start_from(builder: &mut StacksBuilder, parent: StackId, frame: FrameId, starts: bool) -> StackId {
     if starts || parent != StackId::ROOT { builder.push(parent, frame) } else { parent }
 }

@@ -20,7 +20,9 @@ pub fn function_costs(profile: &Profile, query: &Query, progress: &Progress) -> 
 
 /// The costs that a [`Tree`] is made from: estimated for a call graph, and by module for a flat table.
 pub fn tree_costs(profile: &Profile, query: &Query, progress: &Progress) -> Result<Costs, Cancelled> {
-    let costs = run(profile, query, Detail::Stacks, None, progress)?;
+    // One function of a flat table can have rows in several modules.
+    let is_flat = query.shape(profile) == Shape::Flat && query.baseline.is_none();
+    let costs = run(profile, query, if is_flat { Detail::Frames } else { Detail::Stacks }, None, progress)?;
     Ok(if costs.shape == Shape::Flat { costs.by_module(query.grouping) } else { costs })
 }
 
@@ -86,7 +88,7 @@ impl View {
             Arc::new(run(&profile, &query, Detail::Functions, earlier.map(|costs| &costs.shaped), progress)?);
         let tree = || {
             let costs = match function_costs.shape {
-                Shape::Flat => Arc::new(function_costs.by_module(query.grouping)),
+                Shape::Flat if query.baseline.is_some() => Arc::new(function_costs.by_module(query.grouping)),
                 _ if function_costs.columns.iter().all(|column| column.has_stacks) => {
                     Arc::clone(&function_costs)
                 }

@@ -3,11 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::costs::{Column, Costs};
 use super::shape::{Recipe, Shaped};
 use super::{Grouping, Query, Selection, TimeRange};
 use crate::input::{Cancelled, Progress};
-use crate::model::{Kind, Metric, MetricId, Profile, Samples, Shape, Snapshot, Span, StackId, Unit};
+use crate::model::{
+    FunctionId, Kind, Metric, MetricId, Profile, Samples, Shape, Snapshot, Span, StackId, Unit,
+};
 
 /// Decides which samples a [`Selection`] holds.
 pub struct Sieve<'a> {
@@ -123,7 +127,8 @@ impl Side<'_> {
         let mut columns: Vec<Column> =
             metrics.into_iter().map(|metric| self.column(query, &shaped, &sieve, metric)).collect();
         let unfiltered = sieve.unfiltered_total(self.metric);
-        let mut warnings = self.filter_warnings(query, &shaped, &sieve);
+        let has_stated_rows = !columns[0].metric.stated_totals.is_empty();
+        let mut warnings = self.filter_warnings(query, &shaped, &sieve, has_stated_rows);
         if let Some(snapshot) = sieve.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
             (columns[0].own[0], columns[0].is_partial) = (snapshot.heap, true);
             let unapplied = if query.is_filtered() { " and the filters are not applied to it" } else { "" };
@@ -162,7 +167,7 @@ impl Side<'_> {
         Column { id, metric: Arc::new(metric), own, scale: (1, 1), has_stacks, pruned_in, pruned, is_partial }
     }
 
-    fn filter_warnings(&self, query: &Query, shaped: &Shaped, sieve: &Sieve) -> Vec<String> {
+    fn filter_warnings(&self, query: &Query, shaped: &Shaped, sieve: &Sieve, has_rows: bool) -> Vec<String> {
         let unmatched =
             shaped.unmatched.iter().map(|&at| format!("`{}` matches nothing", query.transforms[at].label()));
         let mut warnings: Vec<String> = unmatched.collect();
@@ -171,7 +176,11 @@ impl Side<'_> {
         {
             warnings.push(format!("`thread {}` matches nothing", wanted.label()));
         }
-        if warnings.is_empty() && query.is_filtered() && sieve.samples(shaped, self.metric).next().is_none() {
+        if warnings.is_empty()
+            && !has_rows
+            && query.is_filtered()
+            && sieve.samples(shaped, self.metric).next().is_none()
+        {
             let span = self.selection.time.and(self.profile.samples.time_span());
             let length = span.map(|(start, end)| {
                 format!("; the samples span {}", Unit::Nanoseconds.short(end.saturating_sub(start)))
@@ -183,14 +192,10 @@ impl Side<'_> {
 }
 
 /// The stated totals of the functions whose rows the query has kept as they were.
-fn stated_totals(
-    metric: &Metric,
-    query: &Query,
-    shaped: &Shaped,
-) -> foldhash::HashMap<crate::model::FunctionId, i64> {
+fn stated_totals(metric: &Metric, query: &Query, shaped: &Shaped) -> HashMap<FunctionId, i64> {
     use super::Transform::{CollapseModule, Focus, Ignore};
     let symbols = &shaped.arena.symbols;
-    let mut totals = foldhash::HashMap::default();
+    let mut totals = HashMap::default();
     for (function, &total) in &metric.stated_totals {
         let function = *shaped.renamed.get(function).unwrap_or(function);
         let kept = query.transforms.iter().all(|transform| match transform {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::explorer::Pane;
 use super::tree_view::{TreeView, Window};
-use super::{Action, App, Task};
+use super::{Action, App, Explorer, Task};
 use crate::analysis::{Neighbours, NodeId, Tree};
+use crate::model::Shape;
 
 /// The callers above and the callees below.
 pub const SIDES: [&str; 2] = ["Callers", "Callees"];
@@ -153,9 +154,9 @@ impl App {
     }
 }
 
-impl super::Explorer {
+impl Explorer {
     pub fn has_callers(&self) -> bool {
-        self.view.costs().shape != crate::model::Shape::Flat
+        self.view.costs().shape != Shape::Flat
     }
 
     /// Esc in the Callers view. Returns false if there is nothing to go back to.

@@ -7,6 +7,7 @@ use super::explorer::Pane;
 use super::menu::{Choice, Item, Menu, MenuKind};
 use super::{Action, App, Mode};
 use crate::analysis::{Baseline, Grouping, Pattern, SortKey, unfiltered_total};
+use crate::input::Origin;
 use crate::model::Unit;
 use crate::report::export::Target;
 use crate::text::units::percent;
@@ -81,7 +82,9 @@ impl App {
 
     pub(super) fn sort_functions(&mut self, sort: SortKey) {
         self.show_pane(Pane::Functions);
-        self.explorer_mut().into_iter().for_each(|explorer| explorer.functions.sort_by(sort));
+        if let Some(explorer) = self.explorer_mut() {
+            explorer.functions.sort_by(sort);
+        }
     }
 
     pub(super) fn offer_exports(&mut self) {
@@ -89,7 +92,11 @@ impl App {
             Item::new(target.description(), format!(".{}", target.extension()), Choice::Export(target))
         });
         let stack = Item::new("the selected stack, as text", ".txt", Choice::Action(Action::WriteStack));
-        self.offer("Export", targets.into_iter().chain([stack]).collect());
+        let is_zoomed = self.explorer().is_some_and(|explorer| !explorer.zooms.is_empty());
+        self.offer(
+            if is_zoomed { "Export the query, without the zoom" } else { "Export the query" },
+            targets.into_iter().chain([stack]).collect(),
+        );
     }
 
     pub(super) fn offer_threads(&mut self) {
@@ -133,7 +140,11 @@ impl App {
         }
         for (_, tab) in self.tabs.iter().enumerate().filter(|&(at, _)| at != self.current) {
             let Some(other) = tab.explorer().map(|other| &other.view) else { continue };
-            let (origin, snapshot) = (tab.recipe.origins.first().cloned(), other.query.selection.snapshot);
+            let origin = Some(match &tab.recipe.origins[..] {
+                [only] => only.clone(),
+                _ => Origin::Embedded("the merged files", &[]),
+            });
+            let snapshot = other.query.selection.snapshot;
             let baseline =
                 Baseline { profile: Arc::clone(&other.profile), origin, snapshot, normalize: false };
             let total = |metric| {
@@ -143,7 +154,9 @@ impl App {
                     metric,
                 ))
             };
-            let note = baseline.metric(profile, query.metric).map_or("another unit".into(), total);
+            let note = baseline
+                .metric(profile, baseline.shared_metric(profile, query.metric))
+                .map_or("another unit".into(), total);
             items.push(Item::new(&tab.title, note, Choice::Baseline(Some(baseline))));
         }
         for timeline in profile.timeline.iter() {
@@ -184,6 +197,8 @@ impl App {
             {
                 query.choose_snapshot(&profile, position);
             }
+            query.metric =
+                baseline.as_ref().map_or(query.metric, |old| old.shared_metric(&profile, query.metric));
             query.baseline = baseline;
         });
     }

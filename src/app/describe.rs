@@ -5,6 +5,7 @@ use super::tab::Tab;
 use crate::analysis::{Node, Request, Tree};
 use crate::input::Origin;
 use crate::model::{Direction, Unit};
+use crate::text::escape;
 use crate::text::units::percent;
 
 /// A label and its text.
@@ -127,9 +128,7 @@ impl Tab {
         words.extend((words.len() > 1).then(|| "--merge".into()));
         let options = &self.recipe.options;
         words.extend(options.format.iter().flat_map(|format| ["--format".into(), format.clone()]));
-        words.extend(
-            options.binary.iter().flat_map(|binary| ["--binary".into(), crate::text::escape::path(binary)]),
-        );
+        words.extend(options.binary.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]));
         words.extend(Request::of(&explorer.view.query, explorer.profile()).arguments());
         let quoted = words.iter().map(|word| shlex::try_quote(word).unwrap_or_default());
         format!("proftui {}", quoted.collect::<Vec<_>>().join(" "))

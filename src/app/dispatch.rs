@@ -106,7 +106,12 @@ impl App {
                 else {
                     return;
                 };
-                self.copy(command.clone(), &command);
+                let zoom = if self.explorer().is_some_and(|explorer| !explorer.zooms.is_empty()) {
+                    "without the zoom: "
+                } else {
+                    ""
+                };
+                self.copy(command.clone(), &format!("{zoom}{command}"));
             }
             _ => self.navigate(action),
         }
@@ -150,7 +155,9 @@ impl App {
             }
             (Pane::Functions, _) => explorer.functions.act(action, page),
             (Pane::Callers, _) => {
-                explorer.callers.centre.iter_mut().for_each(|centre| centre.act(action, page / 2))
+                if let Some(centre) = &mut explorer.callers.centre {
+                    centre.act(action, page / 2);
+                }
             }
         }
     }
@@ -180,10 +187,14 @@ impl App {
             Pane::Functions if !explorer.has_callers() => self.show_pane(Pane::Tree),
             Pane::Functions => {
                 self.show_pane(Pane::Callers);
-                self.explorer_mut().into_iter().for_each(|explorer| explorer.callers.from_functions = true);
+                if let Some(explorer) = self.explorer_mut() {
+                    explorer.callers.from_functions = true;
+                }
             }
             Pane::Callers => {
-                explorer.selected_key().into_iter().for_each(|key| explorer.callers.recentre(key))
+                if let Some(key) = explorer.selected_key() {
+                    explorer.callers.recentre(key);
+                }
             }
             _ => explorer.zoom_in(),
         }
@@ -229,6 +240,6 @@ impl App {
             ));
         }
         self.effects.push(Effect::Copy(text));
-        self.tell(format!("copied: {what}"));
+        self.tell(format!("copied {what}"));
     }
 }

@@ -118,6 +118,10 @@ impl Explorer {
 
     /// Shows the answer to another query. Returns what it replaces.
     pub fn install(&mut self, answer: Answer, place: Option<Arc<Place>>, rows: usize) -> impl Send + use<> {
+        if answer.view.query.grouping != self.view.query.grouping {
+            // What was found is not among the nodes any more.
+            self.found = None;
+        }
         let stale = (
             self.functions.invalidate(),
             self.callers.invalidate(),

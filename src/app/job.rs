@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::{App, Effect};
+use super::{App, Effect, Refusal};
 use crate::input::{Cancelled, Progress};
 
 /// What a job does to the app when it is done. It gets the position of its tab.
@@ -109,10 +109,13 @@ impl App {
         let running = self.running.remove(at);
         let tab = self.tabs.iter().position(|tab| Some(tab.id) == running.tab).unwrap_or(self.current);
         match done.result {
-            Ok(finish) => finish.into_iter().for_each(|finish| finish(self, tab)),
-            Err(message) if running.task == Task::Load => self.fail_load(tab, super::Refusal::Input(message)),
+            Ok(Some(finish)) => finish(self, tab),
+            Ok(None) => {}
+            Err(message) if running.task == Task::Load => self.fail_load(tab, Refusal::Input(message)),
             Err(message) => {
-                self.explorer_at(tab).into_iter().for_each(|explorer| explorer.queries.abandon());
+                if let Some(explorer) = self.explorer_at(tab) {
+                    explorer.queries.abandon();
+                }
                 self.warn(message);
             }
         }

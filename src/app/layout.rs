@@ -2,7 +2,7 @@
 
 use super::explorer::{Explorer, Pane};
 use super::tree_view::Window;
-use super::{App, Mode};
+use super::{App, Menu, Mode};
 
 /// From this width on there is a details pane.
 const WIDE: u16 = 150;
@@ -125,7 +125,7 @@ impl Layout {
     }
 
     /// The frame of a menu, and the rows for its items.
-    pub fn menu(&self, menu: &super::Menu) -> (Area, Area) {
+    pub fn menu(&self, menu: &Menu) -> (Area, Area) {
         let (room, width) = (self.overlay, self.overlay.width.min(menu.width() as u16));
         let height = room.height.min(menu.items.len().clamp(1, 1000) as u16 + 3);
         let frame =

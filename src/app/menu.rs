@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::list::ListView;
+use super::save::Payload;
 use super::{Action, App, Key, Mode};
 use crate::analysis::{Baseline, Grouping, SortKey, fuzzy};
 use crate::model::MetricId;
@@ -157,7 +158,7 @@ impl App {
             Choice::Group(grouping) => self.edit_query(|query| query.grouping = grouping),
             Choice::Sort(sort) => self.sort_functions(sort),
             Choice::Baseline(baseline) => self.compare_with(baseline),
-            Choice::Export(target) => self.ask_for_path(super::save::Payload::Export(target)),
+            Choice::Export(target) => self.ask_for_path(Payload::Export(target)),
             Choice::File(path) => self.open_file(path),
             Choice::Folder(input) => {
                 menu.input = input;

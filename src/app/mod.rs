@@ -201,7 +201,8 @@ impl App {
             (Mode::Search(_), _) => self.search_key(key),
             (Mode::Menu(_), _) => self.menu_key(key),
             (Mode::Save(_), _) => self.save_key(key),
-            (_, action) => action.into_iter().for_each(|action| self.act(action)),
+            (_, Some(action)) => self.act(action),
+            (_, None) => {}
         }
     }
 

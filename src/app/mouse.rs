@@ -24,7 +24,8 @@ impl App {
                     .for_each(|_| self.act(if mouse == Mouse::WheelUp { Action::Up } else { Action::Down }));
             }
             (Mouse::Click { x, y, is_double }, Mode::Browse) => {
-                if self.click(x, y) && is_double {
+                let has_selected = self.click(x, y);
+                if has_selected && is_double {
                     self.act(Action::Zoom);
                 }
             }

@@ -3,7 +3,7 @@
 use super::action::BINDINGS;
 use super::describe::Entry;
 use super::tree_view::step;
-use super::{Action, App, Mode};
+use super::{Action, App, Mode, Task};
 use crate::report::describe;
 use crate::text::width::{cut_end, width, wrap};
 
@@ -92,7 +92,7 @@ impl App {
         let (profile, query) = (explorer.profile().clone(), explorer.view.query.clone());
         // Describing a profile reads all its stacks.
         let work = move |_: &_| Ok(entries.into_iter().chain(describe(&profile, &query)).collect());
-        self.start(self.current, super::Task::Describe, work, |app, tab, entries| {
+        self.start(self.current, Task::Describe, work, |app, tab, entries| {
             if tab == app.current && matches!(app.mode, Mode::Browse) {
                 app.mode = Mode::Pager(Pager::new("Information", entries));
             }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::menu::{Choice, Item, Menu, MenuKind};
 use super::{App, Mode, Recipe, Task};
+use crate::formats::Options;
 use crate::input::{Cancelled, Origin, Progress};
 use crate::model::Unit;
 use crate::text::escape;
@@ -61,7 +62,7 @@ impl App {
 
     pub(super) fn open_file(&mut self, path: PathBuf) {
         self.is_starting = false;
-        let options = crate::formats::Options { format: None, binary: self.settings.binary.clone() };
+        let options = Options { format: None, binary: self.settings.binary.clone() };
         self.open(Recipe { origins: vec![Origin::File(path)], options, ..Recipe::default() });
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::explorer::Answer;
+use super::place::Place;
 use super::{App, Task};
 use crate::analysis::{Query, Selection};
 
@@ -100,7 +101,7 @@ impl App {
     }
 
     /// Shows an answer, and drops all work on the one before.
-    pub(super) fn install(&mut self, tab: usize, answer: Answer, place: Option<Arc<super::place::Place>>) {
+    pub(super) fn install(&mut self, tab: usize, answer: Answer, place: Option<Arc<Place>>) {
         self.cancel(
             tab,
             &[Task::Query, Task::Functions, Task::Callers, Task::Search, Task::Places, Task::Source],

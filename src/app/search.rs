@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::explorer::Pane;
 use super::list::ListView;
 use super::{App, Key, Mode, Task};
@@ -26,7 +28,7 @@ pub struct Search {
 pub struct Found {
     pub text: String,
     chosen: u64,
-    others: Arc<foldhash::HashSet<u64>>,
+    others: Arc<HashSet<u64>>,
     /// `None` while they are being found.
     pub places: Option<Places>,
     /// The place that was last visited.
@@ -192,7 +194,9 @@ impl App {
             else {
                 return;
             };
-            places.node(&explorer.view.tree, 0).into_iter().for_each(|node| explorer.go_to(node));
+            if let Some(node) = places.node(&explorer.view.tree, 0) {
+                explorer.go_to(node);
+            }
         });
     }
 }

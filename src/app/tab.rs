@@ -1,11 +1,13 @@
 //! Tabs: opening, loading, reloading and closing profiles.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::explorer::{Answer, Explorer};
+use super::layout::fewest_tree_rows;
 use super::queries::Queries;
 use super::{App, Effect, Mode, Task};
-use crate::analysis::Request;
+use crate::analysis::{Baseline, Query, Request};
 use crate::formats::{self, load_all};
 use crate::input::{Cancelled, Origin, Progress};
 use crate::model::Profile;
@@ -115,8 +117,7 @@ impl App {
     }
 
     fn show_loaded(&mut self, tab: usize, answer: Answer) {
-        self.tabs[tab].content =
-            Content::Open(Box::new(Explorer::new(answer, super::layout::fewest_tree_rows(self.size))));
+        self.tabs[tab].content = Content::Open(Box::new(Explorer::new(answer, fewest_tree_rows(self.size))));
         self.is_starting = false;
         self.assign_colours(tab);
         if let [Origin::File(path)] = &self.tabs[tab].recipe.origins[..]
@@ -143,7 +144,7 @@ impl App {
         }
     }
 
-    /// Reads the file again. The old profile stays until the new one is there, and if that fails.
+    /// Reads the file again, and that of its baseline. The old profile stays until the new one is there, and if that fails.
     pub(super) fn reload(&mut self) {
         let Some(tab) = self.tabs.get(self.current) else { return };
         let is_gone = |origin: &Origin| {
@@ -156,21 +157,26 @@ impl App {
         let Some(explorer) = tab.explorer() else { return self.load(self.current) };
         let (recipe, place) = (tab.recipe.clone(), explorer.place(self.layout().tree.height.into()));
         let request = Request::of(explorer.queries.wanted(), explorer.profile());
-        let base = explorer
-            .queries
-            .wanted()
-            .baseline
-            .as_ref()
-            .filter(|base| base.origin.is_some())
-            .map(|base| Arc::clone(&base.profile));
+        let base = explorer.queries.wanted().baseline.clone().filter(|base| base.origin.is_some());
         let work = move |progress: &Arc<Progress>| {
-            let profile = match recipe.read(progress) {
-                Ok(profile) => profile,
+            let read_base = |Baseline { origin, profile, .. }| match origin
+                .filter(|origin| origin.path().is_some_and(Path::is_file))
+            {
+                Some(origin) => {
+                    let options =
+                        formats::Options { format: Some(profile.format.into()), ..recipe.options.clone() };
+                    Recipe { origins: vec![origin], options, ..recipe.clone() }.read(progress)
+                }
+                None => Ok(profile),
+            };
+            let read =
+                recipe.read(progress).and_then(|profile| Ok((profile, base.map(read_base).transpose()?)));
+            let (profile, base) = match read {
+                Ok(both) => both,
                 Err(refusal) => return Ok(Err(refusal)),
             };
             let asked = request.query(&profile, base);
-            let (lost, query) =
-                (asked.clone().err(), asked.unwrap_or_else(|_| crate::analysis::Query::new(&profile)));
+            let (lost, query) = (asked.clone().err(), asked.unwrap_or_else(|_| Query::new(&profile)));
             Answer::compute(profile, query, None, Some(&place), progress)
                 .map(|answer| Ok((answer, place, lost)))
         };

@@ -1,7 +1,7 @@
 //! Moving in time: among snapshots, or over timed samples to choose a range.
 
 use super::explorer::Pane;
-use super::{Action, App};
+use super::{Action, App, Explorer};
 use crate::analysis::{Activity, TimeRange};
 use crate::model::{Span, Timeline};
 use crate::text::decimal::proportion;
@@ -129,7 +129,7 @@ impl App {
     }
 }
 
-impl super::Explorer {
+impl Explorer {
     pub fn has_time_axis(&self) -> bool {
         self.profile().timeline.is_some() || self.view.overview.activity.is_some()
     }

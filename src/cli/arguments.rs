@@ -10,6 +10,8 @@ use crate::analysis::{Grouping, Library, Pattern, Request, TimeRange, Transform}
 use crate::formats;
 use crate::input::Origin;
 use crate::model::Direction;
+use crate::report::export::Target;
+use crate::runtime::config::ThemeChoice;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +42,7 @@ pub struct Arguments {
     pub mouse: bool,
     /// The terminal's background, or `none` for no colour
     #[arg(long, value_name = "THEME")]
-    pub theme: Option<crate::runtime::config::ThemeChoice>,
+    pub theme: Option<ThemeChoice>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
@@ -72,7 +74,7 @@ pub enum Command {
         files: Vec<PathBuf>,
         /// The format to write
         #[arg(long, value_name = "FORMAT")]
-        to: crate::report::export::Target,
+        to: Target,
         /// The file to write, in place of standard output
         #[arg(short, long, value_name = "PATH")]
         output: Option<PathBuf>,

@@ -7,7 +7,8 @@ use super::{Failure, complain, reports};
 use crate::analysis::Request;
 use crate::app::{Recipe, Refusal};
 use crate::input::Origin;
-use crate::runtime::{self, config::Config};
+use crate::runtime::config::Config;
+use crate::runtime::{self};
 
 const DEMOS: [Origin; 2] = [
     Origin::Embedded("solver-cpu.txt", include_bytes!("../../assets/demo/solver-cpu.txt")),

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::input::Cancelled;
 use crate::model::Problem;
 
 /// A message, and the exit status that goes with it.
@@ -43,8 +44,8 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<crate::input::Cancelled> for Failure {
-    fn from(cancelled: crate::input::Cancelled) -> Self {
+impl From<Cancelled> for Failure {
+    fn from(cancelled: Cancelled) -> Self {
         Failure::Input(Problem::from(cancelled).message)
     }
 }

@@ -14,6 +14,7 @@ use failure::Failure;
 use reports::Kind;
 
 use crate::runtime::config::{self, Config};
+use crate::text::escape;
 use crate::text::escape::visible;
 
 /// Runs proftui with the arguments of this process.
@@ -23,7 +24,9 @@ pub fn main() -> ExitCode {
     match run(arguments, &matches) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
-            failure.message().into_iter().for_each(complain);
+            if let Some(message) = failure.message() {
+                complain(message);
+            }
             ExitCode::from(failure.status())
         }
     }
@@ -73,9 +76,10 @@ fn mistyped_command(file: &std::path::Path) -> Option<String> {
 
 /// The output is itself a valid configuration, to be saved at the path in its first line.
 fn print_config() -> Result<(), Failure> {
-    config::load().err().into_iter().for_each(|mistake| complain(&format!("warning: {mistake}")));
-    let path =
-        config::path().map_or("(there is no home directory)".into(), |path| crate::text::escape::path(&path));
+    if let Err(mistake) = config::load() {
+        complain(&format!("warning: {mistake}"));
+    }
+    let path = config::path().map_or("(there is no home directory)".into(), |path| escape::path(&path));
     Ok(write!(io::stdout(), "# {path}\n\n{}", config::commented_default())?)
 }
 

@@ -126,6 +126,11 @@ pub fn report(
         (Arc::clone(&subject.profile), subject.query.clone(), Progress::default());
     let ReportArguments { json, limit, min_percent, .. } = *arguments;
     let report = Report { profile: &profile, query: &query, json, limit, min_percent };
+    if let Some(number) = query.unfilterable_snapshot(&profile).filter(|_| query.baseline.is_some()) {
+        return Err(Failure::Usage(format!(
+            "snapshot {number} has no tree to filter, so the two totals cannot be compared"
+        )));
+    }
     let costs =
         Arc::new(if kind == Kind::Tree { tree_costs } else { function_costs }(&profile, &query, &progress)?);
     subject.warn(costs.warnings.iter().cloned());

@@ -63,6 +63,10 @@ fn is_comment(line: &[u8]) -> bool {
     line.starts_with(b"#") || line.trim_ascii_start().is_empty()
 }
 
+fn is_sentence(text: &[u8]) -> bool {
+    memchr_iter(b' ', text).nth(2).is_some() && !text.iter().any(|byte| b"(<[_".contains(byte))
+}
+
 /// Whether every line has two counts, as difffolded.pl writes them. One line cannot tell: `step 2 12`.
 fn is_differential(head: &[u8]) -> bool {
     let stacks = || lines(&head[..after_last_line(head).unwrap_or(0)]).filter(|line| !is_comment(line));
@@ -121,6 +125,9 @@ impl Reader<'_> {
         let value = match count {
             Count::Whole(value) => value.checked_mul(self.builder.metric_mut(metric).parts),
             Count::Fraction(parts) => {
+                if (1..PARTS / 2).contains(&parts) {
+                    self.builder.warn(line, "a count is below 0.5; costs are rounded after they are summed, so the smallest show as 0 or have no row");
+                }
                 self.builder.divide_metric(metric, PARTS);
                 Some(parts)
             }
@@ -140,6 +147,8 @@ struct Line {
     shared: usize,
     /// How many tokens follow those.
     fresh: usize,
+    /// It may be a sentence that happens to end in a number, or a stack that was quoted.
+    is_doubtful: bool,
     /// `None` if the line is no stack.
     counts: Option<(Count, Option<Count>)>,
 }
@@ -164,7 +173,7 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 false => Some((stack, (count, None))),
             });
             let Some((stack, counts)) = parts else {
-                self.lines.push(Line { number, shared: 0, fresh: 0, counts: None });
+                self.lines.push(Line { number, shared: 0, fresh: 0, is_doubtful: false, counts: None });
                 continue;
             };
             // Comparing with the line before is much cheaper than hashing, and sorted files repeat most of it.
@@ -182,7 +191,14 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             if start < stack.len() {
                 labels.push(&stack[start..]);
             }
-            self.lines.push(Line { number, shared, fresh: labels.len() - known, counts: Some(counts) });
+            let is_doubtful = stack.starts_with(b"> ") || self.separators.is_empty() && is_sentence(stack);
+            self.lines.push(Line {
+                number,
+                shared,
+                is_doubtful,
+                fresh: labels.len() - known,
+                counts: Some(counts),
+            });
             previous = stack;
         }
         self.cache.tokens(&labels, &mut self.tokens);
@@ -198,6 +214,12 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 );
                 continue;
             };
+            if line.is_doubtful {
+                reader.builder.warn(
+                    line.number,
+                    "counted as a stack, but it looks like prose or a quotation; if it is, remove that text",
+                );
+            }
             reader.path.truncate(line.shared);
             let mut stack = reader.path.last().copied().unwrap_or(StackId::ROOT);
             for token in tokens.by_ref().take(line.fresh) {
@@ -250,6 +272,14 @@ mod tests {
         let profile = open("a;b 1\na;c\na;b;d 2\n");
         assert_eq!(stacks(&profile, "samples"), ["a;b 1", "a;b;d 2"]);
         assert!(warnings(&profile).starts_with("line 2: skipped"));
+    }
+
+    #[test]
+    fn a_sentence_that_ends_in_a_number_is_pointed_out() {
+        assert!(
+            warnings(&open("Hi, this is build 4021\na;b 1\na;c 2\n"))
+                .starts_with("line 1: counted as a stack")
+        );
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::timeline::summary;
 use super::{Report, snapshot_number, write_json};
 use crate::analysis::{Query, broken_stacks, unfiltered_total};
 use crate::model::{Profile, Shape, Span, Unit};
@@ -97,7 +98,7 @@ pub fn describe(profile: &Profile, query: &Query) -> Vec<(String, String)> {
         lines.push(("Metric", format!("{}: {total}{}{default}", metric.name, when.unwrap_or_default())));
     }
     lines.extend(profile.ratios.iter().map(|ratio| ("Ratio", format!("{} (does not add up)", ratio.name))));
-    lines.extend(profile.timeline.as_ref().map(|timeline| ("Timeline", super::timeline::summary(timeline))));
+    lines.extend(profile.timeline.as_ref().map(|timeline| ("Timeline", summary(timeline))));
     lines.extend(
         profile
             .samples

@@ -51,6 +51,13 @@ impl Report<'_> {
             writeln!(out, "Baseline: {}", baseline.label())?;
         }
         caveats(self.profile, self.query, costs).iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+        if !self.query.transforms.is_empty() && costs.frameless() > 0 && costs.metric().has_self {
+            writeln!(
+                out,
+                "{} of the total has no frame left, and is in no row.",
+                percent(costs.frameless(), costs.total)
+            )?;
+        }
         writeln!(out)
     }
 }

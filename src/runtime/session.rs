@@ -72,7 +72,9 @@ pub fn explore(settings: Settings, theme: Theme, recipes: Vec<Recipe>) -> io::Re
     let (keyboard, store) = (Keyboard::start(sender.clone())?, Store::of_user());
     let (recent, trouble) = store.recent_files();
     let mut app = App::new(settings, terminal::size(), recipes, recent);
-    trouble.into_iter().for_each(|trouble| app.update(Event::Trouble(trouble)));
+    if let Some(trouble) = trouble {
+        app.update(Event::Trouble(trouble));
+    }
     let (painter, backlog, writers) = Default::default();
     let mut session = Session {
         app,
@@ -227,11 +229,9 @@ impl Session {
                 Effect::Remember(path) => {
                     let store = self.store.clone();
                     self.writers.push(thread::Builder::new().spawn(move || {
-                        store
-                            .remember(&path)
-                            .err()
-                            .into_iter()
-                            .for_each(|trouble| drop(sender.send(Message::Trouble(trouble))));
+                        if let Err(trouble) = store.remember(&path) {
+                            let _ = sender.send(Message::Trouble(trouble));
+                        }
                     })?);
                 }
                 Effect::Copy(text) => self.terminal.copy(&text)?,
@@ -269,6 +269,8 @@ impl Session {
             terminal::give_back();
             super::editor::edit(path, line)
         });
-        edited.err().into_iter().for_each(|trouble| self.app.update(Event::Trouble(trouble)));
+        if let Err(trouble) = edited {
+            self.app.update(Event::Trouble(trouble));
+        }
     }
 }

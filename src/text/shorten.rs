@@ -74,6 +74,14 @@ pub fn last_part(name: &str) -> &str {
     if has_scopes { last } else { name }
 }
 
+/// A little of `name`, from the word in which it first differs from `other`.
+pub fn difference<'a>(name: &'a str, other: &str) -> Cow<'a, str> {
+    let same = name.floor_char_boundary(name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count());
+    let word = name[..same].rfind(['(', '<', ',', ' ']).map_or(0, |separator| separator + 1);
+    let rest = &name[word..];
+    cut_end(Some(rest.trim_matches([',', ' ', ')', '>'])).filter(|rest| !rest.is_empty()).unwrap_or("()"), 22)
+}
+
 /// The last part of a Unix or Windows path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)

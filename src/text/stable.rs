@@ -19,9 +19,9 @@ static VOLATILE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// The name by which two profiles are compared.
 pub fn stable_name(name: &str) -> Cow<'_, str> {
-    let is_address = name
-        .strip_prefix("0x")
-        .is_some_and(|hex| !hex.is_empty() && hex.bytes().all(|b| b.is_ascii_hexdigit()));
+    // Addresses lie at the two ends of 64 bits. A number in between is the hash of a name, which does not change.
+    let number = name.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok());
+    let is_address = number.is_some_and(|number| matches!(number >> 48, 0 | 0xffff));
     match VOLATILE.as_ref() {
         _ if is_address => Cow::Borrowed("[unknown]"),
         Some(volatile) => volatile.replace_all(name, ""),
@@ -41,6 +41,7 @@ mod tests {
             ("Shop$$Lambda$14/0x0000000800c01234.run()", "Shop$$Lambda.run()"),
             ("<static>@0x271c1 (<libc.so.6>)", "<static> (<libc.so.6>)"),
             ("0x4C2B82", "[unknown]"),
+            ("0xdb956436e78dd5fa", "0xdb956436e78dd5fa"),
             ("Config.part.load", "Config.part.load"),
         ] {
             assert_eq!(stable_name(name), stable);

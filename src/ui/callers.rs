@@ -2,6 +2,7 @@
 
 use super::Screen;
 use super::columns::{self, Column, Part};
+use super::frame::summary;
 use super::tree::{CALLS_WIDTH, Rows};
 use crate::analysis::NodeId;
 use crate::app::{Area, Centre, Explorer, SIDES, Task};
@@ -10,8 +11,15 @@ use crate::model::{Shape, Unit};
 impl Screen<'_> {
     pub(super) fn callers(&mut self, explorer: &Explorer) {
         match &explorer.callers.centre {
-            _ if !explorer.has_callers() => self
-                .message(self.layout.tree, "This profile is a flat table: it does not say who calls whom."),
+            _ if !explorer.has_callers() => self.message(
+                self.layout.tree,
+                match explorer.profile().shape {
+                    Shape::Estimated => {
+                        "A call graph links functions, not lines. Group by function to see callers."
+                    }
+                    _ => "A flat table does not say who calls whom.",
+                },
+            ),
             Some(centre) if centre.views[0].cursor != NodeId::ROOT => {
                 (0..2).for_each(|side| self.side(explorer, centre, side))
             }
@@ -61,7 +69,7 @@ impl Screen<'_> {
             .put(SIDES[side], theme.accent);
         if side == 0 {
             let shape = if from_graph { Shape::Exact } else { tree.costs().shape };
-            super::frame::summary(pen.put(" · ", theme.dim), explorer, shape, None, theme);
+            summary(pen.put(" · ", theme.dim), explorer, shape, None, theme);
         } else {
             pen.put(if from_graph { " · rows marked ≈ are estimated " } else { " " }, theme.dim)
                 .fill("─", theme.dim);

@@ -5,6 +5,7 @@ use ratatui::style::{Color, Style};
 use super::Screen;
 use crate::app::Area;
 use crate::model::Unit;
+use crate::text::decimal::proportion;
 use crate::text::width::width;
 
 pub const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
@@ -79,7 +80,7 @@ impl Screen<'_> {
         let cells = usize::from(plot.x).saturating_sub(1);
         for row in 0..rows {
             let has_label = row == 0 || rows >= 6 && row == rows / 2;
-            let value = crate::text::decimal::proportion(top, (rows - row) as i64, rows as i64);
+            let value = proportion(top, (rows - row) as i64, rows as i64);
             let label = if has_label { unit.short(value) } else { String::new() };
             self.pen(gutter, row).right(&label, cells, dim).put(if has_label { "┤" } else { "│" }, dim);
         }

@@ -1,12 +1,14 @@
 //! What is said of the selection: a line below the rows, and on a wide screen a pane beside them.
 
+use ratatui::style::Style;
+
 use super::Screen;
 use super::pen::PLAIN;
 use crate::app::{Area, Explorer, Pane, change, place, wrap_entries};
 use crate::model::Unit;
 use crate::text::shorten::file_name;
 use crate::text::units::percent;
-use crate::text::width::{cut_start, width, wrap};
+use crate::text::width::{cut_end, cut_start, width, wrap};
 
 const NAME_ROWS: usize = 8;
 
@@ -69,7 +71,7 @@ impl Screen<'_> {
         let mut rest = Area { x: pane.x + 2, width: pane.width - 3, ..pane };
         let (name, columns) =
             (explorer.view.tree.symbols().name(selection.function), usize::from(rest.width));
-        let name = crate::text::width::cut_end(name, columns * NAME_ROWS);
+        let name = cut_end(name, columns * NAME_ROWS);
         for line in wrap(&name, columns) {
             self.pen(rest.take_top(1), 0).put(line, theme.strong);
         }
@@ -86,7 +88,7 @@ impl Screen<'_> {
             self.pen(rest.take_top(1), 0).put("Reached from", theme.dim);
             for (row, above) in tree.ancestry(id).skip(1).take(rest.height.into()).enumerate() {
                 let function = tree.node(above).function;
-                let hue = ratatui::style::Style::new().fg(theme.hue(self.hue(explorer, function)));
+                let hue = Style::new().fg(theme.hue(self.hue(explorer, function)));
                 self.pen(rest, row)
                     .put("• ", hue)
                     .put(&cut_start(tree.symbols().short_name(function), columns - 2), PLAIN);

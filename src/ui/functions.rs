@@ -5,10 +5,11 @@ use ratatui::style::Style;
 use super::Screen;
 use super::chart::EIGHTHS;
 use super::columns::{self, Column, Part};
+use super::frame::summary;
 use super::pen::PLAIN;
 use crate::analysis::SortKey;
 use crate::app::{Explorer, Listing};
-use crate::model::{FunctionId, Timeline};
+use crate::model::{FunctionId, Shape, Span, Timeline};
 use crate::text::shorten::{file_name, fit_name};
 use crate::text::width::{cut_end, width};
 
@@ -52,10 +53,10 @@ impl Screen<'_> {
             pen.last(&column.pad(&title), if is_sorted { theme.strong } else { theme.dim });
         }
         let order = (listing.sort == SortKey::Name).then_some("by name");
-        super::frame::summary(
+        summary(
             pen.skip(2),
             explorer,
-            if listing.shape == crate::model::Shape::Flat { Default::default() } else { listing.shape },
+            if listing.shape == Shape::Flat { Default::default() } else { listing.shape },
             order,
             theme,
         );
@@ -64,12 +65,15 @@ impl Screen<'_> {
             return self.no_rows(explorer, area);
         }
         let list = explorer.functions.list;
-        for (y, at) in list.shown(listing.rows.len(), area.height.into()).enumerate() {
+        let positions = list.shown(listing.rows.len(), area.height.into());
+        let shown: Vec<_> = listing.rows[positions.clone()].iter().map(|row| row.function).collect();
+        for (y, at) in positions.enumerate() {
             let (row, is_selected) = (listing.rows[at], at == list.cursor);
             let (name, style) =
                 (self.name(explorer, row.function), self.name_style(explorer, row.function, is_selected));
             let (hue, whole_names) =
                 (Style::new().fg(theme.hue(self.hue(explorer, row.function))), self.app.whole_names);
+            let distinction = self.distinction(explorer, row.function, &shown);
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(is_selected), &columns, row.figures, costs, theme);
             pen.skip(2).put("•", hue).skip(1).last(" ", PLAIN);
@@ -95,6 +99,7 @@ impl Screen<'_> {
                 pen.last(&column.pad(&text), style);
             }
             pen.put(&fit_name(name, pen.room(), whole_names), style);
+            pen.put_cut(&distinction.unwrap_or_default(), theme.dim);
         }
     }
 }
@@ -113,7 +118,7 @@ fn further_columns<'a>(
     listing: &'a Listing,
     room: usize,
 ) -> (Vec<Further<'a>>, bool) {
-    let is_heap = explorer.view.costs().metric().span == crate::model::Span::Snapshot;
+    let is_heap = explorer.view.costs().metric().span == Span::Snapshot;
     let history = explorer.profile().timeline.iter().filter(|_| is_heap && explorer.zooms.is_empty());
     let history = history.map(|timeline| Further {
         title: "Over time",

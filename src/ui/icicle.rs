@@ -3,9 +3,11 @@
 use ratatui::style::Style;
 
 use super::Screen;
+use super::frame::summary;
 use crate::analysis::{Node, NodeId};
 use crate::app::{Block, Explorer};
 use crate::model::Kind;
+use crate::text::shorten::last_part;
 use crate::text::units::{percent, share};
 use crate::text::width::{cut_end, head, width};
 
@@ -28,13 +30,7 @@ impl Screen<'_> {
         if tree.costs().is_comparison() {
             pen.last(" shrank", theme.shrank).last(" grew", theme.grew).last(" width old+new", theme.dim);
         }
-        super::frame::summary(
-            pen.skip(1),
-            explorer,
-            tree.costs().shape,
-            Some(tree.direction().name()),
-            theme,
-        );
+        summary(pen.skip(1), explorer, tree.costs().shape, Some(tree.direction().name()), theme);
         if cursor == NodeId::ROOT {
             return self.no_rows(explorer, area);
         }
@@ -88,7 +84,7 @@ impl Screen<'_> {
             && !self.app.whole_names
             && explorer.view.tree.symbols().kind(node.function) == Kind::Real
         {
-            name = crate::text::shorten::last_part(name);
+            name = last_part(name);
         }
         let name = format!("{mark}{}", head(name, cells + 1));
         match cells {

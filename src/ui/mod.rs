@@ -8,23 +8,28 @@ mod columns;
 mod details;
 mod frame;
 mod functions;
+mod hints;
 mod icicle;
 mod memory;
 mod overlays;
 mod pen;
+mod prompt;
 mod source;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod tree;
 
+use pen::Pen;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 pub use theme::{Background, Depth, Theme};
 
 use crate::app::{App, Area, Content, Explorer, Layout, Mode, Pane};
-use crate::model::FunctionId;
-use pen::Pen;
+use crate::model::{FunctionId, Kind};
+use crate::text::shorten::{difference, file_name};
+use crate::text::width::wrap;
 
 /// A frame while it is being drawn.
 struct Screen<'a> {
@@ -93,20 +98,30 @@ impl<'a> Screen<'a> {
         if self.app.whole_names { symbols.name(function) } else { symbols.short_name(function) }
     }
 
+    /// What tells a function from another of the same short name among `shown`, such as an overload.
+    fn distinction(&self, explorer: &Explorer, function: FunctionId, shown: &[FunctionId]) -> Option<String> {
+        let symbols = explorer.view.tree.symbols();
+        let is_namesake = |&&other: &&FunctionId| {
+            other != function && self.name(explorer, other) == self.name(explorer, function)
+        };
+        let (name, namesakes) = (symbols.name(function), shown.iter().filter(is_namesake));
+        let alike = |other: &&str| name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+        let text = match namesakes.map(|&other| symbols.name(other)).max_by_key(alike)? {
+            other if other == name => file_name(symbols.module(function)?).into(),
+            other => difference(name, other),
+        };
+        Some(format!(" {text}"))
+    }
+
     /// Which of the theme's hues a function has.
     fn hue(&self, explorer: &Explorer, function: FunctionId) -> usize {
         self.app.colours.hue(explorer.view.tree.symbols().key(function))
     }
 
     /// The style of a function's name on a row.
-    fn name_style(
-        &self,
-        explorer: &Explorer,
-        function: FunctionId,
-        is_selected: bool,
-    ) -> ratatui::style::Style {
+    fn name_style(&self, explorer: &Explorer, function: FunctionId, is_selected: bool) -> Style {
         let is_found = explorer.found.as_ref().is_some_and(|found| found.matches(function));
-        let is_real = !matches!(explorer.view.tree.symbols().kind(function), crate::model::Kind::Pruned);
+        let is_real = !matches!(explorer.view.tree.symbols().kind(function), Kind::Pruned);
         match (is_selected, is_found) {
             (true, true) => self.theme.cursor.underlined(),
             (true, false) => self.theme.cursor,
@@ -119,9 +134,8 @@ impl<'a> Screen<'a> {
     /// Text in the middle of an area that has nothing else to show.
     fn message(&mut self, area: Area, text: &str) {
         let (columns, dim) = (usize::from(area.width), self.theme.dim);
-        let lines: Vec<&str> = crate::text::width::wrap(text, columns.saturating_sub(4).clamp(1, 76))
-            .take(area.height.into())
-            .collect();
+        let lines: Vec<&str> =
+            wrap(text, columns.saturating_sub(4).clamp(1, 76)).take(area.height.into()).collect();
         let first = (usize::from(area.height) - lines.len()) / 2;
         for (row, line) in lines.into_iter().enumerate() {
             self.pen(area, first + row)

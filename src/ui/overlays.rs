@@ -6,8 +6,10 @@ use ratatui::widgets::{Block, Clear, Widget};
 use super::Screen;
 use super::columns::{self, Column, Part};
 use super::pen::PLAIN;
-use crate::app::{Action, Area, Explorer, Menu, Pager, Refusal, Search, Task};
+use super::prompt::input;
+use crate::app::{Action, Area, Explorer, Menu, Mode, Pager, Refusal, Search, Task};
 use crate::model::Unit;
+use crate::text::escape::visible;
 use crate::text::units::{grouped, percent, share};
 use crate::text::width::{cut_end, cut_start, width, wrap};
 
@@ -77,11 +79,7 @@ impl Screen<'_> {
         let inner = Area { y: frame.y, height: frame.height.saturating_sub(1), ..rows };
         self.pen(inner, 0).skip(1).put(&format!(" {} ", menu.title), theme.accent);
         let count = format!("{}/{} ", grouped(menu.shown.len() as i64), grouped(menu.items.len() as i64));
-        super::frame::input(
-            self.pen(inner, 1).last(&count, theme.dim).put(" > ", theme.accent),
-            &menu.input,
-            theme,
-        );
+        input(self.pen(inner, 1).last(&count, theme.dim).put(" > ", theme.accent), &menu.input, theme);
         if menu.shown.is_empty() && !self.app.is_doing(Task::ListFiles) {
             self.message(rows, "Nothing matches.");
         }
@@ -145,7 +143,7 @@ impl Screen<'_> {
 
     pub(super) fn refusal(&mut self, refusal: &Refusal) {
         let (area, theme) = (self.layout.overlay, self.theme);
-        let message = crate::text::escape::visible(refusal.message());
+        let message = visible(refusal.message());
         self.pen(area, 0).skip(2).put("This file cannot be shown", theme.warning.bold());
         for (y, line) in wrap(&message, usize::from(area.width).saturating_sub(4).clamp(1, 100))
             .take(area.height.into())
@@ -160,8 +158,8 @@ impl Screen<'_> {
             "No profile is open. {} opens one; `proftui --demo` has some to try.",
             self.app.settings.keys.hint(Action::Open)
         );
-        let is_covered = matches!(self.app.mode, crate::app::Mode::Menu(_))
-            && width(&text) < self.layout.selection.width.into();
+        let is_covered =
+            matches!(self.app.mode, Mode::Menu(_)) && width(&text) < self.layout.selection.width.into();
         self.message(if is_covered { self.layout.tabs } else { self.layout.tree }, &text);
     }
 }

@@ -23,8 +23,12 @@ impl Screen<'_> {
             String::new()
         };
         let is_stale = file.text.is_ok() && file.beyond_the_end().next().is_some();
-        let note = if is_stale { "the file has changed since it was profiled" } else { &others };
-        self.title_above(area, &format!("{} in {}", source.function, file_name(&file.name)), note);
+        let note = match () {
+            () if is_stale => "the file has changed since it was profiled".into(),
+            () if explorer.view.costs().is_comparison() => format!("new side only {others}"),
+            () => others,
+        };
+        self.title_above(area, &format!("{} in {}", source.function, file_name(&file.name)), note.trim_end());
 
         if let Err(tried) = &file.text {
             let columns = usize::from(area.width).saturating_sub(4);

@@ -4,6 +4,7 @@ use ratatui::style::Style;
 
 use super::Screen;
 use super::columns::{self, Column, Part};
+use super::frame::summary;
 use super::pen::{PLAIN, Pen};
 use crate::analysis::{NodeId, Tree};
 use crate::app::{Action, Area, Explorer, TreeView};
@@ -38,13 +39,7 @@ impl Screen<'_> {
         let (theme, heading) = (self.theme, self.layout.heading);
         let mut pen = self.pen(heading, 0);
         columns::titles(&mut pen, &columns, None, theme);
-        super::frame::summary(
-            pen.skip(2),
-            explorer,
-            tree.costs().shape,
-            Some(tree.direction().name()),
-            theme,
-        );
+        summary(pen.skip(2), explorer, tree.costs().shape, Some(tree.direction().name()), theme);
         if explorer.tree.cursor == NodeId::ROOT {
             return self.no_rows(explorer, area);
         }
@@ -94,6 +89,8 @@ impl Screen<'_> {
     pub(super) fn rows(&mut self, explorer: &Explorer, rows: &Rows) {
         let Rows { tree, view, area, .. } = *rows;
         let (cursor_row, theme) = (view.cursor_row(tree), self.theme);
+        let ends = view.rows(tree, area.height.into()).map(|row| view.outline.tail(tree, row));
+        let shown: Vec<_> = ends.map(|tail| tree.node(tail).function).collect();
         for (y, row) in view.rows(tree, area.height.into()).enumerate() {
             let chain: Vec<NodeId> = view.outline.chain(tree, row).collect();
             let (first, last) = (tree.node(row), tree.node(chain[chain.len() - 1]));
@@ -119,6 +116,7 @@ impl Screen<'_> {
             };
             let (hue, whole_names) = (theme.hue(self.hue(explorer, last.function)), self.app.whole_names);
 
+            let distinction = self.distinction(explorer, last.function, &shown);
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(is_selected), rows.columns, last.figures, tree.costs(), theme);
             if let Some(calls) = rows.calls {
@@ -134,6 +132,7 @@ impl Screen<'_> {
                 pen.last(&format!(" {}{word} ", if all { "" } else { "part " }), theme.shrank);
             }
             names(&mut pen, &links, chain.len(), gap_style, whole_names);
+            pen.put_cut(&distinction.unwrap_or_default(), theme.dim);
             let module = tree
                 .symbols()
                 .module(last.function)

@@ -182,6 +182,9 @@ fn warn_of_gaps(
     }
     if section.title == Title::ExportedTree {
         builder.fact("View", section.heading.trim_end_matches("Metric:"));
+        if !section.heading.contains("Threshold: 0%") {
+            builder.set_partial();
+        }
         builder.warn(
             None,
             "an exported tree leaves out what was collapsed, so a leaf's self cost can include callees",

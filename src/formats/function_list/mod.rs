@@ -7,7 +7,7 @@ mod tests;
 use super::calltree::header::{Cell, Header, Scope};
 use super::calltree::names;
 use super::calltree::sections::{Section, Title, sections};
-use super::printed::{Scale, each_row, is_number, warn_of_one_line, words};
+use super::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
 use crate::input::Report;
 use crate::model::{Builder, FrameId, MetricId, Problem, Result, Shape, StackId};
 
@@ -44,6 +44,10 @@ pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
             Err(problem) if !seen.is_empty() => builder.warn(problem.line, problem.message),
             added => added?,
         }
+    }
+    if builder.symbols().functions().any(|function| builder.symbols().name(function) == NAME_LOST) {
+        builder
+            .warn(None, "a row has no name: the file is cut off there, or the name looked like an HTML tag");
     }
     Ok(())
 }

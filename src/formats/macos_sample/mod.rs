@@ -29,6 +29,10 @@ pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
         }));
     };
     add_facts(report.lines().take_while(|&(number, _)| number < first), builder);
+    if !report.lines().take_while(|&(number, _)| number < first).any(|(_, line)| line.contains("Call graph:"))
+    {
+        builder.warn(first, "`Call graph:` does not stand above this row, so earlier threads may be missing");
+    }
     let metric = builder.metric("samples", Unit::Count);
     let mut tree = Tree { builder, metric, thread: ThreadId::NONE, open: Vec::new() };
     let mut lines = report.lines().skip_while(|&(number, _)| number < first);

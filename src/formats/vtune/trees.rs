@@ -83,6 +83,8 @@ fn add(builder: &mut Builder, stack: StackId, metrics: &[(usize, MetricId)], row
 pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
     let metrics = table.metrics(Scope::Own, builder);
     let has_cost = |row: &Row| metrics.iter().any(|&(position, _)| row.value(position) != 0);
+    // In a report that was double-spaced on its way here, a gap says nothing.
+    let gaps_end_stacks = !table.rows.iter().skip(1).all(|row| row.follows_gap);
     for rows in table.rows.chunk_by(|_, next| next.text(0).is_empty()) {
         let Some((function, rows)) = rows.split_first().filter(|(first, _)| !first.text(0).is_empty()) else {
             rows.iter().for_each(|row| builder.warn(row.line, "skipped: a caller with no function above it"));
@@ -91,7 +93,8 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
         let leaf = table.frame(function, function.text(0), builder);
         table.state_ratios(function, leaf, builder);
         // Only the first row of a stack has its cost.
-        let stacks: Vec<&[Row]> = rows.chunk_by(|_, next| !next.follows_gap && !has_cost(next)).collect();
+        let stacks: Vec<&[Row]> =
+            rows.chunk_by(|_, next| !(has_cost(next) || gaps_end_stacks && next.follows_gap)).collect();
         for rows in &stacks {
             let frames: Vec<FrameId> =
                 rows.iter().rev().map(|row| table.frame(row, row.text(callers), builder)).collect();

@@ -16,7 +16,12 @@ pub fn without_prefixes(text: &str) -> Option<String> {
 }
 
 fn after_prefix(line: &str) -> Option<&str> {
-    let line = line.trim_ascii_start();
+    // `gh run view --log` puts a job and a step, each with a tab, before the time.
+    let logged = line.splitn(3, '\t').nth(2).map(|rest| rest.trim_start_matches('\u{feff}'));
+    let line = logged
+        .filter(|rest| rest.get(4..5) == Some("-") && timestamp(rest).is_ok())
+        .unwrap_or(line)
+        .trim_ascii_start();
     let rest = match line.as_bytes() {
         [b'>', ..] => line.get(1..)?,
         [b'[' | b'0'..=b'9', b'0'..=b'9', b':' | b'0'..=b'9', ..] => timestamp(line).ok()?.0,
@@ -35,16 +40,16 @@ fn timestamp(text: &str) -> IResult<&str, ()> {
     (opt(char('[')), opt(date), time, opt(zone), opt(char(']'))).map(drop).parse(text)
 }
 
-/// Removes the fences of Markdown and Jira. Of a line that has text on both sides of one, the longer side stays.
+/// Removes the fences of Markdown, Jira and HTML. Of a line that has text on both sides of one, the longer side stays.
 pub fn without_fences(text: &str) -> Option<String> {
-    let starts = ["```", "~~~", "{code", "{noformat"];
+    let starts = ["```", "~~~", "{code", "{noformat", "<pre", "</pre>"];
     starts.iter().find(|start| memmem::find(text.as_bytes(), start.as_bytes()).is_some())?;
     Some(each_line(text, between_fences))
 }
 
 fn between_fences(line: &str) -> &str {
     let (mut longest, mut start) = ("", 0);
-    for (at, _) in line.match_indices(['`', '~', '{']) {
+    for (at, _) in line.match_indices(['`', '~', '{', '<']) {
         if let Some((rest, ())) = line.get(at..).filter(|_| at >= start).and_then(|rest| fence(rest).ok()) {
             longest =
                 std::cmp::max_by_key(longest, line.get(start..at).unwrap_or_default(), |side| side.len());
@@ -62,6 +67,14 @@ fn fence(text: &str) -> IResult<&str, ()> {
         (tag("```"), take_while(|c| c == '`'), opt(language()), opt(char(' '))).map(drop),
         (tag("~~~"), take_while(|c| c == '~'), opt(language())).map(drop),
         (alt((tag("{code"), tag("{noformat"))), opt(options), char('}')).map(drop),
+        (
+            tag("<pre"),
+            opt((char(' '), take_while_m_n(0, MAX_OPTIONS, |c| c != '>'))),
+            char('>'),
+            opt(tag("<code>")),
+        )
+            .map(drop),
+        (opt(tag("</code>")), tag("</pre>")).map(drop),
     ))
     .parse(text)
 }

@@ -301,3 +301,26 @@ fn the_palette_help_and_mouse_reach_the_same_actions() {
     user.sees("zoom main › serve › parse").send(Event::Mouse(Mouse::WheelDown));
     user.is_on("alloc", 10);
 }
+
+#[test]
+fn overloads_on_one_screen_are_told_apart() {
+    let mut user = User::opens([text(
+        "t",
+        "main;Shop.price(String, int) 3\nmain;Shop.price(String, long) 2\nmain;pay(int) 1\n",
+    )]);
+    user.sees("Shop.price int")
+        .sees("Shop.price long")
+        .does_not_see("pay int")
+        .presses("3")
+        .sees("Shop.price long");
+}
+
+#[test]
+fn reloading_reads_the_baseline_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = folder.path().join("old");
+    let mut user = User::opens([file(&folder.path().join("new"), "a;b 8\n"), file(&old, "a;b 4\n")]);
+    user.presses("d Enter").sees("4 → 8");
+    file(&old, "a;b 2\n");
+    user.presses("R").sees("2 → 8");
+}

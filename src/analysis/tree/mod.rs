@@ -1,22 +1,15 @@
 //! A call tree in either direction, whose nodes are made when they are first looked at.
-//!
-//! Inverting a whole tree costs the sum of all stack depths. Here a bottom-up node owns a range of one array of
-//! stacks instead, and opening it moves each of them one frame outwards and sorts that range.
+
+mod open;
 
 use std::cell::RefCell;
-use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::costs::{Cost, Costs, Figures};
 use super::functions::quantity;
 use crate::input::{Cancelled, Progress};
-use crate::model::{Direction, FrameId, FunctionId, Kind, Links, MetricId, Profile, StackId, Symbols};
-
-/// Nodes with more stacks or children than this are opened in advance, on the worker, so that no key waits for one.
-const HEAVY: usize = 1024;
-/// Bounds that work, in stacks moved or nodes made.
-const ADVANCE_BUDGET: usize = 50_000_000;
+use crate::model::{Direction, FrameId, FunctionId, Links, MetricId, Profile, StackId, Symbols};
 
 /// A node of one [`Tree`]. Siblings have consecutive ids, largest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -300,113 +293,5 @@ impl Tree {
 
     fn width(&self, totals: &[i64]) -> f64 {
         self.costs.sides().iter().zip(totals).map(|(column, &sum)| column.size(sum)).sum()
-    }
-
-    fn open(&self, id: NodeId) {
-        let nodes = &mut *self.nodes.borrow_mut();
-        let (parent, sides, stride) =
-            (nodes.stored[id.0 as usize].clone(), self.costs.sides(), self.costs.columns.len());
-        let (found, sums) = match &self.downward {
-            Some((links, totals)) => self.callees(&parent, links, totals),
-            None => self.callers(&parent, &mut nodes.trails),
-        };
-        let sums_of = |child: usize| &sums[child * stride..][..stride];
-        let mut order: Vec<usize> =
-            (0..found.len()).filter(|&child| self.width(sums_of(child)) > 0.0).collect();
-        order.sort_by_cached_key(|&child| {
-            let [new, old] =
-                [0, 1].map(|side| sides.get(side).map_or(0, |column| column.settle(sums_of(child)[side])));
-            (Reverse((new.abs_diff(old), new.unsigned_abs())), found[child].function)
-        });
-
-        let pruned = found.iter().position(|child| self.symbols().kind(child.function) == Kind::Pruned);
-        let hides = [0, 1].map(|side| {
-            sides.get(side).filter(|_| self.costs.is_comparison()).is_some_and(|column| {
-                let pruned_here = pruned.is_some_and(|child| sums_of(child)[side] != 0);
-                parent.unknown[side]
-                    || pruned_here
-                    || column.is_partial
-                    || column.pruned != 0 && column.pruned_in != self.direction
-            })
-        });
-        let (first, mut offset) = (nodes.stored.len() as u32, 0.0);
-        for child in order {
-            let unknown =
-                [0, 1].map(|side| hides[side] && Some(child) != pruned && sums_of(child)[side] == 0);
-            nodes.stored.push(Stored {
-                parent: id,
-                depth: parent.depth + 1,
-                unknown,
-                offset,
-                ..found[child].clone()
-            });
-            nodes.totals.extend(sums_of(child));
-            offset += self.width(sums_of(child));
-        }
-        let children = first..nodes.stored.len() as u32;
-        nodes.stored[id.0 as usize] = Stored { is_open: true, children, ..parent };
-    }
-
-    fn callees(&self, parent: &Stored, links: &Links, totals: &[Vec<i64>]) -> (Vec<Stored>, Vec<i64>) {
-        let (arena, mut sums) = (&self.costs.arena, Vec::new());
-        let found = links.children(StackId::at(parent.source.start as usize)).map(|stack| {
-            sums.extend(totals.iter().map(|column| column[stack.index()]));
-            let (place, inferred, start) =
-                (arena.place(stack), arena.is_inferred(stack), stack.index() as u32);
-            Stored {
-                function: arena.function(stack),
-                place,
-                inferred,
-                source: start..start,
-                ..Stored::default()
-            }
-        });
-        (found.collect(), sums)
-    }
-
-    fn callers(&self, parent: &Stored, trails: &mut [Trail]) -> (Vec<Stored>, Vec<i64>) {
-        let (arena, mut sums) = (&self.costs.arena, Vec::new());
-        let trails = &mut trails[parent.source.start as usize..parent.source.end as usize];
-        for trail in trails.iter_mut() {
-            if parent.depth > 0 {
-                (trail.inferred, trail.at) = (arena.is_inferred(trail.at), arena.stacks.parent(trail.at));
-            }
-            trail.function = (trail.at != StackId::ROOT).then(|| arena.function(trail.at));
-        }
-        trails.sort_unstable_by_key(|trail| trail.function);
-        let mut end = parent.source.start;
-        let found = trails.chunk_by(|a, b| a.function == b.function).filter_map(|group| {
-            let start = end;
-            end += group.len() as u32;
-            let function = group[0].function?;
-            sums.extend(
-                self.costs
-                    .columns
-                    .iter()
-                    .map(|column| group.iter().map(|trail| column.own[trail.leaf.index()]).sum::<i64>()),
-            );
-            let place = arena
-                .place(group[0].at)
-                .filter(|&first| group.iter().all(|trail| arena.place(trail.at) == Some(first)));
-            let inferred = group.iter().any(|trail| trail.inferred);
-            Some(Stored { function, place, inferred, source: start..end, ..Stored::default() })
-        });
-        (found.collect(), sums)
-    }
-
-    fn open_heavy_nodes(&self, progress: &Progress) -> Result<(), Cancelled> {
-        let leads_to_wide = self.downward.as_ref().map(|_| self.costs.arena.stacks.leading_to_wide(HEAVY));
-        let (mut pending, mut spent) = (std::collections::VecDeque::from([NodeId::ROOT]), 0);
-        while let Some(id) = pending.pop_front().filter(|_| spent < ADVANCE_BUDGET) {
-            progress.check()?;
-            let children = self.children(id);
-            let nodes = self.nodes.borrow();
-            spent += nodes.stored[id.0 as usize].source.len() + 50 * children.len();
-            pending.extend(children.filter(|child| {
-                let source = &nodes.stored[child.0 as usize].source;
-                leads_to_wide.as_ref().map_or(source.len() > HEAVY, |leads| leads[source.start as usize])
-            }));
-        }
-        Ok(())
     }
 }
