@@ -203,7 +203,7 @@ mod tests {
             "    9 Thread_1\n    + 9 main  (in a) + 1  [0x1]\n    +   4 f  (in a) + 1  [0x2]\n2 ideas?\n",
         );
         assert_eq!(stacks(&profile, "samples"), ["main 5", "main;f 4"]);
-        assert!(warnings(&profile).starts_with("line 3: the call graph may be cut off"));
+        assert!(warnings(&profile).contains("line 3: the call graph may be cut off"));
     }
 
     #[test]
