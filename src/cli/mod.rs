@@ -13,6 +13,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use failure::Failure;
 use reports::Kind;
 
+use crate::input::MAX_THREADS;
 use crate::runtime::config::{self, Config};
 use crate::text::escape;
 use crate::text::escape::visible;
@@ -21,6 +22,9 @@ use crate::text::escape::visible;
 pub fn main() -> ExitCode {
     let matches = Arguments::command().get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    // More threads gain nothing here, and each costs address space. If this fails, rayon tries again when needed.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
     match run(arguments, &matches) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {

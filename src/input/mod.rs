@@ -9,7 +9,7 @@ mod progress;
 mod source;
 
 pub use lines::{Chunk, after_last_line, lines};
-pub use parallel::Scanner;
+pub use parallel::{MAX_THREADS, Scanner};
 pub use paste::Report;
 pub use progress::{Cancelled, Progress};
 pub use source::{Input, MAX_WHOLE, Origin};

@@ -7,7 +7,7 @@ use super::lines::{Chunk, Chunker};
 use crate::model::{Problem, Result};
 
 /// Reading and merging are serial, so more threads than this only add copies of their caches.
-const MAX_THREADS: usize = 8;
+pub const MAX_THREADS: usize = 8;
 
 /// One thread's share of a parser. Each chunk is read, scanned and merged by one thread, while it is in that core's
 /// cache. Only `merge` touches the profile, and it runs in file order: the result is that of one thread.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::names::{Name, Names};
-use crate::formats::pprof::budget::NameBudget;
+use crate::formats::name_budget::NameBudget;
 use crate::model::{Builder, FrameId, FunctionId, Kind, Result, Row, Site, StackId, ThreadId};
 
 /// Code as the file names it.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use crate::formats::cpuprofile::Recording;
-use crate::formats::cpuprofile::json::{self, Loose, Number, Text};
+use crate::formats::json::{self, Loose, Number, Text};
 use crate::model::{Problem, Result};
 
 /// An event of any phase. Times are in microseconds.

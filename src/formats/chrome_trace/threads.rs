@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::formats::cpuprofile::json::{Loose, Number};
+use crate::formats::json::{Loose, Number};
 use crate::model::{Builder, Strings, ThreadId};
 use crate::text::width::cut_end;
 

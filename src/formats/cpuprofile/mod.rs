@@ -1,15 +1,13 @@
 //! V8's `.cpuprofile`: `Profiler.Profile` of the Chrome DevTools Protocol, and the nested form that came before it.
 
-pub(super) mod json;
 pub(super) mod nodes;
-pub(super) mod outline;
 
 use serde::Deserialize;
 
-use self::json::{MICROSECOND, Number, overflow};
 use self::nodes::{NestedNode, Node, Tree};
-use self::outline::Outline;
 use super::Options;
+use super::json::outline::Outline;
+use super::json::{self, MICROSECOND, Number, overflow};
 use crate::input::Input;
 use crate::model::{Builder, MetricId, Problem, Result, ThreadId, Unit};
 

@@ -2,7 +2,7 @@
 
 use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
-use crate::formats::cpuprofile::json::Text;
+use crate::formats::json::Text;
 use crate::model::{Builder, FrameId, Kind, Problem, Result, Site, StackId};
 
 /// Each frame has its names looked at, and many frames may share one long name. This bounds that work, as a

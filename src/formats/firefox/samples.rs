@@ -3,7 +3,7 @@
 use super::frames::damaged;
 use super::tables::{Meta, SampleTable, Tables, WeightType};
 use crate::formats::chrome_trace::threads::label;
-use crate::formats::cpuprofile::json::{self, MICROSECOND, MILLISECOND, Number, overflow};
+use crate::formats::json::{self, MICROSECOND, MILLISECOND, Number, overflow};
 use crate::model::{Builder, MetricId, Result, Row, StackId, ThreadId, Unit};
 
 /// One thread, with the stack of each row of its stack table.

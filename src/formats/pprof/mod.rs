@@ -1,6 +1,5 @@
 //! pprof's profile.proto, as Go, gperftools' converter and most continuous profilers write it.
 
-pub(super) mod budget;
 mod legacy;
 mod locations;
 mod prune;
@@ -8,13 +7,12 @@ mod samples;
 mod tables;
 #[cfg(test)]
 mod tests;
-pub(super) mod units;
 mod wire;
 
 use self::samples::Column;
 use self::tables::{Tables, ValueType, field};
 use self::wire::{Fault, Value, fields};
-use super::Options;
+use super::{Options, units};
 use crate::input::Input;
 use crate::model::{Builder, Direction, MetricId, Problem, Result, Unit};
 

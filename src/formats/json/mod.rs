@@ -1,5 +1,7 @@
 //! Values and errors as all the JSON formats meet them.
 
+pub mod outline;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
