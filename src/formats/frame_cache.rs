@@ -79,6 +79,18 @@ impl<T: Copy> FrameCache<T> {
                 }
             }));
         }
+        // Merging is serial, so it should not be the first to wait for these.
+        black_box(tokens.iter().filter(|token| self.meanings[token.0 as usize].is_some()).count());
+    }
+
+    /// How many spellings it has seen.
+    pub fn count(&self) -> usize {
+        self.spellings.len()
+    }
+
+    /// The spellings after the first `count`.
+    pub fn since(&self, count: usize) -> impl Iterator<Item = &[u8]> {
+        self.spellings[count..].iter().map(|entry| &self.text[entry.span()])
     }
 
     fn find_or_add(&mut self, raw: &[u8], hash: u64) -> Token {

@@ -36,11 +36,20 @@ pub fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
         if text.is_empty() {
             return None;
         }
-        let end = memchr(b'\n', text).unwrap_or(text.len());
+        let end = near_line_end(text).or_else(|| memchr(b'\n', text)).unwrap_or(text.len());
         let line = &text[..end];
         text = text.get(end + 1..).unwrap_or_default();
         Some(line)
     })
+}
+
+/// A line feed among the first 16 bytes. For lines that short, setting up a search costs more than the search.
+#[inline]
+fn near_line_end(text: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    let zero_at_feeds = u128::from_le_bytes(*text.first_chunk()?) ^ (ONES * u128::from(b'\n'));
+    let marks = zero_at_feeds.wrapping_sub(ONES) & !zero_at_feeds & (ONES << 7);
+    (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
 }
 
 /// The boundary of formats whose records are lines.

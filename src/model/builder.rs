@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::problem::Warnings;
 use super::samples::Repeats;
 use super::{
-    Budget, Direction, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Ratio, Result, Row,
-    Samples, Shape, Site, Snapshot, Span, StackId, Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit,
-    Timeline, Unit,
+    Budget, CallGraph, Direction, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Ratio,
+    Result, Row, Samples, Shape, Site, Snapshot, Span, StackId, Stacks, StacksBuilder, Symbols, ThreadId,
+    TimeUnit, Timeline, Unit,
 };
 use crate::text::escape::visible;
 use crate::text::units::grouped;
@@ -85,6 +85,11 @@ impl Builder {
             return self.symbols.intern(Site::default());
         }
         self.symbols.intern(site)
+    }
+
+    /// See [`Symbols::at_line`].
+    pub fn frame_at_line(&mut self, frame: FrameId, line: u32) -> FrameId {
+        self.symbols.at_line(frame, line)
     }
 
     pub fn symbols(&self) -> &Symbols {
@@ -199,6 +204,11 @@ impl Builder {
     pub fn call(&mut self, caller: FunctionId, callee: FunctionId, count: Option<i64>, costs: &[i64]) {
         let sum = self.profile.graph.add(caller, callee, count, costs);
         self.require_sum(sum);
+    }
+
+    /// Takes a whole call graph, for a parser that had to study it first.
+    pub fn set_graph(&mut self, graph: CallGraph) {
+        self.profile.graph = graph;
     }
 
     /// A flat table or a call graph gives its self costs as stacks of one frame.

@@ -30,7 +30,7 @@ impl Call {
 #[derive(Clone, Debug, Default)]
 pub struct CallGraph {
     calls: Vec<Call>,
-    positions: HashMap<(FunctionId, FunctionId), usize>,
+    positions: HashMap<(FunctionId, FunctionId), u32>,
 }
 
 impl CallGraph {
@@ -39,7 +39,7 @@ impl CallGraph {
     }
 
     pub fn call(&self, caller: FunctionId, callee: FunctionId) -> Option<&Call> {
-        self.positions.get(&(caller, callee)).map(|&at| &self.calls[at])
+        self.positions.get(&(caller, callee)).map(|&at| &self.calls[at as usize])
     }
 
     /// Numbers the strongly connected components: two of the first `functions` functions get the same number if and
@@ -64,7 +64,7 @@ impl CallGraph {
         count: Option<i64>,
         costs: &[i64],
     ) -> Option<()> {
-        let at = *self.positions.entry((caller, callee)).or_insert(self.calls.len());
+        let at = *self.positions.entry((caller, callee)).or_insert(self.calls.len() as u32) as usize;
         if at == self.calls.len() {
             self.calls.push(Call { caller, callee, count: None, first_cost: 0, other_costs: Vec::new() });
         }

@@ -11,7 +11,8 @@ pub struct Strings {
     text: String,
     /// String `n` is `text[bounds[n]..bounds[n + 1]]`.
     bounds: Vec<usize>,
-    table: HashTable<u32>,
+    /// Numbers with half of their hash, so that growing the table need not read the strings again.
+    table: HashTable<(u32, u32)>,
     hasher: RandomState,
 }
 
@@ -34,12 +35,14 @@ impl Strings {
         }
         let Strings { text, bounds, table, hasher } = self;
         let get = |number: &u32| &text[bounds[*number as usize]..bounds[*number as usize + 1]];
-        let hash = hasher.hash_one(string);
-        if let Some(&number) = table.find(hash, |number| get(number) == string) {
+        let (half, doubled) = (hasher.hash_one(string) as u32, |half: u32| u64::from(half) * 0x1_0000_0001);
+        if let Some(&(number, _)) =
+            table.find(doubled(half), |(number, known)| *known == half && get(number) == string)
+        {
             return number;
         }
         let number = bounds.len() as u32 - 1;
-        table.insert_unique(hash, number, |number| hasher.hash_one(get(number)));
+        table.insert_unique(doubled(half), (number, half), |&(_, half)| doubled(half));
         text.push_str(string);
         bounds.push(text.len());
         number

@@ -83,8 +83,12 @@ pub struct Symbols {
     strings: Strings,
     functions: Vec<Function>,
     frames: Vec<Frame>,
-    /// Keyed by name and, for [`Kind::Unknown`], module.
-    function_ids: HashMap<(u32, u32), FunctionId>,
+    /// The function of each frame again, packed tightly: every pass over the stacks reads it.
+    owners: Vec<FunctionId>,
+    /// By the number of the name.
+    named: Vec<Option<FunctionId>>,
+    /// Those of [`Kind::Unknown`] that have a module, by name and module.
+    scoped: HashMap<(u32, u32), FunctionId>,
     /// The frames that are not the first of their function; most functions have only one.
     later_frames: HashMap<Frame, FrameId>,
     demangled: HashMap<u32, u32>,
@@ -99,13 +103,18 @@ impl Symbols {
         let scope = if site.kind == Kind::Unknown { module } else { 0 };
         let (new_function, new_frame) =
             (FunctionId::at(self.functions.len()), FrameId::at(self.frames.len()));
-        let function = *self.function_ids.entry((name, scope)).or_insert(new_function);
+        self.named.resize(self.named.len().max(name as usize + 1), None);
+        let function = match scope {
+            0 => *self.named[name as usize].get_or_insert(new_function),
+            _ => *self.scoped.entry((name, scope)).or_insert(new_function),
+        };
         let frame = Frame { function, module, file, line: site.line, inlined: site.inlined };
         if function == new_function {
             let key = FixedState::default().hash_one((self.strings.get(name), self.strings.get(scope)));
             let (kind, short) = (site.kind, OnceLock::new());
             self.functions.push(Function { name, module, file, kind, first_frame: new_frame, key, short });
             self.frames.push(frame);
+            self.owners.push(function);
             return new_frame;
         }
         let known = &mut self.functions[function.index()];
@@ -118,9 +127,21 @@ impl Symbols {
         if module != 0 && known.module != module {
             known.module = if known.module == 0 { module } else { self.strings.intern("(several)") };
         }
+        self.later_frame(frame)
+    }
+
+    /// The frame at another line of the same function and file.
+    pub fn at_line(&mut self, frame: FrameId, line: u32) -> FrameId {
+        let moved = Frame { line, ..self.frames[frame.index()] };
+        let first = self.first_frame(moved.function);
+        if self.frames[first.index()] == moved { first } else { self.later_frame(moved) }
+    }
+
+    fn later_frame(&mut self, frame: Frame) -> FrameId {
         *self.later_frames.entry(frame).or_insert_with(|| {
             self.frames.push(frame);
-            new_frame
+            self.owners.push(frame.function);
+            FrameId::at(self.frames.len() - 1)
         })
     }
 
@@ -158,7 +179,7 @@ impl Symbols {
     }
 
     pub fn function_of(&self, frame: FrameId) -> FunctionId {
-        self.frames[frame.index()].function
+        self.owners[frame.index()]
     }
 
     /// One frame that can stand for the whole function.

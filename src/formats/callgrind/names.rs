@@ -6,14 +6,24 @@ use crate::model::{Budget, Strings};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
+const MAX_LOW_ID: i64 = 1 << 18;
+
 /// A name of one kind. Equal names are equal, whatever their ids, and the default is the empty name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Name(u32);
+
+impl Name {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// The names of one kind: functions, files or objects.
 #[derive(Debug, Default)]
 pub struct Names {
     strings: Strings,
+    /// Producers number their names from 1 up, but need not.
+    low_ids: Vec<Option<Name>>,
     ids: HashMap<i64, Name>,
 }
 
@@ -23,10 +33,18 @@ impl Names {
         let text = text.trim_ascii();
         match split_id(text) {
             None => Ok(self.intern(text)),
-            Some((id, [])) => self.ids.get(&id).copied().ok_or_else(|| self.intern(text)),
+            Some((id, [])) => {
+                let low = self.low_ids.get(id as usize).copied().flatten();
+                low.or_else(|| self.ids.get(&id).copied()).ok_or_else(|| self.intern(text))
+            }
             Some((id, definition)) => {
                 let name = self.intern(definition.trim_ascii_start());
-                self.ids.insert(id, name);
+                if id < MAX_LOW_ID {
+                    self.low_ids.resize(self.low_ids.len().max(id as usize + 1), None);
+                    self.low_ids[id as usize] = Some(name);
+                } else {
+                    self.ids.insert(id, name);
+                }
                 Ok(name)
             }
         }

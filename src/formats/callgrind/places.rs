@@ -18,6 +18,8 @@ pub struct Place {
 #[derive(Clone, Copy, Debug)]
 pub struct Function {
     pub id: FunctionId,
+    /// Its frame with no line.
+    frame: FrameId,
     /// It was named `name'2` or the like: a call that runs inside another of the same function.
     pub is_nested: bool,
 }
@@ -30,6 +32,8 @@ pub struct Places {
     pub files: Names,
     /// How much of the file has been read.
     pub input_bytes: usize,
+    /// By the function's name, the first place with that name, which for most is the only one.
+    first: Vec<Option<(Place, Function)>>,
     resolved: HashMap<Place, Function>,
     rows: HashMap<(Place, u32), Row>,
     budget: NameBudget,
@@ -37,14 +41,26 @@ pub struct Places {
 
 impl Places {
     pub fn function(&mut self, place: Place, builder: &mut Builder) -> Result<Function> {
-        if let Some(&function) = self.resolved.get(&place) {
+        self.first.resize(self.first.len().max(place.function.index() + 1), None);
+        let first = self.first[place.function.index()];
+        if let Some(function) =
+            first.and_then(
+                |(known, function)| {
+                    if known == place { Some(function) } else { self.resolved.get(&place).copied() }
+                },
+            )
+        {
             return Ok(function);
         }
-        let frame = self.frame(place, 0, builder)?;
+        let frame = self.frame(place, builder)?;
         let name = self.functions.get(place.function);
         let is_nested = without_depth(name).len() < name.len();
-        let function = Function { id: builder.symbols().function_of(frame), is_nested };
-        self.resolved.insert(place, function);
+        let function = Function { id: builder.symbols().function_of(frame), frame, is_nested };
+        if first.is_none() {
+            self.first[place.function.index()] = Some((place, function));
+        } else {
+            self.resolved.insert(place, function);
+        }
         Ok(function)
     }
 
@@ -53,19 +69,20 @@ impl Places {
         if let Some(&row) = self.rows.get(&(place, line)) {
             return Ok(row);
         }
-        let frame = self.frame(place, line, builder)?;
+        let function = self.function(place, builder)?;
+        let frame = builder.frame_at_line(function.frame, line);
         let stack = builder.push(StackId::ROOT, frame);
         let row = builder.sample(stack, ThreadId::NONE, None);
         self.rows.insert((place, line), row);
         Ok(row)
     }
 
-    fn frame(&mut self, place: Place, line: u32, builder: &mut Builder) -> Result<FrameId> {
+    fn frame(&mut self, place: Place, builder: &mut Builder) -> Result<FrameId> {
         let name = without_depth(self.functions.get(place.function));
         let is_address = name.strip_prefix("0x").is_some_and(|hex| u64::from_str_radix(hex, 16).is_ok());
         let kind = if is_address || name == "???" { Kind::Unknown } else { Kind::Real };
         let (module, file) = (self.objects.known(place.object), self.files.known(place.file));
-        let site = Site { module, file, line, ..Site::of_kind(name, kind) };
+        let site = Site { module, file, ..Site::of_kind(name, kind) };
         self.budget.spend(&site, self.input_bytes)?;
         Ok(builder.frame(site))
     }

@@ -1,13 +1,11 @@
 //! The body of a file: lines that set the current object, file and function, and the costs that follow them.
 
-use foldhash::HashMap;
-
 use super::cost_line::{Position, number};
 use super::header::{Event, Header};
 use super::inclusive::Costs;
 use super::names::Name;
 use super::places::{Function, Place, Places};
-use crate::model::{Builder, FunctionId, MetricId, Problem, Result, Shape};
+use crate::model::{Builder, MetricId, Problem, Result, Shape};
 use crate::text::escape::decode;
 
 const UNREADABLE: &str = "skipped: expected costs, `KEY: VALUE`, or a name such as `fn=NAME`";
@@ -45,7 +43,7 @@ pub struct Reader {
     pending: Vec<i64>,
     pending_line: i64,
     /// The object and file of each function's last `fn=`.
-    homes: HashMap<FunctionId, (Name, Name)>,
+    homes: Vec<Option<(Name, Name)>>,
     costs: Costs,
     call_costs: Vec<i64>,
 }
@@ -80,11 +78,7 @@ impl Reader {
         if !calls.is_empty() {
             self.costs.state_totals(metrics, builder);
         }
-        for call in calls {
-            self.call_costs.clear();
-            self.call_costs.extend(ids().map(|metric| call.cost(metric)));
-            builder.call(call.caller, call.callee, call.count, &self.call_costs);
-        }
+        builder.set_graph(self.costs.graph);
         Ok(())
     }
 
@@ -190,7 +184,8 @@ impl Reader {
         self.place.function = name;
         let function = self.places.function(self.place, builder)?;
         let home = (self.place.object, self.place.file);
-        if self.homes.insert(function.id, home).is_some_and(|known| known != home) {
+        self.homes.resize(self.homes.len().max(function.id.index() + 1), None);
+        if self.homes[function.id.index()].replace(home).is_some_and(|known| known != home) {
             self.costs.merged.push(function.id);
         }
         (self.current, self.target) = (Some(function), Target::default());

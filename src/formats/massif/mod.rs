@@ -19,8 +19,6 @@ pub(super) mod recorder;
 #[cfg(test)]
 mod tests;
 
-use memchr::memchr;
-
 use self::label::Label;
 use self::reader::Reader;
 use super::Options;
@@ -58,7 +56,7 @@ struct Node {
 /// Splits `nCHILDREN: BYTES LABEL`, which is indented by its depth.
 fn node(line: &[u8]) -> Option<(Node, &[u8])> {
     fn number(text: &[u8], end: u8) -> Option<(i64, &[u8])> {
-        let (digits, rest) = text.split_at_checked(memchr(end, text)?)?;
+        let (digits, rest) = text.split_at_checked(text.iter().position(|&byte| byte == end)?)?;
         Some((decimal::whole(digits)?, rest.get(1..)?))
     }
     let depth = indentation(line);

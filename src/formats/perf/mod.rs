@@ -4,6 +4,7 @@ mod data;
 mod frame;
 mod header;
 mod records;
+mod scanner;
 mod script;
 #[cfg(test)]
 mod tests;

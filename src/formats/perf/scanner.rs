@@ -1,0 +1,200 @@
+//! Cuts a chunk of `perf script` into samples and numbers their frames, on any thread.
+
+use std::ops::Range;
+
+use super::frame::{Frame, site};
+use super::header::Header;
+use super::records::{Record, Records, boundary};
+use super::script::{Event, Heading, Reader};
+use crate::formats::frame_cache::{FrameCache, Token};
+use crate::input::{Chunk, Scanner};
+use crate::model::{FrameId, MAX_DEPTH, Result, StackId, ThreadId};
+use crate::text::decimal;
+use crate::text::escape::decode;
+
+/// Bounds the memory of [`Samples::scan_plain`], which follows addresses rather than functions.
+const MAX_PLAIN_LINES: usize = 250_000;
+
+#[derive(Debug)]
+pub struct Sample {
+    heading: Heading,
+    thread: Token,
+    event: Token,
+    pub time: Option<i64>,
+    pub period: Option<i64>,
+    /// Its frames in [`Samples::stacks`].
+    frames: Range<usize>,
+}
+
+#[derive(Debug)]
+enum Item {
+    Sample(Sample),
+    Comment(String),
+    Warning(&'static str),
+}
+
+#[derive(Debug, Default)]
+pub struct Samples {
+    frames: FrameCache<FrameId>,
+    /// Whole lines of frames; see [`Samples::scan_plain`].
+    lines: FrameCache<FrameId>,
+    has_given_up: bool,
+    /// `stacks` holds tokens of `lines`, not of `frames`.
+    is_plain: bool,
+    /// The keys of a chunk's frames one after another, and where each ends.
+    keys: Vec<u8>,
+    key_ends: Vec<usize>,
+    threads: FrameCache<ThreadId>,
+    /// For samples without a period, and for those with one.
+    events: [FrameCache<Option<Event>>; 2],
+    /// Each after its line.
+    items: Vec<(u64, Item)>,
+    /// The frames of all samples, outermost first.
+    stacks: Vec<Token>,
+}
+
+impl Samples {
+    /// Takes a chunk that holds only timed headers, each with a call chain in which nothing is inlined, as perf
+    /// writes by default. The same few return addresses then make up most lines, so each distinct line is parsed
+    /// once. Returns `None` for any other chunk.
+    fn scan_plain(&mut self, chunk: &Chunk) -> Option<()> {
+        (!self.has_given_up && self.lines.count() < MAX_PLAIN_LINES).then_some(())?;
+        let (mut frames, mut lines) = (Vec::new(), chunk.lines());
+        while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
+            let is_sample = |header: &Header| header.time.is_some() && !header.period.is_empty();
+            let header = Header::parse(line)
+                .filter(|header| is_sample(header) && !matches!(line[0], b'\t' | b'#' | b'|'))?;
+            let start = frames.len();
+            frames.extend(lines.by_ref().map(|(_, line)| line).take_while(|line| !line.is_empty()));
+            let chain = &mut frames[start..];
+            ((1..=MAX_DEPTH).contains(&chain.len()) && chain.iter().all(|line| line[0] == b'\t'))
+                .then_some(())?;
+            chain.reverse();
+            let item = self.item(Some(header), start..frames.len());
+            self.items.push((number, item));
+        }
+        let known = self.lines.count();
+        self.lines.tokens(&frames, &mut self.stacks);
+        // A line is checked only when it is new, so after one that fails the cache cannot be trusted.
+        self.has_given_up =
+            self.lines.since(known).any(|line| Frame::parse(line).is_none_or(|frame| frame.is_inlined()));
+        (!self.has_given_up).then_some(())
+    }
+
+    fn sample(&mut self, header: Option<Header>, frames: &[Frame]) -> Item {
+        let (start, mut real) = (self.key_ends.len(), None);
+        for frame in frames.iter().rev() {
+            let is_inlined = frame.is_inlined();
+            let host = real.filter(|real: &&Frame| is_inlined && real.address == frame.address);
+            frame.write_key(host, &mut self.keys);
+            self.key_ends.push(self.keys.len());
+            if !is_inlined {
+                real = Some(frame);
+            }
+        }
+
+        self.item(header, start..self.key_ends.len())
+    }
+
+    fn item(&mut self, header: Option<Header>, frames: Range<usize>) -> Item {
+        let Header { thread, time, period: digits, event, .. } = header.unwrap_or_default();
+        let period = decimal::whole(digits);
+        if period.is_none() && !digits.is_empty() {
+            return Item::Warning("skipped a sample: its period overflows 64 bits, which is the limit");
+        }
+        Item::Sample(Sample {
+            heading: Heading::of(header),
+            thread: self.threads.token(thread),
+            event: self.events[usize::from(period.is_some())].token(event),
+            time,
+            period,
+            frames,
+        })
+    }
+
+    fn merge_sample(&mut self, line: u64, sample: &Sample, reader: &mut Reader) {
+        let mut stack = StackId::ROOT;
+        for &token in &self.stacks[sample.frames.clone()] {
+            let mut of_key = |key: &[u8]| reader.builder.frame(site(&decode(key)));
+            let frame = match self.is_plain {
+                true => self.lines.resolve(token, |line| {
+                    self.keys.clear();
+                    if let Some(frame) = Frame::parse(line) {
+                        frame.write_key(None, &mut self.keys);
+                    }
+                    of_key(&self.keys)
+                }),
+                false => self.frames.resolve(token, of_key),
+            };
+            stack = reader.builder.push(stack, frame);
+        }
+        let thread = self.threads.resolve(sample.thread, |padded| {
+            reader.builder.thread(&decode(padded).split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+        });
+        let has_period = sample.period.is_some();
+        let event =
+            self.events[usize::from(has_period)].resolve(sample.event, |name| reader.event(name, has_period));
+        reader.add(line, sample, event, thread, stack);
+    }
+}
+
+impl Scanner for Samples {
+    type Target<'a> = Reader<'a>;
+
+    fn boundary(text: &[u8]) -> Option<usize> {
+        boundary(text)
+    }
+
+    fn scan(&mut self, chunk: &Chunk) {
+        self.stacks.clear();
+        self.is_plain = self.scan_plain(chunk).is_some();
+        if self.is_plain {
+            return;
+        }
+        self.items.clear();
+        self.stacks.clear();
+        self.keys.clear();
+        let mut records = Records::new(chunk.lines());
+        while let Some((line, record)) = records.next() {
+            let item = match record {
+                Record::Sample(header) => self.sample(header, &records.frames),
+                Record::Comment(text) => Item::Comment(decode(text).into_owned()),
+                Record::Lost => Item::Warning(
+                    "perf lost samples here, so costs are too low; record with a lower -F or a larger -m",
+                ),
+                Record::Unreadable => Item::Warning(
+                    "skipped: expected a sample, `COMM TID TIME: PERIOD EVENT:`, or a frame of one, \
+                     `ADDRESS SYMBOL (MODULE)`",
+                ),
+            };
+            self.items.push((line, item));
+        }
+        let mut start = 0;
+        let keys: Vec<&[u8]> =
+            self.key_ends.drain(..).map(|end| &self.keys[std::mem::replace(&mut start, end)..end]).collect();
+        self.frames.tokens(&keys, &mut self.stacks);
+    }
+
+    fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
+        let mut items = std::mem::take(&mut self.items);
+        if reader.is_cut(chunk.bytes())
+            && let Some((_, last @ Item::Sample(_))) = items.last_mut()
+        {
+            *last = Item::Warning("skipped the last sample: the file is cut off inside it");
+        }
+        for (line, item) in items.drain(..) {
+            match item {
+                Item::Sample(sample) if sample.heading < reader.heading => {
+                    reader
+                        .builder
+                        .warn(line, "skipped frames that have no `COMM TID TIME: PERIOD EVENT:` above them");
+                }
+                Item::Sample(sample) => self.merge_sample(line, &sample, reader),
+                Item::Comment(text) => reader.fact(&text),
+                Item::Warning(cause) => reader.builder.warn(line, cause),
+            }
+        }
+        self.items = items;
+        reader.builder.check()
+    }
+}
