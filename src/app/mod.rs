@@ -174,6 +174,14 @@ impl App {
         !self.running.is_empty()
     }
 
+    /// Whether the current tab's jobs are likely to be done before anyone could notice them.
+    pub fn expects_quick_jobs(&self) -> bool {
+        const SMALL: usize = 200_000;
+        self.explorer().is_none_or(|explorer| {
+            explorer.profile().stacks.count() + explorer.profile().samples.count() < SMALL
+        })
+    }
+
     /// Tells every job to stop.
     pub fn stop(&mut self) {
         self.cancel_where(|_| true);

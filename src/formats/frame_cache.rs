@@ -68,8 +68,10 @@ impl<T: Copy> FrameCache<T> {
                 *entry = self.table.find(hash, |_| true).copied().unwrap_or_default();
             }
             let byte = |at: usize| self.text.get(at).copied().unwrap_or(0);
-            let touch =
-                |entry: &Entry| byte(entry.start) ^ byte(entry.start + CACHE_LINE.min(entry.length as usize));
+            let touch = |entry: &Entry| {
+                let Range { start, end } = entry.span();
+                byte(start) ^ byte(end.min(start + CACHE_LINE)) ^ byte(end)
+            };
             black_box(likely[..batch.len()].iter().fold(0, |bits, entry| bits ^ touch(entry)));
             tokens.extend(batch.iter().zip(hashes).zip(likely).map(|((&raw, hash), entry)| {
                 if entry.length > 0 && self.text[entry.span()] == *raw {

@@ -198,7 +198,11 @@ impl Session {
         }
         self.app.update(event);
         let started = self.perform_effects()?;
-        while started && self.ending.is_none() && self.app.awaited().next().is_some() {
+        while started
+            && self.app.expects_quick_jobs()
+            && self.ending.is_none()
+            && self.app.awaited().next().is_some()
+        {
             match self.receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Message::Done(done)) => {
                     self.app.update(Event::Done(done));

@@ -32,6 +32,22 @@ impl Positions {
         Some(Positions { count: names.clone().count(), line: names.position(|name| name == b"line") })
     }
 
+    /// The cost of `+3 * 12`: another instruction of the same source line, with one event. Under `--dump-instr` most
+    /// lines are such, and [`Positions::read`] takes several times as long over them.
+    #[inline(always)]
+    pub fn same_line_cost(self, text: &[u8]) -> Option<i64> {
+        let (Positions { count: 2, line: Some(1) }, [b'+', b'0'..=b'9', rest @ ..]) = (self, text) else {
+            return None;
+        };
+        let ([b'0'..=b'9', b' ', b'*', b' ', digits @ ..] | [b' ', b'*', b' ', digits @ ..]) = rest else {
+            return None;
+        };
+        // One digit or two, with no branch on which: no processor can predict that.
+        let (first, last) = (digits.first()?.wrapping_sub(b'0'), digits.last()?.wrapping_sub(b'0'));
+        let tens = i64::from(first) * (digits.len() as i64 - 1);
+        ((digits.len() <= 2) & (first < 10) & (last < 10)).then_some(10 * tens + i64::from(last))
+    }
+
     /// Appends the costs of a line, and returns its source line. `None` if it is malformed or a cost exceeds 63 bits.
     #[inline]
     pub fn read(self, mut text: &[u8], costs: &mut Vec<i64>) -> Option<Position> {
@@ -134,5 +150,24 @@ fn after_word(text: &[u8]) -> Option<&[u8]> {
         [] => Some(text),
         [b' ' | b'\t', rest @ ..] => Some(rest.trim_ascii_start()),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn the_short_way_agrees_with_the_general_one(line in r"[+-][0-9x]{0,3} [*+] [0-9 .]{0,3}") {
+            let (positions, mut costs) = (Positions::declared(b"positions: instr line").unwrap(), Vec::new());
+            if let Some(cost) = positions.same_line_cost(line.as_bytes()) {
+                prop_assert_eq!(positions.read(line.as_bytes(), &mut costs), Some(Position::Relative(0)));
+                prop_assert_eq!(costs, [cost]);
+            }
+            prop_assert_eq!(positions.same_line_cost(b"+12 * 34"), Some(34));
+        }
     }
 }

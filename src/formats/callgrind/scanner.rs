@@ -28,11 +28,18 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Adds the costs from `start` on to those of the line before, if that is sure to be a self cost of the same
-    /// source line. The line after any text may be the cost of a call.
+    /// The costs of the last item, if they are sure to be self costs. The line after any text may be those of a call.
+    fn run(&self) -> Option<Range<usize>> {
+        match &self.items[..] {
+            [.., (_, Item::Costs(..)), (_, Item::Costs(_, run))] => Some(run.clone()),
+            _ => None,
+        }
+    }
+
+    /// Adds the costs from `start` on to those of the line before, if that is a self cost of the same source line.
     #[inline]
     fn fold(&mut self, position: Position, start: usize) -> bool {
-        let [.., (_, Item::Costs(..)), (_, Item::Costs(_, run))] = &self.items[..] else { return false };
+        let Some(run) = self.run() else { return false };
         let (sums, costs) = self.costs[run.start..].split_at_mut(run.len());
         let fits = position == Position::Relative(0)
             && costs.len() <= sums.len()
@@ -52,8 +59,16 @@ impl Scanner for Lines {
         self.items.clear();
         self.costs.clear();
         self.last = self.assumed;
-        let mut offset = 0;
+        // `run` is where the first cost of the last item is, while further lines may be folded into it.
+        let (mut offset, mut run) = (0, None);
         for (number, line) in chunk.lines() {
+            if let Some((at, cost)) = run.zip(self.last.same_line_cost(line))
+                && let Some(sum) = i64::checked_add(self.costs[at], cost)
+            {
+                self.costs[at] = sum;
+                offset += line.len() + 1;
+                continue;
+            }
             let (text, start) = (line.trim_ascii_start(), self.costs.len());
             if !text.first().copied().is_some_and(starts_position) {
                 self.last = Positions::declared(text).unwrap_or(self.last);
@@ -65,6 +80,7 @@ impl Scanner for Lines {
             } else {
                 self.items.push((number, Item::Malformed));
             }
+            run = self.run().filter(|run| !run.is_empty()).map(|run| run.start);
             offset += line.len() + 1;
         }
     }
