@@ -137,3 +137,18 @@ fn each_line<'a>(text: &'a str, keep: impl Fn(&'a str) -> &'a str) -> String {
     kept.pop();
     kept
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn html_and_the_columns_of_a_github_log_are_removed() {
+        assert_eq!(without_fences("<pre class=\"x\"><code>a  1\nb  2</code></pre>").unwrap(), "a  1\nb  2");
+        assert_eq!(
+            without_prefixes("build\tRun it\t2026-03-04T10:11:12.1234567Z  a\t1\n").unwrap(),
+            " a\t1\n"
+        );
+        assert_eq!(without_prefixes("name\t1\t2\n"), None);
+    }
+}
