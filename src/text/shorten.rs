@@ -78,7 +78,7 @@ pub fn last_part(name: &str) -> &str {
 pub fn difference<'a>(name: &'a str, other: &str) -> Cow<'a, str> {
     let same = name.floor_char_boundary(name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count());
     let word = name[..same].rfind(['(', '<', ',', ' ']).map_or(0, |separator| separator + 1);
-    let rest = &name[word..];
+    let rest = name[word..].split(">::").next().unwrap_or_default();
     cut_end(Some(rest.trim_matches([',', ' ', ')', '>'])).filter(|rest| !rest.is_empty()).unwrap_or("()"), 22)
 }
 
