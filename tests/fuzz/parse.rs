@@ -3,7 +3,8 @@
 
 use std::sync::LazyLock;
 
-static FORMAT: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("FORMAT").ok().filter(|name| !name.is_empty()));
+static FORMAT: LazyLock<Option<String>> =
+    LazyLock::new(|| std::env::var("FORMAT").ok().filter(|name| !name.is_empty()));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     proftui::exercise(bytes, FORMAT.as_deref());
