@@ -8,6 +8,7 @@ use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
 use crate::model::{Builder, FrameId, Kind, MAX_DEPTH, MetricId, Problem, Result, Site, StackId, Unit};
 use crate::text::decimal;
 use crate::text::escape::decode;
+use crate::text::shorten::common_prefix;
 
 /// Fractional counts keep this many decimals until they have been summed.
 const PLACES: u32 = 6;
@@ -106,8 +107,7 @@ fn site(label: &str) -> Site<'_> {
         let (file, line) = numbered.or_else(|| place.ends_with(".py").then_some((place, 0)))?;
         Some(Site { file, line, ..Site::named(name) })
     });
-    let is_unknown = label == "[unknown]"
-        || label.strip_prefix("0x").is_some_and(|hex| u64::from_str_radix(hex, 16).is_ok());
+    let is_unknown = label == "[unknown]" || decimal::address(label).is_some();
     placed.unwrap_or(Site::of_kind(label, if is_unknown { Kind::Unknown } else { Kind::Real }))
 }
 
@@ -235,12 +235,6 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
         }
         reader.builder.check()
     }
-}
-
-fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    let blocks =
-        a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0).take_while(|(a, b)| a == b).count() * 32;
-    blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(a, b)| a == b).count()
 }
 
 #[cfg(test)]

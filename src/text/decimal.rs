@@ -12,6 +12,11 @@ pub fn whole(digits: &[u8]) -> Option<i64> {
     })
 }
 
+/// The value of `0x` and hexadecimal digits, as an address is written.
+pub fn address(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
+}
+
 /// `[-]digits[.digits]` times ten to the power `places`, rounded: `scaled(b"1.5", 3)` is 1500.
 pub fn scaled(text: &[u8], places: u32) -> Option<i64> {
     let (sign, text) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));

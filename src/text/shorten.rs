@@ -74,9 +74,17 @@ pub fn last_part(name: &str) -> &str {
     if has_scopes { last } else { name }
 }
 
+/// How many bytes two texts start with in common.
+#[inline]
+pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let blocks =
+        a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0).take_while(|(a, b)| a == b).count() * 32;
+    blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(a, b)| a == b).count()
+}
+
 /// A little of `name`, from the word in which it first differs from `other`.
 pub fn difference<'a>(name: &'a str, other: &str) -> Cow<'a, str> {
-    let same = name.floor_char_boundary(name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count());
+    let same = name.floor_char_boundary(common_prefix(name.as_bytes(), other.as_bytes()));
     let word = name[..same].rfind(['(', '<', ',', ' ']).map_or(0, |separator| separator + 1);
     let rest = name[word..].split(">::").next().unwrap_or_default();
     cut_end(Some(rest.trim_matches([',', ' ', ')', '>'])).filter(|rest| !rest.is_empty()).unwrap_or("()"), 22)

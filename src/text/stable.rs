@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::decimal;
+
 static VOLATILE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let parts = [
         r" \[clone [^\]]*\]",                                      // a compiler's copy, demangled
@@ -20,7 +22,7 @@ static VOLATILE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// The name by which two profiles are compared.
 pub fn stable_name(name: &str) -> Cow<'_, str> {
     // Addresses lie at the two ends of 64 bits. A number in between is the hash of a name, which does not change.
-    let number = name.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok());
+    let number = decimal::address(name);
     let is_address = number.is_some_and(|number| matches!(number >> 48, 0 | 0xffff));
     match VOLATILE.as_ref() {
         _ if is_address => Cow::Borrowed("[unknown]"),

@@ -28,7 +28,7 @@ pub use theme::{Background, Depth, Theme};
 
 use crate::app::{App, Area, Content, Explorer, Layout, Mode, Pane};
 use crate::model::{FunctionId, Kind};
-use crate::text::shorten::{difference, file_name};
+use crate::text::shorten::{common_prefix, difference, file_name};
 use crate::text::width::wrap;
 
 /// A frame while it is being drawn.
@@ -105,7 +105,7 @@ impl<'a> Screen<'a> {
             other != function && self.name(explorer, other) == self.name(explorer, function)
         };
         let (name, namesakes) = (symbols.name(function), shown.iter().filter(is_namesake));
-        let alike = |other: &&str| name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+        let alike = |other: &&str| common_prefix(name.as_bytes(), other.as_bytes());
         let text = match namesakes.map(|&other| symbols.name(other)).max_by_key(alike)? {
             other if other == name => file_name(symbols.module(function)?).into(),
             other => difference(name, other),

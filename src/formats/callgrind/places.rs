@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::names::{Name, Names};
 use crate::formats::name_budget::NameBudget;
 use crate::model::{Builder, FrameId, FunctionId, Kind, Result, Row, Site, StackId, ThreadId};
+use crate::text::decimal;
 
 /// Code as the file names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -79,7 +80,7 @@ impl Places {
 
     fn frame(&mut self, place: Place, builder: &mut Builder) -> Result<FrameId> {
         let name = without_depth(self.functions.get(place.function));
-        let is_address = name.strip_prefix("0x").is_some_and(|hex| u64::from_str_radix(hex, 16).is_ok());
+        let is_address = decimal::address(name).is_some();
         let kind = if is_address || name == "???" { Kind::Unknown } else { Kind::Real };
         let (module, file) = (self.objects.known(place.object), self.files.known(place.file));
         let site = Site { module, file, ..Site::of_kind(name, kind) };

@@ -4,6 +4,7 @@ use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
 use crate::formats::json::Text;
 use crate::model::{Builder, FrameId, Kind, Problem, Result, Site, StackId};
+use crate::text::decimal;
 
 /// Each frame has its names looked at, and many frames may share one long name. This bounds that work, as a
 /// multiple of the file's size.
@@ -52,8 +53,7 @@ impl<'a> StackReader<'a> {
         let (mut site, lib) = self
             .site(tables, row)
             .ok_or_else(|| damaged(&format!("frame {row} has no function with a name")))?;
-        if let Some(address) = site.name.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok())
-        {
+        if let Some(address) = decimal::address(site.name) {
             match lib.and_then(|lib| self.sidecar.lookup(lib, address)) {
                 Some(found) => (site.name, site.file) = found,
                 None => (site.kind, self.has_unnamed) = (Kind::Unknown, self.has_unnamed || lib.is_some()),
