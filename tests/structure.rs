@@ -49,6 +49,24 @@ fn every_module_has_a_place_in_the_order() {
 }
 
 #[test]
+fn no_format_imports_from_another() {
+    const COMMON: [&str; 4] = ["shared", "testing", "load", "merge"];
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/formats");
+    let module = |path: &Path| {
+        Some(path.strip_prefix(&folder).ok()?.with_extension("").iter().next()?.to_str()?.to_owned())
+    };
+    let sources = sources("formats").unwrap();
+    for other in sources.iter().filter_map(|(path, _)| module(path)).filter(|name| !COMMON.contains(&&**name))
+    {
+        for (path, code) in &sources {
+            let is_imported =
+                ["formats", "super"].iter().any(|from| code.contains(&format!("{from}::{other}::")));
+            assert!(!is_imported, "{} imports `{other}`", path.display());
+        }
+    }
+}
+
+#[test]
 fn only_the_screen_and_the_runtime_know_of_terminals() {
     for module in ORDER.into_iter().filter(|module| !["ui", "runtime"].contains(module)) {
         for (path, code) in sources(module).unwrap() {

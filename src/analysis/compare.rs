@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::arena::Arena;
 use super::costs::Costs;
+use crate::input::{Cancelled, Progress};
 use crate::model::{FrameId, Shape, StackId, StacksBuilder};
 
 /// Matches the stacks of `old` to those of `new` by name. The functions of `new` keep their ids.
-pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
+pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -> Result<Costs, Cancelled> {
     let mut symbols = Arc::clone(new.symbols());
     let own_frames: Vec<FrameId> =
         symbols.functions().map(|function| symbols.first_frame(function)).collect();
@@ -24,6 +25,7 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
 
     let (mut builder, mut inferred) = (StacksBuilder::default(), Vec::new());
     let [new_nodes, old_nodes] = [(new, &own_frames), (old, &old_frames)].map(|(side, frames)| {
+        progress.check()?;
         let mut moved = vec![StackId::ROOT; side.arena.stacks.count()];
         for stack in side.arena.stacks.ids() {
             let parent = moved[side.arena.stacks.parent(stack).index()];
@@ -33,8 +35,9 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
                 inferred[moved[stack.index()].index()] = true;
             }
         }
-        moved
+        Ok::<_, Cancelled>(moved)
     });
+    let (new_nodes, old_nodes) = (new_nodes?, old_nodes?);
     let stacks = Arc::new(builder.finish());
     // Two builds do not share line numbers.
     let places =
@@ -81,5 +84,5 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool) -> Costs {
             old.metric().name
         ));
     }
-    both
+    Ok(both)
 }

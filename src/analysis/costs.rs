@@ -128,11 +128,6 @@ impl Costs {
         self.sides().get(1).map(|column| column.metric.settle(column.own.iter().sum()))
     }
 
-    /// The cost of the samples whose stack is empty, which is in the total and in no function.
-    pub fn without_stack(&self) -> i64 {
-        self.columns[0].settle(self.columns[0].own[StackId::ROOT.index()])
-    }
-
     /// The columns that are shown: the query's, and the baseline's.
     pub(super) fn sides(&self) -> &[Column] {
         &self.columns[..1 + usize::from(self.is_comparison())]

@@ -6,9 +6,7 @@ use std::sync::Arc;
 use super::costs::{Column, Cost, Costs, Figures};
 use super::weigh::Sieve;
 use super::{Grouping, Query};
-use crate::model::{
-    Direction, FunctionId, Kind, Links, Mean, MetricId, Profile, StackId, Symbols, Unit, Visit,
-};
+use crate::model::{Direction, FunctionId, Kind, Mean, MetricId, Profile, StackId, Symbols, Unit, Visit};
 use crate::text::shorten::file_name;
 use crate::text::units::significant;
 
@@ -76,8 +74,7 @@ pub struct FunctionTable {
 
 impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
-        let links = costs.arena.stacks.links();
-        let mut sides = costs.sides().iter().map(|column| by_function(costs, column, &links));
+        let mut sides = costs.sides().iter().map(|column| by_function(costs, column));
         let (new, old) = (sides.next().unwrap_or_default(), sides.next().unwrap_or_default());
         let has_cost = |cost: &Cost| cost.own.unwrap_or(0) != 0 || cost.total.unwrap_or(0) != 0;
         let rows = costs.symbols().functions().filter_map(|function| {
@@ -151,18 +148,31 @@ impl FunctionTable {
         self.rows.binary_search_by_key(&function, |row| row.function).ok().map(|at| &self.rows[at])
     }
 
+    /// Up to `count` of the rows that `keep` accepts, in the order of [`SortKey::Own`]. The others are not sorted.
+    pub fn largest(&self, count: usize, keep: impl Fn(&FunctionRow) -> bool) -> Vec<FunctionRow> {
+        let rank = |&row: &&FunctionRow| {
+            let Figures { new, old } = row.figures;
+            // Where no change is certain, the largest function matters most.
+            let sizes = (self.size(new.own, old.own), self.size(new.total, old.total), new.own.max(old.own));
+            (Reverse(sizes), row.function)
+        };
+        let mut rows: Vec<&FunctionRow> = self.rows.iter().filter(|row| keep(row)).collect();
+        if count < rows.len() {
+            rows.select_nth_unstable_by_key(count, rank);
+            rows.truncate(count);
+        }
+        rows.sort_by_cached_key(rank);
+        rows.into_iter().copied().collect()
+    }
+
     /// The rows, largest or alphabetically first.
     pub fn sorted(&self, key: SortKey) -> Vec<FunctionRow> {
-        let mut rows = self.rows.clone();
-        let size = |row: &FunctionRow, part: fn(Cost) -> Option<i64>| {
-            let change = self.least_change(part(row.figures.new), part(row.figures.old));
-            if self.bounds.is_some() { change.saturating_abs() } else { change }
-        };
-        let (own, total) = (|row: &_| size(row, |cost| cost.own), |row: &_| size(row, |cost| cost.total));
-        // Where no change is certain, the largest function matters most.
-        let larger_side = |row: &FunctionRow| row.figures.new.own.max(row.figures.old.own);
+        let mut rows =
+            if key == SortKey::Own { self.largest(usize::MAX, |_| true) } else { self.rows.clone() };
+        let own = |row: &FunctionRow| self.size(row.figures.new.own, row.figures.old.own);
+        let total = |row: &FunctionRow| self.size(row.figures.new.total, row.figures.old.total);
         match key {
-            SortKey::Own => rows.sort_by_cached_key(|row| Reverse((own(row), total(row), larger_side(row)))),
+            SortKey::Own => {}
             SortKey::Total => rows.sort_by_cached_key(|row| Reverse((total(row), own(row)))),
             SortKey::Growth => rows.sort_by_cached_key(|row| {
                 Reverse(self.least_change(row.figures.new.own, row.figures.old.own))
@@ -182,6 +192,12 @@ impl FunctionTable {
             }),
         }
         rows
+    }
+
+    /// What a cost is ranked by: its value, or in a comparison the size of its change.
+    fn size(&self, new: Option<i64>, old: Option<i64>) -> i64 {
+        let change = self.least_change(new, old);
+        if self.bounds.is_some() { change.saturating_abs() } else { change }
     }
 
     /// The change that is certain; without a baseline, the value.
@@ -207,7 +223,7 @@ fn calls(profile: &Profile) -> Option<Extra> {
     extra.values.iter().any(|count| count.is_finite()).then_some(extra)
 }
 
-fn by_function(costs: &Costs, column: &Column, links: &Links) -> Vec<Cost> {
+fn by_function(costs: &Costs, column: &Column) -> Vec<Cost> {
     /// While a function is on the stack, `total` is short of the costs walked before it was entered.
     #[derive(Clone, Copy, Default)]
     struct Tally {
@@ -216,7 +232,7 @@ fn by_function(costs: &Costs, column: &Column, links: &Links) -> Vec<Cost> {
         active: u32,
     }
     let (mut tallies, mut walked) = (vec![Tally::default(); costs.symbols().function_count()], 0i64);
-    for visit in costs.arena.stacks.walk(links) {
+    for visit in costs.arena.stacks.walk() {
         let (Visit::Enter(stack) | Visit::Leave(stack)) = visit;
         let tally = &mut tallies[costs.arena.function(stack).index()];
         if visit == Visit::Enter(stack) {

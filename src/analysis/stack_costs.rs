@@ -66,7 +66,7 @@ impl StackCosts {
 
 fn preorder(stacks: &Stacks) -> Vec<StackId> {
     let entered = |visit| if let Visit::Enter(stack) = visit { Some(stack) } else { None };
-    stacks.walk(&stacks.links()).filter_map(entered).collect()
+    stacks.walk().filter_map(entered).collect()
 }
 
 /// Rounds the running sum, not each cost, so that the total stays exact and that of every subtree is within 1.

@@ -74,7 +74,7 @@ impl Shaped {
         // The new stack is `path[..length]`. What lies beyond it is needed again once the walk comes back up.
         let (mut path, mut length) = (Vec::<(FunctionId, StackId)>::new(), 0);
         let (mut positions, mut undo) = (vec![usize::MAX; self.arena.symbols.function_count()], Vec::new());
-        for visit in old.walk(&old.links()) {
+        for visit in old.walk() {
             match visit {
                 Visit::Enter(stack) => {
                     let function = self.arena.function(stack);

@@ -43,8 +43,7 @@ pub(super) fn run(
     let side = Side { profile: &baseline.profile, metric, selection, detail };
     let mut old = side.weigh(query, same_profile, progress)?;
     old.warnings.extend(peak_warning(&side).filter(|_| baseline.origin.is_some()));
-    progress.check()?;
-    Ok(compare(&new, &old, baseline.normalize))
+    compare(&new, &old, baseline.normalize, progress)
 }
 
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.

@@ -12,7 +12,7 @@ use super::timeline::RangePicker;
 use super::tree_view::TreeView;
 use crate::analysis::{Costs, Figures, NodeId, Query, Tree, View};
 use crate::input::{Cancelled, Progress};
-use crate::model::{Direction, FunctionId, Profile, Shape};
+use crate::model::{Direction, FunctionId, Problem, Profile, Shape};
 
 /// One of the five views.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,12 +196,19 @@ impl Explorer {
         (!path.is_empty()).then_some(move || costs.within(direction, &path))
     }
 
-    /// The profile's warnings, the baseline's and the query's.
+    pub fn warning_count(&self) -> usize {
+        self.view.costs().warnings.len() + self.profile().warnings.len() + self.baseline_warnings().len()
+    }
+
+    /// None if the baseline is a snapshot of the profile itself.
+    fn baseline_warnings(&self) -> &[Problem] {
+        let baseline = self.view.query.baseline.as_ref().filter(|baseline| baseline.origin.is_some());
+        baseline.map_or(&[], |baseline| &baseline.profile.warnings)
+    }
+
+    /// The query's warnings, the profile's and the baseline's.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let baseline = self.view.query.baseline.iter().filter(|baseline| baseline.origin.is_some());
-        let old = baseline
-            .flat_map(|baseline| &baseline.profile.warnings)
-            .map(|warning| format!("in the baseline: {warning}"));
+        let old = self.baseline_warnings().iter().map(|warning| format!("in the baseline: {warning}"));
         self.view
             .costs()
             .warnings

@@ -1,10 +1,10 @@
 //! Work that must not hold up a key.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::{App, Effect, Refusal};
 use crate::input::{Cancelled, Progress};
+use crate::model::guarded;
 
 /// What a job does to the app when it is done. It gets the position of its tab.
 type Finish = Box<dyn FnOnce(&mut App, usize) + Send>;
@@ -53,13 +53,7 @@ impl Job {
 
     /// Does the work. A panic costs this job, not the program.
     pub fn run(self) -> Done {
-        let result = catch_unwind(AssertUnwindSafe(|| (self.work)(&self.progress).ok())).map_err(|panic| {
-            let text = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or_else(|| panic.downcast_ref::<&str>().copied());
-            format!("proftui has a bug here: {}", text.unwrap_or("a worker failed"))
-        });
+        let result = guarded(|| (self.work)(&self.progress).ok()).map_err(|problem| problem.message);
         Done { ticket: self.ticket, result }
     }
 }

@@ -157,7 +157,7 @@ impl Explorer {
             || query.is_filtered()
             || query.baseline.is_some()
             || hides_allocators
-            || self.warnings().next().is_some()
+            || self.warning_count() > 0
     }
 }
 

@@ -6,7 +6,8 @@ use memchr::memmem;
 use serde::Deserialize;
 
 use super::Options;
-use super::massif::label::{Inlining, Label};
+use crate::formats::shared::json;
+use crate::formats::shared::valgrind::label::{Inlining, Label};
 use crate::input::Input;
 use crate::model::{Builder, Direction, Mean, MetricId, Problem, Result, StackId, ThreadId, TimeUnit, Unit};
 use crate::text::escape::decode;
@@ -71,6 +72,7 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
         )));
     }
     let bytes = input.read_whole()?;
+    json::ensure_room_for(&bytes)?;
     let text = valid_json_text(&bytes);
     let file: File = serde_json::from_str(&text).map_err(|error| {
         let state = if error.is_eof() {
@@ -85,7 +87,7 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
     for (point, stack) in file.points.iter().zip(stacks) {
         let row = builder.sample(stack, ThreadId::NONE, None);
         for &(metric, read) in &counters {
-            let overflow = |_| Problem::new("a count overflows 64 bits, which is the limit");
+            let overflow = |_| Problem::overflow(None, "a count");
             builder.add(row, metric, i64::try_from(read(point)).map_err(overflow)?);
         }
     }

@@ -3,7 +3,8 @@
 use memchr::{memchr_iter, memrchr2};
 
 use super::Options;
-use super::frame_cache::{FrameCache, Token};
+use crate::formats::shared::frame_cache::{FrameCache, Token};
+use crate::formats::shared::is_comment;
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
 use crate::model::{Builder, FrameId, Kind, MAX_DEPTH, MetricId, Problem, Result, Site, StackId, Unit};
 use crate::text::decimal;
@@ -42,7 +43,13 @@ pub fn detect(head: &[u8]) -> bool {
     if stacks + other == 0 { is_long_stack } else { stacks > other && unlike_prose * 2 >= stacks }
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+    if options.format.is_none() && is_joined_stacks(input.head()) {
+        return Err(Problem::new(
+            "it looks like folded stacks that lost their line breaks; open the original, or use --format folded \
+             if it is one stack",
+        ));
+    }
     let metric = builder.metric("samples", Unit::Count);
     let mut reader = Reader { builder, metric, before: None, path: Vec::new(), stacks: 0 };
     if is_differential(input.head()) {
@@ -60,8 +67,13 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
     Ok(())
 }
 
-fn is_comment(line: &[u8]) -> bool {
-    line.starts_with(b"#") || line.trim_ascii_start().is_empty()
+/// Whether one line holds `a;b 1 a;c 2`, which would pass for a single stack with the last count.
+fn is_joined_stacks(head: &[u8]) -> bool {
+    let text = head.trim_ascii();
+    let words = || text.split(|&byte| byte == b' ');
+    let is_count = |word: &[u8]| decimal::scaled(word, 0).is_some();
+    !text.contains(&b'\n')
+        && words().zip(words().skip(1)).any(|(word, next)| is_count(word) && !is_count(next))
 }
 
 fn is_sentence(text: &[u8]) -> bool {
@@ -133,8 +145,7 @@ impl Reader<'_> {
             }
             Count::TooLarge => None,
         };
-        let value =
-            value.ok_or_else(|| Problem::at(line, "the count overflows 64 bits, which is the limit"))?;
+        let value = value.ok_or_else(|| Problem::overflow(line, "the count"))?;
         self.builder.cost(self.path.last().copied().unwrap_or(StackId::ROOT), metric, value);
         Ok(())
     }

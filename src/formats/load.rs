@@ -1,18 +1,17 @@
 //! From a file to a profile: detection, parsing, and the messages for what is no profile.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{FORMATS, Reader, names};
-use crate::input::{Input, Origin, Progress, Report};
-use crate::model::{Builder, Problem, Profile, Result, Unit};
-use crate::text::decimal;
+use crate::input::{Input, Origin, Progress, Report, is_one_line};
+use crate::model::{Builder, Problem, Profile, Result, Unit, ensure_room, guarded};
 use crate::text::units::counted;
 
 /// How far into a long log a printed report is looked for, in steps.
 const LOOK_AHEAD: [usize; 2] = [4 << 20, 64 << 20];
 /// A line of a printed report takes far more memory than its line feed.
+const BYTES_FOR_A_LINE: usize = 200;
 const MAX_REPORT_LINES: usize = 8_000_000;
 
 /// Containers that are not opened: an offset, the signature there, what it is, and the command that unpacks it.
@@ -38,18 +37,7 @@ pub struct Options {
 
 /// Opens and reads a profile. A parser that panics costs this profile, not the program.
 pub fn load(origin: &Origin, options: &Options, progress: Arc<Progress>) -> Result<Profile> {
-    guarded(|| read(Input::open(origin, progress).map_err(with_formats)?, options))
-}
-
-fn guarded(read: impl FnOnce() -> Result<Profile>) -> Result<Profile> {
-    // All that a parser changes is dropped with it, so no half-made state outlives the panic.
-    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        let cause = cause.unwrap_or("no cause given");
-        Err(Problem::new(format!(
-            "a bug in proftui stopped it from being read ({cause}); please report this"
-        )))
-    })
+    guarded(|| read(Input::open(origin, progress).map_err(with_formats)?, options))?
 }
 
 /// Reads a profile from an open input.
@@ -94,12 +82,6 @@ fn choose(input: &mut Input, options: &Options) -> Result<Format> {
         Reader::Printed(detect, _) => detect(&report),
     });
     match found {
-        Some(("folded", _)) if is_joined_stacks(input.head()) => Err(Problem::new(
-            "it looks like folded stacks that lost their line breaks; open the original, or use --format folded if it is one stack",
-        )),
-        Some(("perf-script", _)) if is_joined_samples(input.head()) => Err(Problem::new(
-            "it looks like the output of `perf script` that lost its line breaks; open the original",
-        )),
         Some(format) => Ok(format),
         None => search_log(input)?.ok_or_else(|| {
             with_formats(Problem::new("it is not a profile in any format that proftui knows"))
@@ -114,7 +96,7 @@ fn search_log(input: &mut Input) -> Result<Option<Format>> {
             break;
         }
         input.look_ahead(length)?;
-        if has_too_many_lines(input.head()) {
+        if line_count(input.head()) > MAX_REPORT_LINES {
             break;
         }
         let report = Report::clean(input.head());
@@ -128,17 +110,19 @@ fn search_log(input: &mut Input) -> Result<Option<Format>> {
 
 fn whole_report(input: &mut Input) -> Result<Report> {
     let text = input.read_whole_text()?;
-    if has_too_many_lines(&text) {
+    let lines = line_count(&text);
+    if lines > MAX_REPORT_LINES {
         let limit = counted(MAX_REPORT_LINES, "line");
         return Err(Problem::new(format!(
             "it has more than {limit}, which is the limit for a printed report"
         )));
     }
+    ensure_room(2 * text.len() + BYTES_FOR_A_LINE * lines)?;
     Ok(Report::from(text))
 }
 
-fn has_too_many_lines(text: &[u8]) -> bool {
-    b"\n\r".iter().map(|&end| memchr::memchr_iter(end, text).count()).any(|ends| ends > MAX_REPORT_LINES)
+fn line_count(text: &[u8]) -> usize {
+    b"\n\r".iter().map(|&end| memchr::memchr_iter(end, text).count()).max().unwrap_or(0)
 }
 
 fn refuse_archive(head: &[u8]) -> Result<()> {
@@ -150,30 +134,6 @@ fn refuse_archive(head: &[u8]) -> Result<()> {
         ))),
         None => Ok(()),
     }
-}
-
-/// Whether this is text of many words and no line break. JSON needs none.
-fn is_one_line(head: &[u8]) -> bool {
-    const MIN_WORDS: usize = 8;
-    let text = head.trim_ascii();
-    memchr::memchr3(b'\n', b'\r', 0, text).is_none()
-        && !matches!(text, [b'{', ..] | [b'[', b'{', ..] | [b'[', b' ', b'{', ..])
-        && memchr::memchr_iter(b' ', text).nth(MIN_WORDS).is_some()
-}
-
-/// Whether one line holds `a;b 1 a;c 2`, which would pass for a single stack with the last count.
-fn is_joined_stacks(head: &[u8]) -> bool {
-    let text = head.trim_ascii();
-    let words = || text.split(|&byte| byte == b' ');
-    let is_count = |word: &[u8]| decimal::scaled(word, 0).is_some();
-    !text.contains(&b'\n')
-        && words().zip(words().skip(1)).any(|(word, next)| is_count(word) && !is_count(next))
-}
-
-/// Whether one line names several modules, as `(/lib/libc.so)`, and so would pass for a single sample.
-fn is_joined_samples(head: &[u8]) -> bool {
-    let is_module = |word: &&[u8]| word.starts_with(b"(/") || word.starts_with(b"([");
-    is_one_line(head) && head.split(|&byte| byte == b' ').filter(is_module).nth(1).is_some()
 }
 
 fn with_formats(problem: Problem) -> Problem {
@@ -213,10 +173,5 @@ mod tests {
         );
         assert!(refusal("one two three four five six seven eight nine ten").contains("line breaks"));
         assert_eq!(stacks(&open("main;step 2;x 3"), "samples"), ["main;step 2;x 3"]);
-    }
-
-    #[test]
-    fn a_panic_becomes_an_error() {
-        assert!(guarded(|| panic!("out of range")).unwrap_err().message.contains("(out of range)"));
     }
 }

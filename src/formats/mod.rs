@@ -7,25 +7,21 @@ mod cpuprofile;
 mod dhat;
 mod firefox;
 mod folded;
-mod frame_cache;
 mod function_list;
 mod heaptrack;
 mod jfr;
-mod json;
 mod load;
 mod macos_sample;
 mod massif;
 mod memprof;
 mod merge;
 mod ms_print;
-mod name_budget;
 mod perf;
 mod pprof;
-mod printed;
+mod shared;
 mod speedscope;
 #[cfg(test)]
 pub mod testing;
-mod units;
 mod vtune;
 
 #[cfg(any(test, fuzzing))]

@@ -57,6 +57,15 @@ pub fn after_last_line(text: &[u8]) -> Option<usize> {
     memrchr(b'\n', text).map(|end| end + 1)
 }
 
+/// Whether this is text of many words and no line break. JSON needs none.
+pub fn is_one_line(head: &[u8]) -> bool {
+    const MIN_WORDS: usize = 8;
+    let text = head.trim_ascii();
+    memchr::memchr3(b'\n', b'\r', 0, text).is_none()
+        && !matches!(text, [b'{', ..] | [b'[', b'{', ..] | [b'[', b' ', b'{', ..])
+        && memchr::memchr_iter(b' ', text).nth(MIN_WORDS).is_some()
+}
+
 /// Cuts an input into chunks.
 pub(super) struct Chunker<'a> {
     input: &'a mut Input,

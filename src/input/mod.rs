@@ -8,7 +8,7 @@ mod paste;
 mod progress;
 mod source;
 
-pub use lines::{Chunk, after_last_line, lines};
+pub use lines::{Chunk, after_last_line, is_one_line, lines};
 pub use parallel::{MAX_THREADS, Scanner};
 pub use paste::Report;
 pub use progress::{Cancelled, Progress};

@@ -1,10 +1,10 @@
-//! Keeps a profile's memory in proportion to its file.
+//! Keeps a profile's memory in proportion to its file, and within what the system will give.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::MAX_DEPTH;
+use super::{MAX_DEPTH, Problem, Result};
 
 /// Even the smallest file may hold the deepest stack.
 const FREE_ENTRIES: usize = 2 * MAX_DEPTH + 100_000;
@@ -29,4 +29,20 @@ impl Budget {
     pub fn entries(&self) -> usize {
         self.0.load(Relaxed).saturating_mul(ENTRIES_FOR_A_BYTE).saturating_add(FREE_ENTRIES)
     }
+}
+
+/// Fails unless the system would give `bytes` more memory. An allocation that fails ends the process, with all its
+/// tabs, so work that can grow large asks first. The memory is reserved and given back untouched.
+pub fn ensure_room(bytes: usize) -> Result<()> {
+    /// Freeing a smaller block teaches glibc to keep such blocks, which raises the peak.
+    const WORTH_ASKING: usize = 33 << 20;
+    let mut probe = Vec::<u8>::new();
+    if bytes >= WORTH_ASKING && std::hint::black_box(&mut probe).try_reserve_exact(bytes).is_err() {
+        return Err(Problem::new(
+            "it needs more memory than this process may have, which is the limit; see `ulimit -a`, or open a \
+             shorter recording",
+        ));
+    }
+    std::hint::black_box(probe);
+    Ok(())
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::problem::Warnings;
 use super::samples::Repeats;
 use super::{
-    Budget, CallGraph, Direction, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Ratio,
+    Budget, CallGraph, Direction, FrameId, FunctionId, Kind, Mean, Metric, MetricId, Problem, Profile, Ratio,
     Result, Row, Samples, Shape, Site, Snapshot, Span, StackId, Stacks, StacksBuilder, Symbols, ThreadId,
-    TimeUnit, Timeline, Unit,
+    TimeUnit, Timeline, Unit, ensure_room,
 };
 use crate::text::escape::visible;
 use crate::text::units::grouped;
@@ -40,6 +40,8 @@ pub struct Builder {
     budget: Option<Budget>,
     /// The budget when it was last looked at.
     allowed: usize,
+    /// The memory that the system was last asked for, in bytes.
+    room: usize,
     failure: Option<Problem>,
 }
 
@@ -109,6 +111,12 @@ impl Builder {
     /// The stack of these frames, outermost first.
     pub fn stack(&mut self, frames: impl IntoIterator<Item = FrameId>) -> StackId {
         frames.into_iter().fold(StackId::ROOT, |stack, frame| self.push(stack, frame))
+    }
+
+    /// Whether the innermost frame of `stack` has no symbol.
+    pub fn ends_unnamed(&self, stack: StackId) -> bool {
+        let function = self.stacks().frames(stack).next().map(|frame| self.symbols.function_of(frame));
+        function.is_some_and(|function| self.symbols.kind(function) == Kind::Unknown)
     }
 
     /// Says that the innermost frame of `stack` may really have another caller.
@@ -264,7 +272,7 @@ impl Builder {
     #[inline]
     fn require_sum(&mut self, sum: Option<()>) {
         if sum.is_none() {
-            self.fail("a sum of its costs overflows 64 bits, which is the limit".into());
+            self.failure.get_or_insert_with(|| Problem::overflow(None, "a sum of its costs"));
         }
     }
 
@@ -292,7 +300,21 @@ impl Builder {
     /// [`Builder::check`] for a parser that holds this many entries in tables of its own.
     pub fn check_beside(&mut self, held: usize) -> Result<()> {
         self.is_within_budget(held);
-        self.failure.take().map_or(Ok(()), Err)
+        self.failure.take().map_or_else(|| self.check_room(held), Err)
+    }
+
+    /// Asks for about what the tables take when they next double, and what a query adds to them.
+    fn check_room(&mut self, held: usize) -> Result<()> {
+        let rows = self.stacks().count() + self.symbols.frame_count() + self.samples.count() + held;
+        let needed = 40 * rows
+            + 256 * self.symbols.function_count()
+            + 8 * self.samples.cells()
+            + self.symbols.text_bytes();
+        if needed > self.room + self.room / 8 {
+            self.room = needed;
+            ensure_room(needed)?;
+        }
+        Ok(())
     }
 
     pub fn finish(mut self, format: &'static str) -> Result<Profile> {

@@ -161,9 +161,7 @@ impl Merger {
         for (own, &metric) in profile.metric_ids().zip(metrics) {
             let factor = builder.metric_mut(metric).parts / profile.metric(own).parts;
             for (sample, value) in addend.values(own) {
-                let value = value
-                    .checked_mul(factor)
-                    .ok_or_else(|| Problem::new("a cost overflows 64 bits, which is the limit"))?;
+                let value = value.checked_mul(factor).ok_or_else(|| Problem::overflow(None, "a cost"))?;
                 let (stack, thread) = (profile.samples.stacks()[sample], profile.samples.thread(sample));
                 let row = builder.sample(stacks[stack.index()], threads[thread.index()], None);
                 builder.add(row, metric, value);

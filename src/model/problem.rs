@@ -1,6 +1,7 @@
 //! Errors and warnings about an input.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::text::escape::visible;
 use crate::text::units::counted;
@@ -28,6 +29,22 @@ impl Problem {
     pub fn at(line: impl Into<Option<u64>>, message: impl AsRef<str>) -> Self {
         Problem { line: line.into(), message: visible(&cut_end(message.as_ref(), MAX_MESSAGE)).into_owned() }
     }
+
+    /// Says that `what`, such as `the count`, is too large to keep.
+    pub fn overflow(line: impl Into<Option<u64>>, what: &str) -> Self {
+        Problem::at(line, format!("{what} overflows 64 bits, which is the limit"))
+    }
+}
+
+/// Does `work`, and makes a problem of a panic in it. What it was changing must be dropped with it.
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Problem::new(format!(
+            "proftui has a bug here ({}); please report it",
+            cause.unwrap_or("no cause given")
+        ))
+    })
 }
 
 impl fmt::Display for Problem {
@@ -87,5 +104,15 @@ impl Warnings {
         let rest = (self.unlisted > 0)
             .then(|| Problem::new(format!("and {}", counted(self.unlisted, "more warning"))));
         listed.chain(rest).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_problem() {
+        assert!(guarded(|| panic!("out of range")).unwrap_err().message.contains("(out of range)"));
     }
 }

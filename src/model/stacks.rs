@@ -1,5 +1,7 @@
 //! The arena of stacks.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 
 use super::{FrameId, StackId};
@@ -16,11 +18,13 @@ use super::{FrameId, StackId};
 #[derive(Clone, Debug)]
 pub struct Stacks {
     nodes: Vec<(StackId, FrameId)>,
+    /// Each node's first child and next sibling; the root stands for none. Made when first needed.
+    links: OnceLock<Vec<(StackId, StackId)>>,
 }
 
 impl Default for Stacks {
     fn default() -> Self {
-        Stacks { nodes: vec![Default::default()] }
+        Stacks { nodes: vec![Default::default()], links: OnceLock::new() }
     }
 }
 
@@ -83,26 +87,36 @@ impl Stacks {
         leads
     }
 
-    /// Indexes the way down.
-    pub fn links(&self) -> Links {
-        let mut links = vec![(StackId::ROOT, StackId::ROOT); self.count()];
-        for stack in self.ids().rev() {
-            links[stack.index()].1 = std::mem::replace(&mut links[self.parent(stack).index()].0, stack);
-        }
-        Links(links)
+    /// In the order of their ids.
+    pub fn children(&self, stack: StackId) -> impl Iterator<Item = StackId> {
+        let links = self.links();
+        std::iter::successors(Some(links[stack.index()].0), |child| Some(links[child.index()].1))
+            .take_while(|&child| child != StackId::ROOT)
     }
 
-    /// Walks depth first over every node but the root, in constant memory.
-    pub fn walk(&self, links: &Links) -> impl Iterator<Item = Visit> {
-        let real = |stack: StackId| (stack != StackId::ROOT).then_some(stack);
-        std::iter::successors(real(links.0[0].0).map(Visit::Enter), move |&visit| match visit {
+    /// Walks depth first over every node but the root.
+    pub fn walk(&self) -> impl Iterator<Item = Visit> {
+        let (links, real) = (self.links(), |stack: StackId| (stack != StackId::ROOT).then_some(stack));
+        std::iter::successors(real(links[0].0).map(Visit::Enter), move |&visit| match visit {
             Visit::Enter(stack) => {
-                Some(real(links.0[stack.index()].0).map_or(Visit::Leave(stack), Visit::Enter))
+                Some(real(links[stack.index()].0).map_or(Visit::Leave(stack), Visit::Enter))
             }
-            Visit::Leave(stack) => real(links.0[stack.index()].1)
+            Visit::Leave(stack) => real(links[stack.index()].1)
                 .map(Visit::Enter)
                 .or_else(|| real(self.parent(stack)).map(Visit::Leave)),
         })
+    }
+
+    fn links(&self) -> &[(StackId, StackId)] {
+        let links = self.links.get_or_init(|| {
+            let mut links = vec![(StackId::ROOT, StackId::ROOT); self.count()];
+            for stack in self.ids().rev() {
+                links[stack.index()].1 = std::mem::replace(&mut links[self.parent(stack).index()].0, stack);
+            }
+            links
+        });
+        assert_eq!(links.len(), self.count(), "an arena is walked only when it is finished");
+        links
     }
 }
 
@@ -111,17 +125,6 @@ impl Stacks {
 pub enum Visit {
     Enter(StackId),
     Leave(StackId),
-}
-
-/// Each node's first child and next sibling; the root stands for none.
-#[derive(Debug)]
-pub struct Links(Vec<(StackId, StackId)>);
-
-impl Links {
-    pub fn children(&self, stack: StackId) -> impl Iterator<Item = StackId> {
-        std::iter::successors(Some(self.0[stack.index()].0), |child| Some(self.0[child.index()].1))
-            .take_while(|&child| child != StackId::ROOT)
-    }
 }
 
 /// Grows an arena in which each path stands once.
@@ -174,8 +177,7 @@ mod tests {
         let leaves = [add(&[0, 1]), add(&[2]), add(&[0, 2]), add(&[0, 1]), add(&[0, 2])];
         assert_eq!(leaves.map(StackId::index), [2, 3, 4, 2, 4]);
         let stacks = builder.finish();
-        let links = stacks.links();
-        let signed = stacks.walk(&links).map(|visit| match visit {
+        let signed = stacks.walk().map(|visit| match visit {
             Visit::Enter(stack) => stack.index() as i32,
             Visit::Leave(stack) => -(stack.index() as i32),
         });

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::table::{Table, cell, change_cell};
 use super::{Report, write_cut, write_json};
-use crate::analysis::{Costs, Figures, FunctionRow, FunctionTable, SortKey};
+use crate::analysis::{Costs, Figures, FunctionRow, FunctionTable};
 use crate::model::{Shape, Unit};
 use crate::text::units::counted;
 
@@ -35,17 +35,13 @@ struct Function<'a> {
 
 pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()> {
     let table = FunctionTable::new(costs);
-    let mut rows = table.sorted(SortKey::Own);
-    if !report.json {
-        rows.retain(|row| row.figures.new != row.figures.old);
-    }
-    let (changed, unchanged) = (rows.len(), table.rows.len() - rows.len());
-    rows.retain(|row| {
-        [row.figures.change().own, row.figures.change().total]
-            .into_iter()
-            .any(|change| report.passes(change, costs))
+    let is_listed = |row: &FunctionRow| report.json || row.figures.new != row.figures.old;
+    let changed = table.rows.iter().filter(|row| is_listed(row)).count();
+    let unchanged = table.rows.len() - changed;
+    let rows = table.largest(report.limit(READABLE_ROWS), |row| {
+        let change = row.figures.change();
+        is_listed(row) && (report.passes(change.own, costs) || report.passes(change.total, costs))
     });
-    rows.truncate(report.limit(READABLE_ROWS));
     let (symbols, unit) = (costs.symbols(), costs.unit());
     if report.json {
         let functions =

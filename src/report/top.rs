@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::table::{Table, cell};
 use super::{Report, snapshot_number, write_cut, write_json};
-use crate::analysis::{Cost, Costs, FunctionRow, FunctionTable, SortKey};
+use crate::analysis::{Cost, Costs, FunctionRow, FunctionTable};
 use crate::model::{Shape, Unit};
 use crate::text::shorten::file_name;
 use crate::text::units::percent;
@@ -41,9 +41,8 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     if !report.profile.ratios.is_empty() || !report.profile.means.is_empty() {
         table = table.with_extras(costs, report.profile, report.query);
     }
-    let mut rows = table.sorted(SortKey::Own);
-    rows.retain(|row| report.passes(row.figures.new.own.or(row.figures.new.total), costs));
-    rows.truncate(report.limit(READABLE_ROWS));
+    let passes = |row: &FunctionRow| report.passes(row.figures.new.own.or(row.figures.new.total), costs);
+    let rows = table.largest(report.limit(READABLE_ROWS), passes);
     let (symbols, unit) = (costs.symbols(), costs.unit());
     let ratios = || table.extras.iter().filter(|extra| !extra.adds_up);
     if report.json {

@@ -1,5 +1,6 @@
 //! Linker names to the names that people wrote.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 /// A few hundred mangled bytes can stand for gigabytes. Past this ratio a name stays mangled.
@@ -30,6 +31,17 @@ pub fn without_hash(name: &str) -> &str {
         Some((path, hash)) if !path.is_empty() && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => path,
         _ => name,
     }
+}
+
+/// heaptrack and macOS's `sample` demangle Rust as if it were C++, which leaves `_$LT$a..B$GT$::f::h0123456789abcdef`.
+/// Mangled again, such a name can be demangled properly. Others stay as they are.
+pub fn remangled(name: &str) -> Cow<'_, str> {
+    let is_escaped = || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.:".contains(&byte));
+    if without_hash(name) == name || !(name.contains('$') || name.contains("..")) || !is_escaped() {
+        return name.into();
+    }
+    let parts: String = name.split("::").map(|part| format!("{}{part}", part.len())).collect();
+    format!("_ZN{parts}E").into()
 }
 
 struct Bounded {

@@ -74,7 +74,7 @@ fn status(pen: &mut Pen, app: &App, theme: &Theme, is_right_free: bool) {
     if is_right_free {
         pen.last(" quit ", theme.dim).last(&key(Action::Quit), PLAIN);
         pen.last(" help  ", theme.dim).last(&key(Action::Help), PLAIN);
-        if let Some(count @ 1..) = app.explorer().map(|explorer| explorer.warnings().count()) {
+        if let Some(count @ 1..) = app.explorer().map(|explorer| explorer.warning_count()) {
             pen.last(&format!(" {}  ", counted(count, "warning")), theme.warning)
                 .last(&key(Action::Information), PLAIN);
         }

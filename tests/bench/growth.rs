@@ -14,7 +14,8 @@ const DEPTH: usize = 30_000;
 pub fn run(bench: &Bench) -> Result {
     let idle = measure(&TOP, &bench.input(|out| generate::folded(&Tree::wide(1), out))?)?;
     let [cpu, peak] = [idle.cpu_seconds * 1e3, idle.peak_megabytes].map(figure);
-    println!("Each figure includes what a file of one line costs: {cpu} ms and {peak} MB.\n");
+    println!("Each figure includes what a file of one line costs: {cpu} ms and {peak} MB.");
+    println!("Each ratio is scaled to exactly ten times the bytes.\n");
     heading(&["input", "N, MB", "10 N, MB", "CPU, ms", "at 10 N", "ratio", "peak, MB", "at 10 N", "ratio"]);
     let typical = |stacks| Tree::typical(stacks, 2 * stacks, 2);
     for (name, nesting, write) in FORMATS {
@@ -45,15 +46,33 @@ fn row(bench: &Bench, name: &str, write: Writer, tree: impl Fn(usize) -> Tree) -
     if !bench.wants(name) {
         return Ok(());
     }
-    let [small, large] = [1, 10].map(|times| {
-        let file = bench.input(|out| write(&tree(times), out)).map_err(|error| format!("{name}: {error}"))?;
-        medians(|| {
-            let usage = measure(&TOP, &file)?;
-            Ok([megabytes(&file)?, usage.cpu_seconds * 1e3, usage.peak_megabytes])
-        })
-    });
-    let ([size, cpu, peak], [size_10, cpu_10, peak_10]) = (small?, large?);
-    let figures = [size, size_10, cpu, cpu_10, cpu_10 / cpu, peak, peak_10, peak_10 / peak];
+    let input =
+        |times| bench.input(|out| write(&tree(times), out)).map_err(|error| format!("{name}: {error}"));
+    let small = bench.folder.path().join("small");
+    std::fs::rename(input(1)?, &small)?;
+    let large = input(10)?;
+    let (size, size_10) = (megabytes(&small)?, megabytes(&large)?);
+    // Longer ids make the larger file more than ten times as long.
+    let to_ten_times = 10.0 * size / size_10;
+    let [cpu, cpu_10, cpu_ratio, peak, peak_10, peak_ratio] = medians(|| {
+        // A shared machine's speed drifts from second to second, so the long run stands between short ones.
+        let mut runs = Vec::new();
+        for file in [&small, &small, &small, &large, &small, &small, &small] {
+            runs.push(measure(&TOP, file)?);
+        }
+        let long = runs.remove(3);
+        let cpu = runs.iter().map(|run| run.cpu_seconds).sum::<f64>() / runs.len() as f64;
+        let (cpu_10, peak, peak_10) = (long.cpu_seconds, runs[0].peak_megabytes, long.peak_megabytes);
+        Ok([
+            cpu * 1e3,
+            cpu_10 * 1e3,
+            cpu_10 / cpu * to_ten_times,
+            peak,
+            peak_10,
+            peak_10 / peak * to_ten_times,
+        ])
+    })?;
+    let figures = [size, size_10, cpu, cpu_10, cpu_ratio, peak, peak_10, peak_ratio];
     println!("| {name} | {} |", figures.map(figure).join(" | "));
     Ok(())
 }

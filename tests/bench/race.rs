@@ -60,7 +60,7 @@ pub fn run(bench: &Bench) -> Result {
 
 /// Seconds until the tree is on screen, peak megabytes, and milliseconds for a key.
 fn explore(program: &str, file: &Path) -> Result<[f64; 3]> {
-    let mut terminal = Terminal::start(program, file)?;
+    let mut terminal = Terminal::start(program, &[file])?;
     let shown = terminal.until(|screen| screen.contains(Tree::ROOT))?;
     terminal.settle()?;
     let key = terminal.median_press(&["j"], 11)?;

@@ -33,8 +33,8 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Starts `program` as if Enter had just been pressed in a shell. Its home is the file's folder.
-    pub fn start(program: &str, file: &Path) -> Result<Terminal> {
+    /// Starts `program` as if Enter had just been pressed in a shell. Its home is the first file's folder.
+    pub fn start(program: &str, files: &[&Path]) -> Result<Terminal> {
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
         rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC)?;
         grantpt(&master).and_then(|()| unlockpt(&master))?;
@@ -42,10 +42,10 @@ impl Terminal {
         tcsetwinsize(&slave, SIZE)?;
         let child = Command::new(std::env::current_exe()?)
             .args([ROLE, program])
-            .arg(file)
+            .args(files)
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .envs(file.parent().map(|folder| ("HOME", folder)))
+            .envs(files[0].parent().map(|folder| ("HOME", folder)))
             .envs([("TERM", "xterm-256color"), ("LANG", "C.UTF-8")])
             .stdin(slave.try_clone()?)
             .stdout(slave.try_clone()?)

@@ -158,7 +158,7 @@ proptest! {
     fn no_neighbour_costs_more_than_its_parent(profile in any_graph(), at in 0..NAMES.len()) {
         for direction in [Direction::TopDown, Direction::BottomUp] {
             let (stacks, costs) = neighbours(&profile, METRIC, FunctionId::at(at), direction);
-            prop_assert_eq!((costs.len(), stacks.links().children(StackId::ROOT).count()), (stacks.count(), 1));
+            prop_assert_eq!((costs.len(), stacks.children(StackId::ROOT).count()), (stacks.count(), 1));
             prop_assert!(stacks.ids().all(|stack| costs[stack.index()] <= costs[stacks.parent(stack).index()].max(0)));
         }
     }

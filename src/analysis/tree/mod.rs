@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::costs::{Cost, Costs, Figures};
 use super::functions::quantity;
 use crate::input::{Cancelled, Progress};
-use crate::model::{Direction, FrameId, FunctionId, Links, MetricId, Profile, StackId, Symbols};
+use crate::model::{Direction, FrameId, FunctionId, MetricId, Profile, StackId, Symbols};
 
 /// A node of one [`Tree`]. Siblings have consecutive ids, largest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -79,8 +79,8 @@ struct Nodes {
 pub struct Tree {
     costs: Arc<Costs>,
     direction: Direction,
-    /// For a top-down tree: the way down, and each column's inclusive costs.
-    downward: Option<(Links, Vec<Vec<i64>>)>,
+    /// For a top-down tree: each column's inclusive costs.
+    downward: Option<Vec<Vec<i64>>>,
     nodes: RefCell<Nodes>,
     #[cfg(test)]
     pub visits: std::cell::Cell<usize>,
@@ -99,7 +99,7 @@ impl Tree {
                 stacks.accumulate(&mut totals);
                 totals
             });
-            (stacks.links(), totals.collect())
+            totals.collect()
         });
         if downward.is_none() {
             let leaves = stacks

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use super::{NodeId, Stored, Trail, Tree};
 use crate::input::{Cancelled, Progress};
-use crate::model::{Kind, Links, StackId};
+use crate::model::{Kind, StackId};
 
 /// Nodes with more stacks or children than this are opened in advance, on the worker, so that no key waits for one.
 const HEAVY: usize = 1024;
@@ -20,7 +20,7 @@ impl Tree {
         let (parent, sides, stride) =
             (nodes.stored[id.0 as usize].clone(), self.costs.sides(), self.costs.columns.len());
         let (found, sums) = match &self.downward {
-            Some((links, totals)) => self.callees(&parent, links, totals),
+            Some(totals) => self.callees(&parent, totals),
             None => self.callers(&parent, &mut nodes.trails),
         };
         let sums_of = |child: usize| &sums[child * stride..][..stride];
@@ -60,9 +60,9 @@ impl Tree {
         nodes.stored[id.0 as usize] = Stored { is_open: true, children, ..parent };
     }
 
-    fn callees(&self, parent: &Stored, links: &Links, totals: &[Vec<i64>]) -> (Vec<Stored>, Vec<i64>) {
+    fn callees(&self, parent: &Stored, totals: &[Vec<i64>]) -> (Vec<Stored>, Vec<i64>) {
         let (arena, mut sums) = (&self.costs.arena, Vec::new());
-        let found = links.children(StackId::at(parent.source.start as usize)).map(|stack| {
+        let found = arena.stacks.children(StackId::at(parent.source.start as usize)).map(|stack| {
             sums.extend(totals.iter().map(|column| column[stack.index()]));
             let (place, inferred, start) =
                 (arena.place(stack), arena.is_inferred(stack), stack.index() as u32);

@@ -1,7 +1,7 @@
 //! The `key: value` lines: which events are counted, and what their sums should be.
 
 use super::cost_line::costs;
-use crate::formats::units;
+use crate::formats::shared::units;
 use crate::model::{Builder, MetricId, Problem, Result, Unit};
 
 /// Valgrind has about twenty. Every source line costs memory for each.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::names::{Name, Names};
-use crate::formats::name_budget::NameBudget;
+use crate::formats::shared::name_budget::NameBudget;
 use crate::model::{Builder, FrameId, FunctionId, Kind, Result, Row, Site, StackId, ThreadId};
 use crate::text::decimal;
 

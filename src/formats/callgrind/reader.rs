@@ -236,5 +236,5 @@ impl Reader {
 }
 
 fn overflow() -> Problem {
-    Problem::new("a sum of its costs overflows 64 bits, which is the limit")
+    Problem::overflow(None, "a sum of its costs")
 }

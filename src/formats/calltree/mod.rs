@@ -1,19 +1,15 @@
 //! Call trees of gprofng and Oracle Developer Studio, as `-calltree` prints them and as the GUI exports them.
-//!
-//! The titles, headers and names are those of function lists too.
 
 mod guides;
-pub(super) mod header;
-pub(super) mod names;
 mod rows;
-pub(super) mod sections;
 #[cfg(test)]
 mod tests;
 
 use self::guides::Evidence;
 use self::rows::{Row, Rows};
-use self::sections::{Section, Title, sections};
-use super::printed::Scale;
+use crate::formats::shared::gprofng::names;
+use crate::formats::shared::gprofng::sections::{Section, Title, sections};
+use crate::formats::shared::printed::Scale;
 use crate::input::Report;
 use crate::model::{Builder, Direction, IndentedTree, MetricId, Problem, Result};
 use crate::text::units::counted;

@@ -1,8 +1,8 @@
 //! Finds the rows of a call tree, on their own lines or all on one.
 
-use super::header::{Cell, Header, Scope, without_scope};
-use super::sections::{Section, Title};
-use crate::formats::printed::{each_row, is_number, warn_of_one_line, words};
+use crate::formats::shared::gprofng::header::{Cell, Header, Scope, without_scope};
+use crate::formats::shared::gprofng::sections::{Section, Title};
+use crate::formats::shared::printed::{each_row, is_number, warn_of_one_line, words};
 use crate::model::{Builder, Problem, Result};
 
 const MARKER: &str = "+-";

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use crate::formats::printed::testing::{one_line, text};
+use crate::formats::shared::printed::testing::{one_line, text};
 use crate::formats::testing::{open, refusal, stacks, warnings};
 use crate::model::{Profile, StackId};
 

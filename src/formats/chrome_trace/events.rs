@@ -6,8 +6,8 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::formats::cpuprofile::Recording;
-use crate::formats::json::{self, Loose, Number, Text};
+use crate::formats::shared::json::{self, Loose, Number, Text};
+use crate::formats::shared::v8::Recording;
 use crate::model::{Problem, Result};
 
 /// An event of any phase. Times are in microseconds.

@@ -2,20 +2,17 @@
 
 mod events;
 mod sampled;
-pub(super) mod slices;
-pub(super) mod spans;
-pub(super) mod threads;
+mod threads;
 
 use std::collections::BTreeMap;
 
 use self::events::{Args, Event, Rest};
 use self::sampled::Profiles;
-use self::slices::Slices;
-use self::spans::Track;
 use self::threads::{Thread, Threads};
 use super::Options;
-use super::json::outline::Outline;
-use super::json::{MICROSECOND, overflow};
+use crate::formats::shared::json::outline::Outline;
+use crate::formats::shared::json::{MICROSECOND, overflow};
+use crate::formats::shared::spans::{Slices, Track};
 use crate::input::Input;
 use crate::model::{Builder, FrameId, Problem, Result, Site, Strings, Unit};
 use crate::text::units::counted;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::events::{Data, Rest};
 use super::threads::{Id, Thread, Threads};
-use crate::formats::cpuprofile::Recording;
-use crate::formats::cpuprofile::nodes::{CallFrame, Node, Tree};
-use crate::formats::json::{self, MICROSECOND, Number};
+use crate::formats::shared::json::{self, MICROSECOND, Number};
+use crate::formats::shared::v8::Recording;
+use crate::formats::shared::v8::nodes::{CallFrame, Node, Tree};
 use crate::model::{Builder, Result, Strings, Unit};
 
 /// Spans cover the same time as samples do, so the two cannot share a metric.

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::formats::json::{Loose, Number};
+use crate::formats::shared::json::{Loose, Number};
+use crate::formats::shared::threads::label;
 use crate::model::{Builder, Strings, ThreadId};
 use crate::text::width::cut_end;
 
@@ -60,18 +61,5 @@ impl Threads {
         let [process, name] = [self.process_names.get(&thread.pid), self.thread_names.get(&thread)]
             .map(|name| name.map_or("", String::as_str));
         builder.thread(&label(process, name, &pid, &tid))
-    }
-}
-
-/// `process: thread (pid/tid)`, without the parts that are empty or that repeat the one before.
-pub fn label(process: &str, thread: &str, pid: &str, tid: &str) -> String {
-    let join = |outer: &str, separator: &str, inner: &str| match (outer, inner) {
-        ("", only) | (only, "") => only.to_owned(),
-        _ if outer == inner => outer.to_owned(),
-        _ => format!("{outer}{separator}{inner}"),
-    };
-    match (join(process, ": ", thread), join(pid, "/", tid)) {
-        (names, ids) if names.is_empty() || ids.is_empty() => names + &ids,
-        (names, ids) => format!("{names} ({ids})"),
     }
 }

@@ -2,32 +2,25 @@
 
 use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
-use crate::formats::json::Text;
+use crate::formats::shared::json::Text;
+use crate::formats::shared::name_budget::NameBudget;
 use crate::model::{Builder, FrameId, Kind, Problem, Result, Site, StackId};
 use crate::text::decimal;
-
-/// Each frame has its names looked at, and many frames may share one long name. This bounds that work, as a
-/// multiple of the file's size.
-const MAX_TEXT_GROWTH: usize = 500;
 
 /// Builds the stacks of one file.
 #[derive(Debug)]
 pub struct StackReader<'a> {
     file: &'a File<'a>,
     sidecar: &'a Sidecar,
-    text_left: usize,
+    budget: NameBudget,
+    file_bytes: usize,
     /// Some frame in a library has an address for its name.
     pub has_unnamed: bool,
 }
 
 impl<'a> StackReader<'a> {
     pub fn new(file: &'a File<'a>, sidecar: &'a Sidecar, file_bytes: usize) -> Self {
-        StackReader {
-            file,
-            sidecar,
-            text_left: file_bytes.saturating_mul(MAX_TEXT_GROWTH),
-            has_unnamed: false,
-        }
+        StackReader { file, sidecar, budget: NameBudget::default(), file_bytes, has_unnamed: false }
     }
 
     /// The stack of each row of the stack table in `tables`, if there is one.
@@ -59,12 +52,7 @@ impl<'a> StackReader<'a> {
                 None => (site.kind, self.has_unnamed) = (Kind::Unknown, self.has_unnamed || lib.is_some()),
             }
         }
-        let left = self.text_left.checked_sub(site.name.len() + site.module.len() + site.file.len());
-        self.text_left = left.ok_or_else(|| {
-            Problem::new(format!(
-                "its frames' names add up to {MAX_TEXT_GROWTH} times its size, which is the limit"
-            ))
-        })?;
+        self.budget.spend(&site, self.file_bytes)?;
         Ok(builder.frame(site))
     }
 

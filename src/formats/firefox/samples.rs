@@ -2,8 +2,8 @@
 
 use super::frames::damaged;
 use super::tables::{Meta, SampleTable, Tables, WeightType};
-use crate::formats::chrome_trace::threads::label;
-use crate::formats::json::{self, MICROSECOND, MILLISECOND, Number, overflow};
+use crate::formats::shared::json::{self, MICROSECOND, MILLISECOND, Number, overflow};
+use crate::formats::shared::threads::label;
 use crate::model::{Builder, MetricId, Result, Row, StackId, ThreadId, Unit};
 
 /// One thread, with the stack of each row of its stack table.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::tables::Lib;
-use crate::formats::json;
+use crate::formats::shared::json;
 use crate::input::{Input, Origin};
 use crate::model::Result;
 

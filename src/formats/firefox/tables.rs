@@ -11,7 +11,7 @@ use std::fmt;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::formats::json::{Loose, Number, Text};
+use crate::formats::shared::json::{Loose, Number, Text};
 use crate::text::units::counted;
 
 /// Even an empty thread takes about a kilobyte.

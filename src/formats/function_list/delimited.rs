@@ -1,8 +1,8 @@
 //! The function list of `-printmode ,`: no title, four header rows, and every cell in quotes that are never escaped.
 
 use super::List;
-use crate::formats::calltree::header::{Cell, Header, MAX_WORDS, Scope};
-use crate::formats::printed::{Scale, each_row};
+use crate::formats::shared::gprofng::header::{Cell, Header, MAX_WORDS, Scope};
+use crate::formats::shared::printed::{Scale, each_row};
 use crate::input::Report;
 use crate::model::{Builder, Problem, Result};
 

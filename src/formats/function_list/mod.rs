@@ -4,10 +4,10 @@ mod delimited;
 #[cfg(test)]
 mod tests;
 
-use super::calltree::header::{Cell, Header, Scope};
-use super::calltree::names;
-use super::calltree::sections::{Section, Title, sections};
-use super::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
+use crate::formats::shared::gprofng::header::{Cell, Header, Scope};
+use crate::formats::shared::gprofng::names;
+use crate::formats::shared::gprofng::sections::{Section, Title, sections};
+use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
 use crate::input::Report;
 use crate::model::{Builder, FrameId, MetricId, Problem, Result, Shape, StackId};
 

@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         pair.live_blocks += 1;
-        let overflow = || Problem::at(line, "a sum of its costs overflows 64 bits, which is the limit");
+        let overflow = || Problem::overflow(line, "a sum of its costs");
         self.heap.allocate(pair.account, pair.size).ok_or_else(overflow)?;
         self.history.observe(&mut self.heap);
         self.latest = Some(number);
@@ -189,7 +189,7 @@ impl<'a> Reader<'a> {
     fn add_pair(&mut self, line: u64, fields: &[u8]) -> Result<Option<()>> {
         let mut numbers = numbers(fields);
         let size = numbers.next().flatten().map(i64::try_from).transpose();
-        let size = size.map_err(|_| Problem::at(line, "the size overflows 64 bits, which is the limit"))?;
+        let size = size.map_err(|_| Problem::overflow(line, "the size"))?;
         let stack = numbers.next().flatten().and_then(|number| self.tables.stack(number));
         let pair = size.zip(stack).map(|(size, stack)| Pair {
             account: self.heap.account(stack),

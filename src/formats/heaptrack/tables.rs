@@ -2,11 +2,9 @@
 //!
 //! A damaged definition still takes its number, or all later references would be off by one.
 
-use std::borrow::Cow;
-
 use super::numbers;
 use crate::model::{Builder, FrameId, Kind, Site, StackId, Strings};
-use crate::text::demangle::without_hash;
+use crate::text::demangle::remangled;
 use crate::text::escape::decode;
 
 const DAMAGED: Site = Site::of_kind("(damaged)", Kind::Unknown);
@@ -33,7 +31,7 @@ impl Tables {
             true => (parts.next().and_then(super::hex), parts.next().unwrap_or_default()),
             false => (Some(fields.len() as u64), fields),
         };
-        self.strings.push(self.texts.intern(&remangled(decode(text))));
+        self.strings.push(self.texts.intern(&remangled(&decode(text))));
         (length? == text.len() as u64).then_some(())
     }
 
@@ -98,17 +96,6 @@ impl Tables {
         self.work = self.work.saturating_add(frames.len());
         Some(frames.iter().rev().fold(caller, |stack, &frame| builder.push(stack, frame)))
     }
-}
-
-/// heaptrack demangles Rust's names as if they were C++, which leaves escapes such as `$LT$`. Mangled again, they
-/// are demangled properly along with all other names.
-fn remangled(name: Cow<'_, str>) -> Cow<'_, str> {
-    let has_escapes = name.contains('$') || name.contains("..");
-    if !has_escapes || without_hash(&name) == name || name.contains([' ', '<']) {
-        return name;
-    }
-    let path: String = name.split("::").map(|part| format!("{}{part}", part.len())).collect();
-    format!("_ZN{path}E").into()
 }
 
 fn numbered<T>(table: &[T], number: u64) -> Option<&T> {

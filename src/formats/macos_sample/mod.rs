@@ -120,8 +120,7 @@ struct Open {
 
 impl Tree<'_> {
     fn add(&mut self, row: Row, line: u64) -> Result<()> {
-        let count =
-            row.count.ok_or_else(|| Problem::at(line, "the count overflows 64 bits, which is the limit"))?;
+        let count = row.count.ok_or_else(|| Problem::overflow(line, "the count"))?;
         let stack = if row.is_thread() {
             self.close_from(0);
             self.thread = self.builder.thread(&row.label.split_whitespace().collect::<Vec<_>>().join(" "));

@@ -6,15 +6,13 @@
 //!     + ! 3 ???  (in libm.dylib)  load address 0x7fff69c1d000 + 0x5958  [0x7fff69c22958]
 //! ```
 
-use std::borrow::Cow;
-
 use nom::Parser;
 use nom::bytes::complete::take_while;
 use nom::character::complete::{char, digit1};
 
 use crate::model::{Builder, FrameId, Kind, Site};
 use crate::text::decimal;
-use crate::text::demangle::without_hash;
+use crate::text::demangle::remangled;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
@@ -52,7 +50,7 @@ impl<'a> Row<'a> {
         let (name, kind) = match (symbol.trim_end(), addresses.split(',').next()) {
             ("???", Some(first)) if !first.is_empty() => (format!("0x{first}").into(), Kind::Unknown),
             ("???", _) => ("???".into(), Kind::Unknown),
-            (symbol, _) => (rust_symbol(symbol), Kind::Real),
+            (symbol, _) => (remangled(symbol.split(" (.llvm.").next().unwrap_or(symbol)), Kind::Real),
         };
         builder.frame(Site {
             module: if module == "<unknown binary>" { "" } else { module },
@@ -61,18 +59,6 @@ impl<'a> Row<'a> {
             ..Site::of_kind(&name, kind)
         })
     }
-}
-
-/// `sample` demangles Rust as if it were C++, which leaves `_$LT$a..B$GT$::f::h0123456789abcdef (.llvm.1)`.
-/// Mangling that again lets the right demangler have it. Other symbols stay as they are.
-fn rust_symbol(symbol: &str) -> Cow<'_, str> {
-    let path = symbol.split_once(" (.llvm.").map_or(symbol, |(path, _)| path);
-    let is_escaped = path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.:".contains(&byte));
-    if without_hash(path) == path || !is_escaped {
-        return path.into();
-    }
-    let parts: String = path.split("::").map(|part| format!("{}{part}", part.len())).collect();
-    format!("_ZN{parts}E").into()
 }
 
 #[cfg(test)]

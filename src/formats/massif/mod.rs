@@ -13,16 +13,15 @@
 //!   n0: 5000 0x4011A2: main (demo.c:20)
 //! ```
 
-pub(super) mod label;
 mod reader;
-pub(super) mod recorder;
 #[cfg(test)]
 mod tests;
 
-use self::label::Label;
 use self::reader::Reader;
 use super::Options;
-use super::frame_cache::{FrameCache, Token};
+use crate::formats::shared::frame_cache::{FrameCache, Token};
+use crate::formats::shared::is_comment;
+use crate::formats::shared::valgrind::label::{self, Label};
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Result};
 use crate::text::decimal;
@@ -39,10 +38,6 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
     let mut reader = Reader::new(builder);
     input.scan::<Lines>(&mut reader)?;
     reader.finish()
-}
-
-fn is_comment(line: &[u8]) -> bool {
-    line.starts_with(b"#") || line.trim_ascii_start().is_empty()
 }
 
 /// The numbers of a line of a tree.

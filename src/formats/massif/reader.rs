@@ -1,8 +1,9 @@
 //! Follows a massif file from line to line, and notices what is missing from it.
 
-use super::label::Label;
-use super::recorder::{Recorder, Row, time_unit};
-use super::{Node, indentation, is_comment, node};
+use super::{Node, indentation, node};
+use crate::formats::shared::is_comment;
+use crate::formats::shared::valgrind::label::Label;
+use crate::formats::shared::valgrind::recorder::{Recorder, Row, time_unit};
 use crate::model::{Builder, Problem, Result, Snapshot};
 use crate::text::decimal;
 use crate::text::escape::decode;
@@ -130,7 +131,7 @@ impl<'a> Reader<'a> {
             }
             let parsed = decimal::whole(value.as_bytes());
             if parsed.is_none() && !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
-                return Err(Problem::at(number, format!("`{key}` overflows 64 bits, which is the limit")));
+                return Err(Problem::overflow(number, &format!("`{key}`")));
             }
             self.fields.get_or_insert((number, [None; 5])).1[at] = parsed;
         } else if key == "heap_tree" && matches!(value, "empty" | "detailed" | "peak") {

@@ -50,7 +50,7 @@ pub fn sum(allocations: &[Allocation], counter: Counter) -> Option<i64> {
 
 fn cost(value: Option<u64>, scale: u64) -> Result<i64> {
     let scaled = value.unwrap_or(0).checked_mul(scale).and_then(|scaled| i64::try_from(scaled).ok());
-    scaled.ok_or_else(|| Problem::new("a counter overflows 64 bits, which is the limit"))
+    scaled.ok_or_else(|| Problem::overflow(None, "a counter"))
 }
 
 /// Adds a metric for each counter that the file has.

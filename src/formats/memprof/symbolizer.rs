@@ -3,15 +3,19 @@
 use addr2line::{Context, gimli};
 use foldhash::HashMap;
 
-use super::binary::{Binary, DebugInfo, Slice, Symbol, hex};
+use super::binary::{Binary, DebugInfo, Dwarf, Slice, Symbol, hex};
 use super::cursor::words;
 use super::names::canonical;
 use crate::model::{Builder, FrameId, Kind, Result, Site, StackId};
 use crate::text::escape::decode;
+use crate::text::units::counted;
 
 /// The sources of the allocator's interceptors, whose frames LLVM drops.
 const RUNTIME_FILES: [&str; 3] =
     ["memprof_malloc_linux.cpp", "memprof_interceptors.cpp", "memprof_new_delete.cpp"];
+
+/// addr2line recurses over inlined functions, so deeper entries could overflow the stack.
+const MAX_NESTING: isize = 1000;
 
 const LINES_WITHOUT_FUNCTION: &str = "a frame is left out, as llvm-profdata does, because the debug information has \
     its line but not its function: build with -fdebug-info-for-profiling and without -gsplit-dwarf";
@@ -166,8 +170,29 @@ impl<'a> Source<'a> {
             symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
             return Ok(Source::Symbols(symbols));
         }
+        if is_too_deep(&dwarf) {
+            let limit = counted(MAX_NESTING as usize, "level");
+            return Err(binary.unusable(format!(
+                "its debug information is nested deeper than {limit}, which is the limit"
+            )));
+        }
         Context::from_dwarf(dwarf).map(Source::Dwarf).map_err(|error| binary.unusable(error))
     }
+}
+
+/// A unit that cannot be read to its end is not looked into by addr2line either.
+fn is_too_deep(dwarf: &Dwarf) -> bool {
+    let unit_is_too_deep = |header: gimli::UnitHeader<Slice>| -> gimli::Result<bool> {
+        let abbreviations = dwarf.abbreviations(&header)?;
+        let mut entries = header.entries_raw(&abbreviations, None)?;
+        while !entries.is_empty() && entries.next_depth() <= MAX_NESTING {
+            if let Some(abbreviation) = entries.read_abbreviation()? {
+                entries.skip_attributes(abbreviation.attributes())?;
+            }
+        }
+        Ok(!entries.is_empty())
+    };
+    dwarf.units().map_while(Result::ok).any(|header| unit_is_too_deep(header) == Ok(true))
 }
 
 /// The last of the sorted `items` that starts at or before `address`.
@@ -185,4 +210,26 @@ fn mismatch(binary: &Binary, build_id: &[u8], segments: &[Segment]) -> String {
          profiled executable is {profiled}",
         binary.name()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether one unit of DWARF 4 is too deep, which holds this many inlined functions one inside another.
+    fn is_refused(depth: usize) -> bool {
+        let abbreviations = [1, gimli::DW_TAG_inlined_subroutine.0 as u8, 1, 0, 0, 0];
+        let unit = [&[4, 0, 0, 0, 0, 0, 8][..], &vec![1; depth], &vec![0; depth]].concat();
+        let info = [&(unit.len() as u32).to_le_bytes()[..], &unit].concat();
+        is_too_deep(&Dwarf {
+            debug_abbrev: Slice::new(&abbreviations, gimli::LittleEndian).into(),
+            debug_info: Slice::new(&info, gimli::LittleEndian).into(),
+            ..Dwarf::default()
+        })
+    }
+
+    #[test]
+    fn nesting_that_would_overflow_the_stack_is_refused() {
+        assert_eq!([1000, 1001, 1_000_000].map(is_refused), [false, true, true]);
+    }
 }

@@ -9,8 +9,8 @@ use nom::combinator::{eof, opt, peek};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-use super::super::massif::label;
-use super::super::massif::recorder::time_unit;
+use crate::formats::shared::valgrind::label;
+use crate::formats::shared::valgrind::recorder::time_unit;
 use crate::model::{Snapshot, TimeUnit};
 use crate::text::decimal;
 

@@ -19,9 +19,9 @@ mod tree;
 
 use self::entries::{Branch, Entry, Found};
 use self::header::Header;
-use super::frame_cache::FrameCache;
-use super::massif::label::{self, Label};
-use super::massif::recorder::{Recorder, Row};
+use crate::formats::shared::frame_cache::FrameCache;
+use crate::formats::shared::valgrind::label::{self, Label};
+use crate::formats::shared::valgrind::recorder::{Recorder, Row};
 use crate::input::Report;
 use crate::model::{Builder, MAX_DEPTH, Problem, Result, TimeUnit};
 

@@ -13,8 +13,8 @@
 //! The cases collide for `b <= 2`. A beam search follows the readings that the bytes allow, and takes the one in
 //! which the fewest rows differ from the sum of their children.
 
-use super::super::massif::label::is_pruned;
 use super::entries::Branch;
+use crate::formats::shared::valgrind::label::is_pruned;
 
 /// How many readings are followed at once. Bounding them keeps the search linear.
 const BEAM: usize = 16;

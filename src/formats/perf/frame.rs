@@ -77,7 +77,7 @@ pub fn site(key: &str) -> Site<'_> {
         ("", _) => (address, Kind::Unknown),
         _ => (symbol, Kind::Real),
     };
-    let (file, line) = place(source.trim_end_matches(INLINED).trim()).unwrap_or_default();
+    let (file, line) = place(source.strip_suffix(INLINED).unwrap_or(source).trim()).unwrap_or_default();
     Site { name, module: if inlined { host_module } else { module }, file, line, inlined, kind }
 }
 

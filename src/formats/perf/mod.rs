@@ -3,6 +3,7 @@
 mod data;
 mod frame;
 mod header;
+mod known_lines;
 mod records;
 mod scanner;
 mod script;
@@ -15,7 +16,7 @@ use self::frame::{ADDRESS_WIDTH, Frame};
 use self::header::Header;
 use self::records::{Record, Records};
 use super::Options;
-use crate::input::{Input, after_last_line, lines};
+use crate::input::{Input, after_last_line, is_one_line, lines};
 use crate::model::{Builder, Problem, Result};
 
 /// How many records decide whether a text is perf's.
@@ -39,9 +40,13 @@ pub fn detect(head: &[u8]) -> bool {
     samples > 0 && samples >= others
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     if data::detect(input.head()) {
         data::read(Command::new("perf"), input, builder)
+    } else if options.format.is_none() && is_joined_samples(input.head()) {
+        Err(Problem::new(
+            "it looks like the output of `perf script` that lost its line breaks; open the original",
+        ))
     } else if script::read(input, builder)? == 0 {
         Err(Problem::new(
             "it holds no whole sample of `perf script`: a line `COMM TID TIME: PERIOD EVENT:` and its frames",
@@ -49,6 +54,12 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
     } else {
         Ok(())
     }
+}
+
+/// Whether one line names several modules, as `(/lib/libc.so)`, and so would pass for a single sample.
+fn is_joined_samples(head: &[u8]) -> bool {
+    let is_module = |word: &&[u8]| word.starts_with(b"(/") || word.starts_with(b"([");
+    is_one_line(head) && head.split(|&byte| byte == b' ').filter(is_module).nth(1).is_some()
 }
 
 /// The records at the start of an input, whose last line may be cut.

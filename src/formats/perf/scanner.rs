@@ -4,16 +4,14 @@ use std::ops::Range;
 
 use super::frame::{Frame, site};
 use super::header::Header;
+use super::known_lines::KnownLines;
 use super::records::{Record, Records, boundary};
 use super::script::{Event, Heading, Reader};
-use crate::formats::frame_cache::{FrameCache, Token};
+use crate::formats::shared::frame_cache::{FrameCache, Token};
 use crate::input::{Chunk, Scanner};
 use crate::model::{FrameId, MAX_DEPTH, Result, StackId, ThreadId};
 use crate::text::decimal;
 use crate::text::escape::decode;
-
-/// Bounds the memory of [`Samples::scan_plain`], which follows addresses rather than functions.
-const MAX_PLAIN_LINES: usize = 250_000;
 
 #[derive(Debug)]
 pub struct Sample {
@@ -33,33 +31,42 @@ enum Item {
     Warning(&'static str),
 }
 
+/// A frame of a sample.
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    Known(FrameId),
+    /// By its position in [`Samples::tokens`].
+    New(u32),
+}
+
 #[derive(Debug, Default)]
 pub struct Samples {
+    /// As of the last merge.
+    known: KnownLines,
+    /// A chunk has had a line that means nothing on its own, so that [`Samples::scan_plain`] is not worth trying.
+    has_inlining: bool,
     frames: FrameCache<FrameId>,
-    /// Whole lines of frames; see [`Samples::scan_plain`].
-    lines: FrameCache<FrameId>,
-    has_given_up: bool,
-    /// `stacks` holds tokens of `lines`, not of `frames`.
-    is_plain: bool,
-    /// The keys of a chunk's frames one after another, and where each ends.
-    keys: Vec<u8>,
-    key_ends: Vec<usize>,
     threads: FrameCache<ThreadId>,
     /// For samples without a period, and for those with one.
     events: [FrameCache<Option<Event>>; 2],
     /// Each after its line.
     items: Vec<(u64, Item)>,
     /// The frames of all samples, outermost first.
-    stacks: Vec<Token>,
+    stacks: Vec<Step>,
+    /// The keys of the frames that are not known, one after another; where each ends; and its token.
+    keys: Vec<u8>,
+    key_ends: Vec<usize>,
+    tokens: Vec<Token>,
+    /// In a plain chunk, where the line of each of those frames is.
+    new_lines: Vec<Range<usize>>,
 }
 
 impl Samples {
     /// Takes a chunk that holds only timed headers, each with a call chain in which nothing is inlined, as perf
-    /// writes by default. The same few return addresses then make up most lines, so each distinct line is parsed
-    /// once. Returns `None` for any other chunk.
+    /// writes by default. Only lines that are not known are parsed. Returns `None` for any other chunk.
     fn scan_plain(&mut self, chunk: &Chunk) -> Option<()> {
-        (!self.has_given_up && self.lines.count() < MAX_PLAIN_LINES).then_some(())?;
-        let (mut frames, mut lines) = (Vec::new(), chunk.lines());
+        (!self.has_inlining).then_some(())?;
+        let (mut frames, mut lines) = (Vec::with_capacity(self.stacks.capacity()), chunk.lines());
         while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
             let is_sample = |header: &Header| header.time.is_some() && !header.period.is_empty();
             let header = Header::parse(line)
@@ -73,12 +80,50 @@ impl Samples {
             let item = self.item(Some(header), start..frames.len());
             self.items.push((number, item));
         }
-        let known = self.lines.count();
-        self.lines.tokens(&frames, &mut self.stacks);
-        // A line is checked only when it is new, so after one that fails the cache cannot be trusted.
-        self.has_given_up =
-            self.lines.since(known).any(|line| Frame::parse(line).is_none_or(|frame| frame.is_inlined()));
-        (!self.has_given_up).then_some(())
+        let mut found = Vec::with_capacity(frames.len());
+        self.known.find(&frames, &mut found);
+        for (line, known) in frames.into_iter().zip(found) {
+            if let Some(frame) = known {
+                self.stacks.push(Step::Known(frame));
+                continue;
+            }
+            self.stacks.push(Step::New(self.key_ends.len() as u32));
+            let frame = Frame::parse(line)?;
+            self.has_inlining = frame.is_inlined();
+            (!self.has_inlining).then(|| frame.write_key(None, &mut self.keys))?;
+            self.key_ends.push(self.keys.len());
+            let start = line.as_ptr().addr() - chunk.bytes().as_ptr().addr();
+            self.new_lines.push(start..start + line.len());
+        }
+        Some(())
+    }
+
+    fn scan_any(&mut self, chunk: &Chunk) {
+        let mut records = Records::new(chunk.lines());
+        while let Some((line, record)) = records.next() {
+            let item = match record {
+                Record::Sample(header) => self.sample(header, &records.frames),
+                Record::Comment(text) => Item::Comment(decode(text).into_owned()),
+                Record::Lost => Item::Warning(
+                    "perf lost samples here, so costs are too low; record with a lower -F or a larger -m",
+                ),
+                Record::Unreadable => Item::Warning(
+                    "skipped: expected a sample, `COMM TID TIME: PERIOD EVENT:`, or a frame of one, \
+                     `ADDRESS SYMBOL (MODULE)`",
+                ),
+            };
+            self.items.push((line, item));
+        }
+        self.stacks.extend((0..self.key_ends.len() as u32).map(Step::New));
+    }
+
+    fn clear(&mut self) {
+        self.items.clear();
+        self.stacks.clear();
+        self.tokens.clear();
+        self.keys.clear();
+        self.key_ends.clear();
+        self.new_lines.clear();
     }
 
     fn sample(&mut self, header: Option<Header>, frames: &[Frame]) -> Item {
@@ -114,17 +159,12 @@ impl Samples {
 
     fn merge_sample(&mut self, line: u64, sample: &Sample, reader: &mut Reader) {
         let mut stack = StackId::ROOT;
-        for &token in &self.stacks[sample.frames.clone()] {
-            let mut of_key = |key: &[u8]| reader.builder.frame(site(&decode(key)));
-            let frame = match self.is_plain {
-                true => self.lines.resolve(token, |line| {
-                    self.keys.clear();
-                    if let Some(frame) = Frame::parse(line) {
-                        frame.write_key(None, &mut self.keys);
-                    }
-                    of_key(&self.keys)
-                }),
-                false => self.frames.resolve(token, of_key),
+        for &step in &self.stacks[sample.frames.clone()] {
+            let frame = match step {
+                Step::Known(frame) => frame,
+                Step::New(at) => self
+                    .frames
+                    .resolve(self.tokens[at as usize], |key| reader.builder.frame(site(&decode(key)))),
             };
             stack = reader.builder.push(stack, frame);
         }
@@ -146,33 +186,15 @@ impl Scanner for Samples {
     }
 
     fn scan(&mut self, chunk: &Chunk) {
-        self.stacks.clear();
-        self.is_plain = self.scan_plain(chunk).is_some();
-        if self.is_plain {
-            return;
-        }
-        self.items.clear();
-        self.stacks.clear();
-        self.keys.clear();
-        let mut records = Records::new(chunk.lines());
-        while let Some((line, record)) = records.next() {
-            let item = match record {
-                Record::Sample(header) => self.sample(header, &records.frames),
-                Record::Comment(text) => Item::Comment(decode(text).into_owned()),
-                Record::Lost => Item::Warning(
-                    "perf lost samples here, so costs are too low; record with a lower -F or a larger -m",
-                ),
-                Record::Unreadable => Item::Warning(
-                    "skipped: expected a sample, `COMM TID TIME: PERIOD EVENT:`, or a frame of one, \
-                     `ADDRESS SYMBOL (MODULE)`",
-                ),
-            };
-            self.items.push((line, item));
+        self.clear();
+        if self.scan_plain(chunk).is_none() {
+            self.clear();
+            self.scan_any(chunk);
         }
         let mut start = 0;
         let keys: Vec<&[u8]> =
             self.key_ends.drain(..).map(|end| &self.keys[std::mem::replace(&mut start, end)..end]).collect();
-        self.frames.tokens(&keys, &mut self.stacks);
+        self.frames.tokens(&keys, &mut self.tokens);
     }
 
     fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
@@ -195,6 +217,12 @@ impl Scanner for Samples {
             }
         }
         self.items = items;
+        for (line, &token) in self.new_lines.drain(..).zip(&self.tokens) {
+            if let Some(frame) = self.frames.meaning(token) {
+                reader.known.add(&chunk.bytes()[line], frame);
+            }
+        }
+        self.known.clone_from(&reader.known);
         reader.builder.check()
     }
 }

@@ -2,10 +2,11 @@
 
 use super::frame::{Frame, is_source};
 use super::header::Header;
+use super::known_lines::KnownLines;
 use super::records::Record;
 use super::scanner::{Sample, Samples};
 use crate::input::{Input, lines};
-use crate::model::{Builder, Kind, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::escape::decode;
 
 /// Lines of `--header` that are about the layout of perf.data, not about the run.
@@ -56,6 +57,7 @@ impl Heading {
 
 pub struct Reader<'a> {
     pub builder: &'a mut Builder,
+    pub known: KnownLines,
     events: Vec<Event>,
     samples: MetricId,
     pub heading: Heading,
@@ -71,6 +73,7 @@ impl<'a> Reader<'a> {
         let (events, samples) = Default::default();
         let mut reader = Reader {
             builder,
+            known: KnownLines::default(),
             events,
             samples,
             heading: Heading::None,
@@ -133,9 +136,7 @@ impl<'a> Reader<'a> {
             ),
             None => {}
         }
-        let symbols = self.builder.symbols();
-        let innermost = self.builder.stacks().frames(stack).next().map(|frame| symbols.function_of(frame));
-        self.unnamed += u64::from(innermost.is_some_and(|function| symbols.kind(function) == Kind::Unknown));
+        self.unnamed += u64::from(self.builder.ends_unnamed(stack));
         self.count += 1;
     }
 

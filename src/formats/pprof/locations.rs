@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::prune::Pruner;
 use super::tables::Tables;
 use super::wire::{Value, fields, numbers};
-use crate::formats::name_budget::NameBudget;
+use crate::formats::shared::name_budget::NameBudget;
 use crate::model::{Builder, FrameId, Kind, Result, Site, StackId};
 
 /// The field of `Location` that holds its lines, innermost first.

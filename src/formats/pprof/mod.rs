@@ -12,7 +12,8 @@ mod wire;
 use self::samples::Column;
 use self::tables::{Tables, ValueType, field};
 use self::wire::{Fault, Value, fields};
-use super::{Options, units};
+use super::Options;
+use crate::formats::shared::units;
 use crate::input::Input;
 use crate::model::{Builder, Direction, MetricId, Problem, Result, Unit};
 

@@ -6,7 +6,7 @@ use super::locations::Locations;
 use super::tables::{Tables, field};
 use super::wire::{self, Fault, Value, fields, numbers};
 use crate::input::Progress;
-use crate::model::{Builder, Kind, MetricId, Problem, Result, StackId, ThreadId};
+use crate::model::{Builder, MetricId, Problem, Result, StackId, ThreadId};
 
 const LOCATION_ID: u64 = 1;
 const VALUE: u64 = 2;
@@ -140,13 +140,10 @@ pub fn read<'a>(
         let row = builder.sample(stack, thread, None);
         for (&(metric, factor), &value) in columns.iter().zip(&sample.values) {
             let value = (value as i64).checked_mul(factor);
-            let value = value.ok_or_else(|| Problem::new("a value overflows 64 bits, which is the limit"))?;
+            let value = value.ok_or_else(|| Problem::overflow(None, "a value"))?;
             builder.add(row, metric, value);
         }
-        let innermost =
-            builder.stacks().frames(stack).next().map(|frame| builder.symbols().function_of(frame));
-        unnamed +=
-            u64::from(innermost.is_some_and(|function| builder.symbols().kind(function) == Kind::Unknown));
+        unnamed += u64::from(builder.ends_unnamed(stack));
         count += 1;
     }
     if count == 0 {

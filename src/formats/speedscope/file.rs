@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 
-use crate::formats::json::{Loose, Number, Text};
+use crate::formats::shared::json::{Loose, Number, Text};
 use crate::model::{FrameId, StackId, StacksBuilder};
 
 #[derive(Debug, Deserialize)]

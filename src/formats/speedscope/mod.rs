@@ -4,10 +4,9 @@ mod file;
 
 use self::file::{Event, EventKind, File, Profile, ProfileKind, ValueUnit};
 use super::Options;
-use super::chrome_trace::slices::Slices;
-use super::chrome_trace::spans::Track;
-use super::json::outline::Outline;
-use super::json::{self, Number, overflow};
+use crate::formats::shared::json::outline::Outline;
+use crate::formats::shared::json::{self, Number, overflow};
+use crate::formats::shared::spans::{Slices, Track};
 use crate::input::Input;
 use crate::model::{Builder, FrameId, MetricId, Problem, Result, Site, StackId, ThreadId, Unit};
 use crate::text::units::counted;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::header::LABELS;
-use crate::formats::printed::{is_number, words};
+use crate::formats::shared::printed::{is_number, words};
 
 /// A row's cells, up to where it ends. The first keeps its indentation.
 pub type Cells<'a> = Vec<Cow<'a, str>>;

@@ -2,7 +2,7 @@
 
 use super::cells::Cells;
 use super::header::LABELS;
-use crate::formats::printed::Scale;
+use crate::formats::shared::printed::Scale;
 use crate::model::{Builder, MetricId};
 
 /// Words in the names of figures that do not add up.

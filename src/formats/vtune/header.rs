@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cells::{Layout, delimited};
-use crate::formats::printed::words;
+use crate::formats::shared::printed::words;
 
 /// The columns that name what a row is about. Where one starts like another, the longer is first.
 pub const LABELS: &[&str] = &[

@@ -3,7 +3,7 @@
 use super::cells::{Cells, broken_up};
 use super::columns::{Column, Scope};
 use super::header::Header;
-use crate::formats::printed::{NAME_LOST, Scale, each_row, warn_of_one_line};
+use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, warn_of_one_line};
 use crate::model::{Builder, FrameId, Kind, MetricId, Problem, Result, Site};
 
 /// The last row of a summary, which holds the cost of all other functions.

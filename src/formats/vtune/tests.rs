@@ -1,4 +1,4 @@
-use crate::formats::printed::testing::{one_line, stated, text};
+use crate::formats::shared::printed::testing::{one_line, stated, text};
 use crate::formats::testing::{open, refusal, stacks, warnings};
 use crate::model::{Profile, Shape};
 

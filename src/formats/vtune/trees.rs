@@ -2,7 +2,7 @@
 
 use super::columns::Scope;
 use super::table::{Row, Table, lost_layout};
-use crate::formats::printed::Scale;
+use crate::formats::shared::printed::Scale;
 use crate::model::{Builder, Direction, FrameId, IndentedTree, MetricId, Result, StackId};
 
 /// Reads a tree whose depth is its indentation. `Self` columns are summed; a `Total` column counts only without one.

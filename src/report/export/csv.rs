@@ -23,8 +23,8 @@ pub struct Csv {
 pub fn prepare(job: &mut Job) -> Result<Csv, Cancelled> {
     let costs = function_costs(job.profile, job.query, job.progress)?;
     job.warn_about(&costs);
-    if costs.without_stack() != 0 {
-        let cost = costs.unit().exact(costs.without_stack());
+    if costs.frameless() != 0 {
+        let cost = costs.unit().exact(costs.frameless());
         job.warn(format!("{cost} of the total has an empty stack, and so is in no row"));
     }
     let table = Csv {

@@ -3,7 +3,7 @@
 mod binary;
 mod json;
 mod printed;
-mod text;
+pub mod text;
 mod tree;
 
 use std::io::{self, Write};

@@ -7,10 +7,15 @@ use super::{PERIOD, Tree, join};
 
 /// Sorted if a stack has one sample. Otherwise each sample has its own line, in random order.
 pub fn folded(tree: &Tree, out: &mut dyn Write) -> Result<u64> {
+    folded_with("100", tree, out)
+}
+
+/// Each line ends in `counts`, of which the last is 100. Two make two metrics.
+pub fn folded_with(counts: &str, tree: &Tree, out: &mut dyn Write) -> Result<u64> {
     let leaves = if tree.repeats == 1 { tree.leaves().map(|(at, _)| at).collect() } else { tree.samples() };
     for leaf in leaves {
         join(out, ";", tree.stack(leaf).iter().rev(), |out, &id| out.write_all(tree.names[id].as_bytes()))?;
-        writeln!(out, " 100")?;
+        writeln!(out, " {counts}")?;
     }
     Ok(tree.total() * 100)
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use crate::formats::json::Text;
+use crate::formats::shared::json::Text;
 use crate::model::{Builder, Problem, Result, Site, StackId};
 use crate::text::escape::decode;
 

@@ -3,7 +3,7 @@
 use memchr::{memchr_iter, memmem};
 
 use super::header::opens_column;
-use crate::formats::printed::words;
+use crate::formats::shared::printed::words;
 
 /// The exported title, up to its metric, is shorter than this.
 const MAX_TITLE: usize = 200;

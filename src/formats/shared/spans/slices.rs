@@ -1,6 +1,6 @@
 //! Turns stretches of time into samples.
 
-use super::spans::{Stretch, Track};
+use super::{Stretch, Track};
 use crate::model::{Builder, MetricId, ThreadId};
 
 /// How often one thread's time is cut at most, and that of all threads together.

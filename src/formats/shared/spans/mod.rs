@@ -1,9 +1,12 @@
 //! From the spans of one thread, in any order, to the stack that was running at each moment.
 
+mod slices;
+
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
+pub use self::slices::Slices;
 use crate::model::{Builder, FrameId, StackId};
 
 /// A frame that was on the stack from `start` until `end`.

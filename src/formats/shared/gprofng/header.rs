@@ -7,7 +7,7 @@
 //! ```
 
 use super::sections::Section;
-use crate::formats::printed::{Scale, is_number, words};
+use crate::formats::shared::printed::{Scale, is_number, words};
 use crate::model::{Builder, MetricId, Problem, Result};
 
 /// The most lines of a header, with that of the experiments' names.

@@ -1,6 +1,6 @@
 //! Function names as gprofng prints them.
 
-use crate::formats::printed::NAME_LOST;
+use crate::formats::shared::printed::NAME_LOST;
 use crate::model::{Kind, Site};
 
 /// Whether the first row of a table stands for the whole profile. Its name looks like a tag, and so may be gone.

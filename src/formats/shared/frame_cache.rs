@@ -8,7 +8,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 /// About as many waits for memory as a core can have under way.
-const BATCH: usize = 32;
+pub const BATCH: usize = 32;
 const CACHE_LINE: usize = 64;
 
 /// A spelling that a [`FrameCache`] has seen.
@@ -85,16 +85,6 @@ impl<T: Copy> FrameCache<T> {
         black_box(tokens.iter().filter(|token| self.meanings[token.0 as usize].is_some()).count());
     }
 
-    /// How many spellings it has seen.
-    pub fn count(&self) -> usize {
-        self.spellings.len()
-    }
-
-    /// The spellings after the first `count`.
-    pub fn since(&self, count: usize) -> impl Iterator<Item = &[u8]> {
-        self.spellings[count..].iter().map(|entry| &self.text[entry.span()])
-    }
-
     fn find_or_add(&mut self, raw: &[u8], hash: u64) -> Token {
         let FrameCache { text, table, hasher, spellings, meanings } = self;
         if let Some(entry) = table.find(hash, |entry| text[entry.span()] == *raw) {
@@ -106,6 +96,11 @@ impl<T: Copy> FrameCache<T> {
         spellings.push(entry);
         meanings.push(None);
         Token(entry.number)
+    }
+
+    /// `None` until it is resolved.
+    pub fn meaning(&self, Token(number): Token) -> Option<T> {
+        self.meanings[number as usize]
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use std::ops::Deref;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::model::{Builder, MetricId, Problem, Result, Unit};
+use crate::model::{Builder, MetricId, Problem, Result, Unit, ensure_room};
 use crate::text::escape::decode;
 
 /// Nanoseconds in a microsecond.
@@ -20,7 +20,14 @@ pub const MILLISECOND: i64 = 1_000_000;
 
 /// Reads a whole document. `what` names its kind in errors: `a speedscope file`.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8], what: &str) -> Result<T> {
+    ensure_room_for(text)?;
     serde_json::from_slice(text).map_err(|error| problem(&error, what))
+}
+
+/// Fails if there is no memory for about as many values and objects as the document has.
+pub fn ensure_room_for(text: &[u8]) -> Result<()> {
+    let count = |byte| memchr::memchr_iter(byte, text).count();
+    ensure_room(count(b',').saturating_mul(8).saturating_add(count(b'{').saturating_mul(160)))
 }
 
 /// Says where and why the text is not `what` it was taken for.
@@ -39,7 +46,7 @@ pub fn problem(error: &serde_json::Error, what: &str) -> Problem {
 
 /// The error for a time or a cost that is out of range.
 pub fn overflow() -> Problem {
-    Problem::new("a time or a weight overflows 64 bits, which is the limit")
+    Problem::overflow(None, "a time or a weight")
 }
 
 /// A string that may hold bytes that are not UTF-8, or half of a surrogate pair. `null` is empty.
