@@ -20,7 +20,7 @@ use crate::text::escape::visible;
 
 /// Runs proftui with the arguments of this process.
 pub fn main() -> ExitCode {
-    let matches = Arguments::command().get_matches();
+    let matches = Arguments::command().try_get_matches().unwrap_or_else(|error| defused(error).exit());
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     // More threads gain nothing here, and each costs address space. If this fails, rayon tries again when needed.
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
@@ -34,6 +34,13 @@ pub fn main() -> ExitCode {
             ExitCode::from(failure.status())
         }
     }
+}
+
+/// clap quotes an argument as it is, and `proftui *` can make one of a stranger's file name.
+fn defused(error: clap::Error) -> clap::Error {
+    let shown = std::env::args_os().map(|argument| escape::path(argument.as_ref()));
+    let vague = || clap::Error::new(error.kind()).with_cmd(&Arguments::command());
+    Arguments::command().try_get_matches_from(shown).err().unwrap_or_else(vague)
 }
 
 fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Failure> {
