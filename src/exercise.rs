@@ -35,6 +35,7 @@ pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
 
 /// `variety` picks among the queries, so that each input tries a few and all inputs together try them all.
 fn question(profile: &Arc<Profile>, variety: usize) {
+    profile.symbols.functions().for_each(|function| assert_is_text(profile.symbols.short_name(function)));
     let plain = Query::new(profile);
     let baseline = Baseline {
         profile: Arc::clone(profile),

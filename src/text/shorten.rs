@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::width::{cut_end, cut_start, head};
 
+const MAX_UNCLOSED: usize = 8;
+
 /// A symbol without its return type, arguments, template parameters and Java package.
 pub fn short_name(name: &str) -> String {
     if name.starts_with(['(', '[']) && !name.starts_with("(anonymous namespace)")
@@ -16,18 +18,25 @@ pub fn short_name(name: &str) -> String {
         short.push_str(owner);
         rest = after;
     }
-    let mut is_signature = false;
+    let (mut is_signature, mut unclosed) = (false, 0);
+    // Each bracket that never closes costs a search to the end, so only a few are passed over.
+    let mut group_or_bracket = |rest: &str| {
+        group_length(rest).unwrap_or_else(|| {
+            unclosed += 1;
+            if unclosed > MAX_UNCLOSED { rest.len() } else { 1 }
+        })
+    };
     while let Some(character) = rest.chars().next() {
         let kept = match character {
             'o' if rest.starts_with("operator") => operator_length(rest),
             '{' => group_length(rest).unwrap_or(rest.len()),
-            '(' if short.ends_with('.') => group_length(rest).unwrap_or(1), // Go: `main.(*Index).Add`
+            '(' if short.ends_with('.') => group_or_bracket(rest), // Go: `main.(*Index).Add`
             '(' if rest.starts_with("(anonymous namespace)::") => {
                 rest = &rest["(anonymous namespace)::".len()..];
                 continue;
             }
             // A bracket that opens a word is a name, as in `Foo.<init>` and `<module>`.
-            '<' if short.is_empty() || short.ends_with(['.', ' ']) => group_length(rest).unwrap_or(1),
+            '<' if short.is_empty() || short.ends_with(['.', ' ']) => group_or_bracket(rest),
             '(' | '<' if !short.ends_with(' ') => {
                 let Some(length) = group_length(rest) else { break };
                 rest = &rest[length..];
@@ -181,6 +190,13 @@ mod tests {
     fn a_name_that_is_too_long_loses_whole_scopes_first() {
         let fitted = [30, 20, 9, 6].map(|cells| fit_name("linalg::GaussSeidel::relax_row", cells, false));
         assert_eq!(fitted, ["linalg::GaussSeidel::relax_row", "…relax_row", "relax_row", "…x_row"]);
+    }
+
+    #[test]
+    fn a_million_brackets_that_never_close_stay() {
+        for name in [". <", "a.("].map(|part| part.repeat(1_000_000)) {
+            assert!(short_name(&name) == name);
+        }
     }
 
     #[test]
