@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::costs::{Column, Cost, Costs, Figures};
+use super::tallies::tallies;
 use super::weigh::Sieve;
 use super::{Grouping, Query};
-use crate::model::{Direction, FunctionId, Kind, Mean, MetricId, Profile, StackId, Symbols, Unit, Visit};
+use crate::model::{Direction, FunctionId, Kind, Mean, MetricId, Profile, StackId, Symbols, Unit};
 use crate::text::shorten::file_name;
 use crate::text::units::significant;
 
@@ -74,22 +75,18 @@ pub struct FunctionTable {
 
 impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
-        let mut sides = costs.sides().iter().map(|column| by_function(costs, column));
-        let (new, old) = (sides.next().unwrap_or_default(), sides.next().unwrap_or_default());
+        let sides: Vec<_> = costs.sides().iter().map(|column| by_function(costs, column)).collect();
         let has_cost = |cost: &Cost| cost.own.unwrap_or(0) != 0 || cost.total.unwrap_or(0) != 0;
-        let rows = costs.symbols().functions().filter_map(|function| {
-            let [new, old] = [&new, &old].map(|side| side.get(function.index()).copied().unwrap_or_default());
+        let mut rows = Vec::with_capacity(costs.symbols().function_count());
+        rows.extend(costs.symbols().functions().filter_map(|function| {
+            let [new, old] =
+                [0, 1].map(|side| sides.get(side).map_or_else(Cost::default, |cost| cost(function)));
             (has_cost(&new) || has_cost(&old))
                 .then_some(FunctionRow { function, figures: Figures { new, old } })
-        });
+        }));
         let bound = |column: &Column| if column.is_partial { i64::MAX } else { column.settle(column.pruned) };
         let bounds = costs.is_comparison().then(|| [0, 1].map(|side| bound(&costs.columns[side])));
-        FunctionTable {
-            symbols: Arc::clone(costs.symbols()),
-            rows: rows.collect(),
-            extras: Vec::new(),
-            bounds,
-        }
+        FunctionTable { symbols: Arc::clone(costs.symbols()), rows, extras: Vec::new(), bounds }
     }
 
     /// Adds the profile's call counts, its other metrics, its means and its ratios.
@@ -223,28 +220,9 @@ fn calls(profile: &Profile) -> Option<Extra> {
     extra.values.iter().any(|count| count.is_finite()).then_some(extra)
 }
 
-fn by_function(costs: &Costs, column: &Column) -> Vec<Cost> {
-    /// While a function is on the stack, `total` is short of the costs walked before it was entered.
-    #[derive(Clone, Copy, Default)]
-    struct Tally {
-        own: i64,
-        total: i64,
-        active: u32,
-    }
-    let (mut tallies, mut walked) = (vec![Tally::default(); costs.symbols().function_count()], 0i64);
-    for visit in costs.arena.stacks.walk() {
-        let (Visit::Enter(stack) | Visit::Leave(stack)) = visit;
-        let tally = &mut tallies[costs.arena.function(stack).index()];
-        if visit == Visit::Enter(stack) {
-            tally.total = tally.total.wrapping_sub(if tally.active == 0 { walked } else { 0 });
-            tally.active += 1;
-            tally.own += column.own[stack.index()];
-            walked += column.own[stack.index()];
-        } else {
-            tally.active -= 1;
-            tally.total = tally.total.wrapping_add(if tally.active == 0 { walked } else { 0 });
-        }
-    }
+/// The costs of each function in one column.
+fn by_function(costs: &Costs, column: &Column) -> impl Fn(FunctionId) -> Cost {
+    let tallies = tallies(&costs.arena, &column.own);
 
     // What is absent from one side of a comparison is unknown if that side may have pruned it. A bottom-up tree
     // hides self costs only in the pruned rows of its first level.
@@ -255,7 +233,8 @@ fn by_function(costs: &Costs, column: &Column) -> Vec<Cost> {
     let hides_own =
         hides_total && (column.is_partial || pruned_own || column.pruned_in == Direction::TopDown);
     let stated = &column.metric.stated_totals;
-    let cost = |(function, tally): (FunctionId, Tally)| {
+    move |function| {
+        let tally = tallies[function.index()];
         let could_hide = column.is_partial || !is_pruned(function);
         let absent = tally.total == 0 && could_hide && !stated.contains_key(&function);
         let total = match stated.get(&function) {
@@ -268,6 +247,5 @@ fn by_function(costs: &Costs, column: &Column) -> Vec<Cost> {
             own: own_is_known.then(|| column.settle(tally.own)),
             total: total.filter(|_| !(hides_total && absent)).map(|sum| column.settle(sum)),
         }
-    };
-    costs.symbols().functions().zip(tallies.iter().copied()).map(cost).collect()
+    }
 }

@@ -24,6 +24,7 @@ mod search;
 mod shape;
 mod source;
 mod stack_costs;
+mod tallies;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]

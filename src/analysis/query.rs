@@ -193,12 +193,7 @@ impl Baseline {
 
     /// Which profile or snapshot it is.
     pub fn label(&self) -> String {
-        let snapshot = self
-            .profile
-            .timeline
-            .as_ref()
-            .zip(self.snapshot)
-            .map(|(timeline, at)| timeline.snapshots[at].number);
+        let snapshot = self.profile.snapshot(self.snapshot).map(|snapshot| snapshot.number);
         match (&self.origin, snapshot) {
             (Some(origin), _) => file_name(&origin.name()).to_owned(),
             (None, Some(number)) => format!("snapshot {number}"),
@@ -257,8 +252,7 @@ impl Query {
         (self.is_filtered() && profile.metric(self.metric).span == Span::Snapshot).then_some(())?;
         let old = self.baseline.iter().map(|old| (&*old.profile, old.snapshot));
         let sides = old.chain([(profile, self.selection.snapshot)]);
-        let mut snapshots =
-            sides.filter_map(|(profile, at)| Some(&profile.timeline.as_ref()?.snapshots[at?]));
+        let mut snapshots = sides.filter_map(|(profile, at)| profile.snapshot(at));
         snapshots
             .find(|snapshot| snapshot.samples.is_none() && snapshot.heap > 0)
             .map(|snapshot| snapshot.number)

@@ -67,7 +67,7 @@ impl Request {
         let (metric, baseline) = (profile.metric(query.metric), query.baseline.as_ref());
         let base_snapshot = baseline.and_then(|old| match old.origin {
             Some(_) => number(&old.profile, old.snapshot),
-            None => Some(old.profile.timeline.as_ref()?.snapshots[old.snapshot?].number),
+            None => Some(old.profile.snapshot(old.snapshot)?.number),
         });
         Request {
             metric: (query.metric != profile.default_metric).then(|| metric.name.clone()),

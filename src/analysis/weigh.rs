@@ -24,8 +24,7 @@ pub struct Sieve<'a> {
 
 impl<'a> Sieve<'a> {
     pub fn new(profile: &'a Profile, selection: &Selection) -> Self {
-        let snapshot =
-            profile.timeline.as_ref().zip(selection.snapshot).map(|(timeline, at)| &timeline.snapshots[at]);
+        let snapshot = profile.snapshot(selection.snapshot);
         let threads = selection
             .threads
             .as_ref()

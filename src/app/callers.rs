@@ -125,9 +125,7 @@ impl App {
             .as_ref()
             .map(|visit| visit.function)
             .filter(|_| !is_coming && explorer.has_callers());
-        let Some(function) =
-            key.and_then(|key| symbols.functions().find(|&function| symbols.key(function) == key))
-        else {
+        let Some(function) = key.and_then(|key| symbols.with_key(key)) else {
             return;
         };
         let (zoomed, whole) = (explorer.zoomed_costs(), explorer.view.neighbours(function));

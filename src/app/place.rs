@@ -105,8 +105,7 @@ impl Place {
             // Whoever inverts wants the list of innermost frames, not a path deep within it.
             return Ok(tree.child_with(NodeId::ROOT, key));
         }
-        let Some(function) = tree.symbols().functions().find(|&function| tree.symbols().key(function) == key)
-        else {
+        let Some(function) = tree.symbols().with_key(key) else {
             return Ok(followed);
         };
         Ok(Places::find(view.costs(), tree.direction(), function, &[], progress)?.node(tree, 0).or(followed))

@@ -126,11 +126,7 @@ impl App {
             let symbols = costs.symbols();
             let others: Vec<FunctionId> =
                 symbols.functions().filter(|&function| others.contains(&symbols.key(function))).collect();
-            match symbols
-                .functions()
-                .find(|&function| symbols.key(function) == chosen)
-                .or(others.first().copied())
-            {
+            match symbols.with_key(chosen).or(others.first().copied()) {
                 Some(chosen) => Places::find(&costs, direction, chosen, &others, progress),
                 None => Ok(Places::default()),
             }

@@ -247,13 +247,9 @@ impl Addend<'_> {
     /// Copies the stacks that have a cost, and not those of other snapshots. The others get the root.
     fn copy_stacks(&self, builder: &mut Builder) -> Vec<StackId> {
         let Profile { stacks, samples, .. } = self.profile;
-        let mut uses = vec![0; stacks.count()];
-        for (sample, _) in self.profile.metric_ids().flat_map(|metric| self.values(metric)) {
-            uses[samples.stacks()[sample].index()] = 1;
-        }
-        stacks.accumulate(&mut uses);
+        let used = self.profile.metric_ids().flat_map(|metric| self.values(metric));
         let mut copies = vec![StackId::ROOT; stacks.count()];
-        for stack in stacks.ids().filter(|stack| uses[stack.index()] > 0) {
+        for stack in stacks.leading_to(used.map(|(sample, _)| samples.stacks()[sample])) {
             let (parent, frame) = (stacks.parent(stack), stacks.frame(stack));
             copies[stack.index()] = builder.push(copies[parent.index()], self.frames[frame.index()]);
         }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    CallGraph, Mean, Metric, MetricId, Problem, Ratio, Samples, StackId, Stacks, Strings, Symbols, Timeline,
+    CallGraph, Mean, Metric, MetricId, Problem, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols,
+    Timeline,
 };
 
 /// How much a file knows about stacks.
@@ -57,7 +58,7 @@ pub struct Profile {
     pub samples: Arc<Samples>,
     pub metrics: Vec<Metric>,
     pub default_metric: MetricId,
-    pub default_direction: super::Direction,
+    pub default_direction: Direction,
     /// Names by [`super::ThreadId`].
     pub threads: Strings,
     pub timeline: Option<Timeline>,
@@ -84,6 +85,11 @@ impl Profile {
 
     pub fn metric(&self, id: MetricId) -> &Metric {
         &self.metrics[id.index()]
+    }
+
+    /// The snapshot at a position in the timeline.
+    pub fn snapshot(&self, position: Option<usize>) -> Option<&Snapshot> {
+        self.timeline.as_ref()?.snapshots.get(position?)
     }
 
     pub fn metric_ids(&self) -> impl Iterator<Item = MetricId> + use<> {

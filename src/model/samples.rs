@@ -105,10 +105,32 @@ impl Samples {
 
 /// Finds the row of an untimed sample again, so that repeats are merged.
 #[derive(Debug, Default)]
-pub(super) struct Repeats(HashMap<(StackId, ThreadId), Row>);
+pub(super) struct Repeats {
+    /// By stack, the number of rows just after its first was added. Most stacks have no other, and need no hashing.
+    first: Vec<u32>,
+    others: HashMap<(StackId, ThreadId), Row>,
+    /// The rows before this one take no more repeats.
+    start: usize,
+}
 
 impl Repeats {
     pub fn row(&mut self, samples: &mut Samples, stack: StackId, thread: ThreadId) -> Row {
-        *self.0.entry((stack, thread)).or_insert_with(|| samples.push(stack, thread, None))
+        self.first.resize(self.first.len().max(stack.index() + 1), 0);
+        let first = &mut self.first[stack.index()];
+        match (*first as usize).checked_sub(1).filter(|&row| row >= self.start) {
+            Some(row) if samples.thread(row) == thread => Row(row),
+            Some(_) => {
+                *self.others.entry((stack, thread)).or_insert_with(|| samples.push(stack, thread, None))
+            }
+            None => {
+                *first = samples.count() as u32 + 1;
+                samples.push(stack, thread, None)
+            }
+        }
+    }
+
+    /// Keeps the samples that follow apart from those so far.
+    pub fn start_afresh(&mut self, samples: &Samples) {
+        (self.start, self.others) = (samples.count(), HashMap::default());
     }
 }

@@ -35,7 +35,7 @@ impl Stacks {
     }
 
     /// Every node but the root, parents first.
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = StackId> + use<> {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = StackId> + Clone + use<> {
         (1..self.nodes.len()).map(StackId::at)
     }
 
@@ -76,6 +76,17 @@ impl Stacks {
         }
     }
 
+    /// The nodes on the way to any of `ends`, those included, parents first.
+    pub fn leading_to<I: Iterator<Item = StackId>>(
+        &self,
+        ends: I,
+    ) -> impl Iterator<Item = StackId> + Clone + use<I> {
+        let mut leads = vec![false; self.count()];
+        ends.for_each(|end| leads[end.index()] = true);
+        self.ids().rev().for_each(|stack| leads[self.parent(stack).index()] |= leads[stack.index()]);
+        self.ids().filter(move |stack| leads[stack.index()])
+    }
+
     /// For each node, whether it or any below it has more than `width` children.
     pub fn leading_to_wide(&self, width: usize) -> Vec<bool> {
         let (mut children, mut leads) = (vec![0u32; self.count()], vec![false; self.count()]);
@@ -96,8 +107,13 @@ impl Stacks {
 
     /// Walks depth first over every node but the root.
     pub fn walk(&self) -> impl Iterator<Item = Visit> {
+        self.walk_from(self.children(StackId::ROOT).next())
+    }
+
+    /// The rest of [`Stacks::walk`], from where it enters `first`.
+    pub fn walk_from(&self, first: Option<StackId>) -> impl Iterator<Item = Visit> {
         let (links, real) = (self.links(), |stack: StackId| (stack != StackId::ROOT).then_some(stack));
-        std::iter::successors(real(links[0].0).map(Visit::Enter), move |&visit| match visit {
+        std::iter::successors(first.map(Visit::Enter), move |&visit| match visit {
             Visit::Enter(stack) => {
                 Some(real(links[stack.index()].0).map_or(Visit::Leave(stack), Visit::Enter))
             }
@@ -105,6 +121,22 @@ impl Stacks {
                 .map(Visit::Enter)
                 .or_else(|| real(self.parent(stack)).map(Visit::Leave)),
         })
+    }
+
+    /// A node that [`Stacks::walk`] enters about halfway: the median, in its order, of a few from all over the arena.
+    pub fn halfway(&self) -> Option<StackId> {
+        const SAMPLES: usize = 31;
+        let mut samples: Vec<StackId> =
+            (1..self.count()).step_by(self.count().div_ceil(SAMPLES)).map(StackId::at).collect();
+        // Two nodes are met in the order of the ids at which their paths part.
+        samples.sort_by(|&(mut a), &(mut b)| {
+            let mut below = [StackId::ROOT; 2];
+            while a != b {
+                if a > b { (below[0], a) = (a, self.parent(a)) } else { (below[1], b) = (b, self.parent(b)) }
+            }
+            below[0].cmp(&below[1])
+        });
+        samples.get(samples.len() / 2).copied()
     }
 
     fn links(&self) -> &[(StackId, StackId)] {
@@ -154,6 +186,37 @@ impl StacksBuilder {
         child
     }
 
+    /// For each path, the deepest stack that starts it, and that stack's depth. A path ends where `frame` gives none.
+    ///
+    /// Going down one path is a chain of waits for memory, two at each fork. Here all paths take a fork together, so
+    /// that their waits overlap.
+    pub fn find_starts<'a, T: Copy + 'a>(
+        &self,
+        paths: impl Iterator<Item = &'a [T]>,
+        frame: impl Fn(T) -> Option<FrameId>,
+    ) -> Vec<(StackId, usize)> {
+        let paths: Vec<&[T]> = paths.collect();
+        let mut starts = vec![(StackId::ROOT, 0); paths.len()];
+        let mut open: Vec<_> = starts.iter_mut().zip(paths).collect();
+        let following = |stack: StackId| self.stacks.nodes.get(stack.index() + 1).copied();
+        let edge = |&(stack, depth): &(StackId, usize), path: &[T]| Some((stack, frame(*path.get(depth)?)?));
+        while !open.is_empty() {
+            std::hint::black_box(
+                open.iter().filter(|((stack, _), _)| following(*stack) == Some(Default::default())).count(),
+            );
+            for (start, path) in &mut open {
+                while edge(start, path).is_some_and(|edge| following(start.0) == Some(edge)) {
+                    **start = (StackId::at(start.0.index() + 1), start.1 + 1);
+                }
+            }
+            open.retain_mut(|(start, path)| {
+                let child = edge(start, path).and_then(|edge| self.other_children.get(&edge));
+                child.inspect(|&&child| **start = (child, start.1 + 1)).is_some()
+            });
+        }
+        starts
+    }
+
     /// The arena so far.
     pub fn stacks(&self) -> &Stacks {
         &self.stacks
@@ -176,7 +239,14 @@ mod tests {
             |path: &[usize]| path.iter().fold(StackId::ROOT, |at, &f| builder.push(at, FrameId::at(f)));
         let leaves = [add(&[0, 1]), add(&[2]), add(&[0, 2]), add(&[0, 1]), add(&[0, 2])];
         assert_eq!(leaves.map(StackId::index), [2, 3, 4, 2, 4]);
+        let paths: [&[usize]; 4] = [&[0, 2, 1], &[2], &[1], &[0, 1]];
+        let starts = builder.find_starts(paths.into_iter(), |frame| Some(FrameId::at(frame)));
+        assert_eq!(
+            starts,
+            [(4, 2), (3, 1), (0, 0), (2, 2)].map(|(stack, depth)| (StackId::at(stack), depth))
+        );
         let stacks = builder.finish();
+        assert_eq!(stacks.halfway(), Some(StackId::at(4)));
         let signed = stacks.walk().map(|visit| match visit {
             Visit::Enter(stack) => stack.index() as i32,
             Visit::Leave(stack) => -(stack.index() as i32),

@@ -230,6 +230,11 @@ impl Symbols {
     pub fn key(&self, function: FunctionId) -> u64 {
         self.functions[function.index()].key
     }
+
+    /// The function that has this [`Symbols::key`].
+    pub fn with_key(&self, key: u64) -> Option<FunctionId> {
+        self.functions().find(|&function| self.key(function) == key)
+    }
 }
 
 #[cfg(test)]

@@ -84,11 +84,7 @@ pub fn describe(profile: &Profile, query: &Query) -> Vec<(String, String)> {
     };
     let mut lines = vec![("Format", profile.format.to_owned()), ("Shape", shape.to_owned())];
     lines.extend(profile.facts.iter().map(|(label, text)| (label.as_str(), text.clone())));
-    let snapshot = profile
-        .timeline
-        .as_ref()
-        .zip(query.selection.snapshot)
-        .map(|(timeline, at)| timeline.snapshots[at].number);
+    let snapshot = profile.snapshot(query.selection.snapshot).map(|snapshot| snapshot.number);
     for (id, metric) in profile.metric_ids().zip(&profile.metrics) {
         let total = metric.unit.exact(unfiltered_total(profile, query, id));
         let when =

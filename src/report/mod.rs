@@ -105,9 +105,8 @@ fn caveats(profile: &Profile, query: &Query, costs: &Costs) -> Vec<String> {
 
 /// The number of the snapshot that the query's metric is taken from.
 pub fn snapshot_number(profile: &Profile, query: &Query) -> Option<u64> {
-    let timeline =
-        profile.timeline.as_ref().filter(|_| profile.metric(query.metric).span == Span::Snapshot)?;
-    Some(timeline.snapshots[query.selection.snapshot?].number)
+    let snapshot = profile.snapshot(query.selection.snapshot)?;
+    (profile.metric(query.metric).span == Span::Snapshot).then_some(snapshot.number)
 }
 
 /// The change from `old` to `new` as a signed percentage.

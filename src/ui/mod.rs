@@ -13,6 +13,7 @@ mod icicle;
 mod memory;
 mod overlays;
 mod pen;
+mod placeholders;
 mod prompt;
 mod source;
 #[cfg(test)]

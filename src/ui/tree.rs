@@ -59,13 +59,7 @@ impl Screen<'_> {
     pub(super) fn no_rows(&mut self, explorer: &Explorer, area: Area) {
         let (costs, query, key) =
             (explorer.view.costs(), &explorer.view.query, |action| self.app.settings.keys.hint(action));
-        let snapshot = explorer
-            .profile()
-            .timeline
-            .as_ref()
-            .zip(query.selection.snapshot)
-            .map(|(timeline, at)| &timeline.snapshots[at]);
-        let text = match snapshot {
+        let text = match explorer.profile().snapshot(query.selection.snapshot) {
             Some(snapshot) if snapshot.samples.is_none() && costs.total != 0 => format!(
                 "Snapshot {} has no tree. {} and {} go to the nearest that have one.",
                 snapshot.number,

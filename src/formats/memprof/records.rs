@@ -104,17 +104,14 @@ impl Records {
     pub fn finish(mut self, binary: Option<&Binary>, builder: &mut Builder) -> Result<Vec<Allocation>> {
         self.warn_of_orphans(builder);
         let stacks = self.stacks.finish();
-        let mut is_used = vec![0; stacks.count()];
-        self.sites.iter().for_each(|(stack, _)| is_used[stack.index()] = 1);
-        stacks.accumulate(&mut is_used);
-        let used = || stacks.ids().filter(|stack| is_used[stack.index()] > 0);
+        let used = stacks.leading_to(self.sites.iter().map(|&(stack, _)| stack));
 
-        let functions = used().map(|stack| self.frames[stacks.frame(stack).index()].function);
+        let functions = used.clone().map(|stack| self.frames[stacks.frame(stack).index()].function);
         self.names.resolve(&functions.collect(), binary, builder)?;
 
         let mut named = HashMap::default();
         let mut moved = vec![StackId::ROOT; stacks.count()];
-        for stack in used() {
+        for stack in used {
             let frame = self.names.without_useless_offset(self.frames[stacks.frame(stack).index()]);
             let frame = *named.entry(frame).or_insert_with(|| self.names.frame(frame, builder));
             moved[stack.index()] = builder.push(moved[stacks.parent(stack).index()], frame);

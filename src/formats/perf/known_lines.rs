@@ -11,72 +11,101 @@ use crate::formats::shared::frame_cache::BATCH;
 use crate::model::FrameId;
 
 /// These two bound the memory, which follows addresses rather than functions.
-const MAX_SLOTS: usize = 1 << 19;
+const MAX_LINES: usize = 250_000;
 const MAX_TEXT: usize = 32 << 20;
 /// How far from its own slot a line may stand. That bounds the time, however many lines share an address.
 const REACH: usize = 16;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Line {
     hash: u32,
     frame: FrameId,
-    text: Arc<[u8]>,
+    /// Where its text is.
+    block: u32,
+    start: u32,
+    end: u32,
 }
 
-/// A cache that one thread adds to while others look lines up in clones of it, without a lock. A clone sees what is
-/// added until the table grows. It may lack any line, and never gives the frame of another.
-#[derive(Clone, Debug)]
+/// A cache that one thread adds to while others look lines up in their copies, without a lock. It may lack any line,
+/// and never gives the frame of another.
+#[derive(Debug)]
 pub struct KnownLines {
     /// Their number is a power of two.
     slots: Arc<[OnceLock<Line>]>,
+    blocks: Vec<Arc<[u8]>>,
+    /// The next block, which is not shared yet.
+    open: Vec<u8>,
     hasher: RandomState,
+    /// These count the lines that found no slot too.
     count: usize,
     text_bytes: usize,
 }
 
 impl Default for KnownLines {
     fn default() -> Self {
-        KnownLines { slots: empty_slots(REACH), hasher: RandomState::default(), count: 0, text_bytes: 0 }
+        let (blocks, open, hasher, count, text_bytes) = Default::default();
+        KnownLines { slots: empty_slots(REACH), blocks, open, hasher, count, text_bytes }
     }
 }
 
 impl KnownLines {
-    /// Appends the frame of each line that is known. As in a `FrameCache`, each step is taken for a batch of lines, so
-    /// that their waits for memory overlap.
-    pub fn find(&self, lines: &[&[u8]], frames: &mut Vec<Option<FrameId>>) {
+    pub fn is_full(&self) -> bool {
+        self.count > MAX_LINES || self.text_bytes > MAX_TEXT
+    }
+
+    /// Brings a copy up to date. It must be a new one, or have been given to no other.
+    pub fn share_with(&mut self, copy: &mut KnownLines) {
+        if !self.open.is_empty() {
+            self.blocks.push(self.open.as_slice().into());
+            self.open.clear();
+        }
+        copy.blocks.extend_from_slice(&self.blocks[copy.blocks.len()..]);
+        (copy.slots, copy.hasher) = (Arc::clone(&self.slots), self.hasher.clone());
+        (copy.count, copy.text_bytes) = (self.count, self.text_bytes);
+    }
+
+    /// Gives `found` each line, and its frame if that is known. As in a `FrameCache`, each step is taken for a batch of
+    /// lines, so that their waits for memory overlap.
+    #[inline]
+    pub fn find(&self, lines: &[&[u8]], mut found: impl FnMut(&[u8], Option<FrameId>)) {
         let (mut hashes, mut likely) = ([0; BATCH], [None; BATCH]);
         for batch in lines.chunks(BATCH) {
             let (hashes, likely) = (&mut hashes[..batch.len()], &mut likely[..batch.len()]);
             hashes.iter_mut().zip(batch).for_each(|(hash, line)| *hash = self.hash(line));
             black_box(hashes.iter().filter(|&&hash| self.slot(hash, 0).get().is_some()).count());
             likely.iter_mut().zip(&*hashes).for_each(|(line, &hash)| *line = self.hashed_as(hash).next());
-            let touch = |Line { text, .. }: &Line| {
-                text.get(text.len() / 2).zip(text.last()).map_or(0, |(a, b)| a ^ b)
-            };
+            let touch = |&(text, _): &(&[u8], _)| text[0] ^ text[text.len() / 2] ^ text[text.len() - 1];
             black_box(likely.iter().flatten().fold(0, |bits, line| bits ^ touch(line)));
-            frames.extend(batch.iter().zip(&*likely).map(|(&text, &likely)| match likely? {
-                line if *line.text == *text => Some(line.frame),
-                line => self.frame(line.hash, text),
-            }));
+            for (&line, &likely) in batch.iter().zip(&*likely) {
+                found(
+                    line,
+                    likely.and_then(|(text, frame)| if text == line { Some(frame) } else { self.get(line) }),
+                );
+            }
         }
     }
 
-    /// Remembers a line, if there is room.
-    pub fn add(&mut self, text: &[u8], frame: FrameId) {
-        let (hash, is_crowded) = (self.hash(text), self.count * 3 > self.slots.len() * 2);
-        if is_crowded && self.slots.len() == MAX_SLOTS
-            || self.text_bytes > MAX_TEXT
-            || self.frame(hash, text).is_some()
-        {
-            return;
-        } else if is_crowded {
-            let larger = empty_slots((self.slots.len() * 8).min(MAX_SLOTS));
+    /// The frame of a line that is not empty, which `parse` gives if it is new.
+    pub fn get_or_add(&mut self, text: &[u8], parse: impl FnOnce() -> FrameId) -> FrameId {
+        if let Some(frame) = self.get(text) {
+            return frame;
+        } else if self.count * 3 > self.slots.len() * 2 && !self.is_full() {
+            let larger = empty_slots(self.slots.len() * if self.count < 1 << 15 { 8 } else { 2 });
             let old = std::mem::replace(&mut self.slots, larger);
-            old.iter().filter_map(OnceLock::get).for_each(|line| _ = self.place(line.hash, || line.clone()));
+            old.iter().filter_map(OnceLock::get).for_each(|&line| self.place(line));
         }
-        if self.place(hash, || Line { hash, frame, text: text.into() }) {
+        let (frame, start) = (parse(), self.open.len() as u32);
+        if !self.is_full() {
+            self.open.extend_from_slice(text);
+            let (block, end) = (self.blocks.len() as u32, self.open.len() as u32);
+            self.place(Line { hash: self.hash(text), frame, block, start, end });
             (self.count, self.text_bytes) = (self.count + 1, self.text_bytes + text.len());
         }
+        frame
+    }
+
+    fn get(&self, line: &[u8]) -> Option<FrameId> {
+        self.hashed_as(self.hash(line)).find(|&(text, _)| text == line).map(|(_, frame)| frame)
     }
 
     /// The address and the length tell nearly all lines apart, and are a fraction of the bytes.
@@ -95,19 +124,18 @@ impl KnownLines {
         &self.slots[(hash as usize).wrapping_add(step) & (self.slots.len() - 1)]
     }
 
+    /// A copy sees the slots of lines whose text it does not have yet, and passes over those.
     #[inline]
-    fn hashed_as(&self, hash: u32) -> impl Iterator<Item = &Line> {
-        (0..REACH).map_while(move |step| self.slot(hash, step).get()).filter(move |line| line.hash == hash)
+    fn hashed_as(&self, hash: u32) -> impl Iterator<Item = (&[u8], FrameId)> {
+        let lines = (0..REACH).map_while(move |step| self.slot(hash, step).get());
+        lines.filter(move |line| line.hash == hash).filter_map(|line| {
+            let block = self.blocks.get(line.block as usize).map_or(&self.open[..], |block| block);
+            Some((block.get(line.start as usize..line.end as usize)?, line.frame))
+        })
     }
 
-    fn frame(&self, hash: u32, text: &[u8]) -> Option<FrameId> {
-        self.hashed_as(hash).find(|line| *line.text == *text).map(|line| line.frame)
-    }
-
-    /// Returns false if no slot within reach is free.
-    fn place(&self, hash: u32, line: impl FnOnce() -> Line) -> bool {
-        let free = (0..REACH).map(|step| self.slot(hash, step)).find(|slot| slot.get().is_none());
-        free.is_some_and(|slot| slot.set(line()).is_ok())
+    fn place(&self, line: Line) {
+        (0..REACH).any(|step| self.slot(line.hash, step).set(line).is_ok());
     }
 }
 
@@ -119,25 +147,32 @@ fn empty_slots(count: usize) -> Arc<[OnceLock<Line>]> {
 mod tests {
     use super::*;
 
-    /// What a clone finds of these lines, after each has been added with its position as its frame.
-    fn found(lines: &[String]) -> Vec<Option<usize>> {
-        let (mut known, mut frames) = (KnownLines::default(), Vec::new());
+    /// What a copy finds of these lines. Each is added with its position as its frame, and the first `shared` are shared.
+    fn found(lines: impl Iterator<Item = String>, shared: usize) -> Vec<Option<usize>> {
+        let (mut known, mut copy, mut frames) = (KnownLines::default(), KnownLines::default(), Vec::new());
+        let lines = Vec::from_iter(lines);
+        for (at, line) in lines.iter().enumerate() {
+            assert_eq!(known.get_or_add(line.as_bytes(), || FrameId::at(at)).index(), at);
+            if at < shared {
+                known.share_with(&mut copy);
+            }
+        }
         let lines: Vec<&[u8]> = lines.iter().map(String::as_bytes).collect();
-        lines.iter().enumerate().for_each(|(at, line)| known.add(line, FrameId::at(at)));
-        known.clone().find(&lines, &mut frames);
-        frames.into_iter().map(|frame| frame.map(FrameId::index)).collect()
+        copy.find(&lines, |_, frame| frames.push(frame.map(FrameId::index)));
+        frames
     }
 
     #[test]
-    fn lines_outlast_the_growth_of_the_table() {
-        let found = found(&Vec::from_iter((0..2000).map(|at| format!("\t{at:16x} f (/a)"))));
+    fn a_copy_knows_what_was_shared_however_the_table_grew() {
+        let found = found((0..2000).map(|at| format!("\t{at:16x} f (/a)")), 1500);
         assert!(found.iter().enumerate().all(|(at, frame)| frame.is_none_or(|frame| frame == at)));
-        assert!(found.iter().flatten().count() > 1800);
+        assert!((1400..=1500).contains(&found.iter().flatten().count()));
     }
 
     #[test]
     fn lines_of_one_address_and_length_are_never_confused() {
-        let found = found(&Vec::from_iter((100..200).map(|at| format!("\t{:16x} f{at} (/a)", 1))));
-        assert_eq!(found, Vec::from_iter((0..100).map(|at| (at < REACH).then_some(at))));
+        let found = found((100..200).map(|at| format!("\t{:16x} f{at} (/a)", 1)), 100);
+        assert!(found.iter().enumerate().all(|(at, frame)| frame.is_none_or(|frame| frame == at)));
+        assert_eq!(found.iter().flatten().count(), REACH);
     }
 }

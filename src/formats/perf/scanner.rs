@@ -35,15 +35,16 @@ enum Item {
 #[derive(Clone, Copy, Debug)]
 enum Step {
     Known(FrameId),
-    /// By its position in [`Samples::tokens`].
-    New(u32),
+    /// By its position in [`Samples::new_lines`].
+    Line(u32),
+    Key(Token),
 }
 
 #[derive(Debug, Default)]
 pub struct Samples {
     /// As of the last merge.
     known: KnownLines,
-    /// A chunk has had a line that means nothing on its own, so that [`Samples::scan_plain`] is not worth trying.
+    /// A chunk has had an inlined frame, whose line means nothing on its own.
     has_inlining: bool,
     frames: FrameCache<FrameId>,
     threads: FrameCache<ThreadId>,
@@ -53,19 +54,18 @@ pub struct Samples {
     items: Vec<(u64, Item)>,
     /// The frames of all samples, outermost first.
     stacks: Vec<Step>,
-    /// The keys of the frames that are not known, one after another; where each ends; and its token.
+    /// Where each line of a plain chunk is that is not known.
+    new_lines: Vec<Range<usize>>,
+    /// The keys of any other chunk's frames one after another, and where each ends.
     keys: Vec<u8>,
     key_ends: Vec<usize>,
-    tokens: Vec<Token>,
-    /// In a plain chunk, where the line of each of those frames is.
-    new_lines: Vec<Range<usize>>,
 }
 
 impl Samples {
     /// Takes a chunk that holds only timed headers, each with a call chain in which nothing is inlined, as perf
     /// writes by default. Only lines that are not known are parsed. Returns `None` for any other chunk.
     fn scan_plain(&mut self, chunk: &Chunk) -> Option<()> {
-        (!self.has_inlining).then_some(())?;
+        (!self.has_inlining && !self.known.is_full()).then_some(())?;
         let (mut frames, mut lines) = (Vec::with_capacity(self.stacks.capacity()), chunk.lines());
         while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
             let is_sample = |header: &Header| header.time.is_some() && !header.period.is_empty();
@@ -80,22 +80,17 @@ impl Samples {
             let item = self.item(Some(header), start..frames.len());
             self.items.push((number, item));
         }
-        let mut found = Vec::with_capacity(frames.len());
-        self.known.find(&frames, &mut found);
-        for (line, known) in frames.into_iter().zip(found) {
-            if let Some(frame) = known {
-                self.stacks.push(Step::Known(frame));
-                continue;
+        self.known.find(&frames, |line, known| {
+            self.stacks.push(known.map_or(Step::Line(self.new_lines.len() as u32), Step::Known));
+            if known.is_none() {
+                let start = line.as_ptr().addr() - chunk.bytes().as_ptr().addr();
+                self.new_lines.push(start..start + line.len());
             }
-            self.stacks.push(Step::New(self.key_ends.len() as u32));
-            let frame = Frame::parse(line)?;
-            self.has_inlining = frame.is_inlined();
-            (!self.has_inlining).then(|| frame.write_key(None, &mut self.keys))?;
-            self.key_ends.push(self.keys.len());
-            let start = line.as_ptr().addr() - chunk.bytes().as_ptr().addr();
-            self.new_lines.push(start..start + line.len());
-        }
-        Some(())
+        });
+        self.new_lines.iter().try_for_each(|line| {
+            self.has_inlining = Frame::parse(&chunk.bytes()[line.clone()])?.is_inlined();
+            (!self.has_inlining).then_some(())
+        })
     }
 
     fn scan_any(&mut self, chunk: &Chunk) {
@@ -114,16 +109,18 @@ impl Samples {
             };
             self.items.push((line, item));
         }
-        self.stacks.extend((0..self.key_ends.len() as u32).map(Step::New));
+        let (mut start, mut tokens) = (0, Vec::with_capacity(self.key_ends.len()));
+        let keys: Vec<&[u8]> =
+            self.key_ends.drain(..).map(|end| &self.keys[std::mem::replace(&mut start, end)..end]).collect();
+        self.frames.tokens(&keys, &mut tokens);
+        self.stacks.extend(tokens.into_iter().map(Step::Key));
     }
 
     fn clear(&mut self) {
         self.items.clear();
         self.stacks.clear();
-        self.tokens.clear();
-        self.keys.clear();
-        self.key_ends.clear();
         self.new_lines.clear();
+        self.keys.clear();
     }
 
     fn sample(&mut self, header: Option<Header>, frames: &[Frame]) -> Item {
@@ -157,15 +154,34 @@ impl Samples {
         })
     }
 
-    fn merge_sample(&mut self, line: u64, sample: &Sample, reader: &mut Reader) {
-        let mut stack = StackId::ROOT;
-        for &step in &self.stacks[sample.frames.clone()] {
-            let frame = match step {
-                Step::Known(frame) => frame,
-                Step::New(at) => self
-                    .frames
-                    .resolve(self.tokens[at as usize], |key| reader.builder.frame(site(&decode(key)))),
-            };
+    #[inline]
+    fn frame(&mut self, step: Step, chunk: &Chunk, reader: &mut Reader) -> FrameId {
+        let mut of_key = |key: &[u8]| reader.builder.frame(site(&decode(key)));
+        match step {
+            Step::Known(frame) => frame,
+            Step::Key(token) => self.frames.resolve(token, of_key),
+            Step::Line(at) => {
+                let line = &chunk.bytes()[self.new_lines[at as usize].clone()];
+                reader.known.get_or_add(line, || {
+                    self.keys.clear();
+                    Frame::parse(line).inspect(|frame| frame.write_key(None, &mut self.keys));
+                    of_key(&self.keys)
+                })
+            }
+        }
+    }
+
+    /// `stack` holds the first `depth` frames of the sample.
+    fn merge_sample(
+        &mut self,
+        line: u64,
+        sample: &Sample,
+        (mut stack, depth): (StackId, usize),
+        chunk: &Chunk,
+        reader: &mut Reader,
+    ) {
+        for at in sample.frames.clone().skip(depth) {
+            let frame = self.frame(self.stacks[at], chunk, reader);
             stack = reader.builder.push(stack, frame);
         }
         let thread = self.threads.resolve(sample.thread, |padded| {
@@ -191,10 +207,6 @@ impl Scanner for Samples {
             self.clear();
             self.scan_any(chunk);
         }
-        let mut start = 0;
-        let keys: Vec<&[u8]> =
-            self.key_ends.drain(..).map(|end| &self.keys[std::mem::replace(&mut start, end)..end]).collect();
-        self.frames.tokens(&keys, &mut self.tokens);
     }
 
     fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
@@ -204,25 +216,27 @@ impl Scanner for Samples {
         {
             *last = Item::Warning("skipped the last sample: the file is cut off inside it");
         }
-        for (line, item) in items.drain(..) {
+        let paths = items.iter().map(|(_, item)| match item {
+            Item::Sample(sample) => &self.stacks[sample.frames.clone()],
+            _ => &[],
+        });
+        let starts = reader
+            .builder
+            .find_starts(paths, |step| if let Step::Known(frame) = step { Some(frame) } else { None });
+        for ((line, item), start) in items.drain(..).zip(starts) {
             match item {
                 Item::Sample(sample) if sample.heading < reader.heading => {
                     reader
                         .builder
                         .warn(line, "skipped frames that have no `COMM TID TIME: PERIOD EVENT:` above them");
                 }
-                Item::Sample(sample) => self.merge_sample(line, &sample, reader),
+                Item::Sample(sample) => self.merge_sample(line, &sample, start, chunk, reader),
                 Item::Comment(text) => reader.fact(&text),
                 Item::Warning(cause) => reader.builder.warn(line, cause),
             }
         }
         self.items = items;
-        for (line, &token) in self.new_lines.drain(..).zip(&self.tokens) {
-            if let Some(frame) = self.frames.meaning(token) {
-                reader.known.add(&chunk.bytes()[line], frame);
-            }
-        }
-        self.known.clone_from(&reader.known);
+        reader.known.share_with(&mut self.known);
         reader.builder.check()
     }
 }

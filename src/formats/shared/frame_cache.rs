@@ -98,11 +98,6 @@ impl<T: Copy> FrameCache<T> {
         Token(entry.number)
     }
 
-    /// `None` until it is resolved.
-    pub fn meaning(&self, Token(number): Token) -> Option<T> {
-        self.meanings[number as usize]
-    }
-
     #[inline]
     pub fn resolve(&mut self, Token(number): Token, parse: impl FnOnce(&[u8]) -> T) -> T {
         *self.meanings[number as usize]

@@ -1,25 +1,21 @@
 //! The one way to make a [`Profile`].
 
+mod limits;
+
 use std::sync::Arc;
 
+pub use self::limits::MAX_DEPTH;
+use self::limits::{MAX_METRICS, MAX_NAME};
 use super::problem::Warnings;
 use super::samples::Repeats;
 use super::{
     Budget, CallGraph, Direction, FrameId, FunctionId, Kind, Mean, Metric, MetricId, Problem, Profile, Ratio,
-    Result, Row, Samples, Shape, Site, Snapshot, Span, StackId, Stacks, StacksBuilder, Symbols, ThreadId,
-    TimeUnit, Timeline, Unit, ensure_room,
+    Result, Row, Samples, Shape, Site, Snapshot, StackId, Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit,
+    Timeline, Unit,
 };
 use crate::text::escape::visible;
-use crate::text::units::grouped;
 use crate::text::width::cut_end;
 
-/// The longest name, module or file, in bytes.
-pub const MAX_NAME: usize = 4 << 20;
-/// The deepest stack, in frames.
-pub const MAX_DEPTH: usize = 2_000_000;
-/// Keeps every id within 32 bits.
-const MAX_ENTRIES: usize = 1 << 30;
-const MAX_METRICS: usize = 1024;
 const MAX_FACT: usize = 4000;
 
 /// Collects what a parser reads.
@@ -108,6 +104,15 @@ impl Builder {
         self.stacks.push(parent, frame)
     }
 
+    /// See [`StacksBuilder::find_starts`].
+    pub fn find_starts<'a, T: Copy + 'a>(
+        &self,
+        paths: impl Iterator<Item = &'a [T]>,
+        frame: impl Fn(T) -> Option<FrameId>,
+    ) -> Vec<(StackId, usize)> {
+        self.stacks.find_starts(paths, frame)
+    }
+
     /// The stack of these frames, outermost first.
     pub fn stack(&mut self, frames: impl IntoIterator<Item = FrameId>) -> StackId {
         frames.into_iter().fold(StackId::ROOT, |stack, frame| self.push(stack, frame))
@@ -169,7 +174,8 @@ impl Builder {
         let start = self.samples.count();
         if let Some(snapshot) = self.last_snapshot() {
             snapshot.samples = Some(start..start);
-            (self.in_snapshot, self.repeats) = (true, Repeats::default());
+            self.in_snapshot = true;
+            self.repeats.start_afresh(&self.samples);
         }
     }
 
@@ -180,7 +186,7 @@ impl Builder {
             if let Some(samples) = self.last_snapshot().and_then(|snapshot| snapshot.samples.as_mut()) {
                 samples.end = end;
             }
-            self.repeats = Repeats::default();
+            self.repeats.start_afresh(&self.samples);
         }
     }
 
@@ -265,72 +271,12 @@ impl Builder {
         self.warnings.add(line.into(), message.as_ref());
     }
 
-    fn fail(&mut self, message: String) {
-        self.failure.get_or_insert_with(|| Problem::new(message));
-    }
-
-    #[inline]
-    fn require_sum(&mut self, sum: Option<()>) {
-        if sum.is_none() {
-            self.failure.get_or_insert_with(|| Problem::overflow(None, "a sum of its costs"));
-        }
-    }
-
-    fn is_within_budget(&mut self, held: usize) -> bool {
-        self.allowed = self.budget.as_ref().map_or(MAX_ENTRIES, Budget::entries).min(MAX_ENTRIES);
-        let snapshots = self.profile.timeline.as_ref().map_or(0, |timeline| timeline.snapshots.len());
-        let text = (self.symbols.text_bytes() + self.profile.threads.bytes()) / Budget::TEXT;
-        let rows = self.stacks().count() + self.symbols.frame_count() + self.samples.count() + snapshots;
-        let is_within = held.saturating_add(rows + self.samples.cells() + text) <= self.allowed;
-        if !is_within && self.failure.is_none() {
-            let allowed = grouped(self.allowed as i64);
-            self.fail(format!(
-                "it expands to more than {allowed} stacks, names and costs, which is the limit for its size"
-            ));
-        }
-        is_within
-    }
-
-    /// Fails if a limit is broken, or if the profile has outgrown its [`Budget`]. Formats that stream, or in which a
-    /// few bytes can refer to a long list, call this as they go.
-    pub fn check(&mut self) -> Result<()> {
-        self.check_beside(0)
-    }
-
-    /// [`Builder::check`] for a parser that holds this many entries in tables of its own.
-    pub fn check_beside(&mut self, held: usize) -> Result<()> {
-        self.is_within_budget(held);
-        self.failure.take().map_or_else(|| self.check_room(held), Err)
-    }
-
-    /// Asks for about what the tables take when they next double, and what a query adds to them.
-    fn check_room(&mut self, held: usize) -> Result<()> {
-        let rows = self.stacks().count() + self.symbols.frame_count() + self.samples.count() + held;
-        let needed = 40 * rows
-            + 256 * self.symbols.function_count()
-            + 8 * self.samples.cells()
-            + self.symbols.text_bytes();
-        if needed > self.room + self.room / 8 {
-            self.room = needed;
-            ensure_room(needed)?;
-        }
-        Ok(())
-    }
-
     pub fn finish(mut self, format: &'static str) -> Result<Profile> {
         self.end_snapshot_tree();
         if self.profile.metrics.is_empty() {
             self.fail(format!("it looks like the {format} format, but holds no costs"));
         }
-        if self.stacks().count() > MAX_DEPTH && self.stacks().depth() > MAX_DEPTH {
-            self.fail(format!(
-                "a stack is deeper than {} frames, which is the limit",
-                grouped(MAX_DEPTH as i64)
-            ));
-        }
-        let sums = self.profile.metric_ids().try_for_each(|metric| self.sums_fit(metric));
-        self.require_sum(sums);
-        self.check()?;
+        self.check_whole()?;
         Ok(Profile {
             format,
             symbols: Arc::new(self.symbols),
@@ -339,19 +285,5 @@ impl Builder {
             warnings: self.warnings.finish(),
             ..self.profile
         })
-    }
-
-    /// If the sizes of the values add up, so does any choice of them.
-    fn sums_fit(&self, metric: MetricId) -> Option<()> {
-        let fits = |rows: std::ops::Range<usize>| {
-            let mut values = rows.map(|row| self.samples.value(metric, row));
-            values.try_fold(0i64, |sum, value| sum.checked_add(value.checked_abs()?)).map(drop)
-        };
-        match (self.profile.metric(metric).span, &self.profile.timeline) {
-            (Span::Snapshot, Some(timeline)) => {
-                timeline.snapshots.iter().filter_map(|snapshot| snapshot.samples.clone()).try_for_each(fits)
-            }
-            _ => fits(0..self.samples.values(metric).len()),
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use foldhash::HashMap;
 
-use super::stacks::{drop_negative_costs, functions, nodes_in_use, warn_of_losses};
+use super::stacks::{drop_negative_costs, functions, warn_of_losses};
 use super::{Document, Job};
 use crate::analysis::StackCosts;
 use crate::input::Cancelled;
@@ -40,7 +40,7 @@ fn respell(job: &mut Job, stacks: &StackCosts, listed: &[StackId]) -> HashMap<Fu
     let (symbols, arena) = (stacks.costs.symbols(), stacks.stacks());
     let (mut respelled, mut seen) = (HashMap::default(), vec![false; symbols.function_count()]);
     let (mut separators, mut comments) = (0, 0);
-    for stack in nodes_in_use(stacks, listed) {
+    for stack in stacks.stacks().leading_to(listed.iter().copied()) {
         let function = symbols.function_of(arena.frame(stack));
         let name = symbols.name(function);
         if !std::mem::replace(&mut seen[function.index()], true) && name.contains(';') {

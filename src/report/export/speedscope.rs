@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::stacks::{drop_negative_costs, functions, nodes_in_use, warn_of_losses};
+use super::stacks::{drop_negative_costs, functions, warn_of_losses};
 use super::{Document, Job};
 use crate::analysis::StackCosts;
 use crate::input::Cancelled;
@@ -71,7 +71,7 @@ impl Document for Speedscope {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let (stacks, symbols, listed) = (&self.stacks, self.stacks.costs.symbols(), self.stacks.with_cost());
         let (mut frames, mut numbers) = (Vec::new(), HashMap::<FunctionId, usize>::default());
-        for stack in nodes_in_use(stacks, &listed) {
+        for stack in stacks.stacks().leading_to(listed.iter().copied()) {
             numbers.entry(symbols.function_of(stacks.stacks().frame(stack))).or_insert_with_key(
                 |&function| {
                     frames.push(Frame { name: symbols.name(function), file: symbols.file(function) });

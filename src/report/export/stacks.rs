@@ -46,11 +46,3 @@ pub fn functions(stacks: &StackCosts, stack: StackId) -> Vec<FunctionId> {
     functions.reverse();
     functions
 }
-
-/// The nodes on the way to any of the stacks `listed`, parents first.
-pub fn nodes_in_use(stacks: &StackCosts, listed: &[StackId]) -> impl Iterator<Item = StackId> + use<> {
-    let mut uses = vec![0; stacks.stacks().count()];
-    listed.iter().for_each(|stack| uses[stack.index()] = 1);
-    stacks.stacks().accumulate(&mut uses);
-    stacks.stacks().ids().filter(move |stack| uses[stack.index()] > 0)
-}

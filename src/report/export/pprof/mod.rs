@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use messages::{Function, Line, Location, Mapping, Profile, Sample, ValueType};
 use prost::Message;
 
-use super::stacks::{nodes_in_use, warn_of_losses};
+use super::stacks::warn_of_losses;
 use super::{Document, Job};
 use crate::analysis::StackCosts;
 use crate::input::Cancelled;
@@ -50,7 +50,7 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     }
 
     let (listed, mut steps) = (stacks.with_cost(), vec![(0, StackId::ROOT); stacks.stacks().count()]);
-    for stack in nodes_in_use(&stacks, &listed) {
+    for stack in stacks.stacks().leading_to(listed.iter().copied()) {
         job.progress.check()?;
         let (site, parent) = (site(&stacks, stack), stacks.stacks().parent(stack));
         let (outer, caller) = steps[parent.index()];

@@ -1,0 +1,94 @@
+//! Each function's self cost and total, in one walk over the stacks.
+
+use super::arena::Arena;
+use crate::model::{StackId, Visit};
+
+/// A smaller arena is not worth a second thread.
+const LARGE: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub own: i64,
+    /// While the function is on the stack, this is short of the costs walked before it was entered.
+    pub total: i64,
+    /// How often it is on the stack.
+    active: u32,
+}
+
+/// By function. A total is the cost that is walked while its function is on the stack, so each stack counts once.
+pub fn tallies(arena: &Arena, own: &[i64]) -> Vec<Tally> {
+    let stacks = &arena.stacks;
+    let first = stacks.children(StackId::ROOT).next();
+    // Where most nodes have a function of their own, a second table costs more than it saves.
+    let is_large = stacks.count() > LARGE.max(4 * arena.symbols.function_count());
+    match is_large.then(|| stacks.halfway()).flatten() {
+        Some(middle) => in_two_parts(arena, own, first, middle),
+        None => part(arena, own, first, None),
+    }
+}
+
+fn in_two_parts(arena: &Arena, own: &[i64], first: Option<StackId>, middle: StackId) -> Vec<Tally> {
+    let (mut tallies, later) =
+        rayon::join(|| part(arena, own, first, Some(middle)), || part(arena, own, Some(middle), None));
+    for (tally, later) in tallies.iter_mut().zip(later) {
+        (tally.own, tally.total) = (tally.own + later.own, tally.total + later.total);
+    }
+    tallies
+}
+
+/// The part of the walk from where it enters `start` up to where it enters `end`.
+fn part(arena: &Arena, own: &[i64], start: Option<StackId>, end: Option<StackId>) -> Vec<Tally> {
+    let (mut tallies, mut walked) = (vec![Tally::default(); arena.symbols.function_count()], 0i64);
+    let callers =
+        |stack: Option<StackId>| stack.into_iter().flat_map(|stack| arena.stacks.ancestry(stack).skip(1));
+    callers(start).for_each(|caller| tallies[arena.function(caller).index()].enter(0));
+    for visit in arena.stacks.walk_from(start).take_while(|&visit| Some(visit) != end.map(Visit::Enter)) {
+        let (Visit::Enter(stack) | Visit::Leave(stack)) = visit;
+        let tally = &mut tallies[arena.function(stack).index()];
+        if visit == Visit::Enter(stack) {
+            tally.enter(walked);
+            tally.own += own[stack.index()];
+            walked += own[stack.index()];
+        } else {
+            tally.leave(walked);
+        }
+    }
+    callers(end).for_each(|caller| tallies[arena.function(caller).index()].leave(walked));
+    tallies
+}
+
+impl Tally {
+    fn enter(&mut self, walked: i64) {
+        self.total = self.total.wrapping_sub(if self.active == 0 { walked } else { 0 });
+        self.active += 1;
+    }
+
+    fn leave(&mut self, walked: i64) {
+        self.active -= 1;
+        self.total = self.total.wrapping_add(if self.active == 0 { walked } else { 0 });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::analysis::testing::profile;
+
+    #[test]
+    fn the_walk_may_be_cut_at_any_node() {
+        let profile = profile(&["a;b;a;c 1", "b;a 2", "a;b 4", "a;c;c 8", "a;b;a;b 16"]);
+        let arena = Arena::new(Arc::clone(&profile.symbols), Arc::clone(&profile.stacks));
+        let mut own = vec![0; arena.stacks.count()];
+        let samples = profile.samples.stacks().iter().zip(profile.samples.values(profile.default_metric));
+        samples.for_each(|(stack, &cost)| own[stack.index()] = cost);
+        for middle in arena.stacks.ids() {
+            let tallies = in_two_parts(&arena, &own, Some(StackId::at(1)), middle);
+            assert_eq!(
+                Vec::from_iter(tallies.iter().map(|tally| (tally.own, tally.total))),
+                [(2, 31), (20, 23), (9, 9)]
+            );
+        }
+    }
+}
