@@ -265,6 +265,13 @@ fn a_long_name_works_in_every_command() {
 }
 
 #[test]
+fn a_name_of_tabs_spaces_or_open_brackets_opens() {
+    for part in [" \t", ". <", "a.("] {
+        assert_opens("folded", generate::folded, &Tree::siblings([format!("a{}z", part.repeat(80_000))]));
+    }
+}
+
+#[test]
 fn a_deep_stack_works_in_every_command() {
     assert_every_command_works(&file_of(format!("{}leaf 1\n", "even;odd;".repeat(50_000))));
 }

@@ -13,6 +13,8 @@ use super::frame::{ADDRESS_WIDTH, Frame};
 use crate::text::decimal;
 
 const PERIOD_WIDTH: usize = 10;
+/// Each space after a tab is tried as the start of an address, so unbounded padding would take quadratic time.
+const MAX_PADDING: usize = 100;
 const BRANCH_ARROW: &[u8] = b" => ";
 /// Columns that `-F` can add after the frame of a sample.
 pub const TRAILING_COLUMNS: [&[u8]; 3] = [b" ilen: ", b" insn: ", b" ABI:"];
@@ -117,7 +119,7 @@ fn padded_addresses(text: &[u8]) -> impl Iterator<Item = usize> {
 }
 
 fn starts_with_padded_address(text: &[u8]) -> bool {
-    let padding = text.len() - text.trim_ascii_start().len();
+    let padding = text.iter().take(MAX_PADDING).take_while(|byte| byte.is_ascii_whitespace()).count();
     let digits = text[padding..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
     digits > 0
         && padding + digits > ADDRESS_WIDTH
