@@ -20,6 +20,7 @@ mod terminal;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use tempfile::TempDir;
 
@@ -59,7 +60,11 @@ impl Bench {
     }
 }
 
-fn main() -> Result {
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match arguments.split_first() {
         Some((role, command)) if role == process::ROLE => return process::act_as_meter(command),

@@ -79,7 +79,7 @@ fn compare(file: &Path, nodes: usize) -> Result<Figures> {
         terminal.until(|screen| screen.contains(Tree::ROOT))?;
         terminal.press("\t")?;
     }
-    let [compared, key] = compute(terminal, &["d", "\r"], "Change")?;
+    let [compared, key] = compute(terminal, &["d", "\r"], "Old total")?;
     Ok(vec![
         ("compare two tabs, ms", compared),
         ("a key meanwhile, ms", key),

@@ -21,7 +21,7 @@ const SIZE: Winsize = Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel
 const QUIET: Duration = Duration::from_millis(150);
 /// How long a key may take to change anything.
 const SLOWEST_KEY: Duration = Duration::from_secs(2);
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// All times are in milliseconds, and end when the bytes reach the terminal.
 pub struct Terminal {
