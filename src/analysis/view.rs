@@ -34,16 +34,23 @@ pub(super) fn run(
     progress: &Progress,
 ) -> Result<Costs, Cancelled> {
     let side = Side { profile, metric: query.metric, selection: query.selection.clone(), detail };
-    let mut new = side.weigh(query, reusable, progress)?;
-    new.warnings.extend(peak_warning(&side));
-    let Some(baseline) = &query.baseline else { return Ok(new) };
+    let weigh = |side: &Side, reusable| {
+        let mut costs = side.weigh(query, reusable, progress)?;
+        costs.warnings.extend(peak_warning(side));
+        Ok(costs)
+    };
+    let Some(baseline) = &query.baseline else { return weigh(&side, reusable) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
-    let selection = Selection { snapshot: baseline.snapshot, ..side.selection };
-    let same_profile = baseline.origin.is_none().then_some(&new.shaped);
-    let side = Side { profile: &baseline.profile, metric, selection, detail };
-    let mut old = side.weigh(query, same_profile, progress)?;
-    old.warnings.extend(peak_warning(&side).filter(|_| baseline.origin.is_some()));
-    compare(&new, &old, baseline.normalize, progress)
+    let selection = Selection { snapshot: baseline.snapshot, ..side.selection.clone() };
+    let old_side = Side { profile: &baseline.profile, metric, selection, detail };
+    let (new, old) = if baseline.origin.is_some() {
+        rayon::join(|| weigh(&side, reusable), || weigh(&old_side, None))
+    } else {
+        let new = weigh(&side, reusable)?;
+        let old = old_side.weigh(query, Some(&new.shaped), progress);
+        (Ok(new), old)
+    };
+    compare(&new?, &old?, baseline.normalize, progress)
 }
 
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.

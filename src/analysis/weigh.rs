@@ -153,8 +153,9 @@ impl Side<'_> {
             metric.stated_totals = stated_totals(source, query, shaped);
         }
         let mut pruned = 0;
-        if query.baseline.is_some() {
-            let nearest = arena.nearest(|stack| arena.symbols.kind(arena.function(stack)) == Kind::Pruned);
+        let is_pruned = |function| arena.symbols.kind(function) == Kind::Pruned;
+        if query.baseline.is_some() && arena.symbols.functions().any(is_pruned) {
+            let nearest = arena.nearest(|stack| is_pruned(arena.function(stack)));
             pruned = own
                 .iter()
                 .zip(nearest)

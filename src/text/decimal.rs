@@ -2,14 +2,17 @@
 
 /// A run of ASCII digits, or `None` if it is empty, holds anything else or exceeds 63 bits.
 pub fn whole(digits: &[u8]) -> Option<i64> {
-    if digits.is_empty() {
-        return None;
+    leading(digits).filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value)
+}
+
+/// The [`whole`] number that `text` starts with, and what follows it.
+#[inline]
+pub fn leading(text: &[u8]) -> Option<(i64, &[u8])> {
+    let (mut value, mut rest) = (0i64, text);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (value, rest) = (value.checked_mul(10)?.checked_add(i64::from(digit - b'0'))?, after);
     }
-    digits.iter().try_fold(0i64, |value, byte| {
-        let digit = byte.wrapping_sub(b'0');
-        (digit < 10).then_some(())?;
-        value.checked_mul(10)?.checked_add(i64::from(digit))
-    })
+    (rest.len() < text.len()).then_some((value, rest))
 }
 
 /// The value of `0x` and hexadecimal digits, as an address is written.

@@ -70,7 +70,6 @@ impl Names {
 }
 
 fn split_id(text: &[u8]) -> Option<(i64, &[u8])> {
-    let text = text.strip_prefix(b"(")?;
-    let end = text.iter().position(|byte| !byte.is_ascii_digit())?;
-    Some((decimal::whole(&text[..end])?, text[end..].strip_prefix(b")")?))
+    let (id, rest) = decimal::leading(text.strip_prefix(b"(")?)?;
+    Some((id, rest.strip_prefix(b")")?))
 }

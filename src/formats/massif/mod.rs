@@ -19,8 +19,8 @@ mod tests;
 
 use self::reader::Reader;
 use super::Options;
-use crate::formats::shared::frame_cache::{FrameCache, Token};
 use crate::formats::shared::is_comment;
+use crate::formats::shared::known_lines::KnownLines;
 use crate::formats::shared::valgrind::label::{self, Label};
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Result};
@@ -35,9 +35,9 @@ pub fn detect(head: &[u8]) -> bool {
 }
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
-    let mut reader = Reader::new(builder);
-    input.scan::<Lines>(&mut reader)?;
-    reader.finish()
+    let mut target = (Reader::new(builder), KnownLines::default());
+    input.scan::<Lines>(&mut target)?;
+    target.0.finish()
 }
 
 /// The numbers of a line of a tree.
@@ -50,9 +50,10 @@ struct Node {
 
 /// Splits `nCHILDREN: BYTES LABEL`, which is indented by its depth.
 fn node(line: &[u8]) -> Option<(Node, &[u8])> {
+    #[inline(always)]
     fn number(text: &[u8], end: u8) -> Option<(i64, &[u8])> {
-        let (digits, rest) = text.split_at_checked(text.iter().position(|&byte| byte == end)?)?;
-        Some((decimal::whole(digits)?, rest.get(1..)?))
+        let (value, rest) = decimal::leading(text)?;
+        Some((value, rest.strip_prefix(&[end])?))
     }
     let depth = indentation(line);
     let (children, rest) = number(line.get(depth..)?.strip_prefix(b"n")?, b':')?;
@@ -66,49 +67,56 @@ fn is_cut(line: &[u8]) -> bool {
 }
 
 fn indentation(line: &[u8]) -> usize {
-    let blocks = line.as_chunks::<8>().0.iter().take_while(|&block| block == b"        ").count() * 8;
-    blocks + line.iter().skip(blocks).take_while(|&&byte| byte == b' ').count()
+    let (blocks, rest) = line.as_chunks::<16>();
+    let mut unlike_spaces =
+        blocks.iter().map(|&block| u128::from_le_bytes(block) ^ u128::from_le_bytes([b' '; 16])).enumerate();
+    match unlike_spaces.find(|&(_, bits)| bits != 0) {
+        Some((at, bits)) => 16 * at + bits.trailing_zeros() as usize / 8,
+        None => 16 * blocks.len() + rest.iter().take_while(|&&byte| byte == b' ').count(),
+    }
 }
 
-/// Splits the rows below the roots, which are nearly all of a file, and hashes their labels.
+/// Splits the rows below the roots, which are nearly all of a file, and looks their labels up.
 #[derive(Debug, Default)]
 struct Lines {
-    labels: FrameCache<Option<Label>>,
+    /// As of the last merge. `None` stands for a label that cannot be read.
+    known: KnownLines<Option<Label>>,
     lines: Vec<Line>,
-    /// The label of each row among `lines`.
-    tokens: Vec<Token>,
+    /// For each row among `lines`, its label if that is known.
+    labels: Vec<Option<Option<Label>>>,
 }
 
 #[derive(Debug)]
 struct Line {
     number: u64,
     length: usize,
-    /// What it holds, if it is a row below a root.
-    row: Option<Node>,
+    /// If it is a row below a root, its numbers and the length of its label.
+    row: Option<(Node, usize)>,
 }
 
 impl Scanner for Lines {
-    type Target<'a> = Reader<'a>;
+    type Target<'a> = (Reader<'a>, KnownLines<Option<Label>>);
 
     fn scan(&mut self, chunk: &Chunk) {
-        let mut labels = Vec::new();
+        let mut labels = Vec::with_capacity(self.labels.capacity());
         self.lines.extend(chunk.lines().map(|(number, line)| {
             let row = node(line).filter(|(node, _)| node.depth > 0);
             labels.extend(row.map(|(_, label)| label));
-            Line { number, length: line.len(), row: row.map(|(node, _)| node) }
+            Line { number, length: line.len(), row: row.map(|(node, label)| (node, label.len())) }
         }));
-        self.labels.tokens(&labels, &mut self.tokens);
+        self.known.find(&labels, |_, label| self.labels.push(label));
     }
 
-    fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
-        let (mut rest, mut tokens) = (chunk.bytes(), self.tokens.drain(..));
+    fn merge(&mut self, chunk: &Chunk, (reader, known): &mut Self::Target<'_>) -> Result<()> {
+        let (mut rest, mut labels) = (chunk.bytes(), self.labels.drain(..));
         for Line { number, length, row } in self.lines.drain(..) {
             let (line, after) = rest.split_at(length);
             rest = after.get(1..).unwrap_or_default();
-            match row.and_then(|node| Some((node, tokens.next()?))).filter(|_| reader.is_in_snapshots()) {
-                Some((node, token)) => {
-                    let label =
-                        self.labels.resolve(token, |raw| Label::parse(reader.builder(), &decode(raw)));
+            match row.and_then(|row| Some((row, labels.next()?))).filter(|_| reader.is_in_snapshots()) {
+                Some(((node, label_length), label)) => {
+                    let text = &line[length - label_length..];
+                    let parse = || Label::parse(reader.builder(), &decode(text));
+                    let label = label.unwrap_or_else(|| known.get_or_add(text, parse));
                     if after.is_empty() && is_cut(line) {
                         reader.builder().warn(number, "the file is cut off in the middle of a name");
                     }
@@ -117,6 +125,7 @@ impl Scanner for Lines {
                 None => reader.line(number, line)?,
             }
         }
+        known.share_with(&mut self.known);
         reader.builder().check()
     }
 }

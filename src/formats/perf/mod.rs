@@ -3,7 +3,6 @@
 mod data;
 mod frame;
 mod header;
-mod known_lines;
 mod records;
 mod scanner;
 mod script;

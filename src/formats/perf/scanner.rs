@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::frame::{Frame, site};
 use super::header::Header;
-use super::known_lines::KnownLines;
 use super::records::{Record, Records, boundary};
 use super::script::{Event, Heading, Reader};
 use crate::formats::shared::frame_cache::{FrameCache, Token};
+use crate::formats::shared::known_lines::KnownLines;
 use crate::input::{Chunk, Scanner};
 use crate::model::{FrameId, MAX_DEPTH, Result, StackId, ThreadId};
 use crate::text::decimal;
@@ -43,7 +43,7 @@ enum Step {
 #[derive(Debug, Default)]
 pub struct Samples {
     /// As of the last merge.
-    known: KnownLines,
+    known: KnownLines<FrameId>,
     /// A chunk has had an inlined frame, whose line means nothing on its own.
     has_inlining: bool,
     frames: FrameCache<FrameId>,

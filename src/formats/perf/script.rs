@@ -2,11 +2,11 @@
 
 use super::frame::{Frame, is_source};
 use super::header::Header;
-use super::known_lines::KnownLines;
 use super::records::Record;
 use super::scanner::{Sample, Samples};
+use crate::formats::shared::known_lines::KnownLines;
 use crate::input::{Input, lines};
-use crate::model::{Builder, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, FrameId, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::escape::decode;
 
 /// Lines of `--header` that are about the layout of perf.data, not about the run.
@@ -57,7 +57,7 @@ impl Heading {
 
 pub struct Reader<'a> {
     pub builder: &'a mut Builder,
-    pub known: KnownLines,
+    pub known: KnownLines<FrameId>,
     events: Vec<Event>,
     samples: MetricId,
     pub heading: Heading,
