@@ -3,7 +3,7 @@
 use memchr::{memchr_iter, memrchr2};
 
 use super::Options;
-use crate::formats::shared::frame_cache::{FrameCache, Token};
+use crate::formats::shared::frame_cache::{Found, FrameCache};
 use crate::formats::shared::is_comment;
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
 use crate::model::{Builder, FrameId, Kind, MAX_DEPTH, MetricId, Problem, Result, Site, StackId, Unit};
@@ -51,7 +51,8 @@ pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Res
         ));
     }
     let metric = builder.metric("samples", Unit::Count);
-    let mut reader = Reader { builder, metric, before: None, path: Vec::new(), stacks: 0 };
+    let mut reader =
+        Reader { builder, metric, before: None, cache: FrameCache::default(), path: Vec::new(), stacks: 0 };
     if is_differential(input.head()) {
         reader.before = Some(reader.builder.metric("samples before", Unit::Count));
         reader
@@ -127,6 +128,7 @@ struct Reader<'a> {
     builder: &'a mut Builder,
     metric: MetricId,
     before: Option<MetricId>,
+    cache: FrameCache<FrameId>,
     /// The nodes of the previous line's stack, outermost first.
     path: Vec<StackId>,
     stacks: usize,
@@ -156,7 +158,7 @@ struct Line {
     number: u64,
     /// How many outer frames it has in common with the line before.
     shared: usize,
-    /// How many tokens follow those.
+    /// How many frames follow those.
     fresh: usize,
     /// It may be a sentence that happens to end in a number, or a stack that was quoted.
     is_doubtful: bool,
@@ -167,7 +169,7 @@ struct Line {
 #[derive(Debug, Default)]
 struct Lines<const DIFFERENTIAL: bool> {
     cache: FrameCache<FrameId>,
-    tokens: Vec<Token>,
+    frames: Vec<Found<FrameId>>,
     lines: Vec<Line>,
     /// Where the separators of the previous stack are.
     separators: Vec<usize>,
@@ -212,11 +214,11 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             });
             previous = stack;
         }
-        self.cache.tokens(&labels, &mut self.tokens);
+        self.cache.find(chunk.bytes(), &labels, &mut self.frames);
     }
 
-    fn merge(&mut self, _: &Chunk, reader: &mut Reader) -> Result<()> {
-        let mut tokens = self.tokens.drain(..);
+    fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
+        let mut frames = self.frames.drain(..);
         for line in self.lines.drain(..) {
             let Some((count, before)) = line.counts else {
                 reader.builder.warn(
@@ -233,8 +235,10 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             }
             reader.path.truncate(line.shared);
             let mut stack = reader.path.last().copied().unwrap_or(StackId::ROOT);
-            for token in tokens.by_ref().take(line.fresh) {
-                let frame = self.cache.resolve(token, |raw| reader.builder.frame(site(&decode(raw))));
+            for found in frames.by_ref().take(line.fresh) {
+                let frame = reader
+                    .cache
+                    .resolve(chunk.bytes(), found, |raw| reader.builder.frame(site(&decode(raw))));
                 stack = reader.builder.push(stack, frame);
                 reader.path.push(stack);
             }
@@ -244,7 +248,8 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             }
             reader.stacks += 1;
         }
-        reader.builder.check()
+        reader.cache.share_with(&mut self.cache);
+        reader.builder.check_beside(reader.cache.entries())
     }
 }
 

@@ -19,8 +19,8 @@ mod tests;
 
 use self::reader::Reader;
 use super::Options;
+use crate::formats::shared::frame_cache::{AddressCache, Found};
 use crate::formats::shared::is_comment;
-use crate::formats::shared::known_lines::KnownLines;
 use crate::formats::shared::valgrind::label::{self, Label};
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Result};
@@ -35,7 +35,7 @@ pub fn detect(head: &[u8]) -> bool {
 }
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
-    let mut target = (Reader::new(builder), KnownLines::default());
+    let mut target = (Reader::new(builder), AddressCache::default());
     input.scan::<Lines>(&mut target)?;
     target.0.finish()
 }
@@ -79,44 +79,43 @@ fn indentation(line: &[u8]) -> usize {
 /// Splits the rows below the roots, which are nearly all of a file, and looks their labels up.
 #[derive(Debug, Default)]
 struct Lines {
-    /// As of the last merge. `None` stands for a label that cannot be read.
-    known: KnownLines<Option<Label>>,
+    /// `None` stands for a label that cannot be read.
+    cache: AddressCache<Option<Label>>,
     lines: Vec<Line>,
-    /// For each row among `lines`, its label if that is known.
-    labels: Vec<Option<Option<Label>>>,
+    /// The label of each row among `lines`.
+    labels: Vec<Found<Option<Label>>>,
 }
 
 #[derive(Debug)]
 struct Line {
     number: u64,
     length: usize,
-    /// If it is a row below a root, its numbers and the length of its label.
-    row: Option<(Node, usize)>,
+    /// What it holds, if it is a row below a root.
+    row: Option<Node>,
 }
 
 impl Scanner for Lines {
-    type Target<'a> = (Reader<'a>, KnownLines<Option<Label>>);
+    type Target<'a> = (Reader<'a>, AddressCache<Option<Label>>);
 
     fn scan(&mut self, chunk: &Chunk) {
         let mut labels = Vec::with_capacity(self.labels.capacity());
         self.lines.extend(chunk.lines().map(|(number, line)| {
             let row = node(line).filter(|(node, _)| node.depth > 0);
             labels.extend(row.map(|(_, label)| label));
-            Line { number, length: line.len(), row: row.map(|(node, label)| (node, label.len())) }
+            Line { number, length: line.len(), row: row.map(|(node, _)| node) }
         }));
-        self.known.find(&labels, |_, label| self.labels.push(label));
+        self.cache.find(chunk.bytes(), &labels, &mut self.labels);
     }
 
-    fn merge(&mut self, chunk: &Chunk, (reader, known): &mut Self::Target<'_>) -> Result<()> {
+    fn merge(&mut self, chunk: &Chunk, (reader, cache): &mut Self::Target<'_>) -> Result<()> {
         let (mut rest, mut labels) = (chunk.bytes(), self.labels.drain(..));
         for Line { number, length, row } in self.lines.drain(..) {
             let (line, after) = rest.split_at(length);
             rest = after.get(1..).unwrap_or_default();
             match row.and_then(|row| Some((row, labels.next()?))).filter(|_| reader.is_in_snapshots()) {
-                Some(((node, label_length), label)) => {
-                    let text = &line[length - label_length..];
-                    let parse = || Label::parse(reader.builder(), &decode(text));
-                    let label = label.unwrap_or_else(|| known.get_or_add(text, parse));
+                Some((node, found)) => {
+                    let label = cache
+                        .resolve(chunk.bytes(), found, |raw| Label::parse(reader.builder(), &decode(raw)));
                     if after.is_empty() && is_cut(line) {
                         reader.builder().warn(number, "the file is cut off in the middle of a name");
                     }
@@ -125,7 +124,7 @@ impl Scanner for Lines {
                 None => reader.line(number, line)?,
             }
         }
-        known.share_with(&mut self.known);
-        reader.builder().check()
+        cache.share_with(&mut self.cache);
+        reader.builder().check_beside(cache.entries())
     }
 }

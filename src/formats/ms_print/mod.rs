@@ -181,8 +181,10 @@ impl Reader<'_> {
     }
 
     fn row(&mut self, row: &Branch, depth: usize, line: u64) {
-        let token = self.labels.token(row.label.as_bytes());
-        match self.labels.resolve(token, |_| Label::parse(self.recorder.builder, &row.label)) {
+        match self
+            .labels
+            .get_or_add(row.label.as_bytes(), |_| Label::parse(self.recorder.builder, &row.label))
+        {
             Some(label) => self.recorder.row(Row { depth, bytes: row.bytes, label, line }),
             None => {
                 self.recorder.lose_row(depth);

@@ -4,7 +4,7 @@ use super::frame::{Frame, is_source};
 use super::header::Header;
 use super::records::Record;
 use super::scanner::{Sample, Samples};
-use crate::formats::shared::known_lines::KnownLines;
+use crate::formats::shared::frame_cache::{AddressCache, FrameCache};
 use crate::input::{Input, lines};
 use crate::model::{Builder, FrameId, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::escape::decode;
@@ -32,7 +32,7 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<u64> {
 
 /// A metric, and whether its samples had a period when it was made.
 #[derive(Clone, Copy, Debug)]
-pub struct Event {
+struct Event {
     metric: MetricId,
     has_period: bool,
 }
@@ -55,9 +55,21 @@ impl Heading {
     }
 }
 
+/// The frames that have been seen.
+#[derive(Debug, Default)]
+pub struct Caches {
+    /// By their whole line, where that says all.
+    pub lines: AddressCache<FrameId>,
+    /// By [`Frame::write_key`].
+    pub keys: FrameCache<FrameId>,
+}
+
 pub struct Reader<'a> {
     pub builder: &'a mut Builder,
-    pub known: KnownLines<FrameId>,
+    pub caches: Caches,
+    threads: FrameCache<ThreadId>,
+    /// For samples without a period, and for those with one.
+    event_names: [FrameCache<Option<Event>>; 2],
     events: Vec<Event>,
     samples: MetricId,
     pub heading: Heading,
@@ -70,10 +82,12 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Learns the layout and the first events from the start of the text, so that `samples` comes after them.
     fn new(head: &[u8], builder: &'a mut Builder) -> Self {
-        let (events, samples) = Default::default();
+        let (caches, threads, event_names, events, samples) = Default::default();
         let mut reader = Reader {
             builder,
-            known: KnownLines::default(),
+            caches,
+            threads,
+            event_names,
             events,
             samples,
             heading: Heading::None,
@@ -94,18 +108,28 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` for samples that can only be counted.
-    pub fn event(&mut self, name: &[u8], has_period: bool) -> Option<Event> {
-        let name = decode(if name.is_empty() && has_period { b"period" } else { name });
-        if name.is_empty() || name == "samples" {
-            return None;
-        }
-        let is_clock = matches!(name.split([':', '/']).next(), Some("cpu-clock" | "task-clock"));
-        let unit = if is_clock && has_period { Unit::Nanoseconds } else { Unit::Count };
-        let metric = self.builder.metric(&name, unit);
-        self.events.iter().copied().find(|event| event.metric == metric).or_else(|| {
-            self.events.push(Event { metric, has_period });
-            self.events.last().copied()
+    fn event(&mut self, name: &[u8], has_period: bool) -> Option<Event> {
+        self.event_names[usize::from(has_period)].get_or_add(name, |name| {
+            let name = decode(if name.is_empty() && has_period { b"period" } else { name });
+            if name.is_empty() || name == "samples" {
+                return None;
+            }
+            let is_clock = matches!(name.split([':', '/']).next(), Some("cpu-clock" | "task-clock"));
+            let unit = if is_clock && has_period { Unit::Nanoseconds } else { Unit::Count };
+            let metric = self.builder.metric(&name, unit);
+            self.events.iter().copied().find(|event| event.metric == metric).or_else(|| {
+                self.events.push(Event { metric, has_period });
+                self.events.last().copied()
+            })
         })
+    }
+
+    /// Brings a scanner's caches up to date, and fails if a limit is broken.
+    pub fn end_chunk(&mut self, copies: &mut Caches) -> Result<()> {
+        let Caches { lines, keys } = &mut self.caches;
+        lines.share_with(&mut copies.lines);
+        keys.share_with(&mut copies.keys);
+        self.builder.check_beside(lines.entries() + keys.entries() + self.threads.entries())
     }
 
     pub fn fact(&mut self, comment: &str) {
@@ -116,14 +140,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn add(
-        &mut self,
-        line: u64,
-        sample: &Sample,
-        event: Option<Event>,
-        thread: ThreadId,
-        stack: StackId,
-    ) {
+    /// `text` is the chunk that the sample was found in.
+    pub fn add(&mut self, line: u64, sample: &Sample, text: &[u8], stack: StackId) {
+        let thread = self.threads.get_or_add(&text[sample.thread.clone()], |padded| {
+            self.builder.thread(&decode(padded).split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+        });
+        let event = self.event(&text[sample.event.clone()], sample.period.is_some());
         let row = self.builder.sample(stack, thread, sample.time);
         self.builder.add(row, self.samples, 1);
         match event {

@@ -3,7 +3,6 @@
 pub mod frame_cache;
 pub mod gprofng;
 pub mod json;
-pub mod known_lines;
 pub mod name_budget;
 pub mod printed;
 pub mod spans;
