@@ -1,5 +1,6 @@
 //! pprof's profile.proto, as Go, gperftools' converter and most continuous profilers write it.
 
+mod batch;
 mod legacy;
 mod locations;
 mod prune;

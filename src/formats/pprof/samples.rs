@@ -1,68 +1,19 @@
-//! The `Sample` messages: a stack, a value for each sample type, and labels.
+//! From decoded samples to costs.
 
 use foldhash::HashMap;
 
+use super::batch::{Batch, Ids, Label};
 use super::locations::Locations;
 use super::tables::{Tables, field};
-use super::wire::{self, Fault, Value, fields, numbers};
+use super::wire::{self, Value, fields};
 use crate::input::Progress;
 use crate::model::{Builder, MetricId, Problem, Result, StackId, ThreadId};
 
-const LOCATION_ID: u64 = 1;
-const VALUE: u64 = 2;
-const LABEL: u64 = 3;
 /// In bytes. A label of six bytes can refer to a string of megabytes.
 const MAX_THREAD_NAME: usize = 500;
 
 /// The metric of a sample type, and what to multiply its values by.
 pub type Column = (MetricId, i64);
-
-/// A key, a string, a number and the number's unit. All but the number are string numbers.
-type Label = [u64; 4];
-
-/// A decoded sample. One is reused for all.
-#[derive(Debug, Default)]
-struct Sample<'a> {
-    /// Location ids that came as one packed field, as nearly all do. They are decoded only if they are new.
-    packed_ids: Option<&'a [u8]>,
-    ids: Vec<u64>,
-    values: Vec<u64>,
-    labels: Vec<Label>,
-}
-
-impl<'a> Sample<'a> {
-    fn read(&mut self, message: &'a [u8], tables: &Tables) -> Result<(), Fault> {
-        self.packed_ids = None;
-        self.ids.clear();
-        self.values.clear();
-        self.labels.clear();
-        for field in fields(message) {
-            match field? {
-                (LOCATION_ID, Value::Bytes(ids)) if self.packed_ids.is_none() && self.ids.is_empty() => {
-                    self.packed_ids = Some(ids);
-                }
-                (LOCATION_ID, ids) => {
-                    self.unpack()?;
-                    wire::extend(&mut self.ids, ids)?;
-                }
-                (VALUE, values) => wire::extend(&mut self.values, values)?,
-                (LABEL, Value::Bytes(label)) => {
-                    let label @ [key, text, _, _] = numbers(label)?;
-                    // The size of a heap sample's objects would make a thread of every size class.
-                    if text != 0 || tables.text(key) != "bytes" {
-                        self.labels.push(label);
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn unpack(&mut self) -> Result<(), Fault> {
-        self.packed_ids.take().map_or(Ok(()), |ids| wire::extend(&mut self.ids, Value::Bytes(ids)))
-    }
-}
 
 struct Reader<'a> {
     tables: &'a Tables<'a>,
@@ -70,19 +21,49 @@ struct Reader<'a> {
     /// A stack comes again for each set of labels.
     stacks: HashMap<&'a [u8], StackId>,
     threads: HashMap<Vec<Label>, ThreadId>,
+    columns: &'a [Column],
+    /// Reused for each packed list.
+    ids: Vec<u64>,
+    count: u64,
+    /// Samples whose innermost frame has no name.
+    unnamed: u64,
 }
 
 impl<'a> Reader<'a> {
+    fn add(&mut self, batch: &Batch<'a>, builder: &mut Builder) -> Result<()> {
+        for sample in batch.samples() {
+            let sample = sample.filter(|sample| sample.values.len() == self.columns.len());
+            let stack = sample.map(|sample| self.stack(sample.ids, builder)).transpose()?.flatten();
+            let Some((sample, stack)) = sample.zip(stack) else {
+                builder.warn(None, "skipped a sample that is damaged or lacks a value for each sample type");
+                continue;
+            };
+            let thread = self.thread(sample.labels, builder);
+            let row = builder.sample(stack, thread, None);
+            for (&(metric, factor), &value) in self.columns.iter().zip(sample.values) {
+                let value = (value as i64).checked_mul(factor);
+                builder.add(row, metric, value.ok_or_else(|| Problem::overflow(None, "a value"))?);
+            }
+            self.unnamed += u64::from(builder.ends_unnamed(stack));
+            self.count += 1;
+        }
+        builder.check()
+    }
+
     /// `None` if the ids are damaged.
-    fn stack(&mut self, sample: &mut Sample<'a>, builder: &mut Builder) -> Result<Option<StackId>> {
-        let packed = sample.packed_ids;
-        if let Some(&stack) = packed.and_then(|ids| self.stacks.get(ids)) {
+    fn stack(&mut self, ids: Ids<'a, '_>, builder: &mut Builder) -> Result<Option<StackId>> {
+        let packed = match ids {
+            Ids::Listed(ids) => return self.locations.stack(ids, builder).map(Some),
+            Ids::Packed(packed) => packed,
+        };
+        self.ids.clear();
+        if let Some(&stack) = self.stacks.get(packed) {
             return Ok(Some(stack));
-        } else if sample.unpack().is_err() {
+        } else if wire::extend(&mut self.ids, Value::Bytes(packed)).is_err() {
             return Ok(None);
         }
-        let stack = self.locations.stack(&sample.ids, builder)?;
-        self.stacks.extend(packed.map(|ids| (ids, stack)));
+        let stack = self.locations.stack(&self.ids, builder)?;
+        self.stacks.insert(packed, stack);
         Ok(Some(stack))
     }
 
@@ -117,35 +98,33 @@ fn cut(text: &str) -> &str {
     &text[..text.floor_char_boundary(MAX_THREAD_NAME)]
 }
 
-/// Adds the samples of the profile in `bytes`.
+/// Adds the samples of the profile in `bytes`. While one batch is added, another thread decodes the next.
 pub fn read<'a>(
     bytes: &'a [u8],
     tables: &'a Tables<'a>,
-    columns: &[Column],
+    columns: &'a [Column],
     progress: &Progress,
     builder: &mut Builder,
 ) -> Result<()> {
     let locations = Locations::new(tables, bytes.len(), builder);
-    let mut reader = Reader { tables, locations, stacks: HashMap::default(), threads: HashMap::default() };
-    let (mut sample, mut count, mut unnamed) = (Sample::default(), 0u64, 0);
-    for field in fields(bytes) {
-        let Ok((field::SAMPLE, Value::Bytes(message))) = field else { continue };
+    let (stacks, threads, ids, count, unnamed) = Default::default();
+    let mut reader = Reader { tables, locations, stacks, threads, columns, ids, count, unnamed };
+    let mut messages = fields(bytes).filter_map(|field| match field {
+        Ok((field::SAMPLE, Value::Bytes(message))) => Some(message),
+        _ => None,
+    });
+    let (mut batch, mut next) = (Batch::default(), Batch::default());
+    batch.fill(&mut messages, tables);
+    while batch.is_full() {
         progress.check()?;
-        let is_whole = sample.read(message, tables).is_ok() && sample.values.len() == columns.len();
-        let Some(stack) = is_whole.then(|| reader.stack(&mut sample, builder)).transpose()?.flatten() else {
-            builder.warn(None, "skipped a sample that is damaged or lacks a value for each sample type");
-            continue;
-        };
-        let thread = reader.thread(&sample.labels, builder);
-        let row = builder.sample(stack, thread, None);
-        for (&(metric, factor), &value) in columns.iter().zip(&sample.values) {
-            let value = (value as i64).checked_mul(factor);
-            let value = value.ok_or_else(|| Problem::overflow(None, "a value"))?;
-            builder.add(row, metric, value);
-        }
-        unnamed += u64::from(builder.ends_unnamed(stack));
-        count += 1;
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next.fill(&mut messages, tables));
+            reader.add(&batch, builder)
+        })?;
+        std::mem::swap(&mut batch, &mut next);
     }
+    reader.add(&batch, builder)?;
+    let Reader { count, unnamed, .. } = reader;
     if count == 0 {
         builder.warn(None, "it holds no samples: the program was idle, or that kind of profiling was off");
     } else if unnamed > count / 2 {

@@ -76,6 +76,15 @@ fn values_are_signed_and_converted() {
 }
 
 #[test]
+fn no_sample_is_lost_between_batches() {
+    for count in [4096, 10_000] {
+        let samples: Vec<_> = (1..=count).map(|value| sample(&[3], value)).collect();
+        let profile = open(profile("count", &["a"], &samples));
+        assert_eq!(profile.samples.values(profile.default_metric), [count * (count + 1) / 2]);
+    }
+}
+
+#[test]
 fn dropped_frames_take_their_callees_with_them() {
     let names = ["main", "malloc(size_t)", "brk", "mallinfo", "mall.*", "mallinfo"];
     let rest = [

@@ -53,11 +53,15 @@ pub fn extend(numbers: &mut Vec<u64>, value: Value) -> Result<(), Fault> {
     Ok(())
 }
 
+#[inline(always)]
 fn items<'a, T>(
     mut bytes: &'a [u8],
     take: impl Fn(&mut &'a [u8]) -> Result<T, Fault>,
 ) -> impl Iterator<Item = Result<T, Fault>> {
-    std::iter::from_fn(move || (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[])))
+    std::iter::from_fn(
+        #[inline(always)]
+        move || (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[])),
+    )
 }
 
 #[inline(always)]
