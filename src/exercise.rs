@@ -3,11 +3,12 @@
 use std::io::{self, Cursor};
 use std::sync::Arc;
 
-use crate::analysis::{Baseline, Grouping, NodeId, Query, Transform, View};
+use crate::analysis::{Answer, Baseline, Grouping, NodeId, Query, Transform};
 use crate::formats::{Options, read};
-use crate::input::{Input, Origin, Progress};
-use crate::model::Profile;
+use crate::input::Input;
+use crate::model::{Origin, Profile};
 use crate::report::{self, Report};
+use crate::work::Progress;
 
 /// Reads `bytes` as `format`, or as whatever they are detected to be, and asks the result some questions. Returns
 /// whether they opened.
@@ -55,7 +56,7 @@ fn question(profile: &Arc<Profile>, variety: usize) {
     for query in [plain, varied].into_iter().filter(|query| query.check(profile).is_ok()) {
         let progress = Progress::default();
         let view =
-            View::new(Arc::clone(profile), query.clone(), None, &progress).expect("nothing cancels it");
+            Answer::new(Arc::clone(profile), query.clone(), None, &progress).expect("nothing cancels it");
         if let Some(first) = view
             .tree
             .children(NodeId::ROOT)

@@ -15,6 +15,7 @@ mod report;
 mod runtime;
 mod text;
 mod ui;
+mod work;
 
 pub use cli::main;
 #[cfg(fuzzing)]

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: [&str; 10] =
-    ["text", "model", "input", "formats", "analysis", "report", "app", "ui", "runtime", "cli"];
+const ORDER: [&str; 11] =
+    ["text", "work", "model", "input", "formats", "analysis", "report", "app", "ui", "runtime", "cli"];
 
 /// Each source file of a module, with its code up to its tests.
 fn sources(module: &str) -> std::io::Result<Vec<(PathBuf, String)>> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{FrameId, FunctionId, Site, StackId, Stacks, StacksBuilder, Symbols};
+use crate::model::{FrameId, FrameInfo, FunctionId, StackId, Stacks, StacksBuilder, Symbols};
 
 /// An arena with what is known of its nodes.
 #[derive(Clone, Debug)]
@@ -76,10 +76,10 @@ impl Arena {
     }
 
     /// For each frame, the frame that `rename` makes of it.
-    pub fn rename(&mut self, mut rename: impl FnMut(&mut Symbols, Site) -> FrameId) -> Vec<FrameId> {
+    pub fn rename(&mut self, mut rename: impl FnMut(&mut Symbols, FrameInfo) -> FrameId) -> Vec<FrameId> {
         let old = Arc::clone(&self.symbols);
         let symbols = Arc::make_mut(&mut self.symbols);
-        old.frames().map(|frame| rename(symbols, old.site(frame))).collect()
+        old.frames().map(|frame| rename(symbols, old.frame(frame))).collect()
     }
 
     /// For each node, its innermost frame's node that `test` accepts, or the root.

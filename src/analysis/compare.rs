@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::arena::Arena;
 use super::costs::Costs;
-use crate::input::{Cancelled, Progress};
 use crate::model::{FrameId, Shape, StackId, StacksBuilder};
+use crate::work::{Cancelled, Progress};
 
 /// Matches the stacks of `old` to those of `new` by name. The functions of `new` keep their ids.
 pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -> Result<Costs, Cancelled> {
@@ -17,7 +17,7 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
     } else {
         let (symbols, old) = (Arc::make_mut(&mut symbols), old.symbols());
         let mut intern = |function| {
-            let frame = symbols.intern(old.site(old.first_frame(function)));
+            let frame = symbols.intern(old.frame(old.first_frame(function)));
             symbols.first_frame(symbols.function_of(frame))
         };
         old.functions().map(&mut intern).collect()

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Grouping;
 use super::arena::Arena;
-use super::shape::{Shaped, group_of};
+use super::transformed::{Transformed, group_of};
 use crate::model::{
     Direction, FunctionId, Kind, Metric, MetricId, Shape, StackId, StacksBuilder, Symbols, Unit,
 };
@@ -21,13 +21,13 @@ pub struct Cost {
 
 /// The costs of a node or a function, on both sides of a comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Figures {
+pub struct CostPair {
     pub new: Cost,
     /// Unknown throughout unless there is a baseline.
     pub old: Cost,
 }
 
-impl Figures {
+impl CostPair {
     /// New less old, where both are known.
     pub fn change(&self) -> Cost {
         let change = |new: Option<i64>, old: Option<i64>| Some(new?.saturating_sub(old?));
@@ -89,7 +89,7 @@ pub struct Costs {
     pub(super) arena: Arena,
     /// The query's metric; then the baseline's, or else the metrics that means and marks need.
     pub(super) columns: Vec<Column>,
-    pub(super) shaped: Arc<Shaped>,
+    pub(super) transformed: Arc<Transformed>,
     pub shape: Shape,
     /// What remains after the filters.
     pub total: i64,
@@ -137,7 +137,7 @@ impl Costs {
     pub fn subject(&self, function: FunctionId) -> Option<FunctionId> {
         match self.symbols().kind(function) {
             Kind::Group => None,
-            Kind::Line => self.shaped.owners.get(&function).copied(),
+            Kind::Line => self.transformed.owners.get(&function).copied(),
             _ => Some(function),
         }
     }
@@ -150,13 +150,19 @@ impl Costs {
     }
 
     pub(super) fn with(&self, arena: Arena, columns: Vec<Column>) -> Costs {
-        Costs { arena, columns, shaped: Arc::clone(&self.shaped), warnings: self.warnings.clone(), ..*self }
+        Costs {
+            arena,
+            columns,
+            transformed: Arc::clone(&self.transformed),
+            warnings: self.warnings.clone(),
+            ..*self
+        }
     }
 
     /// Self costs below their module and source file, which is all the tree that a flat table has.
     pub(super) fn by_module(&self, grouping: Grouping) -> Costs {
         let (mut symbols, mut builder) = ((**self.symbols()).clone(), StacksBuilder::default());
-        let sites = || self.symbols().frames().map(|frame| self.symbols().site(frame));
+        let sites = || self.symbols().frames().map(|frame| self.symbols().frame(frame));
         let levels = [
             (Grouping::Module, grouping != Grouping::Module && sites().any(|site| !site.module.is_empty())),
             (
@@ -170,7 +176,7 @@ impl Costs {
         for stack in self.arena.stacks.ids() {
             let (function, frame) = (self.arena.function(stack), self.arena.stacks.frame(stack));
             moved[stack.index()] = *leaves.entry(frame).or_insert_with(|| {
-                let mut site = self.symbols().site(frame);
+                let mut site = self.symbols().frame(frame);
                 if self.is_comparison() {
                     // Sides are matched by function, so a frame stands for all of its function's modules.
                     site.module = self.symbols().module(function).unwrap_or_default();

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::costs::{Column, Cost, Costs, Figures};
+use super::aggregate::SampleFilter;
+use super::costs::{Column, Cost, CostPair, Costs};
 use super::tallies::tallies;
-use super::weigh::Sieve;
 use super::{Grouping, Query};
 use crate::model::{Direction, FunctionId, Kind, Mean, MetricId, Profile, StackId, Symbols, Unit};
 use crate::text::shorten::file_name;
@@ -18,7 +18,7 @@ const MAX_EXTRA_METRICS: usize = 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FunctionRow {
     pub function: FunctionId,
-    pub figures: Figures,
+    pub cost: CostPair,
 }
 
 /// A further column: the self cost in another metric, a ratio or a mean.
@@ -82,7 +82,7 @@ impl FunctionTable {
             let [new, old] =
                 [0, 1].map(|side| sides.get(side).map_or_else(Cost::default, |cost| cost(function)));
             (has_cost(&new) || has_cost(&old))
-                .then_some(FunctionRow { function, figures: Figures { new, old } })
+                .then_some(FunctionRow { function, cost: CostPair { new, old } })
         }));
         let bound = |column: &Column| if column.is_partial { i64::MAX } else { column.settle(column.pruned) };
         let bounds = costs.is_comparison().then(|| [0, 1].map(|side| bound(&costs.columns[side])));
@@ -91,14 +91,14 @@ impl FunctionTable {
 
     /// Adds the profile's call counts, its other metrics, its means and its ratios.
     pub fn with_extras(mut self, costs: &Costs, profile: &Profile, query: &Query) -> FunctionTable {
-        if costs.is_comparison() || costs.shaped.recipe.estimate.is_some() {
+        if costs.is_comparison() || costs.transformed.plan.estimate.is_some() {
             return self;
         }
-        let sieve = Sieve::new(profile, &query.selection);
+        let filter = SampleFilter::new(profile, &query.selection);
         let own = |metric: MetricId| -> Vec<f64> {
             let mut sums = vec![0; self.symbols.function_count()];
             for (_, stack, value) in
-                sieve.samples(&costs.shaped, metric).filter(|sample| sample.1 != StackId::ROOT)
+                filter.samples(&costs.transformed, metric).filter(|sample| sample.1 != StackId::ROOT)
             {
                 sums[costs.arena.function(stack).index()] += value;
             }
@@ -148,7 +148,7 @@ impl FunctionTable {
     /// Up to `count` of the rows that `keep` accepts, in the order of [`SortKey::Own`]. The others are not sorted.
     pub fn largest(&self, count: usize, keep: impl Fn(&FunctionRow) -> bool) -> Vec<FunctionRow> {
         let rank = |&row: &&FunctionRow| {
-            let Figures { new, old } = row.figures;
+            let CostPair { new, old } = row.cost;
             // Where no change is certain, the largest function matters most.
             let sizes = (self.size(new.own, old.own), self.size(new.total, old.total), new.own.max(old.own));
             (Reverse(sizes), row.function)
@@ -166,14 +166,14 @@ impl FunctionTable {
     pub fn sorted(&self, key: SortKey) -> Vec<FunctionRow> {
         let mut rows =
             if key == SortKey::Own { self.largest(usize::MAX, |_| true) } else { self.rows.clone() };
-        let own = |row: &FunctionRow| self.size(row.figures.new.own, row.figures.old.own);
-        let total = |row: &FunctionRow| self.size(row.figures.new.total, row.figures.old.total);
+        let own = |row: &FunctionRow| self.size(row.cost.new.own, row.cost.old.own);
+        let total = |row: &FunctionRow| self.size(row.cost.new.total, row.cost.old.total);
         match key {
             SortKey::Own => {}
             SortKey::Total => rows.sort_by_cached_key(|row| Reverse((total(row), own(row)))),
-            SortKey::Growth => rows.sort_by_cached_key(|row| {
-                Reverse(self.least_change(row.figures.new.own, row.figures.old.own))
-            }),
+            SortKey::Growth => {
+                rows.sort_by_cached_key(|row| Reverse(self.least_change(row.cost.new.own, row.cost.old.own)))
+            }
             SortKey::Extra(at) => {
                 let value = |row: &FunctionRow| {
                     self.extras.get(at).and_then(|extra| extra.value(row.function)).unwrap_or(f64::MIN)

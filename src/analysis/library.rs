@@ -36,7 +36,7 @@ impl Rules {
     }
 
     fn matches(&self, symbols: &Symbols, frame: FrameId) -> bool {
-        let (site, Rules([name, module, file])) = (symbols.site(frame), self);
+        let (site, Rules([name, module, file])) = (symbols.frame(frame), self);
         let short = symbols.short_name(symbols.function_of(frame));
         module.is_match(site.module)
             || file.is_match(site.file)
@@ -71,7 +71,7 @@ impl Library {
             [Rules::parse(hide), Rules::parse(self.keep.iter().map(String::as_str))]
                 .map(Result::unwrap_or_default)
         });
-        symbols.site(frame).kind != Kind::Pruned
+        symbols.frame(frame).kind != Kind::Pruned
             && hide.matches(symbols, frame)
             && !keep.matches(symbols, frame)
     }
@@ -98,11 +98,11 @@ fn entries(asset: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Site;
+    use crate::model::FrameInfo;
 
     fn hides(library: &Library, name: &str, module: &str, file: &str) -> bool {
         let mut symbols = Symbols::default();
-        let frame = symbols.intern(Site { module, file, ..Site::named(name) });
+        let frame = symbols.intern(FrameInfo { module, file, ..FrameInfo::named(name) });
         library.contains(&symbols, frame)
     }
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
+use super::aggregate::SampleFilter;
 use super::query::snapshot_metric;
-use super::weigh::Sieve;
 use super::{Costs, Query, Selection};
 use crate::model::{FunctionId, Kind, Profile, StackId, ThreadId};
 
@@ -38,22 +38,23 @@ pub struct Activity {
 
 impl Overview {
     pub fn new(profile: &Profile, query: &Query, costs: &Costs) -> Overview {
-        let (shaped, metric) = (&costs.shaped, profile.metric(query.metric));
+        let (transformed, metric) = (&costs.transformed, profile.metric(query.metric));
         let mut threads = vec![0; profile.threads.iter().len()];
         if threads.len() > 1 {
-            let sieve = Sieve::new(profile, &Selection { threads: None, ..query.selection.clone() });
-            sieve
-                .samples(shaped, query.metric)
-                .for_each(|(row, _, value)| threads[shaped.samples.thread(row).index()] += value);
+            let filter = SampleFilter::new(profile, &Selection { threads: None, ..query.selection.clone() });
+            filter
+                .samples(transformed, query.metric)
+                .for_each(|(row, _, value)| threads[transformed.samples.thread(row).index()] += value);
         }
         let mut threads: Vec<_> =
             (1..threads.len()).map(|at| (ThreadId::at(at), metric.settle(threads[at]))).collect();
         threads.sort_by_key(|&(_, cost)| Reverse(cost));
 
-        let activity = shaped.samples.time_span().map(|(start, end)| {
-            let sieve = Sieve::new(profile, &Selection { time: None, ..query.selection.clone() });
-            let timed = |(row, _, value)| Some((shaped.samples.time(row)?.saturating_sub(start), value));
-            let mut sums: Vec<(i64, i64)> = sieve.samples(shaped, query.metric).filter_map(timed).collect();
+        let activity = transformed.samples.time_span().map(|(start, end)| {
+            let filter = SampleFilter::new(profile, &Selection { time: None, ..query.selection.clone() });
+            let timed = |(row, _, value)| Some((transformed.samples.time(row)?.saturating_sub(start), value));
+            let mut sums: Vec<(i64, i64)> =
+                filter.samples(transformed, query.metric).filter_map(timed).collect();
             sums.sort_unstable_by_key(|&(time, _)| time);
             let mut sum = 0;
             for (_, value) in &mut sums {
@@ -84,12 +85,15 @@ impl History {
         let Some((timeline, metric)) = profile.timeline.as_ref().zip(snapshot_metric(profile)) else {
             return History::default();
         };
-        let (shaped, mut series) = (&costs.shaped, HashMap::<FunctionId, Vec<(usize, i64)>>::default());
+        let (transformed, mut series) =
+            (&costs.transformed, HashMap::<FunctionId, Vec<(usize, i64)>>::default());
         for position in 0..timeline.snapshots.len() {
-            let sieve = Sieve::new(profile, &Selection { snapshot: Some(position), ..Selection::default() });
-            for (_, stack, value) in sieve.samples(shaped, metric).filter(|sample| sample.1 != StackId::ROOT)
+            let filter =
+                SampleFilter::new(profile, &Selection { snapshot: Some(position), ..Selection::default() });
+            for (_, stack, value) in
+                filter.samples(transformed, metric).filter(|sample| sample.1 != StackId::ROOT)
             {
-                let points = series.entry(shaped.arena.function(stack)).or_default();
+                let points = series.entry(transformed.arena.function(stack)).or_default();
                 match points.last_mut().filter(|(at, _)| *at == position) {
                     Some((_, bytes)) => *bytes += value,
                     None => points.push((position, value)),

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Library, Pattern};
-use crate::input::Origin;
-use crate::model::{Direction, MetricId, Profile, Shape, Span, Unit};
+use crate::model::{Direction, MetricId, Origin, Profile, Scope, Shape, Unit};
 use crate::text::decimal;
 use crate::text::shorten::file_name;
 
@@ -218,7 +217,7 @@ impl Query {
     /// Chooses a snapshot, and with it a metric that has snapshots.
     pub fn choose_snapshot(&mut self, profile: &Profile, position: usize) {
         self.selection.snapshot = Some(position);
-        if profile.metric(self.metric).span != Span::Snapshot {
+        if profile.metric(self.metric).scope != Scope::Snapshot {
             self.metric = snapshot_metric(profile).unwrap_or(self.metric);
         }
     }
@@ -249,7 +248,7 @@ impl Query {
 
     /// The number of a snapshot, on either side, whose total the filters cannot act on because it has no tree.
     pub fn unfilterable_snapshot(&self, profile: &Profile) -> Option<u64> {
-        (self.is_filtered() && profile.metric(self.metric).span == Span::Snapshot).then_some(())?;
+        (self.is_filtered() && profile.metric(self.metric).scope == Scope::Snapshot).then_some(())?;
         let old = self.baseline.iter().map(|old| (&*old.profile, old.snapshot));
         let sides = old.chain([(profile, self.selection.snapshot)]);
         let mut snapshots = sides.filter_map(|(profile, at)| profile.snapshot(at));
@@ -264,7 +263,7 @@ impl Query {
         if let Some(baseline) = &self.baseline {
             self.check_side(&baseline.profile, "the baseline")?;
             let metric = baseline.profile.metric(baseline.metric(profile, self.metric)?);
-            if baseline.origin.is_none() && metric.span != Span::Snapshot {
+            if baseline.origin.is_none() && metric.scope != Scope::Snapshot {
                 return Err(format!(
                     "`{}` covers the whole run, so it is the same in every snapshot",
                     metric.name
@@ -292,5 +291,5 @@ impl Query {
 
 /// The first metric that a snapshot chooses.
 pub fn snapshot_metric(profile: &Profile) -> Option<MetricId> {
-    profile.metric_ids().find(|&metric| profile.metric(metric).span == Span::Snapshot)
+    profile.metric_ids().find(|&metric| profile.metric(metric).scope == Scope::Snapshot)
 }

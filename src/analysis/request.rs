@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Baseline, Grouping, Pattern, Query, Selection, TimeRange, Transform};
-use crate::input::Origin;
-use crate::model::{Direction, MetricId, Profile, Span};
+use crate::model::{Direction, MetricId, Origin, Profile, Scope};
 
 /// What the flags say: names and numbers in place of positions, and `None` for the file's own choice.
 #[derive(Clone, Debug, Default)]
@@ -71,7 +70,7 @@ impl Request {
         });
         Request {
             metric: (query.metric != profile.default_metric).then(|| metric.name.clone()),
-            snapshot: number(profile, query.selection.snapshot).filter(|_| metric.span == Span::Snapshot),
+            snapshot: number(profile, query.selection.snapshot).filter(|_| metric.scope == Scope::Snapshot),
             threads: query.selection.threads.clone(),
             time: query.selection.time,
             transforms: query.transforms.clone(),

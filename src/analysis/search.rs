@@ -10,8 +10,8 @@ use regex::RegexBuilder;
 
 use super::pattern::regex_mistake;
 use super::{FunctionRow, FunctionTable};
-use crate::input::{Cancelled, Progress};
 use crate::model::FunctionId;
+use crate::work::{Cancelled, Progress};
 
 /// More hits than anyone scrolls through.
 const MAX_LISTED: usize = 500;
@@ -160,7 +160,6 @@ fn has_capital(query: &str, syntax: Syntax) -> bool {
 }
 
 fn size(row: &FunctionRow) -> u64 {
-    let sizes =
-        [row.figures.new, row.figures.old].map(|cost| cost.total.or(cost.own).unwrap_or(0).unsigned_abs());
+    let sizes = [row.cost.new, row.cost.old].map(|cost| cost.total.or(cost.own).unwrap_or(0).unsigned_abs());
     sizes[0].max(sizes[1])
 }

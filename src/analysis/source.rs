@@ -1,8 +1,8 @@
 //! Costs by source line.
 
 use super::{Cost, FunctionTable, Grouping, Query, function_costs};
-use crate::input::{Cancelled, Progress};
 use crate::model::{Kind, Profile, Shape};
+use crate::work::{Cancelled, Progress};
 
 /// The cost of one line of one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,11 +28,11 @@ pub fn line_costs(
     let symbols = costs.symbols();
     let lines = FunctionTable::new(&costs).rows.into_iter().filter_map(|row| {
         let owner = costs.subject(row.function).filter(|_| symbols.kind(row.function) == Kind::Line)?;
-        let site = symbols.site(symbols.first_frame(row.function));
+        let site = symbols.frame(symbols.first_frame(row.function));
         (symbols.name(owner) == name).then(|| LineCost {
             file: site.file.to_owned(),
             line: site.line,
-            cost: row.figures.new,
+            cost: row.cost.new,
         })
     });
     let mut lines: Vec<LineCost> = lines.collect();

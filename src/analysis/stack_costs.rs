@@ -1,12 +1,12 @@
 //! Costs by whole stack, which is how other tools' files hold them.
 
+use super::aggregate::Detail;
+use super::answer::run;
 use super::costs::Column;
-use super::view::run;
-use super::weigh::Detail;
 use super::{Costs, Grouping, Query};
-use crate::input::{Cancelled, Progress};
 use crate::model::{FrameId, Profile, Shape, StackId, Stacks, Visit};
 use crate::text::decimal::proportion;
+use crate::work::{Cancelled, Progress};
 
 /// The stacks of a query, outermost first whatever its direction. Those of a flat table have one frame.
 #[derive(Debug)]

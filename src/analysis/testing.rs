@@ -5,16 +5,17 @@
 use std::sync::Arc;
 
 use super::{Baseline, Pattern, Query, Transform};
-use crate::input::Origin;
-use crate::model::{Builder, Direction, Profile, Shape, Site, Snapshot, Span, StackId, TimeUnit, Unit};
+use crate::model::{
+    Builder, Direction, FrameInfo, Origin, Profile, Scope, Shape, Snapshot, StackId, TimeUnit, Unit,
+};
 
-pub fn site(text: &str) -> Site<'_> {
+pub fn site(text: &str) -> FrameInfo<'_> {
     let (text, place) = text.split_once('/').unwrap_or((text, ":0"));
     let (name, module) = text.split_once('@').unwrap_or((text, ""));
     let (file, line) = place.split_once(':').unwrap();
     match name {
-        "..." => Site::PRUNED,
-        _ => Site { module, file, line: line.parse().unwrap(), ..Site::named(name) },
+        "..." => FrameInfo::PRUNED,
+        _ => FrameInfo { module, file, line: line.parse().unwrap(), ..FrameInfo::named(name) },
     }
 }
 
@@ -74,7 +75,7 @@ pub fn call_graph() -> Arc<Profile> {
 pub fn heap(snapshots: &[(i64, &[&str])], peak: Option<u64>) -> Arc<Profile> {
     let mut builder = Builder::default();
     let metric = builder.metric("heap", Unit::Bytes);
-    builder.metric_mut(metric).span = Span::Snapshot;
+    builder.metric_mut(metric).scope = Scope::Snapshot;
     builder.set_default_direction(Direction::BottomUp);
     builder.timeline(TimeUnit::Bytes).peak = peak;
     for (number, &(heap, lines)) in (0..).step_by(10).zip(snapshots) {

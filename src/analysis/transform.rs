@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::shape::{Shaped, group_of};
+use super::transformed::{Transformed, group_of};
 use super::{Grouping, Pattern, Transform};
 use crate::model::{FrameId, FunctionId, StackId, StacksBuilder, Visit};
 
-impl Shaped {
+impl Transformed {
     /// Returns false if the transform had nothing to act on.
     pub(super) fn apply(&mut self, transform: &Transform) -> bool {
         let matched = self.matching_frames(transform);
@@ -59,7 +59,7 @@ impl Shaped {
         match transform {
             Transform::MyCode(library) => frames.map(|frame| library.contains(symbols, frame)).collect(),
             Transform::CollapseModule(pattern) => frames
-                .map(|frame| symbols.site(frame).module)
+                .map(|frame| symbols.frame(frame).module)
                 .map(|module| !module.is_empty() && pattern.matches(module))
                 .collect(),
             _ => transform.pattern().map(by_name).unwrap_or_default(),

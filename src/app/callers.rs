@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::explorer::Pane;
 use super::tree_view::{TreeView, Window};
 use super::{Action, App, Explorer, Task};
-use crate::analysis::{Neighbours, NodeId, Tree};
+use crate::analysis::{CallerCallee, NodeId, Tree};
 use crate::model::Shape;
 
 /// The callers above and the callees below.
@@ -13,7 +13,7 @@ pub const SIDES: [&str; 2] = ["Callers", "Callees"];
 
 /// A function with its two trees.
 pub struct Centre {
-    pub neighbours: Neighbours,
+    pub neighbours: CallerCallee,
     pub views: [TreeView; 2],
     /// The side that has the cursor.
     pub side: usize,
@@ -130,7 +130,7 @@ impl App {
         };
         let (zoomed, whole) = (explorer.zoomed_costs(), explorer.view.neighbours(function));
         let work = move |progress: &Arc<_>| match zoomed {
-            Some(cut) => Neighbours::of_stacks(&cut(), function, progress),
+            Some(cut) => CallerCallee::of_stacks(&cut(), function, progress),
             None => whole(progress),
         };
         self.start(self.current, Task::Callers, work, move |app, tab, neighbours| {

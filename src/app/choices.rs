@@ -7,8 +7,7 @@ use super::explorer::Pane;
 use super::menu::{Choice, Item, Menu, MenuKind};
 use super::{Action, App, Mode};
 use crate::analysis::{Baseline, Grouping, Pattern, SortKey, unfiltered_total};
-use crate::input::Origin;
-use crate::model::Unit;
+use crate::model::{Origin, Unit};
 use crate::report::export::Target;
 use crate::text::units::percent;
 

@@ -3,8 +3,7 @@
 use super::explorer::{Explorer, Pane, Selection};
 use super::tab::Tab;
 use crate::analysis::{Node, Request, Tree};
-use crate::input::Origin;
-use crate::model::{Direction, Unit};
+use crate::model::{Direction, Origin, Unit};
 use crate::text::escape;
 use crate::text::units::percent;
 
@@ -14,7 +13,7 @@ pub type Entry = (String, String);
 /// Where a node is: its file and line, or as much of that as its stacks agree on.
 pub fn place(tree: &Tree, node: &Node) -> Option<String> {
     let symbols = tree.symbols();
-    match node.place.map(|frame| symbols.site(frame)).filter(|site| !site.file.is_empty()) {
+    match node.place.map(|frame| symbols.frame(frame)).filter(|site| !site.file.is_empty()) {
         Some(site) if site.line > 0 => Some(format!("{}:{}", site.file, site.line)),
         Some(site) => Some(site.file.to_owned()),
         None => symbols.file(node.function).map(str::to_owned),
@@ -41,7 +40,7 @@ impl Explorer {
             Some(value) => Some(format!("{}, {}", costs.unit().exact(value), percent(value, costs.total))),
             None => None,
         };
-        let (new, old) = (selection.figures.new, selection.figures.old);
+        let (new, old) = (selection.cost.new, selection.cost.old);
         add("Total", cost(new.total, old.total));
         if node.is_none_or(|(tree, _, node)| {
             self.pane != Pane::Callers && (tree.direction() == Direction::TopDown || node.depth == 1)
@@ -53,7 +52,7 @@ impl Explorer {
                 .view
                 .functions
                 .row(selection.function)
-                .map(|row| row.figures)
+                .map(|row| row.cost)
                 .filter(|all| all.new.total != new.total);
             add("All calls", everywhere.and_then(|all| cost(all.new.total, all.old.total)));
             tree.means(id, self.profile()).into_iter().for_each(|(name, text)| add(name, Some(text)));
@@ -64,7 +63,7 @@ impl Explorer {
             );
             add(
                 "Inlined",
-                node.place.filter(|&frame| symbols.site(frame).inlined).map(|_| "into its caller".into()),
+                node.place.filter(|&frame| symbols.frame(frame).inlined).map(|_| "into its caller".into()),
             );
             add(
                 "Inferred",

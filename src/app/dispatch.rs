@@ -202,7 +202,7 @@ impl App {
 
     /// Undoes the most recent kind of thing: a job, a range, a centre, a zoom, a search.
     fn back(&mut self) {
-        let searching = self.cancel(self.current, &[Task::Places]);
+        let searching = self.cancel(self.current, &[Task::Occurrences]);
         let working =
             self.cancel(self.current, &[Task::Query, Task::Load, Task::Source, Task::Describe, Task::Export]);
         let Some(explorer) = self.explorer_mut() else { return };

@@ -10,9 +10,9 @@ use super::queries::Queries;
 use super::search::Found;
 use super::timeline::RangePicker;
 use super::tree_view::TreeView;
-use crate::analysis::{Costs, Figures, NodeId, Query, Tree, View};
-use crate::input::{Cancelled, Progress};
-use crate::model::{Direction, FunctionId, Problem, Profile, Shape};
+use crate::analysis::{Answer, CostPair, Costs, NodeId, Query, Tree};
+use crate::model::{Direction, Error, FunctionId, Profile, Shape};
+use crate::work::{Cancelled, Progress};
 
 /// One of the five views.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,21 +33,21 @@ impl Pane {
 }
 
 /// What a worker makes of a query.
-pub struct Answer {
-    view: View,
+pub struct Rebuilt {
+    view: Answer,
     place: Option<(TreeView, Vec<Zoom>)>,
 }
 
-impl Answer {
+impl Rebuilt {
     pub fn compute(
         profile: Arc<Profile>,
         query: Query,
         earlier: Option<&Costs>,
         place: Option<&Place>,
         progress: &Progress,
-    ) -> Result<Answer, Cancelled> {
-        let view = View::new(profile, query, earlier, progress)?;
-        Ok(Answer { place: place.map(|place| place.restore(&view, progress)).transpose()?.flatten(), view })
+    ) -> Result<Rebuilt, Cancelled> {
+        let view = Answer::new(profile, query, earlier, progress)?;
+        Ok(Rebuilt { place: place.map(|place| place.restore(&view, progress)).transpose()?.flatten(), view })
     }
 }
 
@@ -55,12 +55,12 @@ impl Answer {
 #[derive(Clone, Copy)]
 pub struct Selection<'a> {
     pub function: FunctionId,
-    pub figures: Figures,
+    pub cost: CostPair,
     pub node: Option<(&'a Tree, NodeId)>,
 }
 
 pub struct Explorer {
-    pub view: View,
+    pub view: Answer,
     pub queries: Queries,
     pub pane: Pane,
     /// The cursor and the zoom of all views that show the tree.
@@ -78,7 +78,7 @@ pub struct Explorer {
 
 impl Explorer {
     /// The first screen, for `rows` of data.
-    pub fn new(answer: Answer, rows: usize) -> Explorer {
+    pub fn new(answer: Rebuilt, rows: usize) -> Explorer {
         let view = answer.view;
         Explorer {
             queries: Queries::new(view.query.clone()),
@@ -117,7 +117,7 @@ impl Explorer {
     }
 
     /// Shows the answer to another query. Returns what it replaces.
-    pub fn install(&mut self, answer: Answer, place: Option<Arc<Place>>, rows: usize) -> impl Send + use<> {
+    pub fn install(&mut self, answer: Rebuilt, place: Option<Arc<Place>>, rows: usize) -> impl Send + use<> {
         if answer.view.query.grouping != self.view.query.grouping {
             // What was found is not among the nodes any more.
             self.found = None;
@@ -138,7 +138,7 @@ impl Explorer {
             Pane::Functions => {
                 return self.functions.selected().map(|row| Selection {
                     function: row.function,
-                    figures: row.figures,
+                    cost: row.cost,
                     node: None,
                 });
             }
@@ -148,7 +148,7 @@ impl Explorer {
         let node = tree.node(id);
         (id != NodeId::ROOT).then_some(Selection {
             function: node.function,
-            figures: node.figures,
+            cost: node.cost,
             node: Some((tree, id)),
         })
     }
@@ -201,7 +201,7 @@ impl Explorer {
     }
 
     /// None if the baseline is a snapshot of the profile itself.
-    fn baseline_warnings(&self) -> &[Problem] {
+    fn baseline_warnings(&self) -> &[Error] {
         let baseline = self.view.query.baseline.as_ref().filter(|baseline| baseline.origin.is_some());
         baseline.map_or(&[], |baseline| &baseline.profile.warnings)
     }
@@ -220,7 +220,7 @@ impl Explorer {
 }
 
 /// A call tree opens on its hot path. Innermost frames, such as allocation sites, speak for themselves.
-fn first_screen(view: &View, rows: usize) -> TreeView {
+fn first_screen(view: &Answer, rows: usize) -> TreeView {
     let mut tree = TreeView::new(&view.tree);
     if view.tree.direction() == Direction::TopDown && tree.cursor != NodeId::ROOT {
         tree.open_hot_path(&view.tree, rows);

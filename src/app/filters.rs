@@ -49,7 +49,7 @@ impl App {
         let (costs, symbols) = (explorer.view.costs(), explorer.view.tree.symbols());
         if action == Action::CollapseModule {
             let place = selection.node.and_then(|(tree, node)| tree.node(node).place);
-            let module = symbols.site(place.unwrap_or(symbols.first_frame(selection.function))).module;
+            let module = symbols.frame(place.unwrap_or(symbols.first_frame(selection.function))).module;
             let module =
                 Some(module).filter(|module| !module.is_empty()).or(symbols.module(selection.function));
             return Ok(Transform::CollapseModule(Pattern::names([

@@ -25,15 +25,13 @@ impl Listing {
         let mut rows = table.sorted(sort);
         if sort == SortKey::Growth {
             // The question is about sites, not about their callers.
-            rows.retain(|row| {
-                [row.figures.new.own, row.figures.old.own].iter().any(|own| own.unwrap_or(0) != 0)
-            });
+            rows.retain(|row| [row.cost.new.own, row.cost.old.own].iter().any(|own| own.unwrap_or(0) != 0));
         }
         let mut further: Vec<SortKey> = (0..table.extras.len()).map(SortKey::Extra).collect();
         if rows.iter().any(|row| table.symbols.module(row.function).is_some()) {
             further.insert(table.calls().is_some().into(), SortKey::Module);
         }
-        let has_totals = rows.iter().any(|row| row.figures.new.total.is_some());
+        let has_totals = rows.iter().any(|row| row.cost.new.total.is_some());
         Listing { table, rows, shape, sort, zoom, further, has_totals }
     }
 }

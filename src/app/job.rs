@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{App, Effect, Refusal};
-use crate::input::{Cancelled, Progress};
 use crate::model::guarded;
+use crate::work::{Cancelled, Progress};
 
 /// What a job does to the app when it is done. It gets the position of its tab.
 type Finish = Box<dyn FnOnce(&mut App, usize) + Send>;
@@ -18,7 +18,7 @@ pub enum Task {
     Functions,
     Callers,
     Search,
-    Places,
+    Occurrences,
     Source,
     Describe,
     ListFiles,
@@ -30,7 +30,7 @@ impl Task {
         match self {
             Task::Load => "reading",
             Task::Query | Task::Functions | Task::Callers | Task::Describe => "computing",
-            Task::Search | Task::Places => "searching",
+            Task::Search | Task::Occurrences => "searching",
             Task::Source => "finding the source",
             Task::ListFiles => "listing files",
             Task::Export => "writing",

@@ -229,7 +229,7 @@ impl App {
             Mode::Source(source) => source.list.settle(source.files[source.current].row_count(), source_rows),
             Mode::Browse | Mode::Save(_) => {}
         }
-        if !self.is_doing(Task::Places) {
+        if !self.is_doing(Task::Occurrences) {
             self.find_places(false);
         }
         let Some(explorer) = self.explorer_mut() else { return };

@@ -224,8 +224,8 @@ fn only_child(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let mut children = tree.children(id);
     let child = children.next().filter(|_| children.len() == 0)?;
     let (above, below) = (tree.node(id), tree.node(child));
-    let same_cost = (above.figures.new.total, above.figures.old.total)
-        == (below.figures.new.total, below.figures.old.total);
+    let same_cost =
+        (above.cost.new.total, above.cost.old.total) == (below.cost.new.total, below.cost.old.total);
     let plain = |function| !matches!(tree.symbols().kind(function), Kind::Group | Kind::Pruned);
     let joins = same_cost && above.depth > 1 && above.depth % MAX_CHAIN != 0 && !below.inferred;
     (joins && plain(above.function) && plain(below.function)).then_some(child)

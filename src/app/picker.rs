@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::menu::{Choice, Item, Menu, MenuKind};
 use super::{App, Mode, Recipe, Task};
 use crate::formats::Options;
-use crate::input::{Cancelled, Origin, Progress};
-use crate::model::Unit;
+use crate::model::{Origin, Unit};
 use crate::text::escape;
+use crate::work::{Cancelled, Progress};
 
 const MAX_FILES: usize = 5000;
 /// How many levels of folders are searched at once. Typing a folder's name and a slash goes further.

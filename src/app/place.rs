@@ -4,9 +4,9 @@ use foldhash::HashMap;
 
 use super::outline::{Mark, Outline};
 use super::tree_view::TreeView;
-use crate::analysis::{NodeId, Places, Tree, View};
-use crate::input::{Cancelled, Progress};
+use crate::analysis::{Answer, NodeId, Occurrences, Tree};
 use crate::model::Direction;
+use crate::work::{Cancelled, Progress};
 
 /// What Esc goes back to after a zoom.
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +60,7 @@ impl Place {
     /// The same place in another view, or the nearest that it has. `None` if it has nothing like it.
     pub fn restore(
         &self,
-        view: &View,
+        view: &Answer,
         progress: &Progress,
     ) -> Result<Option<(TreeView, Vec<Zoom>)>, Cancelled> {
         let tree = &view.tree;
@@ -96,7 +96,7 @@ impl Place {
         Ok(Some((restored, zooms)))
     }
 
-    fn find_cursor(&self, view: &View, progress: &Progress) -> Result<Option<NodeId>, Cancelled> {
+    fn find_cursor(&self, view: &Answer, progress: &Progress) -> Result<Option<NodeId>, Cancelled> {
         let (tree, Some(&key)) = (&view.tree, self.cursor.last()) else { return Ok(None) };
         let followed = (self.direction == tree.direction()).then(|| tree.follow(&self.cursor));
         if followed.is_some_and(|node| tree.path(node).last() == Some(&key)) {
@@ -108,6 +108,8 @@ impl Place {
         let Some(function) = tree.symbols().with_key(key) else {
             return Ok(followed);
         };
-        Ok(Places::find(view.costs(), tree.direction(), function, &[], progress)?.node(tree, 0).or(followed))
+        Ok(Occurrences::find(view.costs(), tree.direction(), function, &[], progress)?
+            .node(tree, 0)
+            .or(followed))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::explorer::Answer;
+use super::explorer::Rebuilt;
 use super::place::Place;
 use super::{App, Task};
 use crate::analysis::{Query, Selection};
@@ -92,7 +92,7 @@ impl App {
         let place = explorer.place(rows);
         let kept = Some(Arc::clone(&place));
         let work =
-            move |progress: &Arc<_>| Answer::compute(profile, query, Some(&earlier), Some(&place), progress);
+            move |progress: &Arc<_>| Rebuilt::compute(profile, query, Some(&earlier), Some(&place), progress);
         self.start(self.current, Task::Query, work, |app, tab, answer| {
             app.install(tab, answer, kept);
             let Some(explorer) = app.explorer_at(tab) else { return };
@@ -101,10 +101,10 @@ impl App {
     }
 
     /// Shows an answer, and drops all work on the one before.
-    pub(super) fn install(&mut self, tab: usize, answer: Answer, place: Option<Arc<Place>>) {
+    pub(super) fn install(&mut self, tab: usize, answer: Rebuilt, place: Option<Arc<Place>>) {
         self.cancel(
             tab,
-            &[Task::Query, Task::Functions, Task::Callers, Task::Search, Task::Places, Task::Source],
+            &[Task::Query, Task::Functions, Task::Callers, Task::Search, Task::Occurrences, Task::Source],
         );
         let rows = self.layout().tree.height.into();
         let Some(explorer) = self.explorer_at(tab) else { return };

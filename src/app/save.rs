@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::picker::expand_home;
 use super::{App, Key, Mode, Task};
-use crate::input::{Origin, Progress};
+use crate::model::Origin;
 use crate::report::export::{Export, Target};
 use crate::report::save::{atomically, check_not_an_input};
 use crate::text::escape;
+use crate::work::Progress;
 
 #[derive(Clone, Debug)]
 pub enum Payload {

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::explorer::Pane;
 use super::list::ListView;
 use super::{App, Key, Mode, Task};
-use crate::analysis::{Matches, Places, Syntax, search};
+use crate::analysis::{Matches, Occurrences, Syntax, search};
 use crate::model::FunctionId;
 
 /// The prompt while it is open.
@@ -30,13 +30,13 @@ pub struct Found {
     chosen: u64,
     others: Arc<HashSet<u64>>,
     /// `None` while they are being found.
-    pub places: Option<Places>,
+    pub places: Option<Occurrences>,
     /// The place that was last visited.
     pub index: usize,
 }
 
 impl Found {
-    pub fn invalidate(&mut self) -> Option<Places> {
+    pub fn invalidate(&mut self) -> Option<Occurrences> {
         self.places.take()
     }
 
@@ -127,11 +127,11 @@ impl App {
             let others: Vec<FunctionId> =
                 symbols.functions().filter(|&function| others.contains(&symbols.key(function))).collect();
             match symbols.with_key(chosen).or(others.first().copied()) {
-                Some(chosen) => Places::find(&costs, direction, chosen, &others, progress),
-                None => Ok(Places::default()),
+                Some(chosen) => Occurrences::find(&costs, direction, chosen, &others, progress),
+                None => Ok(Occurrences::default()),
             }
         };
-        self.start(self.current, Task::Places, work, move |app, tab, places| {
+        self.start(self.current, Task::Occurrences, work, move |app, tab, places| {
             if let Some(found) = app.explorer_at(tab).and_then(|explorer| explorer.found.as_mut()) {
                 found.index = found.index.min(places.count().saturating_sub(1));
                 found.places = Some(places);
@@ -183,9 +183,9 @@ impl App {
         let before = explorer.tree.cursor;
         let work = move |progress: &Arc<_>| {
             let costs = zoomed.map_or(costs, |cut| Arc::new(cut()));
-            Places::find(&costs, direction, function, &[], progress)
+            Occurrences::find(&costs, direction, function, &[], progress)
         };
-        self.start(self.current, Task::Places, work, move |app, tab, places| {
+        self.start(self.current, Task::Occurrences, work, move |app, tab, places| {
             let Some(explorer) = app.explorer_at(tab).filter(|explorer| explorer.tree.cursor == before)
             else {
                 return;

@@ -8,7 +8,7 @@ use super::list::ListView;
 use super::tree_view::step;
 use super::{Action, App, Effect, Mode, Task};
 use crate::analysis::{Cost, line_costs};
-use crate::input::Progress;
+use crate::work::Progress;
 
 /// Inlining can spread a function over many files; these are its heaviest.
 const MAX_FILES: usize = 8;

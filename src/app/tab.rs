@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::explorer::{Answer, Explorer};
+use super::explorer::{Explorer, Rebuilt};
 use super::layout::fewest_tree_rows;
 use super::queries::Queries;
 use super::{App, Effect, Mode, Task};
 use crate::analysis::{Baseline, Query, Request};
 use crate::formats::{self, load_all};
-use crate::input::{Cancelled, Origin, Progress};
-use crate::model::Profile;
+use crate::model::{Origin, Profile};
+use crate::work::{Cancelled, Progress};
 
 /// Why a profile is not shown. The text names the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,7 +75,7 @@ impl Recipe {
         }
     }
 
-    fn load(&self, progress: &Arc<Progress>) -> Result<Result<Answer, Refusal>, Cancelled> {
+    fn load(&self, progress: &Arc<Progress>) -> Result<Result<Rebuilt, Refusal>, Cancelled> {
         let query = self.read(progress).and_then(|profile| {
             let base = self
                 .request
@@ -86,7 +86,7 @@ impl Recipe {
             Ok((self.request.query(&profile, base.transpose()?).map_err(usage)?, profile))
         });
         match query {
-            Ok((query, profile)) => Answer::compute(profile, query, None, None, progress).map(Ok),
+            Ok((query, profile)) => Rebuilt::compute(profile, query, None, None, progress).map(Ok),
             Err(refusal) => Ok(Err(refusal)),
         }
     }
@@ -116,7 +116,7 @@ impl App {
         );
     }
 
-    fn show_loaded(&mut self, tab: usize, answer: Answer) {
+    fn show_loaded(&mut self, tab: usize, answer: Rebuilt) {
         self.tabs[tab].content = Content::Open(Box::new(Explorer::new(answer, fewest_tree_rows(self.size))));
         self.is_starting = false;
         self.assign_colours(tab);
@@ -177,7 +177,7 @@ impl App {
             };
             let asked = request.query(&profile, base);
             let (lost, query) = (asked.clone().err(), asked.unwrap_or_else(|_| Query::new(&profile)));
-            Answer::compute(profile, query, None, Some(&place), progress)
+            Rebuilt::compute(profile, query, None, Some(&place), progress)
                 .map(|answer| Ok((answer, place, lost)))
         };
         self.start(self.current, Task::Load, work, |app, tab, reloaded| match reloaded {

@@ -3,7 +3,7 @@
 use super::explorer::Pane;
 use super::{Action, App, Explorer};
 use crate::analysis::{Activity, TimeRange};
-use crate::model::{Span, Timeline};
+use crate::model::{Scope, Timeline};
 use crate::text::decimal::proportion;
 
 /// A cursor over timed samples, in columns of the chart.
@@ -72,7 +72,7 @@ impl App {
             Action::NextSnapshot => later.find(has_tree).ok_or("no later snapshot has a tree"),
             _ => timeline.default_position().ok_or("this profile has no snapshots"),
         };
-        let was_whole_run = profile.metric(query.metric).span != Span::Snapshot;
+        let was_whole_run = profile.metric(query.metric).scope != Scope::Snapshot;
         match target {
             Ok(position) => self.edit_query(|query| query.choose_snapshot(&profile, position)),
             Err(reason) => return self.tell(reason),

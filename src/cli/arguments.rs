@@ -8,8 +8,7 @@ use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
 
 use crate::analysis::{Grouping, Library, Pattern, Request, TimeRange, Transform};
 use crate::formats;
-use crate::input::Origin;
-use crate::model::Direction;
+use crate::model::{Direction, Origin};
 use crate::report::export::Target;
 use crate::runtime::config::ThemeChoice;
 

@@ -6,7 +6,7 @@ use super::arguments::{Arguments, origin};
 use super::{Failure, complain, reports};
 use crate::analysis::Request;
 use crate::app::{Recipe, Refusal};
-use crate::input::Origin;
+use crate::model::Origin;
 use crate::runtime::config::Config;
 use crate::runtime::{self};
 

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use crate::input::Cancelled;
-use crate::model::Problem;
+use crate::model::Error;
+use crate::work::Cancelled;
 
 /// A message, and the exit status that goes with it.
 #[derive(Debug)]
@@ -46,6 +46,6 @@ impl From<io::Error> for Failure {
 
 impl From<Cancelled> for Failure {
     fn from(cancelled: Cancelled) -> Self {
-        Failure::Input(Problem::from(cancelled).message)
+        Failure::Input(Error::from(cancelled).message)
     }
 }

@@ -8,11 +8,11 @@ use super::arguments::{Reading, ReportArguments, origin};
 use super::{Failure, complain};
 use crate::analysis::{Query, Request, Tree, function_costs, tree_costs};
 use crate::formats;
-use crate::input::{Origin, Progress};
-use crate::model::Profile;
+use crate::model::{Origin, Profile};
 use crate::report::export::{self, Target};
 use crate::report::{self, Report, growth};
 use crate::text::shorten::file_name;
+use crate::work::Progress;
 
 /// The rows of the summary that stands in for the explorer.
 const SUMMARY_ROWS: usize = 15;

@@ -5,7 +5,7 @@ use crate::formats::shared::json;
 use crate::formats::shared::json::outline::Outline;
 use crate::formats::shared::v8::Recording;
 use crate::input::Input;
-use crate::model::{Builder, Problem, Result, ThreadId};
+use crate::model::{Builder, Error, Result, ThreadId};
 
 pub fn detect(head: &[u8]) -> bool {
     let outline = Outline::of(head);
@@ -20,7 +20,7 @@ pub fn detect(head: &[u8]) -> bool {
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     if Outline::of(input.head()).has_any(&["head.selfSize"]) {
-        return Err(Problem::new(
+        return Err(Error::new(
             "it is a V8 heap profile (.heapprofile), which proftui does not read; open it in speedscope and \
              export it from there",
         ));
@@ -28,7 +28,7 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
     let text = input.read_whole()?;
     let recording: Recording = json::parse(&text, "a V8 CPU profile")?;
     if !recording.has_nodes() {
-        return Err(Problem::new("expected a V8 CPU profile, but it has neither `nodes` nor `head`"));
+        return Err(Error::new("expected a V8 CPU profile, but it has neither `nodes` nor `head`"));
     }
     recording.add_to(builder, ThreadId::NONE, "time")
 }
@@ -56,7 +56,7 @@ mod tests {
             counts.map(|(_, count)| count.parse::<i64>().unwrap()).sum()
         };
         assert_eq!((profile.samples.count(), self_cost("fib"), self_cost("sieve")), (161, 54, 89));
-        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
         let sieve = sites.find(|site| site.name == "sieve").unwrap();
         assert_eq!((sieve.file, sieve.line), ("/srv/demo-e/sieve.js", 2));
         assert_eq!((profile.format, warnings(&profile).as_str()), ("cpuprofile", ""));

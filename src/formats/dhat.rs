@@ -9,7 +9,7 @@ use super::Options;
 use crate::formats::shared::json;
 use crate::formats::shared::valgrind::label::{Inlining, Label};
 use crate::input::Input;
-use crate::model::{Builder, Direction, Mean, MetricId, Problem, Result, StackId, ThreadId, TimeUnit, Unit};
+use crate::model::{Builder, Direction, Error, Mean, MetricId, Result, StackId, ThreadId, TimeUnit, Unit};
 use crate::text::escape::decode;
 
 const VERSION: u64 = 2;
@@ -66,7 +66,7 @@ pub fn detect(head: &[u8]) -> bool {
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     if let Some(version) = version(input.head()).filter(|&version| version != VERSION) {
-        return Err(Problem::new(format!(
+        return Err(Error::new(format!(
             "it is version {version} of DHAT's file, and proftui reads version {VERSION}, which Valgrind writes from \
              3.17 on; record it again, or open it in the dh_view.html of the Valgrind that wrote it"
         )));
@@ -80,14 +80,14 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
         } else {
             "damaged"
         };
-        Problem::at(error.line() as u64, format!("the DHAT file is {state} ({error})"))
+        Error::at(error.line() as u64, format!("the DHAT file is {state} ({error})"))
     })?;
     let counters = counters(&file, builder);
     let stacks = stacks(&file, builder)?;
     for (point, stack) in file.points.iter().zip(stacks) {
         let row = builder.sample(stack, ThreadId::NONE, None);
         for &(metric, read) in &counters {
-            let overflow = |_| Problem::overflow(None, "a count");
+            let overflow = |_| Error::overflow(None, "a count");
             builder.add(row, metric, i64::try_from(read(point)).map_err(overflow)?);
         }
     }
@@ -167,8 +167,7 @@ fn stacks(file: &File, builder: &mut Builder) -> Result<Vec<StackId>> {
     let stack = |point: &Point| {
         labels.clear();
         for &at in &point.fs {
-            let missing =
-                || Problem::new(format!("a stack refers to frame {at}, which `ftbl` does not have"));
+            let missing = || Error::new(format!("a stack refers to frame {at}, which `ftbl` does not have"));
             let (text, label) = file.frames.get(at).zip(known.get_mut(at)).ok_or_else(missing)?;
             let parse = || Label::parse(builder, text).unwrap_or_else(|| Label::named(builder, text));
             labels.push(*label.get_or_insert_with(parse));
@@ -229,7 +228,7 @@ mod tests {
         let profile = open(fixture("dhat/rust.json"));
         assert_eq!(totals(&profile)[..6], [5640, 11, 5064, 2, 5000, 1]);
         let load = profile.symbols.functions().find(|&id| profile.symbols.name(id) == "sites::load").unwrap();
-        assert_eq!(profile.symbols.site(profile.symbols.first_frame(load)).line, 5);
+        assert_eq!(profile.symbols.frame(profile.symbols.first_frame(load)).line, 5);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use super::Options;
 use crate::formats::shared::frame_cache::{Found, FrameCache};
 use crate::formats::shared::is_comment;
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
-use crate::model::{Builder, FrameId, Kind, MAX_DEPTH, MetricId, Problem, Result, Site, StackId, Unit};
+use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, MAX_DEPTH, MetricId, Result, StackId, Unit};
 use crate::text::decimal;
 use crate::text::escape::decode;
 use crate::text::shorten::common_prefix;
@@ -45,7 +45,7 @@ pub fn detect(head: &[u8]) -> bool {
 
 pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     if options.format.is_none() && is_joined_stacks(input.head()) {
-        return Err(Problem::new(
+        return Err(Error::new(
             "it looks like folded stacks that lost their line breaks; open the original, or use --format folded \
              if it is one stack",
         ));
@@ -63,7 +63,7 @@ pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Res
         input.scan::<Lines<false>>(&mut reader)?;
     }
     if reader.stacks == 0 {
-        return Err(Problem::new("no line has the form of folded stacks, `outer;inner COUNT`"));
+        return Err(Error::new("no line has the form of folded stacks, `outer;inner COUNT`"));
     }
     Ok(())
 }
@@ -113,15 +113,15 @@ fn count(word: &[u8]) -> Option<Count> {
 }
 
 /// Reads the `(file:line)` that py-spy adds to a name.
-fn site(label: &str) -> Site<'_> {
+fn site(label: &str) -> FrameInfo<'_> {
     let place = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
     let placed = place.and_then(|(name, place)| {
         let numbered = place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
         let (file, line) = numbered.or_else(|| place.ends_with(".py").then_some((place, 0)))?;
-        Some(Site { file, line, ..Site::named(name) })
+        Some(FrameInfo { file, line, ..FrameInfo::named(name) })
     });
     let is_unknown = label == "[unknown]" || decimal::address(label).is_some();
-    placed.unwrap_or(Site::of_kind(label, if is_unknown { Kind::Unknown } else { Kind::Real }))
+    placed.unwrap_or(FrameInfo::of_kind(label, if is_unknown { Kind::Unknown } else { Kind::Real }))
 }
 
 struct Reader<'a> {
@@ -147,7 +147,7 @@ impl Reader<'_> {
             }
             Count::TooLarge => None,
         };
-        let value = value.ok_or_else(|| Problem::overflow(line, "the count"))?;
+        let value = value.ok_or_else(|| Error::overflow(line, "the count"))?;
         self.builder.cost(self.path.last().copied().unwrap_or(StackId::ROOT), metric, value);
         Ok(())
     }
@@ -296,9 +296,9 @@ mod tests {
     fn py_spy_places_are_not_part_of_the_name() {
         assert_eq!(
             site("fib (app/calc.py:12)"),
-            Site { file: "app/calc.py", line: 12, ..Site::named("fib") }
+            FrameInfo { file: "app/calc.py", line: 12, ..FrameInfo::named("fib") }
         );
-        assert_eq!(site("call (int)"), Site::named("call (int)"));
+        assert_eq!(site("call (int)"), FrameInfo::named("call (int)"));
     }
 
     #[test]

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{FORMATS, Reader, names};
-use crate::input::{Input, Origin, Progress, Report, is_one_line};
-use crate::model::{Builder, Problem, Profile, Result, Unit, ensure_room, guarded};
+use crate::input::{Input, Pasted, is_one_line};
+use crate::model::{Builder, Error, Origin, Profile, Result, Unit, ensure_room, guarded};
 use crate::text::units::counted;
+use crate::work::Progress;
 
 /// How far into a long log a printed report is looked for, in steps.
 const LOOK_AHEAD: [usize; 2] = [4 << 20, 64 << 20];
@@ -57,7 +58,7 @@ pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
         let lost = (is_one_line && !problem.message.contains("line break"))
             .then_some("it is all on one line, so if it lost its line breaks, open the original");
         match warnings.first().map(String::as_str).or(lost) {
-            Some(cause) => Problem::at(problem.line, format!("{cause}; {}", problem.message)),
+            Some(cause) => Error::at(problem.line, format!("{cause}; {}", problem.message)),
             None => problem,
         }
     })
@@ -65,27 +66,26 @@ pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
 
 fn choose(input: &mut Input, options: &Options) -> Result<Format> {
     if input.is_small() && input.head().trim_ascii().is_empty() {
-        return Err(with_formats(Problem::new("it is empty")));
+        return Err(with_formats(Error::new("it is empty")));
     }
     if !input.head().is_empty() && input.head().iter().all(|&byte| byte == 0) {
         let length = Unit::Bytes.short(input.head().len() as i64);
-        return Err(Problem::new(format!("it is not a profile: its first {length} are all zero bytes")));
+        return Err(Error::new(format!("it is not a profile: its first {length} are all zero bytes")));
     }
     refuse_archive(input.head())?;
     if let Some(wanted) = &options.format {
         let found = FORMATS.iter().find(|(name, _)| name == wanted);
-        return found.ok_or_else(|| with_formats(Problem::new(format!("there is no format `{wanted}`"))));
+        return found.ok_or_else(|| with_formats(Error::new(format!("there is no format `{wanted}`"))));
     }
-    let report = std::cell::LazyCell::new(|| Report::clean(input.head()));
+    let report = std::cell::LazyCell::new(|| Pasted::clean(input.head()));
     let found = FORMATS.iter().find(|(_, reader)| match reader {
         Reader::File(detect, _) => detect(input.head()),
         Reader::Printed(detect, _) => detect(&report),
     });
     match found {
         Some(format) => Ok(format),
-        None => search_log(input)?.ok_or_else(|| {
-            with_formats(Problem::new("it is not a profile in any format that proftui knows"))
-        }),
+        None => search_log(input)?
+            .ok_or_else(|| with_formats(Error::new("it is not a profile in any format that proftui knows"))),
     }
 }
 
@@ -99,7 +99,7 @@ fn search_log(input: &mut Input) -> Result<Option<Format>> {
         if line_count(input.head()) > MAX_REPORT_LINES {
             break;
         }
-        let report = Report::clean(input.head());
+        let report = Pasted::clean(input.head());
         let prints = |(_, reader): &Format| matches!(reader, Reader::Printed(detect, _) if detect(&report));
         if let Some(format) = FORMATS.iter().find(prints) {
             return Ok(Some(format));
@@ -108,17 +108,15 @@ fn search_log(input: &mut Input) -> Result<Option<Format>> {
     Ok(None)
 }
 
-fn whole_report(input: &mut Input) -> Result<Report> {
+fn whole_report(input: &mut Input) -> Result<Pasted> {
     let text = input.read_whole_text()?;
     let lines = line_count(&text);
     if lines > MAX_REPORT_LINES {
         let limit = counted(MAX_REPORT_LINES, "line");
-        return Err(Problem::new(format!(
-            "it has more than {limit}, which is the limit for a printed report"
-        )));
+        return Err(Error::new(format!("it has more than {limit}, which is the limit for a printed report")));
     }
     ensure_room(2 * text.len() + BYTES_FOR_A_LINE * lines)?;
-    Ok(Report::from(text))
+    Ok(Pasted::from(text))
 }
 
 fn line_count(text: &[u8]) -> usize {
@@ -129,15 +127,15 @@ fn refuse_archive(head: &[u8]) -> Result<()> {
     let signed =
         |offset: usize, signature| head.get(offset..).is_some_and(|rest| rest.starts_with(signature));
     match ARCHIVES.iter().find(|(offset, signature, ..)| signed(*offset, signature)) {
-        Some((.., kind, command)) => Err(Problem::new(format!(
+        Some((.., kind, command)) => Err(Error::new(format!(
             "it is {kind}, which proftui does not unpack; try `{command} | proftui -`"
         ))),
         None => Ok(()),
     }
 }
 
-fn with_formats(problem: Problem) -> Problem {
-    Problem::new(format!("{}. Formats read: {}", problem.message, names().collect::<Vec<_>>().join(", ")))
+fn with_formats(problem: Error) -> Error {
+    Error::new(format!("{}. Formats read: {}", problem.message, names().collect::<Vec<_>>().join(", ")))
 }
 
 #[cfg(test)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::thread;
 
 use super::{Options, load};
-use crate::input::{Origin, Progress};
-use crate::model::{Merger, Problem, Profile};
+use crate::model::{Error, Merger, Origin, Profile};
+use crate::work::Progress;
 
 /// At most this many files are in memory beside the sum.
 const MAX_READERS: usize = 8;
@@ -14,7 +14,7 @@ const MAX_READERS: usize = 8;
 /// Reads one file, or adds several together. An error names its file.
 pub fn load_all(origins: &[Origin], options: &Options, progress: &Arc<Progress>) -> Result<Profile, String> {
     let read = |origin: &Origin| load(origin, options, Arc::clone(progress));
-    let blame = |origin: &Origin, problem: Problem| format!("{}: {problem}", origin.name());
+    let blame = |origin: &Origin, problem: Error| format!("{}: {problem}", origin.name());
     match origins {
         [] => return Err("there is no file to read".into()),
         [origin] => return read(origin).map_err(|problem| blame(origin, problem)),
@@ -27,7 +27,7 @@ pub fn load_all(origins: &[Origin], options: &Options, progress: &Arc<Progress>)
         let mut starting = origins.iter().map(|origin| (origin, scope.spawn(|| read(origin))));
         let mut reading: VecDeque<_> = starting.by_ref().take(readers).collect();
         while let Some((origin, reader)) = reading.pop_front() {
-            let profile = reader.join().unwrap_or_else(|_| Err(Problem::new("its reader failed")));
+            let profile = reader.join().unwrap_or_else(|_| Err(Error::new("its reader failed")));
             profile
                 .and_then(|profile| merger.add(&profile, &origin.name()))
                 .map_err(|problem| blame(origin, problem))?;
@@ -51,7 +51,7 @@ mod tests {
         load_all(&origins, &Options::default(), &Arc::default())
     }
 
-    fn merge(profiles: &[Arc<Profile>]) -> Result<Profile, Problem> {
+    fn merge(profiles: &[Arc<Profile>]) -> Result<Profile, Error> {
         let mut merger = Merger::default();
         profiles.iter().zip(["a", "b", "c"]).try_for_each(|(profile, name)| merger.add(profile, name))?;
         merger.finish()

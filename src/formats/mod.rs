@@ -29,7 +29,7 @@ pub use load::read;
 pub use load::{Options, load};
 pub use merge::load_all;
 
-use crate::input::{Input, Report};
+use crate::input::{Input, Pasted};
 use crate::model::{Builder, Result};
 
 /// How to know a format, and how to read it. Detection sees the start of the input, which may end anywhere.
@@ -37,7 +37,7 @@ enum Reader {
     /// What a program writes for programs.
     File(fn(&[u8]) -> bool, fn(&mut Input, &Options, &mut Builder) -> Result<()>),
     /// What a program prints for people, who paste it.
-    Printed(fn(&Report) -> bool, fn(&Report, &mut Builder) -> Result<()>),
+    Printed(fn(&Pasted) -> bool, fn(&Pasted, &mut Builder) -> Result<()>),
 }
 
 /// By the name that `--format` and `info` use, in the order of detection: signatures before guesses.

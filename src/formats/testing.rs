@@ -37,7 +37,7 @@ pub fn stacks_of(profile: &Profile, metric: &str, samples: std::ops::Range<usize
     let mut sums = BTreeMap::<String, i64>::new();
     for sample in samples {
         let frames = profile.stacks.frames(profile.samples.stacks()[sample]);
-        let mut names: Vec<&str> = frames.map(|frame| profile.symbols.site(frame).name).collect();
+        let mut names: Vec<&str> = frames.map(|frame| profile.symbols.frame(frame).name).collect();
         names.reverse();
         *sums.entry(names.join(";")).or_default() += profile.samples.value(id, sample);
     }
@@ -51,7 +51,7 @@ pub fn assert_threads_agree(bytes: impl Into<Vec<u8>>) {
     assert!(bytes.len() > 1 << 20, "the input must span several chunks");
     let [one, many] = [1, 4].map(|threads| {
         let profile = read(Input::of(bytes.clone()).with_threads(threads), &Options::default()).unwrap();
-        let sites: Vec<_> = profile.symbols.frames().map(|frame| profile.symbols.site(frame)).collect();
+        let sites: Vec<_> = profile.symbols.frames().map(|frame| profile.symbols.frame(frame)).collect();
         format!(
             "{:?}",
             (

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Progress;
-use crate::model::{Problem, Result, Unit};
+use crate::model::{Error, Result, Unit};
+use crate::work::Progress;
 
 /// What is held whole may be [`FREE_BYTES`] long, plus this many times the compressed size.
 const MAX_RATIO: usize = 200;
@@ -41,7 +41,7 @@ impl Expansion {
             return Ok(());
         }
         let free = Unit::Bytes.short(FREE_BYTES as i64);
-        Err(Problem::new(format!(
+        Err(Error::new(format!(
             "it decompresses to more than {free} plus {MAX_RATIO} times its size, which is the limit; \
              if you trust it, decompress it first"
         )))

@@ -3,7 +3,7 @@
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Input;
-use crate::model::{Problem, Result, Unit};
+use crate::model::{Error, Result, Unit};
 
 /// The longest line or record of a format that streams, in bytes.
 pub const MAX_LINE: usize = 64 << 20;
@@ -88,7 +88,7 @@ impl<'a> Chunker<'a> {
         let end = loop {
             if filled >= MAX_LINE {
                 let limit = Unit::Bytes.short(MAX_LINE as i64);
-                return Err(Problem::at(
+                return Err(Error::at(
                     self.line,
                     format!("a line or record is longer than {limit}, which is the limit"),
                 ));

@@ -5,11 +5,9 @@ mod expansion;
 mod lines;
 mod parallel;
 mod paste;
-mod progress;
 mod source;
 
 pub use lines::{Chunk, after_last_line, is_one_line, lines};
 pub use parallel::{MAX_THREADS, Scanner};
-pub use paste::Report;
-pub use progress::{Cancelled, Progress};
-pub use source::{Input, MAX_WHOLE, Origin};
+pub use paste::Pasted;
+pub use source::{Input, MAX_WHOLE};

@@ -4,7 +4,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::Input;
 use super::lines::{Chunk, Chunker};
-use crate::model::{Problem, Result};
+use crate::model::{Error, Result};
 
 /// Reading and merging are serial, so more threads than this only add copies of their caches.
 pub const MAX_THREADS: usize = 8;
@@ -31,7 +31,7 @@ struct Turns<'t, T> {
     target: &'t mut T,
     /// The number of the chunk to merge next.
     next: usize,
-    failure: Option<Problem>,
+    failure: Option<Error>,
 }
 
 struct Shared<'i, 't, T> {
@@ -95,7 +95,7 @@ struct PanicAlarm<'s, 'i, 't, T>(&'s Shared<'i, 't, T>);
 impl<T> Drop for PanicAlarm<'_, '_, '_, T> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            lock(&self.0.turns).failure = Some(Problem::new("the parser failed"));
+            lock(&self.0.turns).failure = Some(Error::new("the parser failed"));
             self.0.turn_ended.notify_all();
         }
     }

@@ -5,53 +5,16 @@ use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Progress;
 use super::decode::{Reader, decoded};
 use super::expansion::Expansion;
 use super::lines::drop_carriage_returns;
-use crate::model::{Problem, Result, Unit};
-use crate::text::escape;
+use crate::model::{Error, Origin, Result, Unit};
+use crate::work::Progress;
 
 /// The largest input, after decompression, of a format that is read whole.
 pub const MAX_WHOLE: usize = 1 << 30;
 /// How much of an input detection sees.
 const HEAD: usize = 256 << 10;
-
-/// Where a profile comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Origin {
-    File(PathBuf),
-    Stdin,
-    /// A name, and bytes that are part of the program.
-    Embedded(&'static str, &'static [u8]),
-}
-
-impl Origin {
-    /// The name to use in messages.
-    pub fn name(&self) -> String {
-        match self {
-            Origin::File(path) => escape::path(path),
-            Origin::Stdin => "standard input".into(),
-            Origin::Embedded(name, _) => (*name).into(),
-        }
-    }
-
-    /// The name of the profile that these make together.
-    pub fn name_of_all(origins: &[Origin]) -> String {
-        match origins {
-            [] => String::new(),
-            [only] => only.name(),
-            [first, others @ ..] => format!("{} +{}", first.name(), others.len()),
-        }
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Origin::File(path) => Some(path),
-            _ => None,
-        }
-    }
-}
 
 /// The bytes of a profile, decompressed and in UTF-8 if they had a byte-order mark.
 ///
@@ -78,11 +41,11 @@ impl Input {
             Origin::Stdin => return Input::from_reader(io::stdin(), progress),
             Origin::Embedded(_, bytes) => return Input::from_reader(Cursor::new(*bytes), progress),
         };
-        let cannot_open = |error: io::Error| Problem::new(format!("cannot open it: {error}"));
+        let cannot_open = |error: io::Error| Error::new(format!("cannot open it: {error}"));
         let file = File::open(path).map_err(cannot_open)?;
         let metadata = file.metadata().map_err(cannot_open)?;
         if metadata.is_dir() {
-            return Err(Problem::new("it is a directory, not a file"));
+            return Err(Error::new("it is a directory, not a file"));
         }
         progress.expect(metadata.len());
         let input = Input::from_reader(file.try_clone().map_err(cannot_open)?, progress)?;
@@ -93,7 +56,7 @@ impl Input {
     pub fn from_reader(reader: impl Read + Send + 'static, progress: Arc<Progress>) -> Result<Input> {
         let expansion = Expansion::default();
         let reader = decoded(Box::new(expansion.count(reader, &progress)))
-            .map_err(|error| Problem::new(format!("cannot read it: {error}")))?;
+            .map_err(|error| Error::new(format!("cannot read it: {error}")))?;
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         let mut input = Input {
             reader,
@@ -108,7 +71,7 @@ impl Input {
         };
         input.look_ahead(HEAD)?;
         match input.damage.take_if(|_| input.head.is_empty()) {
-            Some(damage) => Err(Problem::new(damage)),
+            Some(damage) => Err(Error::new(damage)),
             None => Ok(input),
         }
     }
@@ -126,7 +89,7 @@ impl Input {
             self.check_expansion(filled)?;
             let step = filled.clamp(16 << 10, 8 << 20).min(length - filled);
             head.try_reserve_exact(step)
-                .map_err(|_| Problem::new("there is not enough memory to read it whole"))?;
+                .map_err(|_| Error::new("there is not enough memory to read it whole"))?;
             head.resize(filled + step, 0);
             let read = self.read_on(&mut head[filled..])?;
             head.truncate(filled + read);
@@ -175,7 +138,7 @@ impl Input {
                 Ok(read) => (filled, self.ended) = (filled + read, read == 0),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) if error.kind() == ErrorKind::QuotaExceeded => {
-                    return Err(Problem::new(error.to_string()));
+                    return Err(Error::new(error.to_string()));
                 }
                 Err(error) => {
                     let at = self.progress.done();
@@ -193,7 +156,7 @@ impl Input {
         self.look_ahead(MAX_WHOLE + 1)?;
         if self.head.len() > MAX_WHOLE {
             let limit = Unit::Bytes.short(MAX_WHOLE as i64);
-            return Err(Problem::new(format!(
+            return Err(Error::new(format!(
                 "it is larger than {limit}, which is the limit for a format that is read whole"
             )));
         }

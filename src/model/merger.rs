@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::{
-    Builder, FrameId, FunctionId, Mean, Metric, MetricId, Problem, Profile, Result, Shape, Snapshot, Span,
+    Builder, Error, FrameId, FunctionId, Mean, Metric, MetricId, Profile, Result, Scope, Shape, Snapshot,
     StackId, ThreadId,
 };
 use crate::text::units::counted;
@@ -51,7 +51,7 @@ impl Merger {
         let metrics =
             profile.metrics.iter().map(|metric| self.metric(metric, profile.shape)).collect::<Result<_>>()?;
         let frames =
-            profile.symbols.frames().map(|frame| self.builder.frame(profile.symbols.site(frame))).collect();
+            profile.symbols.frames().map(|frame| self.builder.frame(profile.symbols.frame(frame))).collect();
         let timeline = profile.timeline.as_ref();
         let snapshot = timeline.and_then(|timeline| timeline.snapshots.get(timeline.default_position()?));
         let addend = Addend { profile, frames, metrics, snapshot };
@@ -74,13 +74,13 @@ impl Merger {
         let has_wanted =
             profile.metrics.iter().any(|metric| metric.name == wanted.name && metric.unit == wanted.unit);
         if profile.shape != self.header.shape {
-            Err(Problem::new(format!(
+            Err(Error::new(format!(
                 "it holds {} and the files before it {}, so their callers cannot be added; export each to folded stacks and merge those",
                 kind(profile.shape),
                 kind(self.header.shape)
             )))
         } else if own.unit != wanted.unit && !has_wanted {
-            Err(Problem::new(format!(
+            Err(Error::new(format!(
                 "the units differ: its `{}` is in {}, and `{}` of the files before it in {}",
                 own.name,
                 own.unit.name(),
@@ -104,7 +104,7 @@ impl Merger {
             self.tallies.push(Tally::default());
         }
         let refusal = |cause| {
-            Problem::new(format!(
+            Error::new(format!(
                 "its `{}` cannot be added to that of the files before it: {cause}",
                 metric.name
             ))
@@ -146,7 +146,7 @@ impl Merger {
             builder.warn(None, "ratios do not add up, so they are left out");
         }
         if let Some(snapshot) =
-            snapshot.filter(|_| profile.metrics.iter().any(|metric| metric.span == Span::Snapshot))
+            snapshot.filter(|_| profile.metrics.iter().any(|metric| metric.scope == Scope::Snapshot))
         {
             let lack = if snapshot.samples.is_none() { ", which has no tree" } else { "" };
             self.snapshots.push(format!("snapshot {} of {name}{lack}", snapshot.number));
@@ -161,13 +161,13 @@ impl Merger {
         for (own, &metric) in profile.metric_ids().zip(metrics) {
             let factor = builder.metric_mut(metric).parts / profile.metric(own).parts;
             for (sample, value) in addend.values(own) {
-                let value = value.checked_mul(factor).ok_or_else(|| Problem::overflow(None, "a cost"))?;
+                let value = value.checked_mul(factor).ok_or_else(|| Error::overflow(None, "a cost"))?;
                 let (stack, thread) = (profile.samples.stacks()[sample], profile.samples.thread(sample));
                 let row = builder.sample(stacks[stack.index()], threads[thread.index()], None);
                 builder.add(row, metric, value);
             }
             if let Some(snapshot) =
-                snapshot.filter(|at| at.samples.is_none() && profile.metric(own).span == Span::Snapshot)
+                snapshot.filter(|at| at.samples.is_none() && profile.metric(own).scope == Scope::Snapshot)
             {
                 builder.cost(StackId::ROOT, metric, snapshot.heap.saturating_mul(factor));
                 self.header.is_partial = true;
@@ -227,7 +227,7 @@ impl Merger {
         }
         let mut sum = builder.finish(header.format)?;
         // These come first, since a file's own warnings may be many.
-        sum.warnings.splice(..0, warnings.into_iter().map(Problem::new));
+        sum.warnings.splice(..0, warnings.into_iter().map(Error::new));
         let Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, .. } = header;
         Ok(Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, ..sum })
     }
@@ -237,7 +237,7 @@ impl Addend<'_> {
     /// The samples that count in a metric, with their costs.
     fn values(&self, metric: MetricId) -> impl Iterator<Item = (usize, i64)> {
         let samples = &self.profile.samples;
-        let rows = match self.snapshot.filter(|_| self.profile.metric(metric).span == Span::Snapshot) {
+        let rows = match self.snapshot.filter(|_| self.profile.metric(metric).scope == Scope::Snapshot) {
             Some(snapshot) => snapshot.samples.clone().unwrap_or_default(),
             None => 0..samples.values(metric).len(),
         };

@@ -7,7 +7,7 @@ use crate::text::decimal::proportion;
 
 /// What a metric's values cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Span {
+pub enum Scope {
     /// The whole run: all samples add up.
     Run,
     /// One instant, such as live bytes: only the samples of one snapshot add up.
@@ -19,7 +19,7 @@ pub enum Span {
 pub struct Metric {
     pub name: String,
     pub unit: Unit,
-    pub span: Span,
+    pub scope: Scope,
     /// Samples hold this many parts for each unit, so that fractions are summed first and rounded once.
     pub parts: i64,
     /// The value of the last printed digit, in a report that rounds; 0 in an exact file. Where it is not 0, a
@@ -35,7 +35,7 @@ impl Metric {
     /// An exact metric over the whole run.
     pub fn new(name: &str, unit: Unit) -> Self {
         let (name, stated_totals) = (name.to_owned(), HashMap::default());
-        Metric { name, unit, span: Span::Run, parts: 1, resolution: 0, has_self: true, stated_totals }
+        Metric { name, unit, scope: Scope::Run, parts: 1, resolution: 0, has_self: true, stated_totals }
     }
 
     /// A sum of sample values as it is reported.

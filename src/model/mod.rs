@@ -2,12 +2,13 @@
 
 mod budget;
 mod builder;
+mod error;
 mod graph;
 mod ids;
 mod indented;
 mod merger;
 mod metric;
-mod problem;
+mod origin;
 mod profile;
 mod samples;
 mod stacks;
@@ -15,19 +16,21 @@ mod strings;
 mod symbols;
 mod timeline;
 
-pub use budget::{Budget, ensure_room};
+pub use budget::ensure_room;
 pub use builder::{Builder, MAX_DEPTH};
+pub use error::{Error, Result, guarded};
 pub use graph::{Call, CallGraph};
 pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};
 pub use indented::IndentedTree;
 pub use merger::Merger;
-pub use metric::{Mean, Metric, Ratio, Span};
-pub use problem::{Problem, Result, guarded};
+pub use metric::{Mean, Metric, Ratio, Scope};
+pub use origin::Origin;
 pub use profile::{Direction, Profile, Shape};
-pub use samples::{Row, Samples};
+pub use samples::{SampleId, Samples};
 pub use stacks::{Stacks, StacksBuilder, Visit};
 pub use strings::Strings;
-pub use symbols::{Kind, Site, Symbols};
+pub use symbols::{FrameInfo, Kind, Symbols};
 pub use timeline::{Snapshot, TimeUnit, Timeline};
 
 pub use crate::text::units::Unit;
+pub use crate::work::Budget;

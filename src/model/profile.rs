@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    CallGraph, Mean, Metric, MetricId, Problem, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols,
+    CallGraph, Error, Mean, Metric, MetricId, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols,
     Timeline,
 };
 
@@ -76,7 +76,7 @@ pub struct Profile {
     pub is_partial: bool,
     /// What the header says, as label and text.
     pub facts: Vec<(String, String)>,
-    pub warnings: Vec<Problem>,
+    pub warnings: Vec<Error>,
 }
 
 impl Profile {

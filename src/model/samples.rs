@@ -6,7 +6,7 @@ use super::{MetricId, StackId, ThreadId};
 
 /// A row of the sample table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Row(usize);
+pub struct SampleId(usize);
 
 const NO_TIME: i64 = i64::MIN;
 
@@ -63,7 +63,7 @@ impl Samples {
     }
 
     /// Adds a sample that costs nothing yet.
-    pub fn push(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> Row {
+    pub fn push(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> SampleId {
         let row = self.stacks.len();
         self.stacks.push(stack);
         if thread != ThreadId::NONE {
@@ -74,12 +74,12 @@ impl Samples {
             self.times.resize(row, NO_TIME);
             self.times.push(time);
         }
-        Row(row)
+        SampleId(row)
     }
 
     /// Adds to a sample's cost. Returns `None` if the sum overflows.
     #[inline]
-    pub fn add(&mut self, Row(row): Row, metric: MetricId, value: i64) -> Option<()> {
+    pub fn add(&mut self, SampleId(row): SampleId, metric: MetricId, value: i64) -> Option<()> {
         if value != 0 {
             if self.values.len() <= metric.index() {
                 self.values.resize_with(metric.index() + 1, Vec::new);
@@ -108,17 +108,17 @@ impl Samples {
 pub(super) struct Repeats {
     /// By stack, the number of rows just after its first was added. Most stacks have no other, and need no hashing.
     first: Vec<u32>,
-    others: HashMap<(StackId, ThreadId), Row>,
+    others: HashMap<(StackId, ThreadId), SampleId>,
     /// The rows before this one take no more repeats.
     start: usize,
 }
 
 impl Repeats {
-    pub fn row(&mut self, samples: &mut Samples, stack: StackId, thread: ThreadId) -> Row {
+    pub fn row(&mut self, samples: &mut Samples, stack: StackId, thread: ThreadId) -> SampleId {
         self.first.resize(self.first.len().max(stack.index() + 1), 0);
         let first = &mut self.first[stack.index()];
         match (*first as usize).checked_sub(1).filter(|&row| row >= self.start) {
-            Some(row) if samples.thread(row) == thread => Row(row),
+            Some(row) if samples.thread(row) == thread => SampleId(row),
             Some(_) => {
                 *self.others.entry((stack, thread)).or_insert_with(|| samples.push(stack, thread, None))
             }

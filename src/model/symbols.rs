@@ -29,7 +29,7 @@ pub enum Kind {
 
 /// A frame as a file describes it. Empty text and line 0 mean that the file does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Site<'a> {
+pub struct FrameInfo<'a> {
     /// The symbol, mangled or not, without address, offset or place.
     pub name: &'a str,
     pub module: &'a str,
@@ -40,18 +40,18 @@ pub struct Site<'a> {
     pub kind: Kind,
 }
 
-impl<'a> Site<'a> {
+impl<'a> FrameInfo<'a> {
     /// The stand-in for pruned rows.
-    pub const PRUNED: Site<'static> = Site::of_kind("(below threshold)", Kind::Pruned);
+    pub const PRUNED: FrameInfo<'static> = FrameInfo::of_kind("(below threshold)", Kind::Pruned);
 
     /// A symbol of which nothing else is known.
     pub const fn named(name: &'a str) -> Self {
-        Site::of_kind(name, Kind::Real)
+        FrameInfo::of_kind(name, Kind::Real)
     }
 
     /// A name of which only its kind is known.
     pub const fn of_kind(name: &'a str, kind: Kind) -> Self {
-        Site { name, module: "", file: "", line: 0, inlined: false, kind }
+        FrameInfo { name, module: "", file: "", line: 0, inlined: false, kind }
     }
 }
 
@@ -96,7 +96,7 @@ pub struct Symbols {
 
 impl Symbols {
     /// The frame that `site` describes, which is added if it is new.
-    pub fn intern(&mut self, site: Site) -> FrameId {
+    pub fn intern(&mut self, site: FrameInfo) -> FrameId {
         let name = self.intern_name(site.name);
         let module = self.strings.intern(&visible(site.module));
         let file = self.strings.intern(&visible(site.file));
@@ -188,10 +188,10 @@ impl Symbols {
     }
 
     /// All that is known of a frame.
-    pub fn site(&self, frame: FrameId) -> Site<'_> {
+    pub fn frame(&self, frame: FrameId) -> FrameInfo<'_> {
         let Frame { function, module, file, line, inlined } = self.frames[frame.index()];
         let (module, file) = (self.strings.get(module), self.strings.get(file));
-        Site { name: self.name(function), module, file, line, inlined, kind: self.kind(function) }
+        FrameInfo { name: self.name(function), module, file, line, inlined, kind: self.kind(function) }
     }
 
     pub fn name(&self, function: FunctionId) -> &str {
@@ -244,8 +244,8 @@ mod tests {
     #[test]
     fn frames_of_one_name_are_one_function() {
         let mut symbols = Symbols::default();
-        let mangled = symbols.intern(Site { line: 3, module: "a.so", ..Site::named("_Z4walki") });
-        let plain = symbols.intern(Site { line: 9, module: "b.so", ..Site::named("walk(int)") });
+        let mangled = symbols.intern(FrameInfo { line: 3, module: "a.so", ..FrameInfo::named("_Z4walki") });
+        let plain = symbols.intern(FrameInfo { line: 9, module: "b.so", ..FrameInfo::named("walk(int)") });
         assert_ne!(mangled, plain);
         assert_eq!(symbols.function_of(mangled), symbols.function_of(plain));
         assert_eq!(symbols.module(symbols.function_of(plain)), Some("(several)"));
@@ -255,7 +255,7 @@ mod tests {
     fn unknown_code_is_one_function_for_each_module() {
         let mut symbols = Symbols::default();
         for module in ["a.so", "b.so", "a.so"] {
-            symbols.intern(Site { module, ..Site::of_kind("[unknown]", Kind::Unknown) });
+            symbols.intern(FrameInfo { module, ..FrameInfo::of_kind("[unknown]", Kind::Unknown) });
         }
         assert_eq!(symbols.function_count(), 2);
     }

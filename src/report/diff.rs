@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::table::{Table, cell, change_cell};
 use super::{Report, write_cut, write_json};
-use crate::analysis::{Costs, Figures, FunctionRow, FunctionTable};
+use crate::analysis::{CostPair, Costs, FunctionRow, FunctionTable};
 use crate::model::{Shape, Unit};
 use crate::text::units::counted;
 
@@ -35,24 +35,23 @@ struct Function<'a> {
 
 pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()> {
     let table = FunctionTable::new(costs);
-    let is_listed = |row: &FunctionRow| report.json || row.figures.new != row.figures.old;
+    let is_listed = |row: &FunctionRow| report.json || row.cost.new != row.cost.old;
     let changed = table.rows.iter().filter(|row| is_listed(row)).count();
     let unchanged = table.rows.len() - changed;
     let rows = table.largest(report.limit(READABLE_ROWS), |row| {
-        let change = row.figures.change();
+        let change = row.cost.change();
         is_listed(row) && (report.passes(change.own, costs) || report.passes(change.total, costs))
     });
     let (symbols, unit) = (costs.symbols(), costs.unit());
     if report.json {
-        let functions =
-            rows.iter().map(|&FunctionRow { function, figures: Figures { new, old } }| Function {
-                name: symbols.name(function),
-                module: symbols.module(function),
-                old_self: old.own,
-                new_self: new.own,
-                old_total: old.total,
-                new_total: new.total,
-            });
+        let functions = rows.iter().map(|&FunctionRow { function, cost: CostPair { new, old } }| Function {
+            name: symbols.name(function),
+            module: symbols.module(function),
+            old_self: old.own,
+            new_self: new.own,
+            old_total: old.total,
+            new_total: new.total,
+        });
         let Costs { old_total, total: new_total, shape, .. } = *costs;
         let normalized = report.query.baseline.as_ref().is_some_and(|baseline| baseline.normalize);
         let (metric, functions) = (&costs.metric().name, functions.collect());
@@ -72,8 +71,8 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         "Change",
         report.query.grouping.title(),
     ]);
-    for &FunctionRow { function, figures } in &rows {
-        let (Figures { new, old }, change) = (figures, figures.change());
+    for &FunctionRow { function, cost } in &rows {
+        let (CostPair { new, old }, change) = (cost, cost.change());
         let sides = [(old.own, new.own, change.own), (old.total, new.total, change.total)];
         let numbers = sides
             .into_iter()
@@ -82,7 +81,7 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         text.row(numbers.chain([name]));
     }
     text.write(out)?;
-    if rows.iter().any(|row| row.figures.change().own.is_none() || row.figures.change().total.is_none()) {
+    if rows.iter().any(|row| row.cost.change().own.is_none() || row.cost.change().total.is_none()) {
         writeln!(out, "? is unknown: that profile pruned small rows, or does not give the value")?;
     }
     write_cut(out, changed - rows.len(), "row")?;

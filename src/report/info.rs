@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::timeline::summary;
 use super::{Report, snapshot_number, write_json};
 use crate::analysis::{Query, broken_stacks, unfiltered_total};
-use crate::model::{Profile, Shape, Span, Unit};
+use crate::model::{Profile, Scope, Shape, Unit};
 use crate::text::units::{counted, grouped};
 use crate::text::width::{width, wrap};
 
@@ -87,8 +87,9 @@ pub fn describe(profile: &Profile, query: &Query) -> Vec<(String, String)> {
     let snapshot = profile.snapshot(query.selection.snapshot).map(|snapshot| snapshot.number);
     for (id, metric) in profile.metric_ids().zip(&profile.metrics) {
         let total = metric.unit.exact(unfiltered_total(profile, query, id));
-        let when =
-            snapshot.filter(|_| metric.span == Span::Snapshot).map(|number| format!(" in snapshot {number}"));
+        let when = snapshot
+            .filter(|_| metric.scope == Scope::Snapshot)
+            .map(|number| format!(" in snapshot {number}"));
         let default =
             if id == profile.default_metric && profile.metrics.len() > 1 { " (default)" } else { "" };
         lines.push(("Metric", format!("{}: {total}{}{default}", metric.name, when.unwrap_or_default())));

@@ -20,7 +20,7 @@ pub use top::top;
 pub use tree::tree;
 
 use crate::analysis::{Costs, Query};
-use crate::model::{Profile, Shape, Span};
+use crate::model::{Profile, Scope, Shape};
 use crate::text::units::{counted, percent, share};
 
 /// A profile, the query put to it, and how the answer is wanted.
@@ -106,7 +106,7 @@ fn caveats(profile: &Profile, query: &Query, costs: &Costs) -> Vec<String> {
 /// The number of the snapshot that the query's metric is taken from.
 pub fn snapshot_number(profile: &Profile, query: &Query) -> Option<u64> {
     let snapshot = profile.snapshot(query.selection.snapshot)?;
-    (profile.metric(query.metric).span == Span::Snapshot).then_some(snapshot.number)
+    (profile.metric(query.metric).scope == Scope::Snapshot).then_some(snapshot.number)
 }
 
 /// The change from `old` to `new` as a signed percentage.

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use crate::input::Origin;
+use crate::model::Origin;
 use crate::text::escape;
 
 /// Refuses a path that is one of `inputs`, under any name.

@@ -41,17 +41,17 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     if !report.profile.ratios.is_empty() || !report.profile.means.is_empty() {
         table = table.with_extras(costs, report.profile, report.query);
     }
-    let passes = |row: &FunctionRow| report.passes(row.figures.new.own.or(row.figures.new.total), costs);
+    let passes = |row: &FunctionRow| report.passes(row.cost.new.own.or(row.cost.new.total), costs);
     let rows = table.largest(report.limit(READABLE_ROWS), passes);
     let (symbols, unit) = (costs.symbols(), costs.unit());
     let ratios = || table.extras.iter().filter(|extra| !extra.adds_up);
     if report.json {
-        let functions = rows.iter().map(|&FunctionRow { function, figures }| Function {
+        let functions = rows.iter().map(|&FunctionRow { function, cost }| Function {
             name: symbols.name(function),
             module: symbols.module(function),
             file: symbols.file(function),
-            own: figures.new.own,
-            total: figures.new.total,
+            own: cost.new.own,
+            total: cost.new.total,
             ratios: ratios().map(|extra| (extra.name.as_str(), extra.value(function))).collect(),
         });
         let (metric, snapshot) = (&costs.metric().name, snapshot_number(report.profile, report.query));
@@ -69,7 +69,7 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     }
 
     report.write_heading(out, costs, "by self cost")?;
-    let has_totals = rows.iter().any(|row| row.figures.new.total.is_some());
+    let has_totals = rows.iter().any(|row| row.cost.new.total.is_some());
     let mut modules = table.rows.iter().filter_map(|row| symbols.module(row.function));
     let has_several_modules = modules.next().is_some_and(|first| modules.any(|other| other != first));
     // A flat table's totals include the rows that a filter dropped.
@@ -78,8 +78,8 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     let mut text = Table::new(
         titles.chain(ratios().map(|extra| extra.name.as_str())).chain([report.query.grouping.title()]),
     );
-    for &FunctionRow { function, figures } in &rows {
-        let Cost { own, total } = figures.new;
+    for &FunctionRow { function, cost } in &rows {
+        let Cost { own, total } = cost.new;
         let values = [own, total].into_iter().take(1 + usize::from(has_totals));
         let numbers = values
             .flat_map(|value| [cell(value, unit), value.map_or("?".into(), |value| percent(value, whole))]);

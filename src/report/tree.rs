@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::table::{Table, cell, change_cell};
 use super::{Report, Streamed, snapshot_number, write_json};
-use crate::analysis::{Figures, Node, NodeId, Tree};
+use crate::analysis::{CostPair, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
 use crate::text::units::percent;
 
@@ -57,8 +57,7 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
     };
     let (costs, pruned) = (tree.costs(), Cell::new(false));
     let keep = |node: &Node| {
-        let kept =
-            report.passes(node.figures.new.total, costs) || report.passes(node.figures.old.total, costs);
+        let kept = report.passes(node.cost.new.total, costs) || report.passes(node.cost.old.total, costs);
         pruned.set(pruned.get() || !kept);
         kept
     };
@@ -83,7 +82,7 @@ fn json(
     nodes: impl Iterator<Item = Node>,
 ) -> io::Result<()> {
     let costs = tree.costs();
-    let rows = nodes.map(|Node { depth, function, figures: Figures { new, old }, inferred, .. }| Row {
+    let rows = nodes.map(|Node { depth, function, cost: CostPair { new, old }, inferred, .. }| Row {
         depth: depth - 1,
         name: costs.symbols().name(function),
         own: new.own,
@@ -123,10 +122,10 @@ fn text(
     let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
     let (mut table, mut any_inferred) =
         (Table::new(titles.into_iter().take(columns).chain([report.query.grouping.title()])), false);
-    for Node { depth, function, figures, inferred, .. } in nodes {
-        let Figures { new, old } = figures;
+    for Node { depth, function, cost, inferred, .. } in nodes {
+        let CostPair { new, old } = cost;
         let numbers = match costs.is_comparison() {
-            true => [cell(old.total, unit), cell(new.total, unit), change_cell(figures.change().total, unit)],
+            true => [cell(old.total, unit), cell(new.total, unit), change_cell(cost.change().total, unit)],
             false => {
                 [cell(new.total, unit), percent(new.total.unwrap_or(0), costs.total), cell(new.own, unit)]
             }

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 
 use super::Theme;
 use super::pen::{PLAIN, Pen};
-use crate::analysis::{Cost, Costs, Figures};
+use crate::analysis::{Cost, CostPair, Costs};
 use crate::text::units::{percent, share};
 
 /// Self or total.
@@ -87,7 +87,7 @@ pub fn titles(pen: &mut Pen, columns: &[Column], sorted: Option<Part>, theme: &T
     }
 }
 
-pub fn numbers(pen: &mut Pen, columns: &[Column], figures: Figures, costs: &Costs, theme: &Theme) {
+pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs, theme: &Theme) {
     let whole = costs.total.max(costs.old_total.unwrap_or(0));
     let value = |value: Option<i64>| match value {
         None => ("?".to_owned(), PLAIN),
@@ -96,16 +96,16 @@ pub fn numbers(pen: &mut Pen, columns: &[Column], figures: Figures, costs: &Cost
     };
     for &column in columns {
         let (text, style) = match column {
-            Column::Value(part) | Column::New(part) => value(part.of(figures.new)),
-            Column::Old(part) => value(part.of(figures.old)),
+            Column::Value(part) | Column::New(part) => value(part.of(cost.new)),
+            Column::Old(part) => value(part.of(cost.old)),
             Column::Percent(part) => (
-                part.of(figures.new)
+                part.of(cost.new)
                     .filter(|&value| value != 0)
                     .map(|value| percent(value, costs.total))
                     .unwrap_or_default(),
                 PLAIN,
             ),
-            Column::Change(part) => match part.of(figures.change()) {
+            Column::Change(part) => match part.of(cost.change()) {
                 Some(change) if change != 0 => (
                     format!("{}{}", if change > 0 { "+" } else { "" }, costs.unit().in_column(change, whole)),
                     theme.change(Some(change)),
@@ -113,7 +113,7 @@ pub fn numbers(pen: &mut Pen, columns: &[Column], figures: Figures, costs: &Cost
                 change => value(change),
             },
             Column::Bar(part, cells) => {
-                let share = share(part.of(figures.new).unwrap_or(0), costs.total);
+                let share = share(part.of(cost.new).unwrap_or(0), costs.total);
                 bar(pen.skip(1), share, cells, theme.heat(share));
                 continue;
             }

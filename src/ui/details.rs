@@ -16,19 +16,19 @@ impl Screen<'_> {
     pub(super) fn selection(&mut self, explorer: &Explorer) {
         let Some(selection) = explorer.selection() else { return };
         let (symbols, costs, theme) = (explorer.view.tree.symbols(), explorer.view.costs(), self.theme);
-        let (figures, unit) = (selection.figures, costs.unit());
+        let (cost, unit) = (selection.cost, costs.unit());
         let node = selection.node.map(|(tree, id)| (tree, id, tree.node(id)));
         let means = node.map(|(tree, id, _)| tree.means(id, explorer.profile())).unwrap_or_default();
         let has_pane = self.layout.details.width > 0;
         let note = if costs.is_comparison() && !has_pane {
             // The columns have room for one of the two.
             let (label, old, new) = match explorer.pane {
-                Pane::Functions | Pane::Icicle => ("total", figures.old.total, figures.new.total),
-                _ => ("self", figures.old.own, figures.new.own),
+                Pane::Functions | Pane::Icicle => ("total", cost.old.total, cost.new.total),
+                _ => ("self", cost.old.own, cost.new.own),
             };
             format!("{label} {}", change(old, new, unit, Unit::short))
         } else if explorer.pane == Pane::Icicle {
-            let (total, own) = (figures.new.total.unwrap_or(0), figures.new.own.unwrap_or(0));
+            let (total, own) = (cost.new.total.unwrap_or(0), cost.new.own.unwrap_or(0));
             format!("{} {}  self {}", unit.short(total), percent(total, costs.total), unit.short(own))
         } else if !means.is_empty() && !has_pane {
             means

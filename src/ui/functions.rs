@@ -9,7 +9,7 @@ use super::frame::summary;
 use super::pen::PLAIN;
 use crate::analysis::SortKey;
 use crate::app::{Explorer, Listing};
-use crate::model::{FunctionId, Shape, Span, Timeline};
+use crate::model::{FunctionId, Scope, Shape, Timeline};
 use crate::text::shorten::{file_name, fit_name};
 use crate::text::width::{cut_end, width};
 
@@ -75,7 +75,7 @@ impl Screen<'_> {
                 (Style::new().fg(theme.hue(self.hue(explorer, row.function))), self.app.whole_names);
             let distinction = self.distinction(explorer, row.function, &shown);
             let mut pen = self.pen(area, y);
-            columns::numbers(pen.cursor(is_selected), &columns, row.figures, costs, theme);
+            columns::numbers(pen.cursor(is_selected), &columns, row.cost, costs, theme);
             pen.skip(2).put("•", hue).skip(1).last(" ", PLAIN);
             for column in further.iter().rev() {
                 let (text, style) = match column.kind {
@@ -118,7 +118,7 @@ fn further_columns<'a>(
     listing: &'a Listing,
     room: usize,
 ) -> (Vec<Further<'a>>, bool) {
-    let is_heap = explorer.view.costs().metric().span == Span::Snapshot;
+    let is_heap = explorer.view.costs().metric().scope == Scope::Snapshot;
     let history = explorer.profile().timeline.iter().filter(|_| is_heap && explorer.zooms.is_empty());
     let history = history.map(|timeline| Further {
         title: "Over time",

@@ -76,8 +76,8 @@ impl Screen<'_> {
     fn label(&self, explorer: &Explorer, node: &Node, cells: usize) -> String {
         let (costs, mut name) = (explorer.view.costs(), self.name(explorer, node.function));
         let figure = match costs.is_comparison() {
-            true => node.figures.change().total.map_or("?".into(), |change| costs.unit().signed(change)),
-            false => percent(node.figures.new.total.unwrap_or(0), costs.total),
+            true => node.cost.change().total.map_or("?".into(), |change| costs.unit().signed(change)),
+            false => percent(node.cost.new.total.unwrap_or(0), costs.total),
         };
         let mark = if node.inferred { "≈" } else { "" };
         if head(name, cells).len() < name.len()
@@ -98,6 +98,6 @@ impl Screen<'_> {
 
 fn relative_change(node: &Node) -> f64 {
     let [new, old] =
-        [node.figures.new.total, node.figures.old.total].map(|total| total.unwrap_or(0).saturating_abs());
-    share(node.figures.change().total.unwrap_or(0), new.max(old))
+        [node.cost.new.total, node.cost.old.total].map(|total| total.unwrap_or(0).saturating_abs());
+    share(node.cost.change().total.unwrap_or(0), new.max(old))
 }

@@ -32,7 +32,7 @@ impl Screen<'_> {
         let (area, theme, matches) = (self.layout.matches, self.theme, &search.matches);
         let (costs, symbols) = (&explorer.view.function_costs, &explorer.view.functions.symbols);
         Clear.render(rect(area), self.buffer);
-        let has_totals = matches.hits.iter().any(|hit| hit.row.figures.new.total.is_some());
+        let has_totals = matches.hits.iter().any(|hit| hit.row.cost.new.total.is_some());
         let (main, other) = if has_totals { (Part::Total, Some(Part::Own)) } else { (Part::Own, None) };
         let columns = Column::choose(costs, main, other, area.width);
         let similar = if matches.similar > 0 {
@@ -62,7 +62,7 @@ impl Screen<'_> {
                 symbols.short_name(hit.row.function)
             };
             let mut pen = self.pen(area, y);
-            columns::numbers(pen.cursor(is_selected), &columns, hit.row.figures, costs, theme);
+            columns::numbers(pen.cursor(is_selected), &columns, hit.row.cost, costs, theme);
             pen.skip(2);
             let (style, mark) =
                 if is_selected { (theme.cursor, PLAIN.bold().underlined()) } else { (PLAIN, theme.found) };

@@ -3,7 +3,7 @@
 use super::Screen;
 use super::columns::{self, Column, Part};
 use super::pen::PLAIN;
-use crate::analysis::Figures;
+use crate::analysis::CostPair;
 use crate::app::{Explorer, MAX_TRIED, Source};
 use crate::text::shorten::file_name;
 use crate::text::width::cut_start;
@@ -52,7 +52,7 @@ impl Screen<'_> {
                 Some(&new) => columns::numbers(
                     &mut pen,
                     columns,
-                    Figures { new, ..Figures::default() },
+                    CostPair { new, ..CostPair::default() },
                     &explorer.view.function_costs,
                     theme,
                 ),

@@ -112,7 +112,7 @@ impl Screen<'_> {
 
             let distinction = self.distinction(explorer, last.function, &shown);
             let mut pen = self.pen(area, y);
-            columns::numbers(pen.cursor(is_selected), rows.columns, last.figures, tree.costs(), theme);
+            columns::numbers(pen.cursor(is_selected), rows.columns, last.cost, tree.costs(), theme);
             if let Some(calls) = rows.calls {
                 pen.right(&calls(row), CALLS_WIDTH, PLAIN);
             }

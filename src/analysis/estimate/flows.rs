@@ -18,7 +18,7 @@ pub struct Branch {
     pub share: i64,
 }
 
-/// A call graph in one metric and one direction. Its figures need not agree with each other.
+/// A call graph in one metric and one direction. Its cost need not agree with each other.
 #[derive(Debug)]
 pub struct Flows {
     /// The self cost of each function.

@@ -13,8 +13,8 @@ use std::collections::BinaryHeap;
 
 use self::expansion::Expansion;
 use self::flows::Flows;
-use crate::input::{Cancelled, Progress};
 use crate::model::{Direction, FunctionId, MetricId, Profile, Samples, StackId, Stacks, ThreadId};
+use crate::work::{Cancelled, Progress};
 
 /// The number of paths through a graph grows exponentially. This many of the heaviest are shown.
 const TREE_NODES: usize = 200_000;

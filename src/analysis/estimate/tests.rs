@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::{Builder, Shape, Site, Unit};
+use crate::model::{Builder, FrameInfo, Shape, Unit};
 
 const METRIC: MetricId = MetricId::at(0);
 
@@ -12,7 +12,7 @@ fn graph(functions: &[(&str, i64, i64)], calls: &[(&str, &str, i64)]) -> Profile
     let mut builder = Builder::default();
     builder.metric("cost", Unit::Count);
     let function = |builder: &mut Builder, name| {
-        let frame = builder.frame(Site::named(name));
+        let frame = builder.frame(FrameInfo::named(name));
         (builder.symbols().function_of(frame), builder.stack([frame]))
     };
     for &(name, own, total) in functions {
@@ -31,7 +31,7 @@ fn graph(functions: &[(&str, i64, i64)], calls: &[(&str, &str, i64)]) -> Profile
 fn folded(profile: &Profile, stacks: &Stacks, costs: impl Iterator<Item = (StackId, i64)>) -> Vec<String> {
     let line = |(stack, cost)| {
         let mut names: Vec<&str> =
-            stacks.frames(stack).map(|frame| profile.symbols.site(frame).name).collect();
+            stacks.frames(stack).map(|frame| profile.symbols.frame(frame).name).collect();
         names.reverse();
         format!("{} {cost}", names.join(";"))
     };
@@ -123,7 +123,7 @@ fn a_ring_of_30000_functions_is_one_path() {
 
 const NAMES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
-/// Figures that need not agree at all.
+/// CostPair that need not agree at all.
 fn any_graph() -> impl Strategy<Value = Profile> {
     let cost = || prop_oneof![Just(0), -20..200i64, 0..1i64 << 57];
     let functions = prop::collection::vec((cost(), cost()), NAMES.len());

@@ -8,10 +8,10 @@ const SIZE: usize = 100_000;
 /// `main`, then [`SIZE`] functions that each call the next or are all called by it. The last costs 1, or all do.
 fn extreme(deep: bool) -> Arc<Profile> {
     profile_with(&[], |builder| {
-        let main = builder.frame(Site::named("main"));
+        let main = builder.frame(FrameInfo::named("main"));
         let mut parent = builder.push(StackId::ROOT, main);
         for number in 1..=SIZE {
-            let frame = builder.frame(Site { module: "app", ..Site::named(&format!("f{number}")) });
+            let frame = builder.frame(FrameInfo { module: "app", ..FrameInfo::named(&format!("f{number}")) });
             let stack = builder.push(parent, frame);
             builder.cost(stack, Default::default(), i64::from(!deep || number == SIZE));
             parent = if deep { stack } else { parent };
@@ -52,12 +52,12 @@ fn inversion_comparison_places_and_neighbours_cope() {
     let (direction, progress) = (Direction::BottomUp, Progress::default());
     for (profile, nodes, total) in [(extreme(true), SIZE + 1, 1), (extreme(false), 2 * SIZE, SIZE as i64)] {
         let query = Query { direction, ..against(&profile, &profile) };
-        let view = View::new(profile, query, None, &progress).unwrap();
+        let view = Answer::new(profile, query, None, &progress).unwrap();
         assert_eq!(view.tree.preorder(NodeId::ROOT, |_| true).count(), nodes);
-        assert!(view.functions.rows.iter().all(|row| row.figures.change().total == Some(0)));
+        assert!(view.functions.rows.iter().all(|row| row.cost.change().total == Some(0)));
 
         let main = id_of(view.costs(), "main").unwrap();
-        let places = Places::find(view.costs(), direction, main, &[], &progress).unwrap();
+        let places = Occurrences::find(view.costs(), direction, main, &[], &progress).unwrap();
         assert_eq!((places.cost, places.count()), (total, total as usize));
         assert_eq!(view.tree.node(places.node(&view.tree, 0).unwrap()).function, main);
         let callees = view.neighbours(main)(&progress).unwrap().callees;

@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use super::testing::*;
 use super::*;
-use crate::input::Progress;
-use crate::model::{Builder, Direction, FunctionId, Profile, Site, Unit};
+use crate::model::{Builder, Direction, FrameInfo, FunctionId, Profile, Unit};
+use crate::work::Progress;
 
 fn id_of(costs: &Costs, name: &str) -> Option<FunctionId> {
     costs.symbols().functions().find(|&function| costs.symbols().name(function) == name)
@@ -37,8 +37,8 @@ fn path(tree: &Tree, id: NodeId) -> Vec<String> {
 }
 
 /// `self/total`, or `old -> new` in a comparison, with `?` for what is unknown.
-fn figures_text(costs: &Costs, figures: Figures) -> String {
-    let [old, new] = [figures.old, figures.new].map(|cost| {
+fn figures_text(costs: &Costs, cost: CostPair) -> String {
+    let [old, new] = [cost.old, cost.new].map(|cost| {
         [cost.own, cost.total].map(|value| value.map_or("?".into(), |value| value.to_string())).join("/")
     });
     if costs.is_comparison() { format!("{old} -> {new}") } else { new }
@@ -48,7 +48,7 @@ fn figures_text(costs: &Costs, figures: Figures) -> String {
 fn top(profile: &Profile, query: &Query) -> Vec<String> {
     let costs = functions(profile, query);
     let text = |row: FunctionRow| {
-        format!("{} {}", costs.symbols().name(row.function), figures_text(&costs, row.figures))
+        format!("{} {}", costs.symbols().name(row.function), figures_text(&costs, row.cost))
     };
     FunctionTable::new(&costs).sorted(SortKey::Own).into_iter().map(text).collect()
 }
@@ -57,7 +57,7 @@ fn top(profile: &Profile, query: &Query) -> Vec<String> {
 fn nodes(profile: &Profile, query: &Query) -> Vec<String> {
     let tree = tree(profile, query);
     let text = |(id, node): (_, Node)| {
-        format!("{} {}", path(&tree, id).join(";"), figures_text(tree.costs(), node.figures))
+        format!("{} {}", path(&tree, id).join(";"), figures_text(tree.costs(), node.cost))
     };
     tree.preorder(NodeId::ROOT, |_| true).map(text).collect()
 }

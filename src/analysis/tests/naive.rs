@@ -49,8 +49,12 @@ pub fn transforms() -> impl Strategy<Value = Vec<Transform>> {
 pub fn build(samples: &Samples) -> Arc<Profile> {
     profile_with(&[], |builder| {
         for (frames, cost) in samples {
-            let site =
-                |&Frame { name, module, line }| Site { module, file: "x.c", line, ..Site::named(name) };
+            let site = |&Frame { name, module, line }| FrameInfo {
+                module,
+                file: "x.c",
+                line,
+                ..FrameInfo::named(name)
+            };
             let frames: Vec<_> = frames.iter().map(|frame| builder.frame(site(frame))).collect();
             let stack = builder.stack(frames);
             builder.cost(stack, Default::default(), *cost);

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::naive::{self, NAMES, Paths, Samples};
 use super::*;
-use crate::input::Origin;
+use crate::model::Origin;
 
 fn directions() -> impl Strategy<Value = Direction> {
     prop_oneof![Just(Direction::TopDown), Just(Direction::BottomUp)]
@@ -21,16 +21,16 @@ fn queries() -> impl Strategy<Value = Query> {
 }
 
 /// One figure of each node, where it is not 0.
-fn paths(tree: &Tree, figure: fn(Figures) -> Option<i64>) -> Paths {
+fn paths(tree: &Tree, figure: fn(CostPair) -> Option<i64>) -> Paths {
     let nodes = tree.preorder(NodeId::ROOT, |_| true);
-    let listed: Vec<_> = nodes.map(|(id, node)| (path(tree, id), figure(node.figures).unwrap())).collect();
+    let listed: Vec<_> = nodes.map(|(id, node)| (path(tree, id), figure(node.cost).unwrap())).collect();
     let distinct: Paths = listed.iter().cloned().collect();
     assert_eq!(distinct.len(), listed.len(), "a path stands once");
     distinct.into_iter().filter(|&(_, value)| value != 0).collect()
 }
 
 fn totals(tree: &Tree) -> Paths {
-    paths(tree, |figures| figures.new.total)
+    paths(tree, |cost| cost.new.total)
 }
 
 fn plain(samples: &Samples) -> (Arc<Costs>, Paths) {
@@ -63,7 +63,7 @@ proptest! {
             let start = if query.direction == Direction::TopDown { 0 } else { stack.len() - 1 };
             (stack[start..].to_vec(), cost)
         });
-        prop_assert_eq!(paths(&tree, |figures| figures.new.own), naive::sum(own));
+        prop_assert_eq!(paths(&tree, |cost| cost.new.own), naive::sum(own));
     }
 
     #[test]
@@ -86,10 +86,10 @@ proptest! {
             let (mut offset, mut previous) = (0.0, i64::MAX);
             for child in tree.children(parent) {
                 let node = tree.node(child);
-                prop_assert!(node.figures.new.total.unwrap() <= previous);
+                prop_assert!(node.cost.new.total.unwrap() <= previous);
                 prop_assert_eq!(tree.child_at(parent, offset + 0.5), Some(child));
                 prop_assert_eq!(tree.follow(&tree.path(child)), child);
-                (offset, previous) = (offset + node.width, node.figures.new.total.unwrap());
+                (offset, previous) = (offset + node.width, node.cost.new.total.unwrap());
             }
             prop_assert_eq!(tree.child_at(parent, offset), None);
         }
@@ -104,7 +104,7 @@ proptest! {
         for name in names {
             let own = Some(naive::cost_of(&stacks, |stack| stack.last() == Some(name)));
             let total = Some(naive::cost_of(&stacks, |stack| stack.contains(name)));
-            prop_assert_eq!(table.row(id_of(&costs, name).unwrap()).unwrap().figures.new, Cost { own, total });
+            prop_assert_eq!(table.row(id_of(&costs, name).unwrap()).unwrap().cost.new, Cost { own, total });
         }
     }
 
@@ -114,9 +114,9 @@ proptest! {
         let (new, old) = (naive::build(&samples), naive::build(&samples.iter().rev().cloned().collect()));
         let tree = tree(&new, &Query { baseline: against(&new, &old).baseline, ..query });
         prop_assert_eq!(tree.costs().old_total, Some(tree.costs().total));
-        let rows = FunctionTable::new(tree.costs()).rows.into_iter().map(|row| row.figures);
-        for figures in tree.preorder(NodeId::ROOT, |_| true).map(|(_, node)| node.figures).chain(rows) {
-            prop_assert_eq!(figures.change(), Cost { own: Some(0), total: Some(0) });
+        let rows = FunctionTable::new(tree.costs()).rows.into_iter().map(|row| row.cost);
+        for cost in tree.preorder(NodeId::ROOT, |_| true).map(|(_, node)| node.cost).chain(rows) {
+            prop_assert_eq!(cost.change(), Cost { own: Some(0), total: Some(0) });
         }
     }
 
@@ -129,14 +129,14 @@ proptest! {
         let baseline = against(&profile, &naive::build(&old)).baseline;
         let tree = tree(&profile, &Query { baseline, ..query.clone() });
         prop_assert_eq!(totals(&tree), expected(&new));
-        prop_assert_eq!(paths(&tree, |figures| figures.old.total), expected(&old));
+        prop_assert_eq!(paths(&tree, |cost| cost.old.total), expected(&old));
     }
 
     #[test]
     fn neighbours_are_the_naive_ones(samples in naive::samples(), name in prop::sample::select(&NAMES[..])) {
         let (costs, stacks) = plain(&samples);
         let Some(function) = id_of(&costs, name) else { return Ok(()) };
-        let found = Neighbours::of_stacks(&costs, function, &Progress::default()).unwrap();
+        let found = CallerCallee::of_stacks(&costs, function, &Progress::default()).unwrap();
         for (tree, direction) in [(found.callers, Direction::BottomUp), (found.callees, Direction::TopDown)] {
             let from_function = naive::directed(&stacks, direction).into_iter().filter_map(|(path, cost)| {
                 Some((path[path.iter().position(|frame| frame == name)?..].to_vec(), cost))
@@ -155,7 +155,7 @@ proptest! {
         names.retain(|name| id_of(&costs, name).is_some());
         let ids: Vec<_> = names.iter().filter_map(|name| id_of(&costs, name)).collect();
         let Some(&chosen) = ids.first() else { return Ok(()) };
-        let places = Places::find(&costs, direction, chosen, &ids, &Progress::default()).unwrap();
+        let places = Occurrences::find(&costs, direction, chosen, &ids, &Progress::default()).unwrap();
         let has_any = |stack: &[String]| stack.iter().any(|name| names.contains(&name.as_str()));
         prop_assert_eq!(places.cost, naive::cost_of(&stacks, has_any));
 

@@ -2,8 +2,7 @@
 
 use super::Transform::{CollapseRecursion, Focus, Hide, Ignore};
 use super::*;
-use crate::input::Origin;
-use crate::model::{Kind, Shape, StackId};
+use crate::model::{Kind, Origin, Shape, StackId};
 
 fn program() -> Arc<Profile> {
     profile(&[
@@ -45,7 +44,7 @@ fn a_node_has_a_line_only_if_its_stacks_agree() {
     let profile = timed(&[("ui", 0, "main/m.c:3;f/m.c:8 1"), ("ui", 1, "main/m.c:4;f/m.c:8 1")]);
     for split_threads in [false, true] {
         let tree = tree(&profile, &Query { split_threads, ..Query::default() });
-        let line = |(_, node): (_, Node)| node.place.map(|frame| tree.symbols().site(frame).line);
+        let line = |(_, node): (_, Node)| node.place.map(|frame| tree.symbols().frame(frame).line);
         let lines: Vec<_> = tree.preorder(NodeId::ROOT, |_| true).map(line).collect();
         assert_eq!(lines[usize::from(split_threads)..], [None, Some(8)]);
     }
@@ -71,7 +70,8 @@ fn split_threads_have_a_root_each() {
 
 #[test]
 fn the_overview_shows_what_a_selection_could_choose() {
-    let view = View::new(threaded(), selecting(Some("ui"), Some("..2")), None, &Progress::default()).unwrap();
+    let view =
+        Answer::new(threaded(), selecting(Some("ui"), Some("..2")), None, &Progress::default()).unwrap();
     let costs: Vec<i64> = view.overview.threads.iter().map(|&(_, cost)| cost).collect();
     assert_eq!(costs, [2, 1]);
     let activity = view.overview.activity.unwrap();
@@ -176,7 +176,7 @@ fn stacks_that_start_midway_or_nowhere_are_noticed() {
     assert_eq!(advice(&["main;work;leaf 97", "work;leaf 3"]), None);
     assert_eq!(advice(&["main;work 5", "thread_start;work 5", "main;main 5"]), None);
     let nameless = profile_with(&["main;work 6"], |builder| {
-        let frame = builder.frame(Site::of_kind("0x1234", Kind::Unknown));
+        let frame = builder.frame(FrameInfo::of_kind("0x1234", Kind::Unknown));
         let stack = builder.stack([frame]);
         builder.cost(stack, Default::default(), 4);
     });
@@ -185,11 +185,11 @@ fn stacks_that_start_midway_or_nowhere_are_noticed() {
 
 #[test]
 fn a_view_reuses_stacks_only_if_they_are_the_same() {
-    let view = |query, earlier: Option<&Costs>| View::new(threaded(), query, earlier, &Progress::default());
+    let view = |query, earlier: Option<&Costs>| Answer::new(threaded(), query, earlier, &Progress::default());
     let first = view(Query::default(), None).unwrap().function_costs;
     let chosen = view(selecting(Some("ui"), None), Some(&first)).unwrap().function_costs;
     let focused = view(filtered(&threaded(), [Focus(pattern("read"))]), Some(&first)).unwrap().function_costs;
-    assert!(Arc::ptr_eq(&first.shaped, &chosen.shaped));
+    assert!(Arc::ptr_eq(&first.transformed, &chosen.transformed));
     assert_eq!([first.total, chosen.total, focused.total], [15, 5, 2]);
 }
 

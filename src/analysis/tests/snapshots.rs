@@ -66,7 +66,7 @@ fn two_snapshots_are_compared() {
 #[test]
 fn history_follows_each_site_through_the_snapshots() {
     let profile = growing(None);
-    let view = View::new(Arc::clone(&profile), Query::new(&profile), None, &Progress::default()).unwrap();
+    let view = Answer::new(Arc::clone(&profile), Query::new(&profile), None, &Progress::default()).unwrap();
     let (history, [cache, load]) =
         (&view.overview.history, ["cache", "load"].map(|name| id_of(view.costs(), name).unwrap()));
     assert_eq!(history.largest, [cache, load]);

@@ -6,10 +6,10 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::costs::{Cost, Costs, Figures};
+use super::costs::{Cost, CostPair, Costs};
 use super::functions::quantity;
-use crate::input::{Cancelled, Progress};
 use crate::model::{Direction, FrameId, FunctionId, MetricId, Profile, StackId, Symbols};
+use crate::work::{Cancelled, Progress};
 
 /// A node of one [`Tree`]. Siblings have consecutive ids, largest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ pub struct Node {
     /// The root has 0, and the first frames 1.
     pub depth: usize,
     /// In a bottom-up tree, only the first frames have a self cost.
-    pub figures: Figures,
+    pub cost: CostPair,
     /// The frame, where all the node's stacks agree on one.
     pub place: Option<FrameId>,
     /// The link to the parent is a guess.
@@ -148,12 +148,12 @@ impl Tree {
             };
             Some(Cost { own: Some(column.settle(own)), total: Some(column.settle(totals[side])) })
         };
-        let figures = Figures { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() };
+        let cost = CostPair { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() };
         Node {
             function,
             parent,
             depth: stored.depth as usize,
-            figures,
+            cost,
             place,
             inferred,
             width: self.width(totals),
@@ -225,8 +225,8 @@ impl Tree {
     /// The child that the hot path goes on to: the heaviest, unless the node's own cost outweighs it.
     pub fn hot_child(&self, id: NodeId) -> Option<NodeId> {
         let size = |id, part: fn(Cost) -> Option<i64>| {
-            let figures = self.node(id).figures;
-            part(if self.costs.is_comparison() { figures.change() } else { figures.new })
+            let cost = self.node(id).cost;
+            part(if self.costs.is_comparison() { cost.change() } else { cost.new })
                 .unwrap_or(0)
                 .unsigned_abs()
         };

@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 
 use super::{NodeId, Stored, Trail, Tree};
-use crate::input::{Cancelled, Progress};
 use crate::model::{Kind, StackId};
+use crate::work::{Cancelled, Progress};
 
 /// Nodes with more stacks or children than this are opened in advance, on the worker, so that no key waits for one.
 const HEAVY: usize = 1024;

@@ -2,7 +2,7 @@
 
 use super::cost_line::costs;
 use crate::formats::shared::units;
-use crate::model::{Builder, MetricId, Problem, Result, Unit};
+use crate::model::{Builder, Error, MetricId, Result, Unit};
 
 /// Valgrind has about twenty. Every source line costs memory for each.
 const MAX_EVENTS: usize = 64;
@@ -38,7 +38,7 @@ impl Header {
             "version" if value.split('.').next().and_then(|major| major.parse::<u32>().ok()) > Some(1) => {
                 let message =
                     format!("it has version {value} of the callgrind format; proftui reads version 1");
-                return Err(Problem::at(line, message));
+                return Err(Error::at(line, message));
             }
             "version" => self.has_version = true,
             "summary" | "totals" => self.read_sums(line, key, value, builder),
@@ -64,9 +64,9 @@ impl Header {
             let metric = builder.metric(name, unit);
             self.metrics = self.metrics.max(metric.index() + 1);
             if self.events.iter().any(|event| event.metric == metric) {
-                return Err(Problem::at(line, format!("the event `{name}` is named twice")));
+                return Err(Error::at(line, format!("the event `{name}` is named twice")));
             } else if self.metrics > MAX_EVENTS {
-                return Err(Problem::at(
+                return Err(Error::at(
                     line,
                     format!("it has more than {MAX_EVENTS} events, which is the limit"),
                 ));

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::names::{Name, Names};
 use crate::formats::shared::name_budget::NameBudget;
-use crate::model::{Builder, FrameId, FunctionId, Kind, Result, Row, Site, StackId, ThreadId};
+use crate::model::{Builder, FrameId, FrameInfo, FunctionId, Kind, Result, SampleId, StackId, ThreadId};
 use crate::text::decimal;
 
 /// Code as the file names it.
@@ -36,7 +36,7 @@ pub struct Places {
     /// By the function's name, the first place with that name, which for most is the only one.
     first: Vec<Option<(Place, Function)>>,
     resolved: HashMap<Place, Function>,
-    rows: HashMap<(Place, u32), Row>,
+    rows: HashMap<(Place, u32), SampleId>,
     budget: NameBudget,
 }
 
@@ -66,7 +66,7 @@ impl Places {
     }
 
     /// The sample that holds the self costs of a source line.
-    pub fn row(&mut self, place: Place, line: u32, builder: &mut Builder) -> Result<Row> {
+    pub fn row(&mut self, place: Place, line: u32, builder: &mut Builder) -> Result<SampleId> {
         if let Some(&row) = self.rows.get(&(place, line)) {
             return Ok(row);
         }
@@ -83,7 +83,7 @@ impl Places {
         let is_address = decimal::address(name).is_some();
         let kind = if is_address || name == "???" { Kind::Unknown } else { Kind::Real };
         let (module, file) = (self.objects.known(place.object), self.files.known(place.file));
-        let site = Site { module, file, ..Site::of_kind(name, kind) };
+        let site = FrameInfo { module, file, ..FrameInfo::of_kind(name, kind) };
         self.budget.spend(&site, self.input_bytes)?;
         Ok(builder.frame(site))
     }

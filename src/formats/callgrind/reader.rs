@@ -5,7 +5,7 @@ use super::header::{Event, Header};
 use super::inclusive::Costs;
 use super::names::Name;
 use super::places::{Function, Place, Places};
-use crate::model::{Builder, MetricId, Problem, Result, Shape};
+use crate::model::{Builder, Error, MetricId, Result, Shape};
 use crate::text::escape::decode;
 
 const UNREADABLE: &str = "skipped: expected costs, `KEY: VALUE`, or a name such as `fn=NAME`";
@@ -61,7 +61,7 @@ impl Reader {
         self.flush(builder)?;
         let (metrics, functions) = (self.header.metrics, builder.symbols().function_count());
         if metrics == 0 {
-            return Err(Problem::new(
+            return Err(Error::new(
                 "it has no `events:` line, which a callgrind file needs before its costs",
             ));
         } else if functions == 0 {
@@ -235,6 +235,6 @@ impl Reader {
     }
 }
 
-fn overflow() -> Problem {
-    Problem::overflow(None, "a sum of its costs")
+fn overflow() -> Error {
+    Error::overflow(None, "a sum of its costs")
 }

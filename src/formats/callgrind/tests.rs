@@ -20,7 +20,7 @@ fn has_self(profile: &Profile, metric: &str, line: &str) -> bool {
 /// The self costs of the first event as sorted `file:line cost`.
 fn by_line(profile: &Profile) -> Vec<String> {
     let describe = |(row, &stack)| {
-        let site = profile.symbols.site(profile.stacks.frame(stack));
+        let site = profile.symbols.frame(profile.stacks.frame(stack));
         format!("{}:{} {}", site.file, site.line, profile.samples.value(FIRST, row))
     };
     let mut lines: Vec<String> = profile.samples.stacks().iter().enumerate().map(describe).collect();

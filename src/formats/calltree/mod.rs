@@ -10,8 +10,8 @@ use self::rows::{Row, Rows};
 use crate::formats::shared::gprofng::names;
 use crate::formats::shared::gprofng::sections::{Section, Title, sections};
 use crate::formats::shared::printed::Scale;
-use crate::input::Report;
-use crate::model::{Builder, Direction, IndentedTree, MetricId, Problem, Result};
+use crate::input::Pasted;
+use crate::model::{Builder, Direction, Error, IndentedTree, MetricId, Result};
 use crate::text::units::counted;
 
 /// Where a row stands in its tree.
@@ -22,14 +22,14 @@ struct Place {
     is_inferred: bool,
 }
 
-pub fn detect(report: &Report) -> bool {
+pub fn detect(report: &Pasted) -> bool {
     sections(report.text()).iter().any(Section::is_tree)
 }
 
-pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let sections = sections(report.text());
     if !sections.iter().any(Section::is_tree) {
-        return Err(Problem::new(
+        return Err(Error::new(
             "expected a title such as `Functions Call Tree. Metric: ...`, and rows with `+-`",
         ));
     }
@@ -63,7 +63,7 @@ fn read_tree(
 ) -> Result<()> {
     let rows = Rows::read(section, builder)?;
     let root =
-        rows.rows.first().ok_or_else(|| Problem::at(section.line, "no row of the call tree is whole"))?;
+        rows.rows.first().ok_or_else(|| Error::at(section.line, "no row of the call tree is whole"))?;
     let first = usize::from(names::is_total(root.name));
     let (positions, metrics): (Vec<_>, Vec<_>) =
         new_metrics(section, &rows, seen, builder)?.into_iter().unzip();
@@ -120,9 +120,9 @@ fn new_metrics(
     }
     match (metrics.is_empty(), is_first) {
         (true, true) => {
-            Err(Problem::at(section.line, "the call tree has no metric that adds up; print it with a time"))
+            Err(Error::at(section.line, "the call tree has no metric that adds up; print it with a time"))
         }
-        (true, false) => Err(Problem::at(section.line, "skipped: another call tree, with no new metric")),
+        (true, false) => Err(Error::at(section.line, "skipped: another call tree, with no new metric")),
         (false, _) => Ok(metrics),
     }
 }

@@ -3,7 +3,7 @@
 use crate::formats::shared::gprofng::header::{Cell, Header, Scope, without_scope};
 use crate::formats::shared::gprofng::sections::{Section, Title};
 use crate::formats::shared::printed::{each_row, is_number, warn_of_one_line, words};
-use crate::model::{Builder, Problem, Result};
+use crate::model::{Builder, Error, Result};
 
 const MARKER: &str = "+-";
 /// Where one line was wrapped again, two markers share a line within this many.
@@ -68,7 +68,7 @@ impl<'a> Rows<'a> {
 
 /// An exported tree has no header: its one metric is in the title.
 fn exported_header(section: &Section) -> Result<(Header, usize)> {
-    let missing = || Problem::at(section.line, "expected rows that start with `+-` below the title");
+    let missing = || Error::at(section.line, "expected rows that start with `+-` below the title");
     let marker = markers(section.body).next().ok_or_else(missing)?;
     let (title, rows) = section.body.split_at_checked(marker).ok_or_else(missing)?;
     let title = title.trim_end_matches([' ', '|']);

@@ -15,7 +15,7 @@ fn times(profile: &Profile) -> Vec<String> {
 }
 
 fn names(profile: &Profile, stack: StackId) -> Vec<&str> {
-    profile.stacks.frames(stack).map(|frame| profile.symbols.site(frame).name).collect()
+    profile.stacks.frames(stack).map(|frame| profile.symbols.frame(frame).name).collect()
 }
 
 #[test]

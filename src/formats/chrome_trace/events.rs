@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use crate::formats::shared::json::{self, Loose, Number, Text};
 use crate::formats::shared::v8::Recording;
-use crate::model::{Problem, Result};
+use crate::model::{Error, Result};
 
 /// An event of any phase. Times are in microseconds.
 #[derive(Debug, Default, Deserialize)]
@@ -76,7 +76,7 @@ pub struct Rest<'a> {
     pub samples: Vec<Sample<'a>>,
     pub stack_frames: BTreeMap<String, StackFrame<'a>>,
     /// Where the text is cut off or damaged, if it is. The events before that place have been read.
-    pub damage: Option<Problem>,
+    pub damage: Option<Error>,
 }
 
 /// Gives each event to `take`, up to the end of the text or to the first damage.
@@ -98,7 +98,7 @@ struct Reader<'r, 'a> {
     rest: Rest<'a>,
     in_event: bool,
     /// Why `take` stopped the reading.
-    failure: Option<Problem>,
+    failure: Option<Error>,
 }
 
 impl<'a> DeserializeSeed<'a> for &mut Reader<'_, 'a> {

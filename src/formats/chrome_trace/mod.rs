@@ -14,7 +14,7 @@ use crate::formats::shared::json::outline::Outline;
 use crate::formats::shared::json::{MICROSECOND, overflow};
 use crate::formats::shared::spans::{Slices, Track};
 use crate::input::Input;
-use crate::model::{Builder, FrameId, Problem, Result, Site, Strings, Unit};
+use crate::model::{Builder, Error, FrameId, FrameInfo, Result, Strings, Unit};
 use crate::text::units::counted;
 
 pub fn detect(head: &[u8]) -> bool {
@@ -41,7 +41,7 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
         return Ok(());
     }
     Err(damage.unwrap_or_else(|| {
-        Problem::new("it is a Chrome trace, but has no spans (phases `X`, `B` and `E`) and no CPU samples")
+        Error::new("it is a Chrome trace, but has no spans (phases `X`, `B` and `E`) and no CPU samples")
     }))
 }
 
@@ -153,7 +153,7 @@ fn frame(event: &Event, args: &Args, builder: &mut Builder) -> FrameId {
     // Only with a line is it a place in the source, and not a file that the span worked on.
     let (file, line) = (args.filename.text(), args.line.line());
     let (file, line) = if file.is_empty() || line == 0 { ("", 0) } else { (&*file, line) };
-    builder.frame(Site { file, line, ..Site::named(&event.name) })
+    builder.frame(FrameInfo { file, line, ..FrameInfo::named(&event.name) })
 }
 
 #[cfg(test)]

@@ -37,7 +37,7 @@ fn clang_agrees_with_its_own_totals_which_are_not_counted_again() {
 fn py_spy_has_pairs_of_events_with_places() {
     let profile = open(fixture("chrome-trace/py-spy.trace.json"));
     assert_eq!((sum(&profile, "time", ""), sum(&profile, "time", ";fib")), (930_947_000, 480_559_000));
-    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
     assert!(sites.any(|site| (site.name, site.file, site.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
     assert_eq!(warnings(&profile), "");
 }

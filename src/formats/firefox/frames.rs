@@ -4,7 +4,7 @@ use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
 use crate::formats::shared::json::Text;
 use crate::formats::shared::name_budget::NameBudget;
-use crate::model::{Builder, FrameId, Kind, Problem, Result, Site, StackId};
+use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, Result, StackId};
 use crate::text::decimal;
 
 /// Builds the stacks of one file.
@@ -56,7 +56,7 @@ impl<'a> StackReader<'a> {
         Ok(builder.frame(site))
     }
 
-    fn site(&self, tables: &'a Tables<'a>, row: usize) -> Option<(Site<'a>, Option<&'a Lib<'a>>)> {
+    fn site(&self, tables: &'a Tables<'a>, row: usize) -> Option<(FrameInfo<'a>, Option<&'a Lib<'a>>)> {
         let Tables { frame_table: frames, func_table: funcs, resource_table: resources, .. } = tables;
         let strings = tables.string_array.as_ref().or(self.file.shared.string_array.as_ref())?;
         let string = |index: Option<usize>| strings.get(index?).map(|text: &'a Text| &**text);
@@ -71,13 +71,13 @@ impl<'a> StackReader<'a> {
         let file = funcs.file_name.get(func).or_else(|| self.file.shared.sources.filename.get(source?));
         let line = frames.line.get_if(row, &frames.flags, FrameTable::HAS_LINE);
         let line = line.or(funcs.line_number.get_if(func, &funcs.flags, FuncTable::HAS_LINE));
-        let site = Site {
+        let site = FrameInfo {
             module: lib.map(|lib| &*lib.name).or_else(|| string(resources.name.get(resource?))).unwrap_or(""),
             file: string(file).unwrap_or(""),
             line: line.unwrap_or(0) as u32,
             inlined: frames.inline_depth.get(row).is_some_and(|depth| depth > 0)
                 || frames.flags.get(row).is_some_and(|flags| flags & FrameTable::IS_INLINED != 0),
-            ..Site::named(string(funcs.name.get(func))?)
+            ..FrameInfo::named(string(funcs.name.get(func))?)
         };
         Some((site, lib))
     }
@@ -97,6 +97,6 @@ fn parent(table: &StackTable, row: usize, stacks: &[StackId]) -> Option<StackId>
 }
 
 /// The error for tables that do not fit together.
-pub fn damaged(cause: &str) -> Problem {
-    Problem::new(format!("the Firefox profile is damaged: {cause}"))
+pub fn damaged(cause: &str) -> Error {
+    Error::new(format!("the Firefox profile is damaged: {cause}"))
 }

@@ -13,7 +13,7 @@ use super::Options;
 use crate::formats::shared::json;
 use crate::formats::shared::json::outline::Outline;
 use crate::input::Input;
-use crate::model::{Builder, Problem, Result, Unit};
+use crate::model::{Builder, Error, Result, Unit};
 use crate::text::escape;
 
 /// The last `preprocessedProfileVersion` whose changes are known. A later one might change what a column means.
@@ -49,7 +49,7 @@ pub fn detect(head: &[u8]) -> bool {
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     if input.head().starts_with(JSON_SLABS) {
-        return Err(Problem::new(
+        return Err(Error::new(
             "it is a Firefox profile in the binary JsonSlabs container (.jslb), which proftui does not read; \
              save it as JSON instead",
         ));
@@ -93,11 +93,11 @@ fn read(text: &[u8]) -> Result<File<'_>> {
 fn check_version(meta: &Meta) -> Result<()> {
     match meta.preprocessed_profile_version {
         Some(..=NEWEST_VERSION) => Ok(()),
-        Some(version) => Err(Problem::new(format!(
+        Some(version) => Err(Error::new(format!(
             "it is a Firefox profile of version {version}, and the newest that proftui reads is {NEWEST_VERSION}; \
              try a newer proftui"
         ))),
-        None => Err(Problem::new(
+        None => Err(Error::new(
             "it is a raw Gecko profile, and proftui reads only processed Firefox profiles; to convert it, load it at \
              https://profiler.firefox.com and download it from there",
         )),

@@ -4,7 +4,7 @@ use super::frames::damaged;
 use super::tables::{Meta, SampleTable, Tables, WeightType};
 use crate::formats::shared::json::{self, MICROSECOND, MILLISECOND, Number, overflow};
 use crate::formats::shared::threads::label;
-use crate::model::{Builder, MetricId, Result, Row, StackId, ThreadId, Unit};
+use crate::model::{Builder, MetricId, Result, SampleId, StackId, ThreadId, Unit};
 
 /// One thread, with the stack of each row of its stack table.
 #[derive(Debug)]
@@ -38,7 +38,7 @@ impl Thread<'_> {
     }
 
     /// A row for each sample of the table.
-    fn rows(&self, table: &SampleTable, builder: &mut Builder) -> Result<Vec<Row>> {
+    fn rows(&self, table: &SampleTable, builder: &mut Builder) -> Result<Vec<SampleId>> {
         let (thread, times, count) = (self.id(builder), self.times(table)?, table.stack.rows());
         let lengths = [times.as_ref().map(Vec::len), table.weight.as_ref().map(Vec::len)];
         if lengths.into_iter().flatten().any(|length| length != count) {
@@ -62,7 +62,7 @@ impl Thread<'_> {
         times.transpose()
     }
 
-    fn add_weights(&self, table: &SampleTable, rows: &[Row], builder: &mut Builder) -> Result<()> {
+    fn add_weights(&self, table: &SampleTable, rows: &[SampleId], builder: &mut Builder) -> Result<()> {
         let (name, unit, factor) = match table.weight_type.unwrap_or(WeightType::Samples) {
             WeightType::Samples => ("samples", Unit::Count, 1),
             WeightType::TracingMs => ("time", Unit::Nanoseconds, MILLISECOND),
@@ -73,7 +73,7 @@ impl Thread<'_> {
     }
 
     /// Adds the CPU that the thread used between each sample and the one before.
-    fn add_cpu(&self, table: &SampleTable, rows: &[Row], builder: &mut Builder) -> Result<()> {
+    fn add_cpu(&self, table: &SampleTable, rows: &[SampleId], builder: &mut Builder) -> Result<()> {
         let deltas = table.cpu.iter().flatten().map(|delta| delta.unwrap_or(Number::Whole(0)));
         if deltas.clone().all(|delta| delta == Number::Whole(0)) {
             return Ok(());
@@ -94,7 +94,7 @@ impl Thread<'_> {
 fn add_column(
     metric: MetricId,
     factor: i64,
-    rows: &[Row],
+    rows: &[SampleId],
     values: impl Iterator<Item = Number> + Clone,
     builder: &mut Builder,
 ) -> Result<()> {
@@ -106,7 +106,7 @@ fn add_column(
 }
 
 /// Weights are bytes, and negative for a release, whose stack is the one that freed the memory.
-fn add_allocations(table: &SampleTable, kind: &str, rows: &[Row], builder: &mut Builder) -> Result<()> {
+fn add_allocations(table: &SampleTable, kind: &str, rows: &[SampleId], builder: &mut Builder) -> Result<()> {
     let weights = table.weight.as_ref().ok_or_else(|| damaged("allocations have no `weight`"))?;
     let [allocated, freed] = ["allocated", "freed"].map(|verb| format!("{kind} bytes {verb}"));
     for (&row, weight) in rows.iter().zip(weights) {

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::tables::Lib;
 use crate::formats::shared::json;
-use crate::input::{Input, Origin};
-use crate::model::Result;
+use crate::input::Input;
+use crate::model::{Origin, Result};
 
 /// Symbols by library and address.
 #[derive(Debug, Default)]

@@ -2,13 +2,12 @@ use serde_json::{Value, json};
 
 use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
 use crate::formats::{Options, load};
-use crate::input::Origin;
-use crate::model::{Kind, MetricId, Profile, Site};
+use crate::model::{FrameInfo, Kind, MetricId, Origin, Profile};
 
 const SPIN: &str = "firefox/samply-spin.json.gz";
 
-fn sites(profile: &Profile) -> Vec<Site<'_>> {
-    profile.symbols.frames().map(|frame| profile.symbols.site(frame)).collect()
+fn sites(profile: &Profile) -> Vec<FrameInfo<'_>> {
+    profile.symbols.frames().map(|frame| profile.symbols.frame(frame)).collect()
 }
 
 /// A file in which every frame is the function `f`.
@@ -55,7 +54,10 @@ fn open_beside(name: &str, sidecar_name: &str, sidecar: &str) -> Profile {
 fn samply_without_symbols_has_addresses_in_libraries_and_says_how_to_get_names() {
     let profile = open(fixture(SPIN));
     assert_eq!(profile.samples.values(MetricId::at(0)), [1; 264]);
-    assert!(sites(&profile).contains(&Site { module: "spin", ..Site::of_kind("0x11a7", Kind::Unknown) }));
+    assert!(
+        sites(&profile)
+            .contains(&FrameInfo { module: "spin", ..FrameInfo::of_kind("0x11a7", Kind::Unknown) })
+    );
     assert!(warnings(&profile).contains("--unstable-presymbolicate"));
 }
 
@@ -70,10 +72,10 @@ fn symbols_beside_the_profile_give_the_counts_of_perf_report() {
             stacks(&profile, "samples"),
             ["__libc_start_call_main;main;hash 139", "start_thread;count 125"]
         );
-        assert!(sites(&profile).contains(&Site {
+        assert!(sites(&profile).contains(&FrameInfo {
             module: "spin",
             file: "/srv/demo-e/spin.c",
-            ..Site::named("hash")
+            ..FrameInfo::named("hash")
         }));
         assert_eq!(warnings(&profile), "");
     }
@@ -97,10 +99,14 @@ fn every_layout_gives_the_same_profile() {
             "{version}"
         );
         assert_eq!(stacks(&profile, "CPU time"), ["main 500000", "main;step 1000000"]);
-        let in_app = |name, line| Site { module: "app", file: "app.c", line, ..Site::named(name) };
+        let in_app = |name, line| FrameInfo { module: "app", file: "app.c", line, ..FrameInfo::named(name) };
         assert_eq!(
             sites(&profile),
-            [in_app("main", 7), Site { inlined: true, ..in_app("step", 3) }, Site::named("(anonymous)")]
+            [
+                in_app("main", 7),
+                FrameInfo { inlined: true, ..in_app("step", 3) },
+                FrameInfo::named("(anonymous)")
+            ]
         );
         let times: Vec<_> = (0..4).filter_map(|sample| profile.samples.time(sample)).collect();
         assert_eq!(times, [1_500_000, 3_000_000, 2_000_000, 4_000_000]);

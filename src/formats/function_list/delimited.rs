@@ -3,8 +3,8 @@
 use super::List;
 use crate::formats::shared::gprofng::header::{Cell, Header, MAX_WORDS, Scope};
 use crate::formats::shared::printed::{Scale, each_row};
-use crate::input::Report;
-use crate::model::{Builder, Problem, Result};
+use crate::input::Pasted;
+use crate::model::{Builder, Error, Result};
 
 /// What stands between two cells, if `line` is the header row that gives their scopes.
 pub fn separator(line: &str) -> Option<&str> {
@@ -17,7 +17,7 @@ pub fn separator(line: &str) -> Option<&str> {
 }
 
 /// The lists in a report, each as its lines from the row of experiments on, which is empty if it was not copied.
-pub fn tables(report: &Report) -> Vec<Vec<(u64, &str)>> {
+pub fn tables(report: &Pasted) -> Vec<Vec<(u64, &str)>> {
     let (mut tables, mut above) = (Vec::<Vec<_>>::new(), "");
     for (number, line) in report.lines() {
         if separator(line).is_some() {
@@ -33,7 +33,7 @@ pub fn tables(report: &Report) -> Vec<Vec<(u64, &str)>> {
 /// Reads one of the [`tables`].
 pub fn read<'a>(table: &[(u64, &'a str)], builder: &mut Builder) -> Result<List<'a>> {
     let at = table.first().map_or(1, |&(number, _)| number);
-    let cut = || Problem::at(at, "expected rows of metrics and of units, and then `<Total>`");
+    let cut = || Error::at(at, "expected rows of metrics and of units, and then `<Total>`");
     let rows = table.first_chunk::<5>().ok_or_else(cut)?.map(|(_, line)| line);
     let separator = separator(rows[1]).ok_or_else(cut)?;
     let header = header(rows.map(|row| unquoted(row).unwrap_or_default().split(separator).collect()));

@@ -8,18 +8,18 @@ use crate::formats::shared::gprofng::header::{Cell, Header, Scope};
 use crate::formats::shared::gprofng::names;
 use crate::formats::shared::gprofng::sections::{Section, Title, sections};
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
-use crate::input::Report;
-use crate::model::{Builder, FrameId, MetricId, Problem, Result, Shape, StackId};
+use crate::input::Pasted;
+use crate::model::{Builder, Error, FrameId, MetricId, Result, Shape, StackId};
 
 /// Other tables of gprofng are detected too, so that they are refused by name.
-pub fn detect(report: &Report) -> bool {
+pub fn detect(report: &Pasted) -> bool {
     let is_table =
         |section: &Section| matches!(section.title, Title::Functions | Title::Other) && section.has_header();
     sections(report.text()).iter().any(is_table)
         || report.lines().any(|(_, line)| delimited::separator(line).is_some())
 }
 
-pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     builder.set_shape(Shape::Flat);
     let mut lists = Vec::new();
     for section in sections(report.text()) {
@@ -33,7 +33,7 @@ pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
     }
     lists.extend(delimited::tables(report).iter().map(|table| delimited::read(table, builder)));
     if lists.is_empty() {
-        return Err(Problem::new(
+        return Err(Error::new(
             "expected a function list; of gprofng's reports, those of -functions and -calltree are read, \
              and not callers and callees, lines, or threads",
         ));
@@ -112,10 +112,8 @@ impl<'a> List<'a> {
 
     /// Adds the metrics that are not among those `seen` in an earlier list.
     fn add_to(&self, builder: &mut Builder, seen: &mut Vec<MetricId>) -> Result<()> {
-        let first = self
-            .names
-            .first()
-            .ok_or_else(|| Problem::at(self.line, "no row of the function list is whole"))?;
+        let first =
+            self.names.first().ok_or_else(|| Error::at(self.line, "no row of the function list is whole"))?;
         let (first, known) = (usize::from(names::is_total(first)), seen.len());
         let frames: Vec<FrameId> =
             self.names[first..].iter().map(|name| builder.frame(names::site(name))).collect();
@@ -144,7 +142,7 @@ impl<'a> List<'a> {
         }
         match seen.len() > known {
             true => Ok(()),
-            false => Err(Problem::at(self.line, "skipped: a function list with no new metric that adds up")),
+            false => Err(Error::at(self.line, "skipped: a function list with no new metric that adds up")),
         }
     }
 }

@@ -24,7 +24,7 @@ use std::ops::Range;
 use self::reader::Reader;
 use super::Options;
 use crate::input::{Chunk, Input, Scanner, lines};
-use crate::model::{Builder, Problem, Result};
+use crate::model::{Builder, Error, Result};
 use crate::text::escape::decode;
 
 pub fn detect(head: &[u8]) -> bool {
@@ -39,7 +39,7 @@ pub fn detect(head: &[u8]) -> bool {
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     if is_printed(input.head()) {
-        return Err(Problem::new(
+        return Err(Error::new(
             "it is a report of heaptrack_print, which keeps only the largest stacks, rounded; open the heaptrack.*.zst \
              or .gz file that it was made from",
         ));

@@ -7,7 +7,7 @@ use super::history::History;
 use super::numbers;
 use super::tables::Tables;
 use crate::model::{
-    Budget, Builder, Direction, MAX_DEPTH, Mean, Problem, Result, Snapshot, Span, ThreadId, TimeUnit, Unit,
+    Budget, Builder, Direction, Error, MAX_DEPTH, Mean, Result, Scope, Snapshot, ThreadId, TimeUnit, Unit,
 };
 use crate::text::escape::decode;
 
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         pair.live_blocks += 1;
-        let overflow = || Problem::overflow(line, "a sum of its costs");
+        let overflow = || Error::overflow(line, "a sum of its costs");
         self.heap.allocate(pair.account, pair.size).ok_or_else(overflow)?;
         self.history.observe(&mut self.heap);
         self.latest = Some(number);
@@ -118,10 +118,10 @@ impl<'a> Reader<'a> {
             }
             (b'v', None) => return self.version(line, fields),
             (_, None) => {
-                return Err(Problem::at(line, "expected heaptrack's version line, such as `v 10400 3`"));
+                return Err(Error::at(line, "expected heaptrack's version line, such as `v 10400 3`"));
             }
             (b'v', _) => {
-                return Err(Problem::at(line, "another recording starts here; save it as its own file"));
+                return Err(Error::at(line, "another recording starts here; save it as its own file"));
             }
             (b'x' | b'm', _) if self.pairs.is_empty() => return Err(raw_file()),
             (b's', Some(format)) => self.tables.add_string(fields, format >= SIZED_STRINGS),
@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
             self.builder.warn(line, "the record is damaged, or of a kind that is not known");
         }
         if self.tables.work > self.bytes_read.saturating_mul(4).saturating_add(MAX_DEPTH) {
-            return Err(Problem::at(line, "it expands to more frames than the limit for its size"));
+            return Err(Error::at(line, "it expands to more frames than the limit for its size"));
         }
         if matches!(letter, b's' | b'i' | b't' | b'a') {
             self.entries += 1 + fields.len() / Budget::TEXT;
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
 
     pub fn finish(mut self) -> Result<()> {
         if self.format.is_none() || self.pairs.is_empty() && !self.has_ended {
-            return Err(Problem::new("it ends before the first allocation; let heaptrack finish writing it"));
+            return Err(Error::new("it ends before the first allocation; let heaptrack finish writing it"));
         }
         if !self.has_ended || self.cut_line.is_some() {
             let message =
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         let mut numbers = numbers(fields);
         let (tool, format) = (numbers.next().flatten().unwrap_or(0), numbers.next().flatten().unwrap_or(0));
         if !FORMATS.contains(&format) {
-            return Err(Problem::at(
+            return Err(Error::at(
                 line,
                 format!(
                     "it is in heaptrack's file format {format}, and proftui reads 1 to 3; convert it with \
@@ -189,7 +189,7 @@ impl<'a> Reader<'a> {
     fn add_pair(&mut self, line: u64, fields: &[u8]) -> Result<Option<()>> {
         let mut numbers = numbers(fields);
         let size = numbers.next().flatten().map(i64::try_from).transpose();
-        let size = size.map_err(|_| Problem::overflow(line, "the size"))?;
+        let size = size.map_err(|_| Error::overflow(line, "the size"))?;
         let stack = numbers.next().flatten().and_then(|number| self.tables.stack(number));
         let pair = size.zip(stack).map(|(size, stack)| Pair {
             account: self.heap.account(stack),
@@ -218,8 +218,8 @@ fn pair_mut(pairs: &mut [Option<Pair>], number: u64) -> Option<&mut Pair> {
     pairs.get_mut(usize::try_from(number).ok()?)?.as_mut()
 }
 
-fn raw_file() -> Problem {
-    Problem::new(
+fn raw_file() -> Error {
+    Error::new(
         "it is a raw heaptrack file, which has no symbols; on the machine that recorded it, convert it with \
          `zstd -dc FILE | /usr/lib/heaptrack/libexec/heaptrack_interpret | zstd > heaptrack.zst`",
     )
@@ -235,7 +235,7 @@ fn add_costs(builder: &mut Builder, heap: &mut Heap, history: History) {
         ("live", Unit::Bytes),
     ]
     .map(|(name, unit)| builder.metric(name, unit));
-    builder.metric_mut(live).span = Span::Snapshot;
+    builder.metric_mut(live).scope = Scope::Snapshot;
     builder.mean(Mean {
         name: "mean size",
         dividend: allocated,

@@ -3,11 +3,11 @@
 //! A damaged definition still takes its number, or all later references would be off by one.
 
 use super::numbers;
-use crate::model::{Builder, FrameId, Kind, Site, StackId, Strings};
+use crate::model::{Builder, FrameId, FrameInfo, Kind, StackId, Strings};
 use crate::text::demangle::remangled;
 use crate::text::escape::decode;
 
-const DAMAGED: Site = Site::of_kind("(damaged)", Kind::Unknown);
+const DAMAGED: FrameInfo = FrameInfo::of_kind("(damaged)", Kind::Unknown);
 /// Compilers inline a few dozen levels into one address; a longer chain is damage.
 const MAX_INLINED: usize = 1000;
 
@@ -71,13 +71,13 @@ impl Tables {
             .map(|at| {
                 let field = |offset| functions.get(3 * at + offset).copied().unwrap_or(0);
                 let site = match self.string(field(0))? {
-                    "" | "??" => Site::of_kind(&address, Kind::Unknown),
-                    name => Site::named(name),
+                    "" | "??" => FrameInfo::of_kind(&address, Kind::Unknown),
+                    name => FrameInfo::named(name),
                 };
                 let (module, file) = (self.string(module)?, self.string(field(1))?);
                 let line = u32::try_from(field(2)).unwrap_or(0);
                 let length = site.name.len() + module.len() + file.len();
-                let frame = builder.frame(Site { module, file, line, inlined: at + 1 < count, ..site });
+                let frame = builder.frame(FrameInfo { module, file, line, inlined: at + 1 < count, ..site });
                 self.work = self.work.saturating_add(1 + length / 256);
                 Some(frame)
             })

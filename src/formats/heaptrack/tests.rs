@@ -33,7 +33,7 @@ fn a_recording_has_the_costs_that_heaptrack_print_gives() {
     let totals: Vec<i64> = profile.metric_ids().map(|id| profile.samples.values(id).iter().sum()).collect();
     assert_eq!(totals[..3], [172_804, 200, 16]);
     assert_eq!(warnings(&profile), "");
-    let sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+    let sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
     let inlined = sites.filter(|site| site.inlined && site.file.ends_with("sites.c"));
     assert_eq!(inlined.map(|site| (site.name, site.line)).collect::<Vec<_>>(), [("take", 7)]);
 }

@@ -2,7 +2,7 @@
 
 use super::decoder::{Decoder, damaged};
 use crate::input::{Input, MAX_WHOLE};
-use crate::model::{Problem, Result, Unit};
+use crate::model::{Error, Result, Unit};
 
 pub const MAGIC: &[u8] = b"FLR\0";
 /// The type ids of the two kinds of event that the metadata does not describe.
@@ -53,7 +53,7 @@ impl Chunk {
         match input.fill(&mut header)? {
             0 => return Ok(None),
             _ if !header.starts_with(MAGIC) => {
-                return Err(Problem::new("expected a Flight Recorder chunk, which starts with `FLR`"));
+                return Err(Error::new("expected a Flight Recorder chunk, which starts with `FLR`"));
             }
             HEADER => check_version(
                 u16::from_be_bytes([header[4], header[5]]),
@@ -102,7 +102,7 @@ fn check_version(major: u16, minor: u16) -> Result<()> {
         }
         _ => "read it with the `jfr print` of the JDK that wrote it",
     };
-    Err(Problem::new(format!(
+    Err(Error::new(format!(
         "it is a Flight Recorder file of version {major}.{minor}, and only versions 1 and 2 are read: {advice}"
     )))
 }
@@ -112,11 +112,11 @@ fn read_up_to(input: &mut Input, length: usize) -> Result<Vec<u8>> {
     while body.len() < length {
         if body.len() >= MAX_WHOLE {
             let limit = Unit::Bytes.short(MAX_WHOLE as i64);
-            return Err(Problem::new(format!("a chunk is larger than {limit}, which is the limit")));
+            return Err(Error::new(format!("a chunk is larger than {limit}, which is the limit")));
         }
         input.check_expansion(body.len())?;
         let (filled, step) = (body.len(), STEP.min(length - body.len()));
-        body.try_reserve(step).map_err(|_| Problem::new("there is not enough memory to read a chunk"))?;
+        body.try_reserve(step).map_err(|_| Error::new("there is not enough memory to read a chunk"))?;
         body.resize(filled + step, 0);
         let read = input.fill(&mut body[filled..])?;
         body.truncate(filled + read);

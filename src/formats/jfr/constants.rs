@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::decoder::{Decoder, Text, damaged};
 use super::metadata::{Encoding, Field, Metadata, TypeIndex};
-use crate::model::{Problem, Result};
+use crate::model::{Error, Result};
 
 /// How deep values may stand inside one another. The JDK's types need 2, and a type could contain itself.
 const MAX_NESTING: usize = 16;
@@ -91,7 +91,7 @@ impl<'a> Constants<'a> {
     /// Accounts for work that is not paid for by bytes of the chunk.
     pub fn spend(&self, bytes: usize) -> Result<()> {
         let left = self.budget.get().checked_sub(bytes).ok_or_else(|| {
-            Problem::new(format!(
+            Error::new(format!(
                 "a chunk expands to more than {MAX_EXPANSION} times its size, which is the limit"
             ))
         })?;
@@ -207,6 +207,6 @@ impl<'a> Constants<'a> {
     }
 }
 
-fn undescribed() -> Problem {
+fn undescribed() -> Error {
     damaged("a value has a type that the metadata does not describe")
 }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Problem, Result};
+use crate::model::{Error, Result};
 use crate::text::escape::decode;
 
 /// Says that a recording contradicts itself.
-pub fn damaged(cause: &str) -> Problem {
-    Problem::new(format!("the recording is cut off or damaged: {cause}"))
+pub fn damaged(cause: &str) -> Error {
+    Error::new(format!("the recording is cut off or damaged: {cause}"))
 }
 
 /// A string as it is stored.
@@ -89,7 +89,7 @@ impl<'a> Decoder<'a> {
 }
 
 #[cold]
-fn overrun() -> Problem {
+fn overrun() -> Error {
     damaged("a value runs past the end of its event")
 }
 

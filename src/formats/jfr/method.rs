@@ -1,7 +1,7 @@
 //! The name, module and file of a method.
 
 use super::constants::{Constants, Value};
-use crate::model::{Kind, Result, Site};
+use crate::model::{FrameInfo, Kind, Result};
 
 /// async-profiler gives native and kernel functions a descriptor that returns a class with no name, and puts their
 /// library where the class would be.
@@ -61,10 +61,10 @@ impl Method {
         self.name.len() + self.module.len() + self.file.len()
     }
 
-    pub fn site(&self, line: u32, inlined: bool) -> Site<'_> {
+    pub fn site(&self, line: u32, inlined: bool) -> FrameInfo<'_> {
         // Only code with line numbers comes from a source file.
         let file = if line == 0 { "" } else { &self.file };
-        Site { name: &self.name, module: &self.module, file, line, inlined, kind: self.kind }
+        FrameInfo { name: &self.name, module: &self.module, file, line, inlined, kind: self.kind }
     }
 }
 
@@ -113,7 +113,8 @@ mod tests {
 
     #[test]
     fn a_library_in_place_of_a_symbol_is_unknown_code() {
-        let expected = Site { module: "/usr/lib/libz.so.1", ..Site::of_kind("[unknown]", Kind::Unknown) };
+        let expected =
+            FrameInfo { module: "/usr/lib/libz.so.1", ..FrameInfo::of_kind("[unknown]", Kind::Unknown) };
         assert_eq!(Method::native("", "/usr/lib/libz.so.1").site(0, false), expected);
     }
 }

@@ -6,7 +6,7 @@ use super::decoder::damaged;
 use super::events::{Role, SAMPLED, Sampled};
 use super::metadata::Metadata;
 use super::traces::Traces;
-use crate::model::{Builder, MetricId, Problem, Result, Unit};
+use crate::model::{Builder, Error, MetricId, Result, Unit};
 use crate::text::units::{counted, grouped, percent};
 
 /// The metrics of one kind of sampled event, and how its events have turned out.
@@ -117,7 +117,7 @@ impl Recording {
     pub fn finish(self, builder: &mut Builder) -> Result<()> {
         let Some(default) = self.tallies.iter().flatten().next() else {
             let cause = if self.is_cut { "is cut off before any" } else { "holds no" };
-            return Err(Problem::new(format!(
+            return Err(Error::new(format!(
                 "the recording {cause} execution, allocation or lock samples. Record a busy program with \
                  -XX:StartFlightRecording=settings=profile,filename=app.jfr"
             )));

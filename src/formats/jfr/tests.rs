@@ -2,7 +2,7 @@
 
 use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
 use crate::input::Input;
-use crate::model::{Profile, Site};
+use crate::model::{FrameInfo, Profile};
 
 fn recording(name: &str) -> Vec<u8> {
     Input::of(fixture(&format!("jfr/{name}"))).read_whole().unwrap()
@@ -22,8 +22,8 @@ fn totals(profile: &Profile) -> Vec<(&str, i64)> {
 }
 
 /// Innermost first.
-fn sites(profile: &Profile, sample: usize) -> impl Iterator<Item = Site<'_>> {
-    profile.stacks.frames(profile.samples.stacks()[sample]).map(|frame| profile.symbols.site(frame))
+fn sites(profile: &Profile, sample: usize) -> impl Iterator<Item = FrameInfo<'_>> {
+    profile.stacks.frames(profile.samples.stacks()[sample]).map(|frame| profile.symbols.frame(frame))
 }
 
 fn inclusive(profile: &Profile, metric: &str, function: &str) -> i64 {
@@ -125,7 +125,8 @@ fn threads_times_lines_and_inlining_are_kept() {
     assert_eq!(sum(&profile, "samples", |sample| thread(sample) == "clerk é 2"), 53);
     let (first, last) = profile.samples.time_span().unwrap();
     assert_eq!((first / 1000 % 60_000_000, last / 1000 % 60_000_000), (46_187_930, 47_100_833));
-    let inlined = Site { file: "Shop.java", line: 5, inlined: true, ..Site::named("Shop.price(int)") };
+    let inlined =
+        FrameInfo { file: "Shop.java", line: 5, inlined: true, ..FrameInfo::named("Shop.price(int)") };
     assert_eq!(sum(&profile, "samples", |sample| sites(&profile, sample).next() == Some(inlined)), 21);
     let is_in_jdk = |sample| sites(&profile, sample).next().is_some_and(|site| site.module == "java.base");
     assert_eq!(sum(&profile, "native samples", is_in_jdk), 13);
@@ -154,8 +155,8 @@ fn async_profiler_has_native_frames() {
     let profile = open(recording("async-profiler.jfr"));
     assert_eq!(totals(&profile), [("samples", 123), ("tlab bytes", 100_663_296), ("tlab samples", 24)]);
     assert_eq!(inclusive(&profile, "samples", "Shop.deep(int)"), 58);
-    let native = Site { module: "libjvm.so", ..Site::named("Thread::call_run") };
-    assert!(profile.symbols.frames().any(|frame| profile.symbols.site(frame) == native));
+    let native = FrameInfo { module: "libjvm.so", ..FrameInfo::named("Thread::call_run") };
+    assert!(profile.symbols.frames().any(|frame| profile.symbols.frame(frame) == native));
     assert_eq!(fact(&profile, "Sampled event"), "itimer");
     assert_eq!(warnings(&profile), "");
 }

@@ -3,8 +3,8 @@
 mod row;
 
 use self::row::Row;
-use crate::input::Report;
-use crate::model::{Builder, MetricId, Problem, Result, StackId, ThreadId, Unit};
+use crate::input::Pasted;
+use crate::model::{Builder, Error, MetricId, Result, StackId, ThreadId, Unit};
 
 const TITLE: &str = "Analysis of sampling ";
 /// The headings of the tables that follow the call graph, whose lines look like its rows.
@@ -12,16 +12,16 @@ const ENDINGS: [&str; 3] = ["Total number in stack", "Sort by top of stack", "Bi
 /// Columns for each level.
 const STEP: usize = 2;
 
-pub fn detect(report: &Report) -> bool {
+pub fn detect(report: &Pasted) -> bool {
     let has_header = report.lines().any(|(_, line)| interval(line).is_some());
     first_row(report).is_some()
         || is_one_line(report)
         || has_header && report.text().contains("Parent Process:")
 }
 
-pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let Some((first, margin)) = first_row(report) else {
-        return Err(Problem::new(if is_one_line(report) {
+        return Err(Error::new(if is_one_line(report) {
             "this macOS sample has lost its line breaks, and with them the depth of its rows; open the file that \
              `sample` wrote"
         } else {
@@ -71,7 +71,7 @@ fn interval(line: &str) -> Option<&str> {
 }
 
 /// The line and the indent of the first thread. In an excerpt without the heading, a frame must follow it.
-fn first_row(report: &Report) -> Option<(u64, usize)> {
+fn first_row(report: &Pasted) -> Option<(u64, usize)> {
     let mut lines = report.lines().filter(|(_, line)| !line.trim().is_empty()).peekable();
     let mut after_heading = false;
     while let Some((number, line)) = lines.next() {
@@ -87,7 +87,7 @@ fn first_row(report: &Report) -> Option<(u64, usize)> {
 }
 
 /// Whether the first thread stands on the line of the heading.
-fn is_one_line(report: &Report) -> bool {
+fn is_one_line(report: &Pasted) -> bool {
     let mut after_headings = report.text().split("Call graph:").skip(1);
     after_headings.any(|rest| Row::parse(rest).is_some_and(|row| row.label.starts_with("Thread_")))
 }
@@ -120,7 +120,7 @@ struct Open {
 
 impl Tree<'_> {
     fn add(&mut self, row: Row, line: u64) -> Result<()> {
-        let count = row.count.ok_or_else(|| Problem::overflow(line, "the count"))?;
+        let count = row.count.ok_or_else(|| Error::overflow(line, "the count"))?;
         let stack = if row.is_thread() {
             self.close_from(0);
             self.thread = self.builder.thread(&row.label.split_whitespace().collect::<Vec<_>>().join(" "));
@@ -129,7 +129,7 @@ impl Tree<'_> {
             self.close_from(row.indent);
             // Counts are exact, so one that does not fit shows that the depths cannot be trusted.
             let caller = self.open.last_mut().filter(|caller| caller.rest >= count).ok_or_else(|| {
-                Problem::at(
+                Error::at(
                     line,
                     "this row has more samples than the row above its level has left, so the report has lost its \
                      indentation or some lines; open the file that `sample` wrote",

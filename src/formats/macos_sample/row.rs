@@ -10,7 +10,7 @@ use nom::Parser;
 use nom::bytes::complete::take_while;
 use nom::character::complete::{char, digit1};
 
-use crate::model::{Builder, FrameId, Kind, Site};
+use crate::model::{Builder, FrameId, FrameInfo, Kind};
 use crate::text::decimal;
 use crate::text::demangle::remangled;
 
@@ -52,11 +52,11 @@ impl<'a> Row<'a> {
             ("???", _) => ("???".into(), Kind::Unknown),
             (symbol, _) => (remangled(symbol.split(" (.llvm.").next().unwrap_or(symbol)), Kind::Real),
         };
-        builder.frame(Site {
+        builder.frame(FrameInfo {
             module: if module == "<unknown binary>" { "" } else { module },
             file,
             line: line.parse().unwrap_or(0),
-            ..Site::of_kind(&name, kind)
+            ..FrameInfo::of_kind(&name, kind)
         })
     }
 }
@@ -66,31 +66,36 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn assert_site(label: &str, site: Site) {
+    fn assert_site(label: &str, site: FrameInfo) {
         let mut builder = Builder::default();
         let frame = Row::parse(&format!("    + ! 3 {label}")).unwrap().frame(&mut builder);
-        assert_eq!(builder.symbols().site(frame), site);
+        assert_eq!(builder.symbols().frame(frame), site);
     }
 
     #[test]
     fn a_label_has_a_symbol_and_may_have_a_module_and_a_place() {
         assert_site(
             "-[View draw:]  (in My App (Beta)) + 7,44,...  [0x1a,0x1f,...]  View.m:12",
-            Site { module: "My App (Beta)", file: "View.m", line: 12, ..Site::named("-[View draw:]") },
+            FrameInfo {
+                module: "My App (Beta)",
+                file: "View.m",
+                line: 12,
+                ..FrameInfo::named("-[View draw:]")
+            },
         );
         assert_site(
             "(f in _AB)(in _C)  (in app) + 1  [0x1]",
-            Site { module: "app", ..Site::named("(f in _AB)(in _C)") },
+            FrameInfo { module: "app", ..FrameInfo::named("(f in _AB)(in _C)") },
         );
-        assert_site("start", Site::named("start"));
+        assert_site("start", FrameInfo::named("start"));
     }
 
     #[test]
     fn a_frame_without_a_symbol_is_named_by_its_address() {
-        let unknown = Site::of_kind("0x7f58", Kind::Unknown);
+        let unknown = FrameInfo::of_kind("0x7f58", Kind::Unknown);
         assert_site(
             "???  (in libm)  load address 0x7f00 + 0x58  [0x7f58]",
-            Site { module: "libm", ..unknown },
+            FrameInfo { module: "libm", ..unknown },
         );
         assert_site("???  (in <unknown binary>)  [0x7f58]", unknown);
     }
@@ -98,6 +103,6 @@ mod tests {
     #[test]
     fn half_demangled_rust_is_finished() {
         let label = "_$LT$app..Job$u20$as$u20$Run$GT$::go::h0123456789abcdef (.llvm.77)";
-        assert_site(label, Site::named("<app::Job as Run>::go"));
+        assert_site(label, FrameInfo::named("<app::Job as Run>::go"));
     }
 }

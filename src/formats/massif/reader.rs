@@ -4,7 +4,7 @@ use super::{Node, indentation, node};
 use crate::formats::shared::is_comment;
 use crate::formats::shared::valgrind::label::Label;
 use crate::formats::shared::valgrind::recorder::{Recorder, Row, time_unit};
-use crate::model::{Builder, Problem, Result, Snapshot};
+use crate::model::{Builder, Error, Result, Snapshot};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
     pub fn finish(mut self) -> Result<()> {
         self.end_snapshot();
         if !self.has_snapshot {
-            return Err(Problem::new(
+            return Err(Error::new(
                 "it holds no whole snapshot; massif writes them when the program ends, so let it end or interrupt it",
             ));
         }
@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
         let unit = text.strip_prefix("time_unit:").map(str::trim);
         if let Some(unit) = unit {
             let message = || format!("the time unit is `{unit}`; expected `i`, `ms` or `B`");
-            self.recorder.unit = time_unit(unit).ok_or_else(|| Problem::at(number, message()))?;
+            self.recorder.unit = time_unit(unit).ok_or_else(|| Error::at(number, message()))?;
             self.part = Part::Snapshots;
         } else if let Some(command) = &mut self.command {
             append(command, &text);
@@ -131,7 +131,7 @@ impl<'a> Reader<'a> {
             }
             let parsed = decimal::whole(value.as_bytes());
             if parsed.is_none() && !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
-                return Err(Problem::overflow(number, &format!("`{key}`")));
+                return Err(Error::overflow(number, &format!("`{key}`")));
             }
             self.fields.get_or_insert((number, [None; 5])).1[at] = parsed;
         } else if key == "heap_tree" && matches!(value, "empty" | "detailed" | "peak") {

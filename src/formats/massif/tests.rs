@@ -37,7 +37,7 @@ fn a_recording_has_every_snapshot_and_its_trees_reversed() {
     assert_eq!(tree(&profile, 15), ["(below threshold) 100", "main;build_table 30000"]);
     assert_eq!((profile.default_direction, warnings(&profile).as_str()), (Direction::BottomUp, ""));
     let inlined =
-        profile.symbols.frames().map(|frame| profile.symbols.site(frame)).filter(|site| site.inlined);
+        profile.symbols.frames().map(|frame| profile.symbols.frame(frame)).filter(|site| site.inlined);
     assert_eq!(
         inlined.map(|site| (site.name, site.file, site.line)).collect::<Vec<_>>(),
         [("take", "sites.c", 7)]

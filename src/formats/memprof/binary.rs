@@ -8,9 +8,10 @@ use std::sync::Arc;
 use addr2line::gimli::{self, DwarfSections, EndianSlice, LittleEndian, SectionId};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-use crate::input::{Input, MAX_WHOLE, Origin, Progress};
-use crate::model::{Problem, Result};
+use crate::input::{Input, MAX_WHOLE};
+use crate::model::{Error, Origin, Result};
 use crate::text::escape;
+use crate::work::Progress;
 
 /// Where distributions install separate debug files.
 const DEBUG_ROOT: &str = "/usr/lib/debug";
@@ -98,7 +99,7 @@ impl Binary {
     }
 
     /// Blames the binary rather than the profile.
-    pub fn unusable(&self, cause: impl std::fmt::Display) -> Problem {
+    pub fn unusable(&self, cause: impl std::fmt::Display) -> Error {
         unusable(&self.path, cause)
     }
 
@@ -138,17 +139,17 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn unusable(path: &Path, cause: impl std::fmt::Display) -> Problem {
-    Problem::new(format!("--binary {}: {cause}", escape::path(path)))
+fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("--binary {}: {cause}", escape::path(path)))
 }
 
 fn read_elf(path: &Path, progress: &Arc<Progress>) -> Result<Vec<u8>> {
     let mut input = Input::open(&Origin::File(path.into()), Arc::clone(progress))?;
     if !input.head().starts_with(&object::elf::ELFMAG) {
-        return Err(Problem::new("expected the ELF executable that was profiled, or its debug file"));
+        return Err(Error::new("expected the ELF executable that was profiled, or its debug file"));
     }
     let bytes = input.read_whole()?;
-    input.warnings().first().map_or(Ok(bytes), |damage| Err(Problem::new(damage)))
+    input.warnings().first().map_or(Ok(bytes), |damage| Err(Error::new(damage)))
 }
 
 fn build_id<'a>(elf: &object::File<'a>) -> Option<&'a [u8]> {

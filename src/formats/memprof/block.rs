@@ -1,7 +1,7 @@
 //! The MemInfoBlock: what the runtime counts for one allocation site.
 
 use super::cursor::{Cursor, words};
-use crate::model::{Problem, Result};
+use crate::model::{Error, Result};
 
 /// A field that adds up over sites. Minimums, maximums, timestamps and CPU numbers do not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl Schema {
     fn of(tags: impl Iterator<Item = u64>) -> Result<Schema> {
         let field = |tag: u64| {
             let (_, width) = (1..).zip(WIDTHS).find(|&(known, _)| known == tag).ok_or_else(|| {
-                Problem::new(format!(
+                Error::new(format!(
                     "its MemProf schema has the unknown field {tag}, so it is damaged or from a newer LLVM. \
                      Open the output of `llvm-profdata show --memory` instead"
                 ))

@@ -1,7 +1,7 @@
 //! From the counters of allocation sites to metrics, means and the cold mark.
 
 use super::block::{Block, COUNTERS, Counter};
-use crate::model::{Builder, Mean, MetricId, Problem, Result, StackId, Unit};
+use crate::model::{Builder, Error, Mean, MetricId, Result, StackId, Unit};
 
 const NANOS_PER_MILLI: u64 = 1_000_000;
 
@@ -50,7 +50,7 @@ pub fn sum(allocations: &[Allocation], counter: Counter) -> Option<i64> {
 
 fn cost(value: Option<u64>, scale: u64) -> Result<i64> {
     let scaled = value.unwrap_or(0).checked_mul(scale).and_then(|scaled| i64::try_from(scaled).ok());
-    scaled.ok_or_else(|| Problem::overflow(None, "a counter"))
+    scaled.ok_or_else(|| Error::overflow(None, "a counter"))
 }
 
 /// Adds a metric for each counter that the file has.

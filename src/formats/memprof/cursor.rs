@@ -1,14 +1,14 @@
 //! Little-endian fields at offsets that are never trusted.
 
-use crate::model::{Problem, Result};
+use crate::model::{Error, Result};
 
 /// The part of a file that is still to be read.
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor<'a>(pub &'a [u8]);
 
 /// Says that a binary profile contradicts itself.
-pub fn damaged(cause: &str) -> Problem {
-    Problem::new(format!("the MemProf data is cut off or damaged: {cause}. Copy or record the profile again"))
+pub fn damaged(cause: &str) -> Error {
+    Error::new(format!("the MemProf data is cut off or damaged: {cause}. Copy or record the profile again"))
 }
 
 impl<'a> Cursor<'a> {

@@ -13,7 +13,7 @@ use super::cursor::{Cursor, damaged, words};
 use super::radix::RadixArray;
 use super::records::{Frame, Records};
 use super::without_memprof;
-use crate::model::{Builder, Problem, Result, StackId};
+use crate::model::{Builder, Error, Result, StackId};
 
 pub const MAGIC: &[u8] = b"\xfflprofi\x81";
 /// In the container's version word.
@@ -35,7 +35,7 @@ pub fn read(file: &[u8], builder: &mut Builder) -> Result<Records> {
         0..=2 => Section::with_tables(file, header, version, &mut records)?,
         3 | 4 => Section::with_arrays(file, header, version)?,
         _ => {
-            return Err(Problem::new(format!(
+            return Err(Error::new(format!(
                 "it is an indexed MemProf profile of version {version}, and only 0 to 4 are read. Merge the raw \
                  profile again with `llvm-profdata merge --memprof-version=4`"
             )));
@@ -126,7 +126,7 @@ fn listed_stack(ids: &[u8], frames: &HashMap<u64, Frame>, records: &mut Records)
     })
 }
 
-fn missing_frame() -> Problem {
+fn missing_frame() -> Error {
     damaged("a frame is missing")
 }
 

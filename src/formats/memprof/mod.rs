@@ -25,7 +25,7 @@ use std::sync::Arc;
 use self::binary::Binary;
 use super::Options;
 use crate::input::Input;
-use crate::model::{Builder, Direction, Problem, Result};
+use crate::model::{Builder, Direction, Error, Result};
 
 /// What `-fprofile-generate` and coverage builds write, under the same file extension as MemProf.
 const RAW_PGO_MAGIC: &[u8] = b"\x81rforpl\xff";
@@ -52,8 +52,8 @@ pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Res
     costs::add(&allocations, builder)
 }
 
-fn without_memprof(kind: &str) -> Problem {
-    Problem::new(format!(
+fn without_memprof(kind: &str) -> Error {
+    Error::new(format!(
         "it is {kind} LLVM PGO or coverage profile, with no MemProf section. `llvm-profdata show` prints its \
          counters; to record allocations, build with -fmemory-profile"
     ))

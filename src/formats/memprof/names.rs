@@ -12,7 +12,7 @@ use memchr::memmem;
 
 use super::binary::{Binary, Slice};
 use super::records::Frame;
-use crate::model::{Budget, Builder, FrameId, Kind, Result, Site};
+use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Result};
 use crate::text::escape::decode;
 use crate::text::units::counted;
 
@@ -129,14 +129,15 @@ impl Names {
     pub fn frame(&self, frame: Frame, builder: &mut Builder) -> FrameId {
         let Frame { function: guid, line_offset, inlined } = frame;
         let Some(Function { name, start }) = self.functions.get(&guid) else {
-            return builder.frame(Site { inlined, ..Site::of_kind(&format!("{guid:#x}"), Kind::Unknown) });
+            return builder
+                .frame(FrameInfo { inlined, ..FrameInfo::of_kind(&format!("{guid:#x}"), Kind::Unknown) });
         };
         let (file, line) = match start {
             // LLVM subtracts with wrapping, so code on no line comes back as line 0.
             Start::At { file, line } => (file.as_str(), line.wrapping_add(line_offset)),
             Start::Unknown | Start::Ambiguous => ("", 0),
         };
-        builder.frame(Site { module: &self.module, file, line, inlined, ..Site::named(name) })
+        builder.frame(FrameInfo { module: &self.module, file, line, inlined, ..FrameInfo::named(name) })
     }
 }
 

@@ -7,7 +7,7 @@ use super::block::{Block, Counter, Schema};
 use super::costs::{Allocation, sum};
 use super::cursor::{Cursor, damaged};
 use super::symbolizer::{Segment, Symbolizer};
-use crate::model::{Builder, Problem, Result, StackId, Unit};
+use crate::model::{Builder, Error, Result, StackId, Unit};
 use crate::text::units::counted;
 
 pub const MAGIC: &[u8] = b"\x81rforpm\xff";
@@ -89,7 +89,7 @@ impl<'a> Dump<'a> {
         let mut header = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| damaged("a dump has no signature"))?);
         let version = header.u64()?;
         if !(3..=5).contains(&version) {
-            return Err(Problem::new(format!(
+            return Err(Error::new(format!(
                 "it is a raw MemProf profile of version {version}, and only 3 to 5 are read. Convert it with the \
                  compiler's own `llvm-profdata merge FILE --profiled-binary BINARY -o app.memprofdata`"
             )));

@@ -12,7 +12,7 @@ use super::binary::Binary;
 use super::block::{Block, COUNTERS};
 use super::costs::Allocation;
 use super::names::{Guid, Names};
-use crate::model::{Builder, FrameId, Problem, Result, StackId, StacksBuilder};
+use crate::model::{Builder, Error, FrameId, Result, StackId, StacksBuilder};
 use crate::text::units::counted;
 
 /// The longest chain of inlined frames at an allocation. It is walked for each copy of the site.
@@ -92,7 +92,7 @@ impl Records {
                 break;
             } else if depth == MAX_INLINED {
                 let limit = counted(MAX_INLINED, "frame");
-                return Err(Problem::new(format!(
+                return Err(Error::new(format!(
                     "an allocation is inlined through more than {limit}, which is the limit"
                 )));
             }

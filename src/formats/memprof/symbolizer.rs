@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::binary::{Binary, DebugInfo, Dwarf, Slice, Symbol, hex};
 use super::cursor::words;
 use super::names::canonical;
-use crate::model::{Builder, FrameId, Kind, Result, Site, StackId};
+use crate::model::{Builder, FrameId, FrameInfo, Kind, Result, StackId};
 use crate::text::escape::decode;
 use crate::text::units::counted;
 
@@ -120,7 +120,7 @@ impl<'a> Symbolizer<'a> {
                     Some(symbol) => (decode(canonical(symbol.name)), Kind::Real),
                     None => (format!("{address:#x}").into(), Kind::Unknown),
                 };
-                vec![builder.frame(Site { module, ..Site::of_kind(&name, kind) })]
+                vec![builder.frame(FrameInfo { module, ..FrameInfo::of_kind(&name, kind) })]
             }
         }
     }
@@ -149,8 +149,8 @@ impl<'a> Symbolizer<'a> {
             _ => {}
         }
         let frames = chain.iter().rev().enumerate().map(|(depth, &(ref name, file, line))| {
-            let site = Site::named(name.as_deref().unwrap_or_default());
-            builder.frame(Site { module: &self.module, file, line, inlined: depth > 0, ..site })
+            let site = FrameInfo::named(name.as_deref().unwrap_or_default());
+            builder.frame(FrameInfo { module: &self.module, file, line, inlined: depth > 0, ..site })
         });
         Ok(frames.collect())
     }

@@ -55,7 +55,7 @@ fn total(profile: &Profile, metric: &str) -> i64 {
 
 /// The file, line and inlining of each frame of a function.
 fn places<'a>(profile: &'a Profile, function: &str) -> Vec<(&'a str, u32, bool)> {
-    let sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+    let sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
     sites.filter(|site| site.name == function).map(|site| (site.file, site.line, site.inlined)).collect()
 }
 

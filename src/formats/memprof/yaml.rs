@@ -9,7 +9,7 @@ use super::block::{Block, COUNTERS, Counter};
 use super::names::Guid;
 use super::records::{Frame, Records};
 use crate::input::{Input, lines};
-use crate::model::{Builder, Problem, Result, StackId};
+use crate::model::{Builder, Error, Result, StackId};
 use crate::text::escape::decode;
 
 /// Keys that carry no cost, outside the parts that are skipped whole.
@@ -24,7 +24,7 @@ pub fn detect(head: &[u8]) -> bool {
 
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<Records> {
     if !detect(input.head()) {
-        return Err(Problem::new(
+        return Err(Error::new(
             "expected a raw or indexed MemProf profile, or the output of `llvm-profdata show --memory`",
         ));
     }
@@ -49,7 +49,7 @@ enum Part {
 
 /// An allocation site that is being read.
 #[derive(Debug, Default)]
-struct Site {
+struct FrameInfo {
     line: u64,
     /// Innermost first.
     frames: Vec<Frame>,
@@ -63,7 +63,7 @@ struct Reader {
     part: Part,
     /// Whose record this is.
     function: Guid,
-    site: Option<Site>,
+    site: Option<FrameInfo>,
     /// A block with the counters that LLVM prints for every site. Written by hand, sites may differ.
     template: Option<Block>,
     /// The indexed dialect has begun, and its closing `...` has not come.
@@ -122,7 +122,7 @@ impl Reader {
             }
             b"Callstack" => {
                 self.enter(Part::Callstack, builder)?;
-                self.site = Some(Site { line, ..Site::default() });
+                self.site = Some(FrameInfo { line, ..FrameInfo::default() });
             }
             b"MemInfoBlock" if self.part == Part::Callstack => self.part = Part::Block,
             // A second block means that a line with `Callstack` is lost.
@@ -180,7 +180,7 @@ impl Reader {
     }
 
     fn end_site(&mut self, builder: &mut Builder) -> Result<()> {
-        let Some(Site { line, frames, block, is_damaged }) = self.site.take() else { return Ok(()) };
+        let Some(FrameInfo { line, frames, block, is_damaged }) = self.site.take() else { return Ok(()) };
         self.sites_seen += 1;
         if is_damaged || block == Block::default() {
             builder.warn(line, "skipped: an allocation site is damaged or cut off");
@@ -191,7 +191,7 @@ impl Reader {
                 .warn(line, "an allocation site lacks counters, which count as 0: it is damaged or cut off");
         }
         let stack = frames.iter().rfold(StackId::ROOT, |stack, &frame| self.records.push(stack, frame));
-        self.records.add(self.function, stack, block).map_err(|problem| Problem::at(line, problem.message))
+        self.records.add(self.function, stack, block).map_err(|problem| Error::at(line, problem.message))
     }
 }
 

@@ -22,24 +22,24 @@ use self::header::Header;
 use crate::formats::shared::frame_cache::FrameCache;
 use crate::formats::shared::valgrind::label::{self, Label};
 use crate::formats::shared::valgrind::recorder::{Recorder, Row};
-use crate::input::Report;
-use crate::model::{Builder, MAX_DEPTH, Problem, Result, TimeUnit};
+use crate::input::Pasted;
+use crate::model::{Builder, Error, MAX_DEPTH, Result, TimeUnit};
 
 const STRAY: &str =
     "skipped: expected a snapshot's six numbers, or a row such as `->12.34% (512B) 0x4005E3: NAME`";
 
-pub fn detect(report: &Report) -> bool {
+pub fn detect(report: &Pasted) -> bool {
     let text = report.text();
     entries::has_signature(text) || text.contains("Massif arguments:") && text.contains("ms_print arguments:")
 }
 
-pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let (header, body) = Header::split(report.text());
     let second = header::next_report(body).and_then(|start| body.get(..start));
     let (mut found, is_flat) = entries::find(second.unwrap_or(body), header.last_line());
     trim_prose(&mut found);
     if found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_) | Entry::Root(_))) {
-        return Err(Problem::new(
+        return Err(Error::new(
             "this part of an ms_print report holds no snapshot; include the table below the graph, or open the \
              massif.out file",
         ));
@@ -140,7 +140,7 @@ impl Reader<'_> {
             self.recorder.builder.warn(*line, "the report is cut off in the middle of a tree");
         }
         if self.trees == 0 && self.lost_trees > 0 {
-            return Err(Problem::new(
+            return Err(Error::new(
                 "the report has lost its line breaks, and its trees cannot be rebuilt because rows or guides are \
                  missing too; paste it again inside a code block, or open the massif.out file",
             ));
@@ -158,7 +158,7 @@ impl Reader<'_> {
             self.recorder.builder.warn(line, "skipped: a tree whose guides and byte counts fit no shape");
             return Ok(());
         };
-        let too_deep = || Problem::at(line, "its trees expand to more frames than the limit for its size");
+        let too_deep = || Error::at(line, "its trees expand to more frames than the limit for its size");
         self.frames_left =
             self.frames_left.checked_sub(tree::frame_count(&rows, &depths)).ok_or_else(too_deep)?;
         self.trees += 1;

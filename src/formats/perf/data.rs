@@ -10,9 +10,10 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::NamedTempFile;
 
 use super::script;
-use crate::input::{Input, Progress};
-use crate::model::{Builder, Problem, Result};
+use crate::input::Input;
+use crate::model::{Builder, Error, Result};
 use crate::text::escape::decode;
+use crate::work::Progress;
 
 /// How much of perf's standard error is kept, in bytes.
 const MAX_MESSAGE: u64 = 1000;
@@ -43,7 +44,7 @@ fn plain_file(input: &Input) -> Option<PathBuf> {
 /// perf seeks in its input, so a pipe or a compressed file has to become a plain file first.
 fn copy(input: &mut Input) -> Result<NamedTempFile> {
     let failed = |error: io::Error| {
-        Problem::new(format!(
+        Error::new(format!(
             "cannot copy it to a temporary file for perf to read: {error}. Try another TMPDIR"
         ))
     };
@@ -77,8 +78,8 @@ fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut B
     let message = message.join().unwrap_or_default();
     let said = if message.is_empty() { message } else { format!(": {message}") };
     match (status.success(), samples) {
-        (false, 0) => return Err(Problem::new(format!("`perf script` failed ({status}){said}"))),
-        (true, 0) => return Err(Problem::new(format!("`perf script` found no samples in it{said}"))),
+        (false, 0) => return Err(Error::new(format!("`perf script` failed ({status}){said}"))),
+        (true, 0) => return Err(Error::new(format!("`perf script` found no samples in it{said}"))),
         (false, _) => {
             builder.warn(None, format!("samples may be missing: `perf script` failed ({status}){said}"))
         }
@@ -88,12 +89,12 @@ fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut B
     Ok(())
 }
 
-fn cannot_run(error: io::Error) -> Problem {
+fn cannot_run(error: io::Error) -> Error {
     let cause = match error.kind() {
         ErrorKind::NotFound => "perf is not on PATH".into(),
         _ => format!("perf cannot be run: {error}"),
     };
-    Problem::new(format!(
+    Error::new(format!(
         "it is a perf.data file, which only perf can read, and {cause}. Install perf, or run \
          `perf script > profile.txt` where it was recorded and open that"
     ))
@@ -133,7 +134,7 @@ impl Read for Output {
 mod tests {
     use super::*;
     use crate::formats::testing::{stacks, warnings};
-    use crate::input::Origin;
+    use crate::model::Origin;
     use crate::model::Profile;
 
     /// Stands in for perf: its fifth argument is the file, which holds the text after a line of magic.

@@ -2,7 +2,7 @@
 
 use memchr::{memrchr_iter, memrchr2_iter};
 
-use crate::model::{Kind, Site};
+use crate::model::{FrameInfo, Kind};
 
 /// perf pads an address to this many columns.
 pub const ADDRESS_WIDTH: usize = 16;
@@ -64,7 +64,7 @@ impl<'a> Frame<'a> {
 }
 
 /// The frame that a key of [`Frame::write_key`] stands for.
-pub fn site(key: &str) -> Site<'_> {
+pub fn site(key: &str) -> FrameInfo<'_> {
     let mut parts = key.split('\n');
     let [frame, source, host_module] = std::array::from_fn(|_| parts.next().unwrap_or(""));
     let (address, text) = frame.split_once(' ').unwrap_or((frame, ""));
@@ -78,7 +78,7 @@ pub fn site(key: &str) -> Site<'_> {
         _ => (symbol, Kind::Real),
     };
     let (file, line) = place(source.strip_suffix(INLINED).unwrap_or(source).trim()).unwrap_or_default();
-    Site { name, module: if inlined { host_module } else { module }, file, line, inlined, kind }
+    FrameInfo { name, module: if inlined { host_module } else { module }, file, line, inlined, kind }
 }
 
 fn place(source: &str) -> Option<(&str, u32)> {
@@ -156,7 +156,7 @@ mod tests {
             let group = if module.is_empty() { String::new() } else { format!(" ({module})") };
             for offset in ["", "+0x1f"] {
                 let key = key(&format!("\t            11c1 {name}{offset}{group}"), "");
-                assert_eq!(site(&key), Site { module, ..Site::named(name) });
+                assert_eq!(site(&key), FrameInfo { module, ..FrameInfo::named(name) });
             }
         }
     }
@@ -169,14 +169,17 @@ mod tests {
     #[test]
     fn a_frame_with_an_empty_name_is_named_by_its_address() {
         for line in ["\t11c1 (/a)", "\t11c1  (/a)", "\t11c1 +0x4 (/a)"] {
-            assert_eq!(site(&key(line, "")), Site { module: "/a", ..Site::of_kind("11c1", Kind::Unknown) });
+            assert_eq!(
+                site(&key(line, "")),
+                FrameInfo { module: "/a", ..FrameInfo::of_kind("11c1", Kind::Unknown) }
+            );
         }
     }
 
     #[test]
     fn a_source_line_gives_the_place() {
-        let placed = Site { file: "a b.c", line: 10, inlined: true, ..Site::named("mix") };
+        let placed = FrameInfo { file: "a b.c", line: 10, inlined: true, ..FrameInfo::named("mix") };
         assert_eq!(site(&key("\t11c1 mix+0x48", "  a b.c:10 (inlined)")), placed);
-        assert_eq!(site(&key("\t11c1 mix", "  ??:0")), Site::named("mix"));
+        assert_eq!(site(&key("\t11c1 mix", "  ??:0")), FrameInfo::named("mix"));
     }
 }

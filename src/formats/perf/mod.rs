@@ -16,7 +16,7 @@ use self::header::Header;
 use self::records::{Record, Records};
 use super::Options;
 use crate::input::{Input, after_last_line, is_one_line, lines};
-use crate::model::{Builder, Problem, Result};
+use crate::model::{Builder, Error, Result};
 
 /// How many records decide whether a text is perf's.
 const WITNESSES: usize = 200;
@@ -43,11 +43,11 @@ pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Res
     if data::detect(input.head()) {
         data::read(Command::new("perf"), input, builder)
     } else if options.format.is_none() && is_joined_samples(input.head()) {
-        Err(Problem::new(
+        Err(Error::new(
             "it looks like the output of `perf script` that lost its line breaks; open the original",
         ))
     } else if script::read(input, builder)? == 0 {
-        Err(Problem::new(
+        Err(Error::new(
             "it holds no whole sample of `perf script`: a line `COMM TID TIME: PERIOD EVENT:` and its frames",
         ))
     } else {

@@ -1,7 +1,7 @@
 //! The figures of recorded files are those of `perf report`; see tests/fixtures/perf-script/README.md.
 
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
-use crate::model::{Profile, Site, Unit};
+use crate::model::{FrameInfo, Profile, Unit};
 
 fn recorded(name: &str) -> Profile {
     let profile = open(fixture(&format!("perf-script/{name}.txt")));
@@ -56,9 +56,12 @@ fn an_inlined_frame_has_the_self_cost_and_the_module_of_its_host() {
     for (file, source, line) in [("dwarf", "", 0), ("dwarf-srcline", "orders.c", 10)] {
         let profile = recorded(file);
         assert_eq!(self_cost(&profile, "cpu-clock", "mix"), 20_066_886 + 13_377_924);
-        let innermost = profile.symbols.site(profile.stacks.frame(profile.samples.stacks()[0]));
+        let innermost = profile.symbols.frame(profile.stacks.frame(profile.samples.stacks()[0]));
         let module = "/srv/demo-perf/orders";
-        assert_eq!(innermost, Site { module, file: source, line, inlined: true, ..Site::named("mix") });
+        assert_eq!(
+            innermost,
+            FrameInfo { module, file: source, line, inlined: true, ..FrameInfo::named("mix") }
+        );
     }
 }
 

@@ -8,7 +8,7 @@ use super::prune::Pruner;
 use super::tables::Tables;
 use super::wire::{Value, fields, numbers};
 use crate::formats::shared::name_budget::NameBudget;
-use crate::model::{Builder, FrameId, Kind, Result, Site, StackId};
+use crate::model::{Builder, FrameId, FrameInfo, Kind, Result, StackId};
 
 /// The field of `Location` that holds its lines, innermost first.
 const LINE: u64 = 4;
@@ -99,11 +99,11 @@ impl<'a> Locations<'a> {
                         kept.get_or_insert(depth);
                     }
                     let (file, line) = (tables.text(function.file), u32::try_from(line).unwrap_or(0));
-                    Site { module, file, line, inlined: depth > 0, ..Site::named(name) }
+                    FrameInfo { module, file, line, inlined: depth > 0, ..FrameInfo::named(name) }
                 }
                 None => {
                     unnamed = if address == 0 { "[unknown]".into() } else { format!("{address:#x}") };
-                    Site { module, ..Site::of_kind(&unnamed, Kind::Unknown) }
+                    FrameInfo { module, ..FrameInfo::of_kind(&unnamed, Kind::Unknown) }
                 }
             };
             self.budget.spend(&site, self.input_bytes)?;

@@ -16,7 +16,7 @@ use self::wire::{Fault, Value, fields};
 use super::Options;
 use crate::formats::shared::units;
 use crate::input::Input;
-use crate::model::{Builder, Direction, MetricId, Problem, Result, Unit};
+use crate::model::{Builder, Direction, Error, MetricId, Result, Unit};
 
 /// A message that is cut off must have this many fields to be told from text that happens to decode.
 const MIN_FIELDS: usize = 4;
@@ -51,7 +51,7 @@ fn has_small_numbers(head: &[u8]) -> bool {
 
 pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     if let Some(kind) = legacy::kind(input.head()) {
-        return Err(Problem::new(format!(
+        return Err(Error::new(format!(
             "it is a legacy pprof {kind}, which proftui does not read. Convert it with \
              `pprof -proto -output profile.pb.gz BINARY FILE`, or ask Go for it with debug=0"
         )));
@@ -64,7 +64,7 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
         Err(Fault::Malformed) => "is damaged",
     };
     let columns = metrics(&tables, builder)?.ok_or_else(|| {
-        Problem::new(format!(
+        Error::new(format!(
             "the pprof profile {cause}: its sample types or their names are missing. Fetch it again"
         ))
     })?;
@@ -86,7 +86,7 @@ fn metrics(tables: &Tables, builder: &mut Builder) -> Result<Option<Vec<Column>>
             [name.to_owned(), format!("{name} ({unit_name})"), format!("{name} #{}", new.index() + 1)];
         if !spellings.iter().any(|spelling| !spelling.is_empty() && builder.metric(spelling, unit) == new) {
             builder.check()?;
-            return Err(Problem::new(format!("several of its sample types are named `{name}`")));
+            return Err(Error::new(format!("several of its sample types are named `{name}`")));
         }
         if !name.is_empty() && name == tables.text(tables.number(field::DEFAULT_SAMPLE_TYPE)) {
             default.get_or_insert(new);

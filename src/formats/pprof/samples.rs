@@ -6,8 +6,8 @@ use super::batch::{Batch, Ids, Label};
 use super::locations::Locations;
 use super::tables::{Tables, field};
 use super::wire::{self, Value, fields};
-use crate::input::Progress;
-use crate::model::{Builder, MetricId, Problem, Result, StackId, ThreadId};
+use crate::model::{Builder, Error, MetricId, Result, StackId, ThreadId};
+use crate::work::Progress;
 
 /// In bytes. A label of six bytes can refer to a string of megabytes.
 const MAX_THREAD_NAME: usize = 500;
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
             let row = builder.sample(stack, thread, None);
             for (&(metric, factor), &value) in self.columns.iter().zip(sample.values) {
                 let value = (value as i64).checked_mul(factor);
-                builder.add(row, metric, value.ok_or_else(|| Problem::overflow(None, "a value"))?);
+                builder.add(row, metric, value.ok_or_else(|| Error::overflow(None, "a value"))?);
             }
             self.unnamed += u64::from(builder.ends_unnamed(stack));
             self.count += 1;

@@ -47,7 +47,7 @@ fn a_cpu_profile_has_inline_chains_and_labels() {
     let profile = open(fixture("pprof/cpu.pb.gz"));
     let hash = "runtime.main;main.main;runtime/pprof.Do;main.main.func1;main.hash";
     assert_eq!(stacks(&profile, "cpu"), [format!("{hash} 20000000"), format!("{hash};main.mix 240000000")]);
-    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
     assert!(sites.all(|site| site.inlined == (site.name == "main.mix") && site.line > 0));
     let of_worker_2 = (0..profile.samples.count())
         .filter(|&row| profile.threads.get(profile.samples.thread(row).index() as u32) == "worker=2")

@@ -8,7 +8,7 @@ use crate::formats::shared::json::outline::Outline;
 use crate::formats::shared::json::{self, Number, overflow};
 use crate::formats::shared::spans::{Slices, Track};
 use crate::input::Input;
-use crate::model::{Builder, FrameId, MetricId, Problem, Result, Site, StackId, ThreadId, Unit};
+use crate::model::{Builder, Error, FrameId, FrameInfo, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::units::counted;
 
 pub fn detect(head: &[u8]) -> bool {
@@ -25,7 +25,11 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
     builder.fact("Name", &file.name);
     builder.fact("Exporter", &file.exporter);
     let frames = file.shared.frames.iter().map(|frame| {
-        builder.frame(Site { file: &frame.file, line: frame.line.line(), ..Site::named(&frame.name) })
+        builder.frame(FrameInfo {
+            file: &frame.file,
+            line: frame.line.line(),
+            ..FrameInfo::named(&frame.name)
+        })
     });
     let mut reader = Reader { frames: frames.collect(), builder, timed: Vec::new() };
     let mut sampled = Vec::new();
@@ -83,7 +87,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn frame(&self, index: usize) -> Result<FrameId> {
         self.frames.get(index).copied().ok_or_else(|| {
-            Problem::new(format!(
+            Error::new(format!(
                 "a profile uses frame {index}, but `shared.frames` has only {}",
                 self.frames.len()
             ))
@@ -94,7 +98,7 @@ impl Reader<'_> {
         let (arena, leaves, weights) =
             (profile.samples.arena.stacks(), &profile.samples.leaves, &profile.weights);
         if leaves.len() != weights.len() {
-            return Err(Problem::new(format!(
+            return Err(Error::new(format!(
                 "expected one weight for each sample, but a profile has {} and {}",
                 counted(leaves.len(), "sample"),
                 counted(weights.len(), "weight"),
@@ -186,7 +190,7 @@ mod tests {
         // py-spy reported 110 samples, at 200 a second.
         assert_eq!(profile.samples.values(MetricId::at(0)), [5_000_000; 110]);
         assert_eq!(profile.threads.iter().filter(|name| name.starts_with("Thread ")).count(), 2);
-        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.site(frame));
+        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
         assert!(sites.any(|site| (site.name, site.file, site.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
         assert_eq!((profile.format, warnings(&profile).as_str()), ("speedscope", ""));
     }

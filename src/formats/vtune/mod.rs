@@ -15,8 +15,8 @@ use self::cells::Layout;
 use self::columns::Scope;
 use self::header::{Header, without_message};
 use self::table::{OTHERS, Row, Table, lost_layout};
-use crate::input::Report;
-use crate::model::{Builder, Problem, Result, Shape};
+use crate::input::Pasted;
+use crate::model::{Builder, Error, Result, Shape};
 
 /// The lines of a summary that are kept as facts.
 const FACTS: [&str; 6] = [
@@ -38,16 +38,16 @@ struct Found<'a> {
     is_summary: bool,
 }
 
-pub fn detect(report: &Report) -> bool {
+pub fn detect(report: &Pasted) -> bool {
     headers(&lines(report)).next().is_some()
 }
 
-pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let lines = lines(report);
     let found: Vec<Found> = headers(&lines).collect();
     // A summary is what `vtune -collect` prints, so one often stands above the report that was asked for.
     let chosen = found.iter().min_by_key(|found| found.is_summary).ok_or_else(|| {
-        Problem::new("expected the header of a VTune table, with columns such as `Function` and `CPU Time`")
+        Error::new("expected the header of a VTune table, with columns such as `Function` and `CPU Time`")
     })?;
     for other in found.iter().filter(|other| other.at != chosen.at && !other.is_summary) {
         builder.warn(lines[other.at].0, "skipped: another VTune table; save it on its own to open it");
@@ -74,7 +74,7 @@ pub fn parse(report: &Report, builder: &mut Builder) -> Result<()> {
 }
 
 /// The lines without progress messages. A message alone keeps no line, so that it makes no gap in a table.
-fn lines(report: &Report) -> Vec<(u64, &str)> {
+fn lines(report: &Pasted) -> Vec<(u64, &str)> {
     let bare = report.lines().map(|(number, line)| (number, line, without_message(line)));
     bare.filter(|(_, line, bare)| line.is_empty() || !bare.is_empty())
         .map(|(number, _, bare)| (number, bare))

@@ -4,7 +4,7 @@ use super::cells::{Cells, broken_up};
 use super::columns::{Column, Scope};
 use super::header::Header;
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, warn_of_one_line};
-use crate::model::{Builder, FrameId, Kind, MetricId, Problem, Result, Site};
+use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, MetricId, Result};
 
 /// The last row of a summary, which holds the cost of all other functions.
 pub const OTHERS: &str = "[Others]";
@@ -79,7 +79,7 @@ impl<'a> Table<'a> {
         let mut table = Table { header, columns, rows: Vec::new(), place };
         table.read_rows(&lines, builder);
         match table.rows.is_empty() {
-            true => Err(Problem::at(
+            true => Err(Error::at(
                 at,
                 "expected rows of numbers below the header; the report may be cut off, or have lost its line breaks",
             )),
@@ -142,11 +142,16 @@ impl<'a> Table<'a> {
         let [module, file, line] = self.place.map(known);
         let (name, kind) = match name {
             "" => (NAME_LOST, Kind::Unknown),
-            OTHERS => return builder.frame(Site::PRUNED),
+            OTHERS => return builder.frame(FrameInfo::PRUNED),
             "[Unknown]" | "[Outside any known module]" | "[Unknown stack frame(s)]" => (name, Kind::Unknown),
             _ => (name, if name.starts_with("func@0x") { Kind::Unknown } else { Kind::Real }),
         };
-        builder.frame(Site { module, file, line: line.parse().unwrap_or(0), ..Site::of_kind(name, kind) })
+        builder.frame(FrameInfo {
+            module,
+            file,
+            line: line.parse().unwrap_or(0),
+            ..FrameInfo::of_kind(name, kind)
+        })
     }
 
     /// States the figures of a row that do not add up.
@@ -161,8 +166,8 @@ impl<'a> Table<'a> {
 }
 
 /// The refusal of a report whose meaning was in its white space.
-pub fn lost_layout(line: u64) -> Problem {
-    Problem::at(
+pub fn lost_layout(line: u64) -> Error {
+    Error::at(
         line,
         "the report lost its line breaks or its indentation, and cannot be read without them; open the original",
     )

@@ -34,7 +34,7 @@ fn every_column_of_hotspots_is_its_own_metric_in_every_layout() {
         assert_eq!(stacks(&profile, "Instructions Retired")[0], "dot<double, 3> 6390000200");
         assert_eq!((profile.shape, profile.metrics.len()), (Shape::Flat, 4));
         assert_eq!(profile.warnings.len(), usize::from(!report.contains('\n')), "{}", warnings(&profile));
-        let dot = profile.symbols.site(profile.symbols.frames().next().unwrap());
+        let dot = profile.symbols.frame(profile.symbols.frames().next().unwrap());
         assert_eq!((dot.module, dot.file), ("grid", "vec.h"));
     }
 }

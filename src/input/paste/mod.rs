@@ -22,14 +22,14 @@ const STEPS: [fn(&str) -> Option<String>; 9] = [
 
 /// A printed report, cleaned of what happened to it on the way. Its lines keep their numbers in the file.
 #[derive(Debug)]
-pub struct Report {
+pub struct Pasted {
     text: String,
 }
 
-impl Report {
+impl Pasted {
     /// Cleans a copy of `bytes`.
-    pub fn clean(bytes: &[u8]) -> Report {
-        Report::from(bytes.to_vec())
+    pub fn clean(bytes: &[u8]) -> Pasted {
+        Pasted::from(bytes.to_vec())
     }
 
     /// The whole text. Prose may stand above and below the report.
@@ -43,12 +43,12 @@ impl Report {
     }
 }
 
-impl From<Vec<u8>> for Report {
-    fn from(bytes: Vec<u8>) -> Report {
+impl From<Vec<u8>> for Pasted {
+    fn from(bytes: Vec<u8>) -> Pasted {
         // On its own, 0xa0 is the no-break space of the Windows and ISO code pages.
         let text =
             String::from_utf8(bytes).unwrap_or_else(|error| decode(error.as_bytes()).replace(r"\xa0", " "));
-        Report { text: STEPS.iter().fold(text, |text, step| step(&text).unwrap_or(text)) }
+        Pasted { text: STEPS.iter().fold(text, |text, step| step(&text).unwrap_or(text)) }
     }
 }
 
@@ -59,7 +59,7 @@ mod tests {
     const TREE: &str = "Title\n\nName  Time\n----  ----\nall   3\n f<a, b>(c const&)\n  |  g\n";
 
     fn clean(text: &str) -> String {
-        Report::clean(text.as_bytes()).text
+        Pasted::clean(text.as_bytes()).text
     }
 
     fn each_line(prefix: &str, text: &str) -> String {
@@ -116,7 +116,7 @@ mod tests {
             html_escape::encode_text(&each_line("> ", TREE)).replace(' ', "&nbsp;").replace('\n', "\r");
         assert_eq!(clean(&page), TREE);
         assert_eq!(clean(&html_escape::encode_text(&page)), TREE);
-        assert_eq!(Report::clean(b"a\xa01\r\n").text, "a 1\n");
+        assert_eq!(Pasted::clean(b"a\xa01\r\n").text, "a 1\n");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What keeps a file from making a profile that is too large to hold or to sum. docs/limits.md states the limits.
 
 use super::Builder;
-use crate::model::{Budget, MetricId, Problem, Result, Span, ensure_room};
+use crate::model::{Budget, Error, MetricId, Result, Scope, ensure_room};
 use crate::text::units::grouped;
 
 /// The longest name, module or file, in bytes.
@@ -14,13 +14,13 @@ pub const MAX_METRICS: usize = 1024;
 
 impl Builder {
     pub(super) fn fail(&mut self, message: String) {
-        self.failure.get_or_insert_with(|| Problem::new(message));
+        self.failure.get_or_insert_with(|| Error::new(message));
     }
 
     #[inline]
     pub(super) fn require_sum(&mut self, sum: Option<()>) {
         if sum.is_none() {
-            self.failure.get_or_insert_with(|| Problem::overflow(None, "a sum of its costs"));
+            self.failure.get_or_insert_with(|| Error::overflow(None, "a sum of its costs"));
         }
     }
 
@@ -84,8 +84,8 @@ impl Builder {
             let mut values = rows.map(|row| self.samples.value(metric, row));
             values.try_fold(0i64, |sum, value| sum.checked_add(value.checked_abs()?)).map(drop)
         };
-        match (self.profile.metric(metric).span, &self.profile.timeline) {
-            (Span::Snapshot, Some(timeline)) => {
+        match (self.profile.metric(metric).scope, &self.profile.timeline) {
+            (Scope::Snapshot, Some(timeline)) => {
                 timeline.snapshots.iter().filter_map(|snapshot| snapshot.samples.clone()).try_for_each(fits)
             }
             _ => fits(0..self.samples.values(metric).len()),

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 pub use self::limits::MAX_DEPTH;
 use self::limits::{MAX_METRICS, MAX_NAME};
-use super::problem::Warnings;
+use super::error::Warnings;
 use super::samples::Repeats;
 use super::{
-    Budget, CallGraph, Direction, FrameId, FunctionId, Kind, Mean, Metric, MetricId, Problem, Profile, Ratio,
-    Result, Row, Samples, Shape, Site, Snapshot, StackId, Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit,
-    Timeline, Unit,
+    Budget, CallGraph, Direction, Error, FrameId, FrameInfo, FunctionId, Kind, Mean, Metric, MetricId,
+    Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId, Stacks, StacksBuilder, Symbols,
+    ThreadId, TimeUnit, Timeline, Unit,
 };
 use crate::text::escape::visible;
 use crate::text::width::cut_end;
@@ -38,7 +38,7 @@ pub struct Builder {
     allowed: usize,
     /// The memory that the system was last asked for, in bytes.
     room: usize,
-    failure: Option<Problem>,
+    failure: Option<Error>,
 }
 
 impl Builder {
@@ -74,13 +74,13 @@ impl Builder {
         }
     }
 
-    pub fn frame(&mut self, site: Site) -> FrameId {
+    pub fn frame(&mut self, site: FrameInfo) -> FrameId {
         if site.name.len().max(site.module.len()).max(site.file.len()) > MAX_NAME {
             self.fail(format!(
                 "a name is longer than {}, which is the limit",
                 Unit::Bytes.short(MAX_NAME as i64)
             ));
-            return self.symbols.intern(Site::default());
+            return self.symbols.intern(FrameInfo::default());
         }
         self.symbols.intern(site)
     }
@@ -134,7 +134,7 @@ impl Builder {
     }
 
     /// The row for a sample, to [`Builder::add`] its costs to. `time` is in nanoseconds, from any origin.
-    pub fn sample(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> Row {
+    pub fn sample(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> SampleId {
         match time {
             Some(_) => self.samples.push(stack, thread, time),
             None => self.repeats.row(&mut self.samples, stack, thread),
@@ -142,7 +142,7 @@ impl Builder {
     }
 
     #[inline]
-    pub fn add(&mut self, row: Row, metric: MetricId, value: i64) {
+    pub fn add(&mut self, row: SampleId, metric: MetricId, value: i64) {
         // One cost can add a whole column, so this cannot wait for the parser's next check.
         if self.samples.cells() > self.allowed && !self.is_within_budget(0) {
             return;

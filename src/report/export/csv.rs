@@ -7,10 +7,10 @@ use std::sync::Arc;
 use csv::{QuoteStyle, WriterBuilder};
 
 use super::{Document, Job};
-use crate::analysis::{Figures, FunctionRow, FunctionTable, SortKey, function_costs};
-use crate::input::Cancelled;
+use crate::analysis::{CostPair, FunctionRow, FunctionTable, SortKey, function_costs};
 use crate::model::{Symbols, Unit};
 use crate::text::units::counted;
+use crate::work::Cancelled;
 
 pub struct Csv {
     symbols: Arc<Symbols>,
@@ -70,7 +70,7 @@ impl Csv {
                     if is_formula(text) { Cow::Owned(format!("'{text}")) } else { Cow::Borrowed(text) };
                 table.write_field(text.as_bytes())?;
             }
-            let Figures { new, old } = row.figures;
+            let CostPair { new, old } = row.cost;
             let costs = [new.own, new.total, old.own, old.total].into_iter().take(titles.len());
             table.write_record(costs.map(|cost| cost.map_or_else(String::new, |cost| cost.to_string())))?;
         }

@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use super::stacks::{drop_negative_costs, functions, warn_of_losses};
 use super::{Document, Job};
 use crate::analysis::StackCosts;
-use crate::input::Cancelled;
 use crate::model::{FunctionId, StackId};
 use crate::text::units::counted;
+use crate::work::Cancelled;
 
 pub struct Folded {
     stacks: StackCosts,
@@ -64,7 +64,7 @@ fn respell(job: &mut Job, stacks: &StackCosts, listed: &[StackId]) -> HashMap<Fu
 /// Whether a reader could not tell one count from two, as in `step 2 12`. A line for the empty stack settles it.
 fn is_ambiguous(stacks: &StackCosts, listed: &[StackId]) -> bool {
     let ends_in_number = |&stack: &StackId| {
-        let name = stacks.costs.symbols().site(stacks.stacks().frame(stack)).name;
+        let name = stacks.costs.symbols().frame(stacks.stacks().frame(stack)).name;
         name.rsplit_once(' ').is_some_and(|(_, word)| word.starts_with(|first: char| first.is_ascii_digit()))
     };
     if stacks.costs.is_comparison() { listed.len() < 2 } else { listed.iter().all(ends_in_number) }

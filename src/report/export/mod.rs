@@ -14,9 +14,9 @@ mod tests;
 use std::io::{self, Write};
 
 use crate::analysis::{Costs, Query};
-use crate::input::{Cancelled, Progress};
 use crate::model::{Profile, Shape};
 use crate::text::escape::visible;
+use crate::work::{Cancelled, Progress};
 
 /// A format to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

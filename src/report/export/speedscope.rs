@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::stacks::{drop_negative_costs, functions, warn_of_losses};
 use super::{Document, Job};
 use crate::analysis::StackCosts;
-use crate::input::Cancelled;
 use crate::model::{FunctionId, Shape, StackId, Unit};
 use crate::report::{Streamed, write_json};
+use crate::work::Cancelled;
 
 pub struct Speedscope {
     stacks: StackCosts,

@@ -8,7 +8,7 @@ use super::*;
 use crate::analysis::Transform;
 use crate::analysis::testing::*;
 use crate::formats::testing::{open, stacks};
-use crate::model::{Builder, Direction, Site, StackId};
+use crate::model::{Builder, Direction, FrameInfo, StackId};
 
 const LISTS_OF_STACKS: [Target; 3] = [Target::Folded, Target::Pprof, Target::Speedscope];
 
@@ -33,7 +33,7 @@ fn read_back(profile: &Profile, query: &Query, target: Target) -> (Vec<String>, 
 fn named(names: &[&str]) -> Arc<Profile> {
     profile_with(&[], |builder| {
         for name in names {
-            let frame = builder.frame(Site::named(name));
+            let frame = builder.frame(FrameInfo::named(name));
             let stack = builder.stack([frame, frame]);
             builder.cost(stack, Default::default(), 1);
         }
@@ -141,7 +141,7 @@ fn folded_names_that_end_in_numbers_are_not_read_as_counts() {
 
 #[test]
 fn pprof_keeps_modules_files_lines_and_inlining() {
-    let inlined = Site { inlined: true, ..site("swap@app/sort.h:2") };
+    let inlined = FrameInfo { inlined: true, ..site("swap@app/sort.h:2") };
     let sites = [site("main@app/main.c:3"), inlined, site("main@app/main.c:4"), site("memcpy@libc")];
     let profile = profile_with(&[], |builder| {
         let frames = sites.map(|site| builder.frame(site));
@@ -152,7 +152,7 @@ fn pprof_keeps_modules_files_lines_and_inlining() {
     });
     let copy = open(export(&profile, &Query::default(), Target::Pprof).0);
     assert_eq!(
-        copy.stacks.ids().map(|stack| copy.symbols.site(copy.stacks.frame(stack))).collect::<Vec<_>>(),
+        copy.stacks.ids().map(|stack| copy.symbols.frame(copy.stacks.frame(stack))).collect::<Vec<_>>(),
         sites
     );
 }
@@ -182,7 +182,7 @@ fn csv_has_a_row_for_each_function_and_nothing_for_what_is_unknown() {
 #[test]
 fn names_stay_text() {
     let (markup, formula) = ("</title><script>alert(\"&\")</script>", "=HYPERLINK(\"x\")");
-    let profile = named(&[markup, formula, "-[View draw]", "\x1b[2J"]);
+    let profile = named(&[markup, formula, "-[Answer draw]", "\x1b[2J"]);
     let svg = text(&profile, &Query::default(), Target::Svg);
     assert!(
         !svg.contains("<script") && !svg.contains('\x1b') && svg.contains("&lt;script&gt;alert(\"&amp;\")")
@@ -195,7 +195,7 @@ fn names_stay_text() {
     let (table, warnings) = export(&profile, &Query::default(), Target::Csv);
     let rows = ::csv::Reader::from_reader(&table[..]).into_records();
     let names: Vec<String> = rows.map(|row| row.unwrap()[0].to_owned()).collect();
-    assert_eq!(names, [markup, &format!("'{formula}"), "'-[View draw]", r"\x1b[2J"]);
+    assert_eq!(names, [markup, &format!("'{formula}"), "'-[Answer draw]", r"\x1b[2J"]);
     assert!(warnings.starts_with("in 2 rows"));
 }
 
@@ -234,9 +234,9 @@ fn a_compared_flame_graph_is_orange_and_blue_and_names_its_filters() {
 #[test]
 fn deep_stacks_export_and_a_flame_graph_is_bounded() {
     let profile = profile_with(&[], |builder| {
-        let frame = builder.frame(Site::named("recurse"));
+        let frame = builder.frame(FrameInfo::named("recurse"));
         for (number, depth) in (0..1000).map(|number| (number, if number == 0 { 100_000 } else { 20 })) {
-            let outermost = builder.frame(Site::named(&format!("f{number}")));
+            let outermost = builder.frame(FrameInfo::named(&format!("f{number}")));
             let start = builder.push(StackId::ROOT, outermost);
             let stack = (1..depth).fold(start, |stack, _| builder.push(stack, frame));
             builder.cost(stack, Default::default(), if number == 0 { 50 } else { 1 });

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::{Background, Depth, Theme, draw};
 use crate::app::{App, Effect, Event, Job, Key, Recipe, Settings};
-use crate::input::Origin;
+use crate::model::Origin;
 
 const CPU: Origin = Origin::Embedded("solver-cpu.txt", include_bytes!("../../../assets/demo/solver-cpu.txt"));
 const HEAP: Origin =
@@ -116,9 +116,9 @@ impl User {
     #[track_caller]
     fn is_on(&mut self, name: &str, total: i64) -> &mut User {
         let explorer = self.app.explorer().unwrap();
-        let selected = explorer.selection().map(|selected| {
-            (explorer.view.tree.symbols().name(selected.function), selected.figures.new.total)
-        });
+        let selected = explorer
+            .selection()
+            .map(|selected| (explorer.view.tree.symbols().name(selected.function), selected.cost.new.total));
         assert_eq!(selected, Some((name, Some(total))), "\n{}", self.screen());
         assert!(self.screen().contains('▶'), "the cursor is out of sight:\n{}", self.screen());
         self

@@ -8,7 +8,7 @@
 
 use super::sections::Section;
 use crate::formats::shared::printed::{Scale, is_number, words};
-use crate::model::{Builder, MetricId, Problem, Result};
+use crate::model::{Builder, Error, MetricId, Result};
 
 /// The most lines of a header, with that of the experiments' names.
 pub const MAX_LINES: usize = 5;
@@ -88,7 +88,7 @@ struct Column<'a> {
 impl Header {
     /// Reads the header of a section, and returns it with the offset in the body of the first row.
     pub fn read(section: &Section) -> Result<(Header, usize)> {
-        let problem = |message| Problem::at(section.line, message);
+        let problem = |message| Error::at(section.line, message);
         let (title, head, rows) = parts(section).ok_or_else(|| {
             problem("expected a header with `Name`, and then a row of numbers; the report may be cut off")
         })?;

@@ -1,7 +1,7 @@
 //! Function names as gprofng prints them.
 
 use crate::formats::shared::printed::NAME_LOST;
-use crate::model::{Kind, Site};
+use crate::model::{FrameInfo, Kind};
 
 /// Whether the first row of a table stands for the whole profile. Its name looks like a tag, and so may be gone.
 pub fn is_total(name: &str) -> bool {
@@ -9,7 +9,7 @@ pub fn is_total(name: &str) -> bool {
 }
 
 /// Reads `name`, `name [<module>]` and `<static>@0x271c1 (<module>)`.
-pub fn site(label: &str) -> Site<'_> {
+pub fn site(label: &str) -> FrameInfo<'_> {
     let label = label.trim_ascii();
     let suffixed = label.strip_suffix(">]").and_then(|rest| rest.rsplit_once(" [<"));
     let (name, module) = suffixed.unwrap_or((label, ""));
@@ -18,15 +18,15 @@ pub fn site(label: &str) -> Site<'_> {
     let name = remark.unwrap_or(name);
     if let Some(place) = name.strip_prefix("<static>@") {
         let inner = place.strip_suffix(">)").and_then(|rest| rest.split_once(" (<"));
-        return Site {
+        return FrameInfo {
             module: inner.map_or(module, |(_, module)| module),
-            ..Site::of_kind(name, Kind::Unknown)
+            ..FrameInfo::of_kind(name, Kind::Unknown)
         };
     }
     match name {
-        "" => Site::of_kind(NAME_LOST, Kind::Unknown),
-        "<Unknown>" | "<Truncated-stack>" => Site::of_kind(name, Kind::Unknown),
-        _ => Site { module, ..Site::named(name) },
+        "" => FrameInfo::of_kind(NAME_LOST, Kind::Unknown),
+        "<Unknown>" | "<Truncated-stack>" => FrameInfo::of_kind(name, Kind::Unknown),
+        _ => FrameInfo { module, ..FrameInfo::named(name) },
     }
 }
 
@@ -36,10 +36,13 @@ mod tests {
 
     #[test]
     fn modules_and_remarks_are_not_part_of_the_name() {
-        assert_eq!(site(" f(int [3]) [<a b.so>]"), Site { module: "a b.so", ..Site::named("f(int [3])") });
+        assert_eq!(
+            site(" f(int [3]) [<a b.so>]"),
+            FrameInfo { module: "a b.so", ..FrameInfo::named("f(int [3])") }
+        );
         assert_eq!(
             site("<static>@0x19 (<perl>) --  no functions found"),
-            Site { module: "perl", ..Site::of_kind("<static>@0x19 (<perl>)", Kind::Unknown) }
+            FrameInfo { module: "perl", ..FrameInfo::of_kind("<static>@0x19 (<perl>)", Kind::Unknown) }
         );
     }
 }

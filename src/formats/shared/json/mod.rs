@@ -10,7 +10,7 @@ use std::ops::Deref;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::model::{Builder, MetricId, Problem, Result, Unit, ensure_room};
+use crate::model::{Builder, Error, MetricId, Result, Unit, ensure_room};
 use crate::text::escape::decode;
 
 /// Nanoseconds in a microsecond.
@@ -31,7 +31,7 @@ pub fn ensure_room_for(text: &[u8]) -> Result<()> {
 }
 
 /// Says where and why the text is not `what` it was taken for.
-pub fn problem(error: &serde_json::Error, what: &str) -> Problem {
+pub fn problem(error: &serde_json::Error, what: &str) -> Error {
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
     let message = match cause {
@@ -41,12 +41,12 @@ pub fn problem(error: &serde_json::Error, what: &str) -> Problem {
         "recursion limit exceeded" => "its JSON is nested deeper than 128 levels, which is the limit".into(),
         _ => format!("expected the JSON of {what}: {cause}"),
     };
-    Problem::at(error.line() as u64, format!("column {}: {message}", error.column()))
+    Error::at(error.line() as u64, format!("column {}: {message}", error.column()))
 }
 
 /// The error for a time or a cost that is out of range.
-pub fn overflow() -> Problem {
-    Problem::overflow(None, "a time or a weight")
+pub fn overflow() -> Error {
+    Error::overflow(None, "a time or a weight")
 }
 
 /// A string that may hold bytes that are not UTF-8, or half of a surrogate pair. `null` is empty.

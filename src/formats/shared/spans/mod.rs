@@ -180,7 +180,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::Site;
+    use crate::model::FrameInfo;
 
     proptest! {
         #[test]
@@ -189,7 +189,7 @@ mod tests {
         ) {
             let (mut builder, mut track) = (Builder::default(), Track::default());
             for (number, &(start, length)) in spans.iter().enumerate() {
-                track.span(builder.frame(Site::named(&number.to_string())), start, start + length);
+                track.span(builder.frame(FrameInfo::named(&number.to_string())), start, start + length);
             }
             let mut now = 0;
             track.walk(0, &mut builder, |builder, stretch| {

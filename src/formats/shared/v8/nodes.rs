@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use crate::formats::shared::json::Text;
-use crate::model::{Builder, Problem, Result, Site, StackId};
+use crate::model::{Builder, Error, FrameInfo, Result, StackId};
 use crate::text::escape::decode;
 
 /// A function in one calling context. Files link nodes by `children`, and traces by `parent`.
@@ -80,7 +80,7 @@ impl Tree {
             let unbuilt = std::iter::successors(Some(start), |&at| parents[at]);
             path.extend(unbuilt.take_while(|&at| stacks[at].is_none()).take(nodes.len() + 1));
             if path.len() > nodes.len() {
-                return Err(Problem::new("its nodes form a cycle, not a call tree; the file is damaged"));
+                return Err(Error::new("its nodes form a cycle, not a call tree; the file is damaged"));
             }
             for at in path.drain(..).rev() {
                 let frame = &nodes[at].call_frame;
@@ -128,8 +128,11 @@ fn parents(nodes: &[Node], builder: &mut Builder) -> Vec<Option<usize>> {
 impl CallFrame<'_> {
     fn push(&self, caller: StackId, builder: &mut Builder) -> StackId {
         let line = self.line_number.and_then(|line| line.checked_add(1)?.try_into().ok()).unwrap_or(0);
-        let frame =
-            builder.frame(Site { file: &path_of(&self.url), line, ..Site::named(&self.function_name) });
+        let frame = builder.frame(FrameInfo {
+            file: &path_of(&self.url),
+            line,
+            ..FrameInfo::named(&self.function_name)
+        });
         builder.push(caller, frame)
     }
 }

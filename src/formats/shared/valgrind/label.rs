@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{Builder, FrameId, Kind, Site};
+use crate::model::{Builder, FrameId, FrameInfo, Kind};
 
 /// A frame, with the address that tells which frames were inlined into which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ impl Label {
     /// Reads a frame or a pruned row.
     pub fn parse(builder: &mut Builder, text: &str) -> Option<Label> {
         if is_pruned(text) {
-            return Some(Label { frame: builder.frame(Site::PRUNED), address: None });
+            return Some(Label { frame: builder.frame(FrameInfo::PRUNED), address: None });
         }
         let (address, site) = site(text)?;
         Some(Label { frame: builder.frame(site), address: Some(address) })
@@ -24,7 +24,7 @@ impl Label {
 
     /// A frame that is only a name.
     pub fn named(builder: &mut Builder, name: &str) -> Label {
-        Label { frame: builder.frame(Site::named(name)), address: None }
+        Label { frame: builder.frame(FrameInfo::named(name)), address: None }
     }
 }
 
@@ -58,19 +58,19 @@ pub fn length(text: &str) -> Option<usize> {
     None
 }
 
-fn site(text: &str) -> Option<(u64, Site<'_>)> {
+fn site(text: &str) -> Option<(u64, FrameInfo<'_>)> {
     let (spelling, rest) = text.split_once(':')?;
     let address = u64::from_str_radix(spelling.strip_prefix("0x")?, 16).ok()?;
     let rest = rest.trim_ascii_end();
-    let site = placed(rest).unwrap_or(Site::named(rest));
+    let site = placed(rest).unwrap_or(FrameInfo::named(rest));
     Some(match site.name.trim_ascii() {
-        "???" => (address, Site { name: spelling, kind: Kind::Unknown, ..site }),
-        name => (address, Site { name, ..site }),
+        "???" => (address, FrameInfo { name: spelling, kind: Kind::Unknown, ..site }),
+        name => (address, FrameInfo { name, ..site }),
     })
 }
 
 /// Takes off a last `(in OBJECT)`, `(FILE:LINE)` or, as the Rust crate writes it, `(FILE:LINE:COLUMN)`.
-fn placed(text: &str) -> Option<Site<'_>> {
+fn placed(text: &str) -> Option<FrameInfo<'_>> {
     let inner = text.strip_suffix(')')?;
     // A path may hold parentheses of its own, as in `Program Files (x86)`.
     let mut unmatched = 1usize;
@@ -79,13 +79,13 @@ fn placed(text: &str) -> Option<Site<'_>> {
         unmatched == 0
     })?;
     let (name, place) = inner.split_at_checked(open)?;
-    let (named, place) = (Site::named(name.strip_suffix(' ')?), place.strip_prefix('(')?);
+    let (named, place) = (FrameInfo::named(name.strip_suffix(' ')?), place.strip_prefix('(')?);
     let known = |text| if text == "???" { "" } else { text };
     if let Some(object) = place.strip_prefix("in ") {
-        return Some(Site { module: known(object), ..named });
+        return Some(FrameInfo { module: known(object), ..named });
     }
     let (file, line) = numbered(place).map(|(file, line)| numbered(file).unwrap_or((file, line)))?;
-    Some(Site { file: known(file), line, ..named })
+    Some(FrameInfo { file: known(file), line, ..named })
 }
 
 fn numbered(place: &str) -> Option<(&str, u32)> {
@@ -111,9 +111,9 @@ impl Inlining {
         }
         self.innermost = Some(innermost);
         *self.inlined.entry(label.frame).or_insert_with(|| {
-            let Site { name, module, file, line, kind, .. } = builder.symbols().site(label.frame);
+            let FrameInfo { name, module, file, line, kind, .. } = builder.symbols().frame(label.frame);
             let [name, module, file] = [name, module, file].map(str::to_owned);
-            builder.frame(Site { name: &name, module: &module, file: &file, line, kind, inlined: true })
+            builder.frame(FrameInfo { name: &name, module: &module, file: &file, line, kind, inlined: true })
         })
     }
 }
@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn only_a_last_parenthesis_in_the_shape_of_a_place_is_taken_off() {
-        let in_file = |name, file, line| Site { file, line, ..Site::named(name) };
+        let in_file = |name, file, line| FrameInfo { file, line, ..FrameInfo::named(name) };
         let cases = [
             ("(below main) (libc-start.c:226)", in_file("(below main)", "libc-start.c", 226)),
             (
@@ -132,12 +132,12 @@ mod tests {
                 in_file("a::{lambda(int)#1}::operator()(int)", "a.cc", 3),
             ),
             (r"app::run (C:\Code (x86)\main.rs:7:15)", in_file("app::run", r"C:\Code (x86)\main.rs", 7)),
-            ("f (in /opt/My App/a.so)", Site { module: "/opt/My App/a.so", ..Site::named("f") }),
-            ("f (in ???)", Site::named("f")),
-            ("f (???:0:0)", Site::named("f")),
-            ("call(void (*)(int))", Site::named("call(void (*)(int))")),
-            ("main::{lambda(int)", Site::named("main::{lambda(int)")),
-            ("??? (in a.so)", Site { module: "a.so", ..Site::of_kind("0x4A", Kind::Unknown) }),
+            ("f (in /opt/My App/a.so)", FrameInfo { module: "/opt/My App/a.so", ..FrameInfo::named("f") }),
+            ("f (in ???)", FrameInfo::named("f")),
+            ("f (???:0:0)", FrameInfo::named("f")),
+            ("call(void (*)(int))", FrameInfo::named("call(void (*)(int))")),
+            ("main::{lambda(int)", FrameInfo::named("main::{lambda(int)")),
+            ("??? (in a.so)", FrameInfo { module: "a.so", ..FrameInfo::of_kind("0x4A", Kind::Unknown) }),
         ];
         for (text, wanted) in cases {
             assert_eq!(site(&format!("0x4A: {text}")), Some((0x4a, wanted)));
@@ -161,7 +161,7 @@ mod tests {
             .map(|text| Label::parse(&mut builder, text).unwrap());
         let inlined = std::array::from_fn(|at| {
             let frame = inlining.frame(&mut builder, labels[at], labels.get(at + 1).copied());
-            builder.symbols().site(frame).inlined
+            builder.symbols().frame(frame).inlined
         });
         assert_eq!(inlined, [false, false, true, false, true, false, false]);
     }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::label::{Inlining, Label};
-use crate::model::{Builder, Direction, IndentedTree, MetricId, Snapshot, Span, TimeUnit, Unit};
+use crate::model::{Builder, Direction, IndentedTree, MetricId, Scope, Snapshot, TimeUnit, Unit};
 
 /// The "snapshots" of `--xtree-memory`, which are metrics of one instant.
 const XTREE_METRICS: [(&str, Unit); 6] = [
@@ -155,7 +155,7 @@ impl<'a> Recorder<'a> {
 
     fn add_snapshot(&mut self, snapshot: Snapshot) -> MetricId {
         let metric = self.builder.metric("heap", Unit::Bytes);
-        self.builder.metric_mut(metric).span = Span::Snapshot;
+        self.builder.metric_mut(metric).scope = Scope::Snapshot;
         self.builder.snapshot(self.unit, snapshot);
         metric
     }

@@ -13,8 +13,8 @@ use prost::Message;
 use super::stacks::warn_of_losses;
 use super::{Document, Job};
 use crate::analysis::StackCosts;
-use crate::input::Cancelled;
-use crate::model::{Shape, Site, StackId, Strings};
+use crate::model::{FrameInfo, Shape, StackId, Strings};
+use crate::work::Cancelled;
 
 /// A longer run of inlined frames is split, so that the locations stay in proportion to the stacks.
 const MAX_INLINED: usize = 32;
@@ -63,10 +63,10 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
 }
 
 /// What is known of a stack's innermost frame.
-fn site(stacks: &StackCosts, stack: StackId) -> Site<'_> {
+fn site(stacks: &StackCosts, stack: StackId) -> FrameInfo<'_> {
     let symbols = stacks.costs.symbols();
-    let of_function = || Site { line: 0, inlined: false, ..symbols.site(stacks.stacks().frame(stack)) };
-    stacks.place(stack).map_or_else(of_function, |frame| symbols.site(frame))
+    let of_function = || FrameInfo { line: 0, inlined: false, ..symbols.frame(stacks.stacks().frame(stack)) };
+    stacks.place(stack).map_or_else(of_function, |frame| symbols.frame(frame))
 }
 
 /// Numbers what the samples refer to.
@@ -102,7 +102,7 @@ impl Tables {
     }
 
     /// The location of `site` inside the location `outer`, if it is inlined there.
-    fn inlined(&mut self, site: Site, outer: u64) -> Option<u64> {
+    fn inlined(&mut self, site: FrameInfo, outer: u64) -> Option<u64> {
         let mapping = site.inlined.then(|| self.mapping(site.module))?;
         let outer = &self.profile.locations[(outer as usize).checked_sub(1)?];
         let lines =
@@ -111,7 +111,7 @@ impl Tables {
     }
 
     /// The location of `site`, inlined into the lines `outer`.
-    fn location(&mut self, site: Site, outer: Vec<Line>) -> u64 {
+    fn location(&mut self, site: FrameInfo, outer: Vec<Line>) -> u64 {
         let (mapping, name, file) = (self.mapping(site.module), self.text(site.name), self.text(site.file));
         let function = *self
             .functions

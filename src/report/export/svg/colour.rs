@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::analysis::Figures;
+use crate::analysis::CostPair;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Colour([f64; 3]);
@@ -25,7 +25,7 @@ impl Colour {
     }
 
     /// The stronger, the larger the change is beside the node's own size.
-    pub fn of_change(Figures { new, old }: Figures) -> Colour {
+    pub fn of_change(CostPair { new, old }: CostPair) -> Colour {
         let Some((new, old)) = new.total.zip(old.total).map(|(new, old)| (new as f64, old as f64)) else {
             return Colour::GREY;
         };

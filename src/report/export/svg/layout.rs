@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 
 use crate::analysis::{Node, NodeId, Tree};
-use crate::input::{Cancelled, Progress};
+use crate::work::{Cancelled, Progress};
 
 /// These three bound the file, whatever the profile.
 const MAX_BARS: usize = 10_000;

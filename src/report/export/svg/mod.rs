@@ -11,13 +11,13 @@ use html_escape::encode_text;
 use layout::{Bar, Layout, MAX_DEPTH};
 
 use super::{Document, Job};
-use crate::analysis::{Costs, Figures, Node, Tree, tree_costs};
-use crate::input::Cancelled;
+use crate::analysis::{CostPair, Costs, Node, Tree, tree_costs};
 use crate::model::{Direction, Kind, Shape};
 use crate::report::table::{cell, change_cell};
 use crate::report::{caveats, total_text};
 use crate::text::units::percent;
 use crate::text::width::{cut_end, cut_start, width, wrap};
+use crate::work::Cancelled;
 
 /// Sizes in pixels.
 const PAGE: usize = 1200;
@@ -151,7 +151,7 @@ impl FlameGraph {
     fn colour(&self, node: &Node) -> Colour {
         let symbols = self.costs.symbols();
         match (node.depth > 0).then(|| symbols.kind(node.function)) {
-            _ if self.costs.is_comparison() => Colour::of_change(node.figures),
+            _ if self.costs.is_comparison() => Colour::of_change(node.cost),
             None | Some(Kind::Pruned) => Colour::GREY,
             Some(Kind::Group) if self.costs.shape == Shape::Flat => Colour::GREY,
             Some(_) => Colour::of_function(symbols.key(node.function)),
@@ -163,12 +163,12 @@ impl FlameGraph {
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().short_name(node.function) };
         let figure = match self.costs.is_comparison() {
             true => node
-                .figures
+                .cost
                 .change()
                 .total
                 .filter(|&change| change != 0)
                 .map(|change| self.costs.unit().signed(change)),
-            false => node.figures.new.total.map(|total| percent(total, self.costs.total)),
+            false => node.cost.new.total.map(|total| percent(total, self.costs.total)),
         };
         let mut choices =
             figure.map(|figure| format!("{name} ({figure})")).into_iter().chain([name.to_owned()]);
@@ -180,7 +180,7 @@ impl FlameGraph {
     }
 
     fn tooltip(&self, node: &Node) -> String {
-        let (unit, figures @ Figures { new, old }) = (self.costs.unit(), node.figures);
+        let (unit, cost @ CostPair { new, old }) = (self.costs.unit(), node.cost);
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().name(node.function) };
         let line = |part: &str, old: Option<i64>, new: Option<i64>, change| match new {
             Some(new) if !self.costs.is_comparison() => {
@@ -191,9 +191,9 @@ impl FlameGraph {
             }
         };
         let mut text = cut_end(name, MAX_TOOLTIP_NAME).into_owned();
-        text += &line("Total", old.total, new.total, figures.change().total);
+        text += &line("Total", old.total, new.total, cost.change().total);
         if node.depth > 0 && [old.own, new.own].into_iter().flatten().any(|own| own != 0) {
-            text += &line("Self", old.own, new.own, figures.change().own);
+            text += &line("Self", old.own, new.own, cost.change().own);
         }
         text
     }

@@ -6,33 +6,40 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::text::escape::visible;
 use crate::text::units::counted;
 use crate::text::width::cut_end;
+use crate::work::Cancelled;
 
 /// What is wrong, and where. Whoever shows it adds the file's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
+pub struct Error {
     pub line: Option<u64>,
     /// Safe to print.
     pub message: String,
 }
 
-pub type Result<T, E = Problem> = std::result::Result<T, E>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Messages quote their input, which may be one line of many megabytes.
 const MAX_MESSAGE: usize = 1500;
 
-impl Problem {
+impl Error {
     pub fn new(message: impl AsRef<str>) -> Self {
-        Problem::at(None, message)
+        Error::at(None, message)
     }
 
     /// A problem on a line, counted from 1.
     pub fn at(line: impl Into<Option<u64>>, message: impl AsRef<str>) -> Self {
-        Problem { line: line.into(), message: visible(&cut_end(message.as_ref(), MAX_MESSAGE)).into_owned() }
+        Error { line: line.into(), message: visible(&cut_end(message.as_ref(), MAX_MESSAGE)).into_owned() }
     }
 
     /// Says that `what`, such as `the count`, is too large to keep.
     pub fn overflow(line: impl Into<Option<u64>>, what: &str) -> Self {
-        Problem::at(line, format!("{what} overflows 64 bits, which is the limit"))
+        Error::at(line, format!("{what} overflows 64 bits, which is the limit"))
+    }
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Error::new("cancelled")
     }
 }
 
@@ -40,14 +47,14 @@ impl Problem {
 pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Problem::new(format!(
+        Error::new(format!(
             "proftui has a bug here ({}); please report it",
             cause.unwrap_or("no cause given")
         ))
     })
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.line {
             Some(line) => write!(out, "line {line}: {}", self.message),
@@ -87,7 +94,7 @@ impl Warnings {
         }
     }
 
-    pub fn finish(self) -> Vec<Problem> {
+    pub fn finish(self) -> Vec<Error> {
         let listed = self.kept.into_iter().map(|Repeated { mut message, lines, count }| {
             if count > 1 {
                 let others: Vec<String> = lines.iter().skip(1).map(u64::to_string).collect();
@@ -99,10 +106,10 @@ impl Warnings {
                 };
                 message += &format!(" ({}{place})", counted(count, "time"));
             }
-            Problem::at(lines.first().copied(), message)
+            Error::at(lines.first().copied(), message)
         });
         let rest = (self.unlisted > 0)
-            .then(|| Problem::new(format!("and {}", counted(self.unlisted, "more warning"))));
+            .then(|| Error::new(format!("and {}", counted(self.unlisted, "more warning"))));
         listed.chain(rest).collect()
     }
 }

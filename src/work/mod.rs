@@ -1,9 +1,11 @@
 //! What a long job and whoever waits for it tell each other.
 
+mod budget;
+
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::model::{Budget, Problem};
+pub use budget::Budget;
 
 /// Bytes read so far, and a flag that asks the job to stop.
 #[derive(Debug, Default)]
@@ -17,12 +19,6 @@ pub struct Progress {
 /// The job stopped because it was asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cancelled;
-
-impl From<Cancelled> for Problem {
-    fn from(_: Cancelled) -> Self {
-        Problem::new("cancelled")
-    }
-}
 
 impl Progress {
     pub fn advance(&self, bytes: u64) {

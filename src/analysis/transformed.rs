@@ -7,16 +7,17 @@ use foldhash::HashMap;
 use super::arena::Arena;
 use super::library::is_allocator;
 use super::{Grouping, Query, Transform, estimate};
-use crate::input::{Cancelled, Progress};
 use crate::model::{
-    FrameId, FunctionId, Kind, MetricId, Profile, Samples, Site, StackId, StacksBuilder, Symbols, ThreadId,
+    FrameId, FrameInfo, FunctionId, Kind, MetricId, Profile, Samples, StackId, StacksBuilder, Symbols,
+    ThreadId,
 };
 use crate::text::shorten::file_name;
 use crate::text::stable::stable_name;
+use crate::work::{Cancelled, Progress};
 
-/// The part of a query that [`Shaped`] depends on.
+/// The part of a query that [`Transformed`] depends on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Recipe {
+pub struct Plan {
     transforms: Vec<Transform>,
     grouping: Grouping,
     allocators: bool,
@@ -29,11 +30,11 @@ pub struct Recipe {
     pub estimate: Option<MetricId>,
 }
 
-impl Recipe {
-    pub fn new(query: &Query, estimate: Option<MetricId>, keeps_frames: bool) -> Recipe {
+impl Plan {
+    pub fn new(query: &Query, estimate: Option<MetricId>, keeps_frames: bool) -> Plan {
         let Query { grouping, allocators, split_threads, .. } = *query;
         let stable_names = query.baseline.as_ref().is_some_and(|baseline| baseline.origin.is_some());
-        Recipe {
+        Plan {
             transforms: query.transforms.clone(),
             grouping,
             allocators,
@@ -46,10 +47,10 @@ impl Recipe {
 }
 
 /// A profile's stacks after the transforms and the grouping. Siblings have different functions,
-/// unless the recipe keeps frames.
+/// unless the plan keeps frames.
 #[derive(Debug)]
-pub struct Shaped {
-    pub recipe: Recipe,
+pub struct Transformed {
+    pub plan: Plan,
     pub arena: Arena,
     pub samples: Arc<Samples>,
     /// Each sample's stack, unless a filter dropped it.
@@ -62,42 +63,42 @@ pub struct Shaped {
     pub unmatched: Vec<usize>,
 }
 
-impl Shaped {
-    pub fn new(profile: &Profile, recipe: Recipe, progress: &Progress) -> Result<Shaped, Cancelled> {
-        let (stacks, samples) = match recipe.estimate {
+impl Transformed {
+    pub fn new(profile: &Profile, plan: Plan, progress: &Progress) -> Result<Transformed, Cancelled> {
+        let (stacks, samples) = match plan.estimate {
             Some(metric) => {
                 estimate::stacks(profile, metric, progress).map(|(a, b)| (Arc::new(a), Arc::new(b)))?
             }
             None => (Arc::clone(&profile.stacks), Arc::clone(&profile.samples)),
         };
         let mut arena = Arena::new(Arc::clone(&profile.symbols), stacks);
-        if !profile.inferred.is_empty() && recipe.estimate.is_none() {
+        if !profile.inferred.is_empty() && plan.estimate.is_none() {
             let mut inferred = vec![false; arena.stacks.count()];
             profile.inferred.iter().for_each(|stack| inferred[stack.index()] = true);
             arena.inferred = Arc::new(inferred);
         }
         let leaves = samples.stacks().iter().copied().map(Some).collect();
         let (renamed, owners, unmatched) = Default::default();
-        let mut shaped =
-            Shaped { recipe: recipe.clone(), arena, samples, leaves, renamed, owners, unmatched };
-        if profile.has_allocator_frames && !recipe.allocators {
-            shaped.strip_allocators();
+        let mut transformed =
+            Transformed { plan: plan.clone(), arena, samples, leaves, renamed, owners, unmatched };
+        if profile.has_allocator_frames && !plan.allocators {
+            transformed.strip_allocators();
         }
-        if recipe.stable_names {
-            shaped.stabilise_names();
+        if plan.stable_names {
+            transformed.stabilise_names();
         }
-        for (position, transform) in recipe.transforms.iter().enumerate() {
+        for (position, transform) in plan.transforms.iter().enumerate() {
             progress.check()?;
-            if !shaped.apply(transform) {
-                shaped.unmatched.push(position);
+            if !transformed.apply(transform) {
+                transformed.unmatched.push(position);
             }
         }
         progress.check()?;
-        shaped.group(recipe.grouping);
-        if recipe.split_threads {
-            shaped.split_threads(profile, progress)?;
+        transformed.group(plan.grouping);
+        if plan.split_threads {
+            transformed.split_threads(profile, progress)?;
         }
-        Ok(shaped)
+        Ok(transformed)
     }
 
     /// Sends each sample to another stack, or drops it.
@@ -140,7 +141,7 @@ impl Shaped {
             let name = stable_name(site.name);
             let kind = if name == "[unknown]" { Kind::Unknown } else { site.kind };
             let module = if kind == Kind::Unknown { file_name(site.module) } else { site.module };
-            symbols.intern(Site { name: &name, module, kind, ..site })
+            symbols.intern(FrameInfo { name: &name, module, kind, ..site })
         });
         let function = |frame| self.arena.symbols.function_of(frame);
         let pairs = stable.iter().enumerate().map(|(old, &new)| (function(FrameId::at(old)), function(new)));
@@ -165,8 +166,7 @@ impl Shaped {
                 self.merge_runs(&groups, |_| true);
             }
         }
-        if !self.recipe.keeps_frames && self.arena.symbols.frame_count() > self.arena.symbols.function_count()
-        {
+        if !self.plan.keeps_frames && self.arena.symbols.frame_count() > self.arena.symbols.function_count() {
             self.merge_frames_of_a_function();
         }
     }
@@ -199,7 +199,7 @@ impl Shaped {
             copies.entry((thread, StackId::ROOT)).or_insert_with(|| {
                 let name = Some(profile.threads.get(thread.index() as u32)).filter(|name| !name.is_empty());
                 let name = format!("[thread {}]", name.unwrap_or("unnamed"));
-                builder.push(StackId::ROOT, symbols.intern(Site::of_kind(&name, Kind::Group)))
+                builder.push(StackId::ROOT, symbols.intern(FrameInfo::of_kind(&name, Kind::Group)))
             });
             while !copies.contains_key(&(thread, stack)) {
                 path.push(stack);
@@ -221,24 +221,24 @@ impl Shaped {
 }
 
 /// The frame that stands for all of `site`'s line, file or module.
-pub fn group_of(symbols: &mut Symbols, site: Site, grouping: Grouping) -> FrameId {
+pub fn group_of(symbols: &mut Symbols, site: FrameInfo, grouping: Grouping) -> FrameId {
     let or = |text: &str, absent: &str| if text.is_empty() { absent.to_owned() } else { text.to_owned() };
     let (name, kept) = match grouping {
         _ if site.kind == Kind::Pruned => return symbols.intern(site),
         Grouping::Line if site.line > 0 => (
             format!("{} ({}:{})", site.name, or(file_name(site.file), "line"), site.line),
-            Site { inlined: false, ..site },
+            FrameInfo { inlined: false, ..site },
         ),
         Grouping::Function | Grouping::Line => return symbols.intern(site),
         Grouping::File => (
             or(site.file, "(unknown file)"),
-            Site { file: site.file, module: site.module, ..Site::default() },
+            FrameInfo { file: site.file, module: site.module, ..FrameInfo::default() },
         ),
         Grouping::Module => {
-            (or(site.module, "(unknown module)"), Site { module: site.module, ..Site::default() })
+            (or(site.module, "(unknown module)"), FrameInfo { module: site.module, ..FrameInfo::default() })
         }
     };
     let kind = if grouping == Grouping::Line { Kind::Line } else { Kind::Group };
-    let frame = symbols.intern(Site { name: &name, kind, ..kept });
+    let frame = symbols.intern(FrameInfo { name: &name, kind, ..kept });
     symbols.first_frame(symbols.function_of(frame))
 }

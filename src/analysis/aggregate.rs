@@ -6,15 +6,15 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::costs::{Column, Costs};
-use super::shape::{Recipe, Shaped};
+use super::transformed::{Plan, Transformed};
 use super::{Grouping, Query, Selection, TimeRange};
-use crate::input::{Cancelled, Progress};
 use crate::model::{
-    FunctionId, Kind, Metric, MetricId, Profile, Samples, Shape, Snapshot, Span, StackId, Unit,
+    FunctionId, Kind, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, StackId, Unit,
 };
+use crate::work::{Cancelled, Progress};
 
 /// Decides which samples a [`Selection`] holds.
-pub struct Sieve<'a> {
+pub struct SampleFilter<'a> {
     profile: &'a Profile,
     snapshot: Option<&'a Snapshot>,
     threads: Option<Vec<bool>>,
@@ -22,7 +22,7 @@ pub struct Sieve<'a> {
     time: Option<(TimeRange, i64)>,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> SampleFilter<'a> {
     pub fn new(profile: &'a Profile, selection: &Selection) -> Self {
         let snapshot = profile.snapshot(selection.snapshot);
         let threads = selection
@@ -31,12 +31,12 @@ impl<'a> Sieve<'a> {
             .map(|wanted| profile.threads.iter().map(|name| wanted.matches(name)).collect());
         let time =
             selection.time.map(|range| (range, profile.samples.time_span().map_or(0, |(start, _)| start)));
-        Sieve { profile, snapshot, threads, time }
+        SampleFilter { profile, snapshot, threads, time }
     }
 
     /// The snapshot, if it has a say in this metric.
     fn snapshot(&self, metric: MetricId) -> Option<&Snapshot> {
-        self.snapshot.filter(|_| self.profile.metric(metric).span == Span::Snapshot)
+        self.snapshot.filter(|_| self.profile.metric(metric).scope == Scope::Snapshot)
     }
 
     fn rows(&self, samples: &Samples, metric: MetricId) -> Range<usize> {
@@ -56,8 +56,12 @@ impl<'a> Sieve<'a> {
     }
 
     /// Each selected sample that has a cost and that no filter dropped, with its stack and its cost.
-    pub fn samples(&self, shaped: &Shaped, metric: MetricId) -> impl Iterator<Item = (usize, StackId, i64)> {
-        let samples = &shaped.samples;
+    pub fn samples(
+        &self,
+        transformed: &Transformed,
+        metric: MetricId,
+    ) -> impl Iterator<Item = (usize, StackId, i64)> {
+        let samples = &transformed.samples;
         let in_time = move |row, &(TimeRange { from, to }, start): &(TimeRange, i64)| {
             samples.time(row).is_some_and(|time| (from..to).contains(&time.saturating_sub(start)))
         };
@@ -66,14 +70,14 @@ impl<'a> Sieve<'a> {
             let selected = value != 0
                 && self.threads.as_ref().is_none_or(|threads| threads[samples.thread(row).index()])
                 && self.time.as_ref().is_none_or(|time| in_time(row, time));
-            Some((row, shaped.leaves[row].filter(|_| selected)?, value))
+            Some((row, transformed.leaves[row].filter(|_| selected)?, value))
         })
     }
 }
 
 /// The total of any metric in the query's snapshot, before the filters.
 pub fn unfiltered_total(profile: &Profile, query: &Query, metric: MetricId) -> i64 {
-    Sieve::new(profile, &Selection { snapshot: query.selection.snapshot, ..Selection::default() })
+    SampleFilter::new(profile, &Selection { snapshot: query.selection.snapshot, ..Selection::default() })
         .unfiltered_total(metric)
 }
 
@@ -98,22 +102,22 @@ pub struct Side<'a> {
 
 impl Side<'_> {
     /// `reusable` is an earlier shaping of the same profile.
-    pub fn weigh(
+    pub fn aggregate(
         &self,
         query: &Query,
-        reusable: Option<&Arc<Shaped>>,
+        reusable: Option<&Arc<Transformed>>,
         progress: &Progress,
     ) -> Result<Costs, Cancelled> {
         let (profile, shape) = (self.profile, query.shape(self.profile));
         let estimate =
             shape == Shape::Estimated && (self.detail != Detail::Functions || !query.transforms.is_empty());
-        let recipe = Recipe::new(query, estimate.then_some(self.metric), self.detail == Detail::Frames);
-        let shaped = match reusable.filter(|shaped| shaped.recipe == recipe) {
-            Some(shaped) => Arc::clone(shaped),
-            None => Arc::new(Shaped::new(profile, recipe, progress)?),
+        let plan = Plan::new(query, estimate.then_some(self.metric), self.detail == Detail::Frames);
+        let transformed = match reusable.filter(|transformed| transformed.plan == plan) {
+            Some(transformed) => Arc::clone(transformed),
+            None => Arc::new(Transformed::new(profile, plan, progress)?),
         };
         progress.check()?;
-        let sieve = Sieve::new(profile, &self.selection);
+        let filter = SampleFilter::new(profile, &self.selection);
         let mut metrics = vec![self.metric];
         if query.baseline.is_none() {
             let wanted = profile.means.iter().flat_map(|mean| [mean.dividend, mean.divisor]);
@@ -124,11 +128,11 @@ impl Side<'_> {
             }
         }
         let mut columns: Vec<Column> =
-            metrics.into_iter().map(|metric| self.column(query, &shaped, &sieve, metric)).collect();
-        let unfiltered = sieve.unfiltered_total(self.metric);
+            metrics.into_iter().map(|metric| self.column(query, &transformed, &filter, metric)).collect();
+        let unfiltered = filter.unfiltered_total(self.metric);
         let has_stated_rows = !columns[0].metric.stated_totals.is_empty();
-        let mut warnings = self.filter_warnings(query, &shaped, &sieve, has_stated_rows);
-        if let Some(snapshot) = sieve.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
+        let mut warnings = self.filter_warnings(query, &transformed, &filter, has_stated_rows);
+        if let Some(snapshot) = filter.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
             (columns[0].own[0], columns[0].is_partial) = (snapshot.heap, true);
             let unapplied = if query.is_filtered() { " and the filters are not applied to it" } else { "" };
             warnings = vec![format!(
@@ -137,20 +141,26 @@ impl Side<'_> {
             )];
         }
         let shape = if shape == Shape::Estimated && !estimate { Shape::Exact } else { shape };
-        let (arena, total) = (shaped.arena.clone(), columns[0].total());
-        Ok(Costs { arena, columns, shaped, shape, total, old_total: None, unfiltered, warnings })
+        let (arena, total) = (transformed.arena.clone(), columns[0].total());
+        Ok(Costs { arena, columns, transformed, shape, total, old_total: None, unfiltered, warnings })
     }
 
-    fn column(&self, query: &Query, shaped: &Shaped, sieve: &Sieve, id: MetricId) -> Column {
-        let (arena, source) = (&shaped.arena, self.profile.metric(id));
+    fn column(
+        &self,
+        query: &Query,
+        transformed: &Transformed,
+        filter: &SampleFilter,
+        id: MetricId,
+    ) -> Column {
+        let (arena, source) = (&transformed.arena, self.profile.metric(id));
         let mut own = vec![0; arena.stacks.count()];
-        sieve.samples(shaped, id).for_each(|(_, stack, value)| own[stack.index()] += value);
-        let has_stacks = self.profile.shape == Shape::Exact || shaped.recipe.estimate.is_some();
+        filter.samples(transformed, id).for_each(|(_, stack, value)| own[stack.index()] += value);
+        let has_stacks = self.profile.shape == Shape::Exact || transformed.plan.estimate.is_some();
         let mut metric = Metric { name: source.name.clone(), stated_totals: Default::default(), ..*source };
         // A stated total covers all threads and all the time.
         let is_whole = self.selection.threads.is_none() && self.selection.time.is_none();
         if !has_stacks && is_whole && query.grouping == Grouping::Function {
-            metric.stated_totals = stated_totals(source, query, shaped);
+            metric.stated_totals = stated_totals(source, query, transformed);
         }
         let mut pruned = 0;
         let is_pruned = |function| arena.symbols.kind(function) == Kind::Pruned;
@@ -167,19 +177,27 @@ impl Side<'_> {
         Column { id, metric: Arc::new(metric), own, scale: (1, 1), has_stacks, pruned_in, pruned, is_partial }
     }
 
-    fn filter_warnings(&self, query: &Query, shaped: &Shaped, sieve: &Sieve, has_rows: bool) -> Vec<String> {
-        let unmatched =
-            shaped.unmatched.iter().map(|&at| format!("`{}` matches nothing", query.transforms[at].label()));
+    fn filter_warnings(
+        &self,
+        query: &Query,
+        transformed: &Transformed,
+        filter: &SampleFilter,
+        has_rows: bool,
+    ) -> Vec<String> {
+        let unmatched = transformed
+            .unmatched
+            .iter()
+            .map(|&at| format!("`{}` matches nothing", query.transforms[at].label()));
         let mut warnings: Vec<String> = unmatched.collect();
         if let Some((wanted, _)) =
-            self.selection.threads.as_ref().zip(sieve.threads.as_ref().filter(|on| !on.contains(&true)))
+            self.selection.threads.as_ref().zip(filter.threads.as_ref().filter(|on| !on.contains(&true)))
         {
             warnings.push(format!("`thread {}` matches nothing", wanted.label()));
         }
         if warnings.is_empty()
             && !has_rows
             && query.is_filtered()
-            && sieve.samples(shaped, self.metric).next().is_none()
+            && filter.samples(transformed, self.metric).next().is_none()
         {
             let span = self.selection.time.and(self.profile.samples.time_span());
             let length = span.map(|(start, end)| {
@@ -192,12 +210,12 @@ impl Side<'_> {
 }
 
 /// The stated totals of the functions whose rows the query has kept as they were.
-fn stated_totals(metric: &Metric, query: &Query, shaped: &Shaped) -> HashMap<FunctionId, i64> {
+fn stated_totals(metric: &Metric, query: &Query, transformed: &Transformed) -> HashMap<FunctionId, i64> {
     use super::Transform::{CollapseModule, Focus, Ignore};
-    let symbols = &shaped.arena.symbols;
+    let symbols = &transformed.arena.symbols;
     let mut totals = HashMap::default();
     for (function, &total) in &metric.stated_totals {
-        let function = *shaped.renamed.get(function).unwrap_or(function);
+        let function = *transformed.renamed.get(function).unwrap_or(function);
         let kept = query.transforms.iter().all(|transform| match transform {
             Focus(pattern) => pattern.matches(symbols.name(function)),
             Ignore(pattern) => !pattern.matches(symbols.name(function)),

@@ -6,12 +6,12 @@ use super::arena::Arena;
 use super::costs::{Column, Costs};
 use super::transform::start_from;
 use super::{Tree, estimate};
-use crate::input::{Cancelled, Progress};
 use crate::model::{Direction, FunctionId, Profile, Shape, StackId};
+use crate::work::{Cancelled, Progress};
 
 /// Two trees whose only first frame is the function. Each of its stacks counts once in each.
 #[derive(Debug)]
-pub struct Neighbours {
+pub struct CallerCallee {
     pub function: FunctionId,
     pub callers: Tree,
     pub callees: Tree,
@@ -19,14 +19,14 @@ pub struct Neighbours {
     pub from_graph: bool,
 }
 
-impl Neighbours {
+impl CallerCallee {
     /// From stacks. Under recursion, callers are those of the innermost call and callees those of the outermost, so
     /// that no frame is lost.
     pub fn of_stacks(
         costs: &Costs,
         function: FunctionId,
         progress: &Progress,
-    ) -> Result<Neighbours, Cancelled> {
+    ) -> Result<CallerCallee, Cancelled> {
         let real = |stack: StackId| (stack != StackId::ROOT).then_some(stack);
         let innermost = costs.arena.nearest(|stack| costs.arena.function(stack) == function);
         let callers = costs.moved(costs.arena.clone(), |stack| real(innermost[stack.index()]));
@@ -44,7 +44,7 @@ impl Neighbours {
             Direction::TopDown,
             progress,
         )?;
-        Ok(Neighbours { function, callers, callees, from_graph: false })
+        Ok(CallerCallee { function, callers, callees, from_graph: false })
     }
 
     /// From the edges of the profile's call graph.
@@ -53,7 +53,7 @@ impl Neighbours {
         costs: &Costs,
         function: FunctionId,
         progress: &Progress,
-    ) -> Result<Neighbours, Cancelled> {
+    ) -> Result<CallerCallee, Cancelled> {
         let tree = |direction| {
             let (stacks, totals) = estimate::neighbours(profile, costs.columns[0].id, function, direction);
             let mut own = totals.clone();
@@ -69,7 +69,7 @@ impl Neighbours {
                 progress,
             )
         };
-        Ok(Neighbours {
+        Ok(CallerCallee {
             function,
             callers: tree(Direction::BottomUp)?,
             callees: tree(Direction::TopDown)?,

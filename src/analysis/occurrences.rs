@@ -7,12 +7,12 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::{Costs, NodeId, Tree};
-use crate::input::{Cancelled, Progress};
 use crate::model::{Direction, FunctionId, StackId};
+use crate::work::{Cancelled, Progress};
 
 /// The places of some functions in one direction, found without opening the tree.
 #[derive(Debug, Default)]
-pub struct Places {
+pub struct Occurrences {
     /// By function id.
     matched: Vec<bool>,
     /// The heaviest place of the chosen function, then the others by weight. A top-down place is its stack. A
@@ -24,14 +24,14 @@ pub struct Places {
     pub cost: i64,
 }
 
-impl Places {
+impl Occurrences {
     pub fn find(
         costs: &Costs,
         direction: Direction,
         chosen: FunctionId,
         others: &[FunctionId],
         progress: &Progress,
-    ) -> Result<Places, Cancelled> {
+    ) -> Result<Occurrences, Cancelled> {
         let arena = &costs.arena;
         let mut matched = vec![false; costs.symbols().function_count()];
         others.iter().chain([&chosen]).for_each(|function| matched[function.index()] = true);
@@ -62,7 +62,7 @@ impl Places {
             stacks.retain(|&stack| stack != first || innermost != Some(chosen));
             stacks.insert(0, first);
         }
-        Ok(Places { matched, stacks, chosen, cost })
+        Ok(Occurrences { matched, stacks, chosen, cost })
     }
 
     pub fn count(&self) -> usize {

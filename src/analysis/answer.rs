@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use super::aggregate::{Detail, Side};
 use super::compare::compare;
-use super::shape::Shaped;
-use super::weigh::{Detail, Side};
-use super::{Costs, FunctionTable, Grouping, Neighbours, Overview, Query, Selection, Tree};
-use crate::input::{Cancelled, Progress};
-use crate::model::{FunctionId, Profile, Shape, Span, Unit};
+use super::transformed::Transformed;
+use super::{CallerCallee, Costs, FunctionTable, Grouping, Overview, Query, Selection, Tree};
+use crate::model::{FunctionId, Profile, Scope, Shape, Unit};
+use crate::work::{Cancelled, Progress};
 
 /// A snapshot must be this much larger than the marked peak to be worth a warning.
 const LARGER_PERCENT: i128 = 5;
@@ -30,24 +30,24 @@ pub(super) fn run(
     profile: &Profile,
     query: &Query,
     detail: Detail,
-    reusable: Option<&Arc<Shaped>>,
+    reusable: Option<&Arc<Transformed>>,
     progress: &Progress,
 ) -> Result<Costs, Cancelled> {
     let side = Side { profile, metric: query.metric, selection: query.selection.clone(), detail };
-    let weigh = |side: &Side, reusable| {
-        let mut costs = side.weigh(query, reusable, progress)?;
+    let aggregate = |side: &Side, reusable| {
+        let mut costs = side.aggregate(query, reusable, progress)?;
         costs.warnings.extend(peak_warning(side));
         Ok(costs)
     };
-    let Some(baseline) = &query.baseline else { return weigh(&side, reusable) };
+    let Some(baseline) = &query.baseline else { return aggregate(&side, reusable) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
     let selection = Selection { snapshot: baseline.snapshot, ..side.selection.clone() };
     let old_side = Side { profile: &baseline.profile, metric, selection, detail };
     let (new, old) = if baseline.origin.is_some() {
-        rayon::join(|| weigh(&side, reusable), || weigh(&old_side, None))
+        rayon::join(|| aggregate(&side, reusable), || aggregate(&old_side, None))
     } else {
-        let new = weigh(&side, reusable)?;
-        let old = old_side.weigh(query, Some(&new.shaped), progress);
+        let new = aggregate(&side, reusable)?;
+        let old = old_side.aggregate(query, Some(&new.transformed), progress);
         (Ok(new), old)
     };
     compare(&new?, &old?, baseline.normalize, progress)
@@ -55,7 +55,7 @@ pub(super) fn run(
 
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.
 fn peak_warning(Side { profile, metric, selection, .. }: &Side) -> Option<String> {
-    let timeline = profile.timeline.as_ref().filter(|_| profile.metric(*metric).span == Span::Snapshot)?;
+    let timeline = profile.timeline.as_ref().filter(|_| profile.metric(*metric).scope == Scope::Snapshot)?;
     let shown =
         &timeline.snapshots[selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?];
     let largest = timeline.snapshots.iter().max_by_key(|snapshot| snapshot.size())?;
@@ -72,7 +72,7 @@ fn peak_warning(Side { profile, metric, selection, .. }: &Side) -> Option<String
 
 /// All that the screen shows of one query. Function ids mean the same in every part of it.
 #[derive(Debug)]
-pub struct View {
+pub struct Answer {
     pub profile: Arc<Profile>,
     pub query: Query,
     pub tree: Tree,
@@ -82,16 +82,21 @@ pub struct View {
     pub overview: Overview,
 }
 
-impl View {
-    /// `earlier` is [`View::function_costs`] of another query on the same profile, whose stacks may be reusable.
+impl Answer {
+    /// `earlier` is [`Answer::function_costs`] of another query on the same profile, whose stacks may be reusable.
     pub fn new(
         profile: Arc<Profile>,
         query: Query,
         earlier: Option<&Costs>,
         progress: &Progress,
-    ) -> Result<View, Cancelled> {
-        let function_costs =
-            Arc::new(run(&profile, &query, Detail::Functions, earlier.map(|costs| &costs.shaped), progress)?);
+    ) -> Result<Answer, Cancelled> {
+        let function_costs = Arc::new(run(
+            &profile,
+            &query,
+            Detail::Functions,
+            earlier.map(|costs| &costs.transformed),
+            progress,
+        )?);
         let tree = || {
             let costs = match function_costs.shape {
                 Shape::Flat if query.baseline.is_some() => Arc::new(function_costs.by_module(query.grouping)),
@@ -108,7 +113,7 @@ impl View {
             (Arc::new(functions), Overview::new(&profile, &query, &function_costs))
         };
         let (tree, (functions, overview)) = rayon::join(tree, tables);
-        Ok(View { tree: tree?, functions, function_costs, overview, profile, query })
+        Ok(Answer { tree: tree?, functions, function_costs, overview, profile, query })
     }
 
     /// The costs of the tree.
@@ -120,13 +125,13 @@ impl View {
     pub fn neighbours(
         &self,
         function: FunctionId,
-    ) -> impl FnOnce(&Progress) -> Result<Neighbours, Cancelled> + Send + use<> {
+    ) -> impl FnOnce(&Progress) -> Result<CallerCallee, Cancelled> + Send + use<> {
         let (profile, costs, query) = (Arc::clone(&self.profile), Arc::clone(self.costs()), &self.query);
         let unchanged =
             query.transforms.is_empty() && query.baseline.is_none() && query.grouping == Grouping::Function;
         move |progress| match profile.shape {
-            Shape::Estimated if unchanged => Neighbours::of_graph(&profile, &costs, function, progress),
-            _ => Neighbours::of_stacks(&costs, function, progress),
+            Shape::Estimated if unchanged => CallerCallee::of_graph(&profile, &costs, function, progress),
+            _ => CallerCallee::of_stacks(&costs, function, progress),
         }
     }
 }
