@@ -10,6 +10,7 @@ mod cli;
 mod exercise;
 mod formats;
 mod input;
+mod load;
 mod model;
 mod report;
 mod runtime;

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: [&str; 11] =
-    ["text", "work", "model", "input", "formats", "analysis", "report", "app", "ui", "runtime", "cli"];
+const ORDER: [&str; 12] = [
+    "text", "work", "model", "input", "formats", "load", "analysis", "report", "app", "ui", "runtime", "cli",
+];
 
 /// Each source file of a module, with its code up to its tests.
 fn sources(module: &str) -> std::io::Result<Vec<(PathBuf, String)>> {
@@ -26,8 +27,10 @@ fn sources(module: &str) -> std::io::Result<Vec<(PathBuf, String)>> {
 #[test]
 fn each_module_imports_only_from_those_above_it() {
     for (position, module) in ORDER.into_iter().enumerate() {
-        let is_allowed =
-            |other: &str| ORDER[..=position].contains(&other) && (module, other) != ("analysis", "formats");
+        let is_allowed = |other: &str| {
+            ORDER[..=position].contains(&other)
+                && !(module == "analysis" && ["input", "formats", "load"].contains(&other))
+        };
         for (path, code) in sources(module).unwrap() {
             for rest in code.split("crate::").skip(1) {
                 let other = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap();
@@ -49,8 +52,8 @@ fn every_module_has_a_place_in_the_order() {
 }
 
 #[test]
-fn no_format_imports_from_another() {
-    const COMMON: [&str; 4] = ["shared", "testing", "load", "merge"];
+fn no_producer_imports_from_another() {
+    const COMMON: [&str; 3] = ["shared", "testing", "read"];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/formats");
     let module = |path: &Path| {
         Some(path.strip_prefix(&folder).ok()?.with_extension("").iter().next()?.to_str()?.to_owned())

@@ -8,7 +8,8 @@ use super::layout::fewest_tree_rows;
 use super::queries::Queries;
 use super::{App, Effect, Mode, Task};
 use crate::analysis::{Baseline, Query, Request};
-use crate::formats::{self, load_all};
+use crate::formats;
+use crate::load::{Source, load};
 use crate::model::{Origin, Profile};
 use crate::work::{Cancelled, Progress};
 
@@ -59,19 +60,23 @@ impl Tab {
     }
 
     pub fn name(&self) -> String {
-        Origin::name_of_all(&self.recipe.origins)
+        self.recipe.source().name()
     }
 }
 
 impl Recipe {
+    fn source(&self) -> Source {
+        Source { origins: self.origins.clone(), options: self.options.clone() }
+    }
+
     fn read(&self, progress: &Arc<Progress>) -> Result<Arc<Profile>, Refusal> {
-        let profile = load_all(&self.origins, &self.options, progress).map_err(Refusal::Input)?;
+        let profile =
+            load(&self.source(), None, progress).map_err(|error| Refusal::Input(error.to_string()))?.profile;
         match profile.warnings.first().filter(|_| self.strict) {
-            Some(warning) => Err(Refusal::Input(format!(
-                "{}: {warning}; --strict is set",
-                Origin::name_of_all(&self.origins)
-            ))),
-            None => Ok(Arc::new(profile)),
+            Some(warning) => {
+                Err(Refusal::Input(format!("{}: {warning}; --strict is set", self.source().name())))
+            }
+            None => Ok(profile),
         }
     }
 
@@ -82,7 +87,7 @@ impl Recipe {
                 .base
                 .clone()
                 .map(|base| Recipe { origins: vec![base], ..self.clone() }.read(progress));
-            let usage = |cause| Refusal::Usage(format!("{}: {cause}", Origin::name_of_all(&self.origins)));
+            let usage = |cause| Refusal::Usage(format!("{}: {cause}", self.source().name()));
             Ok((self.request.query(&profile, base.transpose()?).map_err(usage)?, profile))
         });
         match query {

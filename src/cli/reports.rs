@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::arguments::{Reading, ReportArguments, origin};
 use super::{Failure, complain};
 use crate::analysis::{Query, Request, Tree, function_costs, tree_costs};
-use crate::formats;
+use crate::load::{Loaded, Source, load};
 use crate::model::{Origin, Profile};
 use crate::report::export::{self, Target};
 use crate::report::{self, Report, growth};
@@ -39,16 +39,11 @@ struct Subject {
 impl Subject {
     fn open(origins: &[Origin], reading: &Reading, request: &Request) -> Result<Subject, Failure> {
         check_usage(origins, request)?;
-        let options = reading.options();
-        let read = |origins: &[Origin]| {
-            formats::load_all(origins, &options, &Arc::default()).map(Arc::new).map_err(Failure::Input)
-        };
-        let (profile, base) = std::thread::scope(|scope| {
-            let base = request.base.as_ref().map(|base| scope.spawn(|| read(std::slice::from_ref(base))));
-            let failed = |_| Err(Failure::Input("the baseline could not be read".into()));
-            (read(origins), base.map(|thread| thread.join().unwrap_or_else(failed)).transpose())
-        });
-        let (base, profile, name) = (base?, profile?, Origin::name_of_all(origins));
+        let source = Source { origins: origins.to_vec(), options: reading.options() };
+        let base = request.base.as_ref().map(|base| source.sibling(base));
+        let Loaded { profile, base } = load(&source, base.as_ref(), &Arc::default())
+            .map_err(|error| Failure::Input(error.to_string()))?;
+        let name = source.name();
         let query = request
             .query(&profile, base.clone())
             .map_err(|cause| Failure::Usage(format!("{name}: {cause}")))?;

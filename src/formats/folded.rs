@@ -2,7 +2,7 @@
 
 use memchr::{memchr_iter, memrchr2};
 
-use super::Options;
+use crate::formats::Options;
 use crate::formats::shared::frame_cache::{Found, FrameCache};
 use crate::formats::shared::is_comment;
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
@@ -255,8 +255,8 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{assert_threads_agree, open, refusal, stacks, warnings};
     use super::*;
+    use crate::formats::testing::{assert_threads_agree, open, refusal, stacks, warnings};
 
     #[test]
     fn repeats_add_up_and_only_the_last_number_is_the_count() {

@@ -1,33 +1,39 @@
 //! One module for each format, and the registry that finds the right one by content.
 
-mod callgrind;
-mod calltree;
-mod chrome_trace;
-mod cpuprofile;
-mod dhat;
 mod firefox;
 mod folded;
-mod function_list;
+mod go {
+    pub mod pprof;
+}
+mod gprofng;
 mod heaptrack;
-mod jfr;
-mod load;
-mod macos_sample;
-mod massif;
-mod memprof;
-mod merge;
-mod ms_print;
+mod jvm {
+    pub mod jfr;
+}
+mod llvm {
+    pub mod memprof;
+}
+mod macos {
+    pub mod sample;
+}
 mod perf;
-mod pprof;
+mod read;
 mod shared;
 mod speedscope;
 #[cfg(test)]
 pub mod testing;
+mod v8;
+mod valgrind;
 mod vtune;
 
-#[cfg(any(test, fuzzing))]
-pub use load::read;
-pub use load::{Options, load};
-pub use merge::load_all;
+use go::pprof;
+use gprofng::{calltree, function_list};
+use jvm::jfr;
+use llvm::memprof;
+use macos::sample as macos_sample;
+pub use read::{Options, read, with_formats};
+use v8::{chrome_trace, cpuprofile};
+use valgrind::{callgrind, dhat, massif, ms_print};
 
 use crate::input::{Input, Pasted};
 use crate::model::{Builder, Result};

@@ -23,15 +23,6 @@ impl Origin {
         }
     }
 
-    /// The name of the profile that these make together.
-    pub fn name_of_all(origins: &[Origin]) -> String {
-        match origins {
-            [] => String::new(),
-            [only] => only.name(),
-            [first, others @ ..] => format!("{} +{}", first.name(), others.len()),
-        }
-    }
-
     pub fn path(&self) -> Option<&Path> {
         match self {
             Origin::File(path) => Some(path),

@@ -9,7 +9,7 @@ use self::frames::StackReader;
 use self::samples::Thread;
 use self::sidecar::Sidecar;
 use self::tables::{File, Header, Meta};
-use super::Options;
+use crate::formats::Options;
 use crate::formats::shared::json;
 use crate::formats::shared::json::outline::Outline;
 use crate::input::Input;

@@ -1,7 +1,8 @@
 use serde_json::{Value, json};
 
 use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
-use crate::formats::{Options, load};
+use crate::formats::{Options, read};
+use crate::input::Input;
 use crate::model::{FrameInfo, Kind, MetricId, Origin, Profile};
 
 const SPIN: &str = "firefox/samply-spin.json.gz";
@@ -47,7 +48,11 @@ fn open_beside(name: &str, sidecar_name: &str, sidecar: &str) -> Profile {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), fixture(SPIN)).unwrap();
     std::fs::write(folder.path().join(sidecar_name), sidecar).unwrap();
-    load(&Origin::File(folder.path().join(name)), &Options::default(), Default::default()).unwrap()
+    read(
+        Input::open(&Origin::File(folder.path().join(name)), Default::default()).unwrap(),
+        &Options::default(),
+    )
+    .unwrap()
 }
 
 #[test]

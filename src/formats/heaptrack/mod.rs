@@ -22,7 +22,7 @@ mod tests;
 use std::ops::Range;
 
 use self::reader::Reader;
-use super::Options;
+use crate::formats::Options;
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Error, Result};
 use crate::text::escape::decode;

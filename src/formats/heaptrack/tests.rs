@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 
-use super::super::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
+use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
 use crate::model::Profile;
 
 /// Pairs 0, 1 and 2 are 1, 10 and 100 bytes in `a`, `b` and `c`.

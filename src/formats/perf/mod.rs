@@ -14,7 +14,7 @@ use std::process::Command;
 use self::frame::{ADDRESS_WIDTH, Frame};
 use self::header::Header;
 use self::records::{Record, Records};
-use super::Options;
+use crate::formats::Options;
 use crate::input::{Input, after_last_line, is_one_line, lines};
 use crate::model::{Builder, Error, Result};
 

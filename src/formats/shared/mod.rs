@@ -1,15 +1,12 @@
 //! What several formats have in common. A format imports from here, and never from another format.
 
 pub mod frame_cache;
-pub mod gprofng;
 pub mod json;
 pub mod name_budget;
 pub mod printed;
 pub mod spans;
 pub mod threads;
 pub mod units;
-pub mod v8;
-pub mod valgrind;
 
 /// Whether a line of a format with `#` comments says nothing.
 pub fn is_comment(line: &[u8]) -> bool {

@@ -3,7 +3,7 @@
 mod file;
 
 use self::file::{Event, EventKind, File, Profile, ProfileKind, ValueUnit};
-use super::Options;
+use crate::formats::Options;
 use crate::formats::shared::json::outline::Outline;
 use crate::formats::shared::json::{self, Number, overflow};
 use crate::formats::shared::spans::{Slices, Track};
@@ -166,7 +166,7 @@ impl Reader<'_> {
 mod tests {
     use serde_json::{Value, json};
 
-    use super::super::testing::{fixture, open, refusal, stacks, warnings};
+    use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
     use crate::model::MetricId;
 
     /// With its keys in alphabetical order, so `shared` is last.

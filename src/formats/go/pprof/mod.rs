@@ -1,0 +1,126 @@
+//! pprof's profile.proto, as Go, gperftools' converter and most continuous profilers write it.
+
+mod batch;
+mod legacy;
+mod locations;
+mod prune;
+mod samples;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod wire;
+
+use self::samples::Column;
+use self::tables::{Tables, ValueType, field};
+use self::wire::{Fault, Value, fields};
+use crate::formats::Options;
+use crate::formats::shared::units;
+use crate::input::Input;
+use crate::model::{Builder, Direction, Error, MetricId, Result, Unit};
+
+/// A message that is cut off must have this many fields to be told from text that happens to decode.
+const MIN_FIELDS: usize = 4;
+
+/// There is no magic number: the start must decode as a `Profile`, whose first string is empty.
+pub fn detect(head: &[u8]) -> bool {
+    let (tables, outcome) = Tables::read(head);
+    let is_known =
+        |field: &Result<(u64, Value), Fault>| field.is_ok_and(|(number, _)| number <= field::DOC_URL);
+    let is_profile = match (outcome, tables.strings.first()) {
+        (Err(Fault::Malformed), _) => !tables.sample_types.is_empty() && tables.string(0) == Some(""),
+        (_, Some(first)) => first.is_empty() && fields(head).take_while(is_known).count() >= 2,
+        // The strings usually come last. Before them are ids and string numbers, which are control characters.
+        (_, None) => {
+            let known = fields(head).take_while(is_known).count();
+            (known >= MIN_FIELDS || starts_with_long_sample(head, &tables)) && has_small_numbers(head)
+        }
+    };
+    is_profile || legacy::kind(head).is_some()
+}
+
+/// Whether the sample types are followed by a sample so deep that the head ends inside it.
+fn starts_with_long_sample(head: &[u8], tables: &Tables) -> bool {
+    const LONG: usize = 100_000;
+    let has_types = tables.sample_types.first().is_some_and(|first| first.name != 0 && first.unit != 0);
+    has_types && head.len() > LONG && fields(head).last() == Some(Err(Fault::Cut))
+}
+
+fn has_small_numbers(head: &[u8]) -> bool {
+    head.iter().take(256).any(|byte| (1..=8).contains(byte))
+}
+
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    if let Some(kind) = legacy::kind(input.head()) {
+        return Err(Error::new(format!(
+            "it is a legacy pprof {kind}, which proftui does not read. Convert it with \
+             `pprof -proto -output profile.pb.gz BINARY FILE`, or ask Go for it with debug=0"
+        )));
+    }
+    let bytes = input.read_whole()?;
+    let (tables, outcome) = Tables::read(&bytes);
+    let cause = match outcome {
+        Ok(()) => "is incomplete",
+        Err(Fault::Cut) => "is cut off",
+        Err(Fault::Malformed) => "is damaged",
+    };
+    let columns = metrics(&tables, builder)?.ok_or_else(|| {
+        Error::new(format!(
+            "the pprof profile {cause}: its sample types or their names are missing. Fetch it again"
+        ))
+    })?;
+    if outcome.is_err() {
+        builder.warn(None, format!("the file {cause}, so samples or names may be missing"));
+    }
+    facts(&tables, builder);
+    samples::read(&bytes, &tables, &columns, input.progress(), builder)
+}
+
+/// Makes a metric of each sample type. `None` if there is none, or if the strings lack a name or unit.
+fn metrics(tables: &Tables, builder: &mut Builder) -> Result<Option<Vec<Column>>> {
+    let (mut columns, mut default) = (Vec::new(), None);
+    for &ValueType { name, unit } in &tables.sample_types {
+        let Some((name, unit_name)) = tables.string(name).zip(tables.string(unit)) else { return Ok(None) };
+        let (unit, factor) = units::convert(unit_name);
+        let new = MetricId::at(columns.len());
+        let spellings =
+            [name.to_owned(), format!("{name} ({unit_name})"), format!("{name} #{}", new.index() + 1)];
+        if !spellings.iter().any(|spelling| !spelling.is_empty() && builder.metric(spelling, unit) == new) {
+            builder.check()?;
+            return Err(Error::new(format!("several of its sample types are named `{name}`")));
+        }
+        if !name.is_empty() && name == tables.text(tables.number(field::DEFAULT_SAMPLE_TYPE)) {
+            default.get_or_insert(new);
+        }
+        if is_heap(name, unit) {
+            builder.set_default_direction(Direction::BottomUp);
+        }
+        columns.push((new, factor));
+    }
+    let Some(&(last, _)) = columns.last() else { return Ok(None) };
+    builder.set_default_metric(default.unwrap_or(last));
+    Ok(Some(columns))
+}
+
+fn is_heap(sample_type: &str, unit: Unit) -> bool {
+    let is_about_memory = ["alloc", "inuse", "space", "heap"].iter().any(|word| sample_type.contains(word));
+    unit == Unit::Bytes && is_about_memory
+}
+
+fn facts(tables: &Tables, builder: &mut Builder) {
+    let positive = |field| i64::try_from(tables.number(field)).ok().filter(|&number| number > 0);
+    builder.fact("program", tables.text(tables.program.unwrap_or(0)));
+    if let Some(time) = positive(field::TIME) {
+        builder.fact("started", &format!("{} (Unix time)", time / 1_000_000_000));
+    }
+    if let Some(duration) = positive(field::DURATION) {
+        builder.fact("duration", &Unit::Nanoseconds.short(duration));
+    }
+    if let Some(period) = positive(field::PERIOD) {
+        let ValueType { name, unit } = tables.period_type;
+        builder.fact("period", &format!("{period} {} of {}", tables.text(unit), tables.text(name)));
+    }
+    builder.fact("documentation", tables.text(tables.number(field::DOC_URL)));
+    for (number, &comment) in (1..=20).zip(&tables.comments) {
+        builder.fact(&format!("comment {number}"), tables.text(comment));
+    }
+}

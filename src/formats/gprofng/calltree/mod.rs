@@ -1,0 +1,197 @@
+//! Call trees of gprofng and Oracle Developer Studio, as `-calltree` prints them and as the GUI exports them.
+
+mod guides;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use self::guides::Evidence;
+use self::rows::{Row, Rows};
+use crate::formats::gprofng::names;
+use crate::formats::gprofng::sections::{Section, Title, sections};
+use crate::formats::shared::printed::Scale;
+use crate::input::Pasted;
+use crate::model::{Builder, Direction, Error, IndentedTree, MetricId, Result};
+use crate::text::units::counted;
+
+/// Where a row stands in its tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Place {
+    depth: usize,
+    /// It may have another parent.
+    is_inferred: bool,
+}
+
+pub fn detect(report: &Pasted) -> bool {
+    sections(report.text()).iter().any(Section::is_tree)
+}
+
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+    let sections = sections(report.text());
+    if !sections.iter().any(Section::is_tree) {
+        return Err(Error::new(
+            "expected a title such as `Functions Call Tree. Metric: ...`, and rows with `+-`",
+        ));
+    }
+    let (mut seen, limit) = (Vec::new(), print_limit(report.text()));
+    for section in &sections {
+        if section.is_function_list() {
+            builder.fact("Also holds", "a function list, which --format function-list opens");
+        } else if section.is_tree() {
+            match read_tree(section, limit, &mut seen, builder) {
+                Err(problem) if !seen.is_empty() => builder.warn(problem.line, problem.message),
+                read => read?,
+            }
+        } else if section.title == Title::Other {
+            builder.warn(section.line, "skipped: a report that is neither a call tree nor a function list");
+        }
+    }
+    Ok(())
+}
+
+/// The number of rows after which `-limit` ends a report, if its answer was saved too.
+fn print_limit(text: &str) -> Option<usize> {
+    text.split_once("Print limit set to ")?.1.split_ascii_whitespace().next()?.parse().ok()
+}
+
+/// Reads the metrics of a tree that are not among those `seen` in an earlier one.
+fn read_tree(
+    section: &Section,
+    limit: Option<usize>,
+    seen: &mut Vec<MetricId>,
+    builder: &mut Builder,
+) -> Result<()> {
+    let rows = Rows::read(section, builder)?;
+    let root =
+        rows.rows.first().ok_or_else(|| Error::at(section.line, "no row of the call tree is whole"))?;
+    let first = usize::from(names::is_total(root.name));
+    let (positions, metrics): (Vec<_>, Vec<_>) =
+        new_metrics(section, &rows, seen, builder)?.into_iter().unzip();
+    let places = places_by_column(&rows, first, builder).unwrap_or_else(|| {
+        let digits = metrics.iter().map(|&metric| builder.metric_mut(metric).resolution);
+        let order = rows.header.sorted_by().filter(|_| !section.heading.contains("by: name"));
+        guides::places(
+            Evidence { rows: &rows, metrics: positions.iter().copied().zip(digits).collect(), order },
+            first,
+        )
+    });
+    warn_of_gaps(section, &rows, &places, limit, builder);
+
+    let mut tree = IndentedTree::new(Direction::TopDown, metrics);
+    let mut totals = Vec::new();
+    for (index, row) in rows.rows.iter().enumerate() {
+        totals.clear();
+        totals.extend(positions.iter().map(|&position| rows.values(index)[position]));
+        let Some(place) = index.checked_sub(first).and_then(|index| places.get(index)) else {
+            tree.whole(&totals, row.line);
+            continue;
+        };
+        let unwrapped = row.name.contains('\n').then(|| row.name.replace('\n', " "));
+        let frame = builder.frame(names::site(unwrapped.as_deref().unwrap_or(row.name)));
+        let stack = tree.row(builder, place.depth, frame, &totals, row.line);
+        stack.filter(|_| place.is_inferred).into_iter().for_each(|stack| builder.infer(stack));
+    }
+    tree.finish(builder);
+    Ok(())
+}
+
+/// The metrics that add up and are new, each after its position in a row.
+fn new_metrics(
+    section: &Section,
+    rows: &Rows,
+    seen: &mut Vec<MetricId>,
+    builder: &mut Builder,
+) -> Result<Vec<(usize, MetricId)>> {
+    let (mut metrics, is_first) = (Vec::new(), seen.is_empty());
+    for (position, cell) in rows.header.kept().enumerate() {
+        if cell.scale == Scale::Ratio {
+            builder
+                .warn(section.line, format!("skipped: `{}` is a ratio, which has no self cost", cell.name));
+            continue;
+        }
+        let metric = cell.metric(builder);
+        if is_first && rows.header.sorted_by() == Some(position) {
+            builder.set_default_metric(metric);
+        }
+        if !seen.contains(&metric) {
+            seen.push(metric);
+            metrics.push((position, metric));
+        }
+    }
+    match (metrics.is_empty(), is_first) {
+        (true, true) => {
+            Err(Error::at(section.line, "the call tree has no metric that adds up; print it with a time"))
+        }
+        (true, false) => Err(Error::at(section.line, "skipped: another call tree, with no new metric")),
+        (false, _) => Ok(metrics),
+    }
+}
+
+/// The place of each row from `first` on, or `None` if the indentation is lost. A child stands two or three columns to
+/// the right of its parent, and a few rows that do not are damage.
+fn places_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Option<Vec<Place>> {
+    let (root, body) = rows.rows.split_at_checked(first).filter(|_| !rows.is_one_line)?;
+    let (mut open, mut places) = (Vec::<&Row>::new(), Vec::with_capacity(body.len()));
+    for row in body {
+        let kept = open.partition_point(|outer| outer.column < row.column);
+        let is_sibling =
+            open.get(kept).is_some_and(|other| (other.column, other.guides) == (row.column, row.guides));
+        let is_child = |parent: &Row| (2..=3).contains(&row.column.saturating_sub(parent.column));
+        let is_first_child = kept == open.len() && open.last().copied().or(root.first()).is_none_or(is_child);
+        open.truncate(kept);
+        open.push(row);
+        places.push(Place { depth: kept, is_inferred: !is_sibling && !is_first_child });
+    }
+    let misfits = || body.iter().zip(&places).filter(|(_, place)| place.is_inferred);
+    let is_flush = root.first().zip(body.first()).is_some_and(|(root, child)| child.column < root.column + 2);
+    if is_flush || misfits().count() > 2 + body.len() / 10 {
+        builder.warn(
+            body.first()?.line,
+            "the call tree lost its indentation, so depths come from its bars and values",
+        );
+        return None;
+    }
+    for (row, _) in misfits() {
+        builder.warn(
+            row.line,
+            "the row is not indented like a child or a sibling of one above; its caller is inferred",
+        );
+    }
+    Some(places)
+}
+
+/// Says where a self cost or a caller is less sure than it looks.
+fn warn_of_gaps(
+    section: &Section,
+    rows: &Rows,
+    places: &[Place],
+    limit: Option<usize>,
+    builder: &mut Builder,
+) {
+    let inferred = places.iter().filter(|place| place.is_inferred).count();
+    if inferred > 0 {
+        let rows = counted(inferred, "row");
+        builder.warn(
+            None,
+            format!("{rows} of {} could have another caller, and so are marked inferred", places.len()),
+        );
+    }
+    if section.title == Title::ExportedTree {
+        builder.fact("View", section.heading.trim_end_matches("Metric:"));
+        if !section.heading.contains("Threshold: 0%") {
+            builder.set_partial();
+        }
+        builder.warn(
+            None,
+            "an exported tree leaves out what was collapsed, so a leaf's self cost can include callees",
+        );
+    }
+    // The last row of a whole tree has no ancestor with a later sibling.
+    if let Some(last) = rows.rows.last().filter(|last| last.guides > 0 || limit == Some(rows.rows.len())) {
+        builder.warn(
+            last.line,
+            "the call tree is cut off, so the cost of the missing rows counts as their callers' own",
+        );
+        builder.set_partial();
+    }
+}

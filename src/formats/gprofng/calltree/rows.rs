@@ -1,0 +1,116 @@
+//! Finds the rows of a call tree, on their own lines or all on one.
+
+use crate::formats::gprofng::header::{Cell, Header, Scope, without_scope};
+use crate::formats::gprofng::sections::{Section, Title};
+use crate::formats::shared::printed::{each_row, is_number, warn_of_one_line, words};
+use crate::model::{Builder, Error, Result};
+
+const MARKER: &str = "+-";
+/// Where one line was wrapped again, two markers share a line within this many.
+const WRAPPED_LINES: usize = 8;
+
+/// A node as it is printed.
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    pub line: u64,
+    /// Where its marker is.
+    pub column: usize,
+    /// How many bars stand before its marker: one for each ancestor that has a later sibling.
+    pub guides: usize,
+    pub name: &'a str,
+}
+
+/// The rows of one tree.
+#[derive(Debug)]
+pub struct Rows<'a> {
+    pub header: Header,
+    pub rows: Vec<Row<'a>>,
+    /// Row by row, one for each kept cell of the header.
+    values: Vec<i64>,
+    pub is_one_line: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub fn read(section: &Section<'a>, builder: &mut Builder) -> Result<Self> {
+        let is_exported = section.title == Title::ExportedTree;
+        let (header, start) = if is_exported { exported_header(section)? } else { Header::read(section)? };
+        let (above, text) = section.body.split_at_checked(start).unwrap_or_default();
+        let first_line = section.line + above.matches('\n').count() as u64;
+        let is_one_line = text.lines().take(WRAPPED_LINES).any(|line| markers(line).nth(1).is_some());
+        let lines: Box<dyn Iterator<Item = (u64, &str)>> = if is_one_line {
+            warn_of_one_line(builder, first_line);
+            Box::new(broken_up(text, header.before_name, first_line))
+        } else {
+            Box::new((first_line..).zip(text.lines()))
+        };
+        let (mut rows, mut values, width) = (Vec::new(), Vec::new(), header.kept().count());
+        each_row(lines, builder, "a row of the call tree, with its numbers and `+-`", |_, line, text| {
+            values.truncate(rows.len() * width);
+            let label = if is_exported { text } else { header.split(text, &mut values)? };
+            let (prefix, mut name) = label.split_at_checked(label.find(|c| !" |\n".contains(c))?)?;
+            name = name.strip_prefix(MARKER)?;
+            if is_exported {
+                name = split_exported(header.kept().next()?, name, &mut values)?;
+            }
+            let column = label.as_ptr().addr() - text.as_ptr().addr() + prefix.len();
+            rows.push(Row { line, column, guides: prefix.matches('|').count(), name });
+            Some(())
+        });
+        values.truncate(rows.len() * width);
+        Ok(Rows { header, rows, values, is_one_line })
+    }
+
+    pub fn values(&self, row: usize) -> &[i64] {
+        let width = self.values.len().checked_div(self.rows.len()).unwrap_or(0);
+        &self.values[row * width..][..width]
+    }
+}
+
+/// An exported tree has no header: its one metric is in the title.
+fn exported_header(section: &Section) -> Result<(Header, usize)> {
+    let missing = || Error::at(section.line, "expected rows that start with `+-` below the title");
+    let marker = markers(section.body).next().ok_or_else(missing)?;
+    let (title, rows) = section.body.split_at_checked(marker).ok_or_else(missing)?;
+    let title = title.trim_end_matches([' ', '|']);
+    let (name, start) = (without_scope(title), title.len());
+    let total = rows.trim_start_matches(MARKER).split_ascii_whitespace().next().unwrap_or_default();
+    let cell = Cell::new(Scope::Attributed, &name, name.ends_with("Time"), total);
+    Ok((Header { cells: vec![Some(cell)], before_name: 0, sort_metric: name }, start))
+}
+
+/// Reads `88.162 (100%) name`.
+fn split_exported<'a>(cell: &Cell, text: &'a str, values: &mut Vec<i64>) -> Option<&'a str> {
+    let first_word =
+        |text: &'a str| words(text).next().and_then(|(at, word)| Some((word, text.get(at + word.len()..)?)));
+    let (number, rest) = first_word(text)?;
+    values.push(cell.scale.read(number)?);
+    // Only the last row of a cut-off file ends after its number, which may then be cut too.
+    let (share, name) = first_word(rest)?;
+    Some(if share.starts_with('(') && share.ends_with("%)") { name } else { rest })
+}
+
+/// The offsets of the markers that are no part of a name.
+fn markers(text: &str) -> impl Iterator<Item = usize> {
+    words(text).filter(|(_, word)| word.starts_with(MARKER)).map(|(at, _)| at)
+}
+
+/// Breaks a text up again before the guides of each marker, and the `numbers` that precede them.
+fn broken_up(text: &str, numbers: usize, first_line: u64) -> impl Iterator<Item = (u64, &str)> {
+    let start = move |marker: usize| {
+        let mut before = text.get(..marker).unwrap_or_default().trim_end_matches([' ', '|', '\n']);
+        for _ in 0..numbers {
+            let (rest, word) = before.rsplit_once([' ', '\n']).unwrap_or(("", before));
+            before = if is_number(word) { rest.trim_ascii_end() } else { before };
+        }
+        before.len()
+    };
+    let is_wrapped = |last| text.get(..last).is_some_and(|rows: &str| rows.contains('\n'));
+    let end = |last| Some(last + text.get(last..)?.find(if is_wrapped(last) { "\n\n" } else { "\n" })?);
+    let last = markers(text).last().and_then(end);
+    let ends = markers(text).skip(1).map(start).chain([last.unwrap_or(text.len())]);
+    ends.scan((0, first_line), |(start, line), end| {
+        let row = text.get(std::mem::replace(start, end)..end).unwrap_or_default();
+        *line += row.matches('\n').count() as u64;
+        Some((*line, row))
+    })
+}

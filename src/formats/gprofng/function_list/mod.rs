@@ -1,0 +1,187 @@
+//! Function lists of gprofng and Oracle Developer Studio: flat tables of exclusive and inclusive costs.
+
+mod delimited;
+#[cfg(test)]
+mod tests;
+
+use crate::formats::gprofng::header::{Cell, Header, Scope};
+use crate::formats::gprofng::names;
+use crate::formats::gprofng::sections::{Section, Title, sections};
+use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
+use crate::input::Pasted;
+use crate::model::{Builder, Error, FrameId, MetricId, Result, Shape, StackId};
+
+/// Other tables of gprofng are detected too, so that they are refused by name.
+pub fn detect(report: &Pasted) -> bool {
+    let is_table =
+        |section: &Section| matches!(section.title, Title::Functions | Title::Other) && section.has_header();
+    sections(report.text()).iter().any(is_table)
+        || report.lines().any(|(_, line)| delimited::separator(line).is_some())
+}
+
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+    builder.set_shape(Shape::Flat);
+    let mut lists = Vec::new();
+    for section in sections(report.text()) {
+        if section.is_function_list() {
+            lists.push(read_text(&section, builder));
+        } else if section.is_tree() {
+            builder.warn(section.line, "skipped: a call tree, which --format calltree opens");
+        } else if section.title == Title::Other {
+            builder.warn(section.line, "skipped: a report that is neither a call tree nor a function list");
+        }
+    }
+    lists.extend(delimited::tables(report).iter().map(|table| delimited::read(table, builder)));
+    if lists.is_empty() {
+        return Err(Error::new(
+            "expected a function list; of gprofng's reports, those of -functions and -calltree are read, \
+             and not callers and callees, lines, or threads",
+        ));
+    }
+    let mut seen = Vec::new();
+    for list in lists {
+        match list.and_then(|list| list.add_to(builder, &mut seen)) {
+            Err(problem) if !seen.is_empty() => builder.warn(problem.line, problem.message),
+            added => added?,
+        }
+    }
+    if builder.symbols().functions().any(|function| builder.symbols().name(function) == NAME_LOST) {
+        builder
+            .warn(None, "a row has no name: the file is cut off there, or the name looked like an HTML tag");
+    }
+    Ok(())
+}
+
+fn read_text<'a>(section: &Section<'a>, builder: &mut Builder) -> Result<List<'a>> {
+    let (header, start) = Header::read(section)?;
+    let (above, text) = section.body.split_at_checked(start).unwrap_or_default();
+    let first_line = section.line + above.matches('\n').count() as u64;
+    let lines: Vec<_> = if above.ends_with('\n') {
+        (first_line..).zip(text.lines()).collect()
+    } else {
+        warn_of_one_line(builder, first_line);
+        broken_up(text.lines().next().unwrap_or_default(), &header).map(|row| (first_line, row)).collect()
+    };
+    let mut list = List::new(header, section.line);
+    each_row(lines.into_iter(), builder, "a function with a number for each column", |_, _, line| {
+        list.push(|header, values| header.split(line, values))
+    });
+    Ok(list)
+}
+
+/// Breaks one line up again at each run of as many numbers as a row has.
+fn broken_up<'a>(line: &'a str, header: &Header) -> impl Iterator<Item = &'a str> {
+    let (mut ends, mut run) = (Vec::new(), Vec::new());
+    for (at, word) in words(line) {
+        if !is_number(word) {
+            run.clear();
+            continue;
+        }
+        run.push(at);
+        if run.len() == header.cells.len() {
+            ends.push(run.get(run.len() - header.before_name).copied().unwrap_or(at + word.len()));
+            run.clear();
+        }
+    }
+    ends.push(line.len());
+    ends.into_iter().scan(0, |start, end| line.get(std::mem::replace(start, end)..end))
+}
+
+/// One table, whose first row is `<Total>` unless that was left out of the copy.
+#[derive(Debug)]
+struct List<'a> {
+    header: Header,
+    line: u64,
+    names: Vec<&'a str>,
+    /// For each row, one for each kept cell of the header.
+    values: Vec<Vec<i64>>,
+}
+
+impl<'a> List<'a> {
+    fn new(header: Header, line: u64) -> Self {
+        List { header, line, names: Vec::new(), values: Vec::new() }
+    }
+
+    /// Adds the row that `split` finds, as values and a name.
+    fn push(&mut self, split: impl FnOnce(&Header, &mut Vec<i64>) -> Option<&'a str>) -> Option<()> {
+        let mut values = Vec::new();
+        self.names.push(split(&self.header, &mut values)?);
+        self.values.push(values);
+        Some(())
+    }
+
+    /// Adds the metrics that are not among those `seen` in an earlier list.
+    fn add_to(&self, builder: &mut Builder, seen: &mut Vec<MetricId>) -> Result<()> {
+        let first =
+            self.names.first().ok_or_else(|| Error::at(self.line, "no row of the function list is whole"))?;
+        let (first, known) = (usize::from(names::is_total(first)), seen.len());
+        let frames: Vec<FrameId> =
+            self.names[first..].iter().map(|name| builder.frame(names::site(name))).collect();
+        let costs =
+            |position| frames.iter().copied().zip(self.values[first..].iter().map(move |row| row[position]));
+        let cells: Vec<&Cell> = self.header.kept().collect();
+        for (position, cell) in cells.iter().enumerate() {
+            if cell.scale == Scale::Ratio {
+                add_ratios(builder, cell, costs(position));
+                continue;
+            }
+            let metric = cell.metric(builder);
+            if known == 0 && self.header.sorted_by() == Some(position) {
+                builder.set_default_metric(metric);
+            }
+            if !seen.contains(&metric) {
+                seen.push(metric);
+                let column =
+                    |scope| cells.iter().position(|other| **other == Cell { scope, ..(*cell).clone() });
+                let whole = (first == 1).then(|| self.values[0][position]);
+                add_self_costs(builder, metric, column(Scope::Exclusive).map(costs), whole, self.line);
+                for (frame, total) in column(Scope::Inclusive).into_iter().flat_map(costs) {
+                    builder.state_total(builder.symbols().function_of(frame), metric, total);
+                }
+            }
+        }
+        match seen.len() > known {
+            true => Ok(()),
+            false => Err(Error::at(self.line, "skipped: a function list with no new metric that adds up")),
+        }
+    }
+}
+
+fn add_ratios(builder: &mut Builder, cell: &Cell, values: impl Iterator<Item = (FrameId, i64)>) {
+    let name = format!("{} ({:?})", cell.name, cell.scope);
+    for (frame, value) in values {
+        builder.state_ratio(builder.symbols().function_of(frame), &name, Scale::ratio(value));
+    }
+}
+
+/// Adds the exclusive column if there is one, and what it leaves of the `whole` to the total alone.
+fn add_self_costs(
+    builder: &mut Builder,
+    metric: MetricId,
+    costs: Option<impl Iterator<Item = (FrameId, i64)>>,
+    whole: Option<i64>,
+    line: u64,
+) {
+    let has_self = costs.is_some();
+    let (mut listed, mut rows) = (0i64, 0);
+    for (frame, cost) in costs.into_iter().flatten() {
+        let stack = builder.stack([frame]);
+        builder.cost(stack, metric, cost);
+        (listed, rows) = (listed.saturating_add(cost), rows + i64::from(cost != 0));
+    }
+    builder.metric_mut(metric).has_self = has_self;
+    let Some(whole) = whole else {
+        builder.warn(line, "the list has no `<Total>` row, so the total is that of its rows");
+        return builder.set_partial();
+    };
+    let (rest, rounding) =
+        (whole.saturating_sub(listed), builder.metric_mut(metric).resolution * (rows + 1) / 2);
+    builder.cost(StackId::ROOT, metric, rest);
+    if rest < -rounding {
+        builder.warn(line, "the functions add up to more than `<Total>`");
+    } else if has_self && rest > rounding {
+        builder
+            .warn(line, "the list is cut short: what its rows leave of `<Total>` counts in the total only");
+        builder.set_partial();
+    }
+}

@@ -1,0 +1,49 @@
+//! Java Flight Recorder files, from the JDK or from async-profiler.
+//!
+//! A file is a series of self-contained chunks, which are read one at a time. Each has *metadata* that describes
+//! its types, *checkpoints* with pools of constants such as stack traces, and events that refer to those. Type ids
+//! and layouts differ between producers, so everything is looked up by name.
+
+mod chunk;
+mod constants;
+mod decoder;
+mod events;
+mod metadata;
+mod method;
+mod recording;
+#[cfg(test)]
+mod tests;
+mod traces;
+
+use self::chunk::Chunk;
+use self::recording::Recording;
+use crate::formats::Options;
+use crate::input::Input;
+use crate::model::{Builder, Result};
+use crate::text::units::counted;
+
+pub fn detect(head: &[u8]) -> bool {
+    head.starts_with(chunk::MAGIC)
+}
+
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    let mut recording = Recording::default();
+    loop {
+        let added = Chunk::read(input)
+            .and_then(|chunk| chunk.map(|chunk| recording.add(&chunk, builder)).transpose());
+        // Neither being cancelled nor a broken limit is damage that leaves a part worth showing.
+        input.progress().check()?;
+        builder.check()?;
+        match added {
+            Ok(Some(())) => {}
+            Ok(None) => break,
+            Err(problem) if !recording.has_samples() => return Err(problem),
+            Err(problem) => {
+                let whole = counted(recording.chunks(), "whole chunk");
+                builder.warn(None, format!("the rest of the file is skipped after {whole}: {problem}"));
+                break;
+            }
+        }
+    }
+    recording.finish(builder)
+}

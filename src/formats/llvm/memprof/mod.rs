@@ -1,0 +1,60 @@
+//! LLVM MemProf: lifetime totals for each allocation call stack, as raw dumps, indexed profiles or YAML.
+//!
+//! ```text
+//! raw      addresses ── symbolizer ─────────────┐
+//! indexed ─┬─ records: hashed frames ── names ──┴─ costs ── builder
+//! yaml ────┘
+//! ```
+
+mod binary;
+mod block;
+mod costs;
+mod cursor;
+mod indexed;
+mod names;
+mod radix;
+mod raw;
+mod records;
+mod symbolizer;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::sync::Arc;
+
+use self::binary::Binary;
+use crate::formats::Options;
+use crate::input::Input;
+use crate::model::{Builder, Direction, Error, Result};
+
+/// What `-fprofile-generate` and coverage builds write, under the same file extension as MemProf.
+const RAW_PGO_MAGIC: &[u8] = b"\x81rforpl\xff";
+
+pub fn detect(head: &[u8]) -> bool {
+    [raw::MAGIC, indexed::MAGIC, RAW_PGO_MAGIC].iter().any(|magic| head.starts_with(magic))
+        || yaml::detect(head)
+}
+
+pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+    if input.head().starts_with(RAW_PGO_MAGIC) {
+        return Err(without_memprof("a raw"));
+    }
+    builder.set_default_direction(Direction::BottomUp);
+    let binary = options.binary.as_deref().map(|path| Binary::open(path, Arc::clone(input.progress())));
+    let binary = binary.transpose()?;
+    let allocations = if input.head().starts_with(raw::MAGIC) {
+        raw::read(&input.read_whole()?, binary.as_ref(), builder)?
+    } else if input.head().starts_with(indexed::MAGIC) {
+        indexed::read(&input.read_whole()?, builder)?.finish(binary.as_ref(), builder)?
+    } else {
+        yaml::read(input, builder)?.finish(binary.as_ref(), builder)?
+    };
+    costs::add(&allocations, builder)
+}
+
+fn without_memprof(kind: &str) -> Error {
+    Error::new(format!(
+        "it is {kind} LLVM PGO or coverage profile, with no MemProf section. `llvm-profdata show` prints its \
+         counters; to record allocations, build with -fmemory-profile"
+    ))
+}

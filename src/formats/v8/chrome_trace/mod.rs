@@ -1,0 +1,160 @@
+//! Chrome's Trace Event Format, as Chrome, DevTools, Node.js, clang, py-spy and many others write it.
+
+mod events;
+mod sampled;
+mod threads;
+
+use std::collections::BTreeMap;
+
+use self::events::{Args, Event, Rest};
+use self::sampled::Profiles;
+use self::threads::{Thread, Threads};
+use crate::formats::Options;
+use crate::formats::shared::json::outline::Outline;
+use crate::formats::shared::json::{MICROSECOND, overflow};
+use crate::formats::shared::spans::{Slices, Track};
+use crate::input::Input;
+use crate::model::{Builder, Error, FrameId, FrameInfo, Result, Strings, Unit};
+use crate::text::units::counted;
+
+pub fn detect(head: &[u8]) -> bool {
+    let outline = Outline::of(head);
+    let has_phase = matches!(outline.value("ph"), Some([b'"', _, b'"', ..]));
+    outline.is_array && has_phase && outline.value("ts").or(outline.value("pid")).is_some()
+        || outline.has_any(&["traceEvents", "systemTraceEvents", "displayTimeUnit", "samples.sf"])
+        || outline.is_cut
+            && (outline.has_any(&["stackFrames"]) || outline.starts("metadata.source", "\"DevTools\""))
+}
+
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    let text = input.read_whole()?;
+    let mut trace = Trace::default();
+    let mut rest = events::read(&text, &mut |event| {
+        input.progress().check()?;
+        trace.take(event, builder)
+    })?;
+    let damage = rest.damage.take();
+    if let Some(damage) = &damage {
+        builder.warn(damage.line, format!("{}. Only the events before that place are shown", damage.message));
+    }
+    if trace.add_to(builder, rest)? {
+        return Ok(());
+    }
+    Err(damage.unwrap_or_else(|| {
+        Error::new("it is a Chrome trace, but has no spans (phases `X`, `B` and `E`) and no CPU samples")
+    }))
+}
+
+/// The events so far.
+#[derive(Debug, Default)]
+struct Trace<'a> {
+    threads: Threads,
+    tracks: BTreeMap<Thread, Track>,
+    profiles: Profiles<'a>,
+    /// The names by which `B` and `E` events are paired.
+    names: Strings,
+    clang_totals: usize,
+    /// Instants, counters, flows and the like.
+    costless: usize,
+}
+
+impl<'a> Trace<'a> {
+    fn take(&mut self, mut event: Event<'a>, builder: &mut Builder) -> Result<()> {
+        let thread = self.threads.thread(&event.pid, &event.tid);
+        let args = std::mem::take(&mut event.args).object().unwrap_or_default();
+        match (&*event.ph, &*event.name) {
+            ("M", "process_name") => self.threads.name_process(thread, &args.name.text()),
+            ("M", "thread_name") => self.threads.name_thread(thread, &args.name.text()),
+            ("X", name) if name.starts_with("Total ") && args.average.is_some() => self.clang_totals += 1,
+            ("X" | "B" | "E", _) => self.take_span(thread, &event, &args, builder)?,
+            (_, "Profile" | "ProfileChunk" | "CpuProfile") => self.take_profile(thread, &event, args)?,
+            ("b" | "S", _) => builder.warn(None, "skipped: an asynchronous span, which belongs to no stack"),
+            ("P", _) => {
+                builder.warn(None, "skipped: a sample event (phase `P`) that is not one of V8's profiles")
+            }
+            // Some producers end their list with `{}`, to have something after the last comma.
+            ("M" | "e" | "F", _) | ("", "") => {}
+            ("", _) => builder.warn(None, "skipped: an event has no phase, `ph`"),
+            _ => self.costless += 1,
+        }
+        Ok(())
+    }
+
+    fn take_span(&mut self, thread: Thread, event: &Event, args: &Args, builder: &mut Builder) -> Result<()> {
+        let Some(time) = event.ts.number() else {
+            builder.warn(None, "skipped: a span has no time, `ts`");
+            return Ok(());
+        };
+        let (time, track) = (time.times(MICROSECOND)?, self.tracks.entry(thread).or_default());
+        let mut key = || (!event.name.is_empty()).then(|| self.names.intern(&event.name));
+        match &*event.ph {
+            "B" => track.open(frame(event, args, builder), key(), time),
+            "E" => track.close(key(), time),
+            _ => {
+                match event.dur.number().or(event.tdur.number()).map(|n| n.times(MICROSECOND)).transpose()? {
+                    Some(length @ 0..) => {
+                        track.span(
+                            frame(event, args, builder),
+                            time,
+                            time.checked_add(length).ok_or_else(overflow)?,
+                        );
+                    }
+                    _ => builder
+                        .warn(None, "skipped: a complete event has no duration, `dur`, or a negative one"),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take_profile(&mut self, thread: Thread, event: &Event, args: Args<'a>) -> Result<()> {
+        let id = self.threads.id(&event.id);
+        match (&*event.name, args.data.object()) {
+            (_, None) => self.costless += 1,
+            ("Profile", Some(data)) => self.profiles.start(thread, id, &data),
+            ("CpuProfile", Some(data)) => self.profiles.whole(thread, *data),
+            (_, Some(data)) => {
+                let time = event.ts.number().map_or(Ok(0), |time| time.times(MICROSECOND))?;
+                self.profiles.chunk(thread, id, time, data);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the samples, which makes them the default, and then the spans. Says whether there were any of either.
+    fn add_to(mut self, builder: &mut Builder, rest: Rest) -> Result<bool> {
+        let has_listed_samples = !rest.samples.is_empty();
+        let has_costs =
+            self.profiles.add_to(builder, &self.threads)? || has_listed_samples || !self.tracks.is_empty();
+        if has_listed_samples {
+            sampled::add_listed(rest, builder, &mut self.threads)?;
+        }
+        let slices = Slices::over(self.tracks.values());
+        for (thread, track) in self.tracks {
+            let (thread, metric) =
+                (self.threads.label(thread, builder), builder.metric("time", Unit::Nanoseconds));
+            track.walk(MICROSECOND as u64, builder, |builder, stretch| {
+                slices.add(builder, thread, metric, stretch)
+            });
+        }
+        if self.clang_totals > 0 {
+            let events = counted(self.clang_totals, "event");
+            builder.fact("Totals left out", &format!("{events} in which clang counts the same time again"));
+        }
+        if self.costless > 0 {
+            let events = counted(self.costless, "event");
+            builder.fact("Not shown", &format!("{events} without a duration, such as instants and counters"));
+        }
+        Ok(has_costs)
+    }
+}
+
+fn frame(event: &Event, args: &Args, builder: &mut Builder) -> FrameId {
+    // Only with a line is it a place in the source, and not a file that the span worked on.
+    let (file, line) = (args.filename.text(), args.line.line());
+    let (file, line) = if file.is_empty() || line == 0 { ("", 0) } else { (&*file, line) };
+    builder.frame(FrameInfo { file, line, ..FrameInfo::named(&event.name) })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,132 @@
+//! V8's `.cpuprofile`: `Profiler.Profile` of the Chrome DevTools Protocol, and the nested form that came before it.
+
+use crate::formats::Options;
+use crate::formats::shared::json;
+use crate::formats::shared::json::outline::Outline;
+use crate::formats::v8::profile::Recording;
+use crate::input::Input;
+use crate::model::{Builder, Error, Result, ThreadId};
+
+pub fn detect(head: &[u8]) -> bool {
+    let outline = Outline::of(head);
+    // If the samples come first, they may be all that there is to see.
+    let has_only_samples = outline.is_cut
+        && outline.starts("samples", "[")
+        && outline.has_only(&["samples", "startTime", "endTime"]);
+    has_only_samples
+        || outline.has_any(&["nodes.callFrame", "timeDeltas"])
+        || outline.has_any(&["head.functionName", "head.callFrame", "head.callUID", "head.bailoutReason"])
+}
+
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    if Outline::of(input.head()).has_any(&["head.selfSize"]) {
+        return Err(Error::new(
+            "it is a V8 heap profile (.heapprofile), which proftui does not read; open it in speedscope and \
+             export it from there",
+        ));
+    }
+    let text = input.read_whole()?;
+    let recording: Recording = json::parse(&text, "a V8 CPU profile")?;
+    if !recording.has_nodes() {
+        return Err(Error::new("expected a V8 CPU profile, but it has neither `nodes` nor `head`"));
+    }
+    recording.add_to(builder, ThreadId::NONE, "time")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+
+    fn node(id: i64, name: &str, children: &[i64]) -> Value {
+        json!({"id": id, "callFrame": {"functionName": name}, "children": children, "hitCount": id})
+    }
+
+    fn nodes() -> Value {
+        json!([node(3, "", &[]), node(1, "(root)", &[2]), node(2, "main", &[3])])
+    }
+
+    #[test]
+    fn a_recording_by_node() {
+        let profile = open(fixture("cpuprofile/sieve.cpuprofile"));
+        let self_cost = |name: &str| -> i64 {
+            let folded = stacks(&profile, "samples");
+            let counts = folded.iter().filter_map(|stack| stack.split_once(&format!(";{name} ")));
+            counts.map(|(_, count)| count.parse::<i64>().unwrap()).sum()
+        };
+        assert_eq!((profile.samples.count(), self_cost("fib"), self_cost("sieve")), (161, 54, 89));
+        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
+        let sieve = sites.find(|site| site.name == "sieve").unwrap();
+        assert_eq!((sieve.file, sieve.line), ("/srv/demo-e/sieve.js", 2));
+        assert_eq!((profile.format, warnings(&profile).as_str()), ("cpuprofile", ""));
+    }
+
+    #[test]
+    fn a_sample_lasts_until_the_next_in_time_whatever_their_order() {
+        let file = json!({
+            "nodes": nodes(), "startTime": 100, "endTime": 150, "samples": [2, 3, 2, 1], "timeDeltas": [10, 20, -5, 15]
+        });
+        let profile = open(file.to_string());
+        assert_eq!(stacks(&profile, "samples"), [" 1", "main 2", "main;(anonymous) 1"]);
+        assert_eq!(stacks(&profile, "time"), [" 10000", "main 20000", "main;(anonymous) 10000"]);
+        assert_eq!(profile.samples.time_span(), Some((110_000, 140_000)));
+    }
+
+    #[test]
+    fn the_nested_form() {
+        let profile = open(fixture("cpuprofile/constructed-nested.cpuprofile"));
+        assert_eq!(stacks(&profile, "samples"), ["(program) 1", "main 1", "main;parse 2"]);
+        assert_eq!(stacks(&profile, "time"), ["(program) 1000000", "main 500000", "main;parse 2500000"]);
+    }
+
+    #[test]
+    fn an_end_on_another_clock_is_not_used() {
+        let file = json!({"nodes": nodes(), "endTime": 1.7e15, "samples": [2, 3], "timeDeltas": [1, 4]});
+        assert_eq!(stacks(&open(file.to_string()), "time"), ["main 4000"]);
+    }
+
+    #[test]
+    fn hit_counts_stand_in_for_missing_samples() {
+        let profile = open(json!({"nodes": nodes()}).to_string());
+        assert_eq!(stacks(&profile, "samples"), [" 1", "main 2", "main;(anonymous) 3"]);
+        assert!(warnings(&profile).contains("hit counts"));
+    }
+
+    #[test]
+    fn unknown_nodes_and_missing_times_are_reported() {
+        let profile = open(json!({"nodes": nodes(), "samples": [2, 9], "timeDeltas": [1]}).to_string());
+        assert_eq!(stacks(&profile, "samples"), [" 1", "main 1"]);
+        assert!(
+            warnings(&profile).contains("not in the file") && warnings(&profile).contains("differ in number")
+        );
+    }
+
+    #[test]
+    fn a_deep_stack_opens_though_only_its_nodes_are_seen_by_detection() {
+        let mut nodes: Vec<Value> = (1..30_000).map(|id| node(id, "f", &[id + 1])).collect();
+        nodes.push(node(30_000, "f", &[]));
+        nodes.reverse();
+        assert_eq!(open(json!({"nodes": nodes, "samples": [30_000]}).to_string()).stacks.depth(), 30_000);
+    }
+
+    #[test]
+    fn samples_may_come_first() {
+        let file = format!(r#"{{"samples": {}, "nodes": {}}}"#, json!(vec![2; 200_000]), nodes());
+        assert_eq!(stacks(&open(file), "samples"), ["main 200000"]);
+    }
+
+    #[test]
+    fn what_cannot_be_read_is_named() {
+        let cycle = json!({"nodes": [node(1, "a", &[2]), node(2, "b", &[1])], "samples": [1]});
+        assert!(refusal(cycle.to_string()).contains("cycle"));
+        let deep = format!(
+            r#"{{"head": {}{}}}"#,
+            r#"{"functionName": "f", "children": ["#.repeat(70),
+            "]}".repeat(70)
+        );
+        assert!(refusal(deep).contains("128 levels, which is the limit"));
+        assert!(refusal(&fixture("cpuprofile/sieve.cpuprofile")[..5000]).contains("cut off"));
+        assert!(refusal(r#"{"head": {"callFrame": {}, "selfSize": 0}}"#).contains("heap profile"));
+    }
+}

@@ -1,0 +1,5 @@
+//! What V8 writes, through Node.js or Chrome.
+
+pub mod chrome_trace;
+pub mod cpuprofile;
+mod profile;

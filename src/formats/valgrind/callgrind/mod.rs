@@ -1,0 +1,54 @@
+//! The callgrind format, which callgrind, cachegrind, Xdebug and many converters write.
+//!
+//! A file holds no stacks, only self costs and the inclusive cost of each caller-callee pair. If `a` and `b` both
+//! call `c`, nothing says on whose behalf `c` called `d`. So functions and callers are exact, and a tree is a guess.
+
+mod cost_line;
+mod header;
+mod inclusive;
+mod names;
+mod places;
+mod reader;
+mod scanner;
+#[cfg(test)]
+mod tests;
+
+use self::cost_line::Positions;
+use self::reader::Reader;
+use self::scanner::Lines;
+use crate::formats::Options;
+use crate::input::{Input, lines};
+use crate::model::{Builder, Result};
+
+const SIGNATURE: &[u8] = b"# callgrind format";
+/// The keys of the specification.
+const HEADER_KEYS: [&str; 12] = [
+    "version",
+    "creator",
+    "pid",
+    "thread",
+    "part",
+    "cmd",
+    "desc",
+    "event",
+    "events",
+    "positions",
+    "summary",
+    "totals",
+];
+
+/// The signature is optional. Without it, `events:` must come before the first name.
+pub fn detect(head: &[u8]) -> bool {
+    if head.trim_ascii_start().starts_with(SIGNATURE) {
+        return true;
+    }
+    let is_name = |line: &[u8]| [b"fn=", b"fl=", b"ob="].iter().any(|key| line.starts_with(*key));
+    lines(head).skip_while(|line| !line.starts_with(b"events:")).any(is_name)
+}
+
+pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    let mut target = (Reader::default(), Positions::default(), builder);
+    input.scan::<Lines>(&mut target)?;
+    let (reader, _, builder) = target;
+    reader.finish(builder)
+}

@@ -1,0 +1,201 @@
+//! Follows a massif file from line to line, and notices what is missing from it.
+
+use super::{Node, indentation, node};
+use crate::formats::shared::is_comment;
+use crate::formats::valgrind::label::Label;
+use crate::formats::valgrind::recorder::{Recorder, Row, time_unit};
+use crate::model::{Builder, Error, Result, Snapshot};
+use crate::text::decimal;
+use crate::text::escape::decode;
+
+/// The numbers that open a snapshot, in the order written.
+const FIELDS: [&str; 5] = ["snapshot", "time", "mem_heap_B", "mem_heap_extra_B", "mem_stacks_B"];
+/// More of the options or the command than this is never shown.
+const MAX_HEADER_TEXT: usize = 16 << 10;
+
+pub struct Reader<'a> {
+    recorder: Recorder<'a>,
+    part: Part,
+    options: String,
+    /// Arguments are written as they are, so this can span lines.
+    command: Option<String>,
+    /// The first line and the [`FIELDS`] of a snapshot whose `heap_tree` has not come yet.
+    fields: Option<(u64, [Option<i64>; 5])>,
+    /// The line of a `heap_tree` whose root has not come yet.
+    promised_tree: Option<u64>,
+    /// From the root to the latest row: its line, and how many of its children have not come yet.
+    open: Vec<(u64, i64)>,
+    has_snapshot: bool,
+    peak: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Header,
+    Snapshots,
+    AnotherProfile,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(builder: &'a mut Builder) -> Self {
+        Reader {
+            recorder: Recorder::new(builder),
+            part: Part::Header,
+            options: String::new(),
+            command: None,
+            fields: None,
+            promised_tree: None,
+            open: Vec::new(),
+            has_snapshot: false,
+            peak: None,
+        }
+    }
+
+    pub fn builder(&mut self) -> &mut Builder {
+        self.recorder.builder
+    }
+
+    pub fn is_in_snapshots(&self) -> bool {
+        self.part == Part::Snapshots
+    }
+
+    /// Takes any line but a row below a root.
+    pub fn line(&mut self, number: u64, line: &[u8]) -> Result<()> {
+        match self.part {
+            Part::Header => return self.header(number, line),
+            Part::Snapshots if !is_comment(line) => match node(line) {
+                Some((root, label)) => self.root(number, root, &decode(label)),
+                None => return self.field(number, line),
+            },
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Takes a row below a root, with its label if that could be read.
+    pub fn row(&mut self, line: u64, node: Node, label: Option<Label>) {
+        let Some(label) = label else { return self.skip(line, node.depth) };
+        self.close_to(node.depth);
+        if self.open.len() == node.depth {
+            if let Some((_, missing)) = self.open.last_mut() {
+                *missing -= 1;
+            }
+            self.open.push((line, node.children));
+        }
+        self.recorder.row(Row { depth: node.depth, bytes: node.bytes, label, line });
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.end_snapshot();
+        if !self.has_snapshot {
+            return Err(Error::new(
+                "it holds no whole snapshot; massif writes them when the program ends, so let it end or interrupt it",
+            ));
+        }
+        self.recorder.builder.fact("Command", &self.command.unwrap_or_default());
+        self.recorder.builder.fact("Massif arguments", &self.options);
+        self.recorder.finish(self.peak);
+        Ok(())
+    }
+
+    fn header(&mut self, number: u64, line: &[u8]) -> Result<()> {
+        let append = |known: &mut String, text: &str| {
+            if known.len() < MAX_HEADER_TEXT {
+                known.extend([" ", text.trim()]);
+            }
+        };
+        let text = decode(line);
+        let unit = text.strip_prefix("time_unit:").map(str::trim);
+        if let Some(unit) = unit {
+            let message = || format!("the time unit is `{unit}`; expected `i`, `ms` or `B`");
+            self.recorder.unit = time_unit(unit).ok_or_else(|| Error::at(number, message()))?;
+            self.part = Part::Snapshots;
+        } else if let Some(command) = &mut self.command {
+            append(command, &text);
+        } else if let Some(command) = text.strip_prefix("cmd:") {
+            self.command = Some(command.to_owned());
+        } else if let Some(options) = text.strip_prefix("desc:") {
+            append(&mut self.options, options);
+        } else if !is_comment(line) {
+            self.builder().warn(number, "skipped: expected `desc:`, `cmd:` or `time_unit:`");
+        }
+        Ok(())
+    }
+
+    fn field(&mut self, number: u64, line: &[u8]) -> Result<()> {
+        let text = decode(line);
+        let (key, value) = text.trim_end().split_once('=').unwrap_or_default();
+        if let Some(at) = FIELDS.iter().position(|&field| field == key) {
+            if self.fields.is_none_or(|(_, fields)| at == 0 || fields[at].is_some()) {
+                self.end_snapshot();
+            }
+            let parsed = decimal::whole(value.as_bytes());
+            if parsed.is_none() && !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
+                return Err(Error::overflow(number, &format!("`{key}`")));
+            }
+            self.fields.get_or_insert((number, [None; 5])).1[at] = parsed;
+        } else if key == "heap_tree" && matches!(value, "empty" | "detailed" | "peak") {
+            self.snapshot(number, value);
+        } else if text.starts_with("desc:") || text.starts_with("cmd:") {
+            self.builder()
+                .warn(number, "another profile starts here; it was skipped, so save it as its own file");
+            self.part = Part::AnotherProfile;
+        } else {
+            self.skip(number, indentation(line));
+        }
+        Ok(())
+    }
+
+    fn snapshot(&mut self, line: u64, kind: &str) {
+        let Some((first_line, [Some(number), Some(time), Some(heap), extra @ Some(_), stacks @ Some(_)])) =
+            self.fields
+        else {
+            self.fields.get_or_insert((line, [None; 5]));
+            return self.end_snapshot();
+        };
+        let number = number.unsigned_abs();
+        let is_new =
+            self.recorder.snapshot(Snapshot { number, time, heap, extra, stacks, samples: None }, first_line);
+        if is_new && kind == "peak" {
+            self.peak = Some(number);
+        }
+        (self.fields, self.promised_tree, self.has_snapshot) =
+            (None, (kind != "empty").then_some(line), true);
+    }
+
+    fn root(&mut self, line: u64, root: Node, label: &str) {
+        self.close_to(0);
+        self.promised_tree = None;
+        self.open.push((line, root.children));
+        self.recorder.root(root.bytes, label, line);
+    }
+
+    fn skip(&mut self, line: u64, depth: usize) {
+        self.recorder.lose_row(depth);
+        self.builder()
+            .warn(line, "skipped: expected `KEY=NUMBER`, or a row such as `n1: 512 0x4005E3: NAME`");
+    }
+
+    fn close_to(&mut self, depth: usize) {
+        for (line, missing) in self.open.drain(depth.min(self.open.len())..) {
+            if missing > 0 {
+                self.recorder
+                    .builder
+                    .warn(line, "the tree is cut off: some children of this row are missing");
+            } else if missing < 0 {
+                self.recorder.builder.warn(line, "the row has more children than it says");
+            }
+        }
+    }
+
+    fn end_snapshot(&mut self) {
+        self.close_to(0);
+        self.recorder.end_snapshot();
+        if let Some(line) = self.promised_tree.take() {
+            self.builder().warn(line, "the snapshot is marked as detailed, but has no tree");
+        }
+        if let Some((line, _)) = self.fields.take() {
+            self.builder().warn(line, "skipped: the snapshot is cut off or damaged");
+        }
+    }
+}

@@ -1,0 +1,120 @@
+use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
+use crate::model::{Direction, Profile, TimeUnit, Unit};
+
+const HEADER: &str = "desc: (none)\ncmd: ./demo\ntime_unit: i\n";
+
+/// A snapshot of 1000 bytes, whose root has `children` children.
+fn snapshot(number: usize, children: usize, rows: &str) -> String {
+    format!(
+        "#---\nsnapshot={number}\n#---\ntime={number}\nmem_heap_B=1000\nmem_heap_extra_B=8\nmem_stacks_B=0\n\
+         heap_tree=detailed\nn{children}: 1000 (heap allocation functions) malloc\n{rows}"
+    )
+}
+
+fn tree(profile: &Profile, position: usize) -> Vec<String> {
+    stacks_of(
+        profile,
+        "heap",
+        profile.timeline.as_ref().unwrap().snapshots[position].samples.clone().unwrap(),
+    )
+}
+
+#[test]
+fn a_recording_has_every_snapshot_and_its_trees_reversed() {
+    let profile = open(fixture("massif/sites.massif"));
+    let timeline = profile.timeline.as_ref().unwrap();
+    assert_eq!((timeline.unit, timeline.snapshots.len(), timeline.peak), (TimeUnit::Bytes, 30, Some(5)));
+    assert_eq!((timeline.snapshots[5].heap, timeline.snapshots[5].extra), (100_100, Some(44)));
+    assert_eq!(
+        tree(&profile, 5),
+        [
+            "(below threshold) 100",
+            "main;build_table 30000",
+            "main;read_body;load;take 50000",
+            "main;read_header;load;take 20000"
+        ]
+    );
+    assert_eq!(tree(&profile, 15), ["(below threshold) 100", "main;build_table 30000"]);
+    assert_eq!((profile.default_direction, warnings(&profile).as_str()), (Direction::BottomUp, ""));
+    let inlined =
+        profile.symbols.frames().map(|frame| profile.symbols.frame(frame)).filter(|site| site.inlined);
+    assert_eq!(
+        inlined.map(|site| (site.name, site.file, site.line)).collect::<Vec<_>>(),
+        [("take", "sites.c", 7)]
+    );
+}
+
+#[test]
+fn an_xtree_is_six_metrics_and_no_timeline() {
+    let profile = open(fixture("massif/sites.xtree.ms"));
+    let totals: Vec<_> = profile
+        .metric_ids()
+        .map(|id| (profile.metric(id).name.as_str(), profile.samples.values(id).iter().sum::<i64>()))
+        .collect();
+    assert_eq!(
+        totals,
+        [("curB", 200), ("curBk", 2), ("totB", 100_840), ("totBk", 15), ("totFdB", 100_640), ("totFdBk", 13)]
+    );
+    assert!(stacks(&profile, "totBk").contains(&"main;scratch 10".into()));
+    assert_eq!((profile.metrics[3].unit, profile.timeline.is_none()), (Unit::Count, true));
+}
+
+#[test]
+fn a_stack_may_end_at_a_row_that_has_children() {
+    let profile = open(HEADER.to_owned() + &snapshot(0, 1, " n1: 1000 0x1: f (a.c:1)\n  n0: 600 0x2: ???"));
+    assert_eq!(tree(&profile, 0), ["0x2;f 600", "f 400"]);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn a_command_may_span_lines_that_look_like_anything() {
+    let header = "desc: (none)\ncmd: sh -c a\n# b\n n0: 1 0x1: c\ntime_unit: ms\n";
+    let profile = open(header.to_owned() + &snapshot(0, 1, " n0: 1000 0x1: f (a.c:1)\n"));
+    assert_eq!(profile.facts[0].1, "sh -c a # b n0: 1 0x1: c");
+    assert_eq!(tree(&profile, 0), ["f 1000"]);
+}
+
+#[test]
+fn the_callers_of_a_damaged_row_are_not_given_to_its_sibling() {
+    let rows = " n0: 600 0x1: f (a.c:1)\n n1: 4?0 0x2: g (a.c:2)\n  n0: 400 0x3: main (a.c:3)\n";
+    let profile = open(HEADER.to_owned() + &snapshot(0, 2, rows));
+    assert_eq!(tree(&profile, 0), [" 400", "f 600"]);
+    assert!(warnings(&profile).starts_with("line 14: skipped"));
+}
+
+#[test]
+fn a_file_cut_inside_a_snapshot_warns() {
+    let first = HEADER.to_owned() + &snapshot(0, 1, " n0: 1000 0x1: f (a.c:1)\n");
+    let whole = first.clone() + &snapshot(1, 1, " n1: 1000 0x1: f (a.c:1)\n  n0: 1000 0x2: main (a.c:2)");
+    for end in first.len() + "#---\ns".len()..whole.len() {
+        let profile = open(&whole[..end]);
+        assert_ne!(warnings(&profile), "", "{}", &whole[..end]);
+        assert_eq!(tree(&profile, 0), ["f 1000"]);
+    }
+}
+
+#[test]
+fn a_second_profile_is_not_mixed_into_the_first() {
+    let file = HEADER.to_owned() + &snapshot(0, 1, " n0: 1000 0x1: f (a.c:1)\n");
+    let profile = open(file.repeat(2));
+    assert_eq!(stacks(&profile, "heap"), ["f 1000"]);
+    assert!(warnings(&profile).starts_with("line 14: another profile"));
+}
+
+#[test]
+fn what_cannot_be_shown_is_refused() {
+    assert!(refusal(HEADER).contains("no whole snapshot"));
+    assert!(refusal(HEADER.replace(": i", ": h")).contains("expected `i`, `ms` or `B`"));
+    assert!(refusal(HEADER.to_owned() + "snapshot=0\ntime=99999999999999999999\n").contains("overflows"));
+}
+
+#[test]
+fn threads_agree() {
+    let pair = |n: usize| {
+        let bytes = if n % 4001 == 4000 { "x" } else { "1" };
+        format!(" n1: {bytes} 0x{0:X}: f{0} (a.c:1)\n  n0: 1 0x{0:X}: g{1} (a.c:2)\n", n % 701, n % 13)
+    };
+    let snapshots =
+        (0..30).map(|n| snapshot(n, 1000, &(n * 1000..n * 1000 + 1000).map(pair).collect::<String>()));
+    assert_threads_agree(HEADER.to_owned() + &snapshots.collect::<String>());
+}

@@ -1,0 +1,195 @@
+//! The report that `ms_print` makes of a massif file: whole or an excerpt, with or without its line breaks.
+//!
+//! ```text
+//!   n        time(i)         total(B)   useful-heap(B) extra-heap(B)    stacks(B)
+//!   9        184,000            9,048            9,000            48            0
+//! 99.47% (9,000B) (heap allocation functions) malloc/new/new[], --alloc-fns, etc.
+//! ->55.26% (5,000B) 0x401136: load (demo.c:4)
+//! | ->55.26% (5,000B) 0x4011A2: main (demo.c:20)
+//! |
+//! ->44.21% (4,000B) in 3+ places, all below ms_print's threshold (01.00%)
+//! ```
+
+mod entries;
+mod header;
+mod recovery;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use self::entries::{Branch, Entry, Found};
+use self::header::Header;
+use crate::formats::shared::frame_cache::FrameCache;
+use crate::formats::valgrind::label::{self, Label};
+use crate::formats::valgrind::recorder::{Recorder, Row};
+use crate::input::Pasted;
+use crate::model::{Builder, Error, MAX_DEPTH, Result, TimeUnit};
+
+const STRAY: &str =
+    "skipped: expected a snapshot's six numbers, or a row such as `->12.34% (512B) 0x4005E3: NAME`";
+
+pub fn detect(report: &Pasted) -> bool {
+    let text = report.text();
+    entries::has_signature(text) || text.contains("Massif arguments:") && text.contains("ms_print arguments:")
+}
+
+pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+    let (header, body) = Header::split(report.text());
+    let second = header::next_report(body).and_then(|start| body.get(..start));
+    let (mut found, is_flat) = entries::find(second.unwrap_or(body), header.last_line());
+    trim_prose(&mut found);
+    if found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_) | Entry::Root(_))) {
+        return Err(Error::new(
+            "this part of an ms_print report holds no snapshot; include the table below the graph, or open the \
+             massif.out file",
+        ));
+    }
+    header.add_facts(builder);
+    if is_flat {
+        builder.warn(
+            None,
+            "the report has lost its line breaks; its trees were rebuilt from their guides and byte counts, and \
+             names may have lost their `<...>` parts",
+        );
+    }
+    let mut reader = Reader {
+        recorder: Recorder::new(builder),
+        labels: FrameCache::default(),
+        wants_lone_tree: found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_))),
+        frames_left: report.text().len().saturating_mul(4).saturating_add(2 * MAX_DEPTH),
+        trees: 0,
+        lost_trees: 0,
+    };
+    let unit =
+        found.iter().find_map(|(_, entry)| if let Entry::Heading(unit) = entry { Some(*unit) } else { None });
+    reader.recorder.unit = unit.unwrap_or(TimeUnit::Instructions);
+    reader.read(&found)?;
+    if reader.recorder.finish(header.peak) {
+        warn_of_excerpt(&header, unit, builder);
+    }
+    if let Some(first) = second {
+        let line = header.last_line() + first.matches('\n').count() as u64;
+        builder.warn(line, "another report starts here; it was skipped, so save it as its own file");
+    }
+    Ok(())
+}
+
+/// Drops the text above and below the report.
+fn trim_prose(found: &mut Vec<Found>) {
+    let is_entry = |(_, entry): &Found| *entry != Entry::Stray;
+    found.truncate(found.iter().rposition(is_entry).map_or(0, |last| last + 1));
+    found.drain(..found.iter().position(is_entry).unwrap_or(0));
+}
+
+fn warn_of_excerpt(header: &Header, unit: Option<TimeUnit>, builder: &mut Builder) {
+    let timeline = builder.timeline(unit.unwrap_or(TimeUnit::Instructions));
+    timeline.declared = header.snapshots;
+    let (held, missing) = (timeline.snapshots.len(), timeline.missing());
+    let absent_peak = header.peak.filter(|_| timeline.peak_position().is_none());
+    let peak = absent_peak.map(|peak| format!(", and not the peak (snapshot {peak})")).unwrap_or_default();
+    match header.snapshots {
+        Some(_) if missing == 0 => {}
+        Some(all) => builder
+            .warn(None, format!("it is an excerpt: it holds {held} of the run's {all} snapshots{peak}")),
+        None => builder.warn(
+            None,
+            "it is an excerpt without the list of snapshots, so some may be missing, even the peak",
+        ),
+    }
+    if unit.is_none() {
+        builder.warn(None, "the table has no heading, so its times were taken to be instructions");
+    }
+}
+
+struct Reader<'a> {
+    recorder: Recorder<'a>,
+    labels: FrameCache<Option<Label>>,
+    /// The excerpt has no table, and its first tree has not come yet.
+    wants_lone_tree: bool,
+    /// Without indentation to pay for depth, a short report could stand for a quadratic number of frames.
+    frames_left: usize,
+    trees: usize,
+    lost_trees: usize,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, found: &[Found]) -> Result<()> {
+        for group in found.chunk_by(|_, (_, next)| matches!(next, Entry::Row(_) | Entry::Stray)) {
+            let Some(((line, first), rest)) = group.split_first() else { continue };
+            match first {
+                Entry::Root(root) => {
+                    self.tree(root, *line, rest)?;
+                    continue;
+                }
+                Entry::Snapshot(snapshot) => _ = self.recorder.snapshot(snapshot.clone(), *line),
+                _ => {}
+            }
+            for (line, entry) in group {
+                match entry {
+                    Entry::Row(_) => {
+                        self.recorder.builder.warn(*line, "skipped: the root of this row's tree is missing")
+                    }
+                    Entry::Stray => self.recorder.builder.warn(*line, STRAY),
+                    _ => {}
+                }
+            }
+        }
+        if let Some((line, Entry::Row(last))) = found.last()
+            && (last.promises_more || label::length(&last.label).is_none())
+        {
+            self.recorder.builder.warn(*line, "the report is cut off in the middle of a tree");
+        }
+        if self.trees == 0 && self.lost_trees > 0 {
+            return Err(Error::new(
+                "the report has lost its line breaks, and its trees cannot be rebuilt because rows or guides are \
+                 missing too; paste it again inside a code block, or open the massif.out file",
+            ));
+        }
+        Ok(())
+    }
+
+    fn tree(&mut self, root: &Branch, line: u64, below: &[Found]) -> Result<()> {
+        let rows: Vec<&Branch> = below
+            .iter()
+            .filter_map(|(_, entry)| if let Entry::Row(row) = entry { Some(row) } else { None })
+            .collect();
+        let Some(depths) = tree::depths(root, &rows, line, self.recorder.builder) else {
+            self.lost_trees += 1;
+            self.recorder.builder.warn(line, "skipped: a tree whose guides and byte counts fit no shape");
+            return Ok(());
+        };
+        let too_deep = || Error::at(line, "its trees expand to more frames than the limit for its size");
+        self.frames_left =
+            self.frames_left.checked_sub(tree::frame_count(&rows, &depths)).ok_or_else(too_deep)?;
+        self.trees += 1;
+        if std::mem::take(&mut self.wants_lone_tree) {
+            self.recorder
+                .builder
+                .warn(line, "it is an excerpt: one tree, of a snapshot that it does not name");
+            self.recorder.lone_root(root.bytes, line);
+        } else {
+            self.recorder.root(root.bytes, &root.label, line);
+        }
+        let mut depths = depths.into_iter();
+        for &(line, ref entry) in below {
+            match entry {
+                Entry::Row(row) => self.row(row, depths.next().unwrap_or(0), line),
+                _ => self.recorder.builder.warn(line, STRAY),
+            }
+        }
+        Ok(())
+    }
+
+    fn row(&mut self, row: &Branch, depth: usize, line: u64) {
+        match self
+            .labels
+            .get_or_add(row.label.as_bytes(), |_| Label::parse(self.recorder.builder, &row.label))
+        {
+            Some(label) => self.recorder.row(Row { depth, bytes: row.bytes, label, line }),
+            None => {
+                self.recorder.lose_row(depth);
+                self.recorder.builder.warn(line, STRAY);
+            }
+        }
+    }
+}

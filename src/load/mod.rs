@@ -1,0 +1,76 @@
+//! The one way from files and pipes to profiles, for the reports and the explorer alike.
+
+mod merge;
+
+use std::sync::Arc;
+use std::thread;
+
+use crate::formats::{self, Options};
+use crate::input::Input;
+use crate::model::{Error, Origin, Profile, guarded};
+use crate::work::Progress;
+
+/// Where one profile comes from, and how to read it.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    /// Several are added together.
+    pub origins: Vec<Origin>,
+    pub options: Options,
+}
+
+/// A profile, and the baseline that it is to be compared with.
+pub struct Loaded {
+    pub profile: Arc<Profile>,
+    pub base: Option<Arc<Profile>>,
+}
+
+/// An error, with the name of the file that has it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{file}: {cause}")]
+pub struct LoadError {
+    pub file: String,
+    pub cause: Error,
+}
+
+impl Source {
+    /// The name to use in messages, such as `cpu.txt`, or `cpu.txt +2` for three files that are merged.
+    pub fn name(&self) -> String {
+        match &self.origins[..] {
+            [] => String::new(),
+            [only] => only.name(),
+            [first, others @ ..] => format!("{} +{}", first.name(), others.len()),
+        }
+    }
+
+    /// Another file that is read with the same options.
+    pub fn sibling(&self, origin: &Origin) -> Source {
+        Source { origins: vec![origin.clone()], options: self.options.clone() }
+    }
+
+    fn read(&self, progress: &Arc<Progress>) -> Result<Arc<Profile>, LoadError> {
+        match &self.origins[..] {
+            [only] => read_one(only, &self.options, progress).map(Arc::new),
+            _ => merge::read_all(self, progress).map(Arc::new),
+        }
+    }
+}
+
+/// Reads a profile and, on another thread, its baseline.
+pub fn load(source: &Source, base: Option<&Source>, progress: &Arc<Progress>) -> Result<Loaded, LoadError> {
+    thread::scope(|scope| {
+        let base = base.map(|base| scope.spawn(|| base.read(progress)));
+        let profile = source.read(progress);
+        Ok(Loaded { base: base.map(join).transpose()?, profile: profile? })
+    })
+}
+
+/// A parser that panics costs this profile, not the program.
+fn read_one(origin: &Origin, options: &Options, progress: &Arc<Progress>) -> Result<Profile, LoadError> {
+    let read =
+        || formats::read(Input::open(origin, Arc::clone(progress)).map_err(formats::with_formats)?, options);
+    guarded(read).flatten().map_err(|cause| LoadError { file: origin.name(), cause })
+}
+
+fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
