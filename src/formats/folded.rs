@@ -1,4 +1,9 @@
-//! Folded stacks: `outer;inner;leaf 12`, as FlameGraph's collapsers, py-spy and async-profiler write them.
+//! Folded stacks, as FlameGraph's collapsers, py-spy and async-profiler write them: a stack and its count on each line.
+//!
+//! ```text
+//! main;parse;read 12
+//! main (app.py:3);fib (app/calc.py:12) 7
+//! ```
 
 use memchr::{memchr_iter, memrchr2};
 
@@ -12,14 +17,14 @@ use crate::text::escape::decode;
 use crate::text::shorten::common_prefix;
 
 /// Fractional counts keep this many decimals until they have been summed.
-const PLACES: u32 = 6;
-const PARTS: i64 = 10i64.pow(PLACES);
+const DECIMALS: u32 = 6;
+const PARTS: i64 = 10i64.pow(DECIMALS);
 /// Fewer lines than this that end in two numbers may just be names that end in one.
 const MIN_DIFFERENTIAL_LINES: usize = 2;
 
 /// The format has no signature: most lines must end in a count, and something must set them apart from prose.
 pub fn detect(head: &[u8]) -> bool {
-    // The last line may be cut, even before the first count. Then only its separators can speak for it.
+    // The head may end inside its last line. If that is the only line, it has no count yet and is judged by its `;`.
     let (whole, cut) = head.split_at(after_last_line(head).unwrap_or(0));
     let is_long_stack =
         cut.len() > 100_000 && !cut.contains(&0) && cut.contains(&b';') && !cut.ends_with(b";");
@@ -107,21 +112,21 @@ fn count(word: &[u8]) -> Option<Count> {
     if !word.first()?.is_ascii_digit() {
         return None;
     }
-    let fraction = || decimal::scaled(word, PLACES).map(Count::Fraction);
+    let fraction = || decimal::scaled(word, DECIMALS).map(Count::Fraction);
     let too_large = || word.iter().all(u8::is_ascii_digit).then_some(Count::TooLarge);
     decimal::whole(word).map(Count::Whole).or_else(fraction).or_else(too_large)
 }
 
 /// Reads the `(file:line)` that py-spy adds to a name.
-fn site(label: &str) -> FrameInfo<'_> {
-    let place = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
-    let placed = place.and_then(|(name, place)| {
-        let numbered = place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
-        let (file, line) = numbered.or_else(|| place.ends_with(".py").then_some((place, 0)))?;
+fn frame_info(label: &str) -> FrameInfo<'_> {
+    let location = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+    let located = location.and_then(|(name, location)| {
+        let numbered = location.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        let (file, line) = numbered.or_else(|| location.ends_with(".py").then_some((location, 0)))?;
         Some(FrameInfo { file, line, ..FrameInfo::named(name) })
     });
     let is_unknown = label == "[unknown]" || decimal::address(label).is_some();
-    placed.unwrap_or(FrameInfo::of_kind(label, if is_unknown { Kind::Unknown } else { Kind::Real }))
+    located.unwrap_or(FrameInfo::of_kind(label, if is_unknown { Kind::Unknown } else { Kind::Real }))
 }
 
 struct Reader<'a> {
@@ -158,8 +163,8 @@ struct Line {
     number: u64,
     /// How many outer frames it has in common with the line before.
     shared: usize,
-    /// How many frames follow those.
-    fresh: usize,
+    /// How many frames follow the shared ones.
+    added: usize,
     /// It may be a sentence that happens to end in a number, or a stack that was quoted.
     is_doubtful: bool,
     /// `None` if the line is no stack.
@@ -179,23 +184,25 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
     type Target<'a> = Reader<'a>;
 
     fn scan(&mut self, chunk: &Chunk) {
-        let (mut previous, mut labels): (&[u8], _) = (&[], Vec::new());
+        let mut previous: &[u8] = &[];
+        let mut labels = Vec::new();
         for (number, line) in chunk.lines().filter(|(_, line)| !is_comment(line)) {
             let parts = split(line).and_then(|(stack, count)| match DIFFERENTIAL {
                 true => split(stack).map(|(stack, before)| (stack, (count, Some(before)))),
                 false => Some((stack, (count, None))),
             });
             let Some((stack, counts)) = parts else {
-                self.lines.push(Line { number, shared: 0, fresh: 0, is_doubtful: false, counts: None });
+                self.lines.push(Line { number, shared: 0, added: 0, is_doubtful: false, counts: None });
                 continue;
             };
             // Comparing with the line before is much cheaper than hashing, and sorted files repeat most of it.
             let common = common_prefix(previous, stack);
             self.separators.truncate(self.separators.partition_point(|&at| at < common));
-            let (shared, known) = (self.separators.len(), labels.len());
+            let shared = self.separators.len();
+            let known = labels.len();
             let resume = self.separators.last().map_or(0, |at| at + 1);
             let mut start = resume;
-            // This many are enough to have the stack refused for its depth.
+            // Stop at the limit: this many frames already make the builder reject the stack.
             for end in memchr_iter(b';', &stack[resume..]).take(MAX_DEPTH).map(|at| resume + at) {
                 labels.push(&stack[start..end]);
                 self.separators.push(end);
@@ -205,13 +212,8 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 labels.push(&stack[start..]);
             }
             let is_doubtful = stack.starts_with(b"> ") || self.separators.is_empty() && is_sentence(stack);
-            self.lines.push(Line {
-                number,
-                shared,
-                is_doubtful,
-                fresh: labels.len() - known,
-                counts: Some(counts),
-            });
+            let added = labels.len() - known;
+            self.lines.push(Line { number, shared, added, is_doubtful, counts: Some(counts) });
             previous = stack;
         }
         self.cache.find(chunk.bytes(), &labels, &mut self.frames);
@@ -235,10 +237,9 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             }
             reader.path.truncate(line.shared);
             let mut stack = reader.path.last().copied().unwrap_or(StackId::ROOT);
-            for found in frames.by_ref().take(line.fresh) {
-                let frame = reader
-                    .cache
-                    .resolve(chunk.bytes(), found, |raw| reader.builder.frame(site(&decode(raw))));
+            for found in frames.by_ref().take(line.added) {
+                let intern = |label: &[u8]| reader.builder.frame(frame_info(&decode(label)));
+                let frame = reader.cache.resolve(chunk.bytes(), found, intern);
                 stack = reader.builder.push(stack, frame);
                 reader.path.push(stack);
             }
@@ -256,6 +257,7 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::formats::shared::printed::testing::assert_warns;
     use crate::formats::testing::{assert_threads_agree, open, refusal, stacks, warnings};
 
     #[test]
@@ -286,19 +288,14 @@ mod tests {
 
     #[test]
     fn a_sentence_that_ends_in_a_number_is_pointed_out() {
-        assert!(
-            warnings(&open("Hi, this is build 4021\na;b 1\na;c 2\n"))
-                .starts_with("line 1: counted as a stack")
-        );
+        assert_warns(&open("Hi, this is build 4021\na;b 1\na;c 2\n"), "line 1: counted as a stack");
     }
 
     #[test]
-    fn py_spy_places_are_not_part_of_the_name() {
-        assert_eq!(
-            site("fib (app/calc.py:12)"),
-            FrameInfo { file: "app/calc.py", line: 12, ..FrameInfo::named("fib") }
-        );
-        assert_eq!(site("call (int)"), FrameInfo::named("call (int)"));
+    fn py_spy_locations_are_not_part_of_the_name() {
+        let located = FrameInfo { file: "app/calc.py", line: 12, ..FrameInfo::named("fib") };
+        assert_eq!(frame_info("fib (app/calc.py:12)"), located);
+        assert_eq!(frame_info("call (int)"), FrameInfo::named("call (int)"));
     }
 
     #[test]
@@ -317,13 +314,8 @@ mod tests {
     #[test]
     fn threads_agree() {
         let line = |n: usize| {
-            format!(
-                "main;f{};g{};h{} {}\n",
-                n / 999,
-                n % 7,
-                n % 501,
-                if n % 9001 == 9000 { "x" } else { "3" }
-            )
+            let count = if n % 9001 == 9000 { "x" } else { "3" };
+            format!("main;f{};g{};h{} {count}\n", n / 999, n % 7, n % 501)
         };
         assert_threads_agree((0..80_000).map(line).collect::<String>());
     }

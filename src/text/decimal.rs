@@ -10,7 +10,8 @@ pub fn whole(digits: &[u8]) -> Option<i64> {
 pub fn leading(text: &[u8]) -> Option<(i64, &[u8])> {
     let (mut value, mut rest) = (0i64, text);
     while let [digit @ b'0'..=b'9', after @ ..] = rest {
-        (value, rest) = (value.checked_mul(10)?.checked_add(i64::from(digit - b'0'))?, after);
+        value = value.checked_mul(10)?.checked_add(i64::from(digit - b'0'))?;
+        rest = after;
     }
     (rest.len() < text.len()).then_some((value, rest))
 }
@@ -20,8 +21,8 @@ pub fn address(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
 }
 
-/// `[-]digits[.digits]` times ten to the power `places`, rounded: `scaled(b"1.5", 3)` is 1500.
-pub fn scaled(text: &[u8], places: u32) -> Option<i64> {
+/// `[-]digits[.digits]` times ten to the power `decimals`, rounded: `scaled(b"1.5", 3)` is 1500.
+pub fn scaled(text: &[u8], decimals: u32) -> Option<i64> {
     let (sign, text) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));
     let (integer, fraction) = match memchr::memchr(b'.', text) {
         Some(point) => (&text[..point], &text[point + 1..]),
@@ -31,11 +32,11 @@ pub fn scaled(text: &[u8], places: u32) -> Option<i64> {
         return None;
     }
     let mut value = if integer.is_empty() && !fraction.is_empty() { 0 } else { whole(integer)? };
-    let digit = |place: u32| fraction.get(place as usize).map_or(0, |byte| i64::from(byte - b'0'));
-    for place in 0..places {
-        value = value.checked_mul(10)?.checked_add(digit(place))?;
+    let digit = |position: u32| fraction.get(position as usize).map_or(0, |byte| i64::from(byte - b'0'));
+    for position in 0..decimals {
+        value = value.checked_mul(10)?.checked_add(digit(position))?;
     }
-    Some(sign * value.checked_add(i64::from(digit(places) >= 5))?)
+    Some(sign * value.checked_add(i64::from(digit(decimals) >= 5))?)
 }
 
 /// `value * numerator / denominator`, rounded to the nearest integer; 0 if the denominator is 0.

@@ -18,7 +18,8 @@ pub fn short_name(name: &str) -> String {
         short.push_str(owner);
         rest = after;
     }
-    let (mut is_signature, mut unclosed) = (false, 0);
+    let mut is_signature = false;
+    let mut unclosed = 0;
     // Each bracket that never closes costs a search to the end, so only a few are passed over.
     let mut group_or_bracket = |rest: &str| {
         group_length(rest).unwrap_or_else(|| {
@@ -63,14 +64,12 @@ pub fn fit_name(name: &str, cells: usize, is_whole: bool) -> Cow<'_, str> {
     if is_whole {
         return cut_end(name, cells);
     }
+    let last = last_part(name);
     match cut_start(name, cells) {
-        Cow::Owned(_) if head(last_part(name), cells).len() == last_part(name).len() => {
-            let end = cut_start(name, cells).into_owned();
-            let scope = end.find([':', '.']).filter(|&at| end.len() - at > last_part(name).len());
-            Cow::Owned(scope.map_or_else(
-                || last_part(name).to_owned(),
-                |at| format!("…{}", end[at..].trim_start_matches([':', '.'])),
-            ))
+        Cow::Owned(end) if head(last, cells).len() == last.len() => {
+            let scope = end.find([':', '.']).filter(|&at| end.len() - at > last.len());
+            let from_scope = |at| format!("…{}", end[at..].trim_start_matches([':', '.']));
+            Cow::Owned(scope.map_or_else(|| last.to_owned(), from_scope))
         }
         fitted => fitted,
     }
@@ -91,7 +90,7 @@ pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(a, b)| a == b).count()
 }
 
-/// A little of `name`, from the word in which it first differs from `other`.
+/// A short excerpt of `name`, from the word in which it first differs from `other`.
 pub fn difference<'a>(name: &'a str, other: &str) -> Cow<'a, str> {
     let same = name.floor_char_boundary(common_prefix(name.as_bytes(), other.as_bytes()));
     let word = name[..same].rfind(['(', '<', ',', ' ']).map_or(0, |separator| separator + 1);
@@ -151,16 +150,10 @@ fn without_return_type(signature: &str) -> &str {
 /// `java.util.HashMap.get` is `HashMap.get`: a package ends at the first capital that has a member after it.
 fn without_package(name: &str) -> &str {
     let class = name.find(|c: char| !(c.is_ascii_lowercase() || c.is_ascii_digit() || "._/".contains(c)));
-    match class.map(|at| name.split_at(at)) {
-        Some((package, rest))
-            if package.ends_with(['.', '/'])
-                && rest.starts_with(char::is_uppercase)
-                && rest.contains('.') =>
-        {
-            rest
-        }
-        _ => name,
-    }
+    let (package, rest) = name.split_at(class.unwrap_or(0));
+    let is_class =
+        package.ends_with(['.', '/']) && rest.starts_with(char::is_uppercase) && rest.contains('.');
+    if is_class { rest } else { name }
 }
 
 #[cfg(test)]
@@ -201,14 +194,8 @@ mod tests {
 
     #[test]
     fn labels_stay_whole() {
-        for name in [
-            "(below threshold)",
-            "<module>",
-            "main.(*Index).Add",
-            "run job 7",
-            "[Loop at line 4 in f]",
-            "runtime.GC",
-        ] {
+        let labels = ["(below threshold)", "<module>", "run job 7", "[Loop at line 4 in f]"];
+        for name in labels.into_iter().chain(["main.(*Index).Add", "runtime.GC"]) {
             assert_eq!(short_name(name), name);
         }
     }

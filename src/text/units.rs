@@ -133,9 +133,7 @@ mod tests {
 
     #[test]
     fn percentages_do_not_round_to_all_or_nothing() {
-        assert_eq!(
-            [percent(1, 100_000), percent(99_999, 100_000), percent(7, 7)],
-            ["<0.1%", "99.9%", "100%"]
-        );
+        let shares = [percent(1, 100_000), percent(99_999, 100_000), percent(7, 7)];
+        assert_eq!(shares, ["<0.1%", "99.9%", "100%"]);
     }
 }

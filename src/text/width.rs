@@ -26,13 +26,11 @@ pub fn cut_end(text: &str, cells: usize) -> Cow<'_, str> {
 
 /// Fits `text` in `cells`, with an ellipsis in place of its start.
 pub fn cut_start(text: &str, cells: usize) -> Cow<'_, str> {
+    let tail = || &text[text.len() - fitting_bytes(text.graphemes(true).rev(), cells - 1)..];
     match cells {
         _ if head(text, cells).len() == text.len() => Cow::Borrowed(text),
         0 => Cow::Borrowed(""),
-        _ => Cow::Owned(format!(
-            "…{}",
-            &text[text.len() - fitting_bytes(text.graphemes(true).rev(), cells - 1)..]
-        )),
+        _ => Cow::Owned(format!("…{}", tail())),
     }
 }
 

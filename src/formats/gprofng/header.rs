@@ -40,7 +40,7 @@ pub fn opens_column(word: &str) -> bool {
     matches!(word, "Excl." | "Incl." | "Attr." | "Name")
 }
 
-/// A number in each row that is worth keeping.
+/// A column of numbers that becomes a metric or a ratio.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cell {
     pub scope: Scope,
@@ -88,15 +88,15 @@ struct Column<'a> {
 impl Header {
     /// Reads the header of a section, and returns it with the offset in the body of the first row.
     pub fn read(section: &Section) -> Result<(Header, usize)> {
-        let problem = |message| Error::at(section.line, message);
+        let error = |message| Error::at(section.line, message);
         let (title, head, rows) = parts(section).ok_or_else(|| {
-            problem("expected a header with `Name`, and then a row of numbers; the report may be cut off")
+            error("expected a header with `Name`, and then a row of numbers; the report may be cut off")
         })?;
         let sort_metric = without_scope(title);
         let columns = match head.contains("  ") && head.contains('\n') {
             true => aligned_columns(head, experiments(title)),
             false => jumbled_columns(head, &sort_metric).ok_or_else(|| {
-                problem(
+                error(
                     "the report lost its line breaks or its spacing, so its metrics cannot be told apart; \
                      open the original, or print one metric with -metrics",
                 )
@@ -106,7 +106,7 @@ impl Header {
         let mut totals = rows.split_ascii_whitespace().filter(is_total);
         let mut header = Header { sort_metric: sort_metric.clone(), ..Header::default() };
         for column in columns {
-            header.add(column, &mut totals).map_err(problem)?;
+            header.add(column, &mut totals).map_err(error)?;
         }
         Ok((header, title.len() + head.len()))
     }
@@ -141,8 +141,7 @@ impl Header {
         Ok(())
     }
 
-    /// Appends the values of a row to `values`, one for each cell that is kept, and returns what stands in the place
-    /// of its name, with its indentation.
+    /// Appends to `values` one value for each kept cell of a row, and returns the row's name with its indentation.
     pub fn split<'a>(&self, mut row: &'a str, values: &mut Vec<i64>) -> Option<&'a str> {
         let (before, after) = self.cells.split_at_checked(self.before_name)?;
         let mut push = |cell: &Option<Cell>, number: &str| {
@@ -227,8 +226,8 @@ fn aligned_columns<'a>(head: &'a str, experiments: &'a str) -> Vec<Column<'a>> {
     columns
 }
 
-/// The columns of a header whose words no longer stand below each other. That takes one column, or several that all
-/// show the title's metric in the same way.
+/// The columns of a header that lost its alignment. They can be told apart only if there is one metric column, or if
+/// all show the title's metric in the same units.
 fn jumbled_columns<'a>(head: &'a str, metric: &'a str) -> Option<Vec<Column<'a>>> {
     let all = || head.split_ascii_whitespace();
     let count = |wanted: &str| all().filter(|word| *word == wanted).count();

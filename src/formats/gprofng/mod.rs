@@ -1,4 +1,4 @@
-//! The titles, headers and names of gprofng's call trees and function lists.
+//! The reports of gprofng and Oracle Developer Studio: call trees and function lists.
 
 pub mod calltree;
 pub mod function_list;

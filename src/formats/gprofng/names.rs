@@ -9,19 +9,17 @@ pub fn is_total(name: &str) -> bool {
 }
 
 /// Reads `name`, `name [<module>]` and `<static>@0x271c1 (<module>)`.
-pub fn site(label: &str) -> FrameInfo<'_> {
+pub fn frame_info(label: &str) -> FrameInfo<'_> {
     let label = label.trim_ascii();
     let suffixed = label.strip_suffix(">]").and_then(|rest| rest.rsplit_once(" [<"));
     let (name, module) = suffixed.unwrap_or((label, ""));
     let remark =
         name.strip_suffix(" no functions found").and_then(|rest| rest.trim_ascii_end().strip_suffix(" --"));
     let name = remark.unwrap_or(name);
-    if let Some(place) = name.strip_prefix("<static>@") {
-        let inner = place.strip_suffix(">)").and_then(|rest| rest.split_once(" (<"));
-        return FrameInfo {
-            module: inner.map_or(module, |(_, module)| module),
-            ..FrameInfo::of_kind(name, Kind::Unknown)
-        };
+    if let Some(location) = name.strip_prefix("<static>@") {
+        let inner = location.strip_suffix(">)").and_then(|rest| rest.split_once(" (<"));
+        let module = inner.map_or(module, |(_, module)| module);
+        return FrameInfo { module, ..FrameInfo::of_kind(name, Kind::Unknown) };
     }
     match name {
         "" => FrameInfo::of_kind(NAME_LOST, Kind::Unknown),
@@ -36,13 +34,10 @@ mod tests {
 
     #[test]
     fn modules_and_remarks_are_not_part_of_the_name() {
-        assert_eq!(
-            site(" f(int [3]) [<a b.so>]"),
-            FrameInfo { module: "a b.so", ..FrameInfo::named("f(int [3])") }
-        );
-        assert_eq!(
-            site("<static>@0x19 (<perl>) --  no functions found"),
-            FrameInfo { module: "perl", ..FrameInfo::of_kind("<static>@0x19 (<perl>)", Kind::Unknown) }
-        );
+        let named = FrameInfo { module: "a b.so", ..FrameInfo::named("f(int [3])") };
+        assert_eq!(frame_info(" f(int [3]) [<a b.so>]"), named);
+        let unknown =
+            FrameInfo { module: "perl", ..FrameInfo::of_kind("<static>@0x19 (<perl>)", Kind::Unknown) };
+        assert_eq!(frame_info("<static>@0x19 (<perl>) --  no functions found"), unknown);
     }
 }

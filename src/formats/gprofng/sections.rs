@@ -19,8 +19,8 @@ pub enum Title {
     Functions,
     /// Callers and callees, lines, threads and the like.
     Other,
-    /// No report, but the answer to a command between two.
-    Chatter,
+    /// Not a report: a status line between two, such as `Current metrics: ...`.
+    Status,
 }
 
 /// One report.
@@ -35,7 +35,12 @@ pub struct Section<'a> {
     pub body: &'a str,
 }
 
-impl Section<'_> {
+impl<'a> Section<'a> {
+    /// The body from `offset` on, and the number of the line on which that starts.
+    pub fn body_from(&self, offset: usize) -> (u64, &'a str) {
+        let (above, text) = self.body.split_at_checked(offset).unwrap_or_default();
+        (self.line + line_feeds(above.as_bytes()), text)
+    }
     pub fn is_tree(&self) -> bool {
         matches!(self.title, Title::Tree | Title::ExportedTree) && self.body.contains("+-")
     }
@@ -54,7 +59,9 @@ impl Section<'_> {
 pub fn sections(text: &str) -> Vec<Section<'_>> {
     let found = memmem::find_iter(text.as_bytes(), "etric").filter_map(|at| title(text, at));
     let mut titles = found.peekable();
-    let (mut sections, mut line, mut counted) = (Vec::new(), 1, 0);
+    let mut sections = Vec::new();
+    let mut line = 1;
+    let mut counted = 0;
     while let Some((title, start, body)) = titles.next() {
         let end = titles.peek().map_or(text.len(), |&(_, next, _)| next);
         line += line_feeds(&text.as_bytes()[counted..body]);
@@ -62,20 +69,20 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
         let [heading, body] = [start..body, body..end].map(|part| text.get(part).unwrap_or_default());
         sections.push(Section { title, heading, line, body });
     }
-    if sections.iter().all(|section| section.title == Title::Chatter) {
+    if sections.iter().all(|section| section.title == Title::Status) {
         sections.extend(untitled(text));
     }
     sections
 }
 
-/// The title whose word "metric" goes on at `at`: its kind, where it starts, and where it ends.
+/// The title that has the `etric` of "Metric" or "metric" at `at`: its kind, its start and its end.
 fn title(text: &str, at: usize) -> Option<(Title, usize, usize)> {
     const TITLES: [(&str, Title); 5] = [
         ("Functions Call Tree. M", Title::Tree),
         ("Functions sorted by m", Title::Functions),
         (" sorted by m", Title::Other),
-        ("Current Sort M", Title::Chatter),
-        ("Current m", Title::Chatter),
+        ("Current Sort M", Title::Status),
+        ("Current m", Title::Status),
     ];
     let (before, after) = text.split_at_checked(at)?;
     let end = at + ["etric:", "etrics:"].iter().find(|ending| after.starts_with(**ending))?.len();
@@ -98,12 +105,8 @@ fn untitled(text: &str) -> Option<Section<'_>> {
     let header = above.lines().rev().take(super::header::MAX_LINES + 1).find(is_header)?;
     let start = header.as_ptr().addr() - text.as_ptr().addr();
     let title = if above.ends_with("+-") { Title::Tree } else { Title::Functions };
-    Some(Section {
-        title,
-        heading: "",
-        line: 1 + line_feeds(&text.as_bytes()[..start]),
-        body: text.get(start..)?,
-    })
+    let line = 1 + line_feeds(&text.as_bytes()[..start]);
+    Some(Section { title, heading: "", line, body: text.get(start..)? })
 }
 
 fn line_feeds(text: &[u8]) -> u64 {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::model::StackId;
 
-/// A stack that allocates, by its place in [`Heap::accounts`].
+/// A stack that allocates, by its index in [`Heap::accounts`].
 #[derive(Clone, Copy, Debug)]
 pub struct AccountId(usize);
 
@@ -16,21 +16,21 @@ pub struct Account {
     pub allocated: i64,
     pub temporary: i64,
     pub live: i64,
-    /// Its live bytes at the mark with this number, saved by its first change after that mark.
+    /// A mark's number and this stack's live bytes at that mark, saved when they first change after it.
     saved: (u64, i64),
 }
 
-/// The heap now, and at one earlier moment: the mark, which follows the highest level since it was last taken.
+/// The heap now, and at the *mark*: the moment at which it was largest since the last [`Heap::take_mark`].
 ///
 /// A growing heap sets a new high with each allocation, so moving the mark copies nothing. It only changes the
 /// mark's number, and each account saves its own bytes when it next changes.
 #[derive(Debug, Default)]
 pub struct Heap {
-    accounts: Vec<Account>,
+    pub accounts: Vec<Account>,
     ids: HashMap<StackId, AccountId>,
     live: i64,
     mark: u64,
-    /// The level at the mark, unless it has been taken.
+    /// The heap's size at the mark; `None` if no mark has been set since the last was taken.
     high: Option<i64>,
 }
 
@@ -40,10 +40,6 @@ impl Heap {
             self.accounts.push(Account { stack, ..Account::default() });
             AccountId(self.accounts.len() - 1)
         })
-    }
-
-    pub fn accounts(&self) -> &[Account] {
-        &self.accounts
     }
 
     /// Returns `None` if a sum overflows.
@@ -71,7 +67,8 @@ impl Heap {
     pub fn observe(&mut self) -> bool {
         let is_higher = self.high < Some(self.live);
         if is_higher {
-            (self.high, self.mark) = (Some(self.live), self.mark + 1);
+            self.high = Some(self.live);
+            self.mark += 1;
         }
         is_higher
     }

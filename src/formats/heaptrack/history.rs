@@ -35,7 +35,7 @@ pub struct History {
 }
 
 impl History {
-    /// Looks at the heap after it has changed.
+    /// Call after each allocation or free, to keep track of the highest moment of the current span.
     #[inline]
     pub fn observe(&mut self, heap: &mut Heap) {
         if heap.observe() {
@@ -43,7 +43,7 @@ impl History {
         }
     }
 
-    /// Reads the clock, which is never taken to run backwards.
+    /// Takes a clock record. A time earlier than the last one counts as the last.
     pub fn tick(&mut self, heap: &mut Heap, time: i64) {
         self.now = self.now.max(time);
         self.observe(heap);
@@ -67,7 +67,8 @@ impl History {
 
     fn take_point(&mut self, heap: &mut Heap) -> Point {
         self.observe(heap);
-        let ((heap, tree), start) = (heap.take_mark(), std::mem::replace(&mut self.start, self.now));
+        let (heap, tree) = heap.take_mark();
+        let start = std::mem::replace(&mut self.start, self.now);
         Point { start, time: self.mark_time.take().unwrap_or(self.now), heap, tree: Some(tree) }
     }
 
@@ -79,10 +80,8 @@ impl History {
             self.scale += 1;
             self.merge_spans();
         }
-        let allowed = SPARE_STACKS + FULL_TREES * heap.accounts().len();
-        while self.points.iter().filter_map(|point| point.tree.as_ref()).map(Vec::len).sum::<usize>()
-            > allowed
-        {
+        let allowed = SPARE_STACKS + FULL_TREES * heap.accounts.len();
+        while self.points.iter().flat_map(|point| &point.tree).map(Vec::len).sum::<usize>() > allowed {
             self.drop_a_tree();
         }
     }

@@ -46,9 +46,10 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
     }
     let (command_lines, command) = command(input.head()).unwrap_or_default();
     builder.fact("Command", &command);
-    let mut reader = Reader::new(builder, command_lines);
-    input.scan::<Lines>(&mut reader)?;
-    reader.finish()
+    let mut target = (Reader::new(command_lines), builder);
+    input.scan::<Lines>(&mut target)?;
+    let (reader, builder) = target;
+    reader.finish(builder)
 }
 
 /// The lines and the text of the `X` record. Arguments are written as they are, so it goes on up to the `I` record.
@@ -84,7 +85,7 @@ enum Line {
     Free(u64),
     /// Any other record, by its start and end in the chunk.
     Other(usize, usize),
-    /// A last line with no end, whose last number may have lost digits.
+    /// A last line with no line feed, whose last number may have lost digits.
     Cut,
 }
 
@@ -93,10 +94,11 @@ enum Line {
 struct Lines(Vec<Line>);
 
 impl Scanner for Lines {
-    type Target<'a> = Reader<'a>;
+    type Target<'a> = (Reader, &'a mut Builder);
 
     fn scan(&mut self, chunk: &Chunk) {
-        let (text, mut start) = (chunk.bytes(), 0);
+        let text = chunk.bytes();
+        let mut start = 0;
         self.0.extend(lines(text).map(|line| {
             let end = start + line.len();
             let other = Line::Other(std::mem::replace(&mut start, end + 1), end);
@@ -109,21 +111,18 @@ impl Scanner for Lines {
         }));
     }
 
-    fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
+    fn merge(&mut self, chunk: &Chunk, (reader, builder): &mut Self::Target<'_>) -> Result<()> {
         reader.count_bytes(chunk.bytes().len());
         let first = chunk.lines().next().map_or(1, |(number, _)| number);
-        (first..).zip(self.0.drain(..)).try_for_each(|(number, line)| match line {
-            _ if reader.is_command(number) => Ok(()),
-            Line::Allocate(pair) => reader.allocate(number, pair),
-            Line::Free(pair) => {
-                reader.free(number, pair);
-                Ok(())
+        for (number, line) in (first..).zip(self.0.drain(..)) {
+            match line {
+                _ if reader.command_lines.contains(&number) => {}
+                Line::Allocate(pair) => reader.allocate(number, pair, builder)?,
+                Line::Free(pair) => reader.free(number, pair, builder),
+                Line::Other(start, end) => reader.record(number, &chunk.bytes()[start..end], builder)?,
+                Line::Cut => reader.cut_line = Some(number),
             }
-            Line::Other(start, end) => reader.record(number, &chunk.bytes()[start..end]),
-            Line::Cut => {
-                reader.cut(number);
-                Ok(())
-            }
-        })
+        }
+        Ok(())
     }
 }

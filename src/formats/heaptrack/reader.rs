@@ -23,10 +23,11 @@ struct Pair {
     live_blocks: u64,
 }
 
-pub struct Reader<'a> {
-    builder: &'a mut Builder,
+#[derive(Default)]
+pub struct Reader {
     format: Option<u64>,
-    command_lines: Range<u64>,
+    /// The lines of the `X` record, which may look like other records.
+    pub command_lines: Range<u64>,
     tables: Tables,
     /// Numbered from 0. `None` stands for a damaged one.
     pairs: Vec<Option<Pair>>,
@@ -39,48 +40,24 @@ pub struct Reader<'a> {
     bytes_read: usize,
     /// What the definitions so far count against the [`Budget`].
     entries: usize,
-    /// The comments with which heaptrack ends a file have come.
+    /// The `# strings:` comment, which heaptrack writes last, has been read.
     has_ended: bool,
-    cut_line: Option<u64>,
+    pub cut_line: Option<u64>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(builder: &'a mut Builder, command_lines: Range<u64>) -> Self {
-        Reader {
-            builder,
-            format: None,
-            command_lines,
-            tables: Tables::default(),
-            pairs: Vec::new(),
-            heap: Heap::default(),
-            history: History::default(),
-            latest: None,
-            page_size: 0,
-            resident_pages: 0,
-            bytes_read: 0,
-            entries: 0,
-            has_ended: false,
-            cut_line: None,
-        }
-    }
-
-    #[inline]
-    pub fn is_command(&self, line: u64) -> bool {
-        self.command_lines.contains(&line)
+impl Reader {
+    pub fn new(command_lines: Range<u64>) -> Self {
+        Reader { command_lines, ..Reader::default() }
     }
 
     pub fn count_bytes(&mut self, bytes: usize) {
         self.bytes_read = self.bytes_read.saturating_add(bytes);
     }
 
-    pub fn cut(&mut self, line: u64) {
-        self.cut_line = Some(line);
-    }
-
     #[inline]
-    pub fn allocate(&mut self, line: u64, number: u64) -> Result<()> {
+    pub fn allocate(&mut self, line: u64, number: u64, builder: &mut Builder) -> Result<()> {
         let Some(pair) = pair_mut(&mut self.pairs, number) else {
-            self.builder.warn(line, "skipped: an allocation whose size and stack are not defined");
+            builder.warn(line, "skipped: an allocation whose size and stack are not defined");
             return Ok(());
         };
         pair.live_blocks += 1;
@@ -92,9 +69,9 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub fn free(&mut self, line: u64, number: u64) {
+    pub fn free(&mut self, line: u64, number: u64, builder: &mut Builder) {
         let Some(pair) = pair_mut(&mut self.pairs, number).filter(|pair| pair.live_blocks > 0) else {
-            return self.builder.warn(line, "skipped: a free of a block that was not allocated");
+            return builder.warn(line, "skipped: a free of a block that was not allocated");
         };
         pair.live_blocks -= 1;
         self.heap.free(pair.account, pair.size, self.latest.take() == Some(number));
@@ -102,7 +79,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes any line but a well-formed allocation or free.
-    pub fn record(&mut self, line: u64, text: &[u8]) -> Result<()> {
+    pub fn record(&mut self, line: u64, text: &[u8], builder: &mut Builder) -> Result<()> {
         let (letter, fields) = match text {
             [] => return Ok(()),
             [b'#', comment @ ..] => (b'#', comment),
@@ -116,7 +93,7 @@ impl<'a> Reader<'a> {
                 self.has_ended |= fields.starts_with(b" strings:");
                 Some(())
             }
-            (b'v', None) => return self.version(line, fields),
+            (b'v', None) => return self.version(line, fields, builder),
             (_, None) => {
                 return Err(Error::at(line, "expected heaptrack's version line, such as `v 10400 3`"));
             }
@@ -125,18 +102,18 @@ impl<'a> Reader<'a> {
             }
             (b'x' | b'm', _) if self.pairs.is_empty() => return Err(raw_file()),
             (b's', Some(format)) => self.tables.add_string(fields, format >= SIZED_STRINGS),
-            (b'i', _) => self.tables.add_address(fields, self.builder),
-            (b't', _) => self.tables.add_stack(fields, self.builder),
+            (b'i', _) => self.tables.add_address(fields, builder),
+            (b't', _) => self.tables.add_stack(fields, builder),
             (b'a', _) => self.add_pair(line, fields)?,
             (b'c', _) => first()
                 .and_then(|time| time.try_into().ok())
                 .map(|time| self.history.tick(&mut self.heap, time)),
             (b'I', _) => first().map(|size| self.page_size = size),
             (b'R', _) => first().map(|pages| self.resident_pages = self.resident_pages.max(pages)),
-            _ => self.fact(letter, fields),
+            _ => add_fact(letter, fields, builder),
         };
         if read.is_none() {
-            self.builder.warn(line, "the record is damaged, or of a kind that is not known");
+            builder.warn(line, "the record is damaged, or of a kind that is not known");
         }
         if self.tables.work > self.bytes_read.saturating_mul(4).saturating_add(MAX_DEPTH) {
             return Err(Error::at(line, "it expands to more frames than the limit for its size"));
@@ -144,30 +121,30 @@ impl<'a> Reader<'a> {
         if matches!(letter, b's' | b'i' | b't' | b'a') {
             self.entries += 1 + fields.len() / Budget::TEXT;
         }
-        self.builder.check_beside(self.entries)
+        builder.check_beside(self.entries)
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self, builder: &mut Builder) -> Result<()> {
         if self.format.is_none() || self.pairs.is_empty() && !self.has_ended {
             return Err(Error::new("it ends before the first allocation; let heaptrack finish writing it"));
         }
         if !self.has_ended || self.cut_line.is_some() {
             let message =
                 "the file is cut off before the end of the run, so `leaked` is what was live at that point";
-            self.builder.warn(self.cut_line, message);
+            builder.warn(self.cut_line, message);
         }
         let resident =
             self.resident_pages.checked_mul(self.page_size).and_then(|bytes| i64::try_from(bytes).ok());
         if let Some(bytes) = resident.filter(|&bytes| bytes > 0) {
-            self.builder.fact("Peak resident size, with heaptrack", &Unit::Bytes.short(bytes));
+            builder.fact("Peak resident size, with heaptrack", &Unit::Bytes.short(bytes));
         }
-        add_costs(self.builder, &mut self.heap, self.history);
-        self.builder.set_default_direction(Direction::BottomUp);
-        self.builder.set_has_allocator_frames();
+        add_costs(builder, &mut self.heap, self.history);
+        builder.set_default_direction(Direction::BottomUp);
+        builder.set_has_allocator_frames();
         Ok(())
     }
 
-    fn version(&mut self, line: u64, fields: &[u8]) -> Result<()> {
+    fn version(&mut self, line: u64, fields: &[u8], builder: &mut Builder) -> Result<()> {
         let mut numbers = numbers(fields);
         let (tool, format) = (numbers.next().flatten().unwrap_or(0), numbers.next().flatten().unwrap_or(0));
         if !FORMATS.contains(&format) {
@@ -180,8 +157,7 @@ impl<'a> Reader<'a> {
             ));
         }
         self.format = Some(format);
-        self.builder
-            .fact("heaptrack version", &format!("{}.{}.{}", tool >> 16, tool >> 8 & 0xff, tool & 0xff));
+        builder.fact("heaptrack version", &format!("{}.{}.{}", tool >> 16, tool >> 8 & 0xff, tool & 0xff));
         Ok(())
     }
 
@@ -191,26 +167,22 @@ impl<'a> Reader<'a> {
         let size = numbers.next().flatten().map(i64::try_from).transpose();
         let size = size.map_err(|_| Error::overflow(line, "the size"))?;
         let stack = numbers.next().flatten().and_then(|number| self.tables.stack(number));
-        let pair = size.zip(stack).map(|(size, stack)| Pair {
-            account: self.heap.account(stack),
-            size,
-            live_blocks: 0,
-        });
+        let sized = size.zip(stack).map(|(size, stack)| (size, self.heap.account(stack)));
+        let pair = sized.map(|(size, account)| Pair { account, size, live_blocks: 0 });
         self.pairs.push(pair);
         Ok(pair.map(drop))
     }
+}
 
-    fn fact(&mut self, letter: u8, fields: &[u8]) -> Option<()> {
-        match letter {
-            b'X' => self.builder.fact("Command", &decode(fields)),
-            b'A' => {
-                self.builder.fact("Attached", "to a running process; earlier allocations are not counted")
-            }
-            b'S' => self.builder.fact("Leak suppressions", "the program names some; they are not applied"),
-            _ => return None,
-        }
-        Some(())
+/// Returns `None` for a record of an unknown kind.
+fn add_fact(letter: u8, fields: &[u8], builder: &mut Builder) -> Option<()> {
+    match letter {
+        b'X' => builder.fact("Command", &decode(fields)),
+        b'A' => builder.fact("Attached", "to a running process; earlier allocations are not counted"),
+        b'S' => builder.fact("Leak suppressions", "the program names some; they are not applied"),
+        _ => return None,
     }
+    Some(())
 }
 
 #[inline]
@@ -226,25 +198,17 @@ fn raw_file() -> Error {
 }
 
 fn add_costs(builder: &mut Builder, heap: &mut Heap, history: History) {
-    let [peak, leaked, allocations, temporary, allocated, live] = [
-        ("peak", Unit::Bytes),
-        ("leaked", Unit::Bytes),
-        ("allocations", Unit::Count),
-        ("temporary", Unit::Count),
-        ("allocated", Unit::Bytes),
-        ("live", Unit::Bytes),
-    ]
-    .map(|(name, unit)| builder.metric(name, unit));
+    let peak = builder.metric("peak", Unit::Bytes);
+    let leaked = builder.metric("leaked", Unit::Bytes);
+    let allocations = builder.metric("allocations", Unit::Count);
+    let temporary = builder.metric("temporary", Unit::Count);
+    let allocated = builder.metric("allocated", Unit::Bytes);
+    let live = builder.metric("live", Unit::Bytes);
     builder.metric_mut(live).scope = Scope::Snapshot;
-    builder.mean(Mean {
-        name: "mean size",
-        dividend: allocated,
-        divisor: allocations,
-        factor: 1.0,
-        unit: Some(Unit::Bytes),
-    });
+    let unit = Some(Unit::Bytes);
+    builder.mean(Mean { name: "mean size", dividend: allocated, divisor: allocations, factor: 1.0, unit });
     let (points, peak_position) = history.finish(heap);
-    for account in heap.accounts() {
+    for account in &heap.accounts {
         let row = builder.sample(account.stack, ThreadId::NONE, None);
         builder.add(row, leaked, account.live);
         builder.add(row, allocations, account.allocations);

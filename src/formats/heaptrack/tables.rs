@@ -24,7 +24,7 @@ pub struct Tables {
 }
 
 impl Tables {
-    /// `s LENGTH TEXT`, or `s TEXT` if the format is older than 3. Like its siblings, returns `None` if it is damaged.
+    /// `s LENGTH TEXT`, or `s TEXT` if the format is older than 3. Each `add_` returns `None` for a damaged record.
     pub fn add_string(&mut self, fields: &[u8], is_sized: bool) -> Option<()> {
         let mut parts = fields.splitn(2, |&byte| byte == b' ');
         let (length, text) = match is_sized {
@@ -46,17 +46,15 @@ impl Tables {
     /// `t ADDRESS CALLER`.
     pub fn add_stack(&mut self, fields: &[u8], builder: &mut Builder) -> Option<()> {
         let stack = self.called_stack(fields, builder);
-        self.stacks.push(stack.unwrap_or_else(|| Tables::damaged_stack(builder)));
+        self.stacks.push(stack.unwrap_or_else(|| {
+            let frame = builder.frame(DAMAGED);
+            builder.push(StackId::ROOT, frame)
+        }));
         stack.map(drop)
     }
 
     pub fn stack(&self, number: u64) -> Option<StackId> {
         if number == 0 { Some(StackId::ROOT) } else { numbered(&self.stacks, number).copied() }
-    }
-
-    fn damaged_stack(builder: &mut Builder) -> StackId {
-        let frame = builder.frame(DAMAGED);
-        builder.push(StackId::ROOT, frame)
     }
 
     fn string(&self, number: u64) -> Option<&str> {
@@ -66,18 +64,19 @@ impl Tables {
     fn frames(&mut self, fields: &[u8], builder: &mut Builder) -> Option<Box<[FrameId]>> {
         let numbers: Vec<u64> = numbers(fields).collect::<Option<_>>()?;
         let (&[address, module], functions) = numbers.split_first_chunk()?;
-        let (address, count) = (format!("0x{address:x}"), functions.len().div_ceil(3).max(1));
+        let address = format!("0x{address:x}");
+        let count = functions.len().div_ceil(3).max(1);
         (0..count)
             .map(|at| {
                 let field = |offset| functions.get(3 * at + offset).copied().unwrap_or(0);
-                let site = match self.string(field(0))? {
+                let info = match self.string(field(0))? {
                     "" | "??" => FrameInfo::of_kind(&address, Kind::Unknown),
                     name => FrameInfo::named(name),
                 };
                 let (module, file) = (self.string(module)?, self.string(field(1))?);
                 let line = u32::try_from(field(2)).unwrap_or(0);
-                let length = site.name.len() + module.len() + file.len();
-                let frame = builder.frame(FrameInfo { module, file, line, inlined: at + 1 < count, ..site });
+                let length = info.name.len() + module.len() + file.len();
+                let frame = builder.frame(FrameInfo { module, file, line, inlined: at + 1 < count, ..info });
                 self.work = self.work.saturating_add(1 + length / 256);
                 Some(frame)
             })
@@ -88,7 +87,8 @@ impl Tables {
 
     fn called_stack(&mut self, fields: &[u8], builder: &mut Builder) -> Option<StackId> {
         let mut numbers = numbers(fields);
-        let (address, caller) = (numbers.next()??, self.stack(numbers.next()??)?);
+        let address = numbers.next()??;
+        let caller = self.stack(numbers.next()??)?;
         if address == 0 {
             return Some(StackId::ROOT);
         }

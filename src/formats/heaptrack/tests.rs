@@ -2,6 +2,7 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 
+use crate::formats::shared::printed::testing::{frames, totals};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
 use crate::model::Profile;
 
@@ -15,10 +16,8 @@ fn file(events: &str) -> String {
 
 /// The stacks that pass through `main`, from there on.
 fn below_main(profile: &Profile, metric: &str) -> Vec<String> {
-    stacks(profile, metric)
-        .iter()
-        .filter_map(|stack| Some(stack.split_once(";main;")?.1.to_owned()))
-        .collect()
+    let below = |stack: &String| Some(stack.split_once(";main;")?.1.to_owned());
+    stacks(profile, metric).iter().filter_map(below).collect()
 }
 
 #[test]
@@ -30,12 +29,10 @@ fn a_recording_has_the_costs_that_heaptrack_print_gives() {
     );
     assert_eq!(below_main(&profile, "leaked"), ["leak 200"]);
     assert_eq!(below_main(&profile, "temporary"), ["scratch 10"]);
-    let totals: Vec<i64> = profile.metric_ids().map(|id| profile.samples.values(id).iter().sum()).collect();
-    assert_eq!(totals[..3], [172_804, 200, 16]);
+    assert_eq!(totals(&profile)[..3], [172_804, 200, 16]);
     assert_eq!(warnings(&profile), "");
-    let sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
-    let inlined = sites.filter(|site| site.inlined && site.file.ends_with("sites.c"));
-    assert_eq!(inlined.map(|site| (site.name, site.line)).collect::<Vec<_>>(), [("take", 7)]);
+    let inlined = frames(&profile).filter(|info| info.inlined && info.file.ends_with("sites.c"));
+    assert_eq!(inlined.map(|info| (info.name, info.line)).collect::<Vec<_>>(), [("take", 7)]);
 }
 
 #[test]
@@ -118,7 +115,9 @@ proptest! {
     fn every_snapshot_is_a_moment_of_the_run_and_one_is_its_peak(
         steps in prop::collection::vec((0..3usize, any::<bool>(), 0..20u64), 1..600)
     ) {
-        let (mut events, mut live, mut now) = (String::new(), [0i64; 3], 0);
+        let mut events = String::new();
+let mut live = [0i64; 3];
+let mut now = 0;
         let mut moments = vec![live];
         for (pair, frees, pause) in steps {
             let (sign, change) = if frees && live[pair] > 0 { ('-', -1) } else { ('+', 1) };

@@ -18,7 +18,7 @@ use crate::work::Progress;
 /// How much of perf's standard error is kept, in bytes.
 const MAX_MESSAGE: u64 = 1000;
 /// How long a silent perf can delay a cancellation.
-const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 /// The magic number in either byte order, or that of the first version.
 pub fn detect(head: &[u8]) -> bool {
@@ -48,7 +48,8 @@ fn copy(input: &mut Input) -> Result<NamedTempFile> {
             "cannot copy it to a temporary file for perf to read: {error}. Try another TMPDIR"
         ))
     };
-    let (mut file, mut buffer) = (NamedTempFile::new().map_err(failed)?, vec![0; 1 << 20]);
+    let mut file = NamedTempFile::new().map_err(failed)?;
+    let mut buffer = vec![0; 1 << 20];
     let mut copied = 0;
     loop {
         let length = input.fill(&mut buffer)?;
@@ -123,7 +124,7 @@ struct Output(ChildStdout, Arc<Progress>);
 
 impl Read for Output {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&PATIENCE))? == 0 {
+        while poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&POLL_INTERVAL))? == 0 {
             self.1.check().map_err(|_| io::Error::other("cancelled"))?;
         }
         self.0.read(buffer)
@@ -134,15 +135,15 @@ impl Read for Output {
 mod tests {
     use super::*;
     use crate::formats::testing::{stacks, warnings};
-    use crate::model::Origin;
-    use crate::model::Profile;
+    use crate::model::{Origin, Profile};
 
     /// Stands in for perf: its fifth argument is the file, which holds the text after a line of magic.
     const PRINT: &str = r#"tail -n +2 "$5""#;
     const DATA: &str = "PERFILE2\napp 1 1.000000: 7 cycles:\n\t1 f (/a)\n";
 
     fn with_perf(script: &str, mut input: Input) -> Result<Profile> {
-        let (mut perf, mut builder) = (Command::new("sh"), Builder::default());
+        let mut perf = Command::new("sh");
+        let mut builder = Builder::default();
         perf.args(["-c", script, "perf"]);
         read(perf, &mut input, &mut builder)?;
         builder.finish("perf-script")
@@ -160,10 +161,10 @@ mod tests {
     }
 
     #[test]
-    fn a_failure_comes_with_the_message_of_perf() {
+    fn an_error_comes_with_the_message_of_perf() {
         let fail = "echo 'bad\nrecord' >&2; exit 3";
-        let problem = with_perf(fail, Input::of(DATA)).unwrap_err();
-        assert_eq!(problem.message, "`perf script` failed (exit status: 3): bad record");
+        let error = with_perf(fail, Input::of(DATA)).unwrap_err();
+        assert_eq!(error.message, "`perf script` failed (exit status: 3): bad record");
         let partial = with_perf(&format!("{PRINT}; {fail}"), Input::of(DATA)).unwrap();
         assert_eq!(stacks(&partial, "cycles"), ["f 7"]);
         assert!(warnings(&partial).ends_with("bad record"));
@@ -177,8 +178,10 @@ mod tests {
 
     #[test]
     fn cancelling_ends_a_silent_perf() {
-        let (input, folder) = (Input::of(DATA), tempfile::tempdir().unwrap());
-        let (progress, note) = (Arc::clone(input.progress()), folder.path().join("pid"));
+        let input = Input::of(DATA);
+        let folder = tempfile::tempdir().unwrap();
+        let progress = Arc::clone(input.progress());
+        let note = folder.path().join("pid");
         let script = format!("echo $$ > '{}'; exec sleep 600", note.display());
         let load = std::thread::spawn(move || with_perf(&script, input).map(drop));
         let started = || std::fs::read_to_string(&note).ok()?.trim().parse().ok();

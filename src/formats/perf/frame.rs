@@ -9,7 +9,7 @@ pub const ADDRESS_WIDTH: usize = 16;
 const INLINED: &str = " (inlined)";
 const UNKNOWN: &str = "[unknown]";
 
-/// A frame, cut only as far as every line must be. The rest is done once for each [`Frame::write_key`].
+/// A frame's line, split only at its address. The rest is parsed once for each distinct [`Frame::write_key`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame<'a> {
     /// With its padding.
@@ -40,7 +40,7 @@ impl<'a> Frame<'a> {
         matches!(split_module(self.text).1, [b'/' | b'[', ..])
     }
 
-    /// Appends what [`site`] needs and no more, so that all places in a function share one key.
+    /// Appends what [`frame_info`] needs and no more, so that all addresses in a function share one key.
     ///
     /// perf names no module for an inlined frame. It lies in that of `host`, the real frame at its address.
     #[inline]
@@ -64,7 +64,7 @@ impl<'a> Frame<'a> {
 }
 
 /// The frame that a key of [`Frame::write_key`] stands for.
-pub fn site(key: &str) -> FrameInfo<'_> {
+pub fn frame_info(key: &str) -> FrameInfo<'_> {
     let mut parts = key.split('\n');
     let [frame, source, host_module] = std::array::from_fn(|_| parts.next().unwrap_or(""));
     let (address, text) = frame.split_once(' ').unwrap_or((frame, ""));
@@ -77,11 +77,11 @@ pub fn site(key: &str) -> FrameInfo<'_> {
         ("", _) => (address, Kind::Unknown),
         _ => (symbol, Kind::Real),
     };
-    let (file, line) = place(source.strip_suffix(INLINED).unwrap_or(source).trim()).unwrap_or_default();
+    let (file, line) = location(source.strip_suffix(INLINED).unwrap_or(source).trim()).unwrap_or_default();
     FrameInfo { name, module: if inlined { host_module } else { module }, file, line, inlined, kind }
 }
 
-fn place(source: &str) -> Option<(&str, u32)> {
+fn location(source: &str) -> Option<(&str, u32)> {
     let (file, line) = source.rsplit_once(':').filter(|(file, _)| *file != "??")?;
     Some((file, line.split(' ').next()?.parse().unwrap_or(0)))
 }
@@ -156,30 +156,28 @@ mod tests {
             let group = if module.is_empty() { String::new() } else { format!(" ({module})") };
             for offset in ["", "+0x1f"] {
                 let key = key(&format!("\t            11c1 {name}{offset}{group}"), "");
-                assert_eq!(site(&key), FrameInfo { module, ..FrameInfo::named(name) });
+                assert_eq!(frame_info(&key), FrameInfo { module, ..FrameInfo::named(name) });
             }
         }
     }
 
     #[test]
-    fn places_in_a_function_share_a_key() {
+    fn addresses_in_a_function_share_a_key() {
         assert_eq!(key("\tffffffff8187cfb8 f+0x228 (/a)", "  a[8187cfb8]"), key("  1 f+0x0 (/a)", "  a[1]"));
     }
 
     #[test]
     fn a_frame_with_an_empty_name_is_named_by_its_address() {
         for line in ["\t11c1 (/a)", "\t11c1  (/a)", "\t11c1 +0x4 (/a)"] {
-            assert_eq!(
-                site(&key(line, "")),
-                FrameInfo { module: "/a", ..FrameInfo::of_kind("11c1", Kind::Unknown) }
-            );
+            let unknown = FrameInfo { module: "/a", ..FrameInfo::of_kind("11c1", Kind::Unknown) };
+            assert_eq!(frame_info(&key(line, "")), unknown);
         }
     }
 
     #[test]
-    fn a_source_line_gives_the_place() {
-        let placed = FrameInfo { file: "a b.c", line: 10, inlined: true, ..FrameInfo::named("mix") };
-        assert_eq!(site(&key("\t11c1 mix+0x48", "  a b.c:10 (inlined)")), placed);
-        assert_eq!(site(&key("\t11c1 mix", "  ??:0")), FrameInfo::named("mix"));
+    fn a_source_line_gives_the_location() {
+        let located = FrameInfo { file: "a b.c", line: 10, inlined: true, ..FrameInfo::named("mix") };
+        assert_eq!(frame_info(&key("\t11c1 mix+0x48", "  a b.c:10 (inlined)")), located);
+        assert_eq!(frame_info(&key("\t11c1 mix", "  ??:0")), FrameInfo::named("mix"));
     }
 }

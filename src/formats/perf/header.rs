@@ -103,7 +103,7 @@ impl<'a> Header<'a> {
     }
 }
 
-/// Each word that ends in a colon, without it, between the text before and after it.
+/// Each word that ends in a colon, as `(text before, word without the colon, text after)`.
 fn labels(line: &[u8]) -> impl Iterator<Item = (&[u8], &[u8], &[u8])> {
     let ends_word = |&colon: &usize| line.get(colon + 1).is_none_or(u8::is_ascii_whitespace);
     memchr_iter(b':', line).filter(ends_word).map(|colon| {
@@ -121,9 +121,8 @@ fn padded_addresses(text: &[u8]) -> impl Iterator<Item = usize> {
 fn starts_with_padded_address(text: &[u8]) -> bool {
     let padding = text.iter().take(MAX_PADDING).take_while(|byte| byte.is_ascii_whitespace()).count();
     let digits = text[padding..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-    digits > 0
-        && padding + digits > ADDRESS_WIDTH
-        && text.get(padding + digits).is_none_or(|&next| next == b' ')
+    let end = padding + digits;
+    digits > 0 && end > ADDRESS_WIDTH && text.get(end).is_none_or(|&next| next == b' ')
 }
 
 /// The command and ids among the columns before the time.

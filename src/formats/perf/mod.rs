@@ -1,4 +1,10 @@
-//! Linux perf: the text of `perf script`, and perf.data by way of that command.
+//! Linux perf: the text of `perf script`, and perf.data by way of that command. Frames come innermost first.
+//!
+//! ```text
+//! orders 22614 [003] 1.000000:    2004008 cpu-clock:
+//!             11c1 checksum+0x48 (/srv/orders)
+//!             1276 main+0x1f (/srv/orders)
+//! ```
 
 mod data;
 mod frame;
@@ -19,15 +25,17 @@ use crate::input::{Input, after_last_line, is_one_line, lines};
 use crate::model::{Builder, Error, Result};
 
 /// How many records decide whether a text is perf's.
-const WITNESSES: usize = 200;
+const DETECTION_RECORDS: usize = 200;
 
 /// The text has no signature: most of its first records must be samples that nothing else would print.
 pub fn detect(head: &[u8]) -> bool {
     if data::detect(head) {
         return true;
     }
-    let (mut records, mut samples, mut others) = (first_records(head), 0, 0);
-    while samples + others < WITNESSES
+    let mut records = first_records(head);
+    let mut samples = 0;
+    let mut others = 0;
+    while samples + others < DETECTION_RECORDS
         && let Some((_, record)) = records.next()
     {
         match record {

@@ -20,7 +20,7 @@ pub enum Record<'a> {
     Unreadable,
 }
 
-/// The records of some numbered lines, each after the number of its first line.
+/// Iterates over the records of numbered lines, as `(number of the first line, record)`.
 pub struct Records<'a, L: Iterator<Item = (u64, &'a [u8])>> {
     lines: Peekable<L>,
     /// The frames of the last sample, innermost first.
@@ -53,8 +53,9 @@ impl<'a, L: Iterator<Item = (u64, &'a [u8])>> Records<'a, L> {
         };
         match header.frame().filter(|_| !starts_chain) {
             Some(frame) => {
-                let is_place = |line: &[u8]| is_source(line) && Header::parse(line).is_none();
-                let source = self.lines.next_if(|(_, line)| is_place(line)).map_or(&[][..], |(_, line)| line);
+                let is_location = |line: &[u8]| is_source(line) && Header::parse(line).is_none();
+                let source =
+                    self.lines.next_if(|(_, line)| is_location(line)).map_or(&[][..], |(_, line)| line);
                 self.frames.push(Frame { source, ..frame });
             }
             None => self.call_chain(),
@@ -62,19 +63,20 @@ impl<'a, L: Iterator<Item = (u64, &'a [u8])>> Records<'a, L> {
         Some(Record::Sample(Some(header)))
     }
 
-    /// Takes frames up to the first line that is none.
+    /// Reads frames up to the first line that is not one.
     fn call_chain(&mut self) {
         while let Some(&(_, line)) = self.lines.peek() {
             let is_indented = line.starts_with(b"\t");
             if !is_indented && Header::parse(line).is_some_and(|header| !is_only_a_frame(&header)) {
                 break;
             }
-            let (frame, depth) = (Frame::parse(line), self.frames.len());
+            let frame = Frame::parse(line);
+            let depth = self.frames.len();
             match (frame, self.frames.last_mut()) {
                 (_, Some(last)) if is_source(line) && !frame.is_some_and(|frame| is_like(&frame, last)) => {
                     last.source = line.trim_ascii_end();
                 }
-                // This many are enough to have the stack refused for its depth.
+                // Stop at the limit: this many frames already make the builder reject the stack.
                 (Some(_), _) if depth > MAX_DEPTH => {}
                 (Some(frame), _) => self.frames.push(frame),
                 (None, _) => break,

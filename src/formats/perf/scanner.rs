@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::frame::{Frame, site};
+use super::frame::{Frame, frame_info};
 use super::header::Header;
 use super::records::{Record, Records, boundary};
-use super::script::{Caches, Heading, Reader};
+use super::script::{Caches, Heading, Reader, add_fact};
 use crate::formats::shared::frame_cache::Found;
 use crate::input::{Chunk, Scanner};
-use crate::model::{FrameId, MAX_DEPTH, Result, StackId};
+use crate::model::{Builder, FrameId, MAX_DEPTH, Result};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -18,7 +18,7 @@ const MAX_LINE_ENTRIES: usize = 2_000_000;
 #[derive(Debug)]
 pub struct Sample {
     heading: Heading,
-    /// These two are places in the chunk.
+    /// The thread and the event are byte ranges of the chunk.
     pub thread: Range<usize>,
     pub event: Range<usize>,
     pub time: Option<i64>,
@@ -37,11 +37,11 @@ enum Item {
 #[derive(Debug, Default)]
 pub struct Samples {
     caches: Caches,
-    /// A chunk has had an inlined frame, whose line means nothing on its own.
+    /// An inlined frame has been seen. Its module is on another line, so whole lines cannot serve as cache keys.
     has_inlining: bool,
-    /// `stacks` was found among the lines of the chunk, not among `keys`.
+    /// [`Samples::scan_plain`] took the chunk, so `stacks` refers to its lines and not to `keys`.
     is_plain: bool,
-    /// Each after its line.
+    /// With their line numbers.
     items: Vec<(u64, Item)>,
     /// The frames of all samples, outermost first.
     stacks: Vec<Found<FrameId>>,
@@ -56,7 +56,8 @@ impl Samples {
     /// Returns `None` for any other chunk.
     fn scan_plain(&mut self, chunk: &Chunk) -> Option<()> {
         (!self.has_inlining && self.caches.lines.entries() < MAX_LINE_ENTRIES).then_some(())?;
-        let (mut frames, mut lines) = (Vec::with_capacity(self.stacks.capacity()), chunk.lines());
+        let mut frames = Vec::with_capacity(self.stacks.capacity());
+        let mut lines = chunk.lines();
         while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
             let is_sample = |header: &Header| header.time.is_some() && !header.period.is_empty();
             let header = Header::parse(line)
@@ -67,8 +68,7 @@ impl Samples {
             ((1..=MAX_DEPTH).contains(&chain.len()) && chain.iter().all(|line| line[0] == b'\t'))
                 .then_some(())?;
             chain.reverse();
-            let item = item(chunk, Some(header), start..frames.len());
-            self.items.push((number, item));
+            self.items.push((number, item(chunk, Some(header), start..frames.len())));
         }
         self.caches.lines.find(chunk.bytes(), &frames, &mut self.stacks);
         for (line, _) in frames.iter().zip(&self.stacks).filter(|(_, found)| found.known().is_none()) {
@@ -100,7 +100,8 @@ impl Samples {
     }
 
     fn sample(&mut self, chunk: &Chunk, header: Option<Header>, frames: &[Frame]) -> Item {
-        let (start, mut real) = (self.key_ends.len(), None);
+        let start = self.key_ends.len();
+        let mut real = None;
         for frame in frames.iter().rev() {
             let is_inlined = frame.is_inlined();
             let host = real.filter(|real: &&Frame| is_inlined && real.address == frame.address);
@@ -112,23 +113,6 @@ impl Samples {
         }
 
         item(chunk, header, start..self.key_ends.len())
-    }
-
-    /// Adds the frames at these positions in [`Samples::stacks`] to `stack`.
-    fn push(&mut self, stack: StackId, frames: Range<usize>, chunk: &Chunk, reader: &mut Reader) -> StackId {
-        let Reader { builder, caches, .. } = reader;
-        self.stacks[frames].iter().fold(stack, |stack, &found| {
-            let mut of_key = |key: &[u8]| builder.frame(site(&decode(key)));
-            let frame = match self.is_plain {
-                true => caches.lines.resolve(chunk.bytes(), found, |line| {
-                    self.keys.clear();
-                    Frame::parse(line).inspect(|frame| frame.write_key(None, &mut self.keys));
-                    of_key(&self.keys)
-                }),
-                false => caches.keys.resolve(&self.keys, found, of_key),
-            };
-            builder.push(stack, frame)
-        })
     }
 }
 
@@ -146,7 +130,7 @@ fn item(chunk: &Chunk, header: Option<Header>, frames: Range<usize>) -> Item {
 }
 
 impl Scanner for Samples {
-    type Target<'a> = Reader<'a>;
+    type Target<'a> = (Reader, &'a mut Builder);
 
     fn boundary(text: &[u8]) -> Option<usize> {
         boundary(text)
@@ -163,7 +147,7 @@ impl Scanner for Samples {
         }
     }
 
-    fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
+    fn merge(&mut self, chunk: &Chunk, (reader, builder): &mut Self::Target<'_>) -> Result<()> {
         let mut items = std::mem::take(&mut self.items);
         if reader.is_cut(chunk.bytes())
             && let Some((_, last @ Item::Sample(_))) = items.last_mut()
@@ -174,24 +158,34 @@ impl Scanner for Samples {
             Item::Sample(sample) => &self.stacks[sample.frames.clone()],
             _ => &[],
         });
-        let starts = reader.builder.find_starts(paths, Found::known);
+        let starts = builder.find_starts(paths, Found::known);
         for ((line, item), (start, depth)) in items.drain(..).zip(starts) {
             match item {
                 Item::Sample(sample) if sample.heading < reader.heading => {
-                    reader
-                        .builder
+                    builder
                         .warn(line, "skipped frames that have no `COMM TID TIME: PERIOD EVENT:` above them");
                 }
                 Item::Sample(sample) => {
-                    let stack =
-                        self.push(start, sample.frames.start + depth..sample.frames.end, chunk, reader);
-                    reader.add(line, &sample, chunk.bytes(), stack);
+                    let mut stack = start;
+                    for &found in &self.stacks[sample.frames.start + depth..sample.frames.end] {
+                        let mut of_key = |key: &[u8]| builder.frame(frame_info(&decode(key)));
+                        let frame = match self.is_plain {
+                            true => reader.caches.lines.resolve(chunk.bytes(), found, |line| {
+                                self.keys.clear();
+                                Frame::parse(line).inspect(|frame| frame.write_key(None, &mut self.keys));
+                                of_key(&self.keys)
+                            }),
+                            false => reader.caches.keys.resolve(&self.keys, found, of_key),
+                        };
+                        stack = builder.push(stack, frame);
+                    }
+                    reader.add(line, &sample, chunk.bytes(), stack, builder);
                 }
-                Item::Comment(text) => reader.fact(&text),
-                Item::Warning(cause) => reader.builder.warn(line, cause),
+                Item::Comment(text) => add_fact(&text, builder),
+                Item::Warning(cause) => builder.warn(line, cause),
             }
         }
         self.items = items;
-        reader.end_chunk(&mut self.caches)
+        reader.end_chunk(&mut self.caches, builder)
     }
 }

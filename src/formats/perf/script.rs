@@ -14,11 +14,12 @@ const LAYOUT_FACTS: [&str; 5] = ["header version", "data offset", "data size", "
 
 /// Reads the text, and returns the number of its samples.
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<u64> {
-    let mut reader = Reader::new(input.head(), builder);
-    input.scan::<Samples>(&mut reader)?;
+    let mut target = (Reader::new(input.head(), builder), builder);
+    input.scan::<Samples>(&mut target)?;
+    let (reader, builder) = target;
     if reader.unnamed > reader.count / 2 {
         let percent = reader.unnamed * 100 / reader.count;
-        reader.builder.warn(
+        builder.warn(
             None,
             format!(
                 "{percent}% of the samples are in code that has no name, because perf found no symbols for it. \
@@ -30,16 +31,26 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<u64> {
     Ok(reader.count)
 }
 
-/// A metric, and whether its samples had a period when it was made.
+/// Keeps a line of `--header`, such as `perf version : 6.1`.
+pub fn add_fact(comment: &str, builder: &mut Builder) {
+    if let Some((label, text)) = comment.split_once(" : ")
+        && !LAYOUT_FACTS.contains(&label.trim())
+    {
+        builder.fact(label, text);
+    }
+}
+
+/// An event's metric, and whether its first sample had a period.
 #[derive(Clone, Copy, Debug)]
 struct Event {
     metric: MetricId,
     has_period: bool,
 }
 
-/// How much stands above the frames of a sample. One that has less than the others is the rest of a damaged one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// How complete a sample's header line is. A sample with less than the file's first ones is the tail of a damaged one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Heading {
+    #[default]
     None,
     AnyText,
     TimeOrEvent,
@@ -58,14 +69,14 @@ impl Heading {
 /// The frames that have been seen.
 #[derive(Debug, Default)]
 pub struct Caches {
-    /// By their whole line, where that says all.
+    /// By their whole line, for chunks with no inlined frames and no source lines.
     pub lines: AddressCache<FrameId>,
     /// By [`Frame::write_key`].
     pub keys: FrameCache<FrameId>,
 }
 
-pub struct Reader<'a> {
-    pub builder: &'a mut Builder,
+#[derive(Default)]
+pub struct Reader {
     pub caches: Caches,
     threads: FrameCache<ThreadId>,
     /// For samples without a period, and for those with one.
@@ -79,36 +90,24 @@ pub struct Reader<'a> {
     unnamed: u64,
 }
 
-impl<'a> Reader<'a> {
+impl Reader {
     /// Learns the layout and the first events from the start of the text, so that `samples` comes after them.
-    fn new(head: &[u8], builder: &'a mut Builder) -> Self {
-        let (caches, threads, event_names, events, samples) = Default::default();
-        let mut reader = Reader {
-            builder,
-            caches,
-            threads,
-            event_names,
-            events,
-            samples,
-            heading: Heading::None,
-            has_modules: false,
-            count: 0,
-            unnamed: 0,
-        };
+    fn new(head: &[u8], builder: &mut Builder) -> Self {
+        let mut reader = Reader::default();
         let mut records = super::first_records(head);
         while let Some((_, record)) = records.next() {
             reader.has_modules |= records.frames.iter().any(Frame::has_module);
             if let Record::Sample(Some(header)) = record {
                 reader.heading = reader.heading.max(Heading::of(Some(header)));
-                reader.event(header.event, !header.period.is_empty());
+                reader.event(header.event, !header.period.is_empty(), builder);
             }
         }
-        reader.samples = reader.builder.metric("samples", Unit::Count);
+        reader.samples = builder.metric("samples", Unit::Count);
         reader
     }
 
     /// `None` for samples that can only be counted.
-    fn event(&mut self, name: &[u8], has_period: bool) -> Option<Event> {
+    fn event(&mut self, name: &[u8], has_period: bool, builder: &mut Builder) -> Option<Event> {
         self.event_names[usize::from(has_period)].get_or_add(name, |name| {
             let name = decode(if name.is_empty() && has_period { b"period" } else { name });
             if name.is_empty() || name == "samples" {
@@ -116,7 +115,7 @@ impl<'a> Reader<'a> {
             }
             let is_clock = matches!(name.split([':', '/']).next(), Some("cpu-clock" | "task-clock"));
             let unit = if is_clock && has_period { Unit::Nanoseconds } else { Unit::Count };
-            let metric = self.builder.metric(&name, unit);
+            let metric = builder.metric(&name, unit);
             self.events.iter().copied().find(|event| event.metric == metric).or_else(|| {
                 self.events.push(Event { metric, has_period });
                 self.events.last().copied()
@@ -125,40 +124,32 @@ impl<'a> Reader<'a> {
     }
 
     /// Brings a scanner's caches up to date, and fails if a limit is broken.
-    pub fn end_chunk(&mut self, copies: &mut Caches) -> Result<()> {
+    pub fn end_chunk(&mut self, copies: &mut Caches, builder: &mut Builder) -> Result<()> {
         let Caches { lines, keys } = &mut self.caches;
         lines.share_with(&mut copies.lines);
         keys.share_with(&mut copies.keys);
-        self.builder.check_beside(lines.entries() + keys.entries() + self.threads.entries())
-    }
-
-    pub fn fact(&mut self, comment: &str) {
-        if let Some((label, text)) = comment.split_once(" : ")
-            && !LAYOUT_FACTS.contains(&label.trim())
-        {
-            self.builder.fact(label, text);
-        }
+        builder.check_beside(lines.entries() + keys.entries() + self.threads.entries())
     }
 
     /// `text` is the chunk that the sample was found in.
-    pub fn add(&mut self, line: u64, sample: &Sample, text: &[u8], stack: StackId) {
+    pub fn add(&mut self, line: u64, sample: &Sample, text: &[u8], stack: StackId, builder: &mut Builder) {
         let thread = self.threads.get_or_add(&text[sample.thread.clone()], |padded| {
-            self.builder.thread(&decode(padded).split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+            builder.thread(&decode(padded).split_ascii_whitespace().collect::<Vec<_>>().join(" "))
         });
-        let event = self.event(&text[sample.event.clone()], sample.period.is_some());
-        let row = self.builder.sample(stack, thread, sample.time);
-        self.builder.add(row, self.samples, 1);
+        let event = self.event(&text[sample.event.clone()], sample.period.is_some(), builder);
+        let row = builder.sample(stack, thread, sample.time);
+        builder.add(row, self.samples, 1);
         match event {
             Some(event) if event.has_period == sample.period.is_some() => {
-                self.builder.add(row, event.metric, sample.period.unwrap_or(1));
+                builder.add(row, event.metric, sample.period.unwrap_or(1));
             }
-            Some(_) => self.builder.warn(
+            Some(_) => builder.warn(
                 line,
                 "counted only in `samples`: some samples of this event have a period and some have none",
             ),
             None => {}
         }
-        self.unnamed += u64::from(self.builder.ends_unnamed(stack));
+        self.unnamed += u64::from(builder.ends_unnamed(stack));
         self.count += 1;
     }
 

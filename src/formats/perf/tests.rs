@@ -58,10 +58,8 @@ fn an_inlined_frame_has_the_self_cost_and_the_module_of_its_host() {
         assert_eq!(self_cost(&profile, "cpu-clock", "mix"), 20_066_886 + 13_377_924);
         let innermost = profile.symbols.frame(profile.stacks.frame(profile.samples.stacks()[0]));
         let module = "/srv/demo-perf/orders";
-        assert_eq!(
-            innermost,
-            FrameInfo { module, file: source, line, inlined: true, ..FrameInfo::named("mix") }
-        );
+        let mix = FrameInfo { module, file: source, line, inlined: true, ..FrameInfo::named("mix") };
+        assert_eq!(innermost, mix);
     }
 }
 
@@ -128,10 +126,8 @@ fn a_profile_without_names_says_how_to_get_them() {
 #[test]
 fn a_stack_may_be_30000_deep() {
     let profile = open(sample("1.000000", &["f"; 30_000]).repeat(2));
-    assert_eq!(
-        (profile.stacks.depth(), profile.stacks.count(), profile.samples.count()),
-        (30_000, 30_001, 2)
-    );
+    assert_eq!((profile.stacks.depth(), profile.stacks.count()), (30_000, 30_001));
+    assert_eq!(profile.samples.count(), 2);
 }
 
 #[test]

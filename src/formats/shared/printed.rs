@@ -3,7 +3,7 @@
 use crate::model::{Builder, MetricId, Unit};
 use crate::text::decimal;
 
-/// The name of a row whose whole name looked like an HTML tag to something on its way here.
+/// Stands in for a name such as `<Total>` that a web page or a mail program removed as an HTML tag.
 pub const NAME_LOST: &str = "(name lost)";
 
 /// What a column of numbers holds.
@@ -20,7 +20,7 @@ pub enum Scale {
 
 impl Scale {
     /// How many decimals a value keeps. Percentages and ratios are held in millionths.
-    fn places(self) -> u32 {
+    fn decimals(self) -> u32 {
         match self {
             Scale::Seconds => 9,
             Scale::Whole => 0,
@@ -33,18 +33,18 @@ impl Scale {
     pub fn read(self, number: &str) -> Option<i64> {
         match (self, number.contains(',')) {
             (Scale::Whole, _) => decimal::whole(number.as_bytes()),
-            (_, true) => decimal::scaled(number.replace(',', ".").as_bytes(), self.places()),
-            (_, false) => decimal::scaled(number.as_bytes(), self.places()),
+            (_, true) => decimal::scaled(number.replace(',', ".").as_bytes(), self.decimals()),
+            (_, false) => decimal::scaled(number.as_bytes(), self.decimals()),
         }
     }
 
     /// A value of [`Scale::Ratio`] as the number it stands for.
     pub fn ratio(value: i64) -> f64 {
-        value as f64 / 10f64.powi(Scale::Ratio.places() as i32)
+        value as f64 / 10f64.powi(Scale::Ratio.decimals() as i32)
     }
 
     /// The metric for a column that is printed with this many decimals.
-    pub fn metric(self, builder: &mut Builder, name: &str, decimals: u32) -> MetricId {
+    pub fn metric(self, builder: &mut Builder, name: &str, printed_decimals: u32) -> MetricId {
         let metric = match self {
             Scale::Seconds => builder.metric(name, Unit::Nanoseconds),
             Scale::Percent => {
@@ -55,7 +55,8 @@ impl Scale {
             _ => builder.metric(name, if name.contains("Bytes") { Unit::Bytes } else { Unit::Count }),
         };
         if self != Scale::Whole {
-            builder.metric_mut(metric).resolution = 10i64.pow(self.places().saturating_sub(decimals));
+            builder.metric_mut(metric).resolution =
+                10i64.pow(self.decimals().saturating_sub(printed_decimals));
         }
         metric
     }
@@ -67,27 +68,28 @@ pub fn is_number(word: &str) -> bool {
         && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b',')
 }
 
-/// The words of a text, each after its offset.
+/// The words of a text, as `(offset, word)`.
 pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     text.split_ascii_whitespace().map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
 }
 
-/// Gives `read` each line that is not blank, and warns of those that it finds to be no row. Only what follows the last
-/// row after a blank line is taken for prose.
+/// Calls `read` on each line that is not blank, and warns of the lines for which it returns `None`. Lines below the
+/// last row that are set off by a blank line are taken for prose, and get no warning.
 pub fn each_row<'a>(
     lines: impl Iterator<Item = (u64, &'a str)>,
     builder: &mut Builder,
     expected: &str,
-    mut read: impl FnMut(&mut Builder, u64, &'a str) -> Option<()>,
+    mut read: impl FnMut(u64, &'a str) -> Option<()>,
 ) {
     let message = format!("skipped: expected {expected}");
-    let (mut unread, mut after_gap) = (Vec::new(), false);
+    let mut unread = Vec::new();
+    let mut after_gap = false;
     for (number, line) in lines {
         if line.trim_ascii_start().is_empty() {
             after_gap = true;
             continue;
         }
-        match read(builder, number, line) {
+        match read(number, line) {
             Some(()) => after_gap = false,
             None => unread.push(number),
         }
@@ -97,7 +99,7 @@ pub fn each_row<'a>(
     }
 }
 
-/// Says that a report was put together again, and what cannot be had back.
+/// Warns that the rows were recovered from a report that had lost its line breaks.
 pub fn warn_of_one_line(builder: &mut Builder, line: u64) {
     let message = "the report lost its line breaks, and its rows were recovered; \
                    parts of names that looked like HTML tags may be lost too";
@@ -106,8 +108,10 @@ pub fn warn_of_one_line(builder: &mut Builder, line: u64) {
 
 #[cfg(test)]
 pub mod testing {
-    use crate::formats::testing::fixture;
-    use crate::model::Profile;
+    use itertools::Itertools;
+
+    use crate::formats::testing::{fixture, warnings};
+    use crate::model::{FrameInfo, FunctionId, Profile};
 
     /// The text of a file under tests/fixtures.
     pub fn text(name: &str) -> String {
@@ -116,13 +120,32 @@ pub mod testing {
 
     /// A text as a web page shows it.
     pub fn one_line(text: &str) -> String {
-        text.split_whitespace().collect::<Vec<_>>().join(" ")
+        text.split_whitespace().join(" ")
+    }
+
+    /// Checks that a line of the warnings starts with `start`.
+    #[track_caller]
+    pub fn assert_warns(profile: &Profile, start: &str) {
+        let warnings = warnings(profile);
+        assert!(warnings.lines().any(|line| line.starts_with(start)), "{warnings}");
+    }
+
+    pub fn function(profile: &Profile, name: &str) -> FunctionId {
+        profile.symbols.functions().find(|&function| profile.symbols.name(function) == name).unwrap()
+    }
+
+    pub fn frames(profile: &Profile) -> impl Iterator<Item = FrameInfo<'_>> {
+        profile.symbols.frames().map(|frame| profile.symbols.frame(frame))
+    }
+
+    /// The sum of each metric.
+    pub fn totals(profile: &Profile) -> Vec<i64> {
+        profile.metric_ids().map(|id| profile.samples.values(id).iter().sum()).collect()
     }
 
     /// The inclusive cost that a table states for a function.
     pub fn stated(profile: &Profile, metric: &str, name: &str) -> Option<i64> {
-        let function =
-            profile.symbols.functions().find(|&function| profile.symbols.name(function) == name)?;
-        profile.metrics.iter().find(|known| known.name == metric)?.stated_totals.get(&function).copied()
+        let metric = profile.metrics.iter().find(|known| known.name == metric)?;
+        metric.stated_totals.get(&function(profile, name)).copied()
     }
 }

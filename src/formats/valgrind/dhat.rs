@@ -1,4 +1,9 @@
 //! DHAT's JSON, as Valgrind and the Rust `dhat` crate write it: counters for each stack that allocated.
+//!
+//! ```text
+//! {"dhatFileVersion":2, "mode":"heap", "bklt":true, "bkacc":false,
+//!  "pps":[{"tb":8, "tbk":2, "fs":[1]}], "ftbl":["[root]", "0x1: f (a.c:1)"]}
+//! ```
 
 use std::borrow::Cow;
 
@@ -52,7 +57,7 @@ struct Point {
     rb: u64,
     wb: u64,
     tl: u128,
-    /// Places in the frame table, innermost first.
+    /// Indices into the frame table, innermost first.
     fs: Vec<usize>,
 }
 
@@ -117,24 +122,19 @@ fn valid_json_text(bytes: &[u8]) -> Cow<'_, str> {
 /// Adds the metrics that the file's mode has.
 fn counters(file: &File, builder: &mut Builder) -> Vec<(MetricId, Read)> {
     let size = if file.mode.ends_with("ad-hoc") { Unit::Count } else { Unit::Bytes };
-    let mut counters: Vec<Counter> =
-        vec![("total_bytes", size, |it| it.tb.into()), ("total_blocks", Unit::Count, |it| it.tbk.into())];
-    if file.has_lifetimes {
-        counters.extend::<[Counter; 4]>([
-            ("peak_bytes", size, |it| it.gb.into()),
-            ("peak_blocks", Unit::Count, |it| it.gbk.into()),
-            ("end_bytes", size, |it| it.eb.into()),
-            ("end_blocks", Unit::Count, |it| it.ebk.into()),
-        ]);
-    }
-    if file.has_accesses {
-        counters.extend::<[Counter; 2]>([
-            ("read_bytes", size, |it| it.rb.into()),
-            ("written_bytes", size, |it| it.wb.into()),
-        ]);
-    }
+    let counters: [(bool, Counter); 8] = [
+        (true, ("total_bytes", size, |it| it.tb.into())),
+        (true, ("total_blocks", Unit::Count, |it| it.tbk.into())),
+        (file.has_lifetimes, ("peak_bytes", size, |it| it.gb.into())),
+        (file.has_lifetimes, ("peak_blocks", Unit::Count, |it| it.gbk.into())),
+        (file.has_lifetimes, ("end_bytes", size, |it| it.eb.into())),
+        (file.has_lifetimes, ("end_blocks", Unit::Count, |it| it.ebk.into())),
+        (file.has_accesses, ("read_bytes", size, |it| it.rb.into())),
+        (file.has_accesses, ("written_bytes", size, |it| it.wb.into())),
+    ];
+    let present = counters.into_iter().filter(|&(is_present, _)| is_present);
     let mut metrics: Vec<_> =
-        counters.iter().map(|&(name, unit, read)| (builder.metric(name, unit), read)).collect();
+        present.map(|(_, (name, unit, read))| (builder.metric(name, unit), read)).collect();
     let (bytes, blocks) = (metrics[0].0, metrics[1].0);
     builder.mean(Mean { name: "mean size", dividend: bytes, divisor: blocks, factor: 1.0, unit: Some(size) });
     if let Some((name, unit, read)) = file.has_lifetimes.then(|| lifetime(file, builder)).flatten() {
@@ -163,7 +163,9 @@ fn lifetime(file: &File, builder: &mut Builder) -> Option<Counter> {
 fn stacks(file: &File, builder: &mut Builder) -> Result<Vec<StackId>> {
     // Parsed on first use, since the table starts with a `[root]` that is in no stack.
     let mut known = vec![None; file.frames.len()];
-    let (mut inlining, mut labels, mut frames) = (Inlining::default(), Vec::new(), Vec::new());
+    let mut inlining = Inlining::default();
+    let mut labels = Vec::new();
+    let mut frames = Vec::new();
     let stack = |point: &Point| {
         labels.clear();
         for &at in &point.fs {
@@ -195,12 +197,9 @@ fn add_facts(file: &File, builder: &mut Builder) {
 
 #[cfg(test)]
 mod tests {
+    use crate::formats::shared::printed::testing::{function, totals};
     use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
-    use crate::model::{Profile, Unit};
-
-    fn totals(profile: &Profile) -> Vec<i64> {
-        profile.metric_ids().map(|id| profile.samples.values(id).iter().sum()).collect()
-    }
+    use crate::model::Unit;
 
     fn file(point: &str) -> String {
         format!(
@@ -227,7 +226,7 @@ mod tests {
     fn the_crates_file_has_the_totals_that_it_printed() {
         let profile = open(fixture("dhat/rust.json"));
         assert_eq!(totals(&profile)[..6], [5640, 11, 5064, 2, 5000, 1]);
-        let load = profile.symbols.functions().find(|&id| profile.symbols.name(id) == "sites::load").unwrap();
+        let load = function(&profile, "sites::load");
         assert_eq!(profile.symbols.frame(profile.symbols.first_frame(load)).line, 5);
     }
 

@@ -1,4 +1,4 @@
-//! Frames as Valgrind spells them, `0xADDRESS: NAME (PLACE)`, in massif, ms_print and DHAT files alike.
+//! Frames as Valgrind spells them, `0xADDRESS: NAME (LOCATION)`, in massif, ms_print and DHAT files alike.
 
 use foldhash::HashMap;
 
@@ -18,8 +18,8 @@ impl Label {
         if is_pruned(text) {
             return Some(Label { frame: builder.frame(FrameInfo::PRUNED), address: None });
         }
-        let (address, site) = site(text)?;
-        Some(Label { frame: builder.frame(site), address: Some(address) })
+        let (address, info) = addressed_frame(text)?;
+        Some(Label { frame: builder.frame(info), address: Some(address) })
     }
 
     /// A frame that is only a name.
@@ -33,10 +33,11 @@ pub fn is_pruned(text: &str) -> bool {
     text.starts_with("in ") && text.contains("below")
 }
 
-/// The length of the label that starts `text`, if its end can be seen: a place, a threshold or a bare `???`.
+/// The length of the label that starts `text`, if its end can be seen: a location, a threshold or a bare `???`.
 pub fn length(text: &str) -> Option<usize> {
     let mut words = text.split_inclusive(|c: char| c.is_ascii_whitespace()).enumerate().peekable();
-    let (mut start, mut in_object) = (0, false);
+    let mut start = 0;
+    let mut in_object = false;
     while let Some((position, spaced)) = words.next() {
         let word = spaced.trim_ascii_end();
         let is_last = match word.strip_suffix(')') {
@@ -58,19 +59,19 @@ pub fn length(text: &str) -> Option<usize> {
     None
 }
 
-fn site(text: &str) -> Option<(u64, FrameInfo<'_>)> {
+fn addressed_frame(text: &str) -> Option<(u64, FrameInfo<'_>)> {
     let (spelling, rest) = text.split_once(':')?;
     let address = u64::from_str_radix(spelling.strip_prefix("0x")?, 16).ok()?;
     let rest = rest.trim_ascii_end();
-    let site = placed(rest).unwrap_or(FrameInfo::named(rest));
-    Some(match site.name.trim_ascii() {
-        "???" => (address, FrameInfo { name: spelling, kind: Kind::Unknown, ..site }),
-        name => (address, FrameInfo { name, ..site }),
+    let info = located(rest).unwrap_or(FrameInfo::named(rest));
+    Some(match info.name.trim_ascii() {
+        "???" => (address, FrameInfo { name: spelling, kind: Kind::Unknown, ..info }),
+        name => (address, FrameInfo { name, ..info }),
     })
 }
 
 /// Takes off a last `(in OBJECT)`, `(FILE:LINE)` or, as the Rust crate writes it, `(FILE:LINE:COLUMN)`.
-fn placed(text: &str) -> Option<FrameInfo<'_>> {
+fn located(text: &str) -> Option<FrameInfo<'_>> {
     let inner = text.strip_suffix(')')?;
     // A path may hold parentheses of its own, as in `Program Files (x86)`.
     let mut unmatched = 1usize;
@@ -78,18 +79,19 @@ fn placed(text: &str) -> Option<FrameInfo<'_>> {
         unmatched = unmatched + usize::from(c == ')') - usize::from(c == '(');
         unmatched == 0
     })?;
-    let (name, place) = inner.split_at_checked(open)?;
-    let (named, place) = (FrameInfo::named(name.strip_suffix(' ')?), place.strip_prefix('(')?);
+    let (name, location) = inner.split_at_checked(open)?;
+    let named = FrameInfo::named(name.strip_suffix(' ')?);
+    let location = location.strip_prefix('(')?;
     let known = |text| if text == "???" { "" } else { text };
-    if let Some(object) = place.strip_prefix("in ") {
+    if let Some(object) = location.strip_prefix("in ") {
         return Some(FrameInfo { module: known(object), ..named });
     }
-    let (file, line) = numbered(place).map(|(file, line)| numbered(file).unwrap_or((file, line)))?;
+    let (file, line) = numbered(location).map(|(file, line)| numbered(file).unwrap_or((file, line)))?;
     Some(FrameInfo { file: known(file), line, ..named })
 }
 
-fn numbered(place: &str) -> Option<(&str, u32)> {
-    let (file, number) = place.rsplit_once(':')?;
+fn numbered(location: &str) -> Option<(&str, u32)> {
+    let (file, number) = location.rsplit_once(':')?;
     Some((file, number.parse().ok()?))
 }
 
@@ -125,12 +127,10 @@ mod tests {
     #[test]
     fn only_a_last_parenthesis_in_the_shape_of_a_place_is_taken_off() {
         let in_file = |name, file, line| FrameInfo { file, line, ..FrameInfo::named(name) };
+        let lambda = "a::{lambda(int)#1}::operator()(int)";
         let cases = [
             ("(below main) (libc-start.c:226)", in_file("(below main)", "libc-start.c", 226)),
-            (
-                "a::{lambda(int)#1}::operator()(int) (a.cc:3)",
-                in_file("a::{lambda(int)#1}::operator()(int)", "a.cc", 3),
-            ),
+            (&format!("{lambda} (a.cc:3)"), in_file(lambda, "a.cc", 3)),
             (r"app::run (C:\Code (x86)\main.rs:7:15)", in_file("app::run", r"C:\Code (x86)\main.rs", 7)),
             ("f (in /opt/My App/a.so)", FrameInfo { module: "/opt/My App/a.so", ..FrameInfo::named("f") }),
             ("f (in ???)", FrameInfo::named("f")),
@@ -140,7 +140,7 @@ mod tests {
             ("??? (in a.so)", FrameInfo { module: "a.so", ..FrameInfo::of_kind("0x4A", Kind::Unknown) }),
         ];
         for (text, wanted) in cases {
-            assert_eq!(site(&format!("0x4A: {text}")), Some((0x4a, wanted)));
+            assert_eq!(addressed_frame(&format!("0x4A: {text}")), Some((0x4a, wanted)));
         }
     }
 
@@ -156,7 +156,8 @@ mod tests {
 
     #[test]
     fn recursion_is_not_inlining() {
-        let (mut builder, mut inlining) = (Builder::default(), Inlining::default());
+        let mut builder = Builder::default();
+        let mut inlining = Inlining::default();
         let labels = ["0x1: f", "0x1: f", "0x2: step", "0x2: walk", "0x2: step", "0x2: walk", "0x3: main"]
             .map(|text| Label::parse(&mut builder, text).unwrap());
         let inlined = std::array::from_fn(|at| {

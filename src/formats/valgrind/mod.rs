@@ -1,4 +1,4 @@
-//! The frames and the heap trees of Valgrind's tools: massif, ms_print and DHAT.
+//! The files of Valgrind's tools: callgrind and cachegrind, massif and its ms_print report, and DHAT.
 
 pub mod callgrind;
 pub mod dhat;

@@ -17,9 +17,8 @@ const XTREE_METRICS: [(&str, Unit); 6] = [
 
 /// The clock that massif calls `symbol`.
 pub fn time_unit(symbol: &str) -> Option<TimeUnit> {
-    [TimeUnit::Instructions, TimeUnit::Milliseconds, TimeUnit::Bytes]
-        .into_iter()
-        .find(|unit| unit.symbol() == symbol)
+    let units = [TimeUnit::Instructions, TimeUnit::Milliseconds, TimeUnit::Bytes];
+    units.into_iter().find(|unit| unit.symbol() == symbol)
 }
 
 /// A row below the root of a tree.
@@ -58,15 +57,14 @@ struct Tree {
 impl<'a> Recorder<'a> {
     pub fn new(builder: &'a mut Builder) -> Self {
         builder.set_default_direction(Direction::BottomUp);
-        let (numbers, xtree_metrics, inlining) = Default::default();
         Recorder {
             builder,
             unit: TimeUnit::Instructions,
             waiting: None,
-            numbers,
-            xtree_metrics,
+            numbers: HashSet::default(),
+            xtree_metrics: Vec::new(),
             tree: None,
-            inlining,
+            inlining: Inlining::default(),
         }
     }
 
@@ -85,9 +83,8 @@ impl<'a> Recorder<'a> {
     /// Starts the tree of the latest snapshot.
     pub fn root(&mut self, bytes: i64, label: &str, line: u64) {
         self.end_tree();
-        let xtree = label
-            .split_once(" :")
-            .and_then(|(name, _)| XTREE_METRICS.iter().find(|(known, _)| *known == name));
+        let name = label.split_once(" :").map(|(name, _)| name);
+        let xtree = XTREE_METRICS.iter().find(|(known, _)| Some(*known) == name);
         let metric = match (self.waiting.take(), xtree) {
             (_, Some(&(name, unit))) => self.xtree_metric(name, unit, bytes),
             (Some(snapshot), None) => {

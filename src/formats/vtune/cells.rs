@@ -12,7 +12,7 @@ pub type Cells<'a> = Vec<Cow<'a, str>>;
 /// How the cells of a row are told apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Layout<'a> {
-    /// They stand below the runs of a rule.
+    /// Each cell stands below one run of dashes in the rule under the header. These are the runs' byte ranges.
     Ruled(Vec<Range<usize>>),
     /// `level` is what starts every row of a table inside a summary.
     Delimited { delimiter: &'a str, level: &'a str },
@@ -54,11 +54,7 @@ pub fn delimited<'a>(row: &'a str, delimiter: &str) -> impl Iterator<Item = Cow<
     let mut rest = Some(row);
     std::iter::from_fn(move || {
         let text = rest?;
-        let Some((indentation, quoted)) = text
-            .trim_start_matches(' ')
-            .strip_prefix('"')
-            .map(|quoted| (text.len() - quoted.len() - 1, quoted))
-        else {
+        let Some(quoted) = text.trim_start_matches(' ').strip_prefix('"') else {
             let (cell, after) =
                 text.split_once(delimiter).map_or((text, None), |(cell, after)| (cell, Some(after)));
             rest = after;
@@ -71,7 +67,7 @@ pub fn delimited<'a>(row: &'a str, delimiter: &str) -> impl Iterator<Item = Cow<
         });
         let (cell, after) = closed?;
         rest = after;
-        Some(Cow::Owned(" ".repeat(indentation) + &cell.replace("\"\"", "\"")))
+        Some(Cow::Owned(" ".repeat(text.len() - quoted.len() - 1) + &cell.replace("\"\"", "\"")))
     })
 }
 
@@ -80,7 +76,7 @@ pub fn is_value(word: &str) -> bool {
     is_number(word.trim_start_matches('-').trim_end_matches(['s', 'm', 'u', 'e', 'c', '%']))
 }
 
-/// The columns that are not labels, if they stand together.
+/// The range of the numeric columns, or `None` if a text column stands among them.
 fn numeric(names: &[String]) -> Option<Range<usize>> {
     let is_label = |name: &&String| LABELS.contains(&name.as_str());
     let start = names.iter().take_while(is_label).count();
@@ -90,7 +86,8 @@ fn numeric(names: &[String]) -> Option<Range<usize>> {
 
 /// Finds the cells around the first run of numbers. One label on each side may hold spaces, or be empty.
 fn by_words<'a>(row: &'a str, names: &[String]) -> Option<Cells<'a>> {
-    let (columns, words) = (numeric(names)?, words(row).collect::<Vec<_>>());
+    let columns = numeric(names)?;
+    let words = words(row).collect::<Vec<_>>();
     let (mut end, mut run) = (0, 0);
     while run < columns.len() {
         run = if is_value(words.get(end)?.1) { run + 1 } else { 0 };
@@ -107,13 +104,12 @@ fn by_words<'a>(row: &'a str, names: &[String]) -> Option<Cells<'a>> {
     (!before.iter().chain(after).any(has_time)).then_some(cells)
 }
 
-/// Deals words out to `count` labels: one each, or a phrase in brackets, and all that remain to the label at `wide`.
+/// Divides words among `count` text columns. Each gets one word or a phrase in brackets; the column `wide` gets the
+/// rest.
 fn labels<'a>(row: &'a str, mut words: &[(usize, &str)], count: usize, wide: usize) -> Option<Cells<'a>> {
-    let text = |words: &[(usize, &str)]| match (words.first(), words.last()) {
-        (Some((start, _)), Some((at, last))) => {
-            Cow::Borrowed(row.get(*start..at + last.len()).unwrap_or_default())
-        }
-        _ => Cow::Borrowed(""),
+    let text = |words: &[(usize, &str)]| {
+        let range = words.first().zip(words.last()).map(|((start, _), (at, last))| *start..at + last.len());
+        Cow::Borrowed(range.and_then(|range| row.get(range)).unwrap_or_default())
     };
     if count == 0 {
         return words.is_empty().then(Vec::new);
@@ -137,10 +133,11 @@ pub fn broken_up<'a>(line: &'a str, names: &[String]) -> Option<Vec<&'a str>> {
     if !has_address && names[columns.end..].iter().any(|name| name == "Function (Full)") {
         return None;
     }
-    let line = [" vtune: ", " amplxe: "]
-        .iter()
-        .fold(line, |line, message| line.split(message).next().unwrap_or(line));
-    let (mut rows, mut start, mut previous) = (Vec::new(), 0, "");
+    let messages = [" vtune: ", " amplxe: "];
+    let line = messages.iter().fold(line, |line, message| line.split(message).next().unwrap_or(line));
+    let mut rows = Vec::new();
+    let mut start = 0;
+    let mut previous = "";
     // The cells of this row so far, from its first number on.
     let mut cells = 0;
     for (at, word) in words(line) {
@@ -150,14 +147,11 @@ pub fn broken_up<'a>(line: &'a str, names: &[String]) -> Option<Vec<&'a str>> {
             Some(hex) => u64::from_str_radix(hex, 16).is_ok(),
             None => word == "0" && !is_value(previous) && previous.contains(['.', ']']),
         };
-        let is_last = if has_address {
-            is_address && cells > columns.len()
-        } else {
-            cells == names.len() - columns.start
-        };
-        if is_last {
+        let ends_at_address = has_address && is_address && cells > columns.len();
+        if ends_at_address || !has_address && cells == names.len() - columns.start {
             rows.push(line.get(start..at + word.len())?.trim_ascii_start());
-            (start, cells) = (at + word.len(), 0);
+            start = at + word.len();
+            cells = 0;
         }
         previous = word;
     }

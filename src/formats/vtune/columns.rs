@@ -12,7 +12,7 @@ const RATIOS: &[&str] =
 /// Which cost of a function a column gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    Own,
+    SelfCost,
     Children,
     Total,
 }
@@ -27,7 +27,7 @@ pub struct Column {
     pub scope: Scope,
     pub scale: Scale,
     decimals: u32,
-    /// Its numbers end in a unit, so one that does not is cut.
+    /// Its numbers end in a unit, so a number without one has been cut off.
     has_unit: bool,
 }
 
@@ -47,25 +47,24 @@ impl Column {
 
     fn new(index: usize, name: &str, numbers: &[&str]) -> Column {
         let (name, scope) = match name.rsplit_once(':') {
-            Some((name, "Self")) => (name, Scope::Own),
+            Some((name, "Self")) => (name, Scope::SelfCost),
             Some((name, "Children")) => (name, Scope::Children),
             Some((name, "Total")) => (name, Scope::Total),
-            _ => (name, Scope::Own),
+            _ => (name, Scope::SelfCost),
         };
         let (first, unit) = split_unit(numbers.first().unwrap_or(&""));
         let is_time = name.contains("Time") && !name.contains("Count");
         // In CSV a percentage has no sign, and only the first row, which is the whole, gives it away.
         let is_whole =
             scope == Scope::Total && unit.is_empty() && Scale::Ratio.read(first) == Scale::Ratio.read("100");
-        let has_fractions = numbers
-            .iter()
-            .any(|number| number.contains('.') && !number.ends_with(".0") && !number.contains('E'));
+        let is_fraction =
+            |number: &&str| number.contains('.') && !number.ends_with(".0") && !number.contains('E');
         let scale = match unit {
             _ if RATIOS.iter().any(|word| name.contains(word)) => Scale::Ratio,
             "%" if is_time || scope == Scope::Total => Scale::Percent,
             _ if is_whole => Scale::Percent,
             "%" => Scale::Ratio,
-            "" if !is_time && has_fractions => Scale::Ratio,
+            "" if !is_time && numbers.iter().any(is_fraction) => Scale::Ratio,
             "" if !is_time => Scale::Whole,
             _ => Scale::Seconds,
         };

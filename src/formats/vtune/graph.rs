@@ -1,4 +1,10 @@
 //! The gprof-cc report: for each function a block of its callers, its own row, and its callees.
+//!
+//! ```text
+//! Index,% CPU Time:Total,CPU Time:Self,CPU Time:Children,Name,Index
+//! [1],100.0,0.5,3.500,main,[1]
+//! ,,1.0,2.000,  solve <cycle 1>,[3]
+//! ```
 
 use foldhash::HashSet;
 
@@ -9,17 +15,21 @@ use crate::model::{Builder, Shape};
 /// Reads the blocks, whose names are in the column `names`. Every call is listed twice, and read among the callees.
 pub fn read(table: &Table, names: usize, builder: &mut Builder) {
     builder.set_shape(Shape::Estimated);
-    let metrics = table.metrics(Scope::Own, builder);
-    let columns: Vec<_> =
-        metrics.iter().map(|&(own, _)| (own, table.partner(own, Scope::Children))).collect();
+    let metrics = table.metrics(Scope::SelfCost, builder);
+    let columns: Vec<_> = metrics
+        .iter()
+        .map(|&(self_cost, _)| (self_cost, table.partner(self_cost, Scope::Children)))
+        .collect();
     let inclusive = |row: &Row| {
         // Within a cycle, the cost of children can be negative.
-        let sum = |&(own, children): &(usize, Option<usize>)| {
-            row.value(own).saturating_add(children.map_or(0, |children| row.value(children)).max(0))
+        let sum = |&(self_cost, children): &(usize, Option<usize>)| {
+            row.value(self_cost).saturating_add(children.map_or(0, |children| row.value(children)).max(0))
         };
         columns.iter().map(sum).collect::<Vec<_>>()
     };
-    let (mut caller, mut listed, mut called) = (None, HashSet::default(), Vec::new());
+    let mut caller = None;
+    let mut listed = HashSet::default();
+    let mut called = Vec::new();
     for row in &table.rows {
         let is_primary = !row.text(0).is_empty();
         caller = caller.filter(|_| !row.follows_gap && !is_primary);

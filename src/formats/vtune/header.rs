@@ -68,13 +68,10 @@ impl<'a> Header<'a> {
         let (runs, rest) = dashes(rule);
         let &(_, last) = above.last().filter(|_| rest.trim_ascii().is_empty() && runs.len() > 1)?;
         if !rule.trim_ascii().contains("  ") {
-            return Some(Header {
-                names: by_width(last.trim_ascii(), &runs)?,
-                layout: Layout::Words,
-                rest: "",
-            });
+            let names = by_width(last.trim_ascii(), &runs)?;
+            return Some(Header { names, layout: Layout::Words, rest: "" });
         }
-        // A progress message pushes the header out of line, so its gaps count for more than its positions.
+        // A progress message can shift the header sideways, so try splitting at its gaps before going by the rule.
         let apart = last.split("  ").map(str::trim_ascii).filter(|name| !name.is_empty()).map(String::from);
         let wrapped = (1..=MAX_LINES)
             .filter_map(|count| unwrapped(above.get(above.len().checked_sub(count)?..)?, &runs));
@@ -119,11 +116,8 @@ impl<'a> Header<'a> {
         let starts = words(before)
             .filter(|(_, word)| LABELS.iter().any(|label| label.split(' ').next() == Some(word)));
         let starts: Vec<usize> = starts.map(|(at, _)| at).collect();
-        let names = starts
-            .iter()
-            .rev()
-            .take(MAX_TRIES)
-            .find_map(|&at| by_width(before.get(at..)?.trim_ascii(), &runs))?;
+        let mut nearest = starts.iter().rev().take(MAX_TRIES);
+        let names = nearest.find_map(|&at| by_width(before.get(at..)?.trim_ascii(), &runs))?;
         Some(Header { names, layout: Layout::Words, rest })
     }
 }
@@ -133,22 +127,12 @@ fn is_known(names: &[String]) -> bool {
     matches!(names, [first, _, ..] if LABELS.contains(&first.as_str())) && names.iter().any(is_signed)
 }
 
-/// Whether `name` goes on from `outer` in a header whose delimiter is also the mark of nesting.
+/// With `:` as the delimiter, whether `name` is a scope, a kind of time or a utilization within the column `outer`.
 fn is_nested(outer: &str, name: &str) -> bool {
-    const PARTS: &[&str] = &[
-        "Self",
-        "Total",
-        "Children",
-        "Effective Time",
-        "Spin Time",
-        "Overhead Time",
-        "Idle",
-        "Poor",
-        "Ok",
-        "Ideal",
-        "Over",
-    ];
-    outer == "Hardware Event Count" || PARTS.contains(&name)
+    outer == "Hardware Event Count"
+        || ["Self", "Total", "Children"].contains(&name)
+        || ["Effective Time", "Spin Time", "Overhead Time"].contains(&name)
+        || ["Idle", "Poor", "Ok", "Ideal", "Over"].contains(&name)
 }
 
 /// The runs of dashes that `text` starts with, and what follows them.

@@ -1,6 +1,12 @@
 //! The reports of Intel VTune, as text and as CSV: hotspots, hw-events, summary, top-down, callstacks and gprof-cc.
 //!
 //! All are one kind of table, and the columns tell which report it is.
+//!
+//! ```text
+//! Function  CPU Time  Module        Function,CPU Time,Module
+//! --------  --------  ------        solve,2.500,grid
+//! solve       2.500s  grid
+//! ```
 
 mod cells;
 mod columns;
@@ -52,7 +58,8 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     for other in found.iter().filter(|other| other.at != chosen.at && !other.is_summary) {
         builder.warn(lines[other.at].0, "skipped: another VTune table; save it on its own to open it");
     }
-    let (line, below) = (lines[chosen.at].0, &lines[chosen.at + 1..]);
+    let line = lines[chosen.at].0;
+    let below = &lines[chosen.at + 1..];
     let next = found.iter().find(|other| other.at > chosen.at).map(|other| other.at - chosen.at - 1);
     let rows = until_next_table(&below[..next.unwrap_or(below.len())]);
     let is_flat = !chosen.header.names.iter().any(|name| name.ends_with("Function Stack") || name == "Index");
@@ -92,19 +99,17 @@ fn headers<'a>(lines: &Lines<'a>) -> impl Iterator<Item = Found<'a>> {
 
 /// The lines before the header of the next table with a rule, such as the index that ends gprof-cc.
 fn until_next_table<'a, 'b>(lines: &'b Lines<'a>) -> &'b Lines<'a> {
-    let rule = lines
-        .iter()
-        .position(|(_, line)| line.trim_ascii_start().starts_with("---") && line.contains("-  -"));
+    let is_rule = |line: &str| line.trim_ascii_start().starts_with("---") && line.contains("-  -");
+    let rule = lines.iter().position(|(_, line)| is_rule(line));
     &lines[..rule.map_or(lines.len(), |rule| rule.saturating_sub(1))]
 }
 
 fn read_facts(lines: &Lines, builder: &mut Builder) {
+    const SEPARATORS: [char; 4] = [':', ',', ';', '\t'];
     for (_, line) in lines {
         let line = line.trim_start_matches(|c: char| !c.is_alphabetic());
         for label in FACTS {
-            if let Some(text) =
-                line.strip_prefix(label).and_then(|rest| rest.strip_prefix([':', ',', ';', '\t']))
-            {
+            if let Some(text) = line.strip_prefix(label).and_then(|rest| rest.strip_prefix(SEPARATORS)) {
                 builder.fact(label, text);
             }
         }
@@ -114,25 +119,24 @@ fn read_facts(lines: &Lines, builder: &mut Builder) {
 /// Reads hotspots, hw-events or a summary: self costs, in one row for each copy of a function.
 fn read_flat(table: &Table, builder: &mut Builder) {
     builder.set_shape(Shape::Flat);
-    let own = table.metrics(Scope::Own, builder);
+    let self_costs = table.metrics(Scope::SelfCost, builder);
     let is_stated = |position| {
-        table
-            .partner(position, Scope::Total)
-            .filter(|&total| table.columns[total].scale == table.columns[position].scale)
+        let total = table.partner(position, Scope::Total)?;
+        (table.columns[total].scale == table.columns[position].scale).then_some(total)
     };
     let inclusive: Vec<_> =
-        own.iter().filter_map(|&(position, metric)| Some((is_stated(position)?, metric))).collect();
+        self_costs.iter().filter_map(|&(position, metric)| Some((is_stated(position)?, metric))).collect();
     let name = table.position("Function").unwrap_or(0);
     if table.position("Function").is_none() {
         builder.fact("Grouped by", &table.header.names[0]);
     }
     for row in without_sum(table, builder) {
-        if own.first().is_some_and(|&(position, _)| row.is_empty(position)) {
+        if self_costs.first().is_some_and(|&(position, _)| row.is_empty(position)) {
             builder.warn(row.line, "the first cost of this row is missing, and counts as 0");
         }
         let frame = table.frame(row, row.text(name), builder);
         let stack = builder.stack([frame]);
-        own.iter().for_each(|&(position, metric)| builder.cost(stack, metric, row.value(position)));
+        self_costs.iter().for_each(|&(position, metric)| builder.cost(stack, metric, row.value(position)));
         for &(position, metric) in &inclusive {
             builder.state_total(builder.symbols().function_of(frame), metric, row.value(position));
         }

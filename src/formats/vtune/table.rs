@@ -49,7 +49,7 @@ pub struct Table<'a> {
     pub columns: Vec<Column>,
     pub rows: Vec<Row<'a>>,
     /// Where the module, the source file and the source line are.
-    place: [Option<usize>; 3],
+    location: [Option<usize>; 3],
 }
 
 impl<'a> Table<'a> {
@@ -74,9 +74,9 @@ impl<'a> Table<'a> {
         }
         let sample: Vec<Cells> = lines.iter().filter_map(|(_, line)| split(line)).take(SAMPLE).collect();
         let columns = Column::all(&header.names, &sample);
-        let place = ["Module", "Source File", "Source Line"]
+        let location = ["Module", "Source File", "Source Line"]
             .map(|name| header.names.iter().position(|known| known == name));
-        let mut table = Table { header, columns, rows: Vec::new(), place };
+        let mut table = Table { header, columns, rows: Vec::new(), location };
         table.read_rows(&lines, builder);
         match table.rows.is_empty() {
             true => Err(Error::at(
@@ -89,7 +89,7 @@ impl<'a> Table<'a> {
 
     fn read_rows(&mut self, lines: &[(u64, &'a str)], builder: &mut Builder) {
         let mut previous = 0;
-        each_row(lines.iter().copied(), builder, "a row with a cell for each column", |_, line, text| {
+        each_row(lines.iter().copied(), builder, "a row with a cell for each column", |line, text| {
             let cells = self.header.layout.cells(text, &self.header.names)?;
             let Some(last) = cells.iter().rposition(|cell| !cell.trim_ascii().is_empty()) else {
                 return Some(());
@@ -126,12 +126,8 @@ impl<'a> Table<'a> {
         let is_wanted = |&(position, column): &(usize, &Column)| {
             column.scale != Scale::Ratio && self.partner(position, scope) == Some(position)
         };
-        self.columns
-            .iter()
-            .enumerate()
-            .filter(is_wanted)
-            .map(|(position, column)| (position, column.metric(builder)))
-            .collect()
+        let wanted = self.columns.iter().enumerate().filter(is_wanted);
+        wanted.map(|(position, column)| (position, column.metric(builder))).collect()
     }
 
     /// The frame of this name, in the module and the file that its row gives.
@@ -139,19 +135,15 @@ impl<'a> Table<'a> {
         let known = |index| {
             Some(row.text(index)).filter(|text| !matches!(*text, "[Unknown]" | "N/A")).unwrap_or_default()
         };
-        let [module, file, line] = self.place.map(known);
+        let [module, file, line] = self.location.map(known);
         let (name, kind) = match name {
             "" => (NAME_LOST, Kind::Unknown),
             OTHERS => return builder.frame(FrameInfo::PRUNED),
             "[Unknown]" | "[Outside any known module]" | "[Unknown stack frame(s)]" => (name, Kind::Unknown),
             _ => (name, if name.starts_with("func@0x") { Kind::Unknown } else { Kind::Real }),
         };
-        builder.frame(FrameInfo {
-            module,
-            file,
-            line: line.parse().unwrap_or(0),
-            ..FrameInfo::of_kind(name, kind)
-        })
+        let line = line.parse().unwrap_or(0);
+        builder.frame(FrameInfo { module, file, line, ..FrameInfo::of_kind(name, kind) })
     }
 
     /// States the figures of a row that do not add up.
@@ -165,7 +157,7 @@ impl<'a> Table<'a> {
     }
 }
 
-/// The refusal of a report whose meaning was in its white space.
+/// The error for a report whose structure was in white space that it has lost.
 pub fn lost_layout(line: u64) -> Error {
     Error::at(
         line,

@@ -1,6 +1,6 @@
 use crate::formats::shared::printed::testing::{one_line, stated, text};
 use crate::formats::testing::{open, refusal, stacks, warnings};
-use crate::model::{Profile, Shape};
+use crate::model::{Call, Profile, Shape};
 
 const TIME: &str = "CPU Time";
 const HOTSPOTS: [&str; 3] = ["[Outside any known module] 500", "dot<double, 3> 2500", "operator new 1000"];
@@ -49,9 +49,8 @@ fn ratios_are_never_added() {
 
 #[test]
 fn rows_that_lost_their_tags_keep_their_costs() {
-    let stripped = report("hotspots.txt")
-        .replace("dot<double, 3>(double const*, int)", "")
-        .replace("dot<double, 3>", "");
+    let stripped = report("hotspots.txt").replace("dot<double, 3>(double const*, int)", "");
+    let stripped = stripped.replace("dot<double, 3>", "");
     for report in [one_line(&stripped), stripped] {
         assert_eq!(times(&open(report))[0], "(name lost) 2500");
     }
@@ -111,14 +110,11 @@ fn gprof_cc_gives_calls_and_counts_a_cycle_once() {
         assert_eq!(times(&profile), ["dot<double, 3> 2500", "main 500", "solve 1000"]);
         assert_eq!((profile.shape, stated(&profile, TIME, "solve")), (Shape::Estimated, Some(3_000_000_000)));
         let name = |function| &profile.symbols.name(function)[..3];
-        let calls = profile.graph.calls().iter();
-        let calls: Vec<_> = calls
-            .map(|call| (name(call.caller), name(call.callee), call.cost(profile.default_metric) / 1_000_000))
-            .collect();
-        assert_eq!(
-            calls,
-            [("mai", "sol", 3000), ("mai", "dot", 500), ("sol", "dot", 2000), ("sol", "sol", 0)]
-        );
+        let cost = |call: &Call| call.cost(profile.default_metric) / 1_000_000;
+        let calls =
+            profile.graph.calls().iter().map(|call| (name(call.caller), name(call.callee), cost(call)));
+        let expected = [("mai", "sol", 3000), ("mai", "dot", 500), ("sol", "dot", 2000), ("sol", "sol", 0)];
+        assert_eq!(calls.collect::<Vec<_>>(), expected);
         assert_eq!(profile.warnings.len(), 1, "{}", warnings(&profile));
     }
 }

@@ -1,4 +1,11 @@
-//! The reports that hold whole stacks: top-down and callstacks.
+//! The reports that hold whole stacks: top-down, on the left, and callstacks.
+//!
+//! ```text
+//! Function Stack,CPU Time:Self      Function,Function Stack,CPU Time
+//! Total,0                           solve,,1.000
+//!  main,0.500                       ,main,1.000
+//!   solve,1.000
+//! ```
 
 use super::columns::Scope;
 use super::table::{Row, Table, lost_layout};
@@ -9,18 +16,18 @@ use crate::model::{Builder, Direction, FrameId, IndentedTree, MetricId, Result, 
 pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
     let has_root = table.rows.first().is_some_and(|row| row.text(0) == "Total");
     let (root, rows) = table.rows.split_at(usize::from(has_root));
-    if let Some((_, child)) =
-        root.first().zip(rows.first()).filter(|(root, child)| child.indentation() <= root.indentation())
+    if let (Some(root), Some(child)) = (root.first(), rows.first())
+        && child.indentation() <= root.indentation()
     {
         return Err(lost_layout(child.line));
     }
-    let own = table.metrics(Scope::Own, builder);
+    let self_costs = table.metrics(Scope::SelfCost, builder);
     let (positions, metrics): (Vec<_>, Vec<_>) = inclusive_only(table, builder).into_iter().unzip();
     let totals = |row: &Row| positions.iter().map(|&position| row.value(position)).collect::<Vec<_>>();
     let mut tree = IndentedTree::new(Direction::TopDown, metrics);
     for root in root {
         tree.whole(&totals(root), root.line);
-        add(builder, StackId::ROOT, &own, root);
+        add(builder, StackId::ROOT, &self_costs, root);
     }
     let margin = root.first().map_or(rows.first().map_or(0, Row::indentation), |root| root.indentation() + 1);
     for row in rows {
@@ -31,14 +38,14 @@ pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
         let frame = table.frame(row, row.text(0), builder);
         let stack =
             tree.row(builder, row.indentation().saturating_sub(margin), frame, &totals(row), row.line);
-        add(builder, stack.unwrap_or_default(), &own, row);
+        add(builder, stack.unwrap_or_default(), &self_costs, row);
         table.state_ratios(row, frame, builder);
     }
     tree.finish(builder);
     if rows.len() > 3 && rows.iter().all(|row| row.indentation() == margin) {
         builder.warn(None, "no function has a callee, so the report may have lost its indentation");
     }
-    if let Some(row) = own.first().and_then(|&(position, _)| leaf_with_missing_rows(table, position)) {
+    if let Some(row) = self_costs.first().and_then(|&(position, _)| leaf_with_missing_rows(table, position)) {
         builder.warn(
             row.line,
             "the Self column does not add up to the Total column, so rows are missing and totals are too low",
@@ -53,24 +60,23 @@ fn inclusive_only(table: &Table, builder: &mut Builder) -> Vec<(usize, MetricId)
     let columns = table.columns.iter().enumerate().filter(|&(position, column)| {
         column.scale != Scale::Ratio
             && table.partner(position, Scope::Total) == Some(position)
-            && table.partner(position, Scope::Own).is_none()
+            && table.partner(position, Scope::SelfCost).is_none()
     });
     columns.map(|(position, column)| (position, column.metric(builder))).collect()
 }
 
-/// A leaf's share of the self costs is its share of the total, unless `-limit` or a cut took rows away.
-fn leaf_with_missing_rows<'a>(table: &'a Table, own: usize) -> Option<&'a Row<'a>> {
+/// A leaf whose share of the self costs differs from its share of the total, which shows that rows are missing.
+fn leaf_with_missing_rows<'a>(table: &'a Table, self_column: usize) -> Option<&'a Row<'a>> {
     /// Leaves room for rounding.
     const TOLERANCE: f64 = 0.02;
-    let total = table.partner(own, Scope::Total)?;
+    let total = table.partner(self_column, Scope::Total)?;
     let whole = table.rows.first().filter(|row| row.text(0) == "Total")?.value(total) as f64;
-    let sum: f64 = table.rows.iter().map(|row| row.value(own) as f64).sum();
+    let sum: f64 = table.rows.iter().map(|row| row.value(self_column) as f64).sum();
     let next = table.rows.iter().skip(1).map(Row::indentation).chain([0]);
     let mut leaves =
         table.rows.iter().zip(next).filter(|(row, next)| *next <= row.indentation()).map(|(row, _)| row);
-    leaves.find(|row| {
-        (row.value(own) as f64 / sum.max(1.0) - row.value(total) as f64 / whole).abs() > TOLERANCE
-    })
+    let self_share = |row: &Row| row.value(self_column) as f64 / sum.max(1.0);
+    leaves.find(|row| (self_share(row) - row.value(total) as f64 / whole).abs() > TOLERANCE)
 }
 
 fn add(builder: &mut Builder, stack: StackId, metrics: &[(usize, MetricId)], row: &Row) {
@@ -81,7 +87,7 @@ fn add(builder: &mut Builder, stack: StackId, metrics: &[(usize, MetricId)], row
 
 /// Reads functions, each followed by its stacks in the column `callers`, nearest caller first.
 pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
-    let metrics = table.metrics(Scope::Own, builder);
+    let metrics = table.metrics(Scope::SelfCost, builder);
     let has_cost = |row: &Row| metrics.iter().any(|&(position, _)| row.value(position) != 0);
     // In a report that was double-spaced on its way here, a gap says nothing.
     let gaps_end_stacks = !table.rows.iter().skip(1).all(|row| row.follows_gap);
@@ -102,9 +108,8 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
             add(builder, stack, &metrics, &rows[0]);
         }
         for &(position, metric) in &metrics {
-            let rest = stacks
-                .iter()
-                .fold(function.value(position), |rest, rows| rest.saturating_sub(rows[0].value(position)));
+            let listed = stacks.iter().map(|rows| rows[0].value(position));
+            let rest = listed.fold(function.value(position), i64::saturating_sub);
             let rounding = builder.metric_mut(metric).resolution * (stacks.len() as i64 + 1) / 2;
             if rest < -rounding {
                 builder.warn(function.line, "the stacks of this function add up to more than it");

@@ -12,10 +12,10 @@
 //! +- 2 e          run 0, group 0: a has guides below it, so it is no last child
 //! ```
 
-use super::Place;
+use super::Nesting;
 use super::rows::Rows;
 
-/// What is known of the values of a tree.
+/// The printed values, and the constraints that they put on the shape of the tree.
 #[derive(Debug)]
 pub struct Evidence<'a> {
     pub rows: &'a Rows<'a>,
@@ -30,34 +30,37 @@ struct Run {
     /// `None` above the first row of an excerpt.
     parent: Option<usize>,
     rows: Vec<usize>,
-    /// The guides say nothing sure about its parent.
+    /// Its guides skip a level, so its parent is a guess.
     is_damaged: bool,
 }
 
-/// The place of each row from `first` on. Row 0 is their root if `first` is 1.
-pub fn places(mut evidence: Evidence, first: usize) -> Vec<Place> {
+/// The nesting of each row from `first` on. `first` is 1 if row 0 is the `<Total>` root.
+pub fn nestings(mut evidence: Evidence, first: usize) -> Vec<Nesting> {
     let runs = runs(evidence.rows, first);
     let unsorted = Evidence { order: None, metrics: evidence.metrics.clone(), ..evidence };
     let mut splits: Vec<_> = runs.iter().map(|run| evidence.split(run)).collect();
-    // A title names its metric even if the rows ascend.
+    // The title names a sort metric even when the rows ascend, so drop the order if only that prevents a split.
     if runs.iter().zip(&splits).any(|(run, split)| split.is_none() && unsorted.split(run).is_some()) {
         evidence = unsorted;
         splits = runs.iter().map(|run| evidence.split(run)).collect();
     }
-    let mut places = vec![Place::default(); evidence.rows.rows.len()];
+    let mut nestings = vec![Nesting::default(); evidence.rows.rows.len()];
     for (run, split) in runs.iter().zip(splits) {
-        let base = run.parent.filter(|&parent| parent >= first).map_or(0, |parent| places[parent].depth + 1);
-        let split = split.unwrap_or_else(|| vec![Place { depth: 0, is_inferred: true }; run.rows.len()]);
-        for (&row, Place { depth, is_inferred }) in run.rows.iter().zip(split) {
-            places[row] = Place { depth: base + depth, is_inferred: is_inferred || run.is_damaged };
+        let base =
+            run.parent.filter(|&parent| parent >= first).map_or(0, |parent| nestings[parent].depth + 1);
+        let split = split.unwrap_or_else(|| vec![Nesting { depth: 0, is_inferred: true }; run.rows.len()]);
+        for (&row, Nesting { depth, is_inferred }) in run.rows.iter().zip(split) {
+            nestings[row] = Nesting { depth: base + depth, is_inferred: is_inferred || run.is_damaged };
         }
     }
-    places.split_off(first)
+    nestings.split_off(first)
 }
 
 /// The runs, each after the one that holds its parent.
 fn runs(rows: &Rows, first: usize) -> Vec<Run> {
-    let (mut runs, mut open) = (Vec::<Run>::new(), Vec::<(usize, usize)>::new());
+    let mut runs = Vec::<Run>::new();
+    // The runs that can still grow, as `(guides, index in runs)`.
+    let mut open = Vec::<(usize, usize)>::new();
     for (index, row) in rows.rows.iter().enumerate().skip(first) {
         open.truncate(open.partition_point(|&(guides, _)| guides <= row.guides));
         match open.last() {
@@ -76,12 +79,14 @@ fn runs(rows: &Rows, first: usize) -> Vec<Run> {
 impl Evidence<'_> {
     /// The shallowest split of a run into groups, as depths from 0; `None` if no split fits. A row is inferred if it has
     /// another parent in another split. Positions count rows of the run, and a group is `start..end`.
-    fn split(&self, run: &Run) -> Option<Vec<Place>> {
-        let (count, limits) = (run.rows.len(), self.limits(run));
+    fn split(&self, run: &Run) -> Option<Vec<Nesting>> {
+        let count = run.rows.len();
+        let limits = self.limits(run);
         let is_last_child = |end: usize| end == count || !self.has_guided_child(run.rows[end - 1]);
 
         // Backwards: where a group may end so that the rest can be split too.
-        let (mut can_end, mut next_end) = (vec![false; count + 1], count);
+        let mut can_end = vec![false; count + 1];
+        let mut next_end = count;
         can_end[count] = true;
         for start in (0..count).rev() {
             can_end[start] = next_end <= limits[start] && (start == 0 || is_last_child(start));
@@ -94,7 +99,9 @@ impl Evidence<'_> {
         }
 
         // Forwards: the two furthest ends of the groups that have started, in any split. A row in both has two parents.
-        let (mut places, mut depth, mut group_end) = (Vec::with_capacity(count), 0, last_end[limits[0]]);
+        let mut nestings = Vec::with_capacity(count);
+        let mut depth = 0;
+        let mut group_end = last_end[limits[0]];
         let (mut reach, mut second_reach) = (0, 0);
         for row in 0..count {
             let end = last_end[limits[row]];
@@ -102,11 +109,12 @@ impl Evidence<'_> {
                 (reach, second_reach) = (reach.max(end), second_reach.max(reach.min(end)));
             }
             if row == group_end {
-                (depth, group_end) = (depth + 1, end);
+                depth += 1;
+                group_end = end;
             }
-            places.push(Place { depth, is_inferred: row < second_reach });
+            nestings.push(Nesting { depth, is_inferred: row < second_reach });
         }
-        Some(places)
+        Some(nestings)
     }
 
     fn has_guided_child(&self, row: usize) -> bool {
@@ -114,7 +122,7 @@ impl Evidence<'_> {
         rows.get(row + 1).is_some_and(|next| next.guides > rows[row].guides)
     }
 
-    /// For each start, the furthest end of a group that descends and fits in its parent.
+    /// For each row of the run, where a group starting there must end: its values must descend and fit in its parent.
     fn limits(&self, run: &Run) -> Vec<usize> {
         let count = run.rows.len();
         let value = |row: usize, position: usize| i128::from(self.rows.values(row)[position]);

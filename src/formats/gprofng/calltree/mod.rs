@@ -1,4 +1,13 @@
 //! Call trees of gprofng and Oracle Developer Studio, as `-calltree` prints them and as the GUI exports them.
+//!
+//! ```text
+//! Functions Call Tree. Metric: Attributed Total CPU Time
+//! Attr. Total    Name
+//! CPU
+//!  sec.      %
+//! 0.900 100.00   +-<Total>
+//! 0.900 100.00     +-main
+//! ```
 
 mod guides;
 mod rows;
@@ -14,11 +23,14 @@ use crate::input::Pasted;
 use crate::model::{Builder, Direction, Error, IndentedTree, MetricId, Result};
 use crate::text::units::counted;
 
-/// Where a row stands in its tree.
+/// The metrics of the trees read so far.
+type Seen = Vec<MetricId>;
+
+/// A row's depth in its tree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Place {
+struct Nesting {
     depth: usize,
-    /// It may have another parent.
+    /// The report also allows another parent for the row.
     is_inferred: bool,
 }
 
@@ -33,13 +45,14 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             "expected a title such as `Functions Call Tree. Metric: ...`, and rows with `+-`",
         ));
     }
-    let (mut seen, limit) = (Vec::new(), print_limit(report.text()));
+    let mut seen = Vec::new();
+    let limit = print_limit(report.text());
     for section in &sections {
         if section.is_function_list() {
             builder.fact("Also holds", "a function list, which --format function-list opens");
         } else if section.is_tree() {
             match read_tree(section, limit, &mut seen, builder) {
-                Err(problem) if !seen.is_empty() => builder.warn(problem.line, problem.message),
+                Err(error) if !seen.is_empty() => builder.warn(error.line, error.message),
                 read => read?,
             }
         } else if section.title == Title::Other {
@@ -55,54 +68,55 @@ fn print_limit(text: &str) -> Option<usize> {
 }
 
 /// Reads the metrics of a tree that are not among those `seen` in an earlier one.
-fn read_tree(
-    section: &Section,
-    limit: Option<usize>,
-    seen: &mut Vec<MetricId>,
-    builder: &mut Builder,
-) -> Result<()> {
+fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: &mut Builder) -> Result<()> {
     let rows = Rows::read(section, builder)?;
     let root =
         rows.rows.first().ok_or_else(|| Error::at(section.line, "no row of the call tree is whole"))?;
     let first = usize::from(names::is_total(root.name));
-    let (positions, metrics): (Vec<_>, Vec<_>) =
-        new_metrics(section, &rows, seen, builder)?.into_iter().unzip();
-    let places = places_by_column(&rows, first, builder).unwrap_or_else(|| {
+    let (positions, metrics) = new_metrics(section, &rows, seen, builder)?;
+    let nestings = nestings_by_column(&rows, first, builder).unwrap_or_else(|| {
         let digits = metrics.iter().map(|&metric| builder.metric_mut(metric).resolution);
         let order = rows.header.sorted_by().filter(|_| !section.heading.contains("by: name"));
-        guides::places(
-            Evidence { rows: &rows, metrics: positions.iter().copied().zip(digits).collect(), order },
-            first,
-        )
+        let metrics = positions.iter().copied().zip(digits).collect();
+        guides::nestings(Evidence { rows: &rows, metrics, order }, first)
     });
-    warn_of_gaps(section, &rows, &places, limit, builder);
+    warn_of_gaps(section, &nestings, builder);
+    // The last row of a whole tree has no ancestor with a later sibling.
+    if let Some(last) = rows.rows.last().filter(|last| last.guides > 0 || limit == Some(rows.rows.len())) {
+        builder.warn(
+            last.line,
+            "the call tree is cut off, so the cost of the missing rows counts as their callers' own",
+        );
+        builder.set_partial();
+    }
 
     let mut tree = IndentedTree::new(Direction::TopDown, metrics);
     let mut totals = Vec::new();
     for (index, row) in rows.rows.iter().enumerate() {
         totals.clear();
         totals.extend(positions.iter().map(|&position| rows.values(index)[position]));
-        let Some(place) = index.checked_sub(first).and_then(|index| places.get(index)) else {
+        let Some(nesting) = index.checked_sub(first).and_then(|index| nestings.get(index)) else {
             tree.whole(&totals, row.line);
             continue;
         };
         let unwrapped = row.name.contains('\n').then(|| row.name.replace('\n', " "));
-        let frame = builder.frame(names::site(unwrapped.as_deref().unwrap_or(row.name)));
-        let stack = tree.row(builder, place.depth, frame, &totals, row.line);
-        stack.filter(|_| place.is_inferred).into_iter().for_each(|stack| builder.infer(stack));
+        let frame = builder.frame(names::frame_info(unwrapped.as_deref().unwrap_or(row.name)));
+        let stack = tree.row(builder, nesting.depth, frame, &totals, row.line);
+        stack.filter(|_| nesting.is_inferred).into_iter().for_each(|stack| builder.infer(stack));
     }
     tree.finish(builder);
     Ok(())
 }
 
-/// The metrics that add up and are new, each after its position in a row.
+/// The additive metrics that no earlier tree had, and their positions in a row.
 fn new_metrics(
     section: &Section,
     rows: &Rows,
-    seen: &mut Vec<MetricId>,
+    seen: &mut Seen,
     builder: &mut Builder,
-) -> Result<Vec<(usize, MetricId)>> {
-    let (mut metrics, is_first) = (Vec::new(), seen.is_empty());
+) -> Result<(Vec<usize>, Vec<MetricId>)> {
+    let mut metrics = Vec::new();
+    let is_first = seen.is_empty();
     for (position, cell) in rows.header.kept().enumerate() {
         if cell.scale == Scale::Ratio {
             builder
@@ -123,15 +137,16 @@ fn new_metrics(
             Err(Error::at(section.line, "the call tree has no metric that adds up; print it with a time"))
         }
         (true, false) => Err(Error::at(section.line, "skipped: another call tree, with no new metric")),
-        (false, _) => Ok(metrics),
+        (false, _) => Ok(metrics.into_iter().unzip()),
     }
 }
 
-/// The place of each row from `first` on, or `None` if the indentation is lost. A child stands two or three columns to
+/// The nesting of each row from `first` on, or `None` if the indentation is lost. A child stands two or three columns to
 /// the right of its parent, and a few rows that do not are damage.
-fn places_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Option<Vec<Place>> {
+fn nestings_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Option<Vec<Nesting>> {
     let (root, body) = rows.rows.split_at_checked(first).filter(|_| !rows.is_one_line)?;
-    let (mut open, mut places) = (Vec::<&Row>::new(), Vec::with_capacity(body.len()));
+    let mut open = Vec::<&Row>::new();
+    let mut nestings = Vec::with_capacity(body.len());
     for row in body {
         let kept = open.partition_point(|outer| outer.column < row.column);
         let is_sibling =
@@ -140,9 +155,9 @@ fn places_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Option<
         let is_first_child = kept == open.len() && open.last().copied().or(root.first()).is_none_or(is_child);
         open.truncate(kept);
         open.push(row);
-        places.push(Place { depth: kept, is_inferred: !is_sibling && !is_first_child });
+        nestings.push(Nesting { depth: kept, is_inferred: !is_sibling && !is_first_child });
     }
-    let misfits = || body.iter().zip(&places).filter(|(_, place)| place.is_inferred);
+    let misfits = || body.iter().zip(&nestings).filter(|(_, nesting)| nesting.is_inferred);
     let is_flush = root.first().zip(body.first()).is_some_and(|(root, child)| child.column < root.column + 2);
     if is_flush || misfits().count() > 2 + body.len() / 10 {
         builder.warn(
@@ -157,23 +172,17 @@ fn places_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Option<
             "the row is not indented like a child or a sibling of one above; its caller is inferred",
         );
     }
-    Some(places)
+    Some(nestings)
 }
 
-/// Says where a self cost or a caller is less sure than it looks.
-fn warn_of_gaps(
-    section: &Section,
-    rows: &Rows,
-    places: &[Place],
-    limit: Option<usize>,
-    builder: &mut Builder,
-) {
-    let inferred = places.iter().filter(|place| place.is_inferred).count();
+/// Warns of inferred callers, and of collapsed rows whose cost ends up as their callers' self cost.
+fn warn_of_gaps(section: &Section, nestings: &[Nesting], builder: &mut Builder) {
+    let inferred = nestings.iter().filter(|nesting| nesting.is_inferred).count();
     if inferred > 0 {
         let rows = counted(inferred, "row");
         builder.warn(
             None,
-            format!("{rows} of {} could have another caller, and so are marked inferred", places.len()),
+            format!("{rows} of {} could have another caller, and so are marked inferred", nestings.len()),
         );
     }
     if section.title == Title::ExportedTree {
@@ -185,13 +194,5 @@ fn warn_of_gaps(
             None,
             "an exported tree leaves out what was collapsed, so a leaf's self cost can include callees",
         );
-    }
-    // The last row of a whole tree has no ancestor with a later sibling.
-    if let Some(last) = rows.rows.last().filter(|last| last.guides > 0 || limit == Some(rows.rows.len())) {
-        builder.warn(
-            last.line,
-            "the call tree is cut off, so the cost of the missing rows counts as their callers' own",
-        );
-        builder.set_partial();
     }
 }

@@ -6,14 +6,14 @@ use crate::formats::shared::printed::{each_row, is_number, warn_of_one_line, wor
 use crate::model::{Builder, Error, Result};
 
 const MARKER: &str = "+-";
-/// Where one line was wrapped again, two markers share a line within this many.
+/// A report that lost its line breaks may have been wrapped again. Two markers then share one of this many lines.
 const WRAPPED_LINES: usize = 8;
 
 /// A node as it is printed.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     pub line: u64,
-    /// Where its marker is.
+    /// The column of its `+-`.
     pub column: usize,
     /// How many bars stand before its marker: one for each ancestor that has a later sibling.
     pub guides: usize,
@@ -34,8 +34,7 @@ impl<'a> Rows<'a> {
     pub fn read(section: &Section<'a>, builder: &mut Builder) -> Result<Self> {
         let is_exported = section.title == Title::ExportedTree;
         let (header, start) = if is_exported { exported_header(section)? } else { Header::read(section)? };
-        let (above, text) = section.body.split_at_checked(start).unwrap_or_default();
-        let first_line = section.line + above.matches('\n').count() as u64;
+        let (first_line, text) = section.body_from(start);
         let is_one_line = text.lines().take(WRAPPED_LINES).any(|line| markers(line).nth(1).is_some());
         let lines: Box<dyn Iterator<Item = (u64, &str)>> = if is_one_line {
             warn_of_one_line(builder, first_line);
@@ -43,8 +42,10 @@ impl<'a> Rows<'a> {
         } else {
             Box::new((first_line..).zip(text.lines()))
         };
-        let (mut rows, mut values, width) = (Vec::new(), Vec::new(), header.kept().count());
-        each_row(lines, builder, "a row of the call tree, with its numbers and `+-`", |_, line, text| {
+        let mut rows = Vec::new();
+        let mut values = Vec::new();
+        let width = header.kept().count();
+        each_row(lines, builder, "a row of the call tree, with its numbers and `+-`", |line, text| {
             values.truncate(rows.len() * width);
             let label = if is_exported { text } else { header.split(text, &mut values)? };
             let (prefix, mut name) = label.split_at_checked(label.find(|c| !" |\n".contains(c))?)?;
@@ -72,10 +73,10 @@ fn exported_header(section: &Section) -> Result<(Header, usize)> {
     let marker = markers(section.body).next().ok_or_else(missing)?;
     let (title, rows) = section.body.split_at_checked(marker).ok_or_else(missing)?;
     let title = title.trim_end_matches([' ', '|']);
-    let (name, start) = (without_scope(title), title.len());
+    let name = without_scope(title);
     let total = rows.trim_start_matches(MARKER).split_ascii_whitespace().next().unwrap_or_default();
     let cell = Cell::new(Scope::Attributed, &name, name.ends_with("Time"), total);
-    Ok((Header { cells: vec![Some(cell)], before_name: 0, sort_metric: name }, start))
+    Ok((Header { cells: vec![Some(cell)], before_name: 0, sort_metric: name }, title.len()))
 }
 
 /// Reads `88.162 (100%) name`.
@@ -94,7 +95,7 @@ fn markers(text: &str) -> impl Iterator<Item = usize> {
     words(text).filter(|(_, word)| word.starts_with(MARKER)).map(|(at, _)| at)
 }
 
-/// Breaks a text up again before the guides of each marker, and the `numbers` that precede them.
+/// Splits text that lost its line breaks into rows. Each starts at the `numbers` values before its guides and `+-`.
 fn broken_up(text: &str, numbers: usize, first_line: u64) -> impl Iterator<Item = (u64, &str)> {
     let start = move |marker: usize| {
         let mut before = text.get(..marker).unwrap_or_default().trim_end_matches([' ', '|', '\n']);

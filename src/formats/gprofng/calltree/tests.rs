@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use crate::formats::shared::printed::testing::{one_line, text};
+use crate::formats::shared::printed::testing::{assert_warns, one_line, text};
 use crate::formats::testing::{open, refusal, stacks, warnings};
 use crate::model::{Profile, StackId};
 
@@ -49,10 +49,8 @@ fn the_title_names_the_default_of_several_metrics() {
 fn percentages_alone_and_a_cut_tree_say_so() {
     let profile = open(text("calltree/percent-limit.txt"));
     assert!(stacks(&profile, "Total CPU Time (ppm)")[0].ends_with("main 444400"));
-    assert!(
-        warnings(&profile).contains("only in percent")
-            && warnings(&profile).contains("line 12: the call tree is cut")
-    );
+    assert!(warnings(&profile).contains("only in percent"));
+    assert_warns(&profile, "line 12: the call tree is cut");
 }
 
 #[test]
@@ -68,10 +66,8 @@ fn a_second_tree_adds_only_new_metrics() {
 fn an_exported_tree_is_the_same_however_it_lost_its_spaces() {
     let exported = text("calltree/constructed-exported.txt");
     let whole = open(exported.clone());
-    assert_eq!(
-        times(&whole)[2..],
-        ["main;cycle(int);cycle(int) 300", "main;cycle(int);smooth(int, int) 200"]
-    );
+    let cycles = ["main;cycle(int);cycle(int) 300", "main;cycle(int);smooth(int, int) 200"];
+    assert_eq!(times(&whole)[2..], cycles);
     assert!(warnings(&whole).contains("can include callees") && whole.inferred.is_empty());
     let trimmed: Vec<_> = exported.lines().map(one_line).collect();
     let wrapped = one_line(&exported).replace("smooth(int, ", "smooth(int,\n");
@@ -102,11 +98,8 @@ fn only_rows_with_two_readings_are_inferred() {
 #[test]
 fn damaged_rows_are_named() {
     let profile = open(text("calltree/clock.txt").replace("0.400  44.44", "0.4x0  44.44") + "Any idea?\n");
-    let warnings = warnings(&profile);
-    assert!(
-        warnings.starts_with("line 15: skipped") && warnings.contains("line 16: the row is not indented")
-    );
-    assert!(!warnings.contains("19"), "{warnings}");
+    assert!(warnings(&profile).starts_with("line 15: skipped") && !warnings(&profile).contains("19"));
+    assert_warns(&profile, "line 16: the row is not indented");
 }
 
 #[test]
@@ -119,10 +112,8 @@ fn a_wide_and_deep_line_is_read() {
 
 #[test]
 fn prose_that_quotes_a_title_is_no_tree() {
-    assert!(
-        refusal("It says\nFunctions Call Tree. Metric: Attributed Time\nand stops.\n")
-            .contains("not a profile")
-    );
+    let prose = "It says\nFunctions Call Tree. Metric: Attributed Time\nand stops.\n";
+    assert!(refusal(prose).contains("not a profile"));
 }
 
 /// Prints the tree in which node `n + 1` has a parent before it and a self cost in microseconds, rounded as gprofng does.

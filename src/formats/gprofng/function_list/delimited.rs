@@ -1,4 +1,10 @@
-//! The function list of `-printmode ,`: no title, four header rows, and every cell in quotes that are never escaped.
+//! The function list of `-printmode ,`. It has no title, and four header rows: experiments, scopes, metrics and units.
+//! Every cell is in quotes, and quotes inside a name are not escaped.
+//!
+//! ```text
+//! "Exclusive","Inclusive","Name"
+//! "Total CPU Time","Total CPU Time",""
+//! ```
 
 use super::List;
 use crate::formats::gprofng::header::{Cell, Header, MAX_WORDS, Scope};
@@ -18,7 +24,8 @@ pub fn separator(line: &str) -> Option<&str> {
 
 /// The lists in a report, each as its lines from the row of experiments on, which is empty if it was not copied.
 pub fn tables(report: &Pasted) -> Vec<Vec<(u64, &str)>> {
-    let (mut tables, mut above) = (Vec::<Vec<_>>::new(), "");
+    let mut tables = Vec::<Vec<_>>::new();
+    let mut above = "";
     for (number, line) in report.lines() {
         if separator(line).is_some() {
             tables.last_mut().and_then(Vec::pop);
@@ -38,12 +45,10 @@ pub fn read<'a>(table: &[(u64, &'a str)], builder: &mut Builder) -> Result<List<
     let separator = separator(rows[1]).ok_or_else(cut)?;
     let header = header(rows.map(|row| unquoted(row).unwrap_or_default().split(separator).collect()));
     let mut list = List::new(header.ok_or_else(cut)?, at);
-    each_row(
-        table.iter().copied().skip(4),
-        builder,
-        "a row with a quoted cell for each column",
-        |_, _, line| list.push(|header, values| split(header, unquoted(line)?, separator, values)),
-    );
+    let rows = table.iter().copied().skip(4);
+    each_row(rows, builder, "a row with a quoted cell for each column", |_, line| {
+        list.push(|header, values| split(header, unquoted(line)?, separator, values))
+    });
     Ok(list)
 }
 
@@ -68,10 +73,8 @@ fn header([experiments, scopes, metrics, units, totals]: [Vec<&str>; 5]) -> Opti
             let experiment = experiments.get(column).filter(|name| !name.is_empty());
             cell.name.extend(experiment.map(|name| format!(" ({name})")));
         }
-        let repeats = |cell: &Cell| {
-            header.kept().last().is_some_and(|last| (last.scope, &last.name) == (cell.scope, &cell.name))
-        };
-        let cell = cell.filter(|cell| !repeats(cell));
+        let previous = header.kept().last().map(|last| (last.scope, &last.name));
+        let cell = cell.filter(|cell| previous != Some((cell.scope, &cell.name)));
         header.cells.push(cell);
     }
     Some(header)

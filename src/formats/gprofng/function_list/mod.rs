@@ -1,4 +1,13 @@
 //! Function lists of gprofng and Oracle Developer Studio: flat tables of exclusive and inclusive costs.
+//!
+//! ```text
+//! Functions sorted by metric: Exclusive Total CPU Time
+//! Excl. Total   Incl. Total    Name
+//! CPU           CPU
+//!  sec.      %   sec.      %
+//! 0.900 100.00  0.900 100.00   <Total>
+//! 0.600  66.67  0.600  66.67   smooth(int, int)
+//! ```
 
 mod delimited;
 #[cfg(test)]
@@ -41,7 +50,7 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let mut seen = Vec::new();
     for list in lists {
         match list.and_then(|list| list.add_to(builder, &mut seen)) {
-            Err(problem) if !seen.is_empty() => builder.warn(problem.line, problem.message),
+            Err(error) if !seen.is_empty() => builder.warn(error.line, error.message),
             added => added?,
         }
     }
@@ -54,24 +63,24 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
 
 fn read_text<'a>(section: &Section<'a>, builder: &mut Builder) -> Result<List<'a>> {
     let (header, start) = Header::read(section)?;
-    let (above, text) = section.body.split_at_checked(start).unwrap_or_default();
-    let first_line = section.line + above.matches('\n').count() as u64;
-    let lines: Vec<_> = if above.ends_with('\n') {
+    let (first_line, text) = section.body_from(start);
+    let lines: Vec<_> = if section.body.get(..start).is_some_and(|above| above.ends_with('\n')) {
         (first_line..).zip(text.lines()).collect()
     } else {
         warn_of_one_line(builder, first_line);
         broken_up(text.lines().next().unwrap_or_default(), &header).map(|row| (first_line, row)).collect()
     };
     let mut list = List::new(header, section.line);
-    each_row(lines.into_iter(), builder, "a function with a number for each column", |_, _, line| {
+    each_row(lines.into_iter(), builder, "a function with a number for each column", |_, line| {
         list.push(|header, values| header.split(line, values))
     });
     Ok(list)
 }
 
-/// Breaks one line up again at each run of as many numbers as a row has.
+/// Splits a list that lost its line breaks into rows, at each run of as many numbers as a row has.
 fn broken_up<'a>(line: &'a str, header: &Header) -> impl Iterator<Item = &'a str> {
-    let (mut ends, mut run) = (Vec::new(), Vec::new());
+    let mut ends = Vec::new();
+    let mut run = Vec::new();
     for (at, word) in words(line) {
         if !is_number(word) {
             run.clear();
@@ -114,15 +123,19 @@ impl<'a> List<'a> {
     fn add_to(&self, builder: &mut Builder, seen: &mut Vec<MetricId>) -> Result<()> {
         let first =
             self.names.first().ok_or_else(|| Error::at(self.line, "no row of the function list is whole"))?;
-        let (first, known) = (usize::from(names::is_total(first)), seen.len());
+        let first = usize::from(names::is_total(first));
+        let known = seen.len();
         let frames: Vec<FrameId> =
-            self.names[first..].iter().map(|name| builder.frame(names::site(name))).collect();
+            self.names[first..].iter().map(|name| builder.frame(names::frame_info(name))).collect();
         let costs =
             |position| frames.iter().copied().zip(self.values[first..].iter().map(move |row| row[position]));
         let cells: Vec<&Cell> = self.header.kept().collect();
         for (position, cell) in cells.iter().enumerate() {
             if cell.scale == Scale::Ratio {
-                add_ratios(builder, cell, costs(position));
+                let name = format!("{} ({:?})", cell.name, cell.scope);
+                for (frame, value) in costs(position) {
+                    builder.state_ratio(builder.symbols().function_of(frame), &name, Scale::ratio(value));
+                }
                 continue;
             }
             let metric = cell.metric(builder);
@@ -147,14 +160,7 @@ impl<'a> List<'a> {
     }
 }
 
-fn add_ratios(builder: &mut Builder, cell: &Cell, values: impl Iterator<Item = (FrameId, i64)>) {
-    let name = format!("{} ({:?})", cell.name, cell.scope);
-    for (frame, value) in values {
-        builder.state_ratio(builder.symbols().function_of(frame), &name, Scale::ratio(value));
-    }
-}
-
-/// Adds the exclusive column if there is one, and what it leaves of the `whole` to the total alone.
+/// Adds the exclusive column, if any, as self costs. The rest of `whole`, the `<Total>` row, goes to the root.
 fn add_self_costs(
     builder: &mut Builder,
     metric: MetricId,
@@ -167,15 +173,16 @@ fn add_self_costs(
     for (frame, cost) in costs.into_iter().flatten() {
         let stack = builder.stack([frame]);
         builder.cost(stack, metric, cost);
-        (listed, rows) = (listed.saturating_add(cost), rows + i64::from(cost != 0));
+        listed = listed.saturating_add(cost);
+        rows += i64::from(cost != 0);
     }
     builder.metric_mut(metric).has_self = has_self;
     let Some(whole) = whole else {
         builder.warn(line, "the list has no `<Total>` row, so the total is that of its rows");
         return builder.set_partial();
     };
-    let (rest, rounding) =
-        (whole.saturating_sub(listed), builder.metric_mut(metric).resolution * (rows + 1) / 2);
+    let rest = whole.saturating_sub(listed);
+    let rounding = builder.metric_mut(metric).resolution * (rows + 1) / 2;
     builder.cost(StackId::ROOT, metric, rest);
     if rest < -rounding {
         builder.warn(line, "the functions add up to more than `<Total>`");

@@ -1,4 +1,11 @@
-//! The report of macOS's `sample`, which Activity Monitor's "Sample Process" prints too.
+//! The report of macOS's `sample`, which Activity Monitor's "Sample Process" prints too. Counts are inclusive.
+//!
+//! ```text
+//! Call graph:
+//!     825 Thread_1   DispatchQueue_1: com.apple.main-thread  (serial)
+//!     + 825 main  (in app) + 41  [0x10384b549]  main.c:12
+//!     +   3 read  (in libc.dylib) + 10  [0x7fff69c22958]
+//! ```
 
 mod row;
 
@@ -28,15 +35,17 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             "expected rows such as `825 Thread_1` below `Call graph:`; this macOS sample is cut off or has no samples"
         }));
     };
-    add_facts(report.lines().take_while(|&(number, _)| number < first), builder);
-    if !report.lines().take_while(|&(number, _)| number < first).any(|(_, line)| line.contains("Call graph:"))
-    {
+    let header = || report.lines().take_while(|&(number, _)| number < first).map(|(_, line)| line);
+    add_facts(header(), builder);
+    if !header().any(|line| line.contains("Call graph:")) {
         builder.warn(first, "`Call graph:` does not stand above this row, so earlier threads may be missing");
     }
     let metric = builder.metric("samples", Unit::Count);
     let mut tree = Tree { builder, metric, thread: ThreadId::NONE, open: Vec::new() };
     let mut lines = report.lines().skip_while(|&(number, _)| number < first);
-    let (mut last_row, mut is_whole, mut strays) = (first, false, Vec::new());
+    let mut last_row = first;
+    let mut is_whole = false;
+    let mut strays = Vec::new();
     for (number, line) in lines.by_ref().filter(|(_, line)| !line.trim().is_empty()) {
         is_whole = ENDINGS.iter().any(|ending| line.trim_start().starts_with(ending));
         if is_whole || interval(line).is_some() {
@@ -93,10 +102,10 @@ fn is_one_line(report: &Pasted) -> bool {
 }
 
 /// Keeps the `Label: text` lines between the title and the call graph.
-fn add_facts<'a>(header: impl Iterator<Item = (u64, &'a str)>, builder: &mut Builder) {
-    for (_, line) in header.skip_while(|(_, line)| interval(line).is_none()) {
-        if let Some((label, text)) = interval(line).map(|every| ("Interval", every)).or(line.split_once(':'))
-        {
+fn add_facts<'a>(header: impl Iterator<Item = &'a str>, builder: &mut Builder) {
+    for line in header.skip_while(|line| interval(line).is_none()) {
+        let fact = interval(line).map(|every| ("Interval", every)).or(line.split_once(':'));
+        if let Some((label, text)) = fact {
             builder.fact(label, text);
         }
     }
@@ -160,7 +169,8 @@ impl Tree<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+    use crate::formats::shared::printed::testing::{one_line, text};
+    use crate::formats::testing::{open, refusal, stacks, warnings};
 
     const STACKS: [&str; 6] = [
         "start;main 5",
@@ -171,28 +181,24 @@ mod tests {
         "thread_start;worker(void*);__psynch_cvwait 90",
     ];
 
-    fn text() -> String {
-        String::from_utf8(fixture("macos-sample/constructed-report.txt")).unwrap()
+    fn report() -> String {
+        text("macos-sample/constructed-report.txt")
     }
 
     #[test]
     fn threads_are_labels_and_siblings_of_one_name_merge() {
-        let profile = open(text());
-        assert_eq!(
-            (stacks(&profile, "samples"), warnings(&profile)),
-            (STACKS.map(String::from).into(), "".into())
-        );
+        let profile = open(report());
+        assert_eq!(stacks(&profile, "samples"), STACKS);
+        assert_eq!(warnings(&profile), "");
         assert_eq!(profile.threads.get(2), "Thread_102: io: 2 [x]");
         assert!(profile.facts.contains(&("Interval".into(), "1 millisecond".into())));
     }
 
     #[test]
     fn prose_may_stand_around_it() {
-        let profile = open(format!("It hangs:\n3 times so far\n{}\n2 more tomorrow\n", text()));
-        assert_eq!(
-            (stacks(&profile, "samples"), warnings(&profile)),
-            (STACKS.map(String::from).into(), "".into())
-        );
+        let profile = open(format!("It hangs:\n3 times so far\n{}\n2 more tomorrow\n", report()));
+        assert_eq!(stacks(&profile, "samples"), STACKS);
+        assert_eq!(warnings(&profile), "");
         assert!(refusal("Analysis of sampling error\nCall graph: see below\n").contains("not a profile"));
     }
 
@@ -207,22 +213,17 @@ mod tests {
 
     #[test]
     fn a_damaged_row_and_a_second_report_are_named() {
-        let profile = open(text().replace("12 read", "?? read") + &text());
+        let profile = open(report().replace("12 read", "?? read") + &report());
         assert!(stacks(&profile, "samples").contains(&"start;main 17".into()));
-        assert!(
-            warnings(&profile).contains("skipped: expected a row")
-                && warnings(&profile).contains("another call graph")
-        );
+        assert!(warnings(&profile).contains("skipped: expected a row"));
+        assert!(warnings(&profile).contains("another call graph"));
     }
 
     #[test]
     fn lost_line_breaks_and_lost_indentation_are_refused() {
-        let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(refusal(squeeze(&text())).contains("line breaks"));
-        assert!(
-            refusal(text().lines().map(|line| squeeze(line) + "\n").collect::<String>())
-                .contains("indentation")
-        );
+        assert!(refusal(one_line(&report())).contains("line breaks"));
+        let unindented: String = report().lines().map(|line| one_line(line) + "\n").collect();
+        assert!(refusal(unindented).contains("indentation"));
     }
 
     #[test]

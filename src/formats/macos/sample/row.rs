@@ -42,8 +42,8 @@ impl<'a> Row<'a> {
 
     pub fn frame(&self, builder: &mut Builder) -> FrameId {
         let (rest, addresses) = self.label.rsplit_once(" [0x").unwrap_or((self.label, ""));
-        let (addresses, place) = addresses.split_once(']').unwrap_or_default();
-        let (file, line) = place.trim().rsplit_once(':').unwrap_or_default();
+        let (addresses, location) = addresses.split_once(']').unwrap_or_default();
+        let (file, line) = location.trim().rsplit_once(':').unwrap_or_default();
         // Swift has `(in _0123ABCD)` inside names, and modules may have parentheses, but offsets have none.
         let (symbol, module) = rest.rsplit_once("  (in ").or(rest.rsplit_once(" (in ")).unwrap_or((rest, ""));
         let module = module.rsplit_once(')').map_or(module, |(module, _)| module);
@@ -52,12 +52,9 @@ impl<'a> Row<'a> {
             ("???", _) => ("???".into(), Kind::Unknown),
             (symbol, _) => (remangled(symbol.split(" (.llvm.").next().unwrap_or(symbol)), Kind::Real),
         };
-        builder.frame(FrameInfo {
-            module: if module == "<unknown binary>" { "" } else { module },
-            file,
-            line: line.parse().unwrap_or(0),
-            ..FrameInfo::of_kind(&name, kind)
-        })
+        let module = if module == "<unknown binary>" { "" } else { module };
+        let line = line.parse().unwrap_or(0);
+        builder.frame(FrameInfo { module, file, line, ..FrameInfo::of_kind(&name, kind) })
     }
 }
 
@@ -65,44 +62,23 @@ impl<'a> Row<'a> {
 mod tests {
     use super::*;
 
-    #[track_caller]
-    fn assert_site(label: &str, site: FrameInfo) {
-        let mut builder = Builder::default();
-        let frame = Row::parse(&format!("    + ! 3 {label}")).unwrap().frame(&mut builder);
-        assert_eq!(builder.symbols().frame(frame), site);
-    }
-
     #[test]
-    fn a_label_has_a_symbol_and_may_have_a_module_and_a_place() {
-        assert_site(
-            "-[View draw:]  (in My App (Beta)) + 7,44,...  [0x1a,0x1f,...]  View.m:12",
-            FrameInfo {
-                module: "My App (Beta)",
-                file: "View.m",
-                line: 12,
-                ..FrameInfo::named("-[View draw:]")
-            },
-        );
-        assert_site(
-            "(f in _AB)(in _C)  (in app) + 1  [0x1]",
-            FrameInfo { module: "app", ..FrameInfo::named("(f in _AB)(in _C)") },
-        );
-        assert_site("start", FrameInfo::named("start"));
-    }
-
-    #[test]
-    fn a_frame_without_a_symbol_is_named_by_its_address() {
-        let unknown = FrameInfo::of_kind("0x7f58", Kind::Unknown);
-        assert_site(
-            "???  (in libm)  load address 0x7f00 + 0x58  [0x7f58]",
-            FrameInfo { module: "libm", ..unknown },
-        );
-        assert_site("???  (in <unknown binary>)  [0x7f58]", unknown);
-    }
-
-    #[test]
-    fn half_demangled_rust_is_finished() {
-        let label = "_$LT$app..Job$u20$as$u20$Run$GT$::go::h0123456789abcdef (.llvm.77)";
-        assert_site(label, FrameInfo::named("<app::Job as Run>::go"));
+    fn a_label_has_a_symbol_or_an_address_and_may_have_a_module_and_a_location() {
+        let named = |name, module| FrameInfo { module, ..FrameInfo::named(name) };
+        let unknown = |module| FrameInfo { module, ..FrameInfo::of_kind("0x7f58", Kind::Unknown) };
+        let draw = FrameInfo { file: "View.m", line: 12, ..named("-[View draw:]", "My App (Beta)") };
+        let half_demangled = "_$LT$app..Job$u20$as$u20$Run$GT$::go::h0123456789abcdef (.llvm.77)";
+        for (label, expected) in [
+            ("-[View draw:]  (in My App (Beta)) + 7,44,...  [0x1a,0x1f,...]  View.m:12", draw),
+            ("(f in _AB)(in _C)  (in app) + 1  [0x1]", named("(f in _AB)(in _C)", "app")),
+            ("start", named("start", "")),
+            ("???  (in libm)  load address 0x7f00 + 0x58  [0x7f58]", unknown("libm")),
+            ("???  (in <unknown binary>)  [0x7f58]", unknown("")),
+            (half_demangled, named("<app::Job as Run>::go", "")),
+        ] {
+            let mut builder = Builder::default();
+            let frame = Row::parse(&format!("    + ! 3 {label}")).unwrap().frame(&mut builder);
+            assert_eq!(builder.symbols().frame(frame), expected);
+        }
     }
 }

@@ -160,14 +160,15 @@ mod tests {
     use super::*;
 
     proptest! {
-        #[test]
-        fn the_short_way_agrees_with_the_general_one(line in r"[+-][0-9x]{0,3} [*+] [0-9 .]{0,3}") {
-            let (positions, mut costs) = (Positions::declared(b"positions: instr line").unwrap(), Vec::new());
-            if let Some(cost) = positions.same_line_cost(line.as_bytes()) {
-                prop_assert_eq!(positions.read(line.as_bytes(), &mut costs), Some(Position::Relative(0)));
-                prop_assert_eq!(costs, [cost]);
+            #[test]
+            fn the_short_way_agrees_with_the_general_one(line in r"[+-][0-9x]{0,3} [*+] [0-9 .]{0,3}") {
+                let positions = Positions::declared(b"positions: instr line").unwrap();
+    let mut costs = Vec::new();
+                if let Some(cost) = positions.same_line_cost(line.as_bytes()) {
+                    prop_assert_eq!(positions.read(line.as_bytes(), &mut costs), Some(Position::Relative(0)));
+                    prop_assert_eq!(costs, [cost]);
+                }
+                prop_assert_eq!(positions.same_line_cost(b"+12 * 34"), Some(34));
             }
-            prop_assert_eq!(positions.same_line_cost(b"+12 * 34"), Some(34));
         }
-    }
 }

@@ -27,7 +27,7 @@ pub struct Header {
     has_command: bool,
     /// The sums of the `summary:` lines, by metric.
     summary: Option<Vec<i128>>,
-    /// Likewise of the `totals:` lines.
+    /// The same for the `totals:` lines.
     totals: Option<Vec<i128>>,
 }
 

@@ -33,12 +33,12 @@ impl Sums {
 #[derive(Debug, Default)]
 pub struct Costs {
     pub graph: CallGraph,
-    pub own: Sums,
+    pub self_costs: Sums,
     /// The cost of the calls into a function that are known to run inside another call of it.
     pub nested: Sums,
     /// The file names nested calls `name'2`.
     pub marks_nesting: bool,
-    /// Functions that stand for several of one name. One of those inside another is not marked.
+    /// Functions that merge namesakes from several files or objects. Callgrind marks no nesting between those.
     pub merged: Vec<FunctionId>,
 }
 
@@ -64,7 +64,7 @@ impl Costs {
         let mut is_bound = vec![false; cycles.len()];
         for metric in (0..metrics).map(MetricId::at) {
             builder.metric_mut(metric).stated_totals.reserve(cycles.len());
-            for (at, (total, is_exact)) in self.totals(metric, &cycles, &may_nest).enumerate() {
+            for (at, (total, is_exact)) in self.totals(metric, &cycles, &may_nest).into_iter().enumerate() {
                 builder.state_total(FunctionId::at(at), metric, total);
                 is_bound[at] |= !is_exact;
             }
@@ -74,11 +74,8 @@ impl Costs {
             symbols.functions().filter(|function| is_bound[function.index()]).collect();
         if !bounded.is_empty() {
             let names: Vec<&str> = bounded.iter().take(EXAMPLES).map(|&at| symbols.short_name(at)).collect();
-            let more = if bounded.len() > EXAMPLES {
-                format!(" and {} more", bounded.len() - EXAMPLES)
-            } else {
-                String::new()
-            };
+            let others = bounded.len() - names.len();
+            let more = if others > 0 { format!(" and {others} more") } else { String::new() };
             let message = format!(
                 "the total is only an upper bound for {}{more}: the file does not say how often calls on a cycle \
                  run inside each other. Self costs are exact",
@@ -90,7 +87,8 @@ impl Costs {
 
     /// Which functions may run inside themselves without a mark.
     fn may_nest(&self, cycles: &[usize]) -> Vec<bool> {
-        let (mut is_on_cycle, mut calls) = (vec![false; cycles.len()], vec![0i64; cycles.len()]);
+        let mut is_on_cycle = vec![false; cycles.len()];
+        let mut calls = vec![0i64; cycles.len()];
         for call in self.graph.calls().iter().filter(|call| call.caller != call.callee) {
             let callee = call.callee.index();
             is_on_cycle[callee] |= cycles[call.caller.index()] == cycles[callee];
@@ -103,22 +101,19 @@ impl Costs {
     }
 
     /// The total of each function, and whether it is exact.
-    fn totals(
-        &self,
-        metric: MetricId,
-        cycles: &[usize],
-        may_nest: &[bool],
-    ) -> impl Iterator<Item = (i64, bool)> {
-        let [own, nested] = [&self.own, &self.nested].map(|sums| sums.column(metric, cycles.len()));
-        let (mut of_cycle, mut from_outside) = (vec![Flow::default(); own.len()], vec![0; own.len()]);
-        let unnested = |(own, nested): (&i128, &i128)| Flow { entering: -nested, spent: own - nested };
-        let mut of_function: Vec<Flow> = own.iter().zip(&nested).map(unnested).collect();
-        for (&cycle, own) in cycles.iter().zip(&own) {
-            of_cycle[cycle].spent += own;
+    fn totals(&self, metric: MetricId, cycles: &[usize], may_nest: &[bool]) -> Vec<(i64, bool)> {
+        let count = cycles.len();
+        let [self_costs, nested] = [&self.self_costs, &self.nested].map(|sums| sums.column(metric, count));
+        let mut of_function = vec![Flow::default(); count];
+        let mut of_cycle = vec![Flow::default(); count];
+        let mut from_outside = vec![0; count];
+        for at in 0..count {
+            of_function[at] = Flow { entering: -nested[at], spent: self_costs[at] - nested[at] };
+            of_cycle[cycles[at]].spent += self_costs[at];
         }
         for call in self.graph.calls() {
-            let (caller, callee, cost) =
-                (call.caller.index(), call.callee.index(), i128::from(call.cost(metric)));
+            let (caller, callee) = (call.caller.index(), call.callee.index());
+            let cost = i128::from(call.cost(metric));
             of_function[caller].spent += cost;
             of_function[callee].entering += cost;
             if cycles[caller] != cycles[callee] {
@@ -127,16 +122,15 @@ impl Costs {
                 from_outside[callee] += cost;
             }
         }
-        // With negative costs, such as memory that is freed, a part may well exceed the whole.
-        let whole: i128 = own.iter().map(|&own| own.max(0)).sum();
-        let least = if own.iter().any(|&own| own < 0) { vec![-i128::from(i64::MAX); own.len()] } else { own };
-        (0..cycles.len()).map(move |at| {
-            let (summed, cycle) = (of_function[at].total(), of_cycle[cycles[at]].total());
-            let total = summed.min(cycle).min(whole).max(least[at]);
-            (
-                i64::try_from(total).unwrap_or(i64::MAX),
-                !may_nest[at] || total <= from_outside[at].max(least[at]),
-            )
-        })
+        let whole: i128 = self_costs.iter().map(|&cost| cost.max(0)).sum();
+        // With negative costs, such as memory that is freed, a total may be less than its self cost.
+        let has_negative = self_costs.iter().any(|&cost| cost < 0);
+        let total = |at: usize| {
+            let least = if has_negative { -i128::from(i64::MAX) } else { self_costs[at] };
+            let total = of_function[at].total().min(of_cycle[cycles[at]].total()).min(whole).max(least);
+            let is_exact = !may_nest[at] || total <= from_outside[at].max(least);
+            (i64::try_from(total).unwrap_or(i64::MAX), is_exact)
+        };
+        (0..count).map(total).collect()
     }
 }

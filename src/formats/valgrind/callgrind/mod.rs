@@ -2,12 +2,22 @@
 //!
 //! A file holds no stacks, only self costs and the inclusive cost of each caller-callee pair. If `a` and `b` both
 //! call `c`, nothing says on whose behalf `c` called `d`. So functions and callers are exact, and a tree is a guess.
+//!
+//! ```text
+//! events: Ir
+//! fl=(1) a.c
+//! fn=(1) main
+//! 20 7            line 20 has a self cost of 7
+//! cfn=(2) parse
+//! calls=3 40      three calls to `parse`, which starts at line 40
+//! +1 900          from line 21, at an inclusive cost of 900
+//! ```
 
 mod cost_line;
 mod header;
 mod inclusive;
+mod locations;
 mod names;
-mod places;
 mod reader;
 mod scanner;
 #[cfg(test)]
@@ -22,20 +32,7 @@ use crate::model::{Builder, Result};
 
 const SIGNATURE: &[u8] = b"# callgrind format";
 /// The keys of the specification.
-const HEADER_KEYS: [&str; 12] = [
-    "version",
-    "creator",
-    "pid",
-    "thread",
-    "part",
-    "cmd",
-    "desc",
-    "event",
-    "events",
-    "positions",
-    "summary",
-    "totals",
-];
+const HEADER_KEYS: &str = "version creator pid thread part cmd desc event events positions summary totals";
 
 /// The signature is optional. Without it, `events:` must come before the first name.
 pub fn detect(head: &[u8]) -> bool {

@@ -3,12 +3,15 @@
 use super::cost_line::{Position, number};
 use super::header::{Event, Header};
 use super::inclusive::Costs;
+use super::locations::{Function, Location, Locations};
 use super::names::Name;
-use super::places::{Function, Place, Places};
 use crate::model::{Builder, Error, MetricId, Result, Shape};
 use crate::text::escape::decode;
 
 const UNREADABLE: &str = "skipped: expected costs, `KEY: VALUE`, or a name such as `fn=NAME`";
+
+/// A cost line's source line, and its cost for each event.
+type CostLine<'a> = (Position, &'a [i64]);
 
 /// The `cob=`, `cfi=` and `cfn=` of the next call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,15 +30,15 @@ enum Next {
     Calls(Option<i64>),
 }
 
-/// What the lines so far have said.
+/// The state that the lines read so far have set.
 #[derive(Debug, Default)]
 pub struct Reader {
     header: Header,
     /// The source line of the last cost line.
     line: i64,
-    places: Places,
-    /// Its file changes inside a function, where code is inlined.
-    place: Place,
+    locations: Locations,
+    /// The current location. Its file changes inside a function where code is inlined.
+    location: Location,
     current: Option<Function>,
     target: Target,
     next: Next,
@@ -51,15 +54,16 @@ pub struct Reader {
 impl Reader {
     /// Notes that more of the file has been read. Fails if what came before it broke a limit.
     pub fn advance(&mut self, bytes: usize, builder: &mut Builder) -> Result<()> {
-        self.places.input_bytes += bytes;
-        let Places { functions, objects, files, .. } = &self.places;
+        self.locations.input_bytes += bytes;
+        let Locations { functions, objects, files, .. } = &self.locations;
         let calls = self.costs.graph.calls().len() * (1 + self.header.metrics);
         builder.check_beside(functions.entries() + objects.entries() + files.entries() + calls)
     }
 
     pub fn finish(mut self, builder: &mut Builder) -> Result<()> {
         self.flush(builder)?;
-        let (metrics, functions) = (self.header.metrics, builder.symbols().function_count());
+        let metrics = self.header.metrics;
+        let functions = builder.symbols().function_count();
         if metrics == 0 {
             return Err(Error::new(
                 "it has no `events:` line, which a callgrind file needs before its costs",
@@ -71,7 +75,7 @@ impl Reader {
         }
         let ids = || (0..metrics).map(MetricId::at);
         let sums: Vec<i128> =
-            ids().map(|metric| self.costs.own.column(metric, functions).iter().sum()).collect();
+            ids().map(|metric| self.costs.self_costs.column(metric, functions).iter().sum()).collect();
         self.header.check(&sums, builder);
         let calls = self.costs.graph.calls();
         builder.set_shape(if calls.is_empty() { Shape::Flat } else { Shape::Estimated });
@@ -82,16 +86,11 @@ impl Reader {
         Ok(())
     }
 
-    /// Takes a cost line as its source line and its costs, or `None` if it is malformed.
-    pub fn costs(
-        &mut self,
-        number: u64,
-        read: Option<(Position, &[i64])>,
-        builder: &mut Builder,
-    ) -> Result<()> {
+    /// Takes a cost line, or `None` for a malformed one.
+    pub fn costs(&mut self, number: u64, read: Option<CostLine>, builder: &mut Builder) -> Result<()> {
         let next = std::mem::take(&mut self.next);
-        let placed = read.and_then(|(position, costs)| Some((position.after(self.line)?, costs)));
-        let Some((line, costs)) = placed.filter(|(_, costs)| costs.len() <= self.pending.len()) else {
+        let located = read.and_then(|(position, costs)| Some((position.after(self.line)?, costs)));
+        let Some((line, costs)) = located.filter(|(_, costs)| costs.len() <= self.pending.len()) else {
             builder
                 .warn(number, "skipped: expected a position, then at most one whole number for each event");
             return Ok(());
@@ -102,7 +101,14 @@ impl Reader {
             return Ok(());
         };
         if let Next::Calls(count) = next {
-            return self.call(number, function, count, costs, builder);
+            let Some(callee) = self.target.function else {
+                builder.warn(number, "skipped a call that has no `cfn=` line above it");
+                return Ok(());
+            };
+            let object = self.target.object.take().unwrap_or(self.location.object);
+            let file = self.target.file.take().unwrap_or(self.location.file);
+            let callee = self.locations.function(Location { function: callee, object, file }, builder)?;
+            return self.add_call(function, callee, count, costs);
         } else if line != self.pending_line {
             self.flush(builder)?;
             self.pending_line = line;
@@ -136,7 +142,7 @@ impl Reader {
 
     /// Producers add keys of their own above the costs. Among the costs such a line is damage.
     fn is_header_key(&self, key: &[u8]) -> bool {
-        self.current.is_none() || super::HEADER_KEYS.iter().any(|known| known.as_bytes() == key)
+        self.current.is_none() || super::HEADER_KEYS.split(' ').any(|known| known.as_bytes() == key)
     }
 
     fn specification(&mut self, line: u64, key: &[u8], value: &[u8], builder: &mut Builder) -> Result<()> {
@@ -144,9 +150,9 @@ impl Reader {
             builder.warn(line, "skipped the call above: expected its cost on this line");
         }
         let names = match key {
-            b"fn" | b"cfn" | b"jfn" => &mut self.places.functions,
-            b"fl" | b"fi" | b"fe" | b"cfi" | b"cfl" | b"jfi" => &mut self.places.files,
-            b"ob" | b"cob" => &mut self.places.objects,
+            b"fn" | b"cfn" | b"jfn" => &mut self.locations.functions,
+            b"fl" | b"fi" | b"fe" | b"cfi" | b"cfl" | b"jfi" => &mut self.locations.files,
+            b"ob" | b"cob" => &mut self.locations.objects,
             b"calls" => {
                 let count = number(&mut value.trim_ascii_start());
                 self.next = Next::Calls(count.and_then(|count| i64::try_from(count).ok()));
@@ -172,8 +178,8 @@ impl Reader {
                 self.flush(builder)?;
                 match key {
                     b"fn" => self.enter(name, builder)?,
-                    b"ob" => self.place.object = name,
-                    _ => self.place.file = name,
+                    b"ob" => self.location.object = name,
+                    _ => self.location.file = name,
                 }
             }
         }
@@ -181,55 +187,43 @@ impl Reader {
     }
 
     fn enter(&mut self, name: Name, builder: &mut Builder) -> Result<()> {
-        self.place.function = name;
-        let function = self.places.function(self.place, builder)?;
-        let home = (self.place.object, self.place.file);
+        self.location.function = name;
+        let function = self.locations.function(self.location, builder)?;
+        let home = (self.location.object, self.location.file);
         self.homes.resize(self.homes.len().max(function.id.index() + 1), None);
         if self.homes[function.id.index()].replace(home).is_some_and(|known| known != home) {
             self.costs.merged.push(function.id);
         }
-        (self.current, self.target) = (Some(function), Target::default());
+        self.current = Some(function);
+        self.target = Target::default();
         Ok(())
     }
 
-    fn call(
-        &mut self,
-        line: u64,
-        caller: Function,
-        count: Option<i64>,
-        costs: &[i64],
-        builder: &mut Builder,
-    ) -> Result<()> {
-        let Some(function) = self.target.function else {
-            builder.warn(line, "skipped a call that has no `cfn=` line above it");
-            return Ok(());
-        };
-        let object = self.target.object.take().unwrap_or(self.place.object);
-        let file = self.target.file.take().unwrap_or(self.place.file);
-        let callee = self.places.function(Place { function, object, file }, builder)?;
-        self.costs.marks_nesting |= callee.is_nested;
+    fn add_call(&mut self, from: Function, to: Function, count: Option<i64>, costs: &[i64]) -> Result<()> {
+        self.costs.marks_nesting |= to.is_nested;
         self.call_costs.clear();
         self.call_costs.resize(self.header.metrics, 0);
         for (&Event { metric, factor }, cost) in self.header.events.iter().zip(costs) {
             let cost = cost.checked_mul(factor).ok_or_else(overflow)?;
             self.call_costs[metric.index()] = cost;
-            if callee.is_nested || callee.id == caller.id {
-                self.costs.nested.add(metric, callee.id, cost);
+            if to.is_nested || to.id == from.id {
+                self.costs.nested.add(metric, to.id, cost);
             }
         }
-        self.costs.graph.add(caller.id, callee.id, count, &self.call_costs).ok_or_else(overflow)
+        self.costs.graph.add(from.id, to.id, count, &self.call_costs).ok_or_else(overflow)
     }
 
-    /// Adds the pending costs to the current place.
+    /// Adds the pending costs to the current location.
     fn flush(&mut self, builder: &mut Builder) -> Result<()> {
         let Some(function) = self.current.filter(|_| self.pending.iter().any(|&cost| cost != 0)) else {
             return Ok(());
         };
-        let row = self.places.row(self.place, u32::try_from(self.pending_line).unwrap_or(0), builder)?;
+        let row =
+            self.locations.row(self.location, u32::try_from(self.pending_line).unwrap_or(0), builder)?;
         for (&Event { metric, factor }, pending) in self.header.events.iter().zip(&mut self.pending) {
             let cost = std::mem::take(pending).checked_mul(factor).ok_or_else(overflow)?;
             builder.add(row, metric, cost);
-            self.costs.own.add(metric, function.id, cost);
+            self.costs.self_costs.add(metric, function.id, cost);
         }
         Ok(())
     }

@@ -13,16 +13,17 @@ enum Item {
     /// One cost line, or the sum of several at one source line. Its costs are in [`Lines::costs`].
     Costs(Position, Range<usize>),
     Malformed,
-    /// Any other line, as its place in the chunk.
+    /// Any other line, as its byte range in the chunk.
     Text(Range<usize>),
 }
 
 #[derive(Debug, Default)]
 pub struct Lines {
-    /// The columns with which the chunk is taken to start, and those with which it then ends.
+    /// The `positions:` assumed at the start of the chunk. If the merge finds that wrong, it scans the chunk again.
     assumed: Positions,
+    /// The `positions:` in force at its end.
     last: Positions,
-    /// Each after its line number.
+    /// With their line numbers.
     items: Vec<(u64, Item)>,
     costs: Vec<i64>,
 }
@@ -60,18 +61,19 @@ impl Scanner for Lines {
         self.costs.clear();
         self.last = self.assumed;
         // `run` is where the first cost of the last item is, while further lines may be folded into it.
-        let (mut offset, mut run) = (0, None);
+        let mut run = None;
         for (number, line) in chunk.lines() {
             if let Some((at, cost)) = run.zip(self.last.same_line_cost(line))
                 && let Some(sum) = i64::checked_add(self.costs[at], cost)
             {
                 self.costs[at] = sum;
-                offset += line.len() + 1;
                 continue;
             }
-            let (text, start) = (line.trim_ascii_start(), self.costs.len());
+            let text = line.trim_ascii_start();
+            let start = self.costs.len();
             if !text.first().copied().is_some_and(starts_position) {
                 self.last = Positions::declared(text).unwrap_or(self.last);
+                let offset = line.as_ptr().addr() - chunk.bytes().as_ptr().addr();
                 self.items.push((number, Item::Text(offset..offset + line.len())));
             } else if let Some(position) = self.last.read(text, &mut self.costs) {
                 if !self.fold(position, start) {
@@ -81,7 +83,6 @@ impl Scanner for Lines {
                 self.items.push((number, Item::Malformed));
             }
             run = self.run().filter(|run| !run.is_empty()).map(|run| run.start);
-            offset += line.len() + 1;
         }
     }
 
@@ -90,7 +91,8 @@ impl Scanner for Lines {
             self.assumed = *positions;
             self.scan(chunk);
         }
-        (*positions, self.assumed) = (self.last, self.last);
+        *positions = self.last;
+        self.assumed = self.last;
         reader.advance(chunk.bytes().len(), builder)?;
         self.items.iter().try_for_each(|(number, item)| match item {
             Item::Costs(position, costs) => {

@@ -1,13 +1,10 @@
 //! The figures of recorded files are those of `callgrind_annotate`; see tests/fixtures/callgrind/README.md.
 
+use crate::formats::shared::printed::testing::{function, totals};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
-use crate::model::{FunctionId, MetricId, Profile, Shape, Unit};
+use crate::model::{MetricId, Profile, Shape, Unit};
 
 const FIRST: MetricId = MetricId::at(0);
-
-fn function(profile: &Profile, name: &str) -> FunctionId {
-    profile.symbols.functions().find(|&function| profile.symbols.name(function) == name).unwrap()
-}
 
 fn total(profile: &Profile, name: &str) -> i64 {
     profile.metric(FIRST).stated_totals[&function(profile, name)]
@@ -20,8 +17,8 @@ fn has_self(profile: &Profile, metric: &str, line: &str) -> bool {
 /// The self costs of the first event as sorted `file:line cost`.
 fn by_line(profile: &Profile) -> Vec<String> {
     let describe = |(row, &stack)| {
-        let site = profile.symbols.frame(profile.stacks.frame(stack));
-        format!("{}:{} {}", site.file, site.line, profile.samples.value(FIRST, row))
+        let info = profile.symbols.frame(profile.stacks.frame(stack));
+        format!("{}:{} {}", info.file, info.line, profile.samples.value(FIRST, row))
     };
     let mut lines: Vec<String> = profile.samples.stacks().iter().enumerate().map(describe).collect();
     lines.sort();
@@ -32,7 +29,7 @@ fn by_line(profile: &Profile) -> Vec<String> {
 fn levels_of_a_recursion_are_one_function_with_an_exact_total() {
     let profile = open(fixture("callgrind/default.out.gz"));
     assert_eq!((profile.shape, warnings(&profile)), (Shape::Estimated, String::new()));
-    assert_eq!(profile.samples.values(FIRST).iter().sum::<i64>(), 193_197);
+    assert_eq!(totals(&profile)[0], 193_197);
     assert!(has_self(&profile, "Ir", &format!("fib {}", 54 + 7635)));
     let totals = ["main", "parse_list", "parse_value", "fib"].map(|name| total(&profile, name));
     assert_eq!(totals, [55_074, 48_837, 48_816, 7689]);
@@ -62,10 +59,7 @@ fn cachegrind_is_a_flat_table() {
 fn xdebug_has_a_block_for_each_call() {
     let profile = open(fixture("callgrind/constructed-xdebug.out"));
     assert_eq!(stacks(&profile, "Time_(10ns)"), ["php::strlen 70", "{main} 1000"]);
-    assert_eq!(
-        profile.metrics.iter().map(|metric| metric.unit).collect::<Vec<_>>(),
-        [Unit::Nanoseconds, Unit::Bytes]
-    );
+    assert!(profile.metrics.iter().map(|metric| metric.unit).eq([Unit::Nanoseconds, Unit::Bytes]));
     assert_eq!((total(&profile, "{main}"), profile.graph.calls()[0].count), (1070, Some(2)));
     assert_eq!(warnings(&profile), "");
 }
@@ -82,10 +76,8 @@ fn positions_are_relative_to_the_last_cost_line_and_not_to_a_target() {
 #[test]
 fn the_object_of_a_callee_lasts_for_one_call() {
     let profile = open("events: Ir\nob=a\nfn=f\ncob=b\ncfn=g\ncalls=1 0\n0 0\ncfn=h\ncalls=1 0\n0 0\n");
-    assert_eq!(
-        ["g", "h"].map(|name| profile.symbols.module(function(&profile, name))),
-        [Some("b"), Some("a")]
-    );
+    let modules = ["g", "h"].map(|name| profile.symbols.module(function(&profile, name)));
+    assert_eq!(modules, [Some("b"), Some("a")]);
 }
 
 #[test]

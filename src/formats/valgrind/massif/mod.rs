@@ -66,6 +66,7 @@ fn is_cut(line: &[u8]) -> bool {
     node(line).is_some_and(|(_, label)| label::length(&decode(label)).is_none())
 }
 
+/// The number of leading spaces, counted 16 at a time because deep rows have hundreds.
 fn indentation(line: &[u8]) -> usize {
     let (blocks, rest) = line.as_chunks::<16>();
     let mut unlike_spaces =
@@ -108,14 +109,15 @@ impl Scanner for Lines {
     }
 
     fn merge(&mut self, chunk: &Chunk, (reader, cache): &mut Self::Target<'_>) -> Result<()> {
-        let (mut rest, mut labels) = (chunk.bytes(), self.labels.drain(..));
+        let mut rest = chunk.bytes();
+        let mut labels = self.labels.drain(..);
         for Line { number, length, row } in self.lines.drain(..) {
             let (line, after) = rest.split_at(length);
             rest = after.get(1..).unwrap_or_default();
             match row.and_then(|row| Some((row, labels.next()?))).filter(|_| reader.is_in_snapshots()) {
                 Some((node, found)) => {
-                    let label = cache
-                        .resolve(chunk.bytes(), found, |raw| Label::parse(reader.builder(), &decode(raw)));
+                    let parse = |text: &[u8]| Label::parse(reader.builder(), &decode(text));
+                    let label = cache.resolve(chunk.bytes(), found, parse);
                     if after.is_empty() && is_cut(line) {
                         reader.builder().warn(number, "the file is cut off in the middle of a name");
                     }

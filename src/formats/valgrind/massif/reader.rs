@@ -105,8 +105,7 @@ impl<'a> Reader<'a> {
             }
         };
         let text = decode(line);
-        let unit = text.strip_prefix("time_unit:").map(str::trim);
-        if let Some(unit) = unit {
+        if let Some(unit) = text.strip_prefix("time_unit:").map(str::trim) {
             let message = || format!("the time unit is `{unit}`; expected `i`, `ms` or `B`");
             self.recorder.unit = time_unit(unit).ok_or_else(|| Error::at(number, message()))?;
             self.part = Part::Snapshots;
@@ -159,8 +158,9 @@ impl<'a> Reader<'a> {
         if is_new && kind == "peak" {
             self.peak = Some(number);
         }
-        (self.fields, self.promised_tree, self.has_snapshot) =
-            (None, (kind != "empty").then_some(line), true);
+        self.fields = None;
+        self.promised_tree = (kind != "empty").then_some(line);
+        self.has_snapshot = true;
     }
 
     fn root(&mut self, line: u64, root: Node, label: &str) {

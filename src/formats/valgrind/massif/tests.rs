@@ -1,3 +1,4 @@
+use crate::formats::shared::printed::testing::{frames, totals};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
 use crate::model::{Direction, Profile, TimeUnit, Unit};
 
@@ -12,11 +13,8 @@ fn snapshot(number: usize, children: usize, rows: &str) -> String {
 }
 
 fn tree(profile: &Profile, position: usize) -> Vec<String> {
-    stacks_of(
-        profile,
-        "heap",
-        profile.timeline.as_ref().unwrap().snapshots[position].samples.clone().unwrap(),
-    )
+    let snapshot = &profile.timeline.as_ref().unwrap().snapshots[position];
+    stacks_of(profile, "heap", snapshot.samples.clone().unwrap())
 }
 
 #[test]
@@ -25,36 +23,21 @@ fn a_recording_has_every_snapshot_and_its_trees_reversed() {
     let timeline = profile.timeline.as_ref().unwrap();
     assert_eq!((timeline.unit, timeline.snapshots.len(), timeline.peak), (TimeUnit::Bytes, 30, Some(5)));
     assert_eq!((timeline.snapshots[5].heap, timeline.snapshots[5].extra), (100_100, Some(44)));
-    assert_eq!(
-        tree(&profile, 5),
-        [
-            "(below threshold) 100",
-            "main;build_table 30000",
-            "main;read_body;load;take 50000",
-            "main;read_header;load;take 20000"
-        ]
-    );
-    assert_eq!(tree(&profile, 15), ["(below threshold) 100", "main;build_table 30000"]);
+    let lasting = ["(below threshold) 100", "main;build_table 30000"];
+    let passing = ["main;read_body;load;take 50000", "main;read_header;load;take 20000"];
+    assert_eq!(tree(&profile, 5), [lasting, passing].concat());
+    assert_eq!(tree(&profile, 15), lasting);
     assert_eq!((profile.default_direction, warnings(&profile).as_str()), (Direction::BottomUp, ""));
-    let inlined =
-        profile.symbols.frames().map(|frame| profile.symbols.frame(frame)).filter(|site| site.inlined);
-    assert_eq!(
-        inlined.map(|site| (site.name, site.file, site.line)).collect::<Vec<_>>(),
-        [("take", "sites.c", 7)]
-    );
+    let inlined = frames(&profile).filter(|info| info.inlined).map(|info| (info.name, info.file, info.line));
+    assert_eq!(inlined.collect::<Vec<_>>(), [("take", "sites.c", 7)]);
 }
 
 #[test]
 fn an_xtree_is_six_metrics_and_no_timeline() {
     let profile = open(fixture("massif/sites.xtree.ms"));
-    let totals: Vec<_> = profile
-        .metric_ids()
-        .map(|id| (profile.metric(id).name.as_str(), profile.samples.values(id).iter().sum::<i64>()))
-        .collect();
-    assert_eq!(
-        totals,
-        [("curB", 200), ("curBk", 2), ("totB", 100_840), ("totBk", 15), ("totFdB", 100_640), ("totFdBk", 13)]
-    );
+    let names: Vec<_> = profile.metrics.iter().map(|metric| &metric.name).collect();
+    assert_eq!(names, ["curB", "curBk", "totB", "totBk", "totFdB", "totFdBk"]);
+    assert_eq!(totals(&profile), [200, 2, 100_840, 15, 100_640, 13]);
     assert!(stacks(&profile, "totBk").contains(&"main;scratch 10".into()));
     assert_eq!((profile.metrics[3].unit, profile.timeline.is_none()), (Unit::Count, true));
 }

@@ -17,7 +17,7 @@ use crate::text::decimal;
 /// A part of a report below its graph, and its line.
 pub type Found<'a> = (u64, Entry<'a>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, strum::EnumTryAs)]
 pub enum Entry<'a> {
     /// The heading of the table of snapshots.
     Heading(TimeUnit),
@@ -61,22 +61,29 @@ pub fn has_signature(text: &str) -> bool {
 }
 
 fn by_line(text: &str, first_line: u64) -> Vec<Found<'_>> {
-    let (mut found, mut guides) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut guides = 0;
     for (number, line) in (first_line..).zip(text.lines()) {
         let content = line.trim_start_matches([' ', '|']);
         let column = line.len() - content.len();
-        let own = line.bytes().take(column).filter(|&byte| byte == b'|').count();
-        guides += own;
+        let line_guides = line.bytes().take(column).filter(|&byte| byte == b'|').count();
+        guides += line_guides;
         match entry(content) {
             Ok((label, mut entry)) => {
                 if let Entry::Root(branch) | Entry::Row(branch) = &mut entry {
-                    let (label, column) = (label.trim_ascii().into(), Some(column));
-                    *branch = Branch { label, guides, column, promises_more: own > 0, ..*branch };
+                    let label = label.trim_ascii().into();
+                    *branch = Branch {
+                        label,
+                        guides,
+                        column: Some(column),
+                        promises_more: line_guides > 0,
+                        ..*branch
+                    };
                 }
                 found.push((number, entry));
                 guides = 0;
             }
-            // A damaged row keeps its place, with no label, so that its children are not taken for another's.
+            // A damaged row is kept, with no label, so that its children are not taken for another's.
             Err(_) if content.starts_with("->") => {
                 found.push((number, Entry::Row(Branch { column: Some(column), ..Branch::default() })));
             }
@@ -88,7 +95,8 @@ fn by_line(text: &str, first_line: u64) -> Vec<Found<'_>> {
 }
 
 fn by_word(text: &str, first_line: u64) -> Vec<Found<'_>> {
-    let (mut found, mut guides) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut guides = 0;
     let mut anchors = anchors(text, first_line).peekable();
     while let Some(Anchor { line, mut entry, after, .. }) = anchors.next() {
         let length = after.len() - anchors.peek().map_or(0, |next| next.remaining);
@@ -118,7 +126,8 @@ fn is_decoration(text: &str) -> bool {
 
 /// Takes the guides and rules off the end of the text between two anchors, and counts the guides.
 fn split_guides(text: &str) -> (&str, usize) {
-    let (mut text, mut guides) = (text.trim_ascii_end(), 0);
+    let mut text = text.trim_ascii_end();
+    let mut guides = 0;
     while let Some((before, word)) = text.rsplit_once(|c: char| c.is_ascii_whitespace())
         && is_decoration(word)
     {
@@ -137,7 +146,7 @@ fn unwrapped(label: &str) -> Cow<'_, str> {
     }
 }
 
-/// The numbers that start an entry.
+/// An entry found in the text, up to its label.
 struct Anchor<'a> {
     line: u64,
     entry: Entry<'a>,
@@ -157,7 +166,8 @@ fn anchors(mut text: &str, mut line: u64) -> impl Iterator<Item = Anchor<'_>> {
             let length = parsed.as_ref().map_or_else(word, |(after, _)| text.len() - after.len());
             let anchor = parsed.map(|(after, entry)| Anchor { line, entry, remaining: text.len(), after });
             let (passed, rest) = text.split_at_checked(length)?;
-            (text, line) = (rest, line + passed.bytes().filter(|&byte| byte == b'\n').count() as u64);
+            text = rest;
+            line += passed.matches('\n').count() as u64;
             if anchor.is_some() {
                 return anchor;
             }
@@ -184,8 +194,8 @@ fn branch(text: &str) -> IResult<&str, Branch<'_>> {
 fn snapshot(text: &str) -> IResult<&str, Entry<'_>> {
     let next = || preceded(multispace1, number);
     let checked = |(number, time, total, heap, extra, stacks): (i64, i64, i64, i64, i64, i64)| {
-        let (number, is_sum) =
-            (number.unsigned_abs(), heap.checked_add(extra)?.checked_add(stacks)? == total);
+        let is_sum = heap.checked_add(extra)?.checked_add(stacks)? == total;
+        let number = number.unsigned_abs();
         let (extra, stacks) = (Some(extra), Some(stacks));
         is_sum.then_some(Entry::Snapshot(Snapshot { number, time, heap, extra, stacks, samples: None }))
     };

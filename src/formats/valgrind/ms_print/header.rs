@@ -1,4 +1,12 @@
 //! What a report says above its table.
+//!
+//! ```text
+//! Command:            ./demo
+//! Massif arguments:   --time-unit=B
+//! ms_print arguments: massif.out.1
+//! Number of snapshots: 30
+//!  Detailed snapshots: [5 (peak), 15]
+//! ```
 
 use crate::model::Builder;
 
@@ -36,13 +44,11 @@ impl<'a> Header<'a> {
     }
 
     pub fn add_facts(&self, builder: &mut Builder) {
-        let between = |start, end| Some(self.text.split_once(start)?.1.split_once(end)?.0);
-        builder.fact("Command", between("Command:", "Massif arguments:").unwrap_or_default());
-        builder.fact(
-            "Massif arguments",
-            between("Massif arguments:", "ms_print arguments:").unwrap_or_default(),
-        );
-        builder.fact("ms_print arguments", between("ms_print arguments:", "-----").unwrap_or_default());
+        for [label, next] in ["Command:", "Massif arguments:", "ms_print arguments:", "-----"].array_windows()
+        {
+            let between = self.text.split_once(label).and_then(|(_, rest)| rest.split_once(next));
+            builder.fact(label.trim_end_matches(':'), between.unwrap_or_default().0);
+        }
     }
 }
 

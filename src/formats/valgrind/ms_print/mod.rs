@@ -60,8 +60,7 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         trees: 0,
         lost_trees: 0,
     };
-    let unit =
-        found.iter().find_map(|(_, entry)| if let Entry::Heading(unit) = entry { Some(*unit) } else { None });
+    let unit = found.iter().find_map(|(_, entry)| entry.try_as_heading_ref().copied());
     reader.recorder.unit = unit.unwrap_or(TimeUnit::Instructions);
     reader.read(&found)?;
     if reader.recorder.finish(header.peak) {
@@ -106,7 +105,8 @@ struct Reader<'a> {
     labels: FrameCache<Option<Label>>,
     /// The excerpt has no table, and its first tree has not come yet.
     wants_lone_tree: bool,
-    /// Without indentation to pay for depth, a short report could stand for a quadratic number of frames.
+    /// A report with no indentation can stand for a number of frames that is quadratic in its size, so they are
+    /// limited.
     frames_left: usize,
     trees: usize,
     lost_trees: usize,
@@ -149,10 +149,7 @@ impl Reader<'_> {
     }
 
     fn tree(&mut self, root: &Branch, line: u64, below: &[Found]) -> Result<()> {
-        let rows: Vec<&Branch> = below
-            .iter()
-            .filter_map(|(_, entry)| if let Entry::Row(row) = entry { Some(row) } else { None })
-            .collect();
+        let rows: Vec<&Branch> = below.iter().filter_map(|(_, entry)| entry.try_as_row_ref()).collect();
         let Some(depths) = tree::depths(root, &rows, line, self.recorder.builder) else {
             self.lost_trees += 1;
             self.recorder.builder.warn(line, "skipped: a tree whose guides and byte counts fit no shape");
@@ -181,10 +178,8 @@ impl Reader<'_> {
     }
 
     fn row(&mut self, row: &Branch, depth: usize, line: u64) {
-        match self
-            .labels
-            .get_or_add(row.label.as_bytes(), |_| Label::parse(self.recorder.builder, &row.label))
-        {
+        let parse = |_: &[u8]| Label::parse(self.recorder.builder, &row.label);
+        match self.labels.get_or_add(row.label.as_bytes(), parse) {
             Some(label) => self.recorder.row(Row { depth, bytes: row.bytes, label, line }),
             None => {
                 self.recorder.lose_row(depth);

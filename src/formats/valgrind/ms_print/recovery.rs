@@ -59,9 +59,8 @@ fn search(whole: i64, rows: &[&Branch], beam: usize) -> Option<Recovered> {
         unread -= i128::from(row.bytes);
         let step = Step::between(previous, row);
         for reading in readings.drain(..) {
-            next.extend(
-                [search.descend(reading, step), search.pass_leaf(reading, step)].into_iter().flatten(),
-            );
+            next.extend(search.descend(reading, step));
+            next.extend(search.pass_leaf(reading, step));
         }
         search.prune(&mut next, unread);
         std::mem::swap(&mut readings, &mut next);
@@ -82,7 +81,7 @@ struct Step {
 impl Step {
     fn between(previous: &Branch, row: &Branch) -> Step {
         let name = previous.label.split_once(": ").map_or("", |(_, name)| name);
-        let is_named = |end: &&str| name.strip_prefix(end).is_some_and(|place| place.starts_with(" ("));
+        let is_named = |end: &&str| name.strip_prefix(end).is_some_and(|rest| rest.starts_with(" ("));
         Step {
             guides: row.guides,
             bytes: row.bytes,
@@ -114,13 +113,13 @@ struct Reading {
     root_rest: i64,
     /// Rows whose children add up to less than they do. Massif prints few of these.
     inexact: u32,
-    /// Weaker evidence, which only breaks ties: siblings out of order, and stacks that end in unusual places.
+    /// Weaker evidence, which only breaks ties: siblings out of order, and stacks that end in unusual functions.
     odd: u32,
     /// The latest row's entry in [`Search::trails`].
     trail: usize,
 }
 
-/// What the readings share: lists that link backwards, so that a reading forks by being copied.
+/// The state that all readings share. Its lists link backwards, so that copying a reading forks it.
 struct Search {
     beam: usize,
     levels: Vec<Level>,
@@ -165,7 +164,8 @@ impl Search {
         let level = &mut reading.level;
         reading.odd += u32::from(!step.after_pruned && !step.after_outermost);
         reading.odd += u32::from(!step.is_pruned && step.bytes > level.latest);
-        (level.rest, level.latest) = (level.rest - step.bytes, step.bytes);
+        level.rest -= step.bytes;
+        level.latest = step.bytes;
         if level.depth == 1 {
             reading.root_rest = level.rest;
         }
@@ -210,8 +210,8 @@ impl Search {
     }
 }
 
-/// Whether an exact reading may have an exact rival. The leaves of each add up to the root, so the rival must make
-/// one of these leaves a parent, of rows that happen to add up to it.
+/// Whether another reading might add up exactly too. In both, the leaves add up to the root, so the other must turn one
+/// of these leaves into the parent of following rows that happen to add up to it.
 fn has_doubtful_leaf(rows: &[&Branch], depths: &[usize]) -> bool {
     let is_leaf = |&at: &usize| depths.get(at + 1).is_none_or(|&next| next <= depths[at]);
     let leaves = (0..rows.len()).filter(is_leaf).scan(0, |sum, at| {
@@ -221,7 +221,8 @@ fn has_doubtful_leaf(rows: &[&Branch], depths: &[usize]) -> bool {
     let leaves: Vec<(usize, i128)> = leaves.collect();
     leaves.iter().any(|&(at, sum)| {
         let Some(&[leaf, next]) = rows.get(at..at + 2) else { return false };
-        let (step, sum_with_children) = (Step::between(leaf, next), sum + i128::from(leaf.bytes));
+        let step = Step::between(leaf, next);
+        let sum_with_children = sum + i128::from(leaf.bytes);
         let adds_up = next.bytes == leaf.bytes
             || leaves.binary_search_by_key(&sum_with_children, |&(_, sum)| sum).is_ok();
         step.guides <= 3 && !step.after_pruned && !step.after_outermost && adds_up

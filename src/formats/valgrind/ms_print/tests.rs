@@ -3,17 +3,15 @@ use std::fmt::Write;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::formats::shared::printed::testing::{one_line, text};
 use crate::formats::testing::{fixture, open, refusal, stacks, stacks_of, warnings};
 use crate::model::Profile;
 
+const PRUNED: &str = "in 2 places, all below massif's threshold (1.00%)";
 const ROOT: &str = "(heap allocation functions) malloc/new/new[], --alloc-fns, etc.";
 
 fn recorded() -> String {
-    String::from_utf8(fixture("ms_print/sites.txt")).unwrap()
-}
-
-fn flattened(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text("ms_print/sites.txt")
 }
 
 /// Each snapshot's number, time and heap, with its tree.
@@ -42,22 +40,19 @@ fn a_report_says_what_its_massif_file_says() {
 
 #[test]
 fn lost_white_space_changes_no_number() {
-    let (text, wanted) = (recorded(), contents(&open(recorded())));
-    let words: Vec<&str> = text.split_whitespace().collect();
+    let whole = recorded();
+    let wanted = contents(&open(recorded()));
+    let words: Vec<&str> = whole.split_whitespace().collect();
     let forms = [
-        String::from_utf8(fixture("ms_print/sites-one-line.txt")).unwrap(),
-        format!("Run 1 2 3 3 0 0 gave: {} Is that bad?", flattened(&text)),
+        text("ms_print/sites-one-line.txt"),
+        format!("Run 1 2 3 3 0 0 gave: {} Is that bad?", one_line(&whole)),
         words.chunks(11).map(|line| line.join(" ") + "\n").collect(),
-        text.lines().map(|line| flattened(line) + "\n").collect(),
+        whole.lines().map(|line| one_line(line) + "\n").collect(),
     ];
     for form in forms {
         let profile = open(form.clone());
         assert_eq!(contents(&profile), wanted, "{form}");
-        assert!(
-            warnings(&profile).contains("rebuilt") && profile.warnings.len() == 1,
-            "{}",
-            warnings(&profile)
-        );
+        assert!(warnings(&profile).contains("rebuilt") && profile.warnings.len() == 1, "{form}");
     }
 }
 
@@ -66,7 +61,7 @@ fn prose_around_a_report_is_no_part_of_it() {
     let rows = "->100.00% (9B) 0x1: f (a.c:1)\n  \nAny idea why?\n";
     let text = format!("It grows:\n{}", report(9, rows));
     assert_eq!(warnings(&open(text.clone())), "");
-    assert_eq!(stacks(&open(flattened(&text)), "heap"), ["f 9"]);
+    assert_eq!(stacks(&open(one_line(&text)), "heap"), ["f 9"]);
 }
 
 #[test]
@@ -104,7 +99,7 @@ fn the_callers_of_a_damaged_row_are_not_given_to_its_sibling() {
 #[test]
 fn a_tree_that_is_cut_off_warns() {
     let rows = "->60.00% (6B) 0x1: f (a.c:1)\n| ->60.00% (6B) 0x2: g (a.c:2)\n";
-    for text in [report(10, rows), flattened(&report(10, rows))] {
+    for text in [report(10, rows), one_line(&report(10, rows))] {
         let profile = open(text);
         assert_eq!(stacks(&profile, "heap"), [" 4", "g;f 6"]);
         assert!(warnings(&profile).contains("cut off"));
@@ -115,29 +110,29 @@ fn a_tree_that_is_cut_off_warns() {
 fn a_pruned_row_may_follow_a_last_child() {
     let rows = "->90.00% (9B) in 5 places, all below massif's threshold (1.00%)\n  \n\
                 ->10.00% (1B) in 1+ places, all below ms_print's threshold (20.00%)\n";
-    assert_eq!(stacks(&open(flattened(&report(10, rows))), "heap"), ["(below threshold) 10"]);
+    assert_eq!(stacks(&open(one_line(&report(10, rows))), "heap"), ["(below threshold) 10"]);
 }
 
 #[test]
 fn guides_that_fit_no_tree_are_refused() {
     let rows = "->60.00% (6B) 0x1: f (a.c:1) | | | | ->40.00% (4B) 0x2: g (a.c:2)";
-    assert!(refusal(flattened(&report(10, rows))).contains("line breaks"));
+    assert!(refusal(one_line(&report(10, rows))).contains("line breaks"));
 }
 
 #[test]
 fn very_wide_and_very_deep_trees_are_recovered() {
     const ROWS: u64 = 100_000;
     let row = |n| format!("->00.00% (1B) 0x{n:X}: f{n} (a.c:1) ");
-    let wide = open(flattened(&report(ROWS, &(0..ROWS).map(row).collect::<Vec<_>>().join("| "))));
+    let wide = open(one_line(&report(ROWS, &(0..ROWS).map(row).collect::<Vec<_>>().join("| "))));
     assert_eq!((wide.stacks.count() as u64, wide.stacks.depth()), (ROWS + 1, 1));
-    let deep = open(flattened(&report(1, &(0..ROWS).map(row).collect::<String>())));
+    let deep = open(one_line(&report(1, &(0..ROWS).map(row).collect::<String>())));
     assert_eq!(deep.stacks.depth() as u64, ROWS);
 }
 
 #[test]
 fn a_short_report_of_quadratically_many_frames_is_refused() {
     let rows: String = (1..=10_000).rev().map(|bytes| format!("->00.00% ({bytes}B) 0x1: ??? ")).collect();
-    assert!(refusal(flattened(&report(10_000, &rows))).contains("limit"));
+    assert!(refusal(one_line(&report(10_000, &rows))).contains("limit"));
 }
 
 #[derive(Clone, Debug)]
@@ -168,10 +163,7 @@ fn forest(sizes: std::ops::Range<u64>) -> impl Strategy<Value = Vec<Tree>> {
 fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: &mut Vec<(String, u64)>) {
     for (at, tree) in trees.iter().enumerate() {
         let (name, label) = match (tree, out.len()) {
-            (Tree::Pruned(_), _) => (
-                "(below threshold)".to_owned(),
-                "in 2 places, all below massif's threshold (1.00%)".to_owned(),
-            ),
+            (Tree::Pruned(_), _) => ("(below threshold)".to_owned(), PRUNED.to_owned()),
             (_, id) => {
                 (format!("operator|(T{id}) const"), format!("0x{id:X}: operator|(T{id}) const (a.cc:1)"))
             }
@@ -190,7 +182,9 @@ fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: 
 
 /// The report of `trees`, and its stacks.
 fn printed(trees: &[Tree]) -> (String, Vec<String>) {
-    let (mut rows, mut leaves, mut sums) = (String::new(), Vec::new(), std::collections::BTreeMap::new());
+    let mut rows = String::new();
+    let mut leaves = Vec::new();
+    let mut sums = std::collections::BTreeMap::new();
     print(trees, "", "", &mut rows, &mut leaves);
     leaves.into_iter().for_each(|(stack, bytes)| *sums.entry(stack).or_insert(0) += bytes);
     let stacks = sums.into_iter().map(|(stack, bytes)| format!("{stack} {bytes}")).collect();
@@ -204,7 +198,7 @@ proptest! {
     fn a_flattened_tree_comes_back_exactly(trees in forest(1..1 << 40)) {
         let (text, wanted) = printed(&trees);
         prop_assert_eq!(&stacks(&open(text.clone()), "heap"), &wanted);
-        let profile = open(flattened(&text));
+        let profile = open(one_line(&text));
         prop_assert_eq!(stacks(&profile, "heap"), wanted);
         prop_assert_eq!(profile.warnings.len(), 1);
     }
@@ -213,7 +207,7 @@ proptest! {
     #[test]
     fn a_tree_of_equal_sizes_is_exact_or_says_that_it_is_inferred(trees in forest(1..3)) {
         let (text, wanted) = printed(&trees);
-        let profile = open(flattened(&text));
+        let profile = open(one_line(&text));
         prop_assert!(stacks(&profile, "heap") == wanted || warnings(&profile).contains("inferred"));
     }
 }

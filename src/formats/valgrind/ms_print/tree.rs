@@ -46,10 +46,10 @@ fn is_sound(root: &Branch, rows: &[&Branch], depths: &[usize]) -> bool {
 
 /// How many frames it takes to spell out the tree's stacks. A stack ends at each row that is more than its children.
 pub fn frame_count(rows: &[&Branch], depths: &[usize]) -> usize {
-    // Read backwards, a row comes just after its children, whose sum is then at its own depth.
+    // Read backwards, a row comes just after its children, whose sum is then at the row's depth.
     let mut sums = vec![0i64; rows.len() + 2];
-    let placed = rows.iter().zip(depths).rev().filter(|(_, depth)| (1..=rows.len()).contains(depth));
-    placed.fold(0, |count: usize, (row, &depth)| {
+    let nested = rows.iter().zip(depths).rev().filter(|(_, depth)| (1..=rows.len()).contains(depth));
+    nested.fold(0, |count: usize, (row, &depth)| {
         let children = std::mem::take(&mut sums[depth]);
         sums[depth - 1] = sums[depth - 1].saturating_add(row.bytes);
         if children == row.bytes { count } else { count.saturating_add(depth) }

@@ -7,9 +7,9 @@ use crate::formats::shared::name_budget::NameBudget;
 use crate::model::{Builder, FrameId, FrameInfo, FunctionId, Kind, Result, SampleId, StackId, ThreadId};
 use crate::text::decimal;
 
-/// Code as the file names it.
+/// A function, an object and a source file, as the `fn=`, `ob=` and `fl=` lines name them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct Location {
     pub function: Name,
     pub object: Name,
     pub file: Name,
@@ -25,67 +25,62 @@ pub struct Function {
     pub is_nested: bool,
 }
 
-/// The names of a file, and what has been made of them.
+/// The file's name tables, and the functions and samples already made from them.
 #[derive(Debug, Default)]
-pub struct Places {
+pub struct Locations {
     pub functions: Names,
     pub objects: Names,
     pub files: Names,
     /// How much of the file has been read.
     pub input_bytes: usize,
-    /// By the function's name, the first place with that name, which for most is the only one.
-    first: Vec<Option<(Place, Function)>>,
-    resolved: HashMap<Place, Function>,
-    rows: HashMap<(Place, u32), SampleId>,
+    /// For each function name, the first location that had it. Most names have only one, which saves a hash lookup.
+    first: Vec<Option<(Location, Function)>>,
+    resolved: HashMap<Location, Function>,
+    rows: HashMap<(Location, u32), SampleId>,
     budget: NameBudget,
 }
 
-impl Places {
-    pub fn function(&mut self, place: Place, builder: &mut Builder) -> Result<Function> {
-        self.first.resize(self.first.len().max(place.function.index() + 1), None);
-        let first = self.first[place.function.index()];
-        if let Some(function) =
-            first.and_then(
-                |(known, function)| {
-                    if known == place { Some(function) } else { self.resolved.get(&place).copied() }
-                },
-            )
-        {
+impl Locations {
+    pub fn function(&mut self, location: Location, builder: &mut Builder) -> Result<Function> {
+        self.first.resize(self.first.len().max(location.function.index() + 1), None);
+        let first = self.first[location.function.index()];
+        let known = first.filter(|(first, _)| *first == location).map(|(_, function)| function);
+        if let Some(function) = known.or_else(|| first.and_then(|_| self.resolved.get(&location).copied())) {
             return Ok(function);
         }
-        let frame = self.frame(place, builder)?;
-        let name = self.functions.get(place.function);
+        let frame = self.frame(location, builder)?;
+        let name = self.functions.get(location.function);
         let is_nested = without_depth(name).len() < name.len();
         let function = Function { id: builder.symbols().function_of(frame), frame, is_nested };
         if first.is_none() {
-            self.first[place.function.index()] = Some((place, function));
+            self.first[location.function.index()] = Some((location, function));
         } else {
-            self.resolved.insert(place, function);
+            self.resolved.insert(location, function);
         }
         Ok(function)
     }
 
     /// The sample that holds the self costs of a source line.
-    pub fn row(&mut self, place: Place, line: u32, builder: &mut Builder) -> Result<SampleId> {
-        if let Some(&row) = self.rows.get(&(place, line)) {
+    pub fn row(&mut self, location: Location, line: u32, builder: &mut Builder) -> Result<SampleId> {
+        if let Some(&row) = self.rows.get(&(location, line)) {
             return Ok(row);
         }
-        let function = self.function(place, builder)?;
+        let function = self.function(location, builder)?;
         let frame = builder.frame_at_line(function.frame, line);
         let stack = builder.push(StackId::ROOT, frame);
         let row = builder.sample(stack, ThreadId::NONE, None);
-        self.rows.insert((place, line), row);
+        self.rows.insert((location, line), row);
         Ok(row)
     }
 
-    fn frame(&mut self, place: Place, builder: &mut Builder) -> Result<FrameId> {
-        let name = without_depth(self.functions.get(place.function));
+    fn frame(&mut self, location: Location, builder: &mut Builder) -> Result<FrameId> {
+        let name = without_depth(self.functions.get(location.function));
         let is_address = decimal::address(name).is_some();
         let kind = if is_address || name == "???" { Kind::Unknown } else { Kind::Real };
-        let (module, file) = (self.objects.known(place.object), self.files.known(place.file));
-        let site = FrameInfo { module, file, ..FrameInfo::of_kind(name, kind) };
-        self.budget.spend(&site, self.input_bytes)?;
-        Ok(builder.frame(site))
+        let (module, file) = (self.objects.known(location.object), self.files.known(location.file));
+        let info = FrameInfo { module, file, ..FrameInfo::of_kind(name, kind) };
+        self.budget.spend(&info, self.input_bytes)?;
+        Ok(builder.frame(info))
     }
 }
 
