@@ -27,7 +27,7 @@ pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
         Ok(_) if cfg!(fuzzing) && !bytes.len().is_multiple_of(11) => {}
         Ok(profile) => question(&Arc::new(profile), bytes.len()),
         Err(problem) => {
-            assert_is_text(&problem.message);
+            assert_is_text(&problem.message());
             return false;
         }
     }

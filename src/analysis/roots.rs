@@ -10,7 +10,7 @@ const NOTABLE_PERCENT: i128 = 10;
 /// show to have callers.
 pub fn broken_stacks(profile: &Profile) -> Option<String> {
     let (stacks, symbols) = (&profile.stacks, &profile.symbols);
-    let file_says = profile.facts.iter().any(|(label, _)| label == Profile::TRUNCATED_STACKS);
+    let file_says = profile.truncated_stacks.is_some();
     (profile.shape == Shape::Exact && !file_says).then_some(())?;
     let function = |stack| symbols.function_of(stacks.frame(stack));
     let (mut roots, mut is_called) =

@@ -11,7 +11,7 @@ use super::search::Found;
 use super::timeline::RangePicker;
 use super::tree_view::TreeView;
 use crate::analysis::{Answer, CostPair, Costs, NodeId, Query, Tree};
-use crate::model::{Direction, Error, FunctionId, Profile, Shape};
+use crate::model::{Direction, FunctionId, Profile, Shape, Warning};
 use crate::work::{Cancelled, Progress};
 
 /// One of the five views.
@@ -201,7 +201,7 @@ impl Explorer {
     }
 
     /// None if the baseline is a snapshot of the profile itself.
-    fn baseline_warnings(&self) -> &[Error] {
+    fn baseline_warnings(&self) -> &[Warning] {
         let baseline = self.view.query.baseline.as_ref().filter(|baseline| baseline.origin.is_some());
         baseline.map_or(&[], |baseline| &baseline.profile.warnings)
     }

@@ -53,7 +53,7 @@ impl Job {
 
     /// Does the work. A panic costs this job, not the program.
     pub fn run(self) -> Done {
-        let result = guarded(|| (self.work)(&self.progress).ok()).map_err(|problem| problem.message);
+        let result = guarded(|| (self.work)(&self.progress).ok()).map_err(|problem| problem.message());
         Done { ticket: self.ticket, result }
     }
 }

@@ -46,6 +46,6 @@ impl From<io::Error> for Failure {
 
 impl From<Cancelled> for Failure {
     fn from(cancelled: Cancelled) -> Self {
-        Failure::Input(Error::from(cancelled).message)
+        Failure::Input(Error::from(cancelled).message())
     }
 }

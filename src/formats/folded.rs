@@ -7,9 +7,9 @@
 
 use memchr::{memchr_iter, memrchr2};
 
-use crate::formats::Options;
 use crate::formats::shared::frame_cache::{Found, FrameCache};
 use crate::formats::shared::is_comment;
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
 use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, MAX_DEPTH, MetricId, Result, StackId, Unit};
 use crate::text::decimal;
@@ -22,8 +22,16 @@ const PARTS: i64 = 10i64.pow(DECIMALS);
 /// Fewer lines than this that end in two numbers may just be names that end in one.
 const MIN_DIFFERENTIAL_LINES: usize = 2;
 
+pub const FORMAT: Format = Format {
+    name: "folded",
+    producer: "FlameGraph",
+    cleanups: &[],
+    detect: |head| Confidence::Guess.when(detect(head.bytes)),
+    parse: Parser::Streamed(parse),
+};
+
 /// The format has no signature: most lines must end in a count, and something must set them apart from prose.
-pub fn detect(head: &[u8]) -> bool {
+fn detect(head: &[u8]) -> bool {
     // The head may end inside its last line. If that is the only line, it has no count yet and is judged by its `;`.
     let (whole, cut) = head.split_at(after_last_line(head).unwrap_or(0));
     let is_long_stack =
@@ -48,7 +56,7 @@ pub fn detect(head: &[u8]) -> bool {
     if stacks + other == 0 { is_long_stack } else { stacks > other && unlike_prose * 2 >= stacks }
 }
 
-pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     if options.format.is_none() && is_joined_stacks(input.head()) {
         return Err(Error::new(
             "it looks like folded stacks that lost their line breaks; open the original, or use --format folded \

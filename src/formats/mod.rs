@@ -2,6 +2,7 @@
 
 mod firefox;
 mod folded;
+mod registry;
 mod go {
     pub mod pprof;
 }
@@ -26,49 +27,36 @@ mod v8;
 mod valgrind;
 mod vtune;
 
-use go::pprof;
-use gprofng::{calltree, function_list};
-use jvm::jfr;
-use llvm::memprof;
-use macos::sample as macos_sample;
+use itertools::Itertools;
 pub use read::{Options, read, with_formats};
-use v8::{chrome_trace, cpuprofile};
-use valgrind::{callgrind, dhat, massif, ms_print};
+use registry::{Confidence, Format, Head, Parser};
 
-use crate::input::{Input, Pasted};
-use crate::model::{Builder, Result};
-
-/// How to know a format, and how to read it. Detection sees the start of the input, which may end anywhere.
-enum Reader {
-    /// What a program writes for programs.
-    File(fn(&[u8]) -> bool, fn(&mut Input, &Options, &mut Builder) -> Result<()>),
-    /// What a program prints for people, who paste it.
-    Printed(fn(&Pasted) -> bool, fn(&Pasted, &mut Builder) -> Result<()>),
-}
-
-/// By the name that `--format` and `info` use, in the order of detection: signatures before guesses.
-const FORMATS: &[(&str, Reader)] = &[
-    ("memprof", Reader::File(memprof::detect, memprof::parse)),
-    ("jfr", Reader::File(jfr::detect, jfr::parse)),
-    ("heaptrack", Reader::File(heaptrack::detect, heaptrack::parse)),
-    ("massif", Reader::File(massif::detect, massif::parse)),
-    ("dhat", Reader::File(dhat::detect, dhat::parse)),
-    ("speedscope", Reader::File(speedscope::detect, speedscope::parse)),
-    ("firefox", Reader::File(firefox::detect, firefox::parse)),
-    ("chrome-trace", Reader::File(chrome_trace::detect, chrome_trace::parse)),
-    ("cpuprofile", Reader::File(cpuprofile::detect, cpuprofile::parse)),
-    ("callgrind", Reader::File(callgrind::detect, callgrind::parse)),
-    ("pprof", Reader::File(pprof::detect, pprof::parse)),
-    ("perf-script", Reader::File(perf::detect, perf::parse)),
-    ("ms_print", Reader::Printed(ms_print::detect, ms_print::parse)),
-    ("calltree", Reader::Printed(calltree::detect, calltree::parse)),
-    ("function-list", Reader::Printed(function_list::detect, function_list::parse)),
-    ("vtune", Reader::Printed(vtune::detect, vtune::parse)),
-    ("macos-sample", Reader::Printed(macos_sample::detect, macos_sample::parse)),
-    ("folded", Reader::File(folded::detect, folded::parse)),
+/// Every format, in no particular order.
+const FORMATS: &[Format] = &[
+    firefox::FORMAT,
+    folded::FORMAT,
+    go::pprof::FORMAT,
+    gprofng::calltree::FORMAT,
+    gprofng::function_list::FORMAT,
+    heaptrack::FORMAT,
+    jvm::jfr::FORMAT,
+    llvm::memprof::FORMAT,
+    macos::sample::FORMAT,
+    perf::FORMAT,
+    speedscope::FORMAT,
+    v8::chrome_trace::FORMAT,
+    v8::cpuprofile::FORMAT,
+    valgrind::callgrind::FORMAT,
+    valgrind::dhat::FORMAT,
+    valgrind::massif::FORMAT,
+    valgrind::ms_print::FORMAT,
+    vtune::FORMAT,
 ];
 
-/// The name of every format.
+/// The name of every format, with those of one producer together.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|(name, _)| *name)
+    FORMATS
+        .iter()
+        .sorted_by_key(|format| (format.producer.to_lowercase(), format.name))
+        .map(|format| format.name)
 }

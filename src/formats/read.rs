@@ -1,17 +1,18 @@
 //! From a file to a profile: detection, parsing, and the messages for what is no profile.
 
+use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use super::{FORMATS, Reader, names};
-use crate::input::{Input, Pasted, is_one_line};
-use crate::model::{Builder, Error, Profile, Result, Unit, ensure_room};
-use crate::text::units::counted;
+use itertools::Itertools;
+
+use super::{Confidence, FORMATS, Format, Head, Parser, names};
+use crate::input::{Input, Pasted, is_one_line, line_count};
+use crate::model::ErrorKind::{Expected, LostLineBreaks, NotAProfile, Unsupported};
+use crate::model::{Builder, Error, Limit, Profile, Result, Unit};
 
 /// How far into a long log a printed report is looked for, in steps.
 const LOOK_AHEAD: [usize; 2] = [4 << 20, 64 << 20];
-/// A line of a printed report takes far more memory than its line feed.
-const BYTES_FOR_A_LINE: usize = 200;
-const MAX_REPORT_LINES: usize = 8_000_000;
 
 /// Containers that are not opened: an offset, the signature there, what it is, and the command that unpacks it.
 const ARCHIVES: [(usize, &[u8], &str, &str); 6] = [
@@ -22,8 +23,6 @@ const ARCHIVES: [(usize, &[u8], &str, &str); 6] = [
     (257, b"ustar\0", "a tar archive", "tar -xOf FILE MEMBER"),
     (257, b"ustar  \0", "a tar archive", "tar -xOf FILE MEMBER"),
 ];
-
-type Format = &'static (&'static str, Reader);
 
 /// What the user says about how to read a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,106 +35,139 @@ pub struct Options {
 
 /// Reads a profile from an open input.
 pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
-    let mut builder = Builder::within(input.progress().budget().clone());
+    let mut builder = Builder::within(input.budget().clone());
     let is_one_line = is_one_line(input.head());
-    let parsed = choose(&mut input, options).and_then(|(name, reader)| {
-        match reader {
-            Reader::File(_, parse) => parse(&mut input, options, &mut builder)?,
-            Reader::Printed(_, parse) => parse(&whole_report(&mut input)?, &mut builder)?,
+    let parsed = choose(&mut input, options).and_then(|format| {
+        match format.parse {
+            Parser::Streamed(parse) => {
+                input.clean(format.cleanups).and_then(|()| parse(&mut input, options, &mut builder))
+            }
+            Parser::Whole(parse) => {
+                input.clean(format.cleanups).and_then(|()| parse(&input.read_whole()?, &input, &mut builder))
+            }
+            Parser::Printed(parse) => parse(&input.read_pasted(format.cleanups)?, &mut builder),
         }
-        Ok(*name)
+        .map(|()| format.name)
     });
-    let warnings = input.warnings();
-    warnings.iter().for_each(|warning| builder.warn(None, warning));
-    parsed.and_then(|name| builder.finish(name)).map_err(|problem| {
-        let lost = (is_one_line && !problem.message.contains("line break"))
-            .then_some("it is all on one line, so if it lost its line breaks, open the original");
-        match warnings.first().map(String::as_str).or(lost) {
-            Some(cause) => Error::at(problem.line, format!("{cause}; {}", problem.message)),
-            None => problem,
+    let warnings = input.warnings().collect_vec();
+    warnings.iter().for_each(|warning| builder.warn(None, warning.clone()));
+    parsed.and_then(|name| builder.finish(name)).map_err(|error| match warnings.first() {
+        Some(cause) => error.with_prefix(format!("{cause}; ")),
+        None if is_one_line && !matches!(*error.kind, LostLineBreaks(_)) => {
+            error.with_prefix("it is all on one line, so if it lost its line breaks, open the original; ")
         }
+        None => error,
     })
 }
 
-fn choose(input: &mut Input, options: &Options) -> Result<Format> {
-    if input.is_small() && input.head().trim_ascii().is_empty() {
-        return Err(with_formats(Error::new("it is empty")));
+fn choose(input: &mut Input, options: &Options) -> Result<&'static Format> {
+    let head = input.head();
+    if input.is_small() && head.trim_ascii().is_empty() {
+        return Err(with_formats(Error::new(NotAProfile("empty".into()))));
+    } else if !head.is_empty() && head.iter().all(|&byte| byte == 0) {
+        let what =
+            format!("not a profile: its first {} are all zero bytes", Unit::Bytes.short(head.len() as i64));
+        return Err(Error::new(NotAProfile(what.into())));
     }
-    if !input.head().is_empty() && input.head().iter().all(|&byte| byte == 0) {
-        let length = Unit::Bytes.short(input.head().len() as i64);
-        return Err(Error::new(format!("it is not a profile: its first {length} are all zero bytes")));
-    }
-    refuse_archive(input.head())?;
+    refuse_archive(head)?;
     if let Some(wanted) = &options.format {
-        let found = FORMATS.iter().find(|(name, _)| name == wanted);
-        return found.ok_or_else(|| with_formats(Error::new(format!("there is no format `{wanted}`"))));
+        let unknown = || with_formats(Error::new(Expected(format!("a format, not `{wanted}`").into())));
+        return FORMATS.iter().find(|format| format.name == wanted).ok_or_else(unknown);
     }
-    let report = std::cell::LazyCell::new(|| Pasted::clean(input.head()));
-    let found = FORMATS.iter().find(|(_, reader)| match reader {
-        Reader::File(detect, _) => detect(input.head()),
-        Reader::Printed(detect, _) => detect(&report),
-    });
-    match found {
-        Some(format) => Ok(format),
-        None => search_log(input)?
-            .ok_or_else(|| with_formats(Error::new("it is not a profile in any format that proftui knows"))),
+    let mut answers = ask(FORMATS.iter(), head, &Pasted::default());
+    if answers.iter().all(|(confidence, _)| *confidence < Confidence::Records) {
+        answers.extend(ask_after_cleanups(FORMATS.iter(), head));
     }
-}
-
-/// Looks for a printed report beyond the start of a long text.
-fn search_log(input: &mut Input) -> Result<Option<Format>> {
+    // A printed report may also stand beyond the start of a long text.
     for length in LOOK_AHEAD {
-        if input.is_small() || input.head().contains(&0) {
+        if !answers.is_empty() || input.is_small() || input.head().contains(&0) {
             break;
         }
         input.look_ahead(length)?;
-        if line_count(input.head()) > MAX_REPORT_LINES {
+        if line_count(input.head()) > Limit::REPORT_LINES.max {
             break;
         }
-        let report = Pasted::clean(input.head());
-        let prints = |(_, reader): &Format| matches!(reader, Reader::Printed(detect, _) if detect(&report));
-        if let Some(format) = FORMATS.iter().find(prints) {
-            return Ok(Some(format));
-        }
+        let printed = FORMATS.iter().filter(|format| matches!(format.parse, Parser::Printed(_)));
+        answers = ask_after_cleanups(printed, input.head());
     }
-    Ok(None)
+    // Names settle a tie, so that the order of the registry cannot.
+    let surest = answers.into_iter().max_by_key(|(confidence, format)| (*confidence, Reverse(format.name)));
+    let unknown = || Error::new(NotAProfile("not a profile in any format that proftui knows".into()));
+    surest.map(|(_, format)| format).ok_or_else(|| with_formats(unknown()))
 }
 
-fn whole_report(input: &mut Input) -> Result<Pasted> {
-    let text = input.read_whole_text()?;
-    let lines = line_count(&text);
-    if lines > MAX_REPORT_LINES {
-        let limit = counted(MAX_REPORT_LINES, "line");
-        return Err(Error::new(format!("it has more than {limit}, which is the limit for a printed report")));
-    }
-    ensure_room(2 * text.len() + BYTES_FOR_A_LINE * lines)?;
-    Ok(Pasted::from(text))
+type Answers = Vec<(Confidence, &'static Format)>;
+
+/// The formats that recognise these bytes, up to the first that finds its signature.
+fn ask(formats: impl Iterator<Item = &'static Format>, bytes: &[u8], report: &Pasted) -> Answers {
+    let head = Head { bytes, report, outline: OnceCell::new() };
+    let answers = formats.sorted_by_key(|format| format.name).map(|format| ((format.detect)(&head), format));
+    let answers = answers.take_while_inclusive(|(confidence, _)| *confidence < Confidence::Signature);
+    answers.filter(|(confidence, _)| *confidence > Confidence::No).collect()
 }
 
-fn line_count(text: &[u8]) -> usize {
-    b"\n\r".iter().map(|&end| memchr::memchr_iter(end, text).count()).max().unwrap_or(0)
+/// Asks the formats that declare clean-ups. The head is cleaned once for each set of them.
+fn ask_after_cleanups(formats: impl Iterator<Item = &'static Format>, head: &[u8]) -> Answers {
+    let groups =
+        formats.filter(|format| !format.cleanups.is_empty()).into_group_map_by(|format| format.cleanups);
+    let answers = groups.into_iter().flat_map(|(cleanups, formats)| {
+        let report = Pasted::clean(head.to_vec(), cleanups);
+        ask(formats.into_iter(), report.text().as_bytes(), &report)
+    });
+    answers.collect()
 }
 
 fn refuse_archive(head: &[u8]) -> Result<()> {
     let signed =
         |offset: usize, signature| head.get(offset..).is_some_and(|rest| rest.starts_with(signature));
     match ARCHIVES.iter().find(|(offset, signature, ..)| signed(*offset, signature)) {
-        Some((.., kind, command)) => Err(Error::new(format!(
-            "it is {kind}, which proftui does not unpack; try `{command} | proftui -`"
+        Some((.., kind, command)) => Err(Error::new(Unsupported(
+            format!("{kind}, which proftui does not unpack").into(),
+            format!("try `{command} | proftui -`").into(),
         ))),
         None => Ok(()),
     }
 }
 
 /// Adds the list of formats to an error.
-pub fn with_formats(problem: Error) -> Error {
-    Error::new(format!("{}. Formats read: {}", problem.message, names().collect::<Vec<_>>().join(", ")))
+pub fn with_formats(error: Error) -> Error {
+    error.with_suffix(format!(". Formats read: {}", names().join(", ")))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::iter::once;
+
     use super::*;
-    use crate::formats::testing::{open, refusal, stacks};
+    use crate::formats::testing::{fixtures_of, open, refusal, stacks};
+    use crate::input::Cleanup;
+
+    #[test]
+    fn on_every_fixture_its_own_format_is_surer_than_any_other() {
+        for (name, bytes) in
+            names().flat_map(|name| fixtures_of(name).into_iter().map(move |bytes| (name, bytes)))
+        {
+            let input = Input::of(bytes);
+            let ask_one = |format| {
+                [
+                    ask(once(format), input.head(), &Pasted::default()),
+                    ask_after_cleanups(once(format), input.head()),
+                ]
+            };
+            let surest =
+                FORMATS.iter().flat_map(ask_one).flatten().max_set_by_key(|(confidence, _)| *confidence);
+            let surest = surest.iter().map(|(_, format)| format.name).dedup().collect_vec();
+            // MemProf's folder also holds the executables that were profiled.
+            assert!(surest == [name] || input.head().starts_with(b"\x7fELF"), "{name}: {surest:?}");
+        }
+    }
+
+    #[test]
+    fn a_streamed_format_gets_only_the_cleanups_that_it_declares() {
+        let mut input = Input::of("> a&lt;b 1\n");
+        input.clean(&[Cleanup::Prefixes]).unwrap();
+        assert_eq!(stacks(&read(input, &Options::default()).unwrap(), "samples"), ["a&lt;b 1"]);
+    }
 
     #[test]
     fn archives_are_refused_by_name() {
@@ -154,7 +186,7 @@ mod tests {
     #[test]
     fn endless_input_is_refused() {
         let input = Input::from_reader(std::io::repeat(0), Default::default()).unwrap();
-        assert!(read(input, &Options::default()).unwrap_err().message.contains("not a profile"));
+        assert!(read(input, &Options::default()).unwrap_err().message().contains("not a profile"));
     }
 
     #[test]

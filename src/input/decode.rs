@@ -7,17 +7,15 @@ use flate2::bufread::MultiGzDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use crate::model::Unit;
+use crate::model::Limit;
 
 pub type Reader = Box<dyn Read + Send>;
 
-/// A file that was compressed and then sent compressed is common; more layers than this are not.
-const MAX_LAYERS: usize = 3;
 const BUFFER: usize = 128 << 10;
 
 /// Wraps `reader` so that it gives uncompressed bytes, in UTF-8 with no byte-order mark if they had one.
 pub fn decoded(mut reader: Reader) -> io::Result<Reader> {
-    for _ in 0..=MAX_LAYERS {
+    for _ in 0..=Limit::LAYERS.max {
         let mut magic = Vec::new();
         reader.by_ref().take(4).read_to_end(&mut magic)?;
         let whole = Cursor::new(magic.clone()).chain(reader);
@@ -36,7 +34,7 @@ pub fn decoded(mut reader: Reader) -> io::Result<Reader> {
             _ => return Ok(Box::new(whole)),
         };
     }
-    Err(io::Error::other(format!("it is compressed more than {MAX_LAYERS} times over, which is the limit")))
+    Err(io::Error::other(Limit::LAYERS.error()))
 }
 
 /// Reads zstd frames one after another.
@@ -73,18 +71,11 @@ impl<R: BufRead> Read for Zstd<R> {
                 })) => {
                     io::copy(&mut self.source.by_ref().take(length.into()), &mut io::sink())?;
                 }
-                Err(FrameDecoderError::WindowSizeTooBig { max, .. }) => return Err(window_too_large(max)),
+                Err(FrameDecoderError::WindowSizeTooBig { .. }) => {
+                    return Err(io::Error::other(Limit::ZSTD_WINDOW.error()));
+                }
                 Err(error) => return Err(io::Error::other(error)),
             }
         }
     }
-}
-
-/// Its kind tells a limit from damage.
-fn window_too_large(limit: u64) -> io::Error {
-    let limit = Unit::Bytes.short(limit as i64);
-    let message = format!(
-        "a zstd frame needs a window larger than {limit}, which is the limit; try `zstd -dc --long=31 FILE | proftui -`"
-    );
-    io::Error::new(io::ErrorKind::QuotaExceeded, message)
 }

@@ -3,10 +3,8 @@
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Input;
-use crate::model::{Error, Result, Unit};
+use crate::model::{Limit, Result};
 
-/// The longest line or record of a format that streams, in bytes.
-pub const MAX_LINE: usize = 64 << 20;
 /// Small enough to stay in a core's own cache between being read and being parsed.
 const CHUNK: usize = 256 << 10;
 
@@ -86,15 +84,11 @@ impl<'a> Chunker<'a> {
         buffer.resize(buffer.len().max(filled), 0);
         buffer[..filled].copy_from_slice(&self.carry);
         let end = loop {
-            if filled >= MAX_LINE {
-                let limit = Unit::Bytes.short(MAX_LINE as i64);
-                return Err(Error::at(
-                    self.line,
-                    format!("a line or record is longer than {limit}, which is the limit"),
-                ));
+            if filled >= Limit::LINE.max {
+                return Err(Limit::LINE.error().on_line(self.line));
             }
             self.input.check_expansion(filled)?;
-            let wanted = (filled + filled.max(CHUNK)).min(MAX_LINE);
+            let wanted = (filled + filled.max(CHUNK)).min(Limit::LINE.max);
             buffer.resize(buffer.len().max(wanted), 0);
             let (resume, read) = (filled.saturating_sub(2), self.input.fill(&mut buffer[filled..wanted])?);
             let ended = filled + read < wanted;

@@ -1,7 +1,7 @@
 //! The input stage that all formats share: from a file or a pipe to clean bytes, lines or chunks.
 
 mod decode;
-mod expansion;
+
 mod lines;
 mod parallel;
 mod paste;
@@ -9,5 +9,5 @@ mod source;
 
 pub use lines::{Chunk, after_last_line, is_one_line, lines};
 pub use parallel::{MAX_THREADS, Scanner};
-pub use paste::Pasted;
-pub use source::{Input, MAX_WHOLE};
+pub use paste::{Cleanup, Pasted, line_count};
+pub use source::Input;

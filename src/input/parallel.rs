@@ -4,7 +4,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::Input;
 use super::lines::{Chunk, Chunker};
-use crate::model::{Error, Result};
+use crate::model::{Error, ErrorKind, Result};
 
 /// Reading and merging are serial, so more threads than this only add copies of their caches.
 pub const MAX_THREADS: usize = 8;
@@ -31,7 +31,7 @@ struct Turns<'t, T> {
     target: &'t mut T,
     /// The number of the chunk to merge next.
     next: usize,
-    failure: Option<Error>,
+    error: Option<Error>,
 }
 
 struct Shared<'i, 't, T> {
@@ -47,7 +47,7 @@ impl Input {
         let threads = if self.is_small() { 1 } else { self.threads().min(MAX_THREADS) };
         let shared = Shared {
             chunker: Mutex::new((Chunker::new(self, S::boundary), 0)),
-            turns: Mutex::new(Turns { target, next: 0, failure: None }),
+            turns: Mutex::new(Turns { target, next: 0, error: None }),
             turn_ended: Condvar::new(),
         };
         // A pool of its own: these threads block on a pipe and on each other, which would starve a shared one.
@@ -55,7 +55,7 @@ impl Input {
             Some(Ok(pool)) => drop(pool.broadcast(|_| work::<S>(&shared))),
             _ => work::<S>(&shared),
         }
-        lock(&shared.turns).failure.take().map_or(Ok(()), Err)
+        lock(&shared.turns).error.take().map_or(Ok(()), Err)
     }
 }
 
@@ -71,19 +71,19 @@ fn work<S: Scanner>(shared: &Shared<S::Target<'_>>) {
         if read == Ok(true) {
             scanner.scan(&chunk);
         }
-        let waiting = |turns: &mut Turns<_>| turns.next != number && turns.failure.is_none();
+        let waiting = |turns: &mut Turns<_>| turns.next != number && turns.error.is_none();
         let mut turns = shared
             .turn_ended
             .wait_while(lock(&shared.turns), waiting)
             .unwrap_or_else(PoisonError::into_inner);
         let more = read == Ok(true);
-        if turns.failure.is_none() {
-            turns.failure =
+        if turns.error.is_none() {
+            turns.error =
                 read.and_then(|_| if more { scanner.merge(&chunk, turns.target) } else { Ok(()) }).err();
         }
         turns.next += 1;
         shared.turn_ended.notify_all();
-        if !more || turns.failure.is_some() {
+        if !more || turns.error.is_some() {
             return;
         }
     }
@@ -95,7 +95,7 @@ struct PanicAlarm<'s, 'i, 't, T>(&'s Shared<'i, 't, T>);
 impl<T> Drop for PanicAlarm<'_, '_, '_, T> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            lock(&self.0.turns).failure = Some(Error::new("the parser failed"));
+            lock(&self.0.turns).error = Some(Error::new(ErrorKind::Bug("a parser panicked".into())));
             self.0.turn_ended.notify_all();
         }
     }

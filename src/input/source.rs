@@ -1,18 +1,18 @@
 //! An open file or pipe.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::decode::{Reader, decoded};
-use super::expansion::Expansion;
 use super::lines::drop_carriage_returns;
-use crate::model::{Error, Origin, Result, Unit};
+use super::paste::{Cleanup, Pasted};
+use crate::model::{Budget, Error, ErrorKind, Limit, Origin, Result, WarningKind};
 use crate::work::Progress;
 
-/// The largest input, after decompression, of a format that is read whole.
-pub const MAX_WHOLE: usize = 1 << 30;
+/// A stream may expand without end, as a loop in a heaptrack file does, but only this much of that earns entries.
+const EARNING_RATIO: usize = 4;
 /// How much of an input detection sees.
 const HEAD: usize = 256 << 10;
 
@@ -27,11 +27,17 @@ pub struct Input {
     taken: usize,
     ended: bool,
     progress: Arc<Progress>,
-    expansion: Expansion,
+    /// Of [`Limit::EXPANSION`], earned by the bytes as they are stored.
+    expansion: Budget,
+    /// The profile's, earned by the decoded bytes.
+    entries: Budget,
+    decoded: usize,
+    /// How many of the decoded bytes have earned entries.
+    earned: usize,
     /// A regular file, as it was when opened.
     file: Option<(PathBuf, File, Metadata)>,
     threads: usize,
-    damage: Option<String>,
+    damage: Option<Error>,
 }
 
 impl Input {
@@ -41,11 +47,11 @@ impl Input {
             Origin::Stdin => return Input::from_reader(io::stdin(), progress),
             Origin::Embedded(_, bytes) => return Input::from_reader(Cursor::new(*bytes), progress),
         };
-        let cannot_open = |error: io::Error| Error::new(format!("cannot open it: {error}"));
+        let cannot_open = |error: io::Error| Error::new(ErrorKind::Io("open it", error.to_string()));
         let file = File::open(path).map_err(cannot_open)?;
         let metadata = file.metadata().map_err(cannot_open)?;
         if metadata.is_dir() {
-            return Err(Error::new("it is a directory, not a file"));
+            return Err(Error::new(ErrorKind::NotAProfile("a directory, not a file".into())));
         }
         progress.expect(metadata.len());
         let input = Input::from_reader(file.try_clone().map_err(cannot_open)?, progress)?;
@@ -54,10 +60,10 @@ impl Input {
 
     /// Reads from anything, and counts the bytes that it gives in `progress`.
     pub fn from_reader(reader: impl Read + Send + 'static, progress: Arc<Progress>) -> Result<Input> {
-        let expansion = Expansion::default();
-        let reader = decoded(Box::new(expansion.count(reader, &progress)))
-            .map_err(|error| Error::new(format!("cannot read it: {error}")))?;
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let expansion = Budget::new(Limit::EXPANSION, 0);
+        let counted = Counted { reader, stored: expansion.clone(), progress: Arc::clone(&progress) };
+        let reader = decoded(Box::new(counted))
+            .map_err(|error| Error::new(ErrorKind::Io("read it", error.to_string())))?;
         let mut input = Input {
             reader,
             head: Vec::new(),
@@ -65,15 +71,26 @@ impl Input {
             ended: false,
             progress,
             expansion,
+            entries: Budget::new(Limit::ENTRIES, 0),
+            decoded: 0,
+            earned: 0,
             file: None,
-            threads,
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
             damage: None,
         };
         input.look_ahead(HEAD)?;
-        match input.damage.take_if(|_| input.head.is_empty()) {
-            Some(damage) => Err(Error::new(damage)),
-            None => Ok(input),
-        }
+        input.damage.take_if(|_| input.head.is_empty()).map_or(Ok(input), Err)
+    }
+
+    /// The entries that reading this input earns.
+    pub fn budget(&self) -> &Budget {
+        &self.entries
+    }
+
+    /// Makes this input earn for a profile that began with another, as perf's output does for its perf.data.
+    pub fn earning_for(self, budget: &Budget) -> Input {
+        budget.earn(self.earned);
+        Input { entries: budget.clone(), ..self }
     }
 
     /// The first bytes, line ends untouched. Looking at them takes nothing from the parser.
@@ -88,8 +105,7 @@ impl Input {
             let filled = head.len();
             self.check_expansion(filled)?;
             let step = filled.clamp(16 << 10, 8 << 20).min(length - filled);
-            head.try_reserve_exact(step)
-                .map_err(|_| Error::new("there is not enough memory to read it whole"))?;
+            head.try_reserve_exact(step).map_err(|_| Error::new(ErrorKind::OutOfMemory))?;
             head.resize(filled + step, 0);
             let read = self.read_on(&mut head[filled..])?;
             head.truncate(filled + read);
@@ -135,53 +151,74 @@ impl Input {
         while filled < buffer.len() && !self.ended {
             self.progress.check()?;
             match self.reader.read(&mut buffer[filled..]) {
-                Ok(read) => (filled, self.ended) = (filled + read, read == 0),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) if error.kind() == ErrorKind::QuotaExceeded => {
-                    return Err(Error::new(error.to_string()));
-                }
+                Ok(0) => self.ended = true,
+                Ok(read) => filled += read,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    let at = self.progress.done();
-                    self.damage = Some(format!("the file is cut off or damaged near byte {at}: {error}"));
+                    // The decoder reports a broken limit as one of our own errors. All others are damage.
+                    let error = error.downcast::<Error>().map_or_else(Ok, Err)?;
+                    let cause =
+                        format!("the file is cut off or damaged near byte {}: {error}", self.progress.done());
+                    self.damage = Some(Error::new(ErrorKind::Damaged(cause.into())));
                     self.ended = true;
                 }
             }
         }
-        self.expansion.advance(filled, &self.progress);
+        self.decoded = self.decoded.saturating_add(filled);
+        let earned = self.decoded.min(self.expansion.earned().saturating_mul(EARNING_RATIO));
+        self.entries.earn(earned - std::mem::replace(&mut self.earned, earned));
         Ok(filled)
     }
 
-    /// The whole input, for formats that cannot stream.
+    /// The whole input, for formats that cannot stream. [`Input::head`] still gives its start.
     pub fn read_whole(&mut self) -> Result<Vec<u8>> {
-        self.look_ahead(MAX_WHOLE + 1)?;
-        if self.head.len() > MAX_WHOLE {
-            let limit = Unit::Bytes.short(MAX_WHOLE as i64);
-            return Err(Error::new(format!(
-                "it is larger than {limit}, which is the limit for a format that is read whole"
-            )));
-        }
-        self.taken = 0;
-        Ok(std::mem::take(&mut self.head))
+        self.look_ahead(Limit::WHOLE.max + 1)?;
+        Limit::WHOLE.check(self.head.len())?;
+        self.taken = self.head.len().min(HEAD);
+        let head = self.head[..self.taken].to_vec();
+        Ok(std::mem::replace(&mut self.head, head))
     }
 
-    /// [`Input::read_whole`], with CRLF made LF.
-    pub fn read_whole_text(&mut self) -> Result<Vec<u8>> {
+    /// The whole input as a text that someone has pasted.
+    pub fn read_pasted(&mut self, cleanups: &[Cleanup]) -> Result<Pasted> {
         let mut text = self.read_whole()?;
         let length = drop_carriage_returns(&mut text);
         text.truncate(length);
-        Ok(text)
+        Pasted::new(text, cleanups)
+    }
+
+    /// If the head needs any of these clean-ups, replaces the input with its clean text. Otherwise it still streams.
+    pub fn clean(&mut self, cleanups: &[Cleanup]) -> Result<()> {
+        if !cleanups.is_empty() && Pasted::new(self.head.clone(), cleanups)?.text().as_bytes() != self.head {
+            self.head = self.read_pasted(cleanups)?.text().into();
+            self.taken = 0;
+        }
+        Ok(())
     }
 
     /// What went wrong with the input itself. Ask after parsing.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> impl Iterator<Item = WarningKind> {
         let stamp = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
-        let changed = self
-            .file
-            .iter()
-            .any(|(_, file, then)| file.metadata().is_ok_and(|now| stamp(&now) != stamp(then)));
-        let changed =
-            changed.then(|| "the file changed while it was being read; reload it when it is complete".into());
-        self.damage.iter().cloned().chain(changed).collect()
+        let differs =
+            |(_, file, then): &(_, File, _)| file.metadata().is_ok_and(|now| stamp(&now) != stamp(then));
+        let changed = self.file.iter().any(differs).then_some(WarningKind::FileChanged);
+        self.damage.iter().cloned().map(WarningKind::Recovered).chain(changed)
+    }
+}
+
+/// Counts the bytes of an input before they are decoded.
+struct Counted<R> {
+    reader: R,
+    stored: Budget,
+    progress: Arc<Progress>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.reader.read(buffer)?;
+        self.stored.earn(read);
+        self.progress.advance(read as u64);
+        Ok(read)
     }
 }
 

@@ -87,7 +87,7 @@ mod tests {
 
     #[test]
     fn other_units_and_other_shapes_are_refused() {
-        let refusal = |other| merge(&[profile(&["m 1"]), other]).unwrap_err().message;
+        let refusal = |other| merge(&[profile(&["m 1"]), other]).unwrap_err().message();
         assert!(refusal(heap(&[(1, &["m 1"])], None)).starts_with("the units differ"));
         assert!(
             refusal(call_graph()).starts_with("it holds a call graph and the files before it whole stacks")

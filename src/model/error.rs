@@ -1,125 +1,154 @@
-//! Errors and warnings about an input.
+//! Why an input cannot be read, and the words for it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::Limit;
 use crate::text::escape::visible;
-use crate::text::units::counted;
 use crate::text::width::cut_end;
 use crate::work::Cancelled;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A format's own words for a part of a message. They are only ever shown, never inspected.
+pub type Phrase = Cow<'static, str>;
+
+/// The kinds of thing that can keep any input from being read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ErrorKind {
+    #[error("it is {0}")]
+    NotAProfile(Phrase),
+    /// A version or a relative of a format that is known but not read, and what to do about it.
+    #[error("it is {0}; {1}")]
+    Unsupported(Phrase, Phrase),
+    #[error("expected {0}")]
+    Expected(Phrase),
+    #[error("{0}")]
+    CutOff(Phrase),
+    /// The input contradicts itself.
+    #[error("{0}")]
+    Damaged(Phrase),
+    #[error("{0}")]
+    LostLineBreaks(Phrase),
+    #[error("{0}")]
+    NoSamples(Phrase),
+    /// The profile cannot be added to the others.
+    #[error("{0}")]
+    Incompatible(Phrase),
+    /// A limit, and how much it allowed this input.
+    #[error("{}", .0.describe(*.1))]
+    Limit(&'static Limit, usize),
+    /// What is too large to keep, such as `the count`.
+    #[error("{0} overflows 64 bits, which is the limit")]
+    Overflow(Phrase),
+    #[error(
+        "it needs more memory than this process may have, which is the limit; see `ulimit -a`, or open a \
+         shorter recording"
+    )]
+    OutOfMemory,
+    /// What was tried, such as `open it`, and the system's answer.
+    #[error("cannot {0}: {1}")]
+    Io(&'static str, String),
+    /// Another program, which reads the file for us, is missing or has failed.
+    #[error("{0}")]
+    Tool(Phrase),
+    #[error("cancelled")]
+    Cancelled,
+    #[error("proftui has a bug here ({0}); please report it")]
+    Bug(Phrase),
+    /// Text that has no kind yet.
+    #[error("{0}")]
+    Untyped(String),
+}
+
+impl<T: AsRef<str>> From<T> for ErrorKind {
+    fn from(text: T) -> Self {
+        ErrorKind::Untyped(text.as_ref().into())
+    }
+}
 
 /// What is wrong, and where. Whoever shows it adds the file's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
+    /// Counted from 1.
     pub line: Option<u64>,
-    /// Safe to print.
-    pub message: String,
+    /// Boxed, like the context, to keep the results of hot functions small.
+    pub kind: Box<ErrorKind>,
+    /// What callers have put before and after the kind's own words.
+    context: Box<[String; 2]>,
 }
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Messages quote their input, which may be one line of many megabytes.
-const MAX_MESSAGE: usize = 1500;
-
 impl Error {
-    pub fn new(message: impl AsRef<str>) -> Self {
-        Error::at(None, message)
+    pub fn new(kind: impl Into<ErrorKind>) -> Self {
+        Error::at(None, kind)
     }
 
-    /// A problem on a line, counted from 1.
-    pub fn at(line: impl Into<Option<u64>>, message: impl AsRef<str>) -> Self {
-        Error { line: line.into(), message: visible(&cut_end(message.as_ref(), MAX_MESSAGE)).into_owned() }
+    #[cold]
+    pub fn at(line: impl Into<Option<u64>>, kind: impl Into<ErrorKind>) -> Self {
+        Error { line: line.into(), kind: Box::new(kind.into()), context: Box::default() }
     }
 
-    /// Says that `what`, such as `the count`, is too large to keep.
     pub fn overflow(line: impl Into<Option<u64>>, what: &str) -> Self {
-        Error::at(line, format!("{what} overflows 64 bits, which is the limit"))
+        Error::at(line, ErrorKind::Overflow(what.to_owned().into()))
+    }
+
+    /// The same error on a line, for a caller that knows where it arose.
+    pub fn on_line(self, line: impl Into<Option<u64>>) -> Self {
+        Error { line: line.into(), ..self }
+    }
+
+    /// Puts text before the message, such as `column 4: `.
+    pub fn with_prefix(mut self, text: impl AsRef<str>) -> Self {
+        self.context[0].insert_str(0, text.as_ref());
+        self
+    }
+
+    /// Puts text after the message, such as `. Record it again`.
+    pub fn with_suffix(mut self, text: impl AsRef<str>) -> Self {
+        self.context[1] += text.as_ref();
+        self
+    }
+
+    /// The words without the line, safe to print.
+    pub fn message(&self) -> String {
+        printable(&format!("{}{}{}", self.context[0], self.kind, self.context[1]))
     }
 }
 
 impl From<Cancelled> for Error {
     fn from(_: Cancelled) -> Self {
-        Error::new("cancelled")
+        Error::new(ErrorKind::Cancelled)
     }
 }
 
-/// Does `work`, and makes a problem of a panic in it. What it was changing must be dropped with it.
-pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Error::new(format!(
-            "proftui has a bug here ({}); please report it",
-            cause.unwrap_or("no cause given")
-        ))
-    })
-}
+impl std::error::Error for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(out, "line {line}: {}", self.message),
-            None => out.write_str(&self.message),
-        }
+        write_at(out, self.line, &self.message())
     }
 }
 
-/// Warnings in order of arrival. Repeats of one message are counted, so that a damaged file does not bury the rest.
-#[derive(Debug, Default)]
-pub(super) struct Warnings {
-    kept: Vec<Repeated>,
-    unlisted: usize,
+pub(super) fn write_at(out: &mut fmt::Formatter, line: Option<u64>, message: &str) -> fmt::Result {
+    line.map_or(Ok(()), |line| write!(out, "line {line}: "))?;
+    out.write_str(message)
 }
 
-#[derive(Debug)]
-struct Repeated {
-    message: String,
-    lines: Vec<u64>,
-    count: usize,
+/// Messages quote their input, which may hold control characters, or be one line of many megabytes.
+pub(super) fn printable(message: &str) -> String {
+    visible(&cut_end(message, 1500)).into_owned()
 }
 
-impl Warnings {
-    const MAX_KINDS: usize = 50;
-    const MAX_LINES: usize = 6;
-
-    pub fn add(&mut self, line: Option<u64>, message: &str) {
-        if let Some(known) = self.kept.iter_mut().find(|known| known.message == message) {
-            known.count += 1;
-            known.lines.extend(
-                line.filter(|line| known.lines.len() < Self::MAX_LINES && !known.lines.contains(line)),
-            );
-        } else if self.kept.len() < Self::MAX_KINDS {
-            self.kept.push(Repeated { message: message.to_owned(), lines: Vec::from_iter(line), count: 1 });
-        } else {
-            self.unlisted += 1;
-        }
-    }
-
-    pub fn finish(self) -> Vec<Error> {
-        let listed = self.kept.into_iter().map(|Repeated { mut message, lines, count }| {
-            if count > 1 {
-                let others: Vec<String> = lines.iter().skip(1).map(u64::to_string).collect();
-                let more = if count > lines.len() { ", ..." } else { "" };
-                let place = if others.is_empty() {
-                    String::new()
-                } else {
-                    format!("; also at line {}{more}", others.join(", "))
-                };
-                message += &format!(" ({}{place})", counted(count, "time"));
-            }
-            Error::at(lines.first().copied(), message)
-        });
-        let rest = (self.unlisted > 0)
-            .then(|| Error::new(format!("and {}", counted(self.unlisted, "more warning"))));
-        listed.chain(rest).collect()
-    }
+/// Does `work`, and turns a panic in it into an error. Whatever it was changing must then be dropped.
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Error::new(ErrorKind::Bug(cause.unwrap_or("no cause given").to_owned().into()))
+    })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_becomes_a_problem() {
-        assert!(guarded(|| panic!("out of range")).unwrap_err().message.contains("(out of range)"));
-    }
+#[test]
+fn a_panic_becomes_an_error() {
+    assert!(guarded(|| panic!("out of range")).unwrap_err().message().contains("(out of range)"));
 }

@@ -2,9 +2,11 @@
 
 use foldhash::HashSet;
 
+use super::ErrorKind::Incompatible;
+use super::WarningKind::{InFile, Incomplete, LeftOut};
 use super::{
     Builder, Error, FrameId, FunctionId, Mean, Metric, MetricId, Profile, Result, Scope, Shape, Snapshot,
-    StackId, ThreadId,
+    StackId, ThreadId, Warning,
 };
 use crate::text::units::counted;
 
@@ -73,23 +75,22 @@ impl Merger {
         let (wanted, own) = (&self.header.metrics[0], profile.metric(profile.default_metric));
         let has_wanted =
             profile.metrics.iter().any(|metric| metric.name == wanted.name && metric.unit == wanted.unit);
-        if profile.shape != self.header.shape {
-            Err(Error::new(format!(
+        let cause = if profile.shape != self.header.shape {
+            format!(
                 "it holds {} and the files before it {}, so their callers cannot be added; export each to folded stacks and merge those",
                 kind(profile.shape),
                 kind(self.header.shape)
-            )))
+            )
         } else if own.unit != wanted.unit && !has_wanted {
-            Err(Error::new(format!(
-                "the units differ: its `{}` is in {}, and `{}` of the files before it in {}",
-                own.name,
-                own.unit.name(),
-                wanted.name,
-                wanted.unit.name()
-            )))
+            let [ours, theirs] = [own, wanted].map(|metric| metric.unit.name());
+            format!(
+                "the units differ: its `{}` is in {ours}, and `{}` of the files before it in {theirs}",
+                own.name, wanted.name
+            )
         } else {
-            Ok(())
-        }
+            return Ok(());
+        };
+        Err(Error::new(Incompatible(cause.into())))
     }
 
     /// The sum's metric of the same name and unit, in parts fine enough for both.
@@ -103,20 +104,16 @@ impl Merger {
             (sum.has_self, sum.parts) = (metric.has_self, metric.parts);
             self.tallies.push(Tally::default());
         }
-        let refusal = |cause| {
-            Error::new(format!(
-                "its `{}` cannot be added to that of the files before it: {cause}",
-                metric.name
-            ))
-        };
+        let subject = format!("its `{}` cannot be added to that of the files before it: ", metric.name);
+        let error = |cause: &'static str| Error::new(Incompatible(cause.into())).with_prefix(&subject);
         if sum.has_self != metric.has_self {
-            return Err(refusal("only one of them gives self costs"));
+            return Err(error("only one of them gives self costs"));
         }
         // Stated totals and calls are not scaled.
         let parts = common_multiple(sum.parts, metric.parts)
             .filter(|_| shape == Shape::Exact || sum.parts == metric.parts);
         sum.resolution = sum.resolution.max(metric.resolution);
-        self.builder.divide_metric(id, parts.ok_or_else(|| refusal("they count in different fractions"))?);
+        self.builder.divide_metric(id, parts.ok_or_else(|| error("they count in different fractions"))?);
         self.tallies[id.index()].profiles += 1;
         Ok(id)
     }
@@ -128,12 +125,14 @@ impl Merger {
             let default = profile.metric(profile.default_metric);
             (header.format, header.shape, header.facts) =
                 (profile.format, profile.shape, profile.facts.clone());
+            header.truncated_stacks.clone_from(&profile.truncated_stacks);
             header.metrics.push(Metric::new(&default.name, default.unit));
             builder.set_default_metric(id(profile.default_metric));
             builder.set_default_direction(profile.default_direction);
         }
         header.format = if header.format == profile.format { profile.format } else { "mixed" };
         header.facts.retain(|fact| profile.facts.contains(fact));
+        header.truncated_stacks.take_if(|text| Some(&*text) != profile.truncated_stacks.as_ref());
         header.mark = header.mark.or(profile.mark.map(|(word, metric)| (word, id(metric))));
         header.has_allocator_frames |= profile.has_allocator_frames;
         header.is_partial |= profile.is_partial;
@@ -143,7 +142,7 @@ impl Merger {
             }
         }
         if !profile.ratios.is_empty() {
-            builder.warn(None, "ratios do not add up, so they are left out");
+            builder.warn(None, LeftOut("ratios do not add up, so they are left out".into()));
         }
         if let Some(snapshot) =
             snapshot.filter(|_| profile.metrics.iter().any(|metric| metric.scope == Scope::Snapshot))
@@ -151,7 +150,10 @@ impl Merger {
             let lack = if snapshot.samples.is_none() { ", which has no tree" } else { "" };
             self.snapshots.push(format!("snapshot {} of {name}{lack}", snapshot.number));
         }
-        profile.warnings.iter().for_each(|warning| builder.warn(None, format!("{name}: {warning}")));
+        profile
+            .warnings
+            .iter()
+            .for_each(|warning| builder.warn(None, InFile(name.into(), warning.clone().into())));
     }
 
     fn add_samples(&mut self, addend: &Addend) -> Result<()> {
@@ -227,7 +229,9 @@ impl Merger {
         }
         let mut sum = builder.finish(header.format)?;
         // These come first, since a file's own warnings may be many.
-        sum.warnings.splice(..0, warnings.into_iter().map(Error::new));
+        sum.warnings
+            .splice(..0, warnings.into_iter().map(|text| Warning::new(None, Incomplete(text.into()))));
+        sum.truncated_stacks = header.truncated_stacks;
         let Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, .. } = header;
         Ok(Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, ..sum })
     }

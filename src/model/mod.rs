@@ -1,36 +1,42 @@
 //! One immutable [`Profile`] of column tables, and the builders through which every format fills it.
 
-mod budget;
 mod builder;
 mod error;
 mod graph;
 mod ids;
 mod indented;
+mod limits;
 mod merger;
 mod metric;
 mod origin;
 mod profile;
 mod samples;
+mod slots;
 mod stacks;
 mod strings;
 mod symbols;
 mod timeline;
+mod warning;
 
-pub use budget::ensure_room;
-pub use builder::{Builder, MAX_DEPTH};
-pub use error::{Error, Result, guarded};
+pub use builder::Builder;
+pub use error::{Error, ErrorKind, Result, guarded};
 pub use graph::{Call, CallGraph};
 pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};
 pub use indented::IndentedTree;
+pub use limits::{Budget, Limit, WORTH_ASKING, ensure_room};
 pub use merger::Merger;
 pub use metric::{Mean, Metric, Ratio, Scope};
 pub use origin::Origin;
 pub use profile::{Direction, Profile, Shape};
 pub use samples::{SampleId, Samples};
+pub use slots::{offset_in, slot_at};
 pub use stacks::{Stacks, StacksBuilder, Visit};
 pub use strings::Strings;
 pub use symbols::{FrameInfo, Kind, Symbols};
 pub use timeline::{Snapshot, TimeUnit, Timeline};
+pub use warning::{Warning, WarningKind};
 
 pub use crate::text::units::Unit;
-pub use crate::work::Budget;
+
+/// See [`Limit::DEPTH`].
+pub const MAX_DEPTH: usize = Limit::DEPTH.max;

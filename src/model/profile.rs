@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    CallGraph, Error, Mean, Metric, MetricId, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols,
-    Timeline,
+    CallGraph, Mean, Metric, MetricId, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols, Timeline,
+    Warning,
 };
 
 /// How much a file knows about stacks.
@@ -76,13 +76,12 @@ pub struct Profile {
     pub is_partial: bool,
     /// What the header says, as label and text.
     pub facts: Vec<(String, String)>,
-    pub warnings: Vec<Error>,
+    /// What a file that marks its truncated stacks says of them. It is among the facts too.
+    pub truncated_stacks: Option<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Profile {
-    /// The label of the fact in which a file that marks its cut stacks says how many there are.
-    pub const TRUNCATED_STACKS: &str = "Truncated stacks";
-
     pub fn metric(&self, id: MetricId) -> &Metric {
         &self.metrics[id.index()]
     }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{MetricId, StackId, ThreadId};
+use super::{MetricId, StackId, ThreadId, slot_at};
 
 /// A row of the sample table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,15 +81,10 @@ impl Samples {
     #[inline]
     pub fn add(&mut self, SampleId(row): SampleId, metric: MetricId, value: i64) -> Option<()> {
         if value != 0 {
-            if self.values.len() <= metric.index() {
-                self.values.resize_with(metric.index() + 1, Vec::new);
-            }
-            let column = &mut self.values[metric.index()];
-            if column.len() <= row {
-                self.cells += row + 1 - column.len();
-                column.resize(row + 1, 0);
-            }
-            column[row] = column[row].checked_add(value)?;
+            let column = slot_at(&mut self.values, metric.index());
+            self.cells += (row + 1).saturating_sub(column.len());
+            let cell = slot_at(column, row);
+            *cell = cell.checked_add(value)?;
         }
         Some(())
     }
@@ -115,8 +110,7 @@ pub(super) struct Repeats {
 
 impl Repeats {
     pub fn row(&mut self, samples: &mut Samples, stack: StackId, thread: ThreadId) -> SampleId {
-        self.first.resize(self.first.len().max(stack.index() + 1), 0);
-        let first = &mut self.first[stack.index()];
+        let first = slot_at(&mut self.first, stack.index());
         match (*first as usize).checked_sub(1).filter(|&row| row >= self.start) {
             Some(row) if samples.thread(row) == thread => SampleId(row),
             Some(_) => {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use super::{FrameId, FunctionId, Strings};
+use super::{FrameId, FunctionId, Strings, slot_at};
 use crate::text::demangle::{demangle, looks_mangled, without_hash};
 use crate::text::escape::visible;
 use crate::text::shorten::short_name;
@@ -52,6 +52,11 @@ impl<'a> FrameInfo<'a> {
     /// A name of which only its kind is known.
     pub const fn of_kind(name: &'a str, kind: Kind) -> Self {
         FrameInfo { name, module: "", file: "", line: 0, inlined: false, kind }
+    }
+
+    /// The length of its name, module and file together, which is what it counts against [`super::Limit::NAME_USES`].
+    pub fn text_bytes(&self) -> usize {
+        self.name.len() + self.module.len() + self.file.len()
     }
 }
 
@@ -103,9 +108,9 @@ impl Symbols {
         let scope = if site.kind == Kind::Unknown { module } else { 0 };
         let (new_function, new_frame) =
             (FunctionId::at(self.functions.len()), FrameId::at(self.frames.len()));
-        self.named.resize(self.named.len().max(name as usize + 1), None);
+
         let function = match scope {
-            0 => *self.named[name as usize].get_or_insert(new_function),
+            0 => *slot_at(&mut self.named, name as usize).get_or_insert(new_function),
             _ => *self.scoped.entry((name, scope)).or_insert(new_function),
         };
         let frame = Frame { function, module, file, line: site.line, inlined: site.inlined };

@@ -1,11 +1,7 @@
 //! What a long job and whoever waits for it tell each other.
 
-mod budget;
-
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-
-pub use budget::Budget;
 
 /// Bytes read so far, and a flag that asks the job to stop.
 #[derive(Debug, Default)]
@@ -13,7 +9,6 @@ pub struct Progress {
     done: AtomicU64,
     total: AtomicU64,
     cancelled: AtomicBool,
-    budget: Budget,
 }
 
 /// The job stopped because it was asked to.
@@ -37,11 +32,6 @@ impl Progress {
     /// The bytes to read in all; a pipe does not say.
     pub fn total(&self) -> Option<u64> {
         Some(self.total.load(Relaxed)).filter(|&total| total > 0 && total >= self.done())
-    }
-
-    /// What all the inputs of this job have earned.
-    pub fn budget(&self) -> &Budget {
-        &self.budget
     }
 
     pub fn cancel(&self) {

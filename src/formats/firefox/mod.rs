@@ -9,9 +9,9 @@ use self::frames::StackReader;
 use self::samples::Thread;
 use self::sidecar::Sidecar;
 use self::tables::{File, Header, Meta};
-use crate::formats::Options;
 use crate::formats::shared::json;
-use crate::formats::shared::json::outline::Outline;
+
+use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::{Builder, Error, Result, Unit};
 use crate::text::escape;
@@ -22,8 +22,11 @@ const NEWEST_VERSION: u32 = 75;
 const JSON_SLABS: &[u8] = b"\xdc\xdfJSLB";
 const WHAT: &str = "a Firefox profile";
 
-pub fn detect(head: &[u8]) -> bool {
-    let outline = Outline::of(head);
+pub const FORMAT: Format =
+    Format { name: "firefox", producer: "Firefox", cleanups: &[], detect, parse: Parser::Whole(parse) };
+
+fn detect(head: &Head) -> Confidence {
+    let outline = head.outline();
     let is_certain = outline.has_any(&[
         "meta.preprocessedProfileVersion",
         "meta.stackwalk",
@@ -44,18 +47,19 @@ pub fn detect(head: &[u8]) -> bool {
         "threads.samples.stack",
         "counters.samples",
     ];
-    head.starts_with(JSON_SLABS) || is_certain || outline.is_cut && outline.has_any(&large)
+    Confidence::Signature
+        .when(is_certain || head.bytes.starts_with(JSON_SLABS))
+        .max(Confidence::Structure.when(outline.is_cut && outline.has_any(&large)))
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if input.head().starts_with(JSON_SLABS) {
         return Err(Error::new(
             "it is a Firefox profile in the binary JsonSlabs container (.jslb), which proftui does not read; \
              save it as JSON instead",
         ));
     }
-    let text = input.read_whole()?;
-    let file = read(&text)?;
+    let file = read(text)?;
     add_facts(&file.meta, builder);
     let sidecar = sidecar(input, builder);
     let mut reader = StackReader::new(&file, &sidecar, text.len());

@@ -22,12 +22,20 @@ mod tests;
 use std::ops::Range;
 
 use self::reader::Reader;
-use crate::formats::Options;
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Error, Result};
 use crate::text::escape::decode;
 
-pub fn detect(head: &[u8]) -> bool {
+pub const FORMAT: Format = Format {
+    name: "heaptrack",
+    producer: "heaptrack",
+    cleanups: &[],
+    detect: |head| Confidence::Signature.when(detect(head.bytes)),
+    parse: Parser::Streamed(parse),
+};
+
+fn detect(head: &[u8]) -> bool {
     let mut lines = lines(head).map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
     let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     // The tool's version is 0xMMmmpp.
@@ -37,7 +45,7 @@ pub fn detect(head: &[u8]) -> bool {
     version.is_some_and(|version| (0x1_0000..0x100_0000).contains(&version)) && is_record || is_printed(head)
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     if is_printed(input.head()) {
         return Err(Error::new(
             "it is a report of heaptrack_print, which keeps only the largest stacks, rounded; open the heaptrack.*.zst \

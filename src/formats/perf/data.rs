@@ -71,7 +71,7 @@ fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut B
     let message = std::thread::Builder::new().spawn(|| first_words(stderr)).map_err(cannot_run)?;
 
     let text = Input::from_reader(Output(stdout, Arc::clone(progress)), Arc::clone(progress));
-    let samples = text.and_then(|mut text| script::read(&mut text, builder));
+    let samples = text.and_then(|text| script::read(&mut text.earning_for(builder.budget()), builder));
     progress.check()?;
     let samples = samples?;
 
@@ -164,7 +164,7 @@ mod tests {
     fn an_error_comes_with_the_message_of_perf() {
         let fail = "echo 'bad\nrecord' >&2; exit 3";
         let error = with_perf(fail, Input::of(DATA)).unwrap_err();
-        assert_eq!(error.message, "`perf script` failed (exit status: 3): bad record");
+        assert_eq!(error.message(), "`perf script` failed (exit status: 3): bad record");
         let partial = with_perf(&format!("{PRINT}; {fail}"), Input::of(DATA)).unwrap();
         assert_eq!(stacks(&partial, "cycles"), ["f 7"]);
         assert!(warnings(&partial).ends_with("bad record"));
@@ -173,7 +173,7 @@ mod tests {
     #[test]
     fn a_missing_perf_is_named() {
         let missing = read(Command::new("/nonexistent/perf"), &mut Input::of(DATA), &mut Builder::default());
-        assert!(missing.unwrap_err().message.contains("perf is not on PATH"));
+        assert!(missing.unwrap_err().message().contains("perf is not on PATH"));
     }
 
     #[test]
@@ -187,7 +187,7 @@ mod tests {
         let started = || std::fs::read_to_string(&note).ok()?.trim().parse().ok();
         let pid = std::iter::repeat_with(started).flatten().next().unwrap();
         progress.cancel();
-        assert_eq!(load.join().unwrap().unwrap_err().message, "cancelled");
+        assert_eq!(load.join().unwrap().unwrap_err().message(), "cancelled");
         assert!(rustix::process::test_kill_process(rustix::process::Pid::from_raw(pid).unwrap()).is_err());
     }
 }

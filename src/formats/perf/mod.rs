@@ -20,15 +20,23 @@ use std::process::Command;
 use self::frame::{ADDRESS_WIDTH, Frame};
 use self::header::Header;
 use self::records::{Record, Records};
-use crate::formats::Options;
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Input, after_last_line, is_one_line, lines};
 use crate::model::{Builder, Error, Result};
 
 /// How many records decide whether a text is perf's.
 const DETECTION_RECORDS: usize = 200;
 
+pub const FORMAT: Format = Format {
+    name: "perf-script",
+    producer: "perf",
+    cleanups: &[],
+    detect: |head| Confidence::Records.when(detect(head.bytes)),
+    parse: Parser::Streamed(parse),
+};
+
 /// The text has no signature: most of its first records must be samples that nothing else would print.
-pub fn detect(head: &[u8]) -> bool {
+fn detect(head: &[u8]) -> bool {
     if data::detect(head) {
         return true;
     }
@@ -47,7 +55,7 @@ pub fn detect(head: &[u8]) -> bool {
     samples > 0 && samples >= others
 }
 
-pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     if data::detect(input.head()) {
         data::read(Command::new("perf"), input, builder)
     } else if options.format.is_none() && is_joined_samples(input.head()) {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
 
-use crate::model::Budget;
+use crate::model::{Budget, offset_in};
 
 /// About as many waits for memory as a core can have under way.
 const BATCH: usize = 32;
@@ -90,7 +90,7 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
                             if known == raw { Some(meaning) } else { self.get(raw, self.hash(raw)) }
                         },
                     );
-                let start = (raw.as_ptr().addr() - text.as_ptr().addr()) as u32;
+                let start = offset_in(text, raw) as u32;
                 meaning.map_or(Found::New(start, start + raw.len() as u32), Found::Known)
             }));
         }

@@ -3,25 +3,28 @@
 mod file;
 
 use self::file::{Event, EventKind, File, Profile, ProfileKind, ValueUnit};
-use crate::formats::Options;
-use crate::formats::shared::json::outline::Outline;
+
 use crate::formats::shared::json::{self, Number, overflow};
 use crate::formats::shared::spans::{Slices, Track};
+use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::{Builder, Error, FrameId, FrameInfo, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::units::counted;
 
-pub fn detect(head: &[u8]) -> bool {
-    let outline = Outline::of(head);
-    outline.starts("$schema", "\"https://www.speedscope.app/")
-        || outline.has_any(&["shared.frames", "profiles.startValue", "profiles.endValue"])
+pub const FORMAT: Format =
+    Format { name: "speedscope", producer: "speedscope", cleanups: &[], detect, parse: Parser::Whole(parse) };
+
+fn detect(head: &Head) -> Confidence {
+    let outline = head.outline();
+    let has_schema = outline.starts("$schema", "\"https://www.speedscope.app/");
+    let has_keys = outline.has_any(&["shared.frames", "profiles.startValue", "profiles.endValue"])
         || ["\"sampled\"", "\"evented\""].iter().any(|kind| outline.starts("profiles.type", kind))
-        || outline.is_cut && outline.has_any(&["profiles.samples", "profiles.weights", "profiles.events.at"])
+        || outline.is_cut && outline.has_any(&["profiles.samples", "profiles.weights", "profiles.events.at"]);
+    Confidence::Signature.when(has_schema).max(Confidence::Structure.when(has_keys))
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
-    let text = input.read_whole()?;
-    let file: File = json::parse(&text, "a speedscope file")?;
+fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
+    let file: File = json::parse(text, "a speedscope file")?;
     builder.fact("Name", &file.name);
     builder.fact("Exporter", &file.exporter);
     let frames = file.shared.frames.iter().map(|frame| {

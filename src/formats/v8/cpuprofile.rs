@@ -1,32 +1,35 @@
 //! V8's `.cpuprofile`: `Profiler.Profile` of the Chrome DevTools Protocol, and the nested form that came before it.
 
-use crate::formats::Options;
 use crate::formats::shared::json;
 use crate::formats::shared::json::outline::Outline;
 use crate::formats::v8::profile::Recording;
+use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::{Builder, Error, Result, ThreadId};
 
-pub fn detect(head: &[u8]) -> bool {
-    let outline = Outline::of(head);
+pub const FORMAT: Format =
+    Format { name: "cpuprofile", producer: "V8", cleanups: &[], detect, parse: Parser::Whole(parse) };
+
+fn detect(head: &Head) -> Confidence {
+    let outline = head.outline();
     // If the samples come first, they may be all that there is to see.
     let has_only_samples = outline.is_cut
         && outline.starts("samples", "[")
         && outline.has_only(&["samples", "startTime", "endTime"]);
-    has_only_samples
-        || outline.has_any(&["nodes.callFrame", "timeDeltas"])
-        || outline.has_any(&["head.functionName", "head.callFrame", "head.callUID", "head.bailoutReason"])
+    let is_nested =
+        outline.has_any(&["head.functionName", "head.callFrame", "head.callUID", "head.bailoutReason"]);
+    Confidence::Structure
+        .when(has_only_samples || is_nested || outline.has_any(&["nodes.callFrame", "timeDeltas"]))
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if Outline::of(input.head()).has_any(&["head.selfSize"]) {
         return Err(Error::new(
             "it is a V8 heap profile (.heapprofile), which proftui does not read; open it in speedscope and \
              export it from there",
         ));
     }
-    let text = input.read_whole()?;
-    let recording: Recording = json::parse(&text, "a V8 CPU profile")?;
+    let recording: Recording = json::parse(text, "a V8 CPU profile")?;
     if !recording.has_nodes() {
         return Err(Error::new("expected a V8 CPU profile, but it has neither `nodes` nor `head`"));
     }

@@ -10,9 +10,9 @@ use std::borrow::Cow;
 use memchr::memmem;
 use serde::Deserialize;
 
-use crate::formats::Options;
 use crate::formats::shared::json;
 use crate::formats::valgrind::label::{Inlining, Label};
+use crate::formats::{Confidence, Format, Parser};
 use crate::input::Input;
 use crate::model::{Builder, Direction, Error, Mean, MetricId, Result, StackId, ThreadId, TimeUnit, Unit};
 use crate::text::escape::decode;
@@ -65,20 +65,27 @@ struct Point {
 type Counter = (&'static str, Unit, Read);
 type Read = fn(&Point) -> u128;
 
-pub fn detect(head: &[u8]) -> bool {
+pub const FORMAT: Format = Format {
+    name: "dhat",
+    producer: "Valgrind",
+    cleanups: &[],
+    detect: |head| Confidence::Signature.when(detect(head.bytes)),
+    parse: Parser::Whole(parse),
+};
+
+fn detect(head: &[u8]) -> bool {
     version(head).is_some()
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if let Some(version) = version(input.head()).filter(|&version| version != VERSION) {
         return Err(Error::new(format!(
             "it is version {version} of DHAT's file, and proftui reads version {VERSION}, which Valgrind writes from \
              3.17 on; record it again, or open it in the dh_view.html of the Valgrind that wrote it"
         )));
     }
-    let bytes = input.read_whole()?;
-    json::ensure_room_for(&bytes)?;
-    let text = valid_json_text(&bytes);
+    json::ensure_room_for(bytes)?;
+    let text = valid_json_text(bytes);
     let file: File = serde_json::from_str(&text).map_err(|error| {
         let state = if error.is_eof() {
             "cut off; DHAT writes its names last, so record it again"

@@ -21,7 +21,8 @@ use self::cells::Layout;
 use self::columns::Scope;
 use self::header::{Header, without_message};
 use self::table::{OTHERS, Row, Table, lost_layout};
-use crate::input::Pasted;
+use crate::formats::{Confidence, Format, Parser};
+use crate::input::{Cleanup, Pasted};
 use crate::model::{Builder, Error, Result, Shape};
 
 /// The lines of a summary that are kept as facts.
@@ -44,11 +45,19 @@ struct Found<'a> {
     is_summary: bool,
 }
 
-pub fn detect(report: &Pasted) -> bool {
+pub const FORMAT: Format = Format {
+    name: "vtune",
+    producer: "VTune",
+    cleanups: Cleanup::ALL,
+    detect: |head| Confidence::Columns.when(detect(head.report)),
+    parse: Parser::Printed(parse),
+};
+
+fn detect(report: &Pasted) -> bool {
     headers(&lines(report)).next().is_some()
 }
 
-pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let lines = lines(report);
     let found: Vec<Found> = headers(&lines).collect();
     // A summary is what `vtune -collect` prints, so one often stands above the report that was asked for.

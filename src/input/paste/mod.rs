@@ -1,35 +1,70 @@
 //! Printed reports as people paste them: from a terminal, a log, a mail, a ticket or a spreadsheet.
-//!
-//! Each step undoes one thing, and gives `None` for a text that does not need it, so a clean file is never copied.
+//! A clean file is never copied.
 
 mod characters;
 mod margins;
 
+use crate::model::{Limit, Result, ensure_room};
 use crate::text::escape::decode;
 
-/// In the order in which they can hide each other: a quote mark may be an entity, and an entity may be a space.
-const STEPS: [fn(&str) -> Option<String>; 9] = [
-    characters::line_ends,
-    characters::without_escape_sequences,
-    characters::without_entities,
-    characters::without_entities, // A page that quotes a page escapes twice.
-    characters::plain_spaces,
-    margins::without_prefixes,
-    margins::without_fences,
-    margins::without_indentation,
-    characters::decimal_points,
-];
+/// A line of a printed report takes far more memory than its line feed.
+const BYTES_FOR_A_LINE: usize = 200;
+
+/// Undoes one thing that happens to a pasted text, or gives `None` if the text does not need it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
+pub enum Cleanup {
+    LineEnds,
+    EscapeSequences,
+    Entities,
+    Spaces,
+    Prefixes,
+    Fences,
+    Indentation,
+    DecimalCommas,
+}
+
+impl Cleanup {
+    /// In the order in which they can hide each other: a quote mark may be an entity, and an entity may be a space.
+    pub const ALL: &[Cleanup] = <Cleanup as strum::VariantArray>::VARIANTS;
+
+    fn apply(self, text: &str) -> Option<String> {
+        match self {
+            Cleanup::LineEnds => characters::line_ends(text),
+            Cleanup::EscapeSequences => characters::without_escape_sequences(text),
+            // A page that quotes a page escapes twice.
+            Cleanup::Entities => characters::without_entities(text)
+                .map(|once| characters::without_entities(&once).unwrap_or(once)),
+            Cleanup::Spaces => characters::plain_spaces(text),
+            Cleanup::Prefixes => margins::without_prefixes(text),
+            Cleanup::Fences => margins::without_fences(text),
+            Cleanup::Indentation => margins::without_indentation(text),
+            Cleanup::DecimalCommas => characters::decimal_points(text),
+        }
+    }
+}
 
 /// A printed report, cleaned of what happened to it on the way. Its lines keep their numbers in the file.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Pasted {
     text: String,
 }
 
 impl Pasted {
-    /// Cleans a copy of `bytes`.
-    pub fn clean(bytes: &[u8]) -> Pasted {
-        Pasted::from(bytes.to_vec())
+    /// Applies `cleanups` to a whole report, unless it is too large to parse.
+    pub fn new(bytes: Vec<u8>, cleanups: &[Cleanup]) -> Result<Pasted> {
+        let lines = line_count(&bytes);
+        Limit::REPORT_LINES.check(lines)?;
+        ensure_room(2 * bytes.len() + BYTES_FOR_A_LINE * lines)?;
+        Ok(Pasted::clean(bytes, cleanups))
+    }
+
+    /// Applies `cleanups` to a text of any size.
+    pub fn clean(bytes: Vec<u8>, cleanups: &[Cleanup]) -> Pasted {
+        // On its own, 0xa0 is the no-break space of the Windows and ISO code pages.
+        let text =
+            String::from_utf8(bytes).unwrap_or_else(|error| decode(error.as_bytes()).replace(r"\xa0", " "));
+        let wanted = Cleanup::ALL.iter().filter(|cleanup| cleanups.contains(cleanup));
+        Pasted { text: wanted.fold(text, |text, cleanup| cleanup.apply(&text).unwrap_or(text)) }
     }
 
     /// The whole text. Prose may stand above and below the report.
@@ -43,13 +78,9 @@ impl Pasted {
     }
 }
 
-impl From<Vec<u8>> for Pasted {
-    fn from(bytes: Vec<u8>) -> Pasted {
-        // On its own, 0xa0 is the no-break space of the Windows and ISO code pages.
-        let text =
-            String::from_utf8(bytes).unwrap_or_else(|error| decode(error.as_bytes()).replace(r"\xa0", " "));
-        Pasted { text: STEPS.iter().fold(text, |text, step| step(&text).unwrap_or(text)) }
-    }
+/// The number of lines, whether they end in line feeds or in carriage returns.
+pub fn line_count(text: &[u8]) -> usize {
+    b"\n\r".iter().map(|&end| memchr::memchr_iter(end, text).count()).max().unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -58,8 +89,8 @@ mod tests {
 
     const TREE: &str = "Title\n\nName  Time\n----  ----\nall   3\n f<a, b>(c const&)\n  |  g\n";
 
-    fn clean(text: &str) -> String {
-        Pasted::clean(text.as_bytes()).text
+    fn clean(text: impl AsRef<[u8]>) -> String {
+        Pasted::clean(text.as_ref().into(), Cleanup::ALL).text
     }
 
     fn each_line(prefix: &str, text: &str) -> String {
@@ -71,7 +102,7 @@ mod tests {
         for text in
             [TREE, "Call graph:\n    1 main\n\nEnd\n", "[1] a\n    b\n\n    a\n[2] b\n", "----\nf\n\n  g\n"]
         {
-            assert_eq!(STEPS.map(|step| step(text)), [const { None }; STEPS.len()]);
+            assert_eq!(Cleanup::ALL.iter().find_map(|cleanup| cleanup.apply(text)), None);
         }
     }
 
@@ -91,7 +122,7 @@ mod tests {
             "\x1b[1;32m",
         ];
         for (outer, inner) in prefixes.iter().flat_map(|outer| prefixes.map(|inner| (outer, inner))) {
-            assert_eq!(clean(&each_line(outer, &each_line(inner, TREE))), TREE, "{outer:?} {inner:?}");
+            assert_eq!(clean(each_line(outer, &each_line(inner, TREE))), TREE, "{outer:?} {inner:?}");
         }
     }
 
@@ -99,7 +130,7 @@ mod tests {
     fn only_the_report_in_a_message_need_have_a_margin() {
         for (prefix, gap) in [("> ", ""), ("    ", "\n"), ("    ", "")] {
             let message = |report: &str| format!("Look:\n{gap}{report}{gap}Why?\n");
-            assert_eq!(clean(&message(&each_line(prefix, TREE))), message(TREE));
+            assert_eq!(clean(message(&each_line(prefix, TREE))), message(TREE));
         }
     }
 
@@ -115,8 +146,8 @@ mod tests {
         let page =
             html_escape::encode_text(&each_line("> ", TREE)).replace(' ', "&nbsp;").replace('\n', "\r");
         assert_eq!(clean(&page), TREE);
-        assert_eq!(clean(&html_escape::encode_text(&page)), TREE);
-        assert_eq!(Pasted::clean(b"a\xa01\r\n").text, "a 1\n");
+        assert_eq!(clean(&*html_escape::encode_text(&page)), TREE);
+        assert_eq!(clean(b"a\xa01\r\n"), "a 1\n");
     }
 
     #[test]

@@ -1,42 +1,34 @@
-//! What keeps a file from making a profile that is too large to hold or to sum. docs/limits.md states the limits.
+//! Checks that a profile stays small enough to hold and to sum.
 
 use super::Builder;
-use crate::model::{Budget, Error, MetricId, Result, Scope, ensure_room};
-use crate::text::units::grouped;
-
-/// The longest name, module or file, in bytes.
-pub const MAX_NAME: usize = 4 << 20;
-/// The deepest stack, in frames.
-pub const MAX_DEPTH: usize = 2_000_000;
-/// Keeps every id within 32 bits.
-const MAX_ENTRIES: usize = 1 << 30;
-pub const MAX_METRICS: usize = 1024;
+use crate::model::{Budget, Error, Limit, MetricId, Result, Scope, ensure_room};
 
 impl Builder {
-    pub(super) fn fail(&mut self, message: String) {
-        self.failure.get_or_insert_with(|| Error::new(message));
+    pub(super) fn fail(&mut self, error: Error) {
+        self.error.get_or_insert(error);
     }
 
     #[inline]
     pub(super) fn require_sum(&mut self, sum: Option<()>) {
-        if sum.is_none() {
-            self.failure.get_or_insert_with(|| Error::overflow(None, "a sum of its costs"));
+        if sum.is_none() && self.error.is_none() {
+            self.fail(Error::overflow(None, "a sum of its costs"));
         }
     }
 
     pub(super) fn is_within_budget(&mut self, held: usize) -> bool {
-        self.allowed = self.budget.as_ref().map_or(MAX_ENTRIES, Budget::entries).min(MAX_ENTRIES);
+        self.allowed = self.budget.allowed().min(Limit::IDS.max);
         let snapshots = self.profile.timeline.as_ref().map_or(0, |timeline| timeline.snapshots.len());
         let text = (self.symbols.text_bytes() + self.profile.threads.bytes()) / Budget::TEXT;
-        let rows = self.stacks().count() + self.symbols.frame_count() + self.samples.count() + snapshots;
-        let is_within = held.saturating_add(rows + self.samples.cells() + text) <= self.allowed;
-        if !is_within && self.failure.is_none() {
-            let allowed = grouped(self.allowed as i64);
-            self.fail(format!(
-                "it expands to more than {allowed} stacks, names and costs, which is the limit for its size"
-            ));
-        }
-        is_within
+        let entries = held.saturating_add(self.rows() + snapshots + self.samples.cells() + text);
+        self.budget
+            .check(entries)
+            .and_then(|()| Limit::IDS.check(entries))
+            .map_err(|error| self.fail(error))
+            .is_ok()
+    }
+
+    fn rows(&self) -> usize {
+        self.stacks().count() + self.symbols.frame_count() + self.samples.count()
     }
 
     /// Fails if a limit is broken, or if the profile has outgrown its [`Budget`]. Formats that stream, or in which a
@@ -48,13 +40,12 @@ impl Builder {
     /// [`Builder::check`] for a parser that holds this many entries in tables of its own.
     pub fn check_beside(&mut self, held: usize) -> Result<()> {
         self.is_within_budget(held);
-        self.failure.take().map_or_else(|| self.check_room(held), Err)
+        self.error.take().map_or_else(|| self.check_room(held), Err)
     }
 
     /// Asks for about what the tables take when they next double, and what a query adds to them.
     fn check_room(&mut self, held: usize) -> Result<()> {
-        let rows = self.stacks().count() + self.symbols.frame_count() + self.samples.count() + held;
-        let needed = 40 * rows
+        let needed = 40 * (self.rows() + held)
             + 256 * self.symbols.function_count()
             + 8 * self.samples.cells()
             + self.symbols.text_bytes();
@@ -67,11 +58,8 @@ impl Builder {
 
     /// [`Builder::check`], and the limits that only a whole profile shows.
     pub(super) fn check_whole(&mut self) -> Result<()> {
-        if self.stacks().count() > MAX_DEPTH && self.stacks().depth() > MAX_DEPTH {
-            self.fail(format!(
-                "a stack is deeper than {} frames, which is the limit",
-                grouped(MAX_DEPTH as i64)
-            ));
+        if self.stacks().count() > Limit::DEPTH.max && self.stacks().depth() > Limit::DEPTH.max {
+            self.fail(Limit::DEPTH.error());
         }
         let sums = self.profile.metric_ids().try_for_each(|metric| self.sums_fit(metric));
         self.require_sum(sums);

@@ -4,14 +4,11 @@ mod limits;
 
 use std::sync::Arc;
 
-pub use self::limits::MAX_DEPTH;
-use self::limits::{MAX_METRICS, MAX_NAME};
-use super::error::Warnings;
 use super::samples::Repeats;
 use super::{
-    Budget, CallGraph, Direction, Error, FrameId, FrameInfo, FunctionId, Kind, Mean, Metric, MetricId,
-    Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId, Stacks, StacksBuilder, Symbols,
-    ThreadId, TimeUnit, Timeline, Unit,
+    Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, Limit, Mean,
+    Metric, MetricId, Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId, Stacks,
+    StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit, WarningKind, warning,
 };
 use crate::text::escape::visible;
 use crate::text::width::cut_end;
@@ -29,22 +26,26 @@ pub struct Builder {
     stacks: StacksBuilder,
     samples: Samples,
     repeats: Repeats,
-    warnings: Warnings,
+
     /// The last snapshot is collecting samples.
     in_snapshot: bool,
-    /// `None` if the profile comes from no file.
-    budget: Option<Budget>,
+    budget: Budget,
     /// The budget when it was last looked at.
     allowed: usize,
     /// The memory that the system was last asked for, in bytes.
     room: usize,
-    failure: Option<Error>,
+    error: Option<Error>,
 }
 
 impl Builder {
     /// A builder whose profile may grow only as `budget` does.
     pub fn within(budget: Budget) -> Builder {
-        Builder { budget: Some(budget), ..Builder::default() }
+        Builder { budget, ..Builder::default() }
+    }
+
+    /// What a second input of the same profile should earn for.
+    pub fn budget(&self) -> &Budget {
+        &self.budget
     }
 
     /// The metric of this name, which is added if it is new. The first is the default.
@@ -53,8 +54,8 @@ impl Builder {
         if let Some(known) = metrics.iter().position(|metric| metric.name == name) {
             return MetricId::at(known);
         }
-        if metrics.len() == MAX_METRICS {
-            self.fail(format!("it has more than {MAX_METRICS} metrics, which is the limit"));
+        if metrics.len() == Limit::METRICS.max {
+            self.fail(Limit::METRICS.error());
             return MetricId::default();
         }
         metrics.push(Metric::new(&name, unit));
@@ -75,11 +76,8 @@ impl Builder {
     }
 
     pub fn frame(&mut self, site: FrameInfo) -> FrameId {
-        if site.name.len().max(site.module.len()).max(site.file.len()) > MAX_NAME {
-            self.fail(format!(
-                "a name is longer than {}, which is the limit",
-                Unit::Bytes.short(MAX_NAME as i64)
-            ));
+        if site.name.len().max(site.module.len()).max(site.file.len()) > Limit::NAME.max {
+            self.fail(Limit::NAME.error());
             return self.symbols.intern(FrameInfo::default());
         }
         self.symbols.intern(site)
@@ -205,8 +203,8 @@ impl Builder {
     pub fn state_ratio(&mut self, function: FunctionId, name: &str, value: f64) {
         let (name, ratios) = (visible(name), &mut self.profile.ratios);
         let at = ratios.iter().position(|ratio| ratio.name == name).unwrap_or(ratios.len());
-        if at == MAX_METRICS {
-            return self.fail(format!("it has more than {MAX_METRICS} ratios, which is the limit"));
+        if at == Limit::RATIOS.max {
+            return self.fail(Limit::RATIOS.error());
         } else if at == ratios.len() {
             ratios.push(Ratio { name: name.into_owned(), values: Default::default() });
         }
@@ -253,6 +251,12 @@ impl Builder {
         self.profile.mark = Some((word, metric));
     }
 
+    /// See [`Profile::truncated_stacks`].
+    pub fn set_truncated_stacks(&mut self, text: Option<String>) {
+        self.fact("Truncated stacks", text.as_deref().unwrap_or_default());
+        self.profile.truncated_stacks = text;
+    }
+
     pub fn mean(&mut self, mean: Mean) {
         self.profile.means.push(mean);
     }
@@ -266,15 +270,16 @@ impl Builder {
         }
     }
 
-    /// Warns, at a line if there is one. Equal messages are shown once, with their count and their first lines.
-    pub fn warn(&mut self, line: impl Into<Option<u64>>, message: impl AsRef<str>) {
-        self.warnings.add(line.into(), message.as_ref());
+    /// Warns, at a line if there is one. Equal warnings are shown once, with their count and their first lines.
+    pub fn warn(&mut self, line: impl Into<Option<u64>>, kind: impl Into<WarningKind>) {
+        warning::add(&mut self.profile.warnings, line.into(), kind.into());
     }
 
     pub fn finish(mut self, format: &'static str) -> Result<Profile> {
         self.end_snapshot_tree();
         if self.profile.metrics.is_empty() {
-            self.fail(format!("it looks like the {format} format, but holds no costs"));
+            let cause = format!("it looks like the {format} format, but holds no costs");
+            self.fail(Error::new(ErrorKind::NoSamples(cause.into())));
         }
         self.check_whole()?;
         Ok(Profile {
@@ -282,7 +287,7 @@ impl Builder {
             symbols: Arc::new(self.symbols),
             stacks: Arc::new(self.stacks.finish()),
             samples: Arc::new(self.samples),
-            warnings: self.warnings.finish(),
+
             ..self.profile
         })
     }

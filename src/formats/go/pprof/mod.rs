@@ -13,16 +13,24 @@ mod wire;
 use self::samples::Column;
 use self::tables::{Tables, ValueType, field};
 use self::wire::{Fault, Value, fields};
-use crate::formats::Options;
 use crate::formats::shared::units;
+use crate::formats::{Confidence, Format, Parser};
 use crate::input::Input;
 use crate::model::{Builder, Direction, Error, MetricId, Result, Unit};
 
 /// A message that is cut off must have this many fields to be told from text that happens to decode.
 const MIN_FIELDS: usize = 4;
 
+pub const FORMAT: Format = Format {
+    name: "pprof",
+    producer: "Go",
+    cleanups: &[],
+    detect: |head| Confidence::Structure.when(detect(head.bytes)),
+    parse: Parser::Whole(parse),
+};
+
 /// There is no magic number: the start must decode as a `Profile`, whose first string is empty.
-pub fn detect(head: &[u8]) -> bool {
+fn detect(head: &[u8]) -> bool {
     let (tables, outcome) = Tables::read(head);
     let is_known =
         |field: &Result<(u64, Value), Fault>| field.is_ok_and(|(number, _)| number <= field::DOC_URL);
@@ -49,15 +57,14 @@ fn has_small_numbers(head: &[u8]) -> bool {
     head.iter().take(256).any(|byte| (1..=8).contains(byte))
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if let Some(kind) = legacy::kind(input.head()) {
         return Err(Error::new(format!(
             "it is a legacy pprof {kind}, which proftui does not read. Convert it with \
              `pprof -proto -output profile.pb.gz BINARY FILE`, or ask Go for it with debug=0"
         )));
     }
-    let bytes = input.read_whole()?;
-    let (tables, outcome) = Tables::read(&bytes);
+    let (tables, outcome) = Tables::read(bytes);
     let cause = match outcome {
         Ok(()) => "is incomplete",
         Err(Fault::Cut) => "is cut off",
@@ -72,7 +79,7 @@ pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()
         builder.warn(None, format!("the file {cause}, so samples or names may be missing"));
     }
     facts(&tables, builder);
-    samples::read(&bytes, &tables, &columns, input.progress(), builder)
+    samples::read(bytes, &tables, &columns, input.progress(), builder)
 }
 
 /// Makes a metric of each sample type. `None` if there is none, or if the strings lack a name or unit.

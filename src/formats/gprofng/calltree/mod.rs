@@ -19,7 +19,8 @@ use self::rows::{Row, Rows};
 use crate::formats::gprofng::names;
 use crate::formats::gprofng::sections::{Section, Title, sections};
 use crate::formats::shared::printed::Scale;
-use crate::input::Pasted;
+use crate::formats::{Confidence, Format, Parser};
+use crate::input::{Cleanup, Pasted};
 use crate::model::{Builder, Direction, Error, IndentedTree, MetricId, Result};
 use crate::text::units::counted;
 
@@ -34,11 +35,19 @@ struct Nesting {
     is_inferred: bool,
 }
 
-pub fn detect(report: &Pasted) -> bool {
+pub const FORMAT: Format = Format {
+    name: "calltree",
+    producer: "gprofng",
+    cleanups: Cleanup::ALL,
+    detect: |head| Confidence::Tree.when(detect(head.report)),
+    parse: Parser::Printed(parse),
+};
+
+fn detect(report: &Pasted) -> bool {
     sections(report.text()).iter().any(Section::is_tree)
 }
 
-pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let sections = sections(report.text());
     if !sections.iter().any(Section::is_tree) {
         return Err(Error::new(
@@ -52,7 +61,7 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             builder.fact("Also holds", "a function list, which --format function-list opens");
         } else if section.is_tree() {
             match read_tree(section, limit, &mut seen, builder) {
-                Err(error) if !seen.is_empty() => builder.warn(error.line, error.message),
+                Err(error) if !seen.is_empty() => builder.warn(error.line, error.message()),
                 read => read?,
             }
         } else if section.title == Title::Other {

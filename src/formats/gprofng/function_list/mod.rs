@@ -17,18 +17,27 @@ use crate::formats::gprofng::header::{Cell, Header, Scope};
 use crate::formats::gprofng::names;
 use crate::formats::gprofng::sections::{Section, Title, sections};
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
-use crate::input::Pasted;
+use crate::formats::{Confidence, Format, Parser};
+use crate::input::{Cleanup, Pasted};
 use crate::model::{Builder, Error, FrameId, MetricId, Result, Shape, StackId};
 
+pub const FORMAT: Format = Format {
+    name: "function-list",
+    producer: "gprofng",
+    cleanups: Cleanup::ALL,
+    detect: |head| Confidence::Table.when(detect(head.report)),
+    parse: Parser::Printed(parse),
+};
+
 /// Other tables of gprofng are detected too, so that they are refused by name.
-pub fn detect(report: &Pasted) -> bool {
+fn detect(report: &Pasted) -> bool {
     let is_table =
         |section: &Section| matches!(section.title, Title::Functions | Title::Other) && section.has_header();
     sections(report.text()).iter().any(is_table)
         || report.lines().any(|(_, line)| delimited::separator(line).is_some())
 }
 
-pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     builder.set_shape(Shape::Flat);
     let mut lists = Vec::new();
     for section in sections(report.text()) {
@@ -50,7 +59,7 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let mut seen = Vec::new();
     for list in lists {
         match list.and_then(|list| list.add_to(builder, &mut seen)) {
-            Err(error) if !seen.is_empty() => builder.warn(error.line, error.message),
+            Err(error) if !seen.is_empty() => builder.warn(error.line, error.message()),
             added => added?,
         }
     }

@@ -1,14 +1,15 @@
 //! One chunk of a recording: its clock, and the framing of its events.
 
 use super::decoder::{Decoder, damaged};
-use crate::input::{Input, MAX_WHOLE};
-use crate::model::{Error, Result, Unit};
+use crate::input::Input;
+use crate::model::{Error, Limit, Result};
 
 pub const MAGIC: &[u8] = b"FLR\0";
 /// The type ids of the two kinds of event that the metadata does not describe.
 pub const METADATA: u64 = 0;
 pub const CHECKPOINT: u64 = 1;
 
+const SIZE: &Limit = &Limit::bytes("a chunk is larger than", Limit::WHOLE.max);
 const HEADER: usize = 68;
 /// Where the header has a byte that is 0 once the JVM has closed the chunk.
 const STATE_AT: usize = 64;
@@ -110,9 +111,8 @@ fn check_version(major: u16, minor: u16) -> Result<()> {
 fn read_up_to(input: &mut Input, length: usize) -> Result<Vec<u8>> {
     let mut body = Vec::new();
     while body.len() < length {
-        if body.len() >= MAX_WHOLE {
-            let limit = Unit::Bytes.short(MAX_WHOLE as i64);
-            return Err(Error::new(format!("a chunk is larger than {limit}, which is the limit")));
+        if body.len() >= SIZE.max {
+            return Err(SIZE.error());
         }
         input.check_expansion(body.len())?;
         let (filled, step) = (body.len(), STEP.min(length - body.len()));

@@ -17,16 +17,20 @@ mod traces;
 
 use self::chunk::Chunk;
 use self::recording::Recording;
-use crate::formats::Options;
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::Input;
 use crate::model::{Builder, Result};
 use crate::text::units::counted;
 
-pub fn detect(head: &[u8]) -> bool {
-    head.starts_with(chunk::MAGIC)
-}
+pub const FORMAT: Format = Format {
+    name: "jfr",
+    producer: "JVM",
+    cleanups: &[],
+    detect: |head| Confidence::Signature.when(head.bytes.starts_with(chunk::MAGIC)),
+    parse: Parser::Streamed(parse),
+};
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     let mut recording = Recording::default();
     loop {
         let added = Chunk::read(input)

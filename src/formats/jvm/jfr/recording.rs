@@ -138,7 +138,7 @@ impl Recording {
         }
         builder.fact("Duration", &Unit::Nanoseconds.short(self.duration));
         builder.fact("Chunks", &self.chunks.to_string());
-        builder.fact(crate::model::Profile::TRUNCATED_STACKS, &self.truncation().unwrap_or_default());
+        builder.set_truncated_stacks(self.truncation());
         builder.fact("Source files", "inferred from class names");
         Ok(())
     }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use addr2line::gimli::{self, DwarfSections, EndianSlice, LittleEndian, SectionId};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-use crate::input::{Input, MAX_WHOLE};
-use crate::model::{Error, Origin, Result};
+use crate::input::Input;
+use crate::model::{Budget, Error, Limit, Origin, Result};
 use crate::text::escape;
 use crate::work::Progress;
 
@@ -46,10 +46,11 @@ pub struct Binary {
 }
 
 impl Binary {
-    pub fn open(path: &Path, progress: Arc<Progress>) -> Result<Binary> {
-        let bytes = read_elf(path, &progress).map_err(|problem| unusable(path, problem))?;
+    /// Reading it earns entries for `budget`, since its inlined functions become frames of the profile.
+    pub fn open(path: &Path, progress: Arc<Progress>, budget: &Budget) -> Result<Binary> {
+        let bytes = read_elf(path, &progress, budget).map_err(|error| unusable(path, error))?;
         let mut binary = Binary { path: path.into(), bytes, progress };
-        if let Some(bytes) = binary.separate_debug_file(&binary.elf()?) {
+        if let Some(bytes) = binary.separate_debug_file(&binary.elf()?, budget) {
             binary.bytes = bytes;
         }
         Ok(binary)
@@ -90,7 +91,7 @@ impl Binary {
                 return Ok(Cow::default());
             };
             let data = section.compressed_data().map_err(|error| self.unusable(error))?;
-            if data.uncompressed_size > MAX_WHOLE as u64 {
+            if data.uncompressed_size > Limit::WHOLE.max as u64 {
                 return Err(self.unusable(format!("{} is larger than 1 GiB, which is the limit", id.name())));
             }
             data.decompress().map_err(|error| self.unusable(error))
@@ -108,7 +109,7 @@ impl Binary {
     }
 
     /// Looks where debuggers do, and takes only a file with the right build id or checksum.
-    fn separate_debug_file(&self, elf: &object::File) -> Option<Vec<u8>> {
+    fn separate_debug_file(&self, elf: &object::File, budget: &Budget) -> Option<Vec<u8>> {
         if elf.has_debug_symbols() {
             return None;
         }
@@ -122,7 +123,7 @@ impl Binary {
             None => link.is_some_and(|(_, checksum)| crc32(bytes) == checksum),
         };
         let files = by_link.chain(by_id).filter(|path| path.is_file());
-        files.filter_map(|path| read_elf(&path, &self.progress).ok()).find(belongs)
+        files.filter_map(|path| read_elf(&path, &self.progress, budget).ok()).find(belongs)
     }
 
     fn linked_paths(&self, link: &[u8]) -> Option<[PathBuf; 3]> {
@@ -143,13 +144,13 @@ fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::new(format!("--binary {}: {cause}", escape::path(path)))
 }
 
-fn read_elf(path: &Path, progress: &Arc<Progress>) -> Result<Vec<u8>> {
-    let mut input = Input::open(&Origin::File(path.into()), Arc::clone(progress))?;
+fn read_elf(path: &Path, progress: &Arc<Progress>, budget: &Budget) -> Result<Vec<u8>> {
+    let mut input = Input::open(&Origin::File(path.into()), Arc::clone(progress))?.earning_for(budget);
     if !input.head().starts_with(&object::elf::ELFMAG) {
         return Err(Error::new("expected the ELF executable that was profiled, or its debug file"));
     }
     let bytes = input.read_whole()?;
-    input.warnings().first().map_or(Ok(bytes), |damage| Err(Error::new(damage)))
+    input.warnings().next().map_or(Ok(bytes), |damage| Err(Error::new(damage.to_string())))
 }
 
 fn build_id<'a>(elf: &object::File<'a>) -> Option<&'a [u8]> {

@@ -23,24 +23,35 @@ mod yaml;
 use std::sync::Arc;
 
 use self::binary::Binary;
-use crate::formats::Options;
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::Input;
 use crate::model::{Builder, Direction, Error, Result};
 
 /// What `-fprofile-generate` and coverage builds write, under the same file extension as MemProf.
 const RAW_PGO_MAGIC: &[u8] = b"\x81rforpl\xff";
 
-pub fn detect(head: &[u8]) -> bool {
+pub const FORMAT: Format = Format {
+    name: "memprof",
+    producer: "LLVM",
+    cleanups: &[],
+    detect: |head| Confidence::Signature.when(detect(head.bytes)),
+    parse: Parser::Streamed(parse),
+};
+
+fn detect(head: &[u8]) -> bool {
     [raw::MAGIC, indexed::MAGIC, RAW_PGO_MAGIC].iter().any(|magic| head.starts_with(magic))
         || yaml::detect(head)
 }
 
-pub fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     if input.head().starts_with(RAW_PGO_MAGIC) {
         return Err(without_memprof("a raw"));
     }
     builder.set_default_direction(Direction::BottomUp);
-    let binary = options.binary.as_deref().map(|path| Binary::open(path, Arc::clone(input.progress())));
+    let binary = options
+        .binary
+        .as_deref()
+        .map(|path| Binary::open(path, Arc::clone(input.progress()), input.budget()));
     let binary = binary.transpose()?;
     let allocations = if input.head().starts_with(raw::MAGIC) {
         raw::read(&input.read_whole()?, binary.as_ref(), builder)?

@@ -164,7 +164,7 @@ impl Search<'_> {
             if let Err(error) = searched {
                 builder.warn(
                     None,
-                    binary.unusable(format!("some debug information is unreadable: {error}")).message,
+                    binary.unusable(format!("some debug information is unreadable: {error}")).message(),
                 );
             }
         }

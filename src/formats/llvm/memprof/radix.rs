@@ -110,7 +110,7 @@ mod tests {
 
     #[test]
     fn counts_and_jumps_are_checked() {
-        let refusal = |words: &[i32], starts: &[u32]| decode(words, starts).unwrap_err().message;
+        let refusal = |words: &[i32], starts: &[u32]| decode(words, starts).unwrap_err().message();
         assert!(refusal(&[-1, 7], &[0]).contains("runs out"));
         assert!(refusal(&[1, i32::MIN], &[0]).contains("runs out"));
         assert!(refusal(&[1, 7], &[u32::MAX]).contains("runs out"));

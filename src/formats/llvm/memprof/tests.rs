@@ -177,7 +177,7 @@ fn the_wrong_binary_names_no_address() {
     assert!(warnings(&profile).contains("does not match the profile, so frames stay addresses"));
     assert!(places(&profile, "main").is_empty());
     let refused = with_binary("stock.v4.profraw", path("stock.cpp")).unwrap_err();
-    assert!(refused.message.contains("stock.cpp: expected the ELF executable"));
+    assert!(refused.message().contains("stock.cpp: expected the ELF executable"));
 }
 
 #[test]

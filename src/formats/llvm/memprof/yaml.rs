@@ -191,7 +191,7 @@ impl Reader {
                 .warn(line, "an allocation site lacks counters, which count as 0: it is damaged or cut off");
         }
         let stack = frames.iter().rfold(StackId::ROOT, |stack, &frame| self.records.push(stack, frame));
-        self.records.add(self.function, stack, block).map_err(|problem| Error::at(line, problem.message))
+        self.records.add(self.function, stack, block).map_err(|problem| Error::at(line, problem.message()))
     }
 }
 

@@ -10,7 +10,8 @@
 mod row;
 
 use self::row::Row;
-use crate::input::Pasted;
+use crate::formats::{Confidence, Format, Parser};
+use crate::input::{Cleanup, Pasted};
 use crate::model::{Builder, Error, MetricId, Result, StackId, ThreadId, Unit};
 
 const TITLE: &str = "Analysis of sampling ";
@@ -19,14 +20,22 @@ const ENDINGS: [&str; 3] = ["Total number in stack", "Sort by top of stack", "Bi
 /// Columns for each level.
 const STEP: usize = 2;
 
-pub fn detect(report: &Pasted) -> bool {
+pub const FORMAT: Format = Format {
+    name: "macos-sample",
+    producer: "macOS",
+    cleanups: Cleanup::ALL,
+    detect: |head| Confidence::Row.when(detect(head.report)),
+    parse: Parser::Printed(parse),
+};
+
+fn detect(report: &Pasted) -> bool {
     let has_header = report.lines().any(|(_, line)| interval(line).is_some());
     first_row(report).is_some()
         || is_one_line(report)
         || has_header && report.text().contains("Parent Process:")
 }
 
-pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let Some((first, margin)) = first_row(report) else {
         return Err(Error::new(if is_one_line(report) {
             "this macOS sample has lost its line breaks, and with them the depth of its rows; open the file that \

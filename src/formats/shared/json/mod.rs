@@ -10,7 +10,7 @@ use std::ops::Deref;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::model::{Builder, Error, MetricId, Result, Unit, ensure_room};
+use crate::model::{Builder, Error, MetricId, Result, Unit, WORTH_ASKING, ensure_room};
 use crate::text::escape::decode;
 
 /// Nanoseconds in a microsecond.
@@ -26,8 +26,15 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8], what: &str) -> Result<T> {
 
 /// Fails if there is no memory for about as many values and objects as the document has.
 pub fn ensure_room_for(text: &[u8]) -> Result<()> {
+    const FOR_A_VALUE: usize = 8;
+    const FOR_AN_OBJECT: usize = 160;
+    if text.len() < WORTH_ASKING / FOR_AN_OBJECT {
+        return Ok(());
+    }
     let count = |byte| memchr::memchr_iter(byte, text).count();
-    ensure_room(count(b',').saturating_mul(8).saturating_add(count(b'{').saturating_mul(160)))
+    ensure_room(
+        count(b',').saturating_mul(FOR_A_VALUE).saturating_add(count(b'{').saturating_mul(FOR_AN_OBJECT)),
+    )
 }
 
 /// Says where and why the text is not `what` it was taken for.

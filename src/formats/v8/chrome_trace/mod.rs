@@ -9,33 +9,40 @@ use std::collections::BTreeMap;
 use self::events::{Args, Event, Rest};
 use self::sampled::Profiles;
 use self::threads::{Thread, Threads};
-use crate::formats::Options;
-use crate::formats::shared::json::outline::Outline;
+
 use crate::formats::shared::json::{MICROSECOND, overflow};
 use crate::formats::shared::spans::{Slices, Track};
+use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
+use crate::model::WarningKind::Recovered;
 use crate::model::{Builder, Error, FrameId, FrameInfo, Result, Strings, Unit};
 use crate::text::units::counted;
 
-pub fn detect(head: &[u8]) -> bool {
-    let outline = Outline::of(head);
+pub const FORMAT: Format =
+    Format { name: "chrome-trace", producer: "V8", cleanups: &[], detect, parse: Parser::Whole(parse) };
+
+fn detect(head: &Head) -> Confidence {
+    let outline = head.outline();
     let has_phase = matches!(outline.value("ph"), Some([b'"', _, b'"', ..]));
-    outline.is_array && has_phase && outline.value("ts").or(outline.value("pid")).is_some()
+    let has_keys = outline.is_array && has_phase && outline.value("ts").or(outline.value("pid")).is_some()
         || outline.has_any(&["traceEvents", "systemTraceEvents", "displayTimeUnit", "samples.sf"])
         || outline.is_cut
-            && (outline.has_any(&["stackFrames"]) || outline.starts("metadata.source", "\"DevTools\""))
+            && (outline.has_any(&["stackFrames"]) || outline.starts("metadata.source", "\"DevTools\""));
+    Confidence::Structure.when(has_keys)
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
-    let text = input.read_whole()?;
+fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     let mut trace = Trace::default();
-    let mut rest = events::read(&text, &mut |event| {
+    let mut rest = events::read(text, &mut |event| {
         input.progress().check()?;
         trace.take(event, builder)
     })?;
     let damage = rest.damage.take();
     if let Some(damage) = &damage {
-        builder.warn(damage.line, format!("{}. Only the events before that place are shown", damage.message));
+        builder.warn(
+            damage.line,
+            Recovered(damage.clone().with_suffix(". Only the events before that place are shown")),
+        );
     }
     if trace.add_to(builder, rest)? {
         return Ok(());

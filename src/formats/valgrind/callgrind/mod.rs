@@ -26,7 +26,7 @@ mod tests;
 use self::cost_line::Positions;
 use self::reader::Reader;
 use self::scanner::Lines;
-use crate::formats::Options;
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Input, lines};
 use crate::model::{Builder, Result};
 
@@ -34,8 +34,16 @@ const SIGNATURE: &[u8] = b"# callgrind format";
 /// The keys of the specification.
 const HEADER_KEYS: &str = "version creator pid thread part cmd desc event events positions summary totals";
 
+pub const FORMAT: Format = Format {
+    name: "callgrind",
+    producer: "Valgrind",
+    cleanups: &[],
+    detect: |head| Confidence::Structure.when(detect(head.bytes)),
+    parse: Parser::Streamed(parse),
+};
+
 /// The signature is optional. Without it, `events:` must come before the first name.
-pub fn detect(head: &[u8]) -> bool {
+fn detect(head: &[u8]) -> bool {
     if head.trim_ascii_start().starts_with(SIGNATURE) {
         return true;
     }
@@ -43,7 +51,7 @@ pub fn detect(head: &[u8]) -> bool {
     lines(head).skip_while(|line| !line.starts_with(b"events:")).any(is_name)
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     let mut target = (Reader::default(), Positions::default(), builder);
     input.scan::<Lines>(&mut target)?;
     let (reader, _, builder) = target;

@@ -18,23 +18,31 @@ mod reader;
 mod tests;
 
 use self::reader::Reader;
-use crate::formats::Options;
 use crate::formats::shared::frame_cache::{AddressCache, Found};
 use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::{self, Label};
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Result};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
+pub const FORMAT: Format = Format {
+    name: "massif",
+    producer: "Valgrind",
+    cleanups: &[],
+    detect: |head| Confidence::Signature.when(detect(head.bytes)),
+    parse: Parser::Streamed(parse),
+};
+
 /// Cachegrind's files start the same way, but have no time unit.
-pub fn detect(head: &[u8]) -> bool {
+fn detect(head: &[u8]) -> bool {
     let mut lines = lines(head).filter(|line| !is_comment(line));
     lines.next().is_some_and(|first| first.starts_with(b"desc:") || first.starts_with(b"cmd:"))
         && lines.any(|line| line.starts_with(b"time_unit:"))
 }
 
-pub fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     let mut target = (Reader::new(builder), AddressCache::default());
     input.scan::<Lines>(&mut target)?;
     target.0.finish()

@@ -22,18 +22,27 @@ use self::header::Header;
 use crate::formats::shared::frame_cache::FrameCache;
 use crate::formats::valgrind::label::{self, Label};
 use crate::formats::valgrind::recorder::{Recorder, Row};
-use crate::input::Pasted;
+use crate::formats::{Confidence, Format, Parser};
+use crate::input::{Cleanup, Pasted};
 use crate::model::{Builder, Error, MAX_DEPTH, Result, TimeUnit};
 
 const STRAY: &str =
     "skipped: expected a snapshot's six numbers, or a row such as `->12.34% (512B) 0x4005E3: NAME`";
 
-pub fn detect(report: &Pasted) -> bool {
+pub const FORMAT: Format = Format {
+    name: "ms_print",
+    producer: "Valgrind",
+    cleanups: Cleanup::ALL,
+    detect: |head| Confidence::Records.when(detect(head.report)),
+    parse: Parser::Printed(parse),
+};
+
+fn detect(report: &Pasted) -> bool {
     let text = report.text();
     entries::has_signature(text) || text.contains("Massif arguments:") && text.contains("ms_print arguments:")
 }
 
-pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let (header, body) = Header::split(report.text());
     let second = header::next_report(body).and_then(|start| body.get(..start));
     let (mut found, is_flat) = entries::find(second.unwrap_or(body), header.last_line());
