@@ -121,17 +121,12 @@ fn group_length(text: &str) -> Option<usize> {
         _ => b'}',
     };
     let mut depth = 0usize;
-    for (at, &byte) in bytes.iter().enumerate() {
-        if byte == open {
-            depth += 1;
-        } else if byte == close && !(close == b'>' && bytes[at - 1] == b'-') {
-            depth -= 1;
-            if depth == 0 {
-                return Some(at + 1);
-            }
-        }
-    }
-    None
+    let end = (0..bytes.len()).find(|&at| {
+        let closes = bytes[at] == close && !bytes[..=at].ends_with(b"->");
+        depth = depth + usize::from(bytes[at] == open) - usize::from(closes);
+        depth == 0
+    });
+    end.map(|at| at + 1)
 }
 
 /// The length of `operator` with the symbol after it, whose brackets are not groups.

@@ -1,7 +1,8 @@
 //! Costs as people read them.
 
 /// What a cost counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Unit {
     Nanoseconds,
@@ -12,11 +13,7 @@ pub enum Unit {
 impl Unit {
     /// The name that JSON and messages use.
     pub fn name(self) -> &'static str {
-        match self {
-            Unit::Nanoseconds => "nanoseconds",
-            Unit::Bytes => "bytes",
-            Unit::Count => "count",
-        }
+        self.into()
     }
 
     /// Three significant digits at least, in at most eight cells and a sign: `58.6 s`, `1.25 GiB`, `12,345`.
@@ -43,12 +40,8 @@ impl Unit {
     /// [`Unit::short`] for a column of parts of `whole`. Times stay in seconds, so that the eye can compare them.
     pub fn in_column(self, value: i64, whole: i64) -> String {
         let is_fraction = (1_000_000..999_500_000).contains(&value.unsigned_abs());
-        match self {
-            Unit::Nanoseconds if is_fraction && whole >= 2_000_000_000 => {
-                format!("{:.3} s", value as f64 / 1e9)
-            }
-            _ => self.short(value),
-        }
+        let stays_in_seconds = self == Unit::Nanoseconds && is_fraction && whole >= 2_000_000_000;
+        if stays_in_seconds { format!("{:.3} s", value as f64 / 1e9) } else { self.short(value) }
     }
 
     /// [`Unit::short`] with a sign on growth too.

@@ -144,13 +144,10 @@ impl Header {
     /// Appends to `values` one value for each kept cell of a row, and returns the row's name with its indentation.
     pub fn split<'a>(&self, mut row: &'a str, values: &mut Vec<i64>) -> Option<&'a str> {
         let (before, after) = self.cells.split_at_checked(self.before_name)?;
-        let mut push = |cell: &Option<Cell>, number: &str| {
-            match cell {
-                Some(cell) if cell.scale == Scale::Seconds && !number.contains(['.', ',']) => return None,
-                Some(cell) => values.push(cell.scale.read(number)?),
-                None => number.starts_with(|c: char| c.is_ascii_digit()).then_some(())?,
-            }
-            Some(())
+        let mut push = |cell: &Option<Cell>, number: &str| match cell {
+            Some(cell) if cell.scale == Scale::Seconds && !number.contains(['.', ',']) => None,
+            Some(cell) => cell.scale.read(number).map(|value| values.push(value)),
+            None => number.starts_with(|c: char| c.is_ascii_digit()).then_some(()),
         };
         for cell in before {
             let (at, number) = words(row).next()?;
@@ -173,8 +170,7 @@ impl Header {
 
     /// Which of the kept cells the title names.
     pub fn sorted_by(&self) -> Option<usize> {
-        let is_named = |cell: &Cell| cell.name.split(" (").next() == Some(&self.sort_metric);
-        self.kept().position(is_named)
+        self.kept().position(|cell| cell.name.split(" (").next() == Some(&self.sort_metric))
     }
 }
 
@@ -211,8 +207,8 @@ fn experiments(above: &str) -> &str {
 fn aligned_columns<'a>(head: &'a str, experiments: &'a str) -> Vec<Column<'a>> {
     let first = head.lines().next().unwrap_or_default();
     let is_apart = |at| at == 0 || first.get(..at).is_some_and(|before| before.ends_with("  "));
-    let starts = words(first).filter(|&(at, word)| is_apart(at) || opens_column(word));
-    let starts: Vec<usize> = starts.map(|(at, _)| at).collect();
+    let starts_column = |(at, word)| (is_apart(at) || opens_column(word)).then_some(at);
+    let starts: Vec<usize> = words(first).filter_map(starts_column).collect();
     let mut columns = vec![Column::default(); starts.len()];
     for (at, word) in head.lines().flat_map(words) {
         let index = starts.partition_point(|&start| start <= at).saturating_sub(1);

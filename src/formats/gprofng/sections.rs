@@ -57,8 +57,7 @@ impl<'a> Section<'a> {
 
 /// The reports in `text`, in order.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
-    let found = memmem::find_iter(text.as_bytes(), "etric").filter_map(|at| title(text, at));
-    let mut titles = found.peekable();
+    let mut titles = memmem::find_iter(text.as_bytes(), "etric").filter_map(|at| title(text, at)).peekable();
     let mut sections = Vec::new();
     let mut line = 1;
     let mut counted = 0;
@@ -88,10 +87,9 @@ fn title(text: &str, at: usize) -> Option<(Title, usize, usize)> {
     let end = at + ["etric:", "etrics:"].iter().find(|ending| after.starts_with(**ending))?.len();
     let near = before.ceil_char_boundary(at.saturating_sub(MAX_TITLE));
     let near_text = before.get(near..)?;
+    let line_start = near_text.rfind('\n').map_or(0, |feed| feed + 1);
     match TITLES.iter().find(|(start, _)| before.ends_with(start)) {
-        Some((_, Title::Other)) => {
-            Some((Title::Other, near_text.rfind('\n').map_or(near, |feed| near + feed + 1), end))
-        }
+        Some((_, Title::Other)) => Some((Title::Other, near + line_start, end)),
         Some((start, title)) => Some((*title, at - start.len(), end)),
         None => Some((Title::ExportedTree, near + near_text.strip_suffix('M')?.rfind("Call Tree: ")?, end)),
     }
@@ -99,8 +97,7 @@ fn title(text: &str, at: usize) -> Option<(Title, usize, usize)> {
 
 /// A table that was copied without its title.
 fn untitled(text: &str) -> Option<Section<'_>> {
-    let total = memmem::find(text.as_bytes(), b"<Total>")?;
-    let above = text.get(..total)?;
+    let (above, _) = text.split_once("<Total>")?;
     let is_header = |line: &&str| words(line).next().is_some_and(|(_, word)| opens_column(word));
     let header = above.lines().rev().take(super::header::MAX_LINES + 1).find(is_header)?;
     let start = header.as_ptr().addr() - text.as_ptr().addr();

@@ -76,10 +76,8 @@ impl Heap {
     /// The live bytes at the mark, or now if there is none: in all, and for each stack that has any.
     pub fn take_mark(&mut self) -> (i64, Vec<(StackId, i64)>) {
         self.observe();
-        let then =
-            |account: &Account| if account.saved.0 == self.mark { account.saved.1 } else { account.live };
-        let stacks = self.accounts.iter().map(|account| (account.stack, then(account)));
-        let stacks = stacks.filter(|&(_, bytes)| bytes > 0).collect();
+        let at_mark = |it: &Account| (it.stack, if it.saved.0 == self.mark { it.saved.1 } else { it.live });
+        let stacks = self.accounts.iter().map(at_mark).filter(|&(_, bytes)| bytes > 0).collect();
         (self.high.take().unwrap_or(0), stacks)
     }
 

@@ -3,6 +3,10 @@
 //! Time is cut into equal spans, and each span keeps the moment at which its heap was highest. When there are too
 //! many, their width doubles and of two neighbours the higher stays. So the peak of the run is always among them.
 
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
 use super::heap::Heap;
 use crate::model::StackId;
 
@@ -99,18 +103,19 @@ impl History {
     /// Drops the tree that leaves the smallest gap, but never the peak's.
     fn drop_a_tree(&mut self) {
         let peak = self.peak();
-        let trees: Vec<usize> = (0..self.points.len()).filter(|&at| self.points[at].tree.is_some()).collect();
-        let inner = trees.array_windows().filter(|&&[_, at, _]| at != peak);
-        let crowded =
-            inner.min_by_key(|&&[before, _, after]| self.points[after].time - self.points[before].time);
-        if let Some(&[_, at, _]) = crowded {
+        let trees = self.points.iter().enumerate().filter(|(_, point)| point.tree.is_some());
+        let gaps =
+            trees.tuple_windows().map(|((_, before), (at, _), (_, after))| (after.time - before.time, at));
+        if let Some((_, at)) = gaps.filter(|&(_, at)| at != peak).min() {
             self.points[at].tree = None;
         }
     }
 
     /// The first of the highest points that have a tree.
     fn peak(&self) -> usize {
-        let rank = |&at: &usize| (self.points[at].heap, self.points[at].tree.is_some());
-        (0..self.points.len()).rev().max_by_key(rank).unwrap_or(0)
+        self.points
+            .iter()
+            .position_min_by_key(|point| Reverse((point.heap, point.tree.is_some())))
+            .unwrap_or(0)
     }
 }

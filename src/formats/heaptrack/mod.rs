@@ -54,7 +54,8 @@ fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     }
     let (command_lines, command) = command(input.head()).unwrap_or_default();
     builder.fact("Command", &command);
-    let mut target = (Reader::new(command_lines), builder);
+    let mut target = (Reader::default(), builder);
+    target.0.command_lines = command_lines;
     input.scan::<Lines>(&mut target)?;
     let (reader, builder) = target;
     reader.finish(builder)

@@ -46,10 +46,6 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(command_lines: Range<u64>) -> Self {
-        Reader { command_lines, ..Reader::default() }
-    }
-
     pub fn count_bytes(&mut self, bytes: usize) {
         self.bytes_read = self.bytes_read.saturating_add(bytes);
     }
@@ -88,6 +84,7 @@ impl Reader {
             _ => (0, text),
         };
         let first = || numbers(fields).next()?;
+        let time = || i64::try_from(first()?).ok();
         let read = match (letter, self.format) {
             (b'#', _) => {
                 self.has_ended |= fields.starts_with(b" strings:");
@@ -105,9 +102,7 @@ impl Reader {
             (b'i', _) => self.tables.add_address(fields, builder),
             (b't', _) => self.tables.add_stack(fields, builder),
             (b'a', _) => self.add_pair(line, fields)?,
-            (b'c', _) => first()
-                .and_then(|time| time.try_into().ok())
-                .map(|time| self.history.tick(&mut self.heap, time)),
+            (b'c', _) => time().map(|time| self.history.tick(&mut self.heap, time)),
             (b'I', _) => first().map(|size| self.page_size = size),
             (b'R', _) => first().map(|pages| self.resident_pages = self.resident_pages.max(pages)),
             _ => add_fact(letter, fields, builder),

@@ -66,23 +66,20 @@ impl Tables {
         let (&[address, module], functions) = numbers.split_first_chunk()?;
         let address = format!("0x{address:x}");
         let count = functions.len().div_ceil(3).max(1);
-        (0..count)
-            .map(|at| {
-                let field = |offset| functions.get(3 * at + offset).copied().unwrap_or(0);
-                let info = match self.string(field(0))? {
-                    "" | "??" => FrameInfo::of_kind(&address, Kind::Unknown),
-                    name => FrameInfo::named(name),
-                };
-                let (module, file) = (self.string(module)?, self.string(field(1))?);
-                let line = u32::try_from(field(2)).unwrap_or(0);
-                let length = info.name.len() + module.len() + file.len();
-                let frame = builder.frame(FrameInfo { module, file, line, inlined: at + 1 < count, ..info });
-                self.work = self.work.saturating_add(1 + length / 256);
-                Some(frame)
-            })
-            .take(MAX_INLINED + 1)
-            .collect::<Option<Box<[FrameId]>>>()
-            .filter(|frames| frames.len() <= MAX_INLINED)
+        let frame = |at: usize| {
+            let field = |offset| functions.get(3 * at + offset).copied().unwrap_or(0);
+            let info = match self.string(field(0))? {
+                "" | "??" => FrameInfo::of_kind(&address, Kind::Unknown),
+                name => FrameInfo::named(name),
+            };
+            let (module, file) = (self.string(module)?, self.string(field(1))?);
+            let line = u32::try_from(field(2)).unwrap_or(0);
+            let length = info.name.len() + module.len() + file.len();
+            let frame = builder.frame(FrameInfo { module, file, line, inlined: at + 1 < count, ..info });
+            self.work = self.work.saturating_add(1 + length / 256);
+            Some(frame)
+        };
+        (0..count).map(frame).take(MAX_INLINED + 1).collect::<Option<_>>().filter(|_| count <= MAX_INLINED)
     }
 
     fn called_stack(&mut self, fields: &[u8], builder: &mut Builder) -> Option<StackId> {

@@ -143,8 +143,8 @@ mod tests {
 
     fn key(line: &str, source: &str) -> String {
         let mut key = Vec::new();
-        Frame { source: source.as_bytes(), ..Frame::parse(line.as_bytes()).unwrap() }
-            .write_key(None, &mut key);
+        let frame = Frame::parse(line.as_bytes()).unwrap();
+        Frame { source: source.as_bytes(), ..frame }.write_key(None, &mut key);
         String::from_utf8(key).unwrap()
     }
 

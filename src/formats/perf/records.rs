@@ -2,6 +2,7 @@
 
 use std::iter::Peekable;
 
+use itertools::Itertools;
 use memchr::{memmem, memrchr_iter};
 
 use super::frame::{Frame, is_source};
@@ -39,7 +40,7 @@ impl<'a, L: Iterator<Item = (u64, &'a [u8])>> Records<'a, L> {
             self.frames.push(frame);
             self.call_chain();
             return Some(Record::Sample(None));
-        } else if is_blank(line) || is_annotation(line) {
+        } else if line.trim_ascii_start().is_empty() || is_annotation(line) {
             return None;
         }
         let header = Header::parse(line);
@@ -102,20 +103,14 @@ impl<'a, L: Iterator<Item = (u64, &'a [u8])>> Iterator for Records<'a, L> {
 
 /// The length of the whole records at the start of `text`: up to its last blank line, else its last header.
 pub fn boundary(text: &[u8]) -> Option<usize> {
-    memmem::rfind(text, b"\n\n").map(|at| at + 2).or_else(|| {
-        let mut ends = memrchr_iter(b'\n', text);
-        let mut end = ends.next()?;
-        ends.find_map(|previous| {
-            let line = &text[previous + 1..std::mem::replace(&mut end, previous)];
-            let starts_sample = |header: Header| !is_only_a_frame(&header) || is_flat_frame(line);
-            (!line.starts_with(b"\t") && Header::parse(line).is_some_and(starts_sample))
-                .then_some(previous + 1)
-        })
+    if let Some(blank) = memmem::rfind(text, b"\n\n") {
+        return Some(blank + 2);
+    }
+    memrchr_iter(b'\n', text).tuple_windows().find_map(|(end, previous)| {
+        let line = &text[previous + 1..end];
+        let starts_sample = |header: Header| !is_only_a_frame(&header) || is_flat_frame(line);
+        (!line.starts_with(b"\t") && Header::parse(line).is_some_and(starts_sample)).then_some(previous + 1)
     })
-}
-
-fn is_blank(line: &[u8]) -> bool {
-    line.trim_ascii_start().is_empty()
 }
 
 /// The source code, instruction bytes or registers that `-F` can add below a sample.

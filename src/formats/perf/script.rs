@@ -1,5 +1,8 @@
 //! From the text of `perf script` to a profile.
 
+use foldhash::HashMap;
+use itertools::Itertools;
+
 use super::frame::{Frame, is_source};
 use super::header::Header;
 use super::records::Record;
@@ -81,7 +84,7 @@ pub struct Reader {
     threads: FrameCache<ThreadId>,
     /// For samples without a period, and for those with one.
     event_names: [FrameCache<Option<Event>>; 2],
-    events: Vec<Event>,
+    events: HashMap<MetricId, Event>,
     samples: MetricId,
     pub heading: Heading,
     has_modules: bool,
@@ -116,10 +119,7 @@ impl Reader {
             let is_clock = matches!(name.split([':', '/']).next(), Some("cpu-clock" | "task-clock"));
             let unit = if is_clock && has_period { Unit::Nanoseconds } else { Unit::Count };
             let metric = builder.metric(&name, unit);
-            self.events.iter().copied().find(|event| event.metric == metric).or_else(|| {
-                self.events.push(Event { metric, has_period });
-                self.events.last().copied()
-            })
+            Some(*self.events.entry(metric).or_insert(Event { metric, has_period }))
         })
     }
 
@@ -133,9 +133,8 @@ impl Reader {
 
     /// `text` is the chunk that the sample was found in.
     pub fn add(&mut self, line: u64, sample: &Sample, text: &[u8], stack: StackId, builder: &mut Builder) {
-        let thread = self.threads.get_or_add(&text[sample.thread.clone()], |padded| {
-            builder.thread(&decode(padded).split_ascii_whitespace().collect::<Vec<_>>().join(" "))
-        });
+        let name = |padded: &[u8]| builder.thread(&decode(padded).split_ascii_whitespace().join(" "));
+        let thread = self.threads.get_or_add(&text[sample.thread.clone()], name);
         let event = self.event(&text[sample.event.clone()], sample.period.is_some(), builder);
         let row = builder.sample(stack, thread, sample.time);
         builder.add(row, self.samples, 1);

@@ -1,5 +1,7 @@
 //! The figures of recorded files are those of `perf report`; see tests/fixtures/perf-script/README.md.
 
+use itertools::Itertools;
+
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
 use crate::model::{FrameInfo, Profile, Unit};
 
@@ -18,8 +20,7 @@ fn self_cost(profile: &Profile, metric: &str, function: &str) -> i64 {
 }
 
 fn sample(time: &str, frames: &[&str]) -> String {
-    let frames: String =
-        frames.iter().map(|name| format!("\t{:16x} {name}+0x8 (/a b/c)\n", 0x11c1)).collect();
+    let frames = frames.iter().map(|name| format!("\t{:16x} {name}+0x8 (/a b/c)\n", 0x11c1)).join("");
     format!("app 7 {time}:          5 cycles: \n{frames}\n")
 }
 
@@ -65,13 +66,10 @@ fn an_inlined_frame_has_the_self_cost_and_the_module_of_its_host() {
 
 #[test]
 fn frames_may_be_indented_in_any_way() {
-    for indent in ["", " ", "  ", "        "] {
-        for width in [0, 16] {
-            let frames = format!("{indent}{0:width$x} f (/a)\n{indent}{0:width$x} main (/a)\n", 0xadd);
-            let profile =
-                open(format!("dd 7 cycles:\n{frames}\ndd 7 cycles:\n{frames}dd 7 cycles:\n{frames}"));
-            assert_eq!(stacks(&profile, "cycles"), ["main;f 3"], "{frames}");
-        }
+    for (indent, width) in ["", " ", "  ", "        "].into_iter().cartesian_product([0, 16]) {
+        let frames = format!("{indent}{0:width$x} f (/a)\n{indent}{0:width$x} main (/a)\n", 0xadd);
+        let profile = open(format!("dd 7 cycles:\n{frames}\ndd 7 cycles:\n{frames}dd 7 cycles:\n{frames}"));
+        assert_eq!(stacks(&profile, "cycles"), ["main;f 3"], "{frames}");
     }
 }
 

@@ -55,17 +55,16 @@ pub fn delimited<'a>(row: &'a str, delimiter: &str) -> impl Iterator<Item = Cow<
     std::iter::from_fn(move || {
         let text = rest?;
         let Some(quoted) = text.trim_start_matches(' ').strip_prefix('"') else {
-            let (cell, after) =
-                text.split_once(delimiter).map_or((text, None), |(cell, after)| (cell, Some(after)));
-            rest = after;
+            let mut parts = text.splitn(2, delimiter);
+            let cell = parts.next()?;
+            rest = parts.next();
             return Some(Cow::Borrowed(cell.trim_ascii_end()));
         };
         let mut quotes = quoted.match_indices('"').filter_map(|(at, _)| quoted.split_at_checked(at));
-        let closed = quotes.find_map(|(cell, after)| match after.get(1..)? {
+        let (cell, after) = quotes.find_map(|(cell, after)| match after.get(1..)? {
             after if after.starts_with(delimiter) => Some((cell, after.get(delimiter.len()..))),
             after => after.trim_ascii_start().is_empty().then_some((cell, None)),
-        });
-        let (cell, after) = closed?;
+        })?;
         rest = after;
         Some(Cow::Owned(" ".repeat(text.len() - quoted.len() - 1) + &cell.replace("\"\"", "\"")))
     })

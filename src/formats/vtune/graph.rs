@@ -16,16 +16,11 @@ use crate::model::{Builder, Shape};
 pub fn read(table: &Table, names: usize, builder: &mut Builder) {
     builder.set_shape(Shape::Estimated);
     let metrics = table.metrics(Scope::SelfCost, builder);
-    let columns: Vec<_> = metrics
-        .iter()
-        .map(|&(self_cost, _)| (self_cost, table.partner(self_cost, Scope::Children)))
-        .collect();
-    let inclusive = |row: &Row| {
+    let children: Vec<_> = metrics.iter().map(|&(at, _)| (at, table.partner(at, Scope::Children))).collect();
+    let inclusive = |row: &Row| -> Vec<i64> {
         // Within a cycle, the cost of children can be negative.
-        let sum = |&(self_cost, children): &(usize, Option<usize>)| {
-            row.value(self_cost).saturating_add(children.map_or(0, |children| row.value(children)).max(0))
-        };
-        columns.iter().map(sum).collect::<Vec<_>>()
+        let below = |column: Option<usize>| column.map_or(0, |column| row.value(column).max(0));
+        children.iter().map(|&(at, column)| row.value(at).saturating_add(below(column))).collect()
     };
     let mut caller = None;
     let mut listed = HashSet::default();

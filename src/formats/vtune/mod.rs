@@ -90,11 +90,12 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
 }
 
 /// The lines without progress messages. A message alone keeps no line, so that it makes no gap in a table.
-fn lines(report: &Pasted) -> Vec<(u64, &str)> {
-    let bare = report.lines().map(|(number, line)| (number, line, without_message(line)));
-    bare.filter(|(_, line, bare)| line.is_empty() || !bare.is_empty())
-        .map(|(number, _, bare)| (number, bare))
-        .collect()
+fn lines<'a>(report: &'a Pasted) -> Vec<(u64, &'a str)> {
+    let keep = |(number, line): (u64, &'a str)| {
+        let bare = without_message(line);
+        (line.is_empty() || !bare.is_empty()).then_some((number, bare))
+    };
+    report.lines().filter_map(keep).collect()
 }
 
 fn headers<'a>(lines: &Lines<'a>) -> impl Iterator<Item = Found<'a>> {
@@ -129,12 +130,11 @@ fn read_facts(lines: &Lines, builder: &mut Builder) {
 fn read_flat(table: &Table, builder: &mut Builder) {
     builder.set_shape(Shape::Flat);
     let self_costs = table.metrics(Scope::SelfCost, builder);
-    let is_stated = |position| {
+    let stated = |&(position, metric): &(usize, _)| {
         let total = table.partner(position, Scope::Total)?;
-        (table.columns[total].scale == table.columns[position].scale).then_some(total)
+        (table.columns[total].scale == table.columns[position].scale).then_some((total, metric))
     };
-    let inclusive: Vec<_> =
-        self_costs.iter().filter_map(|&(position, metric)| Some((is_stated(position)?, metric))).collect();
+    let inclusive: Vec<_> = self_costs.iter().filter_map(stated).collect();
     let name = table.position("Function").unwrap_or(0);
     if table.position("Function").is_none() {
         builder.fact("Grouped by", &table.header.names[0]);
@@ -144,8 +144,7 @@ fn read_flat(table: &Table, builder: &mut Builder) {
             builder.warn(row.line, "the first cost of this row is missing, and counts as 0");
         }
         let frame = table.frame(row, row.text(name), builder);
-        let stack = builder.stack([frame]);
-        self_costs.iter().for_each(|&(position, metric)| builder.cost(stack, metric, row.value(position)));
+        row.add_costs(builder.stack([frame]), &self_costs, builder);
         for &(position, metric) in &inclusive {
             builder.state_total(builder.symbols().function_of(frame), metric, row.value(position));
         }

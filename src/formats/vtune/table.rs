@@ -4,7 +4,7 @@ use super::cells::{Cells, broken_up};
 use super::columns::{Column, Scope};
 use super::header::Header;
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, warn_of_one_line};
-use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, MetricId, Result};
+use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, MetricId, Result, StackId};
 
 /// The last row of a summary, which holds the cost of all other functions.
 pub const OTHERS: &str = "[Others]";
@@ -27,6 +27,11 @@ impl Row<'_> {
     /// The text in a column, without its indentation.
     pub fn text(&self, index: impl Into<Option<usize>>) -> &str {
         index.into().and_then(|index| self.cells.get(index)).map_or("", |cell| cell.trim_ascii())
+    }
+
+    /// Adds the row's values at these positions to the self costs of `stack`.
+    pub fn add_costs(&self, stack: StackId, metrics: &[(usize, MetricId)], builder: &mut Builder) {
+        metrics.iter().for_each(|&(position, metric)| builder.cost(stack, metric, self.value(position)));
     }
 
     pub fn indentation(&self) -> usize {
@@ -74,8 +79,8 @@ impl<'a> Table<'a> {
         }
         let sample: Vec<Cells> = lines.iter().filter_map(|(_, line)| split(line)).take(SAMPLE).collect();
         let columns = Column::all(&header.names, &sample);
-        let location = ["Module", "Source File", "Source Line"]
-            .map(|name| header.names.iter().position(|known| known == name));
+        let position = |name| header.names.iter().position(|known| known == name);
+        let location = ["Module", "Source File", "Source Line"].map(position);
         let mut table = Table { header, columns, rows: Vec::new(), location };
         table.read_rows(&lines, builder);
         match table.rows.is_empty() {
@@ -121,10 +126,12 @@ impl<'a> Table<'a> {
         self.columns.iter().position(|column| column.scope == scope && column.name == *name)
     }
 
-    /// The columns of one scope that add up, as their positions and their metrics.
+    /// The columns of one scope that add up, as their positions and their metrics. A `Total` column is left out if
+    /// its metric has a `Self` column too.
     pub fn metrics(&self, scope: Scope, builder: &mut Builder) -> Vec<(usize, MetricId)> {
         let is_wanted = |&(position, column): &(usize, &Column)| {
-            column.scale != Scale::Ratio && self.partner(position, scope) == Some(position)
+            let has_self = scope == Scope::Total && self.partner(position, Scope::SelfCost).is_some();
+            column.scale != Scale::Ratio && self.partner(position, scope) == Some(position) && !has_self
         };
         let wanted = self.columns.iter().enumerate().filter(is_wanted);
         wanted.map(|(position, column)| (position, column.metric(builder))).collect()
@@ -132,10 +139,9 @@ impl<'a> Table<'a> {
 
     /// The frame of this name, in the module and the file that its row gives.
     pub fn frame(&self, row: &Row, name: &str, builder: &mut Builder) -> FrameId {
-        let known = |index| {
-            Some(row.text(index)).filter(|text| !matches!(*text, "[Unknown]" | "N/A")).unwrap_or_default()
-        };
-        let [module, file, line] = self.location.map(known);
+        let texts = self.location.map(|index| row.text(index));
+        let [module, file, line] =
+            texts.map(|text| if matches!(text, "[Unknown]" | "N/A") { "" } else { text });
         let (name, kind) = match name {
             "" => (NAME_LOST, Kind::Unknown),
             OTHERS => return builder.frame(FrameInfo::PRUNED),

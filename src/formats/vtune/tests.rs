@@ -58,9 +58,8 @@ fn rows_that_lost_their_tags_keep_their_costs() {
 
 #[test]
 fn a_header_may_be_wrapped() {
-    let profile = open(
-        "Function  CPU Time  CPU Time:\n                    Spin Time\n--------  --------  ---------\nf           2.000s        5ms\n",
-    );
+    let header = "Function  CPU Time  CPU Time:\n                    Spin Time\n";
+    let profile = open(format!("{header}--------  --------  ---------\nf           2.000s        5ms\n"));
     assert_eq!(stacks(&profile, "CPU Time:Spin Time"), ["f 5000000"]);
 }
 
@@ -155,11 +154,8 @@ fn a_sum_that_was_typed_below_a_table_is_not_counted() {
 
 #[test]
 fn other_tables_are_not_vtune() {
-    for text in [
-        "Function,Calls\nf,1\n",
-        "Benchmark  CPU Time\n---------  --------\nf  1s\n",
-        "Function and CPU Time\n",
-    ] {
+    let ruled = "Benchmark  CPU Time\n---------  --------\nf  1s\n";
+    for text in ["Function,Calls\nf,1\n", ruled, "Function and CPU Time\n"] {
         assert!(refusal(text).contains("not a profile"), "{text}");
     }
 }

@@ -9,8 +9,7 @@
 
 use super::columns::Scope;
 use super::table::{Row, Table, lost_layout};
-use crate::formats::shared::printed::Scale;
-use crate::model::{Builder, Direction, FrameId, IndentedTree, MetricId, Result, StackId};
+use crate::model::{Builder, Direction, FrameId, IndentedTree, Result, StackId};
 
 /// Reads a tree whose depth is its indentation. `Self` columns are summed; a `Total` column counts only without one.
 pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
@@ -22,12 +21,12 @@ pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
         return Err(lost_layout(child.line));
     }
     let self_costs = table.metrics(Scope::SelfCost, builder);
-    let (positions, metrics): (Vec<_>, Vec<_>) = inclusive_only(table, builder).into_iter().unzip();
+    let (positions, metrics): (Vec<_>, Vec<_>) = table.metrics(Scope::Total, builder).into_iter().unzip();
     let totals = |row: &Row| positions.iter().map(|&position| row.value(position)).collect::<Vec<_>>();
     let mut tree = IndentedTree::new(Direction::TopDown, metrics);
     for root in root {
         tree.whole(&totals(root), root.line);
-        add(builder, StackId::ROOT, &self_costs, root);
+        root.add_costs(StackId::ROOT, &self_costs, builder);
     }
     let margin = root.first().map_or(rows.first().map_or(0, Row::indentation), |root| root.indentation() + 1);
     for row in rows {
@@ -38,7 +37,7 @@ pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
         let frame = table.frame(row, row.text(0), builder);
         let stack =
             tree.row(builder, row.indentation().saturating_sub(margin), frame, &totals(row), row.line);
-        add(builder, stack.unwrap_or_default(), &self_costs, row);
+        row.add_costs(stack.unwrap_or_default(), &self_costs, builder);
         table.state_ratios(row, frame, builder);
     }
     tree.finish(builder);
@@ -55,16 +54,6 @@ pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
     Ok(())
 }
 
-/// The `Total` columns that have no `Self` column.
-fn inclusive_only(table: &Table, builder: &mut Builder) -> Vec<(usize, MetricId)> {
-    let columns = table.columns.iter().enumerate().filter(|&(position, column)| {
-        column.scale != Scale::Ratio
-            && table.partner(position, Scope::Total) == Some(position)
-            && table.partner(position, Scope::SelfCost).is_none()
-    });
-    columns.map(|(position, column)| (position, column.metric(builder))).collect()
-}
-
 /// A leaf whose share of the self costs differs from its share of the total, which shows that rows are missing.
 fn leaf_with_missing_rows<'a>(table: &'a Table, self_column: usize) -> Option<&'a Row<'a>> {
     /// Leaves room for rounding.
@@ -77,12 +66,6 @@ fn leaf_with_missing_rows<'a>(table: &'a Table, self_column: usize) -> Option<&'
         table.rows.iter().zip(next).filter(|(row, next)| *next <= row.indentation()).map(|(row, _)| row);
     let self_share = |row: &Row| row.value(self_column) as f64 / sum.max(1.0);
     leaves.find(|row| (self_share(row) - row.value(total) as f64 / whole).abs() > TOLERANCE)
-}
-
-fn add(builder: &mut Builder, stack: StackId, metrics: &[(usize, MetricId)], row: &Row) {
-    for &(position, metric) in metrics {
-        builder.cost(stack, metric, row.value(position));
-    }
 }
 
 /// Reads functions, each followed by its stacks in the column `callers`, nearest caller first.
@@ -102,10 +85,9 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
         let stacks: Vec<&[Row]> =
             rows.chunk_by(|_, next| !(has_cost(next) || gaps_end_stacks && next.follows_gap)).collect();
         for rows in &stacks {
-            let frames: Vec<FrameId> =
-                rows.iter().rev().map(|row| table.frame(row, row.text(callers), builder)).collect();
-            let stack = builder.stack(frames.into_iter().chain([leaf]));
-            add(builder, stack, &metrics, &rows[0]);
+            let frames = rows.iter().rev().map(|row| table.frame(row, row.text(callers), builder));
+            let frames: Vec<FrameId> = frames.chain([leaf]).collect();
+            rows[0].add_costs(builder.stack(frames), &metrics, builder);
         }
         for &(position, metric) in &metrics {
             let listed = stacks.iter().map(|rows| rows[0].value(position));

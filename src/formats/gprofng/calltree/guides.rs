@@ -85,9 +85,8 @@ impl Evidence<'_> {
         let is_last_child = |end: usize| end == count || !self.has_guided_child(run.rows[end - 1]);
 
         // Backwards: where a group may end so that the rest can be split too.
-        let mut can_end = vec![false; count + 1];
+        let mut can_end = vec![true; count + 1];
         let mut next_end = count;
-        can_end[count] = true;
         for start in (0..count).rev() {
             can_end[start] = next_end <= limits[start] && (start == 0 || is_last_child(start));
             next_end = if can_end[start] { start } else { next_end };

@@ -89,14 +89,13 @@ fn read_text<'a>(section: &Section<'a>, builder: &mut Builder) -> Result<List<'a
 /// Splits a list that lost its line breaks into rows, at each run of as many numbers as a row has.
 fn broken_up<'a>(line: &'a str, header: &Header) -> impl Iterator<Item = &'a str> {
     let mut ends = Vec::new();
+    // The offsets of the numbers since the last name or row.
     let mut run = Vec::new();
     for (at, word) in words(line) {
+        run.push(at);
         if !is_number(word) {
             run.clear();
-            continue;
-        }
-        run.push(at);
-        if run.len() == header.cells.len() {
+        } else if run.len() == header.cells.len() {
             ends.push(run.get(run.len() - header.before_name).copied().unwrap_or(at + word.len()));
             run.clear();
         }

@@ -29,10 +29,10 @@ pub const FORMAT: Format = Format {
 };
 
 fn detect(report: &Pasted) -> bool {
-    let has_header = report.lines().any(|(_, line)| interval(line).is_some());
+    let has_header = || report.lines().any(|(_, line)| interval(line).is_some());
     first_row(report).is_some()
         || is_one_line(report)
-        || has_header && report.text().contains("Parent Process:")
+        || report.text().contains("Parent Process:") && has_header()
 }
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
@@ -213,9 +213,8 @@ mod tests {
 
     #[test]
     fn an_excerpt_shows_what_it_has_and_says_so() {
-        let profile = open(
-            "    9 Thread_1\n    + 9 main  (in a) + 1  [0x1]\n    +   4 f  (in a) + 1  [0x2]\n2 ideas?\n",
-        );
+        let rows = "    9 Thread_1\n    + 9 main  (in a) + 1  [0x1]\n    +   4 f  (in a) + 1  [0x2]\n";
+        let profile = open(format!("{rows}2 ideas?\n"));
         assert_eq!(stacks(&profile, "samples"), ["main 5", "main;f 4"]);
         assert!(warnings(&profile).contains("line 3: the call graph may be cut off"));
     }

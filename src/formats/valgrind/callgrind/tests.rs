@@ -1,5 +1,7 @@
 //! The figures of recorded files are those of `callgrind_annotate`; see tests/fixtures/callgrind/README.md.
 
+use itertools::Itertools;
+
 use crate::formats::shared::printed::testing::{function, totals};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
 use crate::model::{MetricId, Profile, Shape, Unit};
@@ -20,9 +22,7 @@ fn by_line(profile: &Profile) -> Vec<String> {
         let info = profile.symbols.frame(profile.stacks.frame(stack));
         format!("{}:{} {}", info.file, info.line, profile.samples.value(FIRST, row))
     };
-    let mut lines: Vec<String> = profile.samples.stacks().iter().enumerate().map(describe).collect();
-    lines.sort();
-    lines
+    profile.samples.stacks().iter().enumerate().map(describe).sorted().collect()
 }
 
 #[test]
@@ -82,9 +82,8 @@ fn the_object_of_a_callee_lasts_for_one_call() {
 
 #[test]
 fn parts_may_count_different_events() {
-    let profile = open(
-        "events: A B\nfn=f\n1 1 5000000000\ntotals: 1 5000000000\nevents: B C\nfn=f\n1 -4 .\ntotals: -4\n",
-    );
+    let first = "events: A B\nfn=f\n1 1 5000000000\ntotals: 1 5000000000\n";
+    let profile = open(format!("{first}events: B C\nfn=f\n1 -4 .\ntotals: -4\n"));
     assert_eq!([stacks(&profile, "A"), stacks(&profile, "B")], [["f 1"], ["f 4999999996"]]);
     assert_eq!(warnings(&profile), "");
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while1};
 use nom::character::complete::{alpha1, char, digit1, multispace1, one_of};
@@ -43,8 +44,7 @@ pub struct Branch<'a> {
 
 /// The entries of `text`, which starts at `first_line`, and whether it has lost its line breaks.
 pub fn find(text: &str, first_line: u64) -> (Vec<Found<'_>>, bool) {
-    let mut previous = None;
-    let is_flat = anchors(text, first_line).any(|anchor| previous.replace(anchor.line) == Some(anchor.line));
+    let is_flat = anchors(text, first_line).map(|anchor| anchor.line).tuple_windows().any(|(a, b)| a == b);
     (if is_flat { by_word(text, first_line) } else { by_line(text, first_line) }, is_flat)
 }
 
@@ -108,7 +108,13 @@ fn by_word(text: &str, first_line: u64) -> Vec<Found<'_>> {
         };
         let (label, stray) = words.split_at_checked(label_length).unwrap_or((words, ""));
         if let Entry::Root(branch) | Entry::Row(branch) = &mut entry {
-            *branch = Branch { label: unwrapped(label), guides, ..*branch };
+            // A mail program may have wrapped the label.
+            let label = if label.contains('\n') {
+                label.split_ascii_whitespace().join(" ").into()
+            } else {
+                label.into()
+            };
+            *branch = Branch { label, guides, ..*branch };
         }
         found.push((line, entry));
         // Where tags were stripped, an unclosed `<` in a name swallows all up to the arrow of the next row.
@@ -135,15 +141,6 @@ fn split_guides(text: &str) -> (&str, usize) {
         text = before.trim_ascii_end();
     }
     (text.trim_ascii_start(), guides)
-}
-
-/// Joins a label that a mail program or the like has wrapped.
-fn unwrapped(label: &str) -> Cow<'_, str> {
-    if label.contains('\n') {
-        label.split_ascii_whitespace().collect::<Vec<_>>().join(" ").into()
-    } else {
-        label.into()
-    }
 }
 
 /// An entry found in the text, up to its label.
@@ -213,11 +210,10 @@ fn heading(text: &str) -> IResult<&str, Entry<'_>> {
 /// Digits, grouped by commas.
 fn number(text: &str) -> IResult<&str, i64> {
     let value = |digits: &str| {
-        let mut groups = digits.split(',').map(|group| (group.len(), decimal::whole(group.as_bytes())));
-        let first = groups.next()?.1?;
-        groups.try_fold(first, |value, (length, group)| {
-            value.checked_mul(1000)?.checked_add(group.filter(|_| length == 3)?)
-        })
+        let is_grouped = digits.split(',').skip(1).all(|group| group.len() == 3);
+        let append =
+            |value: i64, group: &str| value.checked_mul(1000)?.checked_add(decimal::whole(group.as_bytes())?);
+        digits.split(',').try_fold(0, append).filter(|_| is_grouped)
     };
     take_while1(|c: char| c.is_ascii_digit() || c == ',').map_opt(value).parse(text)
 }

@@ -159,8 +159,10 @@ fn forest(sizes: std::ops::Range<u64>) -> impl Strategy<Value = Vec<Tree>> {
     prop::collection::vec(tree, 1..6)
 }
 
+type Leaves = std::collections::BTreeMap<String, u64>;
+
 /// Prints `trees` as ms_print does, and notes the stack of each leaf. `callees` is the path above them.
-fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: &mut Vec<(String, u64)>) {
+fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: &mut Leaves) {
     for (at, tree) in trees.iter().enumerate() {
         let (name, label) = match (tree, out.len()) {
             (Tree::Pruned(_), _) => ("(below threshold)".to_owned(), PRUNED.to_owned()),
@@ -174,7 +176,7 @@ fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: 
             Tree::Node(children) => print(children, &below, &format!(";{name}{callees}"), out, leaves),
             _ => {
                 writeln!(out, "{below}").unwrap();
-                leaves.push((format!("{name}{callees}"), tree.bytes()));
+                *leaves.entry(format!("{name}{callees}")).or_default() += tree.bytes();
             }
         }
     }
@@ -183,10 +185,8 @@ fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: 
 /// The report of `trees`, and its stacks.
 fn printed(trees: &[Tree]) -> (String, Vec<String>) {
     let mut rows = String::new();
-    let mut leaves = Vec::new();
-    let mut sums = std::collections::BTreeMap::new();
-    print(trees, "", "", &mut rows, &mut leaves);
-    leaves.into_iter().for_each(|(stack, bytes)| *sums.entry(stack).or_insert(0) += bytes);
+    let mut sums = Leaves::new();
+    print(trees, "", "", &mut rows, &mut sums);
     let stacks = sums.into_iter().map(|(stack, bytes)| format!("{stack} {bytes}")).collect();
     (report(trees.iter().map(Tree::bytes).sum(), &rows), stacks)
 }
