@@ -11,7 +11,10 @@ use crate::formats::shared::frame_cache::{Found, FrameCache};
 use crate::formats::shared::is_comment;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
-use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, MAX_DEPTH, MetricId, Result, StackId, Unit};
+use crate::model::WarningKind::{Expected, Incomplete, Inferred};
+use crate::model::{
+    Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, Limit, MetricId, Result, StackId, Unit,
+};
 use crate::text::decimal;
 use crate::text::escape::decode;
 use crate::text::shorten::common_prefix;
@@ -58,25 +61,24 @@ fn detect(head: &[u8]) -> bool {
 
 fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     if options.format.is_none() && is_joined_stacks(input.head()) {
-        return Err(Error::new(
-            "it looks like folded stacks that lost their line breaks; open the original, or use --format folded \
-             if it is one stack",
-        ));
+        let message = "it looks like folded stacks that lost their line breaks; open the original, or use --format folded \
+             if it is one stack";
+        return Err(Error::new(ErrorKind::LostLineBreaks(message.into())));
     }
     let metric = builder.metric("samples", Unit::Count);
     let mut reader =
         Reader { builder, metric, before: None, cache: FrameCache::default(), path: Vec::new(), stacks: 0 };
     if is_differential(input.head()) {
         reader.before = Some(reader.builder.metric("samples before", Unit::Count));
-        reader
-            .builder
-            .warn(None, "the lines end in two counts, so they were read as `samples before` and `samples`");
+        let message = "the lines end in two counts, so they were read as `samples before` and `samples`";
+        reader.builder.warn(None, Inferred(message.into()));
         input.scan::<Lines<true>>(&mut reader)?;
     } else {
         input.scan::<Lines<false>>(&mut reader)?;
     }
     if reader.stacks == 0 {
-        return Err(Error::new("no line has the form of folded stacks, `outer;inner COUNT`"));
+        let message = "no line has the form of folded stacks, `outer;inner COUNT`";
+        return Err(Error::new(ErrorKind::NoSamples(message.into())));
     }
     Ok(())
 }
@@ -153,7 +155,8 @@ impl Reader<'_> {
             Count::Whole(value) => value.checked_mul(self.builder.metric_mut(metric).parts),
             Count::Fraction(parts) => {
                 if (1..PARTS / 2).contains(&parts) {
-                    self.builder.warn(line, "a count is below 0.5; costs are rounded after they are summed, so the smallest show as 0 or have no row");
+                    let message = "a count is below 0.5; costs are rounded after they are summed, so the smallest show as 0 or have no row";
+                    self.builder.warn(line, Incomplete(message.into()));
                 }
                 self.builder.divide_metric(metric, PARTS);
                 Some(parts)
@@ -211,7 +214,7 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             let resume = self.separators.last().map_or(0, |at| at + 1);
             let mut start = resume;
             // Stop at the limit: this many frames already make the builder reject the stack.
-            for end in memchr_iter(b';', &stack[resume..]).take(MAX_DEPTH).map(|at| resume + at) {
+            for end in memchr_iter(b';', &stack[resume..]).take(Limit::DEPTH.max).map(|at| resume + at) {
                 labels.push(&stack[start..end]);
                 self.separators.push(end);
                 start = end + 1;
@@ -231,17 +234,14 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
         let mut frames = self.frames.drain(..);
         for line in self.lines.drain(..) {
             let Some((count, before)) = line.counts else {
-                reader.builder.warn(
-                    line.number,
-                    "skipped: expected `outer;inner COUNT`, but the line does not end in a count",
-                );
+                let message = "`outer;inner COUNT`, but the line does not end in a count";
+                reader.builder.warn(line.number, Expected(message.into()));
                 continue;
             };
             if line.is_doubtful {
-                reader.builder.warn(
-                    line.number,
-                    "counted as a stack, but it looks like prose or a quotation; if it is, remove that text",
-                );
+                let message =
+                    "counted as a stack, but it looks like prose or a quotation; if it is, remove that text";
+                reader.builder.warn(line.number, Inferred(message.into()));
             }
             reader.path.truncate(line.shared);
             let mut stack = reader.path.last().copied().unwrap_or(StackId::ROOT);

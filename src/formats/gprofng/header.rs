@@ -8,12 +8,15 @@
 
 use super::sections::Section;
 use crate::formats::shared::printed::{Scale, is_number, words};
-use crate::model::{Builder, Error, MetricId, Result};
+use crate::model::{Builder, Error, ErrorKind, MetricId, Result};
 
 /// The most lines of a header, with that of the experiments' names.
 pub const MAX_LINES: usize = 5;
 /// Far more than any header has, and few enough to search one by one.
 pub const MAX_WORDS: usize = 2000;
+
+const JUMBLED: &str = "the report lost its line breaks or its spacing, so its metrics cannot be told apart; \
+                       open the original, or print one metric with -metrics";
 
 /// Which cost of a function a column gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,19 +91,15 @@ struct Column<'a> {
 impl Header {
     /// Reads the header of a section, and returns it with the offset in the body of the first row.
     pub fn read(section: &Section) -> Result<(Header, usize)> {
-        let error = |message| Error::at(section.line, message);
-        let (title, head, rows) = parts(section).ok_or_else(|| {
-            error("expected a header with `Name`, and then a row of numbers; the report may be cut off")
-        })?;
+        let error = |kind| Error::at(section.line, kind);
+        let expected = "a header with `Name`, and then a row of numbers; the report may be cut off";
+        let (title, head, rows) =
+            parts(section).ok_or_else(|| error(ErrorKind::Expected(expected.into())))?;
         let sort_metric = without_scope(title);
         let columns = match head.contains("  ") && head.contains('\n') {
             true => aligned_columns(head, experiments(title)),
-            false => jumbled_columns(head, &sort_metric).ok_or_else(|| {
-                error(
-                    "the report lost its line breaks or its spacing, so its metrics cannot be told apart; \
-                     open the original, or print one metric with -metrics",
-                )
-            })?,
+            false => jumbled_columns(head, &sort_metric)
+                .ok_or_else(|| error(ErrorKind::LostLineBreaks(JUMBLED.into())))?,
         };
         let is_total = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
         let mut totals = rows.split_ascii_whitespace().filter(is_total);
@@ -116,10 +115,11 @@ impl Header {
         &mut self,
         Column { experiment, words }: Column,
         totals: &mut impl Iterator<Item = &'a str>,
-    ) -> Result<(), &'static str> {
+    ) -> Result<(), ErrorKind> {
         let has = |unit| words.contains(&unit);
         if has("delta") || has("ratio") {
-            return Err("it holds differences between experiments; print it with `-compare on`");
+            let advice = "print it with `-compare on`".into();
+            return Err(ErrorKind::Unsupported("a table of differences between experiments".into(), advice));
         } else if words == ["Name"] {
             self.before_name = self.cells.len();
             return Ok(());

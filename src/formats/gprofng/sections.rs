@@ -4,6 +4,7 @@ use memchr::{memchr_iter, memmem};
 
 use super::header::opens_column;
 use crate::formats::shared::printed::words;
+use crate::model::offset_in;
 
 /// The exported title, up to its metric, is shorter than this.
 const MAX_TITLE: usize = 200;
@@ -100,7 +101,7 @@ fn untitled(text: &str) -> Option<Section<'_>> {
     let (above, _) = text.split_once("<Total>")?;
     let is_header = |line: &&str| words(line).next().is_some_and(|(_, word)| opens_column(word));
     let header = above.lines().rev().take(super::header::MAX_LINES + 1).find(is_header)?;
-    let start = header.as_ptr().addr() - text.as_ptr().addr();
+    let start = offset_in(text.as_bytes(), header.as_bytes());
     let title = if above.ends_with("+-") { Title::Tree } else { Title::Functions };
     let line = 1 + line_feeds(&text.as_bytes()[..start]);
     Some(Section { title, heading: "", line, body: text.get(start..)? })

@@ -24,7 +24,7 @@ use std::ops::Range;
 use self::reader::Reader;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, lines};
-use crate::model::{Builder, Error, Result};
+use crate::model::{Builder, Error, ErrorKind, Result};
 use crate::text::escape::decode;
 
 pub const FORMAT: Format = Format {
@@ -47,15 +47,13 @@ fn detect(head: &[u8]) -> bool {
 
 fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     if is_printed(input.head()) {
-        return Err(Error::new(
-            "it is a report of heaptrack_print, which keeps only the largest stacks, rounded; open the heaptrack.*.zst \
-             or .gz file that it was made from",
-        ));
+        let what = "a report of heaptrack_print, which keeps only the largest stacks, rounded";
+        let advice = "open the heaptrack.*.zst or .gz file that it was made from";
+        return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
     }
     let (command_lines, command) = command(input.head()).unwrap_or_default();
     builder.fact("Command", &command);
-    let mut target = (Reader::default(), builder);
-    target.0.command_lines = command_lines;
+    let mut target = (Reader::new(command_lines), builder);
     input.scan::<Lines>(&mut target)?;
     let (reader, builder) = target;
     reader.finish(builder)
@@ -121,7 +119,7 @@ impl Scanner for Lines {
     }
 
     fn merge(&mut self, chunk: &Chunk, (reader, builder): &mut Self::Target<'_>) -> Result<()> {
-        reader.count_bytes(chunk.bytes().len());
+        reader.budget.earn(chunk.bytes().len());
         let first = chunk.lines().next().map_or(1, |(number, _)| number);
         for (number, line) in (first..).zip(self.0.drain(..)) {
             match line {

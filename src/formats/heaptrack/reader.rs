@@ -6,11 +6,15 @@ use super::heap::{AccountId, Heap};
 use super::history::History;
 use super::numbers;
 use super::tables::Tables;
+use crate::model::WarningKind::{CutOff, Damaged, Skipped};
 use crate::model::{
-    Budget, Builder, Direction, Error, MAX_DEPTH, Mean, Result, Scope, Snapshot, ThreadId, TimeUnit, Unit,
+    Budget, Builder, Direction, Error, ErrorKind, Limit, Mean, Result, Scope, Snapshot, ThreadId, TimeUnit,
+    Unit,
 };
 use crate::text::escape::decode;
 
+/// Limits [`Tables::work`].
+const FRAMES: &Limit = &Limit::count("it expands to more than", Limit::DEPTH.max, "frames").per_byte(4);
 const FORMATS: RangeInclusive<u64> = 1..=3;
 /// The first format in which a string starts with its length.
 const SIZED_STRINGS: u64 = 3;
@@ -37,7 +41,7 @@ pub struct Reader {
     latest: Option<u64>,
     page_size: u64,
     resident_pages: u64,
-    bytes_read: usize,
+    pub budget: Budget,
     /// What the definitions so far count against the [`Budget`].
     entries: usize,
     /// The `# strings:` comment, which heaptrack writes last, has been read.
@@ -46,14 +50,14 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn count_bytes(&mut self, bytes: usize) {
-        self.bytes_read = self.bytes_read.saturating_add(bytes);
+    pub fn new(command_lines: Range<u64>) -> Self {
+        Reader { command_lines, budget: Budget::new(FRAMES, 0), ..Reader::default() }
     }
 
     #[inline]
     pub fn allocate(&mut self, line: u64, number: u64, builder: &mut Builder) -> Result<()> {
         let Some(pair) = pair_mut(&mut self.pairs, number) else {
-            builder.warn(line, "skipped: an allocation whose size and stack are not defined");
+            builder.warn(line, Skipped("an allocation whose size and stack are not defined".into()));
             return Ok(());
         };
         pair.live_blocks += 1;
@@ -67,7 +71,7 @@ impl Reader {
     #[inline]
     pub fn free(&mut self, line: u64, number: u64, builder: &mut Builder) {
         let Some(pair) = pair_mut(&mut self.pairs, number).filter(|pair| pair.live_blocks > 0) else {
-            return builder.warn(line, "skipped: a free of a block that was not allocated");
+            return builder.warn(line, Skipped("a free of a block that was not allocated".into()));
         };
         pair.live_blocks -= 1;
         self.heap.free(pair.account, pair.size, self.latest.take() == Some(number));
@@ -92,10 +96,12 @@ impl Reader {
             }
             (b'v', None) => return self.version(line, fields, builder),
             (_, None) => {
-                return Err(Error::at(line, "expected heaptrack's version line, such as `v 10400 3`"));
+                let message = "heaptrack's version line, such as `v 10400 3`";
+                return Err(Error::at(line, ErrorKind::Expected(message.into())));
             }
             (b'v', _) => {
-                return Err(Error::at(line, "another recording starts here; save it as its own file"));
+                let message = "another recording starts here; save it as its own file";
+                return Err(Error::at(line, ErrorKind::Damaged(message.into())));
             }
             (b'x' | b'm', _) if self.pairs.is_empty() => return Err(raw_file()),
             (b's', Some(format)) => self.tables.add_string(fields, format >= SIZED_STRINGS),
@@ -108,11 +114,9 @@ impl Reader {
             _ => add_fact(letter, fields, builder),
         };
         if read.is_none() {
-            builder.warn(line, "the record is damaged, or of a kind that is not known");
+            builder.warn(line, Damaged("the record is damaged, or of a kind that is not known".into()));
         }
-        if self.tables.work > self.bytes_read.saturating_mul(4).saturating_add(MAX_DEPTH) {
-            return Err(Error::at(line, "it expands to more frames than the limit for its size"));
-        }
+        self.budget.check(self.tables.work).map_err(|error| error.on_line(line))?;
         if matches!(letter, b's' | b'i' | b't' | b'a') {
             self.entries += 1 + fields.len() / Budget::TEXT;
         }
@@ -121,12 +125,13 @@ impl Reader {
 
     pub fn finish(mut self, builder: &mut Builder) -> Result<()> {
         if self.format.is_none() || self.pairs.is_empty() && !self.has_ended {
-            return Err(Error::new("it ends before the first allocation; let heaptrack finish writing it"));
+            let message = "it ends before the first allocation; let heaptrack finish writing it";
+            return Err(Error::new(ErrorKind::CutOff(message.into())));
         }
         if !self.has_ended || self.cut_line.is_some() {
             let message =
                 "the file is cut off before the end of the run, so `leaked` is what was live at that point";
-            builder.warn(self.cut_line, message);
+            builder.warn(self.cut_line, CutOff(message.into()));
         }
         let resident =
             self.resident_pages.checked_mul(self.page_size).and_then(|bytes| i64::try_from(bytes).ok());
@@ -143,13 +148,10 @@ impl Reader {
         let mut numbers = numbers(fields);
         let (tool, format) = (numbers.next().flatten().unwrap_or(0), numbers.next().flatten().unwrap_or(0));
         if !FORMATS.contains(&format) {
-            return Err(Error::at(
-                line,
-                format!(
-                    "it is in heaptrack's file format {format}, and proftui reads 1 to 3; convert it with \
-                     `heaptrack_print FILE --flamegraph-cost-type peak -F stacks.folded`"
-                ),
-            ));
+            let what = format!("in heaptrack's file format {format}, and proftui reads 1 to 3");
+            let advice =
+                "convert it with `heaptrack_print FILE --flamegraph-cost-type peak -F stacks.folded`";
+            return Err(Error::at(line, ErrorKind::Unsupported(what.into(), advice.into())));
         }
         self.format = Some(format);
         builder.fact("heaptrack version", &format!("{}.{}.{}", tool >> 16, tool >> 8 & 0xff, tool & 0xff));
@@ -186,10 +188,9 @@ fn pair_mut(pairs: &mut [Option<Pair>], number: u64) -> Option<&mut Pair> {
 }
 
 fn raw_file() -> Error {
-    Error::new(
-        "it is a raw heaptrack file, which has no symbols; on the machine that recorded it, convert it with \
-         `zstd -dc FILE | /usr/lib/heaptrack/libexec/heaptrack_interpret | zstd > heaptrack.zst`",
-    )
+    let advice = "on the machine that recorded it, convert it with \
+                  `zstd -dc FILE | /usr/lib/heaptrack/libexec/heaptrack_interpret | zstd > heaptrack.zst`";
+    Error::new(ErrorKind::Unsupported("a raw heaptrack file, which has no symbols".into(), advice.into()))
 }
 
 fn add_costs(builder: &mut Builder, heap: &mut Heap, history: History) {

@@ -1,7 +1,7 @@
 //! perf.data, which only perf can turn into names: it knows the build ids, the kernel's symbols and how to unwind.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
@@ -11,7 +11,8 @@ use tempfile::NamedTempFile;
 
 use super::script;
 use crate::input::Input;
-use crate::model::{Builder, Error, Result};
+use crate::model::WarningKind::Tool;
+use crate::model::{Builder, Error, ErrorKind, Result};
 use crate::text::escape::decode;
 use crate::work::Progress;
 
@@ -43,11 +44,9 @@ fn plain_file(input: &Input) -> Option<PathBuf> {
 
 /// perf seeks in its input, so a pipe or a compressed file has to become a plain file first.
 fn copy(input: &mut Input) -> Result<NamedTempFile> {
-    let failed = |error: io::Error| {
-        Error::new(format!(
-            "cannot copy it to a temporary file for perf to read: {error}. Try another TMPDIR"
-        ))
-    };
+    let attempt = "copy it to a temporary file for perf to read";
+    let failed =
+        |error: io::Error| Error::new(ErrorKind::Io(attempt, format!("{error}. Try another TMPDIR")));
     let mut file = NamedTempFile::new().map_err(failed)?;
     let mut buffer = vec![0; 1 << 20];
     let mut copied = 0;
@@ -67,7 +66,7 @@ fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut B
     perf.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = Running(perf.spawn().map_err(cannot_run)?);
     let pipes = child.0.stdout.take().zip(child.0.stderr.take());
-    let (stdout, stderr) = pipes.ok_or_else(|| cannot_run(ErrorKind::BrokenPipe.into()))?;
+    let (stdout, stderr) = pipes.ok_or_else(|| cannot_run(io::ErrorKind::BrokenPipe.into()))?;
     let message = std::thread::Builder::new().spawn(|| first_words(stderr)).map_err(cannot_run)?;
 
     let text = Input::from_reader(Output(stdout, Arc::clone(progress)), Arc::clone(progress));
@@ -78,27 +77,31 @@ fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut B
     let status = child.0.wait().map_err(cannot_run)?;
     let message = message.join().unwrap_or_default();
     let said = if message.is_empty() { message } else { format!(": {message}") };
-    match (status.success(), samples) {
-        (false, 0) => return Err(Error::new(format!("`perf script` failed ({status}){said}"))),
-        (true, 0) => return Err(Error::new(format!("`perf script` found no samples in it{said}"))),
-        (false, _) => {
-            builder.warn(None, format!("samples may be missing: `perf script` failed ({status}){said}"))
-        }
-        (true, _) if said.is_empty() => {}
-        (true, _) => builder.warn(None, format!("`perf script` warns{said}")),
+    let outcome = match status.success() {
+        false => format!("`perf script` failed ({status}){said}"),
+        true if samples == 0 => format!("`perf script` found no samples in it{said}"),
+        true => format!("`perf script` warns{said}"),
+    };
+    if samples == 0 {
+        return Err(Error::new(ErrorKind::Tool(outcome.into())));
+    } else if !status.success() {
+        builder.warn(None, Tool(format!("samples may be missing: {outcome}").into()));
+    } else if !said.is_empty() {
+        builder.warn(None, Tool(outcome.into()));
     }
     Ok(())
 }
 
 fn cannot_run(error: io::Error) -> Error {
     let cause = match error.kind() {
-        ErrorKind::NotFound => "perf is not on PATH".into(),
+        io::ErrorKind::NotFound => "perf is not on PATH".into(),
         _ => format!("perf cannot be run: {error}"),
     };
-    Error::new(format!(
+    let message = format!(
         "it is a perf.data file, which only perf can read, and {cause}. Install perf, or run \
          `perf script > profile.txt` where it was recorded and open that"
-    ))
+    );
+    Error::new(ErrorKind::Tool(message.into()))
 }
 
 /// The start of a stream as one line. The rest is read too, or its writer would block.

@@ -22,7 +22,7 @@ use self::header::Header;
 use self::records::{Record, Records};
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Input, after_last_line, is_one_line, lines};
-use crate::model::{Builder, Error, Result};
+use crate::model::{Builder, Error, ErrorKind, Result};
 
 /// How many records decide whether a text is perf's.
 const DETECTION_RECORDS: usize = 200;
@@ -59,13 +59,13 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
     if data::detect(input.head()) {
         data::read(Command::new("perf"), input, builder)
     } else if options.format.is_none() && is_joined_samples(input.head()) {
-        Err(Error::new(
-            "it looks like the output of `perf script` that lost its line breaks; open the original",
-        ))
+        let message =
+            "it looks like the output of `perf script` that lost its line breaks; open the original";
+        Err(Error::new(ErrorKind::LostLineBreaks(message.into())))
     } else if script::read(input, builder)? == 0 {
-        Err(Error::new(
-            "it holds no whole sample of `perf script`: a line `COMM TID TIME: PERIOD EVENT:` and its frames",
-        ))
+        let message =
+            "it holds no whole sample of `perf script`: a line `COMM TID TIME: PERIOD EVENT:` and its frames";
+        Err(Error::new(ErrorKind::NoSamples(message.into())))
     } else {
         Ok(())
     }

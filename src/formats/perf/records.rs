@@ -7,7 +7,7 @@ use memchr::{memmem, memrchr_iter};
 
 use super::frame::{Frame, is_source};
 use super::header::{Header, TRAILING_COLUMNS};
-use crate::model::MAX_DEPTH;
+use crate::model::Limit;
 
 /// What one or more lines are.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +78,7 @@ impl<'a, L: Iterator<Item = (u64, &'a [u8])>> Records<'a, L> {
                     last.source = line.trim_ascii_end();
                 }
                 // Stop at the limit: this many frames already make the builder reject the stack.
-                (Some(_), _) if depth > MAX_DEPTH => {}
+                (Some(_), _) if depth > Limit::DEPTH.max => {}
                 (Some(frame), _) => self.frames.push(frame),
                 (None, _) => break,
             }

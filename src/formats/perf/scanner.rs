@@ -1,5 +1,6 @@
 //! Cuts a chunk of `perf script` into samples and looks their frames up, on any thread.
 
+use std::borrow::Cow::Borrowed;
 use std::ops::Range;
 
 use super::frame::{Frame, frame_info};
@@ -8,12 +9,23 @@ use super::records::{Record, Records, boundary};
 use super::script::{Caches, Heading, Reader, add_fact};
 use crate::formats::shared::frame_cache::Found;
 use crate::input::{Chunk, Scanner};
-use crate::model::{Builder, FrameId, MAX_DEPTH, Result};
+use crate::model::WarningKind::{CutOff, Expected, Incomplete, LeftOut};
+use crate::model::{Builder, FrameId, Limit, Result, WarningKind, offset_in};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
 /// Bounds the cache of whole lines, which follows addresses rather than functions: about 250,000 of them.
 const MAX_LINE_ENTRIES: usize = 2_000_000;
+
+static LOST: WarningKind = Incomplete(Borrowed(
+    "perf lost samples here, so costs are too low; record with a lower -F or a larger -m",
+));
+static UNREADABLE: WarningKind = Expected(Borrowed(
+    "a sample, `COMM TID TIME: PERIOD EVENT:`, or a frame of one, `ADDRESS SYMBOL (MODULE)`",
+));
+static OVERFLOW: WarningKind =
+    LeftOut(Borrowed("skipped a sample: its period overflows 64 bits, which is the limit"));
+static CUT_OFF: WarningKind = CutOff(Borrowed("skipped the last sample: the file is cut off inside it"));
 
 #[derive(Debug)]
 pub struct Sample {
@@ -31,7 +43,7 @@ pub struct Sample {
 enum Item {
     Sample(Sample),
     Comment(String),
-    Warning(&'static str),
+    Warning(&'static WarningKind),
 }
 
 #[derive(Debug, Default)]
@@ -65,7 +77,7 @@ impl Samples {
             let start = frames.len();
             frames.extend(lines.by_ref().map(|(_, line)| line).take_while(|line| !line.is_empty()));
             let chain = &mut frames[start..];
-            ((1..=MAX_DEPTH).contains(&chain.len()) && chain.iter().all(|line| line[0] == b'\t'))
+            ((1..=Limit::DEPTH.max).contains(&chain.len()) && chain.iter().all(|line| line[0] == b'\t'))
                 .then_some(())?;
             chain.reverse();
             self.items.push((number, item(chunk, Some(header), start..frames.len())));
@@ -83,13 +95,8 @@ impl Samples {
             let item = match record {
                 Record::Sample(header) => self.sample(chunk, header, &records.frames),
                 Record::Comment(text) => Item::Comment(decode(text).into_owned()),
-                Record::Lost => Item::Warning(
-                    "perf lost samples here, so costs are too low; record with a lower -F or a larger -m",
-                ),
-                Record::Unreadable => Item::Warning(
-                    "skipped: expected a sample, `COMM TID TIME: PERIOD EVENT:`, or a frame of one, \
-                     `ADDRESS SYMBOL (MODULE)`",
-                ),
+                Record::Lost => Item::Warning(&LOST),
+                Record::Unreadable => Item::Warning(&UNREADABLE),
             };
             self.items.push((line, item));
         }
@@ -120,10 +127,10 @@ fn item(chunk: &Chunk, header: Option<Header>, frames: Range<usize>) -> Item {
     let Header { thread, time, period: digits, event, .. } = header.unwrap_or_default();
     let period = decimal::whole(digits);
     if period.is_none() && !digits.is_empty() {
-        return Item::Warning("skipped a sample: its period overflows 64 bits, which is the limit");
+        return Item::Warning(&OVERFLOW);
     }
     let [thread, event] = [thread, event].map(|part| {
-        let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - chunk.bytes().as_ptr().addr() };
+        let start = if part.is_empty() { 0 } else { offset_in(chunk.bytes(), part) };
         start..start + part.len()
     });
     Item::Sample(Sample { heading: Heading::of(header), thread, event, time, period, frames })
@@ -152,7 +159,7 @@ impl Scanner for Samples {
         if reader.is_cut(chunk.bytes())
             && let Some((_, last @ Item::Sample(_))) = items.last_mut()
         {
-            *last = Item::Warning("skipped the last sample: the file is cut off inside it");
+            *last = Item::Warning(&CUT_OFF);
         }
         let paths = items.iter().map(|(_, item)| match item {
             Item::Sample(sample) => &self.stacks[sample.frames.clone()],
@@ -162,8 +169,8 @@ impl Scanner for Samples {
         for ((line, item), (start, depth)) in items.drain(..).zip(starts) {
             match item {
                 Item::Sample(sample) if sample.heading < reader.heading => {
-                    builder
-                        .warn(line, "skipped frames that have no `COMM TID TIME: PERIOD EVENT:` above them");
+                    let message = "skipped frames that have no `COMM TID TIME: PERIOD EVENT:` above them";
+                    builder.warn(line, LeftOut(message.into()));
                 }
                 Item::Sample(sample) => {
                     let mut stack = start;
@@ -182,7 +189,7 @@ impl Scanner for Samples {
                     reader.add(line, &sample, chunk.bytes(), stack, builder);
                 }
                 Item::Comment(text) => add_fact(&text, builder),
-                Item::Warning(cause) => builder.warn(line, cause),
+                Item::Warning(kind) => builder.warn(line, kind.clone()),
             }
         }
         self.items = items;

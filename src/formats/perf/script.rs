@@ -9,6 +9,7 @@ use super::records::Record;
 use super::scanner::{Sample, Samples};
 use crate::formats::shared::frame_cache::{AddressCache, FrameCache};
 use crate::input::{Input, lines};
+use crate::model::WarningKind::{LeftOut, MissingSymbols};
 use crate::model::{Builder, FrameId, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::escape::decode;
 
@@ -22,14 +23,12 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<u64> {
     let (reader, builder) = target;
     if reader.unnamed > reader.count / 2 {
         let percent = reader.unnamed * 100 / reader.count;
-        builder.warn(
-            None,
-            format!(
-                "{percent}% of the samples are in code that has no name, because perf found no symbols for it. \
+        let message = format!(
+            "{percent}% of the samples are in code that has no name, because perf found no symbols for it. \
                  Run `perf script` on the machine that recorded it, with unstripped binaries or their debug \
                  packages, as root for the kernel; for a JIT, have it write /tmp/perf-PID.map"
-            ),
         );
+        builder.warn(None, MissingSymbols(message.into()));
     }
     Ok(reader.count)
 }
@@ -144,7 +143,10 @@ impl Reader {
             }
             Some(_) => builder.warn(
                 line,
-                "counted only in `samples`: some samples of this event have a period and some have none",
+                LeftOut(
+                    "counted only in `samples`: some samples of this event have a period and some have none"
+                        .into(),
+                ),
             ),
             None => {}
         }

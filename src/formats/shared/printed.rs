@@ -1,6 +1,7 @@
 //! What the parsers of printed tables share: numbers as they are printed, and rows among prose.
 
-use crate::model::{Builder, MetricId, Unit};
+use crate::model::WarningKind::{Expected, Incomplete, LostLineBreaks};
+use crate::model::{Builder, MetricId, Unit, offset_in};
 use crate::text::decimal;
 
 /// Stands in for a name such as `<Total>` that a web page or a mail program removed as an HTML tag.
@@ -49,7 +50,7 @@ impl Scale {
             Scale::Seconds => builder.metric(name, Unit::Nanoseconds),
             Scale::Percent => {
                 let message = "is given only in percent, so its costs are parts per million of the whole";
-                builder.warn(None, format!("`{name}` {message}"));
+                builder.warn(None, Incomplete(format!("`{name}` {message}").into()));
                 builder.metric(&format!("{name} (ppm)"), Unit::Count)
             }
             _ => builder.metric(name, if name.contains("Bytes") { Unit::Bytes } else { Unit::Count }),
@@ -70,7 +71,7 @@ pub fn is_number(word: &str) -> bool {
 
 /// The words of a text, as `(offset, word)`.
 pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    text.split_ascii_whitespace().map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+    text.split_ascii_whitespace().map(move |word| (offset_in(text.as_bytes(), word.as_bytes()), word))
 }
 
 /// Calls `read` on each line that is not blank, and warns of the lines for which it returns `None`. Lines below the
@@ -78,10 +79,9 @@ pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
 pub fn each_row<'a>(
     lines: impl Iterator<Item = (u64, &'a str)>,
     builder: &mut Builder,
-    expected: &str,
+    expected: &'static str,
     mut read: impl FnMut(u64, &'a str) -> Option<()>,
 ) {
-    let message = format!("skipped: expected {expected}");
     let mut unread = Vec::new();
     let mut after_gap = false;
     for (number, line) in lines {
@@ -94,7 +94,7 @@ pub fn each_row<'a>(
             None => unread.push(number),
         }
         if !after_gap {
-            unread.drain(..).for_each(|number| builder.warn(number, &message));
+            unread.drain(..).for_each(|number| builder.warn(number, Expected(expected.into())));
         }
     }
 }
@@ -103,7 +103,7 @@ pub fn each_row<'a>(
 pub fn warn_of_one_line(builder: &mut Builder, line: u64) {
     let message = "the report lost its line breaks, and its rows were recovered; \
                    parts of names that looked like HTML tags may be lost too";
-    builder.warn(line, message);
+    builder.warn(line, LostLineBreaks(message.into()));
 }
 
 #[cfg(test)]

@@ -14,7 +14,10 @@ use crate::formats::shared::json;
 use crate::formats::valgrind::label::{Inlining, Label};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::Input;
-use crate::model::{Builder, Direction, Error, Mean, MetricId, Result, StackId, ThreadId, TimeUnit, Unit};
+use crate::model::WarningKind::LeftOut;
+use crate::model::{
+    Builder, Direction, Error, ErrorKind, Mean, MetricId, Result, StackId, ThreadId, TimeUnit, Unit,
+};
 use crate::text::escape::decode;
 
 const VERSION: u64 = 2;
@@ -69,30 +72,28 @@ pub const FORMAT: Format = Format {
     name: "dhat",
     producer: "Valgrind",
     cleanups: &[],
-    detect: |head| Confidence::Signature.when(detect(head.bytes)),
+    detect: |head| Confidence::Signature.when(version(head.bytes).is_some()),
     parse: Parser::Whole(parse),
 };
 
-fn detect(head: &[u8]) -> bool {
-    version(head).is_some()
-}
-
 fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if let Some(version) = version(input.head()).filter(|&version| version != VERSION) {
-        return Err(Error::new(format!(
-            "it is version {version} of DHAT's file, and proftui reads version {VERSION}, which Valgrind writes from \
-             3.17 on; record it again, or open it in the dh_view.html of the Valgrind that wrote it"
-        )));
+        let what = format!(
+            "version {version} of DHAT's file, and proftui reads version {VERSION}, \
+             which Valgrind writes from 3.17 on"
+        );
+        let advice = "record it again, or open it in the dh_view.html of the Valgrind that wrote it";
+        return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
     }
     json::ensure_room_for(bytes)?;
     let text = valid_json_text(bytes);
     let file: File = serde_json::from_str(&text).map_err(|error| {
-        let state = if error.is_eof() {
-            "cut off; DHAT writes its names last, so record it again"
-        } else {
-            "damaged"
+        let message = |state| format!("the DHAT file is {state} ({error})").into();
+        let kind = match error.is_eof() {
+            true => ErrorKind::CutOff(message("cut off; DHAT writes its names last, so record it again")),
+            false => ErrorKind::Damaged(message("damaged")),
         };
-        Error::at(error.line() as u64, format!("the DHAT file is {state} ({error})"))
+        Error::at(error.line() as u64, kind)
     })?;
     let counters = counters(&file, builder);
     let stacks = stacks(&file, builder)?;
@@ -161,7 +162,7 @@ fn lifetime(file: &File, builder: &mut Builder) -> Option<Counter> {
     };
     let fits = i64::try_from(file.points.iter().map(counter.2).fold(0, u128::saturating_add)).is_ok();
     if !fits {
-        builder.warn(None, "lifetimes are left out: their sum overflows 64 bits");
+        builder.warn(None, LeftOut("lifetimes are left out: their sum overflows 64 bits".into()));
     }
     fits.then_some(counter)
 }
@@ -176,7 +177,8 @@ fn stacks(file: &File, builder: &mut Builder) -> Result<Vec<StackId>> {
     let stack = |point: &Point| {
         labels.clear();
         for &at in &point.fs {
-            let missing = || Error::new(format!("a stack refers to frame {at}, which `ftbl` does not have"));
+            let message = || format!("a stack refers to frame {at}, which `ftbl` does not have");
+            let missing = || Error::new(ErrorKind::Damaged(message().into()));
             let (text, label) = file.frames.get(at).zip(known.get_mut(at)).ok_or_else(missing)?;
             let parse = || Label::parse(builder, text).unwrap_or_else(|| Label::named(builder, text));
             labels.push(*label.get_or_insert_with(parse));

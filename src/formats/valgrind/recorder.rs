@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::label::{Inlining, Label};
+use crate::model::WarningKind::{Inconsistent, Skipped};
 use crate::model::{Builder, Direction, IndentedTree, MetricId, Scope, Snapshot, TimeUnit, Unit};
 
 /// The "snapshots" of `--xtree-memory`, which are metrics of one instant.
@@ -75,7 +76,7 @@ impl<'a> Recorder<'a> {
         if is_new {
             self.waiting = Some(snapshot);
         } else {
-            self.builder.warn(line, "skipped: an earlier snapshot has the same number");
+            self.builder.warn(line, Skipped("an earlier snapshot has the same number".into()));
         }
         is_new
     }
@@ -89,8 +90,8 @@ impl<'a> Recorder<'a> {
             (_, Some(&(name, unit))) => self.xtree_metric(name, unit, bytes),
             (Some(snapshot), None) => {
                 if snapshot.heap != bytes {
-                    self.builder
-                        .warn(line, "the root of the tree differs from the heap size of its snapshot");
+                    let message = "the root of the tree differs from the heap size of its snapshot";
+                    self.builder.warn(line, Inconsistent(message.into()));
                 }
                 let metric = self.add_snapshot(snapshot);
                 self.builder.begin_snapshot_tree();
@@ -100,7 +101,7 @@ impl<'a> Recorder<'a> {
         };
         match metric {
             Some(metric) => self.begin_tree(metric, bytes, line),
-            None => self.builder.warn(line, "skipped: the tree has no snapshot of its own above it"),
+            None => self.builder.warn(line, Skipped("the tree has no snapshot of its own above it".into())),
         }
     }
 
@@ -112,7 +113,8 @@ impl<'a> Recorder<'a> {
 
     pub fn row(&mut self, row: Row) {
         let Some(tree) = self.tree.as_mut().filter(|tree| (1..=tree.reach).contains(&row.depth)) else {
-            return self.builder.warn(row.line, "skipped: the row has no parent, so its callers are missing");
+            let message = "the row has no parent, so its callers are missing";
+            return self.builder.warn(row.line, Skipped(message.into()));
         };
         tree.release(self.builder, &mut self.inlining, Some(row));
         tree.reach = row.depth + 1;
@@ -180,7 +182,7 @@ impl<'a> Recorder<'a> {
         if tree.unclaimed > 0 {
             let message =
                 "the rows of this tree add up to less than its root; the rest counts in the total only";
-            self.builder.warn(tree.line, message);
+            self.builder.warn(tree.line, Inconsistent(message.into()));
         }
     }
 }

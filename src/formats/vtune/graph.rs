@@ -10,6 +10,7 @@ use foldhash::HashSet;
 
 use super::columns::Scope;
 use super::table::{Row, Table};
+use crate::model::WarningKind::{CutOff, Incomplete};
 use crate::model::{Builder, Shape};
 
 /// Reads the blocks, whose names are in the column `names`. Every call is listed twice, and read among the callees.
@@ -44,17 +45,16 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
             builder.state_total(function, metric, total);
         }
         if name != row.text(names) {
-            builder.warn(
-                row.line,
-                "the total of a function in a cycle leaves out its calls to the others in that cycle",
-            );
+            let message =
+                "the total of a function in a cycle leaves out its calls to the others in that cycle";
+            builder.warn(row.line, Incomplete(message.into()));
         }
         listed.insert(function);
         caller = Some(function);
     }
     for (_, line) in called.into_iter().filter(|(function, _)| !listed.contains(function)) {
-        builder
-            .warn(line, "this callee has no block of its own, so the report is cut and its total is too low");
+        let message = "this callee has no block of its own, so the report is cut and its total is too low";
+        builder.warn(line, CutOff(message.into()));
         builder.set_partial();
     }
 }

@@ -23,7 +23,8 @@ use self::header::{Header, without_message};
 use self::table::{OTHERS, Row, Table, lost_layout};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
-use crate::model::{Builder, Error, Result, Shape};
+use crate::model::WarningKind::{Damaged, Skipped};
+use crate::model::{Builder, Error, ErrorKind, Result, Shape};
 
 /// The lines of a summary that are kept as facts.
 const FACTS: [&str; 6] = [
@@ -49,23 +50,20 @@ pub const FORMAT: Format = Format {
     name: "vtune",
     producer: "VTune",
     cleanups: Cleanup::ALL,
-    detect: |head| Confidence::Columns.when(detect(head.report)),
+    detect: |head| Confidence::Columns.when(headers(&lines(head.report)).next().is_some()),
     parse: Parser::Printed(parse),
 };
-
-fn detect(report: &Pasted) -> bool {
-    headers(&lines(report)).next().is_some()
-}
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let lines = lines(report);
     let found: Vec<Found> = headers(&lines).collect();
     // A summary is what `vtune -collect` prints, so one often stands above the report that was asked for.
-    let chosen = found.iter().min_by_key(|found| found.is_summary).ok_or_else(|| {
-        Error::new("expected the header of a VTune table, with columns such as `Function` and `CPU Time`")
-    })?;
+    let Some(chosen) = found.iter().min_by_key(|found| found.is_summary) else {
+        let expected = "the header of a VTune table, with columns such as `Function` and `CPU Time`";
+        return Err(Error::new(ErrorKind::Expected(expected.into())));
+    };
     for other in found.iter().filter(|other| other.at != chosen.at && !other.is_summary) {
-        builder.warn(lines[other.at].0, "skipped: another VTune table; save it on its own to open it");
+        builder.warn(lines[other.at].0, Skipped("another VTune table; save it on its own to open it".into()));
     }
     let line = lines[chosen.at].0;
     let below = &lines[chosen.at + 1..];
@@ -141,7 +139,7 @@ fn read_flat(table: &Table, builder: &mut Builder) {
     }
     for row in without_sum(table, builder) {
         if self_costs.first().is_some_and(|&(position, _)| row.is_empty(position)) {
-            builder.warn(row.line, "the first cost of this row is missing, and counts as 0");
+            builder.warn(row.line, Damaged("the first cost of this row is missing, and counts as 0".into()));
         }
         let frame = table.frame(row, row.text(name), builder);
         row.add_costs(builder.stack([frame]), &self_costs, builder);
@@ -159,7 +157,7 @@ fn read_flat(table: &Table, builder: &mut Builder) {
 fn without_sum<'a>(table: &'a Table, builder: &mut Builder) -> &'a [Row<'a>] {
     match table.rows.split_last() {
         Some((last, rows)) if matches!(last.text(0), "Total" | "TOTAL" | "Grand Total") => {
-            builder.warn(last.line, "skipped: the last row was taken for the sum of the others");
+            builder.warn(last.line, Skipped("the last row was taken for the sum of the others".into()));
             rows
         }
         _ => &table.rows,

@@ -4,7 +4,7 @@ use super::cells::{Cells, broken_up};
 use super::columns::{Column, Scope};
 use super::header::Header;
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, warn_of_one_line};
-use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, MetricId, Result, StackId};
+use crate::model::{Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, MetricId, Result, StackId};
 
 /// The last row of a summary, which holds the cost of all other functions.
 pub const OTHERS: &str = "[Others]";
@@ -84,10 +84,7 @@ impl<'a> Table<'a> {
         let mut table = Table { header, columns, rows: Vec::new(), location };
         table.read_rows(&lines, builder);
         match table.rows.is_empty() {
-            true => Err(Error::at(
-                at,
-                "expected rows of numbers below the header; the report may be cut off, or have lost its line breaks",
-            )),
+            true => Err(Error::at(at, ErrorKind::Expected("rows of numbers below the header; the report may be cut off, or have lost its line breaks".into()))),
             false => Ok(table),
         }
     }
@@ -165,8 +162,6 @@ impl<'a> Table<'a> {
 
 /// The error for a report whose structure was in white space that it has lost.
 pub fn lost_layout(line: u64) -> Error {
-    Error::at(
-        line,
-        "the report lost its line breaks or its indentation, and cannot be read without them; open the original",
-    )
+    let message = "the report lost its line breaks or its indentation, and cannot be read without them; open the original";
+    Error::at(line, ErrorKind::LostLineBreaks(message.into()))
 }

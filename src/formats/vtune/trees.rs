@@ -9,6 +9,7 @@
 
 use super::columns::Scope;
 use super::table::{Row, Table, lost_layout};
+use crate::model::WarningKind::{Damaged, Incomplete, Inconsistent, Skipped};
 use crate::model::{Builder, Direction, FrameId, IndentedTree, Result, StackId};
 
 /// Reads a tree whose depth is its indentation. `Self` columns are summed; a `Total` column counts only without one.
@@ -31,7 +32,7 @@ pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
     let margin = root.first().map_or(rows.first().map_or(0, Row::indentation), |root| root.indentation() + 1);
     for row in rows {
         if has_root && row.indentation() < margin {
-            builder.warn(row.line, "skipped: the row is not indented below `Total`");
+            builder.warn(row.line, Skipped("the row is not indented below `Total`".into()));
             continue;
         }
         let frame = table.frame(row, row.text(0), builder);
@@ -42,13 +43,13 @@ pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
     }
     tree.finish(builder);
     if rows.len() > 3 && rows.iter().all(|row| row.indentation() == margin) {
-        builder.warn(None, "no function has a callee, so the report may have lost its indentation");
+        let message = "no function has a callee, so the report may have lost its indentation";
+        builder.warn(None, Damaged(message.into()));
     }
     if let Some(row) = self_costs.first().and_then(|&(position, _)| leaf_with_missing_rows(table, position)) {
-        builder.warn(
-            row.line,
-            "the Self column does not add up to the Total column, so rows are missing and totals are too low",
-        );
+        let message =
+            "the Self column does not add up to the Total column, so rows are missing and totals are too low";
+        builder.warn(row.line, Inconsistent(message.into()));
         builder.set_partial();
     }
     Ok(())
@@ -76,7 +77,8 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
     let gaps_end_stacks = !table.rows.iter().skip(1).all(|row| row.follows_gap);
     for rows in table.rows.chunk_by(|_, next| next.text(0).is_empty()) {
         let Some((function, rows)) = rows.split_first().filter(|(first, _)| !first.text(0).is_empty()) else {
-            rows.iter().for_each(|row| builder.warn(row.line, "skipped: a caller with no function above it"));
+            rows.iter()
+                .for_each(|row| builder.warn(row.line, Skipped("a caller with no function above it".into())));
             continue;
         };
         let leaf = table.frame(function, function.text(0), builder);
@@ -94,10 +96,11 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
             let rest = listed.fold(function.value(position), i64::saturating_sub);
             let rounding = builder.metric_mut(metric).resolution * (stacks.len() as i64 + 1) / 2;
             if rest < -rounding {
-                builder.warn(function.line, "the stacks of this function add up to more than it");
+                let message = "the stacks of this function add up to more than it";
+                builder.warn(function.line, Inconsistent(message.into()));
             } else if rest > rounding {
-                builder
-                    .warn(function.line, "the report lists no callers for some of the cost of this function");
+                let message = "the report lists no callers for some of the cost of this function";
+                builder.warn(function.line, Incomplete(message.into()));
                 let stack = builder.stack([leaf]);
                 builder.cost(stack, metric, rest);
             }

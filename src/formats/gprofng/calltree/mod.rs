@@ -21,7 +21,8 @@ use crate::formats::gprofng::sections::{Section, Title, sections};
 use crate::formats::shared::printed::Scale;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
-use crate::model::{Builder, Direction, Error, IndentedTree, MetricId, Result};
+use crate::model::WarningKind::{CutOff, Incomplete, Inferred, Recovered, Skipped};
+use crate::model::{Builder, Direction, Error, ErrorKind, IndentedTree, MetricId, Result};
 use crate::text::units::counted;
 
 /// The metrics of the trees read so far.
@@ -39,20 +40,15 @@ pub const FORMAT: Format = Format {
     name: "calltree",
     producer: "gprofng",
     cleanups: Cleanup::ALL,
-    detect: |head| Confidence::Tree.when(detect(head.report)),
+    detect: |head| Confidence::Tree.when(sections(head.report.text()).iter().any(Section::is_tree)),
     parse: Parser::Printed(parse),
 };
-
-fn detect(report: &Pasted) -> bool {
-    sections(report.text()).iter().any(Section::is_tree)
-}
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let sections = sections(report.text());
     if !sections.iter().any(Section::is_tree) {
-        return Err(Error::new(
-            "expected a title such as `Functions Call Tree. Metric: ...`, and rows with `+-`",
-        ));
+        let message = "a title such as `Functions Call Tree. Metric: ...`, and rows with `+-`";
+        return Err(Error::new(ErrorKind::Expected(message.into())));
     }
     let mut seen = Vec::new();
     let limit = print_limit(report.text());
@@ -61,11 +57,12 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             builder.fact("Also holds", "a function list, which --format function-list opens");
         } else if section.is_tree() {
             match read_tree(section, limit, &mut seen, builder) {
-                Err(error) if !seen.is_empty() => builder.warn(error.line, error.message()),
+                Err(error) if !seen.is_empty() => builder.warn(error.line, Recovered(error)),
                 read => read?,
             }
         } else if section.title == Title::Other {
-            builder.warn(section.line, "skipped: a report that is neither a call tree nor a function list");
+            let message = "a report that is neither a call tree nor a function list";
+            builder.warn(section.line, Skipped(message.into()));
         }
     }
     Ok(())
@@ -79,8 +76,8 @@ fn print_limit(text: &str) -> Option<usize> {
 /// Reads the metrics of a tree that are not among those `seen` in an earlier one.
 fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: &mut Builder) -> Result<()> {
     let rows = Rows::read(section, builder)?;
-    let root =
-        rows.rows.first().ok_or_else(|| Error::at(section.line, "no row of the call tree is whole"))?;
+    let empty = || Error::at(section.line, ErrorKind::NoSamples("no row of the call tree is whole".into()));
+    let root = rows.rows.first().ok_or_else(empty)?;
     let first = usize::from(names::is_total(root.name));
     let (positions, metrics) = new_metrics(section, &rows, seen, builder)?;
     let nestings = nestings_by_column(&rows, first, builder).unwrap_or_else(|| {
@@ -92,10 +89,9 @@ fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: 
     warn_of_gaps(section, &nestings, builder);
     // The last row of a whole tree has no ancestor with a later sibling.
     if let Some(last) = rows.rows.last().filter(|last| last.guides > 0 || limit == Some(rows.rows.len())) {
-        builder.warn(
-            last.line,
-            "the call tree is cut off, so the cost of the missing rows counts as their callers' own",
-        );
+        let message =
+            "the call tree is cut off, so the cost of the missing rows counts as their callers' own";
+        builder.warn(last.line, CutOff(message.into()));
         builder.set_partial();
     }
 
@@ -128,8 +124,8 @@ fn new_metrics(
     let is_first = seen.is_empty();
     for (position, cell) in rows.header.kept().enumerate() {
         if cell.scale == Scale::Ratio {
-            builder
-                .warn(section.line, format!("skipped: `{}` is a ratio, which has no self cost", cell.name));
+            let message = format!("`{}` is a ratio, which has no self cost", cell.name);
+            builder.warn(section.line, Skipped(message.into()));
             continue;
         }
         let metric = cell.metric(builder);
@@ -141,13 +137,12 @@ fn new_metrics(
             metrics.push((position, metric));
         }
     }
-    match (metrics.is_empty(), is_first) {
-        (true, true) => {
-            Err(Error::at(section.line, "the call tree has no metric that adds up; print it with a time"))
-        }
-        (true, false) => Err(Error::at(section.line, "skipped: another call tree, with no new metric")),
-        (false, _) => Ok(metrics.into_iter().unzip()),
-    }
+    let message = match (metrics.is_empty(), is_first) {
+        (false, _) => return Ok(metrics.into_iter().unzip()),
+        (true, true) => "the call tree has no metric that adds up; print it with a time",
+        (true, false) => "skipped: another call tree, with no new metric",
+    };
+    Err(Error::at(section.line, ErrorKind::NoSamples(message.into())))
 }
 
 /// The nesting of each row from `first` on, or `None` if the indentation is lost. A child stands two or three columns to
@@ -169,17 +164,14 @@ fn nestings_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Optio
     let misfits = || body.iter().zip(&nestings).filter(|(_, nesting)| nesting.is_inferred);
     let is_flush = root.first().zip(body.first()).is_some_and(|(root, child)| child.column < root.column + 2);
     if is_flush || misfits().count() > 2 + body.len() / 10 {
-        builder.warn(
-            body.first()?.line,
-            "the call tree lost its indentation, so depths come from its bars and values",
-        );
+        let message = "the call tree lost its indentation, so depths come from its bars and values";
+        builder.warn(body.first()?.line, Inferred(message.into()));
         return None;
     }
     for (row, _) in misfits() {
-        builder.warn(
-            row.line,
-            "the row is not indented like a child or a sibling of one above; its caller is inferred",
-        );
+        let message =
+            "the row is not indented like a child or a sibling of one above; its caller is inferred";
+        builder.warn(row.line, Inferred(message.into()));
     }
     Some(nestings)
 }
@@ -189,19 +181,17 @@ fn warn_of_gaps(section: &Section, nestings: &[Nesting], builder: &mut Builder) 
     let inferred = nestings.iter().filter(|nesting| nesting.is_inferred).count();
     if inferred > 0 {
         let rows = counted(inferred, "row");
-        builder.warn(
-            None,
-            format!("{rows} of {} could have another caller, and so are marked inferred", nestings.len()),
-        );
+        let message =
+            format!("{rows} of {} could have another caller, and so are marked inferred", nestings.len());
+        builder.warn(None, Inferred(message.into()));
     }
     if section.title == Title::ExportedTree {
         builder.fact("View", section.heading.trim_end_matches("Metric:"));
         if !section.heading.contains("Threshold: 0%") {
             builder.set_partial();
         }
-        builder.warn(
-            None,
-            "an exported tree leaves out what was collapsed, so a leaf's self cost can include callees",
-        );
+        let message =
+            "an exported tree leaves out what was collapsed, so a leaf's self cost can include callees";
+        builder.warn(None, Incomplete(message.into()));
     }
 }

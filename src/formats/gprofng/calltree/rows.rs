@@ -3,7 +3,7 @@
 use crate::formats::gprofng::header::{Cell, Header, Scope, without_scope};
 use crate::formats::gprofng::sections::{Section, Title};
 use crate::formats::shared::printed::{each_row, is_number, warn_of_one_line, words};
-use crate::model::{Builder, Error, Result};
+use crate::model::{Builder, Error, ErrorKind, Result, offset_in};
 
 const MARKER: &str = "+-";
 /// A report that lost its line breaks may have been wrapped again. Two markers then share one of this many lines.
@@ -53,7 +53,7 @@ impl<'a> Rows<'a> {
             if is_exported {
                 name = split_exported(header.kept().next()?, name, &mut values)?;
             }
-            let column = label.as_ptr().addr() - text.as_ptr().addr() + prefix.len();
+            let column = offset_in(text.as_bytes(), label.as_bytes()) + prefix.len();
             rows.push(Row { line, column, guides: prefix.matches('|').count(), name });
             Some(())
         });
@@ -69,7 +69,8 @@ impl<'a> Rows<'a> {
 
 /// An exported tree has no header: its one metric is in the title.
 fn exported_header(section: &Section) -> Result<(Header, usize)> {
-    let missing = || Error::at(section.line, "expected rows that start with `+-` below the title");
+    let missing =
+        || Error::at(section.line, ErrorKind::Expected("rows that start with `+-` below the title".into()));
     let marker = markers(section.body).next().ok_or_else(missing)?;
     let (title, rows) = section.body.split_at_checked(marker).ok_or_else(missing)?;
     let title = title.trim_end_matches([' ', '|']);

@@ -10,7 +10,7 @@ use super::List;
 use crate::formats::gprofng::header::{Cell, Header, MAX_WORDS, Scope};
 use crate::formats::shared::printed::{Scale, each_row};
 use crate::input::Pasted;
-use crate::model::{Builder, Error, Result};
+use crate::model::{Builder, Error, ErrorKind, Result};
 
 /// What stands between two cells, if `line` is the header row that gives their scopes.
 pub fn separator(line: &str) -> Option<&str> {
@@ -40,7 +40,8 @@ pub fn tables(report: &Pasted) -> Vec<Vec<(u64, &str)>> {
 /// Reads one of the [`tables`].
 pub fn read<'a>(table: &[(u64, &'a str)], builder: &mut Builder) -> Result<List<'a>> {
     let at = table.first().map_or(1, |&(number, _)| number);
-    let cut = || Error::at(at, "expected rows of metrics and of units, and then `<Total>`");
+    let cut =
+        || Error::at(at, ErrorKind::Expected("rows of metrics and of units, and then `<Total>`".into()));
     let rows = table.first_chunk::<5>().ok_or_else(cut)?.map(|(_, line)| line);
     let separator = separator(rows[1]).ok_or_else(cut)?;
     let header = header(rows.map(|row| unquoted(row).unwrap_or_default().split(separator).collect()));

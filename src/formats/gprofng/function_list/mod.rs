@@ -19,7 +19,8 @@ use crate::formats::gprofng::sections::{Section, Title, sections};
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
-use crate::model::{Builder, Error, FrameId, MetricId, Result, Shape, StackId};
+use crate::model::WarningKind::{CutOff, Damaged, Incomplete, Inconsistent, Recovered, Skipped};
+use crate::model::{Builder, Error, ErrorKind, FrameId, MetricId, Result, Shape, StackId};
 
 pub const FORMAT: Format = Format {
     name: "function-list",
@@ -44,28 +45,28 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         if section.is_function_list() {
             lists.push(read_text(&section, builder));
         } else if section.is_tree() {
-            builder.warn(section.line, "skipped: a call tree, which --format calltree opens");
+            builder.warn(section.line, Skipped("a call tree, which --format calltree opens".into()));
         } else if section.title == Title::Other {
-            builder.warn(section.line, "skipped: a report that is neither a call tree nor a function list");
+            let message = "a report that is neither a call tree nor a function list";
+            builder.warn(section.line, Skipped(message.into()));
         }
     }
     lists.extend(delimited::tables(report).iter().map(|table| delimited::read(table, builder)));
     if lists.is_empty() {
-        return Err(Error::new(
-            "expected a function list; of gprofng's reports, those of -functions and -calltree are read, \
-             and not callers and callees, lines, or threads",
-        ));
+        let message = "a function list; of gprofng's reports, those of -functions and -calltree are read, \
+             and not callers and callees, lines, or threads";
+        return Err(Error::new(ErrorKind::Expected(message.into())));
     }
     let mut seen = Vec::new();
     for list in lists {
         match list.and_then(|list| list.add_to(builder, &mut seen)) {
-            Err(error) if !seen.is_empty() => builder.warn(error.line, error.message()),
+            Err(error) if !seen.is_empty() => builder.warn(error.line, Recovered(error)),
             added => added?,
         }
     }
     if builder.symbols().functions().any(|function| builder.symbols().name(function) == NAME_LOST) {
-        builder
-            .warn(None, "a row has no name: the file is cut off there, or the name looked like an HTML tag");
+        let message = "a row has no name: the file is cut off there, or the name looked like an HTML tag";
+        builder.warn(None, Damaged(message.into()));
     }
     Ok(())
 }
@@ -129,8 +130,8 @@ impl<'a> List<'a> {
 
     /// Adds the metrics that are not among those `seen` in an earlier list.
     fn add_to(&self, builder: &mut Builder, seen: &mut Vec<MetricId>) -> Result<()> {
-        let first =
-            self.names.first().ok_or_else(|| Error::at(self.line, "no row of the function list is whole"))?;
+        let error = |message: &'static str| Error::at(self.line, ErrorKind::NoSamples(message.into()));
+        let first = self.names.first().ok_or_else(|| error("no row of the function list is whole"))?;
         let first = usize::from(names::is_total(first));
         let known = seen.len();
         let frames: Vec<FrameId> =
@@ -161,10 +162,9 @@ impl<'a> List<'a> {
                 }
             }
         }
-        match seen.len() > known {
-            true => Ok(()),
-            false => Err(Error::at(self.line, "skipped: a function list with no new metric that adds up")),
-        }
+        (seen.len() > known)
+            .then_some(())
+            .ok_or_else(|| error("skipped: a function list with no new metric that adds up"))
     }
 }
 
@@ -186,17 +186,18 @@ fn add_self_costs(
     }
     builder.metric_mut(metric).has_self = has_self;
     let Some(whole) = whole else {
-        builder.warn(line, "the list has no `<Total>` row, so the total is that of its rows");
+        let message = "the list has no `<Total>` row, so the total is that of its rows";
+        builder.warn(line, Incomplete(message.into()));
         return builder.set_partial();
     };
     let rest = whole.saturating_sub(listed);
     let rounding = builder.metric_mut(metric).resolution * (rows + 1) / 2;
     builder.cost(StackId::ROOT, metric, rest);
     if rest < -rounding {
-        builder.warn(line, "the functions add up to more than `<Total>`");
+        builder.warn(line, Inconsistent("the functions add up to more than `<Total>`".into()));
     } else if has_self && rest > rounding {
-        builder
-            .warn(line, "the list is cut short: what its rows leave of `<Total>` counts in the total only");
+        let message = "the list is cut short: what its rows leave of `<Total>` counts in the total only";
+        builder.warn(line, CutOff(message.into()));
         builder.set_partial();
     }
 }

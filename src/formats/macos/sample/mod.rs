@@ -12,7 +12,8 @@ mod row;
 use self::row::Row;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
-use crate::model::{Builder, Error, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::WarningKind::{CutOff, Damaged, Expected, Incomplete, Skipped};
+use crate::model::{Builder, Error, ErrorKind, MetricId, Result, StackId, ThreadId, Unit};
 
 const TITLE: &str = "Analysis of sampling ";
 /// The headings of the tables that follow the call graph, whose lines look like its rows.
@@ -37,17 +38,20 @@ fn detect(report: &Pasted) -> bool {
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let Some((first, margin)) = first_row(report) else {
-        return Err(Error::new(if is_one_line(report) {
-            "this macOS sample has lost its line breaks, and with them the depth of its rows; open the file that \
-             `sample` wrote"
-        } else {
-            "expected rows such as `825 Thread_1` below `Call graph:`; this macOS sample is cut off or has no samples"
+        let joined = "this macOS sample has lost its line breaks, and with them the depth of its rows; open the \
+                      file that `sample` wrote";
+        let rows =
+            "rows such as `825 Thread_1` below `Call graph:`; this macOS sample is cut off or has no samples";
+        return Err(Error::new(match is_one_line(report) {
+            true => ErrorKind::LostLineBreaks(joined.into()),
+            false => ErrorKind::Expected(rows.into()),
         }));
     };
     let header = || report.lines().take_while(|&(number, _)| number < first).map(|(_, line)| line);
     add_facts(header(), builder);
     if !header().any(|line| line.contains("Call graph:")) {
-        builder.warn(first, "`Call graph:` does not stand above this row, so earlier threads may be missing");
+        let message = "`Call graph:` does not stand above this row, so earlier threads may be missing";
+        builder.warn(first, Incomplete(message.into()));
     }
     let metric = builder.metric("samples", Unit::Count);
     let mut tree = Tree { builder, metric, thread: ThreadId::NONE, open: Vec::new() };
@@ -68,17 +72,15 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     tree.close_from(0);
     // What follows the last row is the text around the report.
     for number in strays.into_iter().filter(|&number| number < last_row) {
-        builder.warn(number, "skipped: expected a row of the call graph, `COUNT symbol  (in module)`");
+        builder.warn(number, Expected("a row of the call graph, `COUNT symbol  (in module)`".into()));
     }
     if !is_whole {
-        builder.warn(
-            last_row,
-            "the call graph may be cut off here, since `Total number in stack` does not follow; the samples of \
-             missing rows would count as their callers' own",
-        );
+        let message = "the call graph may be cut off here, since `Total number in stack` does not follow; the samples of \
+             missing rows would count as their callers' own";
+        builder.warn(last_row, CutOff(message.into()));
     }
     if let Some((number, _)) = lines.find(|(_, line)| Row::parse(line).is_some_and(|row| row.is_thread())) {
-        builder.warn(number, "skipped: another call graph starts here; save it to a file of its own");
+        builder.warn(number, Skipped("another call graph starts here; save it to a file of its own".into()));
     }
     Ok(())
 }
@@ -147,16 +149,14 @@ impl Tree<'_> {
             self.close_from(row.indent);
             // Counts are exact, so one that does not fit shows that the depths cannot be trusted.
             let caller = self.open.last_mut().filter(|caller| caller.rest >= count).ok_or_else(|| {
-                Error::at(
-                    line,
-                    "this row has more samples than the row above its level has left, so the report has lost its \
-                     indentation or some lines; open the file that `sample` wrote",
-                )
+let message = "this row has more samples than the row above its level has left, so the report has lost its \
+                     indentation or some lines; open the file that `sample` wrote";
+                Error::at(line, ErrorKind::Damaged(message.into()))
             })?;
             caller.rest -= count;
             if row.indent != caller.indent + STEP {
-                self.builder
-                    .warn(line, "the row is not one level below its caller, so frames may be missing");
+                let message = "the row is not one level below its caller, so frames may be missing";
+                self.builder.warn(line, Damaged(message.into()));
             }
             let frame = row.frame(self.builder);
             self.builder.push(caller.stack, frame)

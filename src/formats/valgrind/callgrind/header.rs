@@ -2,10 +2,11 @@
 
 use super::cost_line::costs;
 use crate::formats::shared::units;
-use crate::model::{Builder, Error, MetricId, Result, Unit};
+use crate::model::WarningKind::{CutOff, Expected, Inconsistent};
+use crate::model::{Builder, Error, ErrorKind, Limit, MetricId, Result, Unit};
 
 /// Valgrind has about twenty. Every source line costs memory for each.
-const MAX_EVENTS: usize = 64;
+const EVENTS: &Limit = &Limit::count("it has more than", 64, "events");
 
 /// A column of costs.
 #[derive(Clone, Copy, Debug)]
@@ -36,9 +37,8 @@ impl Header {
         match key {
             "events" => return self.read_events(line, value, builder),
             "version" if value.split('.').next().and_then(|major| major.parse::<u32>().ok()) > Some(1) => {
-                let message =
-                    format!("it has version {value} of the callgrind format; proftui reads version 1");
-                return Err(Error::at(line, message));
+                let what = format!("version {value} of the callgrind format").into();
+                return Err(Error::at(line, ErrorKind::Unsupported(what, "proftui reads version 1".into())));
             }
             "version" => self.has_version = true,
             "summary" | "totals" => self.read_sums(line, key, value, builder),
@@ -64,13 +64,10 @@ impl Header {
             let metric = builder.metric(name, unit);
             self.metrics = self.metrics.max(metric.index() + 1);
             if self.events.iter().any(|event| event.metric == metric) {
-                return Err(Error::at(line, format!("the event `{name}` is named twice")));
-            } else if self.metrics > MAX_EVENTS {
-                return Err(Error::at(
-                    line,
-                    format!("it has more than {MAX_EVENTS} events, which is the limit"),
-                ));
+                let message = format!("the event `{name}` is named twice");
+                return Err(Error::at(line, ErrorKind::Damaged(message.into())));
             }
+            EVENTS.check(self.metrics).map_err(|error| error.on_line(line))?;
             self.events.push(Event { metric, factor });
         }
         Ok(())
@@ -78,10 +75,10 @@ impl Header {
 
     fn read_sums(&mut self, line: u64, key: &str, value: &str, builder: &mut Builder) {
         let Some(costs) = costs(value.as_bytes()) else {
-            return builder.warn(line, "skipped: expected a whole number for each event");
+            return builder.warn(line, Expected("a whole number for each event".into()));
         };
         let sums = if key == "totals" { &mut self.totals } else { &mut self.summary };
-        let sums = sums.get_or_insert_with(|| vec![0; MAX_EVENTS]);
+        let sums = sums.get_or_insert_with(|| vec![0; EVENTS.max]);
         for (event, cost) in self.events.iter().zip(costs) {
             sums[event.metric.index()] += i128::from(cost) * i128::from(event.factor);
         }
@@ -93,17 +90,18 @@ impl Header {
     pub fn check(&self, sums: &[i128], builder: &mut Builder) {
         let is_cachegrind = self.has_command && !self.has_version && self.creator.is_empty();
         let (key, stated) = if is_cachegrind { ("summary", &self.summary) } else { ("totals", &self.totals) };
-        let mut warn_missing = |key: &str| {
-            builder.warn(None, format!("the file is cut off, so costs are missing: it has no `{key}:` line"));
+        let missing = match stated {
+            Some(stated) if !stated.starts_with(sums) => {
+                let message = format!(
+                    "the costs do not add up to its `{key}:` line, so the file is damaged or was edited"
+                );
+                return builder.warn(None, Inconsistent(message.into()));
+            }
+            None if is_cachegrind || self.creator.starts_with("callgrind") => key,
+            None if self.creator.starts_with("xdebug") && self.summary.is_none() => "summary",
+            _ => return,
         };
-        match stated {
-            Some(stated) if !stated.starts_with(sums) => builder.warn(
-                None,
-                format!("the costs do not add up to its `{key}:` line, so the file is damaged or was edited"),
-            ),
-            None if is_cachegrind || self.creator.starts_with("callgrind") => warn_missing(key),
-            None if self.creator.starts_with("xdebug") && self.summary.is_none() => warn_missing("summary"),
-            _ => {}
-        }
+        let message = format!("the file is cut off, so costs are missing: it has no `{missing}:` line");
+        builder.warn(None, CutOff(message.into()));
     }
 }

@@ -4,7 +4,8 @@
 //! and callgrind marks every nested call, direct or not, by naming the callee `name'2`. Leaving those out is exact.
 //! On a cycle without such marks the figure is only known to be at most the cost of the whole cycle.
 
-use crate::model::{Builder, CallGraph, FunctionId, MetricId};
+use crate::model::WarningKind::Incomplete;
+use crate::model::{Builder, CallGraph, FunctionId, MetricId, slot_at};
 
 /// How many functions a warning names.
 const EXAMPLES: usize = 3;
@@ -15,10 +16,7 @@ pub struct Sums(Vec<Vec<i128>>);
 
 impl Sums {
     pub fn add(&mut self, metric: MetricId, function: FunctionId, cost: i64) {
-        self.0.resize_with(self.0.len().max(metric.index() + 1), Vec::new);
-        let column = &mut self.0[metric.index()];
-        column.resize(column.len().max(function.index() + 1), 0);
-        column[function.index()] += i128::from(cost);
+        *slot_at(slot_at(&mut self.0, metric.index()), function.index()) += i128::from(cost);
     }
 
     /// One sum for each of the first `functions` functions.
@@ -81,7 +79,7 @@ impl Costs {
                  run inside each other. Self costs are exact",
                 names.join(", ")
             );
-            builder.warn(None, message);
+            builder.warn(None, Incomplete(message.into()));
         }
     }
 

@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::names::{Name, Names};
-use crate::formats::shared::name_budget::NameBudget;
-use crate::model::{Builder, FrameId, FrameInfo, FunctionId, Kind, Result, SampleId, StackId, ThreadId};
+use crate::model::{
+    Budget, Builder, FrameId, FrameInfo, FunctionId, Kind, Result, SampleId, StackId, ThreadId, slot_at,
+};
 use crate::text::decimal;
 
 /// A function, an object and a source file, as the `fn=`, `ob=` and `fl=` lines name them.
@@ -31,19 +32,17 @@ pub struct Locations {
     pub functions: Names,
     pub objects: Names,
     pub files: Names,
-    /// How much of the file has been read.
-    pub input_bytes: usize,
+    /// For [`Limit::NAME_USES`](crate::model::Limit::NAME_USES).
+    pub budget: Budget,
     /// For each function name, the first location that had it. Most names have only one, which saves a hash lookup.
     first: Vec<Option<(Location, Function)>>,
     resolved: HashMap<Location, Function>,
     rows: HashMap<(Location, u32), SampleId>,
-    budget: NameBudget,
 }
 
 impl Locations {
     pub fn function(&mut self, location: Location, builder: &mut Builder) -> Result<Function> {
-        self.first.resize(self.first.len().max(location.function.index() + 1), None);
-        let first = self.first[location.function.index()];
+        let first = *slot_at(&mut self.first, location.function.index());
         let known = first.filter(|(first, _)| *first == location).map(|(_, function)| function);
         if let Some(function) = known.or_else(|| first.and_then(|_| self.resolved.get(&location).copied())) {
             return Ok(function);
@@ -75,11 +74,10 @@ impl Locations {
 
     fn frame(&mut self, location: Location, builder: &mut Builder) -> Result<FrameId> {
         let name = without_depth(self.functions.get(location.function));
-        let is_address = decimal::address(name).is_some();
-        let kind = if is_address || name == "???" { Kind::Unknown } else { Kind::Real };
+        let kind = if name == "???" || decimal::address(name).is_some() { Kind::Unknown } else { Kind::Real };
         let (module, file) = (self.objects.known(location.object), self.files.known(location.file));
         let info = FrameInfo { module, file, ..FrameInfo::of_kind(name, kind) };
-        self.budget.spend(&info, self.input_bytes)?;
+        self.budget.spend(info.text_bytes())?;
         Ok(builder.frame(info))
     }
 }

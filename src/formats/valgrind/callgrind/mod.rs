@@ -28,7 +28,7 @@ use self::reader::Reader;
 use self::scanner::Lines;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Input, lines};
-use crate::model::{Builder, Result};
+use crate::model::{Budget, Builder, Limit, Result};
 
 const SIGNATURE: &[u8] = b"# callgrind format";
 /// The keys of the specification.
@@ -53,6 +53,7 @@ fn detect(head: &[u8]) -> bool {
 
 fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     let mut target = (Reader::default(), Positions::default(), builder);
+    target.0.locations.budget = Budget::new(Limit::NAME_USES, 0);
     input.scan::<Lines>(&mut target)?;
     let (reader, _, builder) = target;
     reader.finish(builder)

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{Budget, Strings};
+use crate::model::{Budget, Strings, slot_at};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -40,8 +40,7 @@ impl Names {
             Some((id, definition)) => {
                 let name = self.intern(definition.trim_ascii_start());
                 if id < MAX_LOW_ID {
-                    self.low_ids.resize(self.low_ids.len().max(id as usize + 1), None);
-                    self.low_ids[id as usize] = Some(name);
+                    *slot_at(&mut self.low_ids, id as usize) = Some(name);
                 } else {
                     self.ids.insert(id, name);
                 }

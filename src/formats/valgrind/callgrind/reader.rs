@@ -5,10 +5,11 @@ use super::header::{Event, Header};
 use super::inclusive::Costs;
 use super::locations::{Function, Location, Locations};
 use super::names::Name;
-use crate::model::{Builder, Error, MetricId, Result, Shape};
+use crate::model::WarningKind::{CutOff, Damaged, Expected, LeftOut, NoSamples};
+use crate::model::{Builder, Error, ErrorKind, MetricId, Result, Shape, slot_at};
 use crate::text::escape::decode;
 
-const UNREADABLE: &str = "skipped: expected costs, `KEY: VALUE`, or a name such as `fn=NAME`";
+const UNREADABLE: &str = "costs, `KEY: VALUE`, or a name such as `fn=NAME`";
 
 /// A cost line's source line, and its cost for each event.
 type CostLine<'a> = (Position, &'a [i64]);
@@ -36,7 +37,7 @@ pub struct Reader {
     header: Header,
     /// The source line of the last cost line.
     line: i64,
-    locations: Locations,
+    pub locations: Locations,
     /// The current location. Its file changes inside a function where code is inlined.
     location: Location,
     current: Option<Function>,
@@ -54,7 +55,7 @@ pub struct Reader {
 impl Reader {
     /// Notes that more of the file has been read. Fails if what came before it broke a limit.
     pub fn advance(&mut self, bytes: usize, builder: &mut Builder) -> Result<()> {
-        self.locations.input_bytes += bytes;
+        self.locations.budget.earn(bytes);
         let Locations { functions, objects, files, .. } = &self.locations;
         let calls = self.costs.graph.calls().len() * (1 + self.header.metrics);
         builder.check_beside(functions.entries() + objects.entries() + files.entries() + calls)
@@ -65,18 +66,17 @@ impl Reader {
         let metrics = self.header.metrics;
         let functions = builder.symbols().function_count();
         if metrics == 0 {
-            return Err(Error::new(
-                "it has no `events:` line, which a callgrind file needs before its costs",
-            ));
+            let message = "it has no `events:` line, which a callgrind file needs before its costs";
+            return Err(Error::new(ErrorKind::Damaged(message.into())));
         } else if functions == 0 {
-            builder.warn(None, "it holds no costs: collection was off, or the program did not finish");
+            let message = "it holds no costs: collection was off, or the program did not finish";
+            builder.warn(None, NoSamples(message.into()));
         } else if self.next != Next::SelfCost {
-            builder.warn(None, "the file is cut off: it ends before the cost of its last call");
+            let message = "the file is cut off: it ends before the cost of its last call";
+            builder.warn(None, CutOff(message.into()));
         }
-        let ids = || (0..metrics).map(MetricId::at);
-        let sums: Vec<i128> =
-            ids().map(|metric| self.costs.self_costs.column(metric, functions).iter().sum()).collect();
-        self.header.check(&sums, builder);
+        let sum = |at| self.costs.self_costs.column(MetricId::at(at), functions).iter().sum();
+        self.header.check(&(0..metrics).map(sum).collect::<Vec<_>>(), builder);
         let calls = self.costs.graph.calls();
         builder.set_shape(if calls.is_empty() { Shape::Flat } else { Shape::Estimated });
         if !calls.is_empty() {
@@ -91,18 +91,17 @@ impl Reader {
         let next = std::mem::take(&mut self.next);
         let located = read.and_then(|(position, costs)| Some((position.after(self.line)?, costs)));
         let Some((line, costs)) = located.filter(|(_, costs)| costs.len() <= self.pending.len()) else {
-            builder
-                .warn(number, "skipped: expected a position, then at most one whole number for each event");
+            builder.warn(number, Expected("a position, then at most one whole number for each event".into()));
             return Ok(());
         };
         self.line = line;
         let Some(function) = self.current else {
-            builder.warn(number, "skipped costs that have no `fn=` line above them");
+            builder.warn(number, LeftOut("skipped costs that have no `fn=` line above them".into()));
             return Ok(());
         };
         if let Next::Calls(count) = next {
             let Some(callee) = self.target.function else {
-                builder.warn(number, "skipped a call that has no `cfn=` line above it");
+                builder.warn(number, LeftOut("skipped a call that has no `cfn=` line above it".into()));
                 return Ok(());
             };
             let object = self.target.object.take().unwrap_or(self.location.object);
@@ -125,19 +124,16 @@ impl Reader {
         let (key, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
         match rest {
             // Xdebug puts a line of `=` between runs.
-            [] | [b'#' | b'=', ..] if key.is_empty() => Ok(()),
-            [b'=', value @ ..] => self.specification(number, key, value, builder),
+            [] | [b'#' | b'=', ..] if key.is_empty() => {}
+            [b'=', value @ ..] => self.specification(number, key, value, builder)?,
             [b':', value @ ..] if !key.is_empty() && self.is_header_key(key) => {
                 self.flush(builder)?;
                 self.header.read(number, &decode(key), decode(value).trim(), builder)?;
                 self.pending.resize(self.header.events.len(), 0);
-                Ok(())
             }
-            _ => {
-                builder.warn(number, UNREADABLE);
-                Ok(())
-            }
+            _ => builder.warn(number, Expected(UNREADABLE.into())),
         }
+        Ok(())
     }
 
     /// Producers add keys of their own above the costs. Among the costs such a line is damage.
@@ -147,7 +143,7 @@ impl Reader {
 
     fn specification(&mut self, line: u64, key: &[u8], value: &[u8], builder: &mut Builder) -> Result<()> {
         if std::mem::take(&mut self.next) != Next::SelfCost {
-            builder.warn(line, "skipped the call above: expected its cost on this line");
+            builder.warn(line, LeftOut("skipped the call above: expected its cost on this line".into()));
         }
         let names = match key {
             b"fn" | b"cfn" | b"jfn" => &mut self.locations.functions,
@@ -161,12 +157,13 @@ impl Reader {
             // Jumps have no costs, and neither has the line with their position.
             b"jump" | b"jcnd" => return Ok(()),
             _ => {
-                builder.warn(line, UNREADABLE);
+                builder.warn(line, Expected(UNREADABLE.into()));
                 return Ok(());
             }
         };
         let name = names.read(value).unwrap_or_else(|id| {
-            builder.warn(line, "a name is shown as its number, `(N)`, because no line above defines it");
+            let message = "a name is shown as its number, `(N)`, because no line above defines it";
+            builder.warn(line, Damaged(message.into()));
             id
         });
         match key {
@@ -190,8 +187,7 @@ impl Reader {
         self.location.function = name;
         let function = self.locations.function(self.location, builder)?;
         let home = (self.location.object, self.location.file);
-        self.homes.resize(self.homes.len().max(function.id.index() + 1), None);
-        if self.homes[function.id.index()].replace(home).is_some_and(|known| known != home) {
+        if slot_at(&mut self.homes, function.id.index()).replace(home).is_some_and(|known| known != home) {
             self.costs.merged.push(function.id);
         }
         self.current = Some(function);

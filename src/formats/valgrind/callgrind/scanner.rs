@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::cost_line::{Position, Positions, starts_position};
 use super::reader::Reader;
 use crate::input::{Chunk, Scanner};
-use crate::model::{Builder, Result};
+use crate::model::{Builder, Result, offset_in};
 
 #[derive(Debug)]
 enum Item {
@@ -73,7 +73,7 @@ impl Scanner for Lines {
             let start = self.costs.len();
             if !text.first().copied().is_some_and(starts_position) {
                 self.last = Positions::declared(text).unwrap_or(self.last);
-                let offset = line.as_ptr().addr() - chunk.bytes().as_ptr().addr();
+                let offset = offset_in(chunk.bytes(), line);
                 self.items.push((number, Item::Text(offset..offset + line.len())));
             } else if let Some(position) = self.last.read(text, &mut self.costs) {
                 if !self.fold(position, start) {

@@ -23,6 +23,7 @@ use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::{self, Label};
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, lines};
+use crate::model::WarningKind::CutOff;
 use crate::model::{Builder, Result};
 use crate::text::decimal;
 use crate::text::escape::decode;
@@ -127,7 +128,8 @@ impl Scanner for Lines {
                     let parse = |text: &[u8]| Label::parse(reader.builder(), &decode(text));
                     let label = cache.resolve(chunk.bytes(), found, parse);
                     if after.is_empty() && is_cut(line) {
-                        reader.builder().warn(number, "the file is cut off in the middle of a name");
+                        let message = "the file is cut off in the middle of a name";
+                        reader.builder().warn(number, CutOff(message.into()));
                     }
                     reader.row(number, node, label);
                 }

@@ -4,7 +4,8 @@ use super::{Node, indentation, node};
 use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::Label;
 use crate::formats::valgrind::recorder::{Recorder, Row, time_unit};
-use crate::model::{Builder, Error, Result, Snapshot};
+use crate::model::WarningKind::{CutOff, Damaged, Expected, LeftOut, Skipped};
+use crate::model::{Builder, Error, ErrorKind, Result, Snapshot};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
@@ -88,9 +89,8 @@ impl<'a> Reader<'a> {
     pub fn finish(mut self) -> Result<()> {
         self.end_snapshot();
         if !self.has_snapshot {
-            return Err(Error::new(
-                "it holds no whole snapshot; massif writes them when the program ends, so let it end or interrupt it",
-            ));
+            let message = "it holds no whole snapshot; massif writes them when the program ends, so let it end or interrupt it";
+            return Err(Error::new(ErrorKind::NoSamples(message.into())));
         }
         self.recorder.builder.fact("Command", &self.command.unwrap_or_default());
         self.recorder.builder.fact("Massif arguments", &self.options);
@@ -106,8 +106,9 @@ impl<'a> Reader<'a> {
         };
         let text = decode(line);
         if let Some(unit) = text.strip_prefix("time_unit:").map(str::trim) {
-            let message = || format!("the time unit is `{unit}`; expected `i`, `ms` or `B`");
-            self.recorder.unit = time_unit(unit).ok_or_else(|| Error::at(number, message()))?;
+            let unknown =
+                || ErrorKind::Damaged(format!("the time unit is `{unit}`; expected `i`, `ms` or `B`").into());
+            self.recorder.unit = time_unit(unit).ok_or_else(|| Error::at(number, unknown()))?;
             self.part = Part::Snapshots;
         } else if let Some(command) = &mut self.command {
             append(command, &text);
@@ -116,7 +117,7 @@ impl<'a> Reader<'a> {
         } else if let Some(options) = text.strip_prefix("desc:") {
             append(&mut self.options, options);
         } else if !is_comment(line) {
-            self.builder().warn(number, "skipped: expected `desc:`, `cmd:` or `time_unit:`");
+            self.builder().warn(number, Expected("`desc:`, `cmd:` or `time_unit:`".into()));
         }
         Ok(())
     }
@@ -136,8 +137,8 @@ impl<'a> Reader<'a> {
         } else if key == "heap_tree" && matches!(value, "empty" | "detailed" | "peak") {
             self.snapshot(number, value);
         } else if text.starts_with("desc:") || text.starts_with("cmd:") {
-            self.builder()
-                .warn(number, "another profile starts here; it was skipped, so save it as its own file");
+            let message = "another profile starts here; it was skipped, so save it as its own file";
+            self.builder().warn(number, LeftOut(message.into()));
             self.part = Part::AnotherProfile;
         } else {
             self.skip(number, indentation(line));
@@ -172,18 +173,16 @@ impl<'a> Reader<'a> {
 
     fn skip(&mut self, line: u64, depth: usize) {
         self.recorder.lose_row(depth);
-        self.builder()
-            .warn(line, "skipped: expected `KEY=NUMBER`, or a row such as `n1: 512 0x4005E3: NAME`");
+        self.builder().warn(line, Expected("`KEY=NUMBER`, or a row such as `n1: 512 0x4005E3: NAME`".into()));
     }
 
     fn close_to(&mut self, depth: usize) {
         for (line, missing) in self.open.drain(depth.min(self.open.len())..) {
             if missing > 0 {
-                self.recorder
-                    .builder
-                    .warn(line, "the tree is cut off: some children of this row are missing");
+                let message = "the tree is cut off: some children of this row are missing";
+                self.recorder.builder.warn(line, CutOff(message.into()));
             } else if missing < 0 {
-                self.recorder.builder.warn(line, "the row has more children than it says");
+                self.recorder.builder.warn(line, Damaged("the row has more children than it says".into()));
             }
         }
     }
@@ -192,10 +191,10 @@ impl<'a> Reader<'a> {
         self.close_to(0);
         self.recorder.end_snapshot();
         if let Some(line) = self.promised_tree.take() {
-            self.builder().warn(line, "the snapshot is marked as detailed, but has no tree");
+            self.builder().warn(line, Damaged("the snapshot is marked as detailed, but has no tree".into()));
         }
         if let Some((line, _)) = self.fields.take() {
-            self.builder().warn(line, "skipped: the snapshot is cut off or damaged");
+            self.builder().warn(line, Skipped("the snapshot is cut off or damaged".into()));
         }
     }
 }

@@ -24,10 +24,13 @@ use crate::formats::valgrind::label::{self, Label};
 use crate::formats::valgrind::recorder::{Recorder, Row};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
-use crate::model::{Builder, Error, MAX_DEPTH, Result, TimeUnit};
+use crate::model::WarningKind::{CutOff, Expected, Incomplete, Inferred, LeftOut, LostLineBreaks, Skipped};
+use crate::model::{Budget, Builder, Error, ErrorKind, Limit, Result, TimeUnit};
 
-const STRAY: &str =
-    "skipped: expected a snapshot's six numbers, or a row such as `->12.34% (512B) 0x4005E3: NAME`";
+/// A report with no indentation can stand for a number of frames that is quadratic in its size.
+const FRAMES: &Limit =
+    &Limit::count("its trees expand to more than", 2 * Limit::DEPTH.max, "frames").per_byte(4);
+const STRAY: &str = "a snapshot's six numbers, or a row such as `->12.34% (512B) 0x4005E3: NAME`";
 
 pub const FORMAT: Format = Format {
     name: "ms_print",
@@ -48,24 +51,21 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let (mut found, is_flat) = entries::find(second.unwrap_or(body), header.last_line());
     trim_prose(&mut found);
     if found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_) | Entry::Root(_))) {
-        return Err(Error::new(
-            "this part of an ms_print report holds no snapshot; include the table below the graph, or open the \
-             massif.out file",
-        ));
+        let message = "this part of an ms_print report holds no snapshot; include the table below the graph, or open the \
+             massif.out file";
+        return Err(Error::new(ErrorKind::NoSamples(message.into())));
     }
     header.add_facts(builder);
     if is_flat {
-        builder.warn(
-            None,
-            "the report has lost its line breaks; its trees were rebuilt from their guides and byte counts, and \
-             names may have lost their `<...>` parts",
-        );
+        let message = "the report has lost its line breaks; its trees were rebuilt from their guides and byte counts, and \
+             names may have lost their `<...>` parts";
+        builder.warn(None, LostLineBreaks(message.into()));
     }
     let mut reader = Reader {
         recorder: Recorder::new(builder),
         labels: FrameCache::default(),
         wants_lone_tree: found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_))),
-        frames_left: report.text().len().saturating_mul(4).saturating_add(2 * MAX_DEPTH),
+        budget: Budget::new(FRAMES, report.text().len()),
         trees: 0,
         lost_trees: 0,
     };
@@ -77,7 +77,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     }
     if let Some(first) = second {
         let line = header.last_line() + first.matches('\n').count() as u64;
-        builder.warn(line, "another report starts here; it was skipped, so save it as its own file");
+        let message = "another report starts here; it was skipped, so save it as its own file";
+        builder.warn(line, LeftOut(message.into()));
     }
     Ok(())
 }
@@ -97,15 +98,23 @@ fn warn_of_excerpt(header: &Header, unit: Option<TimeUnit>, builder: &mut Builde
     let peak = absent_peak.map(|peak| format!(", and not the peak (snapshot {peak})")).unwrap_or_default();
     match header.snapshots {
         Some(_) if missing == 0 => {}
-        Some(all) => builder
-            .warn(None, format!("it is an excerpt: it holds {held} of the run's {all} snapshots{peak}")),
+        Some(all) => builder.warn(
+            None,
+            Incomplete(
+                format!("it is an excerpt: it holds {held} of the run's {all} snapshots{peak}").into(),
+            ),
+        ),
         None => builder.warn(
             None,
-            "it is an excerpt without the list of snapshots, so some may be missing, even the peak",
+            Incomplete(
+                "it is an excerpt without the list of snapshots, so some may be missing, even the peak"
+                    .into(),
+            ),
         ),
     }
     if unit.is_none() {
-        builder.warn(None, "the table has no heading, so its times were taken to be instructions");
+        let message = "the table has no heading, so its times were taken to be instructions";
+        builder.warn(None, Inferred(message.into()));
     }
 }
 
@@ -114,9 +123,7 @@ struct Reader<'a> {
     labels: FrameCache<Option<Label>>,
     /// The excerpt has no table, and its first tree has not come yet.
     wants_lone_tree: bool,
-    /// A report with no indentation can stand for a number of frames that is quadratic in its size, so they are
-    /// limited.
-    frames_left: usize,
+    budget: Budget,
     trees: usize,
     lost_trees: usize,
 }
@@ -136,9 +143,10 @@ impl Reader<'_> {
             for (line, entry) in group {
                 match entry {
                     Entry::Row(_) => {
-                        self.recorder.builder.warn(*line, "skipped: the root of this row's tree is missing")
+                        let message = "the root of this row's tree is missing";
+                        self.recorder.builder.warn(*line, Skipped(message.into()))
                     }
-                    Entry::Stray => self.recorder.builder.warn(*line, STRAY),
+                    Entry::Stray => self.recorder.builder.warn(*line, Expected(STRAY.into())),
                     _ => {}
                 }
             }
@@ -146,13 +154,12 @@ impl Reader<'_> {
         if let Some((line, Entry::Row(last))) = found.last()
             && (last.promises_more || label::length(&last.label).is_none())
         {
-            self.recorder.builder.warn(*line, "the report is cut off in the middle of a tree");
+            self.recorder.builder.warn(*line, CutOff("the report is cut off in the middle of a tree".into()));
         }
         if self.trees == 0 && self.lost_trees > 0 {
-            return Err(Error::new(
-                "the report has lost its line breaks, and its trees cannot be rebuilt because rows or guides are \
-                 missing too; paste it again inside a code block, or open the massif.out file",
-            ));
+            let message = "the report has lost its line breaks, and its trees cannot be rebuilt because rows or guides are \
+                 missing too; paste it again inside a code block, or open the massif.out file";
+            return Err(Error::new(ErrorKind::LostLineBreaks(message.into())));
         }
         Ok(())
     }
@@ -161,17 +168,15 @@ impl Reader<'_> {
         let rows: Vec<&Branch> = below.iter().filter_map(|(_, entry)| entry.try_as_row_ref()).collect();
         let Some(depths) = tree::depths(root, &rows, line, self.recorder.builder) else {
             self.lost_trees += 1;
-            self.recorder.builder.warn(line, "skipped: a tree whose guides and byte counts fit no shape");
+            let message = "a tree whose guides and byte counts fit no shape";
+            self.recorder.builder.warn(line, Skipped(message.into()));
             return Ok(());
         };
-        let too_deep = || Error::at(line, "its trees expand to more frames than the limit for its size");
-        self.frames_left =
-            self.frames_left.checked_sub(tree::frame_count(&rows, &depths)).ok_or_else(too_deep)?;
+        self.budget.spend(tree::frame_count(&rows, &depths)).map_err(|error| error.on_line(line))?;
         self.trees += 1;
         if std::mem::take(&mut self.wants_lone_tree) {
-            self.recorder
-                .builder
-                .warn(line, "it is an excerpt: one tree, of a snapshot that it does not name");
+            let message = "it is an excerpt: one tree, of a snapshot that it does not name";
+            self.recorder.builder.warn(line, Incomplete(message.into()));
             self.recorder.lone_root(root.bytes, line);
         } else {
             self.recorder.root(root.bytes, &root.label, line);
@@ -180,7 +185,7 @@ impl Reader<'_> {
         for &(line, ref entry) in below {
             match entry {
                 Entry::Row(row) => self.row(row, depths.next().unwrap_or(0), line),
-                _ => self.recorder.builder.warn(line, STRAY),
+                _ => self.recorder.builder.warn(line, Expected(STRAY.into())),
             }
         }
         Ok(())
@@ -192,7 +197,7 @@ impl Reader<'_> {
             Some(label) => self.recorder.row(Row { depth, bytes: row.bytes, label, line }),
             None => {
                 self.recorder.lose_row(depth);
-                self.recorder.builder.warn(line, STRAY);
+                self.recorder.builder.warn(line, Expected(STRAY.into()));
             }
         }
     }

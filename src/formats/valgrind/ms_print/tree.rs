@@ -3,6 +3,7 @@
 use super::entries::Branch;
 use super::recovery::recover;
 use crate::model::Builder;
+use crate::model::WarningKind::{CutOff, Inferred};
 
 /// The depth of each row, from 1, or 0 for a row that has none. `None` if the tree cannot be recovered.
 pub fn depths(root: &Branch, rows: &[&Branch], line: u64, builder: &mut Builder) -> Option<Vec<usize>> {
@@ -15,16 +16,16 @@ pub fn depths(root: &Branch, rows: &[&Branch], line: u64, builder: &mut Builder)
     }
     let Some(recovered) = recover(root.bytes, rows) else { return indented };
     if indented.is_some() {
-        builder.warn(
-            line,
-            "the indentation of the tree is lost; it was rebuilt from the guides and the byte counts",
-        );
+        let message =
+            "the indentation of the tree is lost; it was rebuilt from the guides and the byte counts";
+        builder.warn(line, Inferred(message.into()));
     }
     if recovered.is_cut {
-        builder.warn(line, "the tree is cut off: its guides promise more rows");
+        builder.warn(line, CutOff("the tree is cut off: its guides promise more rows".into()));
     }
     if !recovered.is_certain {
-        builder.warn(line, "the tree can be read in more than one way, so some of its rows are inferred");
+        let message = "the tree can be read in more than one way, so some of its rows are inferred";
+        builder.warn(line, Inferred(message.into()));
     }
     Some(recovered.depths)
 }
