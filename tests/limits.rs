@@ -105,22 +105,13 @@ fn an_endless_line_is_refused() {
 }
 
 #[test]
-fn a_bomb_of_json_is_refused() {
+fn gzip_bombs_of_json_a_report_a_chunk_and_a_line_are_refused() {
     assert_refused(gzip_bomb(SPEEDSCOPE, "{},", 4096), TOO_COMPRESSED);
-}
 
-#[test]
-fn a_bomb_of_a_printed_report_is_refused() {
     assert_refused(gzip_bomb(small("calltree"), "\n", 4096), TOO_COMPRESSED);
-}
 
-#[test]
-fn a_bomb_of_one_chunk_is_refused() {
     assert_refused(gzip_bomb("FLR\0\0\x02\0\0", "\0", 4096), TOO_COMPRESSED);
-}
 
-#[test]
-fn a_bomb_of_one_line_is_refused() {
     assert_refused(gzip_bomb("main;work 1\n".repeat(30_000), ";", 4096), TOO_COMPRESSED);
 }
 

@@ -14,6 +14,8 @@ use crate::model::{Builder, Error, Limit, Profile, Result, Unit};
 /// How far into a long log a printed report is looked for, in steps.
 const LOOK_AHEAD: [usize; 2] = [4 << 20, 64 << 20];
 
+const ONE_LINE: &str = "it is all on one line, so if it lost its line breaks, open the original; ";
+
 /// Containers that are not opened: an offset, the signature there, what it is, and the command that unpacks it.
 const ARCHIVES: [(usize, &[u8], &str, &str); 6] = [
     (0, b"\xfd7zXZ\0", "compressed with xz", "xz -dc FILE"),
@@ -37,27 +39,23 @@ pub struct Options {
 pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
     let mut builder = Builder::within(input.budget().clone());
     let is_one_line = is_one_line(input.head());
-    let parsed = choose(&mut input, options).and_then(|format| {
-        match format.parse {
-            Parser::Streamed(parse) => {
-                input.clean(format.cleanups).and_then(|()| parse(&mut input, options, &mut builder))
-            }
-            Parser::Whole(parse) => {
-                input.clean(format.cleanups).and_then(|()| parse(&input.read_whole()?, &input, &mut builder))
-            }
-            Parser::Printed(parse) => parse(&input.read_pasted(format.cleanups)?, &mut builder),
-        }
-        .map(|()| format.name)
-    });
+    let format = choose(&mut input, options);
+    let parsed = format.and_then(|it| parse(it, &mut input, options, &mut builder).map(|()| it.name));
     let warnings = input.warnings().collect_vec();
     warnings.iter().for_each(|warning| builder.warn(None, warning.clone()));
     parsed.and_then(|name| builder.finish(name)).map_err(|error| match warnings.first() {
         Some(cause) => error.with_prefix(format!("{cause}; ")),
-        None if is_one_line && !matches!(*error.kind, LostLineBreaks(_)) => {
-            error.with_prefix("it is all on one line, so if it lost its line breaks, open the original; ")
-        }
+        None if is_one_line && !matches!(*error.kind, LostLineBreaks(_)) => error.with_prefix(ONE_LINE),
         None => error,
     })
+}
+
+fn parse(format: &Format, input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+    match format.parse {
+        Parser::Streamed(parse) => parse(input.cleaned(format.cleanups)?, options, builder),
+        Parser::Whole(parse) => parse(&input.cleaned(format.cleanups)?.read_whole()?, input, builder),
+        Parser::Printed(parse) => parse(&input.read_pasted(format.cleanups)?, builder),
+    }
 }
 
 fn choose(input: &mut Input, options: &Options) -> Result<&'static Format> {
@@ -120,13 +118,10 @@ fn ask_after_cleanups(formats: impl Iterator<Item = &'static Format>, head: &[u8
 fn refuse_archive(head: &[u8]) -> Result<()> {
     let signed =
         |offset: usize, signature| head.get(offset..).is_some_and(|rest| rest.starts_with(signature));
-    match ARCHIVES.iter().find(|(offset, signature, ..)| signed(*offset, signature)) {
-        Some((.., kind, command)) => Err(Error::new(Unsupported(
-            format!("{kind}, which proftui does not unpack").into(),
-            format!("try `{command} | proftui -`").into(),
-        ))),
-        None => Ok(()),
-    }
+    let archive = ARCHIVES.iter().find(|(offset, signature, ..)| signed(*offset, signature));
+    let Some((.., kind, command)) = archive else { return Ok(()) };
+    let what = format!("{kind}, which proftui does not unpack");
+    Err(Error::new(Unsupported(what.into(), format!("try `{command} | proftui -`").into())))
 }
 
 /// Adds the list of formats to an error.
@@ -136,7 +131,6 @@ pub fn with_formats(error: Error) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use std::iter::once;
 
     use super::*;
     use crate::formats::testing::{fixtures_of, open, refusal, stacks};
@@ -144,19 +138,13 @@ mod tests {
 
     #[test]
     fn on_every_fixture_its_own_format_is_surer_than_any_other() {
-        for (name, bytes) in
-            names().flat_map(|name| fixtures_of(name).into_iter().map(move |bytes| (name, bytes)))
-        {
+        for (name, bytes) in names().flat_map(|name| std::iter::repeat(name).zip(fixtures_of(name))) {
             let input = Input::of(bytes);
-            let ask_one = |format| {
-                [
-                    ask(once(format), input.head(), &Pasted::default()),
-                    ask_after_cleanups(once(format), input.head()),
-                ]
-            };
-            let surest =
-                FORMATS.iter().flat_map(ask_one).flatten().max_set_by_key(|(confidence, _)| *confidence);
-            let surest = surest.iter().map(|(_, format)| format.name).dedup().collect_vec();
+            let mut answers = ask_after_cleanups(FORMATS.iter(), input.head());
+            answers
+                .extend(FORMATS.chunks(1).flat_map(|one| ask(one.iter(), input.head(), &Pasted::default())));
+            let surest = answers.iter().max_set_by_key(|(confidence, _)| *confidence);
+            let surest = surest.iter().map(|(_, format)| format.name).collect_vec();
             // MemProf's folder also holds the executables that were profiled.
             assert!(surest == [name] || input.head().starts_with(b"\x7fELF"), "{name}: {surest:?}");
         }
@@ -165,22 +153,17 @@ mod tests {
     #[test]
     fn a_streamed_format_gets_only_the_cleanups_that_it_declares() {
         let mut input = Input::of("> a&lt;b 1\n");
-        input.clean(&[Cleanup::Prefixes]).unwrap();
+        input.cleaned(&[Cleanup::Prefixes]).unwrap();
         assert_eq!(stacks(&read(input, &Options::default()).unwrap(), "samples"), ["a&lt;b 1"]);
     }
 
     #[test]
     fn archives_are_refused_by_name() {
         let tar = [&b"a;b 1\n"[..], &[0; 251], b"ustar  \0"].concat();
-        let archives: [(&[u8], _); 4] = [
-            (b"\xfd7zXZ\0\0", "xz -dc"),
-            (b"BZh91AY&SY", "bzip2"),
-            (b"PK\x03\x04", "unzip"),
-            (&tar, "tar -x"),
-        ];
-        for (bytes, command) in archives {
-            assert!(refusal(bytes).contains(command), "{command}");
-        }
+        assert!(refusal(tar).contains("tar -x"));
+        assert!(refusal(*b"\xfd7zXZ\0\0").contains("xz -dc"));
+        assert!(refusal("BZh91AY&SY").contains("bzip2"));
+        assert!(refusal("PK\x03\x04").contains("unzip"));
     }
 
     #[test]
@@ -191,11 +174,10 @@ mod tests {
 
     #[test]
     fn lost_line_breaks_are_named() {
-        assert!(refusal("main;a 1 main;b 2 ").contains("line breaks"));
-        assert!(
-            refusal("app 7 1.0: 1 cycles: 4011 f (/bin/app) 4022 main (/bin/app)").contains("line breaks")
-        );
-        assert!(refusal("one two three four five six seven eight nine ten").contains("line breaks"));
+        let perf = "app 7 1.0: 1 cycles: 4011 f (/bin/app) 4022 main (/bin/app)";
+        for text in ["main;a 1 main;b 2 ", perf, "one two three four five six seven eight nine ten"] {
+            assert!(refusal(text).contains("line breaks"), "{text}");
+        }
         assert_eq!(stacks(&open("main;step 2;x 3"), "samples"), ["main;step 2;x 3"]);
     }
 }

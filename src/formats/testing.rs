@@ -1,10 +1,14 @@
 //! Helpers for tests that write a file as text and read its stacks as text.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use itertools::Itertools;
 
 use super::{Options, read};
 use crate::input::Input;
-use crate::model::Profile;
+use crate::model::{FrameInfo, MetricId, Profile};
 
 /// Detects and reads these bytes.
 pub fn open(bytes: impl Into<Vec<u8>>) -> Profile {
@@ -18,12 +22,29 @@ pub fn refusal(bytes: impl Into<Vec<u8>>) -> String {
 
 /// The bytes of a file under tests/fixtures.
 pub fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(fixture_path(name)).unwrap()
+}
+
+pub fn fixture_path(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/fixtures", name].iter().collect()
 }
 
 /// The warnings, one on each line.
 pub fn warnings(profile: &Profile) -> String {
-    profile.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+    profile.warnings.iter().join("\n")
+}
+
+pub fn frames(profile: &Profile) -> impl Iterator<Item = FrameInfo<'_>> {
+    profile.symbols.frames().map(|frame| profile.symbols.frame(frame))
+}
+
+pub fn metric_id(profile: &Profile, name: &str) -> MetricId {
+    profile.metric_ids().find(|&id| profile.metric(id).name == name).unwrap()
+}
+
+/// The sum of a metric over all samples.
+pub fn total(profile: &Profile, metric: &str) -> i64 {
+    profile.samples.values(metric_id(profile, metric)).iter().sum()
 }
 
 /// The self costs of a metric as sorted folded stacks, without those that cost nothing.
@@ -33,7 +54,7 @@ pub fn stacks(profile: &Profile, metric: &str) -> Vec<String> {
 
 /// [`stacks`] of some samples, such as those of a snapshot.
 pub fn stacks_of(profile: &Profile, metric: &str, samples: std::ops::Range<usize>) -> Vec<String> {
-    let id = profile.metric_ids().find(|&id| profile.metric(id).name == metric).unwrap();
+    let id = metric_id(profile, metric);
     let mut sums = BTreeMap::<String, i64>::new();
     for sample in samples {
         let frames = profile.stacks.frames(profile.samples.stacks()[sample]);
@@ -51,32 +72,19 @@ pub fn assert_threads_agree(bytes: impl Into<Vec<u8>>) {
     assert!(bytes.len() > 1 << 20, "the input must span several chunks");
     let [one, many] = [1, 4].map(|threads| {
         let profile = read(Input::of(bytes.clone()).with_threads(threads), &Options::default()).unwrap();
-        let sites: Vec<_> = profile.symbols.frames().map(|frame| profile.symbols.frame(frame)).collect();
-        format!(
-            "{:?}",
-            (
-                sites,
-                &profile.stacks,
-                &profile.samples,
-                &profile.timeline,
-                profile.graph.calls(),
-                &profile.warnings
-            )
-        )
+        let Profile { stacks, samples, timeline, graph, warnings, .. } = &profile;
+        format!("{:?}", (frames(&profile).collect_vec(), stacks, samples, timeline, graph.calls(), warnings))
     });
     assert!(one == many, "one thread and four disagree");
 }
 
 /// The uncompressed bytes of each recording in a format's folder of fixtures.
 pub fn fixtures_of(format: &str) -> Vec<Vec<u8>> {
-    let folder =
-        std::fs::read_dir(format!("{}/tests/fixtures/{format}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| {
-        path.extension().is_none_or(|end| !["md", "c", "cpp", "rs", "jfc"].contains(&end.to_str().unwrap()))
-    });
-    paths.sort();
-    paths.iter().map(|path| Input::of(std::fs::read(path).unwrap()).read_whole().unwrap()).collect()
+    let folder = std::fs::read_dir(fixture_path(format)).unwrap();
+    let is_source = |end: &OsStr| ["md", "c", "cpp", "rs", "jfc"].contains(&end.to_str().unwrap());
+    let paths = folder.map(|entry| entry.unwrap().path()).sorted();
+    let paths = paths.filter(|path| !path.extension().is_some_and(is_source));
+    paths.map(|path| Input::of(std::fs::read(path).unwrap()).read_whole().unwrap()).collect()
 }
 
 /// Random numbers that are the same in every run (SplitMix64).

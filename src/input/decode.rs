@@ -4,7 +4,8 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::errors::FrameDecoderError::{ReadFrameHeaderError, WindowSizeTooBig};
+use ruzstd::decoding::errors::ReadFrameHeaderError::SkipFrame;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use crate::model::Limit;
@@ -21,15 +22,13 @@ pub fn decoded(mut reader: Reader) -> io::Result<Reader> {
         let whole = Cursor::new(magic.clone()).chain(reader);
         reader = match magic[..] {
             [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(BufReader::with_capacity(BUFFER, whole))),
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(Zstd {
-                source: BufReader::with_capacity(BUFFER, whole),
-                frame: FrameDecoder::new(),
-                open: false,
-            }),
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+                let source = BufReader::with_capacity(BUFFER, whole);
+                Box::new(Zstd { source, frame: FrameDecoder::new(), open: false })
+            }
             [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                return Ok(Box::new(
-                    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole),
-                ));
+                let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole);
+                return Ok(Box::new(text));
             }
             _ => return Ok(Box::new(whole)),
         };
@@ -54,24 +53,18 @@ impl<R: BufRead> Read for Zstd<R> {
                 self.frame.decode_blocks(&mut self.source, blocks).map_err(io::Error::other)?;
                 continue;
             }
-            let stated = self.frame.get_checksum_from_data();
-            if std::mem::take(&mut self.open)
-                && stated.is_some()
-                && stated != self.frame.get_calculated_checksum()
-            {
+            let is_wrong = |stated| Some(stated) != self.frame.get_calculated_checksum();
+            if std::mem::take(&mut self.open) && self.frame.get_checksum_from_data().is_some_and(is_wrong) {
                 return Err(io::Error::other("a zstd frame does not match its checksum"));
             } else if self.source.fill_buf()?.is_empty() {
                 return Ok(0);
             }
             match self.frame.reset(&mut self.source) {
                 Ok(()) => self.open = true,
-                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                    length,
-                    ..
-                })) => {
+                Err(ReadFrameHeaderError(SkipFrame { length, .. })) => {
                     io::copy(&mut self.source.by_ref().take(length.into()), &mut io::sink())?;
                 }
-                Err(FrameDecoderError::WindowSizeTooBig { .. }) => {
+                Err(WindowSizeTooBig { .. }) => {
                     return Err(io::Error::other(Limit::ZSTD_WINDOW.error()));
                 }
                 Err(error) => return Err(io::Error::other(error)),

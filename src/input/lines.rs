@@ -80,7 +80,8 @@ impl<'a> Chunker<'a> {
 
     /// Fills `chunk` with the next records. Returns false at the end of the input.
     pub fn next(&mut self, chunk: &mut Chunk) -> Result<bool> {
-        let (buffer, mut filled) = (&mut chunk.buffer, self.carry.len());
+        let buffer = &mut chunk.buffer;
+        let mut filled = self.carry.len();
         buffer.resize(buffer.len().max(filled), 0);
         buffer[..filled].copy_from_slice(&self.carry);
         let end = loop {
@@ -90,7 +91,8 @@ impl<'a> Chunker<'a> {
             self.input.check_expansion(filled)?;
             let wanted = (filled + filled.max(CHUNK)).min(Limit::LINE.max);
             buffer.resize(buffer.len().max(wanted), 0);
-            let (resume, read) = (filled.saturating_sub(2), self.input.fill(&mut buffer[filled..wanted])?);
+            let resume = filled.saturating_sub(2);
+            let read = self.input.fill(&mut buffer[filled..wanted])?;
             let ended = filled + read < wanted;
             filled = resume + drop_carriage_returns(&mut buffer[resume..filled + read]);
             if ended {
@@ -101,7 +103,8 @@ impl<'a> Chunker<'a> {
         };
         self.carry.clear();
         self.carry.extend_from_slice(&buffer[end..filled]);
-        (chunk.length, chunk.first_line) = (end, self.line);
+        chunk.length = end;
+        chunk.first_line = self.line;
         self.line += memchr_iter(b'\n', chunk.bytes()).count() as u64;
         Ok(end > 0)
     }
@@ -125,7 +128,8 @@ pub(super) fn drop_carriage_returns(text: &mut [u8]) -> usize {
 impl Input {
     /// Calls `read` with each line and its number, in constant memory.
     pub fn for_each_line(&mut self, mut read: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
-        let (mut chunker, mut chunk) = (Chunker::new(self, after_last_line), Chunk::default());
+        let mut chunker = Chunker::new(self, after_last_line);
+        let mut chunk = Chunk::default();
         while chunker.next(&mut chunk)? {
             chunk.lines().try_for_each(|(number, line)| read(number, line))?;
         }

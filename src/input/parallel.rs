@@ -61,25 +61,23 @@ impl Input {
 
 fn work<S: Scanner>(shared: &Shared<S::Target<'_>>) {
     let _alarm = PanicAlarm(shared);
-    let (mut scanner, mut chunk) = (S::default(), Chunk::default());
+    let mut scanner = S::default();
+    let mut chunk = Chunk::default();
     loop {
-        let (read, number) = {
-            let (chunker, count) = &mut *lock(&shared.chunker);
-            *count += 1;
-            (chunker.next(&mut chunk), *count - 1)
-        };
-        if read == Ok(true) {
+        let mut source = lock(&shared.chunker);
+        let number = source.1;
+        source.1 += 1;
+        let read = source.0.next(&mut chunk);
+        drop(source);
+        let more = read == Ok(true);
+        if more {
             scanner.scan(&chunk);
         }
         let waiting = |turns: &mut Turns<_>| turns.next != number && turns.error.is_none();
-        let mut turns = shared
-            .turn_ended
-            .wait_while(lock(&shared.turns), waiting)
-            .unwrap_or_else(PoisonError::into_inner);
-        let more = read == Ok(true);
+        let turns = shared.turn_ended.wait_while(lock(&shared.turns), waiting);
+        let mut turns = turns.unwrap_or_else(PoisonError::into_inner);
         if turns.error.is_none() {
-            turns.error =
-                read.and_then(|_| if more { scanner.merge(&chunk, turns.target) } else { Ok(()) }).err();
+            turns.error = if more { scanner.merge(&chunk, turns.target).err() } else { read.err() };
         }
         turns.next += 1;
         shared.turn_ended.notify_all();

@@ -16,6 +16,8 @@ const EARNING_RATIO: usize = 4;
 /// How much of an input detection sees.
 const HEAD: usize = 256 << 10;
 
+type Fill = fn(&mut Input, &mut [u8]) -> Result<usize>;
+
 /// The bytes of a profile, decompressed and in UTF-8 if they had a byte-order mark.
 ///
 /// A read that fails after the start, as in a cut-off archive, ends the input and leaves a warning.
@@ -100,18 +102,33 @@ impl Input {
 
     /// Makes [`Input::head`] `length` bytes long, or all there is.
     pub fn look_ahead(&mut self, length: usize) -> Result<()> {
-        let mut head = std::mem::take(&mut self.head);
-        while head.len() < length && !self.ended {
-            let filled = head.len();
+        if !self.ended {
+            let head = std::mem::take(&mut self.head);
+            self.head = self.extend(head, length, Input::read_on)?;
+        }
+        Ok(())
+    }
+
+    /// The next `length` bytes, or all that are left.
+    pub fn read_up_to(&mut self, length: usize) -> Result<Vec<u8>> {
+        self.extend(Vec::new(), length, Input::fill)
+    }
+
+    /// Reads until there are `length` bytes. That may come from a header, so memory is taken only as bytes arrive.
+    fn extend(&mut self, mut bytes: Vec<u8>, length: usize, read: Fill) -> Result<Vec<u8>> {
+        while bytes.len() < length {
+            let filled = bytes.len();
             self.check_expansion(filled)?;
             let step = filled.clamp(16 << 10, 8 << 20).min(length - filled);
-            head.try_reserve_exact(step).map_err(|_| Error::new(ErrorKind::OutOfMemory))?;
-            head.resize(filled + step, 0);
-            let read = self.read_on(&mut head[filled..])?;
-            head.truncate(filled + read);
+            bytes.try_reserve_exact(step).map_err(|_| Error::new(ErrorKind::OutOfMemory))?;
+            bytes.resize(filled + step, 0);
+            let read = read(self, &mut bytes[filled..])?;
+            bytes.truncate(filled + read);
+            if read < step {
+                break;
+            }
         }
-        self.head = head;
-        Ok(())
+        Ok(bytes)
     }
 
     /// Fails if the input is compressed so far that `length` bytes of it are too many to hold at once.
@@ -188,12 +205,12 @@ impl Input {
     }
 
     /// If the head needs any of these clean-ups, replaces the input with its clean text. Otherwise it still streams.
-    pub fn clean(&mut self, cleanups: &[Cleanup]) -> Result<()> {
-        if !cleanups.is_empty() && Pasted::new(self.head.clone(), cleanups)?.text().as_bytes() != self.head {
+    pub fn cleaned(&mut self, cleanups: &[Cleanup]) -> Result<&mut Input> {
+        if !cleanups.is_empty() && Pasted::clean(self.head.clone(), cleanups).text().as_bytes() != self.head {
             self.head = self.read_pasted(cleanups)?.text().into();
             self.taken = 0;
         }
-        Ok(())
+        Ok(self)
     }
 
     /// What went wrong with the input itself. Ask after parsing.

@@ -1,6 +1,8 @@
 //! Caller-callee pairs, for files that hold no whole stacks.
 
 use foldhash::HashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 
 use super::{FunctionId, MetricId};
 
@@ -19,10 +21,8 @@ pub struct Call {
 impl Call {
     /// The inclusive cost of these calls.
     pub fn cost(&self, metric: MetricId) -> i64 {
-        match metric.index().checked_sub(1) {
-            None => self.first_cost,
-            Some(other) => self.other_costs.get(other).copied().unwrap_or(0),
-        }
+        let other = |other| self.other_costs.get(other).copied().unwrap_or(0);
+        metric.index().checked_sub(1).map_or(self.first_cost, other)
     }
 }
 
@@ -45,14 +45,14 @@ impl CallGraph {
     /// Numbers the strongly connected components: two of the first `functions` functions get the same number if and
     /// only if each can reach the other. The numbers are below `functions`.
     pub fn components(&self, functions: usize) -> Vec<usize> {
-        // Kosaraju: in the reverse of the order in which a walk along the edges leaves them, functions are reached
-        // against the edges only from their own component.
-        let edges = || self.calls.iter().map(|call| (call.caller.index(), call.callee.index()));
-        let mut left = Vec::with_capacity(functions);
-        Walk::new(functions, edges()).run(0..functions, |function, _| left.push(function));
+        let edges = self.calls.iter().map(|call| (call.caller.index() as u32, call.callee.index() as u32));
+        let mut graph = DiGraph::<(), ()>::from_edges(edges);
+        (graph.node_count()..functions).for_each(|_| _ = graph.add_node(()));
         let mut components = vec![0; functions];
-        Walk::new(functions, edges().map(|(caller, callee)| (callee, caller)))
-            .run(left.into_iter().rev(), |function, start| components[function] = start);
+        // Unlike petgraph's Tarjan, its Kosaraju does not recurse.
+        for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
+            members.into_iter().for_each(|member| components[member.index()] = number);
+        }
         components
     }
 
@@ -77,41 +77,6 @@ impl CallGraph {
             *sum = sum.checked_add(cost)?;
         }
         Some(())
-    }
-}
-
-/// A depth-first walk that keeps its own stack.
-struct Walk {
-    /// For each node, the first of its edges that has not been followed.
-    first: Vec<Option<u32>>,
-    /// Each edge's target, and the next edge from the same node.
-    edges: Vec<(u32, Option<u32>)>,
-}
-
-impl Walk {
-    fn new(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Self {
-        let mut first = vec![None; nodes];
-        let edges = edges.zip(0..).map(|((from, to), edge)| (to as u32, first[from].replace(edge))).collect();
-        Walk { first, edges }
-    }
-
-    /// Calls `leave` once for each node, after all that it leads to, with the start from which it was reached.
-    fn run(mut self, starts: impl Iterator<Item = usize>, mut leave: impl FnMut(usize, usize)) {
-        let (mut seen, mut path) = (vec![false; self.first.len()], Vec::new());
-        for start in starts {
-            let mut enter = |node: usize| (!std::mem::replace(&mut seen[node], true)).then_some(node);
-            path.extend(enter(start));
-            while let Some(&node) = path.last() {
-                if let Some(edge) = self.first[node] {
-                    let (target, next) = self.edges[edge as usize];
-                    self.first[node] = next;
-                    path.extend(enter(target as usize));
-                } else {
-                    path.pop();
-                    leave(node, start);
-                }
-            }
-        }
     }
 }
 

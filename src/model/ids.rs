@@ -1,7 +1,7 @@
 //! Typed row numbers of the profile's tables.
 
-macro_rules! id {
-    ($(#[$doc:meta])* $name:ident) => {
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
@@ -17,28 +17,20 @@ macro_rules! id {
                 self.0 as usize
             }
         }
-    };
+    )*};
 }
 
-id! {
+ids! {
     /// A function: all frames of one name.
-    FunctionId
-}
-id! {
-    /// A place in a function.
-    FrameId
-}
-id! {
+    FunctionId,
+    /// A function with a module, a file and a line.
+    FrameId,
     /// A node of the arena, which stands for the path from the root to it.
-    StackId
-}
-id! {
+    StackId,
     /// A column of costs.
-    MetricId
-}
-id! {
+    MetricId,
     /// A label on samples: a thread, a process or the like.
-    ThreadId
+    ThreadId,
 }
 
 impl StackId {

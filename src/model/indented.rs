@@ -1,5 +1,6 @@
 //! Printed trees, whose rows give totals, to stacks with self costs.
 
+use super::WarningKind::{Inconsistent, Inferred};
 use super::{Builder, Direction, FrameId, MetricId, StackId};
 
 /// Takes the rows of a tree in the order printed. A row's self cost is its total less its children's.
@@ -26,13 +27,8 @@ struct Open {
 impl IndentedTree {
     /// A tree whose rows have one total for each of `metrics`. In a bottom-up tree, children are callers.
     pub fn new(direction: Direction, metrics: Vec<MetricId>) -> Self {
-        IndentedTree {
-            direction,
-            rests: vec![0; metrics.len()],
-            metrics,
-            open: vec![Open::default()],
-            has_whole: false,
-        }
+        let rests = vec![0; metrics.len()];
+        IndentedTree { direction, rests, metrics, open: vec![Open::default()], has_whole: false }
     }
 
     /// Gives the totals of the whole tree, from a root row that is not a frame. What the rows leave of them counts
@@ -41,7 +37,8 @@ impl IndentedTree {
         for (rest, total) in self.rests.iter_mut().zip(totals) {
             *rest = rest.saturating_add(*total);
         }
-        (self.has_whole, self.open[0].line) = (true, line.into());
+        self.has_whole = true;
+        self.open[0].line = line.into();
     }
 
     /// Adds a row at `depth`, counted from 0, and returns its stack if the tree is top-down.
@@ -55,8 +52,8 @@ impl IndentedTree {
     ) -> Option<StackId> {
         let line = line.into();
         if depth >= self.open.len() {
-            builder
-                .warn(line, "the row has no parent at the level above it; it was put below the row before");
+            let message = "the row has no parent at the level above it; it was put below the row before";
+            builder.warn(line, Inferred(message.into()));
         }
         while self.open.len() > depth + 1 {
             self.close(builder);
@@ -64,8 +61,8 @@ impl IndentedTree {
         let parent = self.open.len() - 1;
         self.open[parent].children += 1;
         for column in 0..self.metrics.len() {
-            let (total, rest) =
-                (totals.get(column).copied().unwrap_or(0), parent * self.metrics.len() + column);
+            let total = totals.get(column).copied().unwrap_or(0);
+            let rest = parent * self.metrics.len() + column;
             self.rests[rest] = self.rests[rest].saturating_sub(total);
             self.rests.push(total);
         }
@@ -93,7 +90,8 @@ impl IndentedTree {
             for (&metric, &rest) in self.metrics.iter().zip(&self.rests[start..]) {
                 let rounding = builder.metric_mut(metric).resolution.saturating_mul(row.children + 1) / 2;
                 if rest < -rounding {
-                    builder.warn(row.line, "the rows below this one add up to more than it");
+                    let message = "the rows below this one add up to more than it";
+                    builder.warn(row.line, Inconsistent(message.into()));
                 }
                 builder.cost(stack, metric, rest);
             }

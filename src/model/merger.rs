@@ -36,7 +36,7 @@ struct Tally {
     unstated: HashSet<FunctionId>,
 }
 
-/// A profile, with the ids that its frames and metrics have in the sum.
+/// A profile that is being added, with the id in the sum for each of its local frame and metric ids.
 struct Addend<'a> {
     profile: &'a Profile,
     frames: Vec<FrameId>,
@@ -72,20 +72,20 @@ impl Merger {
             Shape::Estimated => "a call graph",
             Shape::Flat => "a flat table",
         };
-        let (wanted, own) = (&self.header.metrics[0], profile.metric(profile.default_metric));
+        let wanted = &self.header.metrics[0];
+        let given = profile.metric(profile.default_metric);
         let has_wanted =
             profile.metrics.iter().any(|metric| metric.name == wanted.name && metric.unit == wanted.unit);
         let cause = if profile.shape != self.header.shape {
+            let [given, wanted] = [profile.shape, self.header.shape].map(kind);
             format!(
-                "it holds {} and the files before it {}, so their callers cannot be added; export each to folded stacks and merge those",
-                kind(profile.shape),
-                kind(self.header.shape)
+                "it holds {given} and the files before it {wanted}, so their callers cannot be added; export each to folded stacks and merge those"
             )
-        } else if own.unit != wanted.unit && !has_wanted {
-            let [ours, theirs] = [own, wanted].map(|metric| metric.unit.name());
+        } else if given.unit != wanted.unit && !has_wanted {
+            let [given_unit, wanted_unit] = [given.unit.name(), wanted.unit.name()];
+            let [given, wanted] = [&given.name, &wanted.name];
             format!(
-                "the units differ: its `{}` is in {ours}, and `{}` of the files before it in {theirs}",
-                own.name, wanted.name
+                "the units differ: its `{given}` is in {given_unit}, and `{wanted}` of the files before it in {wanted_unit}"
             )
         } else {
             return Ok(());
@@ -101,7 +101,8 @@ impl Merger {
         }
         let sum = self.builder.metric_mut(id);
         if id.index() == self.tallies.len() {
-            (sum.has_self, sum.parts) = (metric.has_self, metric.parts);
+            sum.has_self = metric.has_self;
+            sum.parts = metric.parts;
             self.tallies.push(Tally::default());
         }
         let subject = format!("its `{}` cannot be added to that of the files before it: ", metric.name);
@@ -119,16 +120,17 @@ impl Merger {
     }
 
     fn add_header(&mut self, &Addend { profile, ref metrics, snapshot, .. }: &Addend, name: &str) {
-        let (builder, header, id) =
-            (&mut self.builder, &mut self.header, |own: MetricId| metrics[own.index()]);
+        let Merger { builder, header, .. } = self;
+        let id = |local: MetricId| metrics[local.index()];
         if self.count == 0 {
             let default = profile.metric(profile.default_metric);
-            (header.format, header.shape, header.facts) =
-                (profile.format, profile.shape, profile.facts.clone());
+            header.format = profile.format;
+            header.shape = profile.shape;
+            header.facts = profile.facts.clone();
             header.truncated_stacks.clone_from(&profile.truncated_stacks);
             header.metrics.push(Metric::new(&default.name, default.unit));
-            builder.set_default_metric(id(profile.default_metric));
-            builder.set_default_direction(profile.default_direction);
+            header.default_metric = id(profile.default_metric);
+            header.default_direction = profile.default_direction;
         }
         header.format = if header.format == profile.format { profile.format } else { "mixed" };
         header.facts.retain(|fact| profile.facts.contains(fact));
@@ -144,9 +146,8 @@ impl Merger {
         if !profile.ratios.is_empty() {
             builder.warn(None, LeftOut("ratios do not add up, so they are left out".into()));
         }
-        if let Some(snapshot) =
-            snapshot.filter(|_| profile.metrics.iter().any(|metric| metric.scope == Scope::Snapshot))
-        {
+        let has_snapshots = profile.metrics.iter().any(|metric| metric.scope == Scope::Snapshot);
+        if let Some(snapshot) = snapshot.filter(|_| has_snapshots) {
             let lack = if snapshot.samples.is_none() { ", which has no tree" } else { "" };
             self.snapshots.push(format!("snapshot {} of {name}{lack}", snapshot.number));
         }
@@ -157,20 +158,21 @@ impl Merger {
     }
 
     fn add_samples(&mut self, addend: &Addend) -> Result<()> {
-        let (Addend { profile, metrics, snapshot, .. }, builder) = (addend, &mut self.builder);
+        let Addend { profile, metrics, snapshot, .. } = addend;
+        let builder = &mut self.builder;
         let threads: Vec<ThreadId> = profile.threads.iter().map(|name| builder.thread(name)).collect();
         let stacks = addend.copy_stacks(builder);
-        for (own, &metric) in profile.metric_ids().zip(metrics) {
-            let factor = builder.metric_mut(metric).parts / profile.metric(own).parts;
-            for (sample, value) in addend.values(own) {
+        for (local, &metric) in profile.metric_ids().zip(metrics) {
+            let factor = builder.metric_mut(metric).parts / profile.metric(local).parts;
+            for (sample, value) in addend.values(local) {
                 let value = value.checked_mul(factor).ok_or_else(|| Error::overflow(None, "a cost"))?;
-                let (stack, thread) = (profile.samples.stacks()[sample], profile.samples.thread(sample));
+                let stack = profile.samples.stacks()[sample];
+                let thread = profile.samples.thread(sample);
                 let row = builder.sample(stacks[stack.index()], threads[thread.index()], None);
                 builder.add(row, metric, value);
             }
-            if let Some(snapshot) =
-                snapshot.filter(|at| at.samples.is_none() && profile.metric(own).scope == Scope::Snapshot)
-            {
+            let is_of_snapshot = profile.metric(local).scope == Scope::Snapshot;
+            if let Some(snapshot) = snapshot.filter(|at| is_of_snapshot && at.samples.is_none()) {
                 builder.cost(StackId::ROOT, metric, snapshot.heap.saturating_mul(factor));
                 self.header.is_partial = true;
             }
@@ -184,29 +186,29 @@ impl Merger {
 
     /// Adds the inclusive costs and the calls of a flat table or a call graph.
     fn add_stated(&mut self, addend: &Addend) {
-        let (Addend { profile, frames, metrics, .. }, builder) = (addend, &mut self.builder);
-        let in_sum = |own| builder.symbols().function_of(frames[profile.symbols.first_frame(own).index()]);
+        let Addend { profile, frames, metrics, .. } = addend;
+        let builder = &mut self.builder;
+        let in_sum =
+            |local| builder.symbols().function_of(frames[profile.symbols.first_frame(local).index()]);
         let functions: Vec<FunctionId> = profile.symbols.functions().map(in_sum).collect();
-        for (own, &metric) in profile.metric_ids().zip(metrics) {
-            let (stated, tally) = (&profile.metric(own).stated_totals, &mut self.tallies[metric.index()]);
+        for (local, &metric) in profile.metric_ids().zip(metrics) {
+            let stated = &profile.metric(local).stated_totals;
+            let tally = &mut self.tallies[metric.index()];
             stated.iter().for_each(|(function, &total)| {
                 builder.state_total(functions[function.index()], metric, total)
             });
-            tally.stating += usize::from(!stated.is_empty() || addend.values(own).next().is_none());
-            let frames = addend
-                .values(own)
-                .flat_map(|(sample, _)| profile.stacks.frames(profile.samples.stacks()[sample]));
-            let unstated = frames
-                .map(|frame| profile.symbols.function_of(frame))
-                .filter(|own| !stated.contains_key(own));
-            tally.unstated.extend(unstated.map(|own| functions[own.index()]));
+            tally.stating += usize::from(!stated.is_empty() || addend.values(local).next().is_none());
+            let stacks = addend.values(local).map(|(sample, _)| profile.samples.stacks()[sample]);
+            let frames = stacks.flat_map(|stack| profile.stacks.frames(stack));
+            let used = frames.map(|frame| profile.symbols.function_of(frame));
+            let unstated = used.filter(|local| !stated.contains_key(local));
+            tally.unstated.extend(unstated.map(|local| functions[local.index()]));
         }
         let mut costs = vec![0; self.tallies.len()];
         for call in profile.graph.calls() {
-            profile
-                .metric_ids()
-                .zip(metrics)
-                .for_each(|(own, metric)| costs[metric.index()] = call.cost(own));
+            for (local, metric) in profile.metric_ids().zip(metrics) {
+                costs[metric.index()] = call.cost(local);
+            }
             builder.call(functions[call.caller.index()], functions[call.callee.index()], call.count, &costs);
         }
     }
@@ -231,9 +233,8 @@ impl Merger {
         // These come first, since a file's own warnings may be many.
         sum.warnings
             .splice(..0, warnings.into_iter().map(|text| Warning::new(None, Incomplete(text.into()))));
-        sum.truncated_stacks = header.truncated_stacks;
-        let Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, .. } = header;
-        Ok(Profile { shape, means, mark, inferred, has_allocator_frames, is_partial, ..sum })
+        let Profile { format, symbols, stacks, samples, metrics, threads, graph, facts, warnings, .. } = sum;
+        Ok(Profile { format, symbols, stacks, samples, metrics, threads, graph, facts, warnings, ..header })
     }
 }
 

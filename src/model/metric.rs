@@ -23,7 +23,7 @@ pub struct Metric {
     /// Samples hold this many parts for each unit, so that fractions are summed first and rounded once.
     pub parts: i64,
     /// The value of the last printed digit, in a report that rounds; 0 in an exact file. Where it is not 0, a
-    /// negative self cost is a rounding rest: it keeps the printed totals true, and is shown as 0.
+    /// negative self cost is left over from rounding: it keeps the printed totals true, and is shown as 0.
     pub resolution: i64,
     /// False for a flat table that has only an inclusive column.
     pub has_self: bool,
@@ -34,11 +34,12 @@ pub struct Metric {
 impl Metric {
     /// An exact metric over the whole run.
     pub fn new(name: &str, unit: Unit) -> Self {
-        let (name, stated_totals) = (name.to_owned(), HashMap::default());
+        let name = name.to_owned();
+        let stated_totals = HashMap::default();
         Metric { name, unit, scope: Scope::Run, parts: 1, resolution: 0, has_self: true, stated_totals }
     }
 
-    /// A sum of sample values as it is reported.
+    /// Converts a sum of sample values to whole units, as it is reported.
     pub fn settle(&self, sum: i64) -> i64 {
         let value = proportion(sum, 1, self.parts);
         if self.resolution > 0 { value.max(0) } else { value }

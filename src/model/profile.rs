@@ -21,7 +21,10 @@ pub enum Shape {
 }
 
 /// Which end of a stack a tree starts from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Direction {
     /// Outermost callers first
@@ -33,10 +36,7 @@ pub enum Direction {
 
 impl Direction {
     pub fn name(self) -> &'static str {
-        match self {
-            Direction::TopDown => "top-down",
-            Direction::BottomUp => "bottom-up",
-        }
+        self.into()
     }
 
     pub fn inverted(self) -> Self {

@@ -1,6 +1,7 @@
 //! The sample table.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::{MetricId, StackId, ThreadId, slot_at};
 
@@ -47,10 +48,7 @@ impl Samples {
 
     /// The earliest and the latest time.
     pub fn time_span(&self) -> Option<(i64, i64)> {
-        let times = self.times.iter().filter(|&&time| time != NO_TIME);
-        times.fold(None, |span, &time| {
-            Some(span.map_or((time, time), |(from, to)| (time.min(from), time.max(to))))
-        })
+        self.times.iter().copied().filter(|&time| time != NO_TIME).minmax().into_option()
     }
 
     pub fn value(&self, metric: MetricId, sample: usize) -> i64 {
@@ -67,8 +65,7 @@ impl Samples {
         let row = self.stacks.len();
         self.stacks.push(stack);
         if thread != ThreadId::NONE {
-            self.threads.resize(row, ThreadId::NONE);
-            self.threads.push(thread);
+            *slot_at(&mut self.threads, row) = thread;
         }
         if let Some(time) = time {
             self.times.resize(row, NO_TIME);
@@ -101,7 +98,7 @@ impl Samples {
 /// Finds the row of an untimed sample again, so that repeats are merged.
 #[derive(Debug, Default)]
 pub(super) struct Repeats {
-    /// By stack, the number of rows just after its first was added. Most stacks have no other, and need no hashing.
+    /// For each stack, its first row plus one, or 0 if it has none. Most stacks have no other row, and need no hashing.
     first: Vec<u32>,
     others: HashMap<(StackId, ThreadId), SampleId>,
     /// The rows before this one take no more repeats.
@@ -125,6 +122,7 @@ impl Repeats {
 
     /// Keeps the samples that follow apart from those so far.
     pub fn start_afresh(&mut self, samples: &Samples) {
-        (self.start, self.others) = (samples.count(), HashMap::default());
+        self.start = samples.count();
+        self.others = HashMap::default();
     }
 }

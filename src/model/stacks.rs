@@ -89,7 +89,8 @@ impl Stacks {
 
     /// For each node, whether it or any below it has more than `width` children.
     pub fn leading_to_wide(&self, width: usize) -> Vec<bool> {
-        let (mut children, mut leads) = (vec![0u32; self.count()], vec![false; self.count()]);
+        let mut children = vec![0u32; self.count()];
+        let mut leads = vec![false; self.count()];
         for stack in self.ids().rev() {
             let parent = self.parent(stack).index();
             children[parent] += 1;
@@ -112,11 +113,10 @@ impl Stacks {
 
     /// The rest of [`Stacks::walk`], from where it enters `first`.
     pub fn walk_from(&self, first: Option<StackId>) -> impl Iterator<Item = Visit> {
-        let (links, real) = (self.links(), |stack: StackId| (stack != StackId::ROOT).then_some(stack));
+        let links = self.links();
+        let real = |stack: StackId| (stack != StackId::ROOT).then_some(stack);
         std::iter::successors(first.map(Visit::Enter), move |&visit| match visit {
-            Visit::Enter(stack) => {
-                Some(real(links[stack.index()].0).map_or(Visit::Leave(stack), Visit::Enter))
-            }
+            Visit::Enter(at) => Some(real(links[at.index()].0).map_or(Visit::Leave(at), Visit::Enter)),
             Visit::Leave(stack) => real(links[stack.index()].1)
                 .map(Visit::Enter)
                 .or_else(|| real(self.parent(stack)).map(Visit::Leave)),
@@ -174,7 +174,8 @@ impl StacksBuilder {
     #[inline]
     pub fn push(&mut self, parent: StackId, frame: FrameId) -> StackId {
         let nodes = &mut self.stacks.nodes;
-        let (next, new) = (parent.index() + 1, StackId::at(nodes.len()));
+        let next = parent.index() + 1;
+        let new = StackId::at(nodes.len());
         let child = match nodes.get(next) {
             None => new,
             Some(&node) if node == (parent, frame) => return StackId::at(next),
@@ -188,8 +189,8 @@ impl StacksBuilder {
 
     /// For each path, the deepest stack that starts it, and that stack's depth. A path ends where `frame` gives none.
     ///
-    /// Going down one path is a chain of waits for memory, two at each fork. Here all paths take a fork together, so
-    /// that their waits overlap.
+    /// Going down one path misses the cache twice at each fork, one miss after the other. Here all paths take a fork
+    /// together, so that their misses overlap.
     pub fn find_starts<'a, T: Copy + 'a>(
         &self,
         paths: impl Iterator<Item = &'a [T]>,
@@ -201,6 +202,7 @@ impl StacksBuilder {
         let following = |stack: StackId| self.stacks.nodes.get(stack.index() + 1).copied();
         let edge = |&(stack, depth): &(StackId, usize), path: &[T]| Some((stack, frame(*path.get(depth)?)?));
         while !open.is_empty() {
+            // Loads the next node of every path into the cache.
             std::hint::black_box(
                 open.iter().filter(|((stack, _), _)| following(*stack) == Some(Default::default())).count(),
             );
@@ -241,10 +243,7 @@ mod tests {
         assert_eq!(leaves.map(StackId::index), [2, 3, 4, 2, 4]);
         let paths: [&[usize]; 4] = [&[0, 2, 1], &[2], &[1], &[0, 1]];
         let starts = builder.find_starts(paths.into_iter(), |frame| Some(FrameId::at(frame)));
-        assert_eq!(
-            starts,
-            [(4, 2), (3, 1), (0, 0), (2, 2)].map(|(stack, depth)| (StackId::at(stack), depth))
-        );
+        assert_eq!(starts, [(4, 2), (3, 1), (0, 0), (2, 2)].map(|(id, depth)| (StackId::at(id), depth)));
         let stacks = builder.finish();
         assert_eq!(stacks.halfway(), Some(StackId::at(4)));
         let signed = stacks.walk().map(|visit| match visit {

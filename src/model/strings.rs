@@ -18,12 +18,7 @@ pub struct Strings {
 
 impl Default for Strings {
     fn default() -> Self {
-        Strings {
-            text: String::new(),
-            bounds: vec![0, 0],
-            table: HashTable::new(),
-            hasher: RandomState::default(),
-        }
+        Strings { text: "".into(), bounds: vec![0, 0], table: HashTable::new(), hasher: Default::default() }
     }
 }
 
@@ -35,10 +30,10 @@ impl Strings {
         }
         let Strings { text, bounds, table, hasher } = self;
         let get = |number: &u32| &text[bounds[*number as usize]..bounds[*number as usize + 1]];
-        let (half, doubled) = (hasher.hash_one(string) as u32, |half: u32| u64::from(half) * 0x1_0000_0001);
-        if let Some(&(number, _)) =
-            table.find(doubled(half), |(number, known)| *known == half && get(number) == string)
-        {
+        let half = hasher.hash_one(string) as u32;
+        let doubled = |half: u32| u64::from(half) * 0x1_0000_0001;
+        let is_same = |(number, known): &(u32, u32)| *known == half && get(number) == string;
+        if let Some(&(number, _)) = table.find(doubled(half), is_same) {
             return number;
         }
         let number = bounds.len() as u32 - 1;

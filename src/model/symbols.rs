@@ -30,7 +30,7 @@ pub enum Kind {
 /// A frame as a file describes it. Empty text and line 0 mean that the file does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FrameInfo<'a> {
-    /// The symbol, mangled or not, without address, offset or place.
+    /// The symbol, mangled or not, without address, offset or source location.
     pub name: &'a str,
     pub module: &'a str,
     pub file: &'a str,
@@ -89,7 +89,7 @@ pub struct Symbols {
     functions: Vec<Function>,
     frames: Vec<Frame>,
     /// The function of each frame again, packed tightly: every pass over the stacks reads it.
-    owners: Vec<FunctionId>,
+    frame_functions: Vec<FunctionId>,
     /// By the number of the name.
     named: Vec<Option<FunctionId>>,
     /// Those of [`Kind::Unknown`] that have a module, by name and module.
@@ -100,12 +100,12 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    /// The frame that `site` describes, which is added if it is new.
-    pub fn intern(&mut self, site: FrameInfo) -> FrameId {
-        let name = self.intern_name(site.name);
-        let module = self.strings.intern(&visible(site.module));
-        let file = self.strings.intern(&visible(site.file));
-        let scope = if site.kind == Kind::Unknown { module } else { 0 };
+    /// The frame that `info` describes, which is added if it is new.
+    pub fn intern(&mut self, info: FrameInfo) -> FrameId {
+        let name = self.intern_name(info.name);
+        let module = self.strings.intern(&visible(info.module));
+        let file = self.strings.intern(&visible(info.file));
+        let scope = if info.kind == Kind::Unknown { module } else { 0 };
         let (new_function, new_frame) =
             (FunctionId::at(self.functions.len()), FrameId::at(self.frames.len()));
 
@@ -113,13 +113,14 @@ impl Symbols {
             0 => *slot_at(&mut self.named, name as usize).get_or_insert(new_function),
             _ => *self.scoped.entry((name, scope)).or_insert(new_function),
         };
-        let frame = Frame { function, module, file, line: site.line, inlined: site.inlined };
+        let frame = Frame { function, module, file, line: info.line, inlined: info.inlined };
         if function == new_function {
             let key = FixedState::default().hash_one((self.strings.get(name), self.strings.get(scope)));
-            let (kind, short) = (site.kind, OnceLock::new());
+            let kind = info.kind;
+            let short = OnceLock::new();
             self.functions.push(Function { name, module, file, kind, first_frame: new_frame, key, short });
             self.frames.push(frame);
-            self.owners.push(function);
+            self.frame_functions.push(function);
             return new_frame;
         }
         let known = &mut self.functions[function.index()];
@@ -145,7 +146,7 @@ impl Symbols {
     fn later_frame(&mut self, frame: Frame) -> FrameId {
         *self.later_frames.entry(frame).or_insert_with(|| {
             self.frames.push(frame);
-            self.owners.push(frame.function);
+            self.frame_functions.push(frame.function);
             FrameId::at(self.frames.len() - 1)
         })
     }
@@ -184,7 +185,7 @@ impl Symbols {
     }
 
     pub fn function_of(&self, frame: FrameId) -> FunctionId {
-        self.owners[frame.index()]
+        self.frame_functions[frame.index()]
     }
 
     /// One frame that can stand for the whole function.
@@ -207,7 +208,7 @@ impl Symbols {
     pub fn short_name(&self, function: FunctionId) -> &str {
         let name = self.name(function);
         let shorten = || match (self.kind(function), name.rsplit_once(" (")) {
-            (Kind::Line, Some((owner, place))) => format!("{} ({place}", short_name(owner)).into(),
+            (Kind::Line, Some((plain, location))) => format!("{} ({location}", short_name(plain)).into(),
             _ => short_name(name).into(),
         };
         match self.kind(function) {

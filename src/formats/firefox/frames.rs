@@ -3,8 +3,9 @@
 use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
 use crate::formats::shared::json::Text;
-use crate::formats::shared::name_budget::NameBudget;
-use crate::model::{Builder, Error, FrameId, FrameInfo, Kind, Result, StackId};
+
+use crate::model::ErrorKind::Damaged;
+use crate::model::{Budget, Builder, Error, FrameId, FrameInfo, Kind, Limit, Result, StackId};
 use crate::text::decimal;
 
 /// Builds the stacks of one file.
@@ -12,15 +13,19 @@ use crate::text::decimal;
 pub struct StackReader<'a> {
     file: &'a File<'a>,
     sidecar: &'a Sidecar,
-    budget: NameBudget,
-    file_bytes: usize,
+    name_uses: Budget,
     /// Some frame in a library has an address for its name.
     pub has_unnamed: bool,
 }
 
 impl<'a> StackReader<'a> {
     pub fn new(file: &'a File<'a>, sidecar: &'a Sidecar, file_bytes: usize) -> Self {
-        StackReader { file, sidecar, budget: NameBudget::default(), file_bytes, has_unnamed: false }
+        StackReader {
+            file,
+            sidecar,
+            name_uses: Budget::new(Limit::NAME_USES, file_bytes),
+            has_unnamed: false,
+        }
     }
 
     /// The stack of each row of the stack table in `tables`, if there is one.
@@ -43,35 +48,35 @@ impl<'a> StackReader<'a> {
     }
 
     fn frame(&mut self, tables: &'a Tables<'a>, row: usize, builder: &mut Builder) -> Result<FrameId> {
-        let (mut site, lib) = self
-            .site(tables, row)
-            .ok_or_else(|| damaged(&format!("frame {row} has no function with a name")))?;
-        if let Some(address) = decimal::address(site.name) {
+        let unnamed = || damaged(&format!("frame {row} has no function with a name"));
+        let (mut info, lib) = self.info(tables, row).ok_or_else(unnamed)?;
+        if let Some(address) = decimal::address(info.name) {
             match lib.and_then(|lib| self.sidecar.lookup(lib, address)) {
-                Some(found) => (site.name, site.file) = found,
-                None => (site.kind, self.has_unnamed) = (Kind::Unknown, self.has_unnamed || lib.is_some()),
+                Some(found) => (info.name, info.file) = found,
+                None => {
+                    info.kind = Kind::Unknown;
+                    self.has_unnamed |= lib.is_some();
+                }
             }
         }
-        self.budget.spend(&site, self.file_bytes)?;
-        Ok(builder.frame(site))
+        self.name_uses.spend(info.text_bytes())?;
+        Ok(builder.frame(info))
     }
 
-    fn site(&self, tables: &'a Tables<'a>, row: usize) -> Option<(FrameInfo<'a>, Option<&'a Lib<'a>>)> {
+    fn info(&self, tables: &'a Tables<'a>, row: usize) -> Option<(FrameInfo<'a>, Option<&'a Lib<'a>>)> {
         let Tables { frame_table: frames, func_table: funcs, resource_table: resources, .. } = tables;
         let strings = tables.string_array.as_ref().or(self.file.shared.string_array.as_ref())?;
         let string = |index: Option<usize>| strings.get(index?).map(|text: &'a Text| &**text);
         let func = frames.func.get(row)?;
         let resource = funcs.resource.get_if(func, &funcs.flags, FuncTable::HAS_RESOURCE);
-        let lib = frames
-            .lib
-            .get_if(row, &frames.flags, FrameTable::HAS_LIB)
-            .or_else(|| resources.lib.get(resource?));
+        let lib = frames.lib.get_if(row, &frames.flags, FrameTable::HAS_LIB);
+        let lib = lib.or_else(|| resources.lib.get(resource?));
         let lib = lib.and_then(|lib| tables.libs.as_ref().unwrap_or(&self.file.libs).get(lib));
         let source = funcs.source.get_if(func, &funcs.flags, FuncTable::HAS_SOURCE);
         let file = funcs.file_name.get(func).or_else(|| self.file.shared.sources.filename.get(source?));
         let line = frames.line.get_if(row, &frames.flags, FrameTable::HAS_LINE);
         let line = line.or(funcs.line_number.get_if(func, &funcs.flags, FuncTable::HAS_LINE));
-        let site = FrameInfo {
+        let info = FrameInfo {
             module: lib.map(|lib| &*lib.name).or_else(|| string(resources.name.get(resource?))).unwrap_or(""),
             file: string(file).unwrap_or(""),
             line: line.unwrap_or(0) as u32,
@@ -79,7 +84,7 @@ impl<'a> StackReader<'a> {
                 || frames.flags.get(row).is_some_and(|flags| flags & FrameTable::IS_INLINED != 0),
             ..FrameInfo::named(string(funcs.name.get(func))?)
         };
-        Some((site, lib))
+        Some((info, lib))
     }
 }
 
@@ -98,5 +103,5 @@ fn parent(table: &StackTable, row: usize, stacks: &[StackId]) -> Option<StackId>
 
 /// The error for tables that do not fit together.
 pub fn damaged(cause: &str) -> Error {
-    Error::new(format!("the Firefox profile is damaged: {cause}"))
+    Error::new(Damaged(format!("the Firefox profile is damaged: {cause}").into()))
 }

@@ -1,4 +1,10 @@
 //! The Firefox Profiler's processed format, which samply and other tools write too.
+//!
+//! ```json
+//! {"meta": {"preprocessedProfileVersion": 49},
+//!  "threads": [{"samples": {"stack": [0], "time": [1.5]}, "stackTable": {"frame": [0], "prefix": [null]},
+//!               "frameTable": {"func": [0]}, "funcTable": {"name": [0]}, "stringArray": ["main"]}]}
+//! ```
 
 mod frames;
 mod samples;
@@ -13,6 +19,8 @@ use crate::formats::shared::json;
 
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
+use crate::model::ErrorKind::Unsupported;
+use crate::model::WarningKind::{MissingSymbols, NoSamples, Recovered};
 use crate::model::{Builder, Error, Result, Unit};
 use crate::text::escape;
 
@@ -27,37 +35,22 @@ pub const FORMAT: Format =
 
 fn detect(head: &Head) -> Confidence {
     let outline = head.outline();
-    let is_certain = outline.has_any(&[
-        "meta.preprocessedProfileVersion",
-        "meta.stackwalk",
-        "meta.markerSchema",
-        "threads.stackTable",
-        "threads.frameTable",
-        "threads.funcTable",
-        "threads.samples.schema",
-        "shared.stackTable",
-        "shared.frameTable",
-        "shared.funcTable",
-    ]);
-    // Any of these can come first and fill all that is seen.
-    let large = [
-        "libs.breakpadId",
-        "shared.stringArray",
-        "threads.markers",
-        "threads.samples.stack",
-        "counters.samples",
-    ];
+    let is_certain = outline.has_any(&["meta.preprocessedProfileVersion", "meta.stackwalk"])
+        || outline.has_any(&["meta.markerSchema", "threads.samples.schema"])
+        || outline.has_any(&["threads.stackTable", "threads.frameTable", "threads.funcTable"])
+        || outline.has_any(&["shared.stackTable", "shared.frameTable", "shared.funcTable"]);
+    // Any of these can come first and fill the whole head.
+    let has_large_part = outline.has_any(&["libs.breakpadId", "shared.stringArray", "counters.samples"])
+        || outline.has_any(&["threads.markers", "threads.samples.stack"]);
     Confidence::Signature
         .when(is_certain || head.bytes.starts_with(JSON_SLABS))
-        .max(Confidence::Structure.when(outline.is_cut && outline.has_any(&large)))
+        .max(Confidence::Structure.when(outline.is_cut && has_large_part))
 }
 
 fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if input.head().starts_with(JSON_SLABS) {
-        return Err(Error::new(
-            "it is a Firefox profile in the binary JsonSlabs container (.jslb), which proftui does not read; \
-             save it as JSON instead",
-        ));
+        let what = "a Firefox profile in the binary JsonSlabs container (.jslb), which proftui does not read";
+        return Err(Error::new(Unsupported(what.into(), "save it as JSON instead".into())));
     }
     let file = read(text)?;
     add_facts(&file.meta, builder);
@@ -66,25 +59,23 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     let shared = reader.stacks(&file.shared, builder)?.unwrap_or_default();
     for tables in &file.threads {
         input.progress().check()?;
-        let own = reader.stacks(tables, builder)?;
-        Thread { tables, stacks: own.as_ref().unwrap_or(&shared), meta: &file.meta }.add_to(builder)?;
+        let local = reader.stacks(tables, builder)?;
+        Thread { tables, stacks: local.as_ref().unwrap_or(&shared), meta: &file.meta }.add_to(builder)?;
     }
     if file.threads.iter().flat_map(|thread| &thread.samples).all(|samples| samples.stack.rows() == 0) {
         builder.metric("samples", Unit::Count);
-        builder.warn(None, "no thread has samples; markers and counters are not read");
+        builder.warn(None, NoSamples("no thread has samples; markers and counters are not read".into()));
     }
     if reader.has_unnamed && file.meta.symbolicated != Some(true) {
-        builder.warn(
-            None,
-            "some frames have an address for a name, since the profile was saved before its symbols were looked up. \
+        let message = "some frames have an address for a name, since the profile was saved before its symbols were looked up. \
              Record with `samply record --save-only --unstable-presymbolicate` and keep the .syms.json beside the \
-             profile, or open it with `samply load` where its libraries are, and download it from the browser",
-        );
+             profile, or open it with `samply load` where its libraries are, and download it from the browser";
+        builder.warn(None, MissingSymbols(message.into()));
     }
     Ok(())
 }
 
-/// Reads the tables. If that fails, the version is the better explanation where it is one.
+/// Reads the tables. If that fails and the version is not supported, the error names the version instead.
 fn read(text: &[u8]) -> Result<File<'_>> {
     let file = json::parse::<File>(text, WHAT);
     match &file {
@@ -95,17 +86,18 @@ fn read(text: &[u8]) -> Result<File<'_>> {
 }
 
 fn check_version(meta: &Meta) -> Result<()> {
-    match meta.preprocessed_profile_version {
-        Some(..=NEWEST_VERSION) => Ok(()),
-        Some(version) => Err(Error::new(format!(
-            "it is a Firefox profile of version {version}, and the newest that proftui reads is {NEWEST_VERSION}; \
-             try a newer proftui"
-        ))),
-        None => Err(Error::new(
-            "it is a raw Gecko profile, and proftui reads only processed Firefox profiles; to convert it, load it at \
-             https://profiler.firefox.com and download it from there",
-        )),
-    }
+    let (what, advice) = match meta.preprocessed_profile_version {
+        Some(..=NEWEST_VERSION) => return Ok(()),
+        Some(version) => (
+            format!("{WHAT} of version {version}, and the newest that proftui reads is {NEWEST_VERSION}"),
+            "try a newer proftui",
+        ),
+        None => (
+            "a raw Gecko profile, and proftui reads only processed Firefox profiles".into(),
+            "to convert it, load it at https://profiler.firefox.com and download it from there",
+        ),
+    };
+    Err(Error::new(Unsupported(what.into(), advice.into())))
 }
 
 fn add_facts(meta: &Meta, builder: &mut Builder) {
@@ -125,10 +117,9 @@ fn add_facts(meta: &Meta, builder: &mut Builder) {
 fn sidecar(input: &Input, builder: &mut Builder) -> Sidecar {
     let Some(path) = input.path().and_then(Sidecar::find) else { return Sidecar::default() };
     let name = escape::path(&path);
+    let unused = |error: Error| Recovered(error.with_prefix(format!("{name} was not used: ")));
     let sidecar = Sidecar::read(path).inspect(|_| builder.fact("Symbols", &name));
-    sidecar
-        .inspect_err(|problem| builder.warn(None, format!("{name} was not used: {problem}")))
-        .unwrap_or_default()
+    sidecar.map_err(|error| builder.warn(None, unused(error))).unwrap_or_default()
 }
 
 #[cfg(test)]

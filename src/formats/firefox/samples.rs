@@ -4,6 +4,7 @@ use super::frames::damaged;
 use super::tables::{Meta, SampleTable, Tables, WeightType};
 use crate::formats::shared::json::{self, MICROSECOND, MILLISECOND, Number, overflow};
 use crate::formats::shared::threads::label;
+use crate::model::WarningKind::LeftOut;
 use crate::model::{Builder, MetricId, Result, SampleId, StackId, ThreadId, Unit};
 
 /// One thread, with the stack of each row of its stack table.
@@ -39,7 +40,9 @@ impl Thread<'_> {
 
     /// A row for each sample of the table.
     fn rows(&self, table: &SampleTable, builder: &mut Builder) -> Result<Vec<SampleId>> {
-        let (thread, times, count) = (self.id(builder), self.times(table)?, table.stack.rows());
+        let thread = self.id(builder);
+        let times = self.times(table)?;
+        let count = table.stack.rows();
         let lengths = [times.as_ref().map(Vec::len), table.weight.as_ref().map(Vec::len)];
         if lengths.into_iter().flatten().any(|length| length != count) {
             return Err(damaged("the columns of a thread's samples differ in length"));
@@ -83,7 +86,8 @@ impl Thread<'_> {
             "\u{b5}s" | "\u{3bc}s" | "us" => ("CPU time", Unit::Nanoseconds, MICROSECOND),
             "variable CPU cycles" => ("CPU cycles", Unit::Count, 1),
             _ => {
-                builder.warn(None, "the CPU use of a thread is left out, since its unit is not known");
+                let message = "the CPU use of a thread is left out, since its unit is not known";
+                builder.warn(None, LeftOut(message.into()));
                 return Ok(());
             }
         };

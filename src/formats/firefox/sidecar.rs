@@ -1,4 +1,9 @@
 //! The `.syms.json` in which `samply record --unstable-presymbolicate` puts the names of a profile's addresses.
+//!
+//! ```json
+//! {"string_table": ["main"],
+//!  "data": [{"debug_id": "8a74635e-...", "symbol_table": [{"symbol": 0}], "known_addresses": [[4565, 0]]}]}
+//! ```
 
 use std::path::{Path, PathBuf};
 

@@ -12,10 +12,10 @@ use serde::de::{Error as _, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::formats::shared::json::{Loose, Number, Text};
-use crate::text::units::counted;
+use crate::model::Limit;
 
 /// Even an empty thread takes about a kilobyte.
-const MAX_THREADS: usize = 100_000;
+const THREADS: &Limit = &Limit::count("it has more than", 100_000, "threads");
 
 #[derive(Debug, Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
@@ -46,11 +46,8 @@ impl<'de> Visitor<'de> for Threads {
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
         let mut threads = Vec::new();
         while let Some(thread) = list.next_element()? {
-            if threads.len() == MAX_THREADS {
-                let limit = counted(MAX_THREADS, "thread");
-                return Err(A::Error::custom(format!("it has more than {limit}, which is the limit")));
-            }
             threads.push(thread);
+            THREADS.check(threads.len()).map_err(A::Error::custom)?;
         }
         Ok(threads)
     }

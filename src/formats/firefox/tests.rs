@@ -1,15 +1,12 @@
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::model::{FrameInfo, Kind, MetricId, Origin, Profile};
 
 const SPIN: &str = "firefox/samply-spin.json.gz";
-
-fn sites(profile: &Profile) -> Vec<FrameInfo<'_>> {
-    profile.symbols.frames().map(|frame| profile.symbols.frame(frame)).collect()
-}
 
 /// A file in which every frame is the function `f`.
 fn file(prefix: Value, samples: Value) -> Value {
@@ -48,21 +45,16 @@ fn open_beside(name: &str, sidecar_name: &str, sidecar: &str) -> Profile {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), fixture(SPIN)).unwrap();
     std::fs::write(folder.path().join(sidecar_name), sidecar).unwrap();
-    read(
-        Input::open(&Origin::File(folder.path().join(name)), Default::default()).unwrap(),
-        &Options::default(),
-    )
-    .unwrap()
+    let input = Input::open(&Origin::File(folder.path().join(name)), Default::default());
+    read(input.unwrap(), &Options::default()).unwrap()
 }
 
 #[test]
 fn samply_without_symbols_has_addresses_in_libraries_and_says_how_to_get_names() {
     let profile = open(fixture(SPIN));
     assert_eq!(profile.samples.values(MetricId::at(0)), [1; 264]);
-    assert!(
-        sites(&profile)
-            .contains(&FrameInfo { module: "spin", ..FrameInfo::of_kind("0x11a7", Kind::Unknown) })
-    );
+    let unnamed = FrameInfo { module: "spin", ..FrameInfo::of_kind("0x11a7", Kind::Unknown) };
+    assert!(frames(&profile).contains(&unnamed));
     assert!(warnings(&profile).contains("--unstable-presymbolicate"));
 }
 
@@ -73,15 +65,10 @@ fn symbols_beside_the_profile_give_the_counts_of_perf_report() {
         [("p.json.gz", "p.json.syms.json"), ("p.json", "p.syms.json"), ("p.json", "p.json.syms.json")]
     {
         let profile = open_beside(name, sidecar, &symbols);
-        assert_eq!(
-            stacks(&profile, "samples"),
-            ["__libc_start_call_main;main;hash 139", "start_thread;count 125"]
-        );
-        assert!(sites(&profile).contains(&FrameInfo {
-            module: "spin",
-            file: "/srv/demo-e/spin.c",
-            ..FrameInfo::named("hash")
-        }));
+        let expected = ["__libc_start_call_main;main;hash 139", "start_thread;count 125"];
+        assert_eq!(stacks(&profile, "samples"), expected);
+        let hash = FrameInfo { module: "spin", file: "/srv/demo-e/spin.c", ..FrameInfo::named("hash") };
+        assert!(frames(&profile).contains(&hash));
         assert_eq!(warnings(&profile), "");
     }
 }
@@ -90,7 +77,7 @@ fn symbols_beside_the_profile_give_the_counts_of_perf_report() {
 fn symbols_that_are_damaged_or_of_another_build_are_not_used() {
     let symbols = symbols();
     let other = open_beside("p.json", "p.syms.json", &symbols.replace('-', "0"));
-    assert!(sites(&other).iter().all(|site| site.kind == Kind::Unknown));
+    assert!(frames(&other).all(|frame| frame.kind == Kind::Unknown));
     assert!(warnings(&open_beside("p.json", "p.syms.json", "{")).contains("p.syms.json was not used"));
 }
 
@@ -98,21 +85,12 @@ fn symbols_that_are_damaged_or_of_another_build_are_not_used() {
 fn every_layout_gives_the_same_profile() {
     for version in [40, 58, 66, 75] {
         let profile = open(fixture(&format!("firefox/constructed-v{version}.json")));
-        assert_eq!(
-            stacks(&profile, "samples"),
-            [" 1", "main 2", "main;(anonymous) 3", "main;step 4"],
-            "{version}"
-        );
+        let expected = [" 1", "main 2", "main;(anonymous) 3", "main;step 4"];
+        assert_eq!(stacks(&profile, "samples"), expected, "{version}");
         assert_eq!(stacks(&profile, "CPU time"), ["main 500000", "main;step 1000000"]);
         let in_app = |name, line| FrameInfo { module: "app", file: "app.c", line, ..FrameInfo::named(name) };
-        assert_eq!(
-            sites(&profile),
-            [
-                in_app("main", 7),
-                FrameInfo { inlined: true, ..in_app("step", 3) },
-                FrameInfo::named("(anonymous)")
-            ]
-        );
+        let step = FrameInfo { inlined: true, ..in_app("step", 3) };
+        itertools::assert_equal(frames(&profile), [in_app("main", 7), step, FrameInfo::named("(anonymous)")]);
         let times: Vec<_> = (0..4).filter_map(|sample| profile.samples.time(sample)).collect();
         assert_eq!(times, [1_500_000, 3_000_000, 2_000_000, 4_000_000]);
         assert_eq!(profile.threads.get(1), "app: io: 2 [x] (7/7.1)");

@@ -8,11 +8,11 @@ use foldhash::fast::RandomState;
 
 use crate::model::{Budget, offset_in};
 
-/// About as many waits for memory as a core can have under way.
+/// About as many cache misses as a core can wait for at once.
 const BATCH: usize = 32;
 /// How far from its own slot a spelling may stand. That bounds the time, however many have one hash.
 const REACH: usize = 64;
-/// Up to this many slots, the table grows in long strides.
+/// Up to this many slots, the table grows fourfold, and beyond it twofold.
 const SMALL: usize = 1 << 15;
 
 /// A [`FrameCache`] for spellings that start with an address. That and their length tell nearly all apart, and are a
@@ -45,8 +45,8 @@ pub struct FrameCache<T, const BY_ADDRESS: bool = false> {
 
 impl<T, const BY_ADDRESS: bool> Default for FrameCache<T, BY_ADDRESS> {
     fn default() -> Self {
-        let (blocks, open, hasher, count, text_bytes) = Default::default();
-        FrameCache { slots: empty_slots(REACH), blocks, open, hasher, count, text_bytes }
+        let slots = empty_slots(REACH);
+        FrameCache { slots, blocks: vec![], open: vec![], hasher: <_>::default(), count: 0, text_bytes: 0 }
     }
 }
 
@@ -63,8 +63,10 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
             self.open.clear();
         }
         copy.blocks.extend_from_slice(&self.blocks[copy.blocks.len()..]);
-        (copy.slots, copy.hasher) = (Arc::clone(&self.slots), self.hasher.clone());
-        (copy.count, copy.text_bytes) = (self.count, self.text_bytes);
+        copy.slots = Arc::clone(&self.slots);
+        copy.hasher = self.hasher.clone();
+        copy.count = self.count;
+        copy.text_bytes = self.text_bytes;
     }
 
     /// Looks up spellings that lie in `text`, and appends what is found of each.
@@ -76,6 +78,7 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
         for batch in spellings.chunks(BATCH) {
             let (hashes, likely) = (&mut hashes[..batch.len()], &mut likely[..batch.len()]);
             hashes.iter_mut().zip(batch).for_each(|(hash, raw)| *hash = self.hash(raw));
+            // Each `black_box` only loads into the cache what the next step reads.
             black_box(hashes.iter().filter(|&&hash| self.slot(hash, 0).get().is_some()).count());
             likely.iter_mut().zip(&*hashes).for_each(|(entry, &hash)| *entry = self.hashed_as(hash).next());
             let touch = |&(known, _): &(&[u8], _)| match known {
@@ -84,12 +87,8 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
             };
             black_box(likely.iter().flatten().fold(0, |bits, entry| bits ^ touch(entry)));
             found.extend(batch.iter().zip(&*likely).map(|(&raw, &likely)| {
-                let meaning =
-                    likely.and_then(
-                        |(known, meaning)| {
-                            if known == raw { Some(meaning) } else { self.get(raw, self.hash(raw)) }
-                        },
-                    );
+                let look_again = || self.get(raw, self.hash(raw));
+                let meaning = likely.and_then(|(known, it)| (known == raw).then_some(it).or_else(look_again));
                 let start = offset_in(text, raw) as u32;
                 meaning.map_or(Found::New(start, start + raw.len() as u32), Found::Known)
             }));
@@ -115,12 +114,15 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
             let old = std::mem::replace(&mut self.slots, larger);
             old.iter().filter_map(OnceLock::get).for_each(|&entry| _ = self.place(entry));
         }
-        let (meaning, block, start) = (parse(raw), self.blocks.len() as u32, self.open.len() as u32);
+        let meaning = parse(raw);
+        let block = self.blocks.len() as u32;
+        let start = self.open.len() as u32;
         if let Ok(end) = (self.open.len() + raw.len()).try_into()
             && self.place(Entry { hash, meaning, block, start, end })
         {
             self.open.extend_from_slice(raw);
-            (self.count, self.text_bytes) = (self.count + 1, self.text_bytes + raw.len());
+            self.count = self.count + 1;
+            self.text_bytes = self.text_bytes + raw.len();
         }
         meaning
     }
@@ -187,7 +189,9 @@ mod tests {
     /// How many of these lines a copy knows, if it was brought up to date after each of the first `shared`. Each line
     /// means its position, and must resolve to it.
     fn known_to_a_copy(text: &str, shared: usize) -> usize {
-        let (mut cache, mut copy, mut found) = (AddressCache::default(), AddressCache::default(), Vec::new());
+        let mut cache = AddressCache::default();
+        let mut copy = AddressCache::default();
+        let mut found = Vec::new();
         let lines: Vec<&[u8]> = text.lines().map(str::as_bytes).collect();
         for (at, line) in lines.iter().enumerate() {
             assert_eq!(cache.get_or_add(line, |_| at), at);
@@ -197,9 +201,8 @@ mod tests {
         }
         copy.find(text.as_bytes(), &lines, &mut found);
         let position = |raw: &[u8]| lines.iter().position(|&line| line == raw).unwrap();
-        assert!(
-            found.iter().map(|&found| cache.resolve(text.as_bytes(), found, position)).eq(0..lines.len())
-        );
+        let meanings = found.iter().map(|&found| cache.resolve(text.as_bytes(), found, position));
+        assert!(meanings.eq(0..lines.len()));
         found.into_iter().filter_map(Found::known).count()
     }
 

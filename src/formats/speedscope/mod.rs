@@ -1,4 +1,10 @@
 //! speedscope's own file format: sampled and evented profiles over one list of frames.
+//!
+//! ```json
+//! {"shared": {"frames": [{"name": "main"}, {"name": "parse"}]},
+//!  "profiles": [{"type": "sampled", "unit": "bytes", "samples": [[0, 1]], "weights": [512]},
+//!               {"type": "evented", "events": [{"type": "O", "frame": 0, "at": 0}, {"type": "C", "frame": 0, "at": 9}]}]}
+//! ```
 
 mod file;
 
@@ -8,6 +14,7 @@ use crate::formats::shared::json::{self, Number, overflow};
 use crate::formats::shared::spans::{Slices, Track};
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
+use crate::model::ErrorKind::{Damaged, Expected};
 use crate::model::{Builder, Error, FrameId, FrameInfo, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::units::counted;
 
@@ -28,11 +35,8 @@ fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
     builder.fact("Name", &file.name);
     builder.fact("Exporter", &file.exporter);
     let frames = file.shared.frames.iter().map(|frame| {
-        builder.frame(FrameInfo {
-            file: &frame.file,
-            line: frame.line.line(),
-            ..FrameInfo::named(&frame.name)
-        })
+        let line = frame.line.line();
+        builder.frame(FrameInfo { file: &frame.file, line, ..FrameInfo::named(&frame.name) })
     });
     let mut reader = Reader { frames: frames.collect(), builder, timed: Vec::new() };
     let mut sampled = Vec::new();
@@ -89,23 +93,19 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn frame(&self, index: usize) -> Result<FrameId> {
-        self.frames.get(index).copied().ok_or_else(|| {
-            Error::new(format!(
-                "a profile uses frame {index}, but `shared.frames` has only {}",
-                self.frames.len()
-            ))
-        })
+        let count = self.frames.len();
+        let message = || format!("a profile uses frame {index}, but `shared.frames` has only {count}");
+        self.frames.get(index).copied().ok_or_else(|| Error::new(Damaged(message().into())))
     }
 
     fn sampled(&mut self, profile: &Profile, target: Target) -> Result<()> {
-        let (arena, leaves, weights) =
-            (profile.samples.arena.stacks(), &profile.samples.leaves, &profile.weights);
+        let arena = profile.samples.arena.stacks();
+        let leaves = &profile.samples.leaves;
+        let weights = &profile.weights;
         if leaves.len() != weights.len() {
-            return Err(Error::new(format!(
-                "expected one weight for each sample, but a profile has {} and {}",
-                counted(leaves.len(), "sample"),
-                counted(weights.len(), "weight"),
-            )));
+            let found = [counted(leaves.len(), "sample"), counted(weights.len(), "weight")].join(" and ");
+            let expected = format!("one weight for each sample, but a profile has {found}");
+            return Err(Error::new(Expected(expected.into())));
         }
         let mut stacks = vec![StackId::ROOT];
         for node in arena.ids() {
@@ -148,7 +148,8 @@ impl Reader<'_> {
     fn track(&self, events: &[Event], factor: i64) -> Result<Track> {
         let mut track = Track::default();
         for event in events {
-            let (frame, at) = (self.frame(event.frame as usize)?, event.at.times(factor)?);
+            let frame = self.frame(event.frame as usize)?;
+            let at = event.at.times(factor)?;
             match event.kind {
                 EventKind::Open => track.open(frame, Some(event.frame), at),
                 EventKind::Close => track.close(Some(event.frame), at),
@@ -169,7 +170,7 @@ impl Reader<'_> {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+    use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
     use crate::model::MetricId;
 
     /// With its keys in alphabetical order, so `shared` is last.
@@ -193,8 +194,7 @@ mod tests {
         // py-spy reported 110 samples, at 200 a second.
         assert_eq!(profile.samples.values(MetricId::at(0)), [5_000_000; 110]);
         assert_eq!(profile.threads.iter().filter(|name| name.starts_with("Thread ")).count(), 2);
-        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
-        assert!(sites.any(|site| (site.name, site.file, site.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
+        assert!(frames(&profile).any(|it| (it.name, it.file, it.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
         assert_eq!((profile.format, warnings(&profile).as_str()), ("speedscope", ""));
     }
 

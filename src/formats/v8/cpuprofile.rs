@@ -1,10 +1,17 @@
 //! V8's `.cpuprofile`: `Profiler.Profile` of the Chrome DevTools Protocol, and the nested form that came before it.
+//!
+//! ```json
+//! {"nodes": [{"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2]},
+//!            {"id": 2, "callFrame": {"functionName": "main", "url": "file:///app.js", "lineNumber": 0}}],
+//!  "startTime": 100, "endTime": 150, "samples": [2, 2], "timeDeltas": [10, 20]}
+//! ```
 
 use crate::formats::shared::json;
 use crate::formats::shared::json::outline::Outline;
 use crate::formats::v8::profile::Recording;
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
+use crate::model::ErrorKind::{Expected, Unsupported};
 use crate::model::{Builder, Error, Result, ThreadId};
 
 pub const FORMAT: Format =
@@ -24,14 +31,13 @@ fn detect(head: &Head) -> Confidence {
 
 fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if Outline::of(input.head()).has_any(&["head.selfSize"]) {
-        return Err(Error::new(
-            "it is a V8 heap profile (.heapprofile), which proftui does not read; open it in speedscope and \
-             export it from there",
-        ));
+        let what = "a V8 heap profile (.heapprofile), which proftui does not read";
+        let advice = "open it in speedscope and export it from there";
+        return Err(Error::new(Unsupported(what.into(), advice.into())));
     }
     let recording: Recording = json::parse(text, "a V8 CPU profile")?;
     if !recording.has_nodes() {
-        return Err(Error::new("expected a V8 CPU profile, but it has neither `nodes` nor `head`"));
+        return Err(Error::new(Expected("a V8 CPU profile, but it has neither `nodes` nor `head`".into())));
     }
     recording.add_to(builder, ThreadId::NONE, "time")
 }
@@ -40,7 +46,7 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+    use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
 
     fn node(id: i64, name: &str, children: &[i64]) -> Value {
         json!({"id": id, "callFrame": {"functionName": name}, "children": children, "hitCount": id})
@@ -59,8 +65,7 @@ mod tests {
             counts.map(|(_, count)| count.parse::<i64>().unwrap()).sum()
         };
         assert_eq!((profile.samples.count(), self_cost("fib"), self_cost("sieve")), (161, 54, 89));
-        let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
-        let sieve = sites.find(|site| site.name == "sieve").unwrap();
+        let sieve = frames(&profile).find(|frame| frame.name == "sieve").unwrap();
         assert_eq!((sieve.file, sieve.line), ("/srv/demo-e/sieve.js", 2));
         assert_eq!((profile.format, warnings(&profile).as_str()), ("cpuprofile", ""));
     }
@@ -100,9 +105,8 @@ mod tests {
     fn unknown_nodes_and_missing_times_are_reported() {
         let profile = open(json!({"nodes": nodes(), "samples": [2, 9], "timeDeltas": [1]}).to_string());
         assert_eq!(stacks(&profile, "samples"), [" 1", "main 1"]);
-        assert!(
-            warnings(&profile).contains("not in the file") && warnings(&profile).contains("differ in number")
-        );
+        assert!(warnings(&profile).contains("not in the file"));
+        assert!(warnings(&profile).contains("differ in number"));
     }
 
     #[test]
@@ -123,11 +127,8 @@ mod tests {
     fn what_cannot_be_read_is_named() {
         let cycle = json!({"nodes": [node(1, "a", &[2]), node(2, "b", &[1])], "samples": [1]});
         assert!(refusal(cycle.to_string()).contains("cycle"));
-        let deep = format!(
-            r#"{{"head": {}{}}}"#,
-            r#"{"functionName": "f", "children": ["#.repeat(70),
-            "]}".repeat(70)
-        );
+        let open = r#"{"functionName": "f", "children": ["#.repeat(70);
+        let deep = format!(r#"{{"head": {open}{}}}"#, "]}".repeat(70));
         assert!(refusal(deep).contains("128 levels, which is the limit"));
         assert!(refusal(&fixture("cpuprofile/sieve.cpuprofile")[..5000]).contains("cut off"));
         assert!(refusal(r#"{"head": {"callFrame": {}, "selfSize": 0}}"#).contains("heap profile"));

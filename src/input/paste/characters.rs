@@ -56,9 +56,11 @@ pub fn plain_spaces(text: &str) -> Option<String> {
 /// Makes the decimal commas of delimited cells points. `1,250` alone may be a thousand, so some cell must show that
 /// the comma is decimal, and none that the point is.
 pub fn decimal_points(text: &str) -> Option<String> {
-    let (mut commas, mut is_certain) = (Vec::new(), false);
+    let mut commas = Vec::new();
+    let mut is_certain = false;
     for start in memchr3_iter(b';', b'\t', b'"', text.as_bytes()).map(|at| at + 1) {
-        let (delimiter, cell) = (text.as_bytes()[start - 1], &text.as_bytes()[start..]);
+        let delimiter = text.as_bytes()[start - 1];
+        let cell = &text.as_bytes()[start..];
         let Some((whole, mark, fraction)) = decimal_cell(cell, delimiter) else { continue };
         if mark == b'.' {
             return None;

@@ -18,10 +18,8 @@ pub fn without_prefixes(text: &str) -> Option<String> {
 fn after_prefix(line: &str) -> Option<&str> {
     // `gh run view --log` puts a job and a step, each with a tab, before the time.
     let logged = line.splitn(3, '\t').nth(2).map(|rest| rest.trim_start_matches('\u{feff}'));
-    let line = logged
-        .filter(|rest| rest.get(4..5) == Some("-") && timestamp(rest).is_ok())
-        .unwrap_or(line)
-        .trim_ascii_start();
+    let logged = logged.filter(|rest| rest.get(4..5) == Some("-") && timestamp(rest).is_ok());
+    let line = logged.unwrap_or(line).trim_ascii_start();
     let rest = match line.as_bytes() {
         [b'>', ..] => line.get(1..)?,
         [b'[' | b'0'..=b'9', b'0'..=b'9', b':' | b'0'..=b'9', ..] => timestamp(line).ok()?.0,
@@ -48,32 +46,28 @@ pub fn without_fences(text: &str) -> Option<String> {
 }
 
 fn between_fences(line: &str) -> &str {
-    let (mut longest, mut start) = ("", 0);
+    let mut longest = "";
+    let mut start = 0;
+    let longer = |known, new: Option<_>| std::cmp::max_by_key(known, new.unwrap_or(""), |side| side.len());
     for (at, _) in line.match_indices(['`', '~', '{', '<']) {
         if let Some((rest, ())) = line.get(at..).filter(|_| at >= start).and_then(|rest| fence(rest).ok()) {
-            longest =
-                std::cmp::max_by_key(longest, line.get(start..at).unwrap_or_default(), |side| side.len());
+            longest = longer(longest, line.get(start..at));
             start = line.len() - rest.len();
         }
     }
-    std::cmp::max_by_key(longest, line.get(start..).unwrap_or_default(), |side| side.len())
+    longer(longest, line.get(start..))
 }
 
 fn fence(text: &str) -> IResult<&str, ()> {
     const MAX_OPTIONS: usize = 200;
     let language = || (alphanumeric0, space0, eof);
     let options = (char(':'), take_while_m_n(0, MAX_OPTIONS, |c| c != '}'));
+    let attributes = (char(' '), take_while_m_n(0, MAX_OPTIONS, |c| c != '>'));
     alt((
         (tag("```"), take_while(|c| c == '`'), opt(language()), opt(char(' '))).map(drop),
         (tag("~~~"), take_while(|c| c == '~'), opt(language())).map(drop),
         (alt((tag("{code"), tag("{noformat"))), opt(options), char('}')).map(drop),
-        (
-            tag("<pre"),
-            opt((char(' '), take_while_m_n(0, MAX_OPTIONS, |c| c != '>'))),
-            char('>'),
-            opt(tag("<code>")),
-        )
-            .map(drop),
+        (tag("<pre"), opt(attributes), char('>'), opt(tag("<code>"))).map(drop),
         (opt(tag("</code>")), tag("</pre>")).map(drop),
     ))
     .parse(text)
@@ -83,7 +77,8 @@ fn fence(text: &str) -> IResult<&str, ()> {
 pub fn without_indentation(text: &str) -> Option<String> {
     let blocks = indented_blocks(text);
     blocks.first()?;
-    let (mut bare, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut bare = String::with_capacity(text.len());
+    let mut copied = 0;
     for Block { start, end, margin, .. } in blocks {
         bare += text.get(copied..start)?;
         bare += &each_line(text.get(start..end)?, |line| line.get(margin..).unwrap_or(""));
@@ -101,20 +96,25 @@ struct Block {
     margin: usize,
     /// The indentation of its first rule of dashes.
     rule: Option<usize>,
-    /// Nothing above it could be the head of a tree or a table that it belongs to.
+    /// It follows a blank line and no rule of dashes, so it is not the body of a tree or a table above it.
     is_apart: bool,
 }
 
 /// The blocks that have a rule at their margin, or stand apart. The rows that a report indents do neither.
 fn indented_blocks(text: &str) -> Vec<Block> {
-    let (mut blocks, mut open, mut end) = (Vec::new(), None::<Block>, 0);
+    let mut blocks = Vec::new();
+    let mut open = None::<Block>;
+    let mut end = 0;
     let mut close = |block: Option<Block>, ends_apart: bool| {
         blocks.extend(block.filter(|block| block.is_apart && ends_apart || block.rule == Some(block.margin)));
     };
-    let (mut after_blank, mut after_rule) = (true, false);
+    let mut after_blank = true;
+    let mut after_rule = false;
     for line in text.split_inclusive('\n') {
         let content = line.trim_ascii_start();
-        let (start, margin, is_rule) = (end, line.len() - content.len(), content.starts_with("----"));
+        let start = end;
+        let margin = line.len() - content.len();
+        let is_rule = content.starts_with("----");
         end += line.len();
         if margin == 0 {
             close(open.take(), after_blank);
@@ -122,7 +122,8 @@ fn indented_blocks(text: &str) -> Vec<Block> {
         } else if !content.is_empty() {
             let is_apart = after_blank && !after_rule;
             let block = open.get_or_insert(Block { start, end, margin, rule: None, is_apart });
-            (block.end, block.margin) = (end, block.margin.min(margin));
+            block.end = end;
+            block.margin = block.margin.min(margin);
             block.rule = block.rule.or(is_rule.then_some(margin));
         }
         after_blank = content.is_empty();
@@ -145,10 +146,8 @@ mod tests {
     #[test]
     fn html_and_the_columns_of_a_github_log_are_removed() {
         assert_eq!(without_fences("<pre class=\"x\"><code>a  1\nb  2</code></pre>").unwrap(), "a  1\nb  2");
-        assert_eq!(
-            without_prefixes("build\tRun it\t2026-03-04T10:11:12.1234567Z  a\t1\n").unwrap(),
-            " a\t1\n"
-        );
+        let logged = "build\tRun it\t2026-03-04T10:11:12.1234567Z  a\t1\n";
+        assert_eq!(without_prefixes(logged).unwrap(), " a\t1\n");
         assert_eq!(without_prefixes("name\t1\t2\n"), None);
     }
 }

@@ -108,20 +108,11 @@ mod tests {
 
     #[test]
     fn margins_are_removed_in_any_combination() {
-        let prefixes = [
-            "",
-            "> ",
-            ">> ",
-            "    ",
-            "\t",
-            "2026-03-04T10:11:12.1234567Z ",
-            "[2026-03-04 10:11:12,123] ",
-            "[10:11:12] ",
-            "10:11:12  ",
-            "2026-03-04T10:11:12.123456Z 01O ",
-            "\x1b[1;32m",
-        ];
-        for (outer, inner) in prefixes.iter().flat_map(|outer| prefixes.map(|inner| (outer, inner))) {
+        let marks = ["", "> ", ">> ", "    ", "\t", "\x1b[1;32m"];
+        let times = ["[10:11:12] ", "10:11:12  ", "[2026-03-04 10:11:12,123] "];
+        let logs = ["2026-03-04T10:11:12.1234567Z ", "2026-03-04T10:11:12.123456Z 01O "];
+        let prefixes = [&marks[..], &times, &logs].concat();
+        for (outer, inner) in itertools::iproduct!(&prefixes, &prefixes) {
             assert_eq!(clean(each_line(outer, &each_line(inner, TREE))), TREE, "{outer:?} {inner:?}");
         }
     }

@@ -20,11 +20,8 @@ impl Builder {
         let snapshots = self.profile.timeline.as_ref().map_or(0, |timeline| timeline.snapshots.len());
         let text = (self.symbols.text_bytes() + self.profile.threads.bytes()) / Budget::TEXT;
         let entries = held.saturating_add(self.rows() + snapshots + self.samples.cells() + text);
-        self.budget
-            .check(entries)
-            .and_then(|()| Limit::IDS.check(entries))
-            .map_err(|error| self.fail(error))
-            .is_ok()
+        let checked = self.budget.check(entries).and_then(|()| Limit::IDS.check(entries));
+        checked.map_err(|error| self.fail(error)).is_ok()
     }
 
     fn rows(&self) -> usize {
@@ -66,7 +63,7 @@ impl Builder {
         self.check()
     }
 
-    /// If the sizes of the values add up, so does any choice of them.
+    /// Whether the absolute values add up within 64 bits. If so, the sum of any subset of them fits too.
     fn sums_fit(&self, metric: MetricId) -> Option<()> {
         let fits = |rows: std::ops::Range<usize>| {
             let mut values = rows.map(|row| self.samples.value(metric, row));

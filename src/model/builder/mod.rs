@@ -50,7 +50,8 @@ impl Builder {
 
     /// The metric of this name, which is added if it is new. The first is the default.
     pub fn metric(&mut self, name: &str, unit: Unit) -> MetricId {
-        let (name, metrics) = (visible(name), &mut self.profile.metrics);
+        let name = visible(name);
+        let metrics = &mut self.profile.metrics;
         if let Some(known) = metrics.iter().position(|metric| metric.name == name) {
             return MetricId::at(known);
         }
@@ -75,12 +76,12 @@ impl Builder {
         }
     }
 
-    pub fn frame(&mut self, site: FrameInfo) -> FrameId {
-        if site.name.len().max(site.module.len()).max(site.file.len()) > Limit::NAME.max {
+    pub fn frame(&mut self, info: FrameInfo) -> FrameId {
+        if info.name.len().max(info.module.len()).max(info.file.len()) > Limit::NAME.max {
             self.fail(Limit::NAME.error());
             return self.symbols.intern(FrameInfo::default());
         }
-        self.symbols.intern(site)
+        self.symbols.intern(info)
     }
 
     /// See [`Symbols::at_line`].
@@ -201,7 +202,8 @@ impl Builder {
 
     /// Records a figure that does not add up. A function whose rows disagree has none.
     pub fn state_ratio(&mut self, function: FunctionId, name: &str, value: f64) {
-        let (name, ratios) = (visible(name), &mut self.profile.ratios);
+        let name = visible(name);
+        let ratios = &mut self.profile.ratios;
         let at = ratios.iter().position(|ratio| ratio.name == name).unwrap_or(ratios.len());
         if at == Limit::RATIOS.max {
             return self.fail(Limit::RATIOS.error());
@@ -218,7 +220,7 @@ impl Builder {
         self.require_sum(sum);
     }
 
-    /// Takes a whole call graph, for a parser that had to study it first.
+    /// Takes a whole call graph, for a parser that had to analyse it first.
     pub fn set_graph(&mut self, graph: CallGraph) {
         self.profile.graph = graph;
     }
@@ -261,7 +263,7 @@ impl Builder {
         self.profile.means.push(mean);
     }
 
-    /// Records what the header says. The first text for a label stands.
+    /// Records what the header says. If a label comes twice, its first text is kept.
     pub fn fact(&mut self, label: &str, text: &str) {
         let [label, text] = [label, text].map(|part| visible(&cut_end(part.trim(), MAX_FACT)).into_owned());
         let facts = &mut self.profile.facts;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::tables::Tables;
-use super::wire::{self, Fault, Value, fields, numbers};
+use super::wire::{self, Value, WireError, fields, numbers};
 
 const LOCATION_ID: u64 = 1;
 const VALUE: u64 = 2;
@@ -67,8 +67,11 @@ impl<'file> Batch<'file> {
         })
     }
 
-    fn read(&mut self, message: &'file [u8], tables: &Tables) -> Result<Parts<'file>, Fault> {
-        let (mut packed, ids, values, labels) = (None, self.ids.len(), self.values.len(), self.labels.len());
+    fn read(&mut self, message: &'file [u8], tables: &Tables) -> Result<Parts<'file>, WireError> {
+        let mut packed = None;
+        let ids = self.ids.len();
+        let values = self.values.len();
+        let labels = self.labels.len();
         for field in fields(message) {
             match field? {
                 (LOCATION_ID, Value::Bytes(all)) if packed.is_none() && self.ids.len() == ids => {

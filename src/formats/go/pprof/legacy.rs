@@ -1,4 +1,5 @@
-//! The formats that came before profile.proto. pprof still converts them.
+//! The formats that came before profile.proto, such as `heap profile: 1: 16 [2: 32] @ heap/1048576`. pprof still
+//! converts them.
 
 use crate::input::lines;
 

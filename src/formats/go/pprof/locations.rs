@@ -6,9 +6,10 @@ use foldhash::HashMap;
 
 use super::prune::Pruner;
 use super::tables::Tables;
-use super::wire::{Value, fields, numbers};
-use crate::formats::shared::name_budget::NameBudget;
-use crate::model::{Builder, FrameId, FrameInfo, Kind, Result, StackId};
+use super::wire::{messages, numbers};
+
+use crate::model::WarningKind::Damaged;
+use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Limit, Result, StackId};
 
 /// The field of `Location` that holds its lines, innermost first.
 const LINE: u64 = 4;
@@ -34,21 +35,26 @@ pub struct Locations<'a> {
     decoded: HashMap<u64, Location>,
     frames: Vec<FrameId>,
     long_chains: HashMap<(StackId, Range<usize>), StackId>,
-    budget: NameBudget,
-    input_bytes: usize,
+    name_uses: Budget,
 }
 
 impl<'a> Locations<'a> {
     pub fn new(tables: &'a Tables<'a>, input_bytes: usize, builder: &mut Builder) -> Self {
-        let (decoded, frames, long_chains, budget) = Default::default();
-        let pruner = Pruner::new(tables, builder);
-        Locations { tables, pruner, decoded, frames, long_chains, budget, input_bytes }
+        Locations {
+            tables,
+            pruner: Pruner::new(tables, builder),
+            decoded: HashMap::default(),
+            frames: Vec::new(),
+            long_chains: HashMap::default(),
+            name_uses: Budget::new(Limit::NAME_USES, input_bytes),
+        }
     }
 
     /// The stack of these locations, which are innermost first.
     pub fn stack(&mut self, ids: &[u64], builder: &mut Builder) -> Result<StackId> {
         // As in pprof, nothing is dropped until a location has been kept, or a stack could lose all its frames.
-        let (mut stack, mut may_drop) = (StackId::ROOT, false);
+        let mut stack = StackId::ROOT;
+        let mut may_drop = false;
         for (depth, &id) in ids.iter().rev().enumerate() {
             if depth >= USUAL_DEPTH {
                 builder.check()?;
@@ -81,7 +87,9 @@ impl<'a> Locations<'a> {
     }
 
     fn decode(&mut self, id: u64, builder: &mut Builder) -> Result<Location> {
-        let (tables, start, mut kept) = (self.tables, self.frames.len(), None);
+        let tables = self.tables;
+        let start = self.frames.len();
+        let mut kept = None;
         let message = tables.locations.get(&id).copied();
         let [_id, mapping, address] = message.and_then(|message| numbers(message).ok()).unwrap_or_default();
         let module = tables.mappings.get(&mapping).map_or("", |&file| tables.text(file));
@@ -93,7 +101,7 @@ impl<'a> Locations<'a> {
             let name = function.and_then(|function| tables.string(function.name));
             is_whole &= name.is_some() || function_id == 0;
             let unnamed;
-            let site = match function.zip(name).filter(|(_, name)| !name.is_empty()) {
+            let info = match function.zip(name).filter(|(_, name)| !name.is_empty()) {
                 Some((function, name)) => {
                     if self.pruner.as_mut().is_some_and(|pruner| pruner.drops(tables, function.name)) {
                         kept.get_or_insert(depth);
@@ -106,12 +114,12 @@ impl<'a> Locations<'a> {
                     FrameInfo { module, ..FrameInfo::of_kind(&unnamed, Kind::Unknown) }
                 }
             };
-            self.budget.spend(&site, self.input_bytes)?;
-            self.frames.push(builder.frame(site));
+            self.name_uses.spend(info.text_bytes())?;
+            self.frames.push(builder.frame(info));
         }
         if !is_whole {
-            builder
-                .warn(None, "a frame has no name: it refers to a location or function that the file lacks");
+            let message = "a frame has no name: it refers to a location or function that the file lacks";
+            builder.warn(None, Damaged(message.into()));
         }
         let location = Location { frames: start..self.frames.len(), kept };
         self.decoded.insert(id, location.clone());
@@ -121,9 +129,5 @@ impl<'a> Locations<'a> {
 
 /// The function id and the line number of each `Line` of a location, or `None` if one is damaged.
 fn lines(location: &[u8]) -> Option<Vec<[u64; 2]>> {
-    let messages = fields(location).filter_map(|field| match field {
-        Ok((LINE, Value::Bytes(line))) => Some(line),
-        _ => None,
-    });
-    messages.map(|line| numbers(line).ok()).collect()
+    messages(location, LINE).map(|line| numbers(line).ok()).collect()
 }

@@ -1,4 +1,14 @@
 //! pprof's profile.proto, as Go, gperftools' converter and most continuous profilers write it.
+//!
+//! In protobuf's text form, where every name is a position in `string_table`:
+//!
+//! ```text
+//! sample_type  { type: 1 unit: 2 }
+//! sample       { location_id: 7 value: 20000000 }
+//! location     { id: 7 line { function_id: 9 line: 12 } }
+//! function     { id: 9 name: 3 }
+//! string_table ["", "cpu", "nanoseconds", "main.hash"]
+//! ```
 
 mod batch;
 mod legacy;
@@ -12,11 +22,12 @@ mod wire;
 
 use self::samples::Column;
 use self::tables::{Tables, ValueType, field};
-use self::wire::{Fault, Value, fields};
+use self::wire::{Value, WireError, fields};
 use crate::formats::shared::units;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::Input;
-use crate::model::{Builder, Direction, Error, MetricId, Result, Unit};
+use crate::model::WarningKind::{CutOff, Damaged};
+use crate::model::{Builder, Direction, Error, ErrorKind, MetricId, Result, Unit};
 
 /// A message that is cut off must have this many fields to be told from text that happens to decode.
 const MIN_FIELDS: usize = 4;
@@ -33,9 +44,9 @@ pub const FORMAT: Format = Format {
 fn detect(head: &[u8]) -> bool {
     let (tables, outcome) = Tables::read(head);
     let is_known =
-        |field: &Result<(u64, Value), Fault>| field.is_ok_and(|(number, _)| number <= field::DOC_URL);
+        |field: &Result<(u64, Value), WireError>| field.is_ok_and(|(number, _)| number <= field::DOC_URL);
     let is_profile = match (outcome, tables.strings.first()) {
-        (Err(Fault::Malformed), _) => !tables.sample_types.is_empty() && tables.string(0) == Some(""),
+        (Err(WireError::Malformed), _) => !tables.sample_types.is_empty() && tables.string(0) == Some(""),
         (_, Some(first)) => first.is_empty() && fields(head).take_while(is_known).count() >= 2,
         // The strings usually come last. Before them are ids and string numbers, which are control characters.
         (_, None) => {
@@ -50,7 +61,7 @@ fn detect(head: &[u8]) -> bool {
 fn starts_with_long_sample(head: &[u8], tables: &Tables) -> bool {
     const LONG: usize = 100_000;
     let has_types = tables.sample_types.first().is_some_and(|first| first.name != 0 && first.unit != 0);
-    has_types && head.len() > LONG && fields(head).last() == Some(Err(Fault::Cut))
+    has_types && head.len() > LONG && fields(head).last() == Some(Err(WireError::Cut))
 }
 
 fn has_small_numbers(head: &[u8]) -> bool {
@@ -59,24 +70,24 @@ fn has_small_numbers(head: &[u8]) -> bool {
 
 fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if let Some(kind) = legacy::kind(input.head()) {
-        return Err(Error::new(format!(
-            "it is a legacy pprof {kind}, which proftui does not read. Convert it with \
-             `pprof -proto -output profile.pb.gz BINARY FILE`, or ask Go for it with debug=0"
-        )));
+        let what = format!("a legacy pprof {kind}, which proftui does not read");
+        let advice =
+            "convert it with `pprof -proto -output profile.pb.gz BINARY FILE`, or ask Go for it with debug=0";
+        return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
     }
     let (tables, outcome) = Tables::read(bytes);
     let cause = match outcome {
         Ok(()) => "is incomplete",
-        Err(Fault::Cut) => "is cut off",
-        Err(Fault::Malformed) => "is damaged",
+        Err(WireError::Cut) => "is cut off",
+        Err(WireError::Malformed) => "is damaged",
     };
-    let columns = metrics(&tables, builder)?.ok_or_else(|| {
-        Error::new(format!(
-            "the pprof profile {cause}: its sample types or their names are missing. Fetch it again"
-        ))
-    })?;
-    if outcome.is_err() {
-        builder.warn(None, format!("the file {cause}, so samples or names may be missing"));
+    let Some(columns) = metrics(&tables, builder)? else {
+        let message = format!("the pprof profile {cause}: its sample types or their names are missing");
+        return Err(Error::new(ErrorKind::Damaged(message.into())).with_suffix(". Fetch it again"));
+    };
+    if let Err(error) = outcome {
+        let kind = if error == WireError::Cut { CutOff } else { Damaged };
+        builder.warn(None, kind(format!("the file {cause}, so samples or names may be missing").into()));
     }
     facts(&tables, builder);
     samples::read(bytes, &tables, &columns, input.progress(), builder)
@@ -84,7 +95,8 @@ fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
 
 /// Makes a metric of each sample type. `None` if there is none, or if the strings lack a name or unit.
 fn metrics(tables: &Tables, builder: &mut Builder) -> Result<Option<Vec<Column>>> {
-    let (mut columns, mut default) = (Vec::new(), None);
+    let mut columns = Vec::new();
+    let mut default = None;
     for &ValueType { name, unit } in &tables.sample_types {
         let Some((name, unit_name)) = tables.string(name).zip(tables.string(unit)) else { return Ok(None) };
         let (unit, factor) = units::convert(unit_name);
@@ -93,7 +105,9 @@ fn metrics(tables: &Tables, builder: &mut Builder) -> Result<Option<Vec<Column>>
             [name.to_owned(), format!("{name} ({unit_name})"), format!("{name} #{}", new.index() + 1)];
         if !spellings.iter().any(|spelling| !spelling.is_empty() && builder.metric(spelling, unit) == new) {
             builder.check()?;
-            return Err(Error::new(format!("several of its sample types are named `{name}`")));
+            return Err(Error::new(ErrorKind::Damaged(
+                format!("several of its sample types are named `{name}`").into(),
+            )));
         }
         if !name.is_empty() && name == tables.text(tables.number(field::DEFAULT_SAMPLE_TYPE)) {
             default.get_or_insert(new);

@@ -5,6 +5,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::tables::{Tables, field};
 use crate::model::Builder;
+use crate::model::WarningKind::Damaged;
 
 /// Matching takes time in proportion to the compiled pattern.
 const MAX_PATTERN: usize = 1 << 20;
@@ -33,10 +34,8 @@ impl Pruner {
         match (drop, compile(field::KEEP_FRAMES, "keep frames", builder).transpose()) {
             (Ok(drop), Ok(keep)) => Some(Pruner { drop, keep, verdicts: HashMap::default() }),
             _ => {
-                builder.warn(
-                    None,
-                    "no frame was dropped: its drop_frames or keep_frames is not a usable pattern",
-                );
+                let message = "no frame was dropped: its drop_frames or keep_frames is not a usable pattern";
+                builder.warn(None, Damaged(message.into()));
                 None
             }
         }

@@ -5,7 +5,8 @@ use foldhash::HashMap;
 use super::batch::{Batch, Ids, Label};
 use super::locations::Locations;
 use super::tables::{Tables, field};
-use super::wire::{self, Value, fields};
+use super::wire::{self, Value};
+use crate::model::WarningKind::{MissingSymbols, NoSamples, Skipped};
 use crate::model::{Builder, Error, MetricId, Result, StackId, ThreadId};
 use crate::work::Progress;
 
@@ -35,7 +36,8 @@ impl<'a> Reader<'a> {
             let sample = sample.filter(|sample| sample.values.len() == self.columns.len());
             let stack = sample.map(|sample| self.stack(sample.ids, builder)).transpose()?.flatten();
             let Some((sample, stack)) = sample.zip(stack) else {
-                builder.warn(None, "skipped a sample that is damaged or lacks a value for each sample type");
+                let message = "a sample that is damaged or lacks a value for each sample type";
+                builder.warn(None, Skipped(message.into()));
                 continue;
             };
             let thread = self.thread(sample.labels, builder);
@@ -106,13 +108,17 @@ pub fn read<'a>(
     progress: &Progress,
     builder: &mut Builder,
 ) -> Result<()> {
-    let locations = Locations::new(tables, bytes.len(), builder);
-    let (stacks, threads, ids, count, unnamed) = Default::default();
-    let mut reader = Reader { tables, locations, stacks, threads, columns, ids, count, unnamed };
-    let mut messages = fields(bytes).filter_map(|field| match field {
-        Ok((field::SAMPLE, Value::Bytes(message))) => Some(message),
-        _ => None,
-    });
+    let mut reader = Reader {
+        tables,
+        columns,
+        locations: Locations::new(tables, bytes.len(), builder),
+        stacks: HashMap::default(),
+        threads: HashMap::default(),
+        ids: Vec::new(),
+        count: 0,
+        unnamed: 0,
+    };
+    let mut messages = wire::messages(bytes, field::SAMPLE);
     let (mut batch, mut next) = (Batch::default(), Batch::default());
     batch.fill(&mut messages, tables);
     while batch.is_full() {
@@ -124,15 +130,13 @@ pub fn read<'a>(
         std::mem::swap(&mut batch, &mut next);
     }
     reader.add(&batch, builder)?;
-    let Reader { count, unnamed, .. } = reader;
-    if count == 0 {
-        builder.warn(None, "it holds no samples: the program was idle, or that kind of profiling was off");
-    } else if unnamed > count / 2 {
-        builder.warn(
-            None,
-            "most samples have addresses and no names, because the profile was not symbolised. Add the names \
-             with `pprof -proto -output named.pb.gz BINARY FILE`",
-        );
+    if reader.count == 0 {
+        let message = "it holds no samples: the program was idle, or that kind of profiling was off";
+        builder.warn(None, NoSamples(message.into()));
+    } else if reader.unnamed > reader.count / 2 {
+        let message = "most samples have addresses and no names, because the profile was not symbolised. Add the names \
+             with `pprof -proto -output named.pb.gz BINARY FILE`";
+        builder.warn(None, MissingSymbols(message.into()));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::wire::{self, Fault, Value, fields, numbers};
+use super::wire::{self, Value, WireError, fields, numbers};
 use crate::text::escape::decode;
 
 /// The numbers of the fields of `Profile`.
@@ -59,14 +59,15 @@ pub struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    /// Reads the fields of `bytes`, up to the first fault.
-    pub fn read(bytes: &'a [u8]) -> (Self, Result<(), Fault>) {
+    /// Reads the fields of `bytes`, up to the first error.
+    pub fn read(bytes: &'a [u8]) -> (Self, Result<(), WireError>) {
         let mut tables = Tables::default();
-        let outcome = fields(bytes).try_for_each(|field| tables.add(field?).map_err(|_| Fault::Malformed));
+        let outcome =
+            fields(bytes).try_for_each(|field| tables.add(field?).map_err(|_| WireError::Malformed));
         (tables, outcome)
     }
 
-    fn add(&mut self, field: (u64, Value<'a>)) -> Result<(), Fault> {
+    fn add(&mut self, field: (u64, Value<'a>)) -> Result<(), WireError> {
         let value_type = |message| numbers(message).map(|[name, unit]| ValueType { name, unit });
         match field {
             (field::SAMPLE, Value::Bytes(_)) => {}
@@ -89,9 +90,9 @@ impl<'a> Tables<'a> {
             (field::STRING, Value::Bytes(text)) => self.strings.push(decode(text)),
             (field::COMMENT, value) => wire::extend(&mut self.comments, value)?,
             (number, _) if number > field::DOC_URL => {}
-            (field::SAMPLE_TYPE..=field::STRING | field::PERIOD_TYPE, _) => return Err(Fault::Malformed),
+            (field::SAMPLE_TYPE..=field::STRING | field::PERIOD_TYPE, _) => return Err(WireError::Malformed),
             (number, Value::Number(value)) => self.numbers[number as usize] = value,
-            _ => return Err(Fault::Malformed),
+            _ => return Err(WireError::Malformed),
         }
         Ok(())
     }
@@ -101,7 +102,7 @@ impl<'a> Tables<'a> {
         self.strings.get(usize::try_from(number).ok()?).map(|text| &**text)
     }
 
-    /// A string of no consequence for the numbers: one that is missing is empty.
+    /// [`Tables::string`], for strings that no cost depends on: a missing one reads as empty.
     pub fn text(&self, number: u64) -> &str {
         self.string(number).unwrap_or("")
     }

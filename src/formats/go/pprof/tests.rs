@@ -3,7 +3,7 @@
 use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::tables::field;
-use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{fixture, frames, open, refusal, stacks, total, warnings};
 use crate::model::{Direction, Kind, Unit};
 
 fn number(field: u64, value: u64) -> Vec<u8> {
@@ -47,8 +47,7 @@ fn a_cpu_profile_has_inline_chains_and_labels() {
     let profile = open(fixture("pprof/cpu.pb.gz"));
     let hash = "runtime.main;main.main;runtime/pprof.Do;main.main.func1;main.hash";
     assert_eq!(stacks(&profile, "cpu"), [format!("{hash} 20000000"), format!("{hash};main.mix 240000000")]);
-    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
-    assert!(sites.all(|site| site.inlined == (site.name == "main.mix") && site.line > 0));
+    assert!(frames(&profile).all(|frame| frame.inlined == (frame.name == "main.mix") && frame.line > 0));
     let of_worker_2 = (0..profile.samples.count())
         .filter(|&row| profile.threads.get(profile.samples.thread(row).index() as u32) == "worker=2")
         .map(|row| profile.samples.value(profile.default_metric, row));
@@ -61,16 +60,15 @@ fn a_heap_profile_opens_bottom_up_on_its_default_type() {
     let profile = open(fixture("pprof/heap.pb.gz"));
     let metric = profile.metric(profile.default_metric);
     assert_eq!((&*metric.name, metric.unit, profile.metrics.len()), ("alloc_space", Unit::Bytes, 4));
-    assert_eq!(profile.samples.values(profile.default_metric).iter().sum::<i64>(), 63_608);
+    assert_eq!(total(&profile, "alloc_space"), 63_608);
     assert!(stacks(&profile, "alloc_space").contains(&"runtime.main;main.main;main.grow 62184".into()));
     assert_eq!((profile.default_direction, profile.threads.iter().len()), (Direction::BottomUp, 1));
 }
 
 #[test]
 fn values_are_signed_and_converted() {
-    for (unit, expected) in [("milliseconds", "f -5000000000"), ("MB", "f -5242880000"), ("locks", "f -5000")]
-    {
-        assert_eq!(stacks(&open(profile(unit, &["f"], &[sample(&[3], -5000)])), "wall"), [expected]);
+    for (unit, cost) in [("milliseconds", 5_000_000_000), ("MB", 5_242_880_000), ("locks", 5000)] {
+        assert_eq!(total(&open(profile(unit, &["f"], &[sample(&[3], -5000)])), "wall"), -cost);
     }
     assert!(refusal(profile("seconds", &["f"], &[sample(&[3], 1 << 40)])).contains("overflows"));
 }

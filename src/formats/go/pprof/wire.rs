@@ -2,14 +2,14 @@
 
 /// Why bytes are not protobuf.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum WireError {
     /// They end inside a field.
     Cut,
     Malformed,
 }
 
 /// The payload of a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumTryAs)]
 pub enum Value<'a> {
     Number(u64),
     /// A string, a message or packed numbers.
@@ -18,18 +18,18 @@ pub enum Value<'a> {
     Fixed,
 }
 
-/// The fields of a message, each after its number. They end at the first fault.
-pub fn fields(bytes: &[u8]) -> impl Iterator<Item = Result<(u64, Value<'_>), Fault>> {
+/// The fields of a message, each after its number. They end at the first error.
+pub fn fields(bytes: &[u8]) -> impl Iterator<Item = Result<(u64, Value<'_>), WireError>> {
     items(bytes, field)
 }
 
-/// The numbers of a packed field.
-pub fn packed(bytes: &[u8]) -> impl Iterator<Item = Result<u64, Fault>> {
-    items(bytes, varint)
+/// The bytes of each field with this number, up to the first error.
+pub fn messages(bytes: &[u8], number: u64) -> impl Iterator<Item = &[u8]> {
+    fields(bytes).flatten().filter(move |field| field.0 == number).filter_map(|field| field.1.try_as_bytes())
 }
 
 /// The number fields 1 to `N` of a message; those that it lacks are 0.
-pub fn numbers<const N: usize>(message: &[u8]) -> Result<[u64; N], Fault> {
+pub fn numbers<const N: usize>(message: &[u8]) -> Result<[u64; N], WireError> {
     let mut numbers = [0; N];
     for field in fields(message) {
         if let (number, Value::Number(value)) = field?
@@ -42,13 +42,11 @@ pub fn numbers<const N: usize>(message: &[u8]) -> Result<[u64; N], Fault> {
 }
 
 /// Appends the numbers of a repeated field, which may come packed or one at a time.
-pub fn extend(numbers: &mut Vec<u64>, value: Value) -> Result<(), Fault> {
+pub fn extend(numbers: &mut Vec<u64>, value: Value) -> Result<(), WireError> {
     match value {
         Value::Number(number) => numbers.push(number),
-        Value::Bytes(bytes) => {
-            packed(bytes).try_for_each(|number| number.map(|number| numbers.push(number)))?
-        }
-        Value::Fixed => return Err(Fault::Malformed),
+        Value::Bytes(packed) => items(packed, varint).try_for_each(|it| it.map(|it| numbers.push(it)))?,
+        Value::Fixed => return Err(WireError::Malformed),
     }
     Ok(())
 }
@@ -56,8 +54,8 @@ pub fn extend(numbers: &mut Vec<u64>, value: Value) -> Result<(), Fault> {
 #[inline(always)]
 fn items<'a, T>(
     mut bytes: &'a [u8],
-    take: impl Fn(&mut &'a [u8]) -> Result<T, Fault>,
-) -> impl Iterator<Item = Result<T, Fault>> {
+    take: impl Fn(&mut &'a [u8]) -> Result<T, WireError>,
+) -> impl Iterator<Item = Result<T, WireError>> {
     std::iter::from_fn(
         #[inline(always)]
         move || (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[])),
@@ -65,26 +63,26 @@ fn items<'a, T>(
 }
 
 #[inline(always)]
-fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, Value<'a>), Fault> {
+fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, Value<'a>), WireError> {
     let tag = varint(bytes)?;
     let value = match (tag >> 3, tag & 7) {
-        (0, _) => return Err(Fault::Malformed),
+        (0, _) => return Err(WireError::Malformed),
         (_, 0) => Value::Number(varint(bytes)?),
         (_, 1) => take(bytes, 8).map(|_| Value::Fixed)?,
         (_, 2) => varint(bytes).and_then(|length| take(bytes, length)).map(Value::Bytes)?,
         (_, 5) => take(bytes, 4).map(|_| Value::Fixed)?,
-        _ => return Err(Fault::Malformed),
+        _ => return Err(WireError::Malformed),
     };
     Ok((tag >> 3, value))
 }
 
 #[inline(always)]
-fn take<'a>(bytes: &mut &'a [u8], length: u64) -> Result<&'a [u8], Fault> {
-    usize::try_from(length).ok().and_then(|length| bytes.split_off(..length)).ok_or(Fault::Cut)
+fn take<'a>(bytes: &mut &'a [u8], length: u64) -> Result<&'a [u8], WireError> {
+    usize::try_from(length).ok().and_then(|length| bytes.split_off(..length)).ok_or(WireError::Cut)
 }
 
 #[inline(always)]
-fn varint(bytes: &mut &[u8]) -> Result<u64, Fault> {
+fn varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
     // Tags and most numbers are one byte.
     if let [byte @ ..0x80, rest @ ..] = *bytes {
         *bytes = rest;
@@ -92,11 +90,11 @@ fn varint(bytes: &mut &[u8]) -> Result<u64, Fault> {
     }
     let mut value = 0;
     for shift in (0..u64::BITS).step_by(7) {
-        let byte = *bytes.split_off_first().ok_or(Fault::Cut)?;
+        let byte = *bytes.split_off_first().ok_or(WireError::Cut)?;
         value |= u64::from(byte & 0x7f) << shift;
         if byte < 0x80 {
             return Ok(value);
         }
     }
-    Err(Fault::Malformed)
+    Err(WireError::Malformed)
 }

@@ -2,6 +2,7 @@
 
 use super::decoder::{Decoder, damaged};
 use crate::input::Input;
+use crate::model::ErrorKind::{Expected, Unsupported};
 use crate::model::{Error, Limit, Result};
 
 pub const MAGIC: &[u8] = b"FLR\0";
@@ -13,8 +14,6 @@ const SIZE: &Limit = &Limit::bytes("a chunk is larger than", Limit::WHOLE.max);
 const HEADER: usize = 68;
 /// Where the header has a byte that is 0 once the JVM has closed the chunk.
 const STATE_AT: usize = 64;
-/// The size in a header is not trusted, so memory is taken in steps as bytes arrive.
-const STEP: usize = 1 << 20;
 
 /// Converts a chunk's ticks to nanoseconds.
 #[derive(Clone, Copy, Debug)]
@@ -54,12 +53,9 @@ impl Chunk {
         match input.fill(&mut header)? {
             0 => return Ok(None),
             _ if !header.starts_with(MAGIC) => {
-                return Err(Error::new("expected a Flight Recorder chunk, which starts with `FLR`"));
+                return Err(Error::new(Expected("a Flight Recorder chunk, which starts with `FLR`".into())));
             }
-            HEADER => check_version(
-                u16::from_be_bytes([header[4], header[5]]),
-                u16::from_be_bytes([header[6], header[7]]),
-            )?,
+            HEADER => check_version([4, 6].map(|at| u16::from_be_bytes([header[at], header[at + 1]])))?,
             _ => return Err(damaged("it ends inside the header of a chunk")),
         }
         let words = header.as_chunks().0;
@@ -68,14 +64,11 @@ impl Chunk {
         // A chunk that was never closed may have no size yet.
         let length =
             usize::try_from(size).ok().and_then(|size| size.checked_sub(HEADER)).filter(|&length| length > 0);
-        let body = read_up_to(input, length.unwrap_or(usize::MAX))?;
+        let body = input.read_up_to(length.unwrap_or(usize::MAX).min(SIZE.max + 1))?;
+        SIZE.check(body.len())?;
         let is_whole = Some(body.len()) == length && header[STATE_AT] == 0;
-        Ok(Some(Chunk {
-            body,
-            clock: Clock { start_nanos, start_ticks, ticks_per_second },
-            duration,
-            is_whole,
-        }))
+        let clock = Clock { start_nanos, start_ticks, ticks_per_second };
+        Ok(Some(Chunk { body, clock, duration, is_whole }))
     }
 
     /// The type id and the fields of each event, up to and including the first that is cut or has no valid size.
@@ -95,7 +88,7 @@ fn event<'a>(rest: &mut Decoder<'a>) -> Result<(u64, Decoder<'a>)> {
     Ok((event.integer()?, event))
 }
 
-fn check_version(major: u16, minor: u16) -> Result<()> {
+fn check_version([major, minor]: [u16; 2]) -> Result<()> {
     let advice = match major {
         1 | 2 => return Ok(()),
         0 => {
@@ -103,26 +96,7 @@ fn check_version(major: u16, minor: u16) -> Result<()> {
         }
         _ => "read it with the `jfr print` of the JDK that wrote it",
     };
-    Err(Error::new(format!(
-        "it is a Flight Recorder file of version {major}.{minor}, and only versions 1 and 2 are read: {advice}"
-    )))
-}
-
-fn read_up_to(input: &mut Input, length: usize) -> Result<Vec<u8>> {
-    let mut body = Vec::new();
-    while body.len() < length {
-        if body.len() >= SIZE.max {
-            return Err(SIZE.error());
-        }
-        input.check_expansion(body.len())?;
-        let (filled, step) = (body.len(), STEP.min(length - body.len()));
-        body.try_reserve(step).map_err(|_| Error::new("there is not enough memory to read a chunk"))?;
-        body.resize(filled + step, 0);
-        let read = input.fill(&mut body[filled..])?;
-        body.truncate(filled + read);
-        if read < step {
-            break;
-        }
-    }
-    Ok(body)
+    let what =
+        format!("a Flight Recorder file of version {major}.{minor}, and only versions 1 and 2 are read");
+    Err(Error::new(Unsupported(what.into(), advice.into())))
 }

@@ -4,24 +4,22 @@
 //! environment variables and the process list of a default recording are never looked at.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 
 use foldhash::HashMap;
 
 use super::decoder::{Decoder, Text, damaged};
 use super::metadata::{Encoding, Field, Metadata, TypeIndex};
-use crate::model::{Error, Result};
+use crate::model::{Budget, Error, Limit, Result};
 
 /// How deep values may stand inside one another. The JDK's types need 2, and a type could contain itself.
 const MAX_NESTING: usize = 16;
 /// A string may be a symbol, which holds a key of the pool of strings.
 const MAX_INDIRECTION: usize = 5;
-/// A key of one byte can stand for a long constant, over and over. Following keys may cost this many bytes for each
-/// byte of the chunk.
-const MAX_EXPANSION: usize = 64;
+/// On the bytes of constants, counted at each use: a key of one byte can stand for a long constant, over and over.
+const USES: &Limit = &Limit::bytes("a chunk expands to more than", 0).per_byte(64);
 
 /// The value of a field.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumTryAs)]
 pub enum Value<'a> {
     /// The type has no such field, or the pool no such key; or a floating-point number, which nothing needs.
     #[default]
@@ -37,22 +35,8 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
-    pub fn integer(self) -> Option<i64> {
-        match self {
-            Value::Integer(value) => Some(value),
-            _ => None,
-        }
-    }
-
     pub fn is_true(self) -> bool {
-        self.integer().is_some_and(|value| value != 0)
-    }
-
-    pub fn key(self) -> Option<(TypeIndex, u64)> {
-        match self {
-            Value::Key(of_type, key) => Some((of_type, key)),
-            _ => None,
-        }
+        self.try_as_integer().is_some_and(|value| value != 0)
     }
 }
 
@@ -63,20 +47,21 @@ pub struct Constants<'a> {
     /// The bytes of each constant.
     pools: HashMap<(TypeIndex, u64), &'a [u8]>,
     string_type: Option<TypeIndex>,
-    budget: Cell<usize>,
+    /// For work that reads no new bytes of the chunk.
+    pub budget: Budget,
 }
 
 impl<'a> Constants<'a> {
     pub fn new(metadata: Metadata, chunk_size: usize) -> Self {
         let string_type = metadata.types.iter().position(|of_type| of_type.encoding == Encoding::Text);
-        let budget = Cell::new(chunk_size.saturating_mul(MAX_EXPANSION));
+        let budget = Budget::new(USES, chunk_size);
         Constants { metadata, pools: HashMap::default(), string_type, budget }
     }
 
     /// Indexes the pools of a checkpoint event.
     pub fn add_checkpoint(&mut self, mut event: Decoder<'a>) -> Result<()> {
-        let (_time, _duration, _previous, _kind) =
-            (event.integer()?, event.integer()?, event.integer()?, event.byte()?);
+        let [_time, _duration, _previous] = event.integers()?;
+        let _kind = event.byte()?;
         for _ in 0..event.integer()? {
             let of_type = self.metadata.find(event.integer()?).ok_or_else(undescribed)?;
             for _ in 0..event.integer()? {
@@ -88,22 +73,11 @@ impl<'a> Constants<'a> {
         Ok(())
     }
 
-    /// Accounts for work that is not paid for by bytes of the chunk.
-    pub fn spend(&self, bytes: usize) -> Result<()> {
-        let left = self.budget.get().checked_sub(bytes).ok_or_else(|| {
-            Error::new(format!(
-                "a chunk expands to more than {MAX_EXPANSION} times its size, which is the limit"
-            ))
-        })?;
-        self.budget.set(left);
-        Ok(())
-    }
-
     /// The constant that a key stands for; any other value as it is.
     pub fn resolve(&self, value: Value<'a>) -> Result<Value<'a>> {
-        let Some(key @ (of_type, _)) = value.key() else { return Ok(value) };
+        let Some(key @ (of_type, _)) = value.try_as_key() else { return Ok(value) };
         let Some(&bytes) = self.pools.get(&key) else { return Ok(Value::Absent) };
-        self.spend(bytes.len())?;
+        self.budget.spend(bytes.len())?;
         match self.metadata.types[of_type].encoding {
             Encoding::Fields => Ok(Value::Object(of_type, bytes)),
             _ => self.value(&mut Decoder(bytes), of_type, 0),
@@ -135,7 +109,7 @@ impl<'a> Constants<'a> {
         if let Value::Array(of_type, is_pooled, bytes) = array {
             let mut decoder = Decoder(bytes);
             while !decoder.0.is_empty() {
-                elements.push(self.element(&mut decoder, of_type, is_pooled, 0)?);
+                elements.push(self.item(&mut decoder, of_type, is_pooled, 0)?);
             }
         }
         Ok(elements)
@@ -161,7 +135,7 @@ impl<'a> Constants<'a> {
 
     fn field(&self, decoder: &mut Decoder<'a>, field: &Field, depth: usize) -> Result<Value<'a>> {
         let of_type = field.of_type.ok_or_else(undescribed)?;
-        let element = |decoder: &mut Decoder<'a>| self.element(decoder, of_type, field.is_pooled, depth);
+        let element = |decoder: &mut Decoder<'a>| self.item(decoder, of_type, field.is_pooled, depth);
         if !field.is_array {
             return element(decoder);
         }
@@ -170,18 +144,9 @@ impl<'a> Constants<'a> {
         Ok(Value::Array(of_type, field.is_pooled, bytes))
     }
 
-    fn element(
-        &self,
-        decoder: &mut Decoder<'a>,
-        of_type: TypeIndex,
-        is_pooled: bool,
-        depth: usize,
-    ) -> Result<Value<'a>> {
-        if is_pooled {
-            Ok(Value::Key(of_type, decoder.integer()?))
-        } else {
-            self.value(decoder, of_type, depth)
-        }
+    /// The value of a field, or of one element of it if it is an array.
+    fn item(&self, input: &mut Decoder<'a>, of: TypeIndex, pooled: bool, depth: usize) -> Result<Value<'a>> {
+        if pooled { Ok(Value::Key(of, input.integer()?)) } else { self.value(input, of, depth) }
     }
 
     /// Every value takes at least a byte, so no count in the file can keep a loop going beyond the file.

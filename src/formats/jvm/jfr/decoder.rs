@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use crate::model::ErrorKind::Damaged;
 use crate::model::{Error, Result};
 use crate::text::escape::decode;
 
 /// Says that a recording contradicts itself.
 pub fn damaged(cause: &str) -> Error {
-    Error::new(format!("the recording is cut off or damaged: {cause}"))
+    Error::new(Damaged(format!("the recording is cut off or damaged: {cause}").into()))
 }
 
 /// A string as it is stored.
@@ -63,6 +64,11 @@ impl<'a> Decoder<'a> {
             }
         }
         Ok(value | u64::from(self.byte()?) << 56)
+    }
+
+    pub fn integers<const N: usize>(&mut self) -> Result<[u64; N]> {
+        let mut values = [0; N];
+        values.iter_mut().try_for_each(|value| self.integer().map(|read| *value = read)).map(|()| values)
     }
 
     /// A null string reads as an empty one.

@@ -34,8 +34,8 @@ impl Weight {
     pub fn cost(self, value: Value, clock: Clock) -> Option<i64> {
         let cost = match self {
             Weight::One => 1,
-            Weight::Count(_) | Weight::Bytes(_) => value.integer()?,
-            Weight::Ticks(_) => clock.span(value.integer()?)?,
+            Weight::Count(_) | Weight::Bytes(_) => value.try_as_integer()?,
+            Weight::Ticks(_) => clock.span(value.try_as_integer()?)?,
         };
         (cost >= 0).then_some(cost)
     }
@@ -51,13 +51,14 @@ pub struct Sampled {
     pub count: Option<&'static str>,
 }
 
-const fn sampled(
-    event: &'static str,
-    metric: &'static str,
-    weight: Weight,
-    count: Option<&'static str>,
-) -> Sampled {
-    Sampled { event, metric, weight, count }
+const fn sampled(event: &'static str, metric: &'static str, weight: Weight) -> Sampled {
+    Sampled { event, metric, weight, count: None }
+}
+
+impl Sampled {
+    const fn counted_as(self, metric: &'static str) -> Sampled {
+        Sampled { count: Some(metric), ..self }
+    }
 }
 
 /// The first that a recording has gives the default metric.
@@ -65,31 +66,24 @@ const fn sampled(
 /// The TLAB events and the allocation sample estimate the same bytes, so they must not share a metric. An allocation
 /// that needs a new TLAB stands for all that will fill it.
 pub const SAMPLED: &[Sampled] = &[
-    sampled("jdk.ExecutionSample", "samples", Weight::One, None),
-    sampled("jdk.CPUTimeSample", "cpu time", Weight::Ticks("samplingPeriod"), Some("cpu samples")),
-    sampled("profiler.WallClockSample", "wall samples", Weight::Count("samples"), None),
-    sampled("jdk.NativeMethodSample", "native samples", Weight::One, None),
-    sampled(
-        "jdk.ObjectAllocationSample",
-        "allocated bytes",
-        Weight::Bytes("weight"),
-        Some("allocation samples"),
-    ),
-    sampled("jdk.ObjectAllocationInNewTLAB", "tlab bytes", Weight::Bytes("tlabSize"), Some("tlab samples")),
-    sampled(
-        "jdk.ObjectAllocationOutsideTLAB",
-        "tlab bytes",
-        Weight::Bytes("allocationSize"),
-        Some("tlab samples"),
-    ),
-    sampled("profiler.LiveObject", "live bytes", Weight::Bytes("allocationSize"), None),
-    sampled("profiler.Malloc", "malloc bytes", Weight::Bytes("size"), None),
-    sampled("jdk.JavaMonitorEnter", "blocked time", Weight::Ticks("duration"), None),
-    sampled("jdk.ThreadPark", "parked time", Weight::Ticks("duration"), None),
+    sampled("jdk.ExecutionSample", "samples", Weight::One),
+    sampled("jdk.CPUTimeSample", "cpu time", Weight::Ticks("samplingPeriod")).counted_as("cpu samples"),
+    sampled("profiler.WallClockSample", "wall samples", Weight::Count("samples")),
+    sampled("jdk.NativeMethodSample", "native samples", Weight::One),
+    sampled("jdk.ObjectAllocationSample", "allocated bytes", Weight::Bytes("weight"))
+        .counted_as("allocation samples"),
+    sampled("jdk.ObjectAllocationInNewTLAB", "tlab bytes", Weight::Bytes("tlabSize"))
+        .counted_as("tlab samples"),
+    sampled("jdk.ObjectAllocationOutsideTLAB", "tlab bytes", Weight::Bytes("allocationSize"))
+        .counted_as("tlab samples"),
+    sampled("profiler.LiveObject", "live bytes", Weight::Bytes("allocationSize")),
+    sampled("profiler.Malloc", "malloc bytes", Weight::Bytes("size")),
+    sampled("jdk.JavaMonitorEnter", "blocked time", Weight::Ticks("duration")),
+    sampled("jdk.ThreadPark", "parked time", Weight::Ticks("duration")),
 ];
 
 /// What to do with the events of a type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumTryAs)]
 pub enum Role {
     /// A position in [`SAMPLED`].
     Sample(usize),

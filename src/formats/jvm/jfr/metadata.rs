@@ -65,8 +65,7 @@ pub struct Metadata {
 
 impl Metadata {
     pub fn read(mut event: Decoder) -> Result<Metadata> {
-        let (_time, _duration, _id, count) =
-            (event.integer()?, event.integer()?, event.integer()?, event.integer()?);
+        let [_time, _duration, _id, count] = event.integers()?;
         let strings: Vec<Rc<str>> =
             (0..count).map(|_| Ok(event.text()?.decode().into())).collect::<Result<_>>()?;
         let mut metadata = Metadata::default();
@@ -89,7 +88,8 @@ impl Metadata {
     fn add(&mut self, element: &Element) -> Result<()> {
         match (element.name, self.types.last_mut()) {
             ("class", _) => {
-                let (id, name) = (element.id("id")?, element.name()?);
+                let id = element.id("id")?;
+                let name = element.name()?;
                 self.by_id.insert(id, self.types.len());
                 self.types.push(Type { encoding: Encoding::of(&name), name, fields: Vec::new() });
             }
@@ -118,7 +118,8 @@ impl<'a> Element<'a> {
             let string = usize::try_from(event.integer()?).ok().and_then(|index| strings.get(index));
             string.ok_or_else(|| damaged("the metadata refers to a string that it does not have"))
         };
-        let (name, count) = (string(event)?, event.integer()?);
+        let name = string(event)?;
+        let count = event.integer()?;
         let attributes = (0..count).map(|_| Ok((string(event)?, string(event)?))).collect::<Result<_>>()?;
         Ok(Element { name, attributes })
     }

@@ -24,8 +24,8 @@ impl Method {
         let [class, name, descriptor, hidden] =
             constants.fields(method, ["type", "name", "descriptor", "hidden"])?;
         let [class, package] = constants.fields(class, ["name", "package"])?;
-        let (class, name, descriptor) =
-            (constants.text(class)?, constants.text(name)?, constants.text(descriptor)?);
+        let [class, name, descriptor] =
+            [constants.text(class)?, constants.text(name)?, constants.text(descriptor)?];
         if descriptor.ends_with(NATIVE_RETURN) {
             return Ok(Some(Method::native(&class, &name)));
         } else if name.is_empty() {
@@ -56,12 +56,12 @@ impl Method {
         Method { name, module: module.into(), kind, ..Method::default() }
     }
 
-    /// The bytes of text in one of its sites.
+    /// The most bytes of text in one of its frames.
     pub fn size(&self) -> usize {
         self.name.len() + self.module.len() + self.file.len()
     }
 
-    pub fn site(&self, line: u32, inlined: bool) -> FrameInfo<'_> {
+    pub fn frame(&self, line: u32, inlined: bool) -> FrameInfo<'_> {
         // Only code with line numbers comes from a source file.
         let file = if line == 0 { "" } else { &self.file };
         FrameInfo { name: &self.name, module: &self.module, file, line, inlined, kind: self.kind }
@@ -71,7 +71,8 @@ impl Method {
 /// The parameter types of a descriptor such as `([Ljava/lang/String;I)V`, without packages, as `jfr print` has them.
 fn parameters(descriptor: &str) -> Vec<String> {
     let mut letters = descriptor.chars().skip(1).take_while(|&letter| letter != ')');
-    let (mut parameters, mut dimensions) = (Vec::new(), 0);
+    let mut parameters = Vec::new();
+    let mut dimensions = 0;
     while let Some(letter) = letters.next() {
         let class: String;
         let name = match letter {
@@ -104,10 +105,8 @@ mod tests {
 
     #[test]
     fn descriptors_become_simple_type_names() {
-        assert_eq!(
-            parameters("([[DLjava/util/Map$Entry;Z[LShop;)Ljava/lang/String;"),
-            ["double[][]", "Map$Entry", "boolean", "Shop[]"]
-        );
+        let names = parameters("([[DLjava/util/Map$Entry;Z[LShop;)Ljava/lang/String;");
+        assert_eq!(names, ["double[][]", "Map$Entry", "boolean", "Shop[]"]);
         assert!(parameters("()V").is_empty());
     }
 
@@ -115,6 +114,6 @@ mod tests {
     fn a_library_in_place_of_a_symbol_is_unknown_code() {
         let expected =
             FrameInfo { module: "/usr/lib/libz.so.1", ..FrameInfo::of_kind("[unknown]", Kind::Unknown) };
-        assert_eq!(Method::native("", "/usr/lib/libz.so.1").site(0, false), expected);
+        assert_eq!(Method::native("", "/usr/lib/libz.so.1").frame(0, false), expected);
     }
 }

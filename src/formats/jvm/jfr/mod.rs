@@ -3,6 +3,13 @@
 //! A file is a series of self-contained chunks, which are read one at a time. Each has *metadata* that describes
 //! its types, *checkpoints* with pools of constants such as stack traces, and events that refer to those. Type ids
 //! and layouts differ between producers, so everything is looked up by name.
+//!
+//! ```text
+//! header      FLR\0, version 2.1, size, clock
+//! event       jdk.ExecutionSample { startTime, sampledThread: 3, stackTrace: 17 }
+//! checkpoint  jdk.types.StackTrace 17 = { truncated: false, frames: [{ method: 5, lineNumber: 12 }] }
+//! metadata    class jdk.ExecutionSample { field startTime, field sampledThread, field stackTrace }
+//! ```
 
 mod chunk;
 mod constants;
@@ -19,6 +26,7 @@ use self::chunk::Chunk;
 use self::recording::Recording;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::Input;
+use crate::model::WarningKind::Recovered;
 use crate::model::{Builder, Result};
 use crate::text::units::counted;
 
@@ -41,10 +49,11 @@ fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
         match added {
             Ok(Some(())) => {}
             Ok(None) => break,
-            Err(problem) if !recording.has_samples() => return Err(problem),
-            Err(problem) => {
-                let whole = counted(recording.chunks(), "whole chunk");
-                builder.warn(None, format!("the rest of the file is skipped after {whole}: {problem}"));
+            Err(error) if !recording.has_samples() => return Err(error),
+            Err(error) => {
+                let whole = counted(recording.chunks, "whole chunk");
+                let error = error.with_prefix(format!("the rest of the file is skipped after {whole}: "));
+                builder.warn(None, Recovered(error));
                 break;
             }
         }

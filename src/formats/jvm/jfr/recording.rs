@@ -6,8 +6,12 @@ use super::decoder::damaged;
 use super::events::{Role, SAMPLED, Sampled};
 use super::metadata::Metadata;
 use super::traces::Traces;
+use crate::model::ErrorKind::NoSamples;
+use crate::model::WarningKind::{CutOff, Incomplete, Skipped};
 use crate::model::{Builder, Error, MetricId, Result, Unit};
 use crate::text::units::{counted, grouped, percent};
+
+const LOST_EVENTS: &str = "the JVM reports that it lost events, so totals are too low";
 
 /// The metrics of one kind of sampled event, and how its events have turned out.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +35,7 @@ impl Tally {
 pub struct Recording {
     /// In the order of [`SAMPLED`].
     tallies: [Option<Tally>; SAMPLED.len()],
-    chunks: usize,
+    pub chunks: usize,
     duration: i64,
     is_cut: bool,
     /// Samples whose stack trace is not in their chunk.
@@ -39,10 +43,6 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn chunks(&self) -> usize {
-        self.chunks
-    }
-
     pub fn has_samples(&self) -> bool {
         self.tallies.iter().flatten().any(|tally| tally.events > 0)
     }
@@ -65,9 +65,7 @@ impl Recording {
                 Role::Sample(kind) => self.add_sample(kind, event, &mut reader)?,
                 Role::Jvm => reader.jvm(event)?,
                 Role::Setting => reader.setting(event)?,
-                Role::Loss => {
-                    reader.builder.warn(None, "the JVM reports that it lost events, so totals are too low")
-                }
+                Role::Loss => reader.builder.warn(None, Incomplete(LOST_EVENTS.into())),
             }
         }
         self.chunks += 1;
@@ -78,31 +76,27 @@ impl Recording {
     /// Adds metrics for the kinds of event that occur, in a fixed order rather than in that of the events.
     fn add_metrics(&mut self, roles: impl Iterator<Item = Role>, builder: &mut Builder) {
         let mut occurs = [false; SAMPLED.len()];
-        for role in roles {
-            if let Role::Sample(kind) = role {
-                occurs[kind] = true;
-            }
-        }
+        roles.filter_map(Role::try_as_sample).for_each(|kind| occurs[kind] = true);
         for kind in (0..SAMPLED.len()).filter(|&kind| occurs[kind]) {
             self.tallies[kind].get_or_insert_with(|| Tally::new(&SAMPLED[kind], builder));
         }
     }
 
     fn add_sample<'a>(&mut self, kind: usize, event: Value<'a>, reader: &mut Reader<'_, 'a>) -> Result<()> {
-        let (sampled, Reader { constants, traces, clock, builder }) = (&SAMPLED[kind], reader);
+        let sampled = &SAMPLED[kind];
+        let Reader { constants, traces, clock, builder } = reader;
         let names = ["startTime", "sampledThread", "eventThread", "stackTrace", sampled.weight.field()];
         let [time, sampled_thread, event_thread, trace, weight] = constants.fields(event, names)?;
         let Some(cost) = sampled.weight.cost(weight, *clock) else {
-            builder.warn(
-                None,
-                format!("skipped: a {} has no valid `{}`", sampled.event, sampled.weight.field()),
-            );
+            let message = format!("a {} has no valid `{}`", sampled.event, sampled.weight.field());
+            builder.warn(None, Skipped(message.into()));
             return Ok(());
         };
-        let thread = traces
-            .thread(if sampled_thread == Value::Absent { event_thread } else { sampled_thread }, builder)?;
+        let thread = if sampled_thread == Value::Absent { event_thread } else { sampled_thread };
+        let thread = traces.thread(thread, builder)?;
         let trace = traces.trace(trace, builder)?;
-        let row = builder.sample(trace.stack, thread, time.integer().and_then(|ticks| clock.instant(ticks)));
+        let time = time.try_as_integer().and_then(|ticks| clock.instant(ticks));
+        let row = builder.sample(trace.stack, thread, time);
         let tally = self.tallies[kind].get_or_insert_with(|| Tally::new(sampled, builder));
         builder.add(row, tally.metric, cost);
         if let Some(metric) = tally.count_metric {
@@ -117,24 +111,23 @@ impl Recording {
     pub fn finish(self, builder: &mut Builder) -> Result<()> {
         let Some(default) = self.tallies.iter().flatten().next() else {
             let cause = if self.is_cut { "is cut off before any" } else { "holds no" };
-            return Err(Error::new(format!(
+            let message = format!(
                 "the recording {cause} execution, allocation or lock samples. Record a busy program with \
                  -XX:StartFlightRecording=settings=profile,filename=app.jfr"
-            )));
+            );
+            return Err(Error::new(NoSamples(message.into())));
         };
         builder.set_default_metric(default.metric);
         if self.is_cut {
-            builder.warn(
-                None,
-                "the recording is cut off, damaged or still being written, so samples may be missing",
-            );
+            let message =
+                "the recording is cut off, damaged or still being written, so samples may be missing";
+            builder.warn(None, CutOff(message.into()));
         }
         if self.without_trace > 0 {
             let samples = counted(self.without_trace, "sample");
-            builder.warn(
-                None,
-                format!("the recording lacks the stack trace of {samples}, counted in the total only"),
-            );
+            let message =
+                format!("the recording lacks the stack trace of {samples}, counted in the total only");
+            builder.warn(None, Incomplete(message.into()));
         }
         builder.fact("Duration", &Unit::Nanoseconds.short(self.duration));
         builder.fact("Chunks", &self.chunks.to_string());
@@ -147,14 +140,9 @@ impl Recording {
     fn truncation(&self) -> Option<String> {
         let share = |(sampled, tally): (&Sampled, &Option<Tally>)| {
             let Tally { events, truncated, .. } = tally.filter(|tally| tally.truncated > 0)?;
-            let (part, whole) = (truncated as i64, events as i64);
-            Some(format!(
-                "{} of {} ({} of {})",
-                percent(part, whole),
-                sampled.event,
-                grouped(part),
-                grouped(whole)
-            ))
+            let share = percent(truncated as i64, events as i64);
+            let [part, whole] = [truncated, events].map(|count| grouped(count as i64));
+            Some(format!("{share} of {} ({part} of {whole})", sampled.event))
         };
         let shares: Vec<String> = SAMPLED.iter().zip(&self.tallies).filter_map(share).collect();
         let advice = "They lack their outer callers; record with -XX:FlightRecorderOptions:stackdepth=2048";
@@ -165,7 +153,8 @@ impl Recording {
 /// Finds the metadata and the pools by walking the events rather than by the header's offsets, which works for a
 /// chunk that is cut off too. Each metadata event repeats those before it.
 fn constants(chunk: &Chunk) -> Result<Constants<'_>> {
-    let (mut metadata, mut checkpoints) = (None, Vec::new());
+    let mut metadata = None;
+    let mut checkpoints = Vec::new();
     for (id, event) in chunk.events().flatten() {
         match id {
             METADATA => metadata = Some(event),
@@ -195,7 +184,7 @@ impl<'a> Reader<'_, 'a> {
         let [command, version, pid] = self.constants.fields(event, ["javaArguments", "jvmVersion", "pid"])?;
         self.builder.fact("Command", &self.constants.text(command)?);
         self.builder.fact("JVM", &self.constants.text(version)?);
-        self.builder.fact("Process", &pid.integer().map(|pid| pid.to_string()).unwrap_or_default());
+        self.builder.fact("Process", &pid.try_as_integer().map(|pid| pid.to_string()).unwrap_or_default());
         Ok(())
     }
 
@@ -203,14 +192,14 @@ impl<'a> Reader<'_, 'a> {
     fn setting(&mut self, event: Value<'a>) -> Result<()> {
         let [id, name, value] = self.constants.fields(event, ["id", "name", "value"])?;
         let metadata = &self.constants.metadata;
-        let subject = id.integer().and_then(|id| metadata.find(id.cast_unsigned()));
-        let label =
-            match (subject.map(|of_type| &*metadata.types[of_type].name), &*self.constants.text(name)?) {
-                (Some("jdk.ExecutionSample"), "period") => "Sampling period",
-                (Some("jdk.ActiveRecording"), "event") => "Sampled event",
-                (Some("jdk.ActiveRecording"), "version") => "async-profiler",
-                _ => return Ok(()),
-            };
+        let subject = id.try_as_integer().and_then(|id| metadata.find(id.cast_unsigned()));
+        let subject = subject.map(|of_type| &*metadata.types[of_type].name);
+        let label = match (subject, &*self.constants.text(name)?) {
+            (Some("jdk.ExecutionSample"), "period") => "Sampling period",
+            (Some("jdk.ActiveRecording"), "event") => "Sampled event",
+            (Some("jdk.ActiveRecording"), "version") => "async-profiler",
+            _ => return Ok(()),
+        };
         self.builder.fact(label, &self.constants.text(value)?);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The expected figures are those of `jfr print`, as listed in tests/fixtures/jfr/README.md.
 
-use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{fixture, frames, metric_id, open, refusal, stacks, total, warnings};
 use crate::input::Input;
 use crate::model::{FrameInfo, Profile};
 
@@ -10,24 +10,21 @@ fn recording(name: &str) -> Vec<u8> {
 
 /// The sum of a metric over the samples that `keep` chooses.
 fn sum(profile: &Profile, metric: &str, keep: impl Fn(usize) -> bool) -> i64 {
-    let id = profile.metric_ids().find(|&id| profile.metric(id).name == metric).unwrap();
-    (0..profile.samples.count())
-        .filter(|&sample| keep(sample))
-        .map(|sample| profile.samples.value(id, sample))
-        .sum()
+    let id = metric_id(profile, metric);
+    (0..profile.samples.count()).filter(|&row| keep(row)).map(|row| profile.samples.value(id, row)).sum()
 }
 
 fn totals(profile: &Profile) -> Vec<(&str, i64)> {
-    profile.metrics.iter().map(|metric| (&*metric.name, sum(profile, &metric.name, |_| true))).collect()
+    profile.metrics.iter().map(|metric| (&*metric.name, total(profile, &metric.name))).collect()
 }
 
 /// Innermost first.
-fn sites(profile: &Profile, sample: usize) -> impl Iterator<Item = FrameInfo<'_>> {
+fn stack(profile: &Profile, sample: usize) -> impl Iterator<Item = FrameInfo<'_>> {
     profile.stacks.frames(profile.samples.stacks()[sample]).map(|frame| profile.symbols.frame(frame))
 }
 
 fn inclusive(profile: &Profile, metric: &str, function: &str) -> i64 {
-    sum(profile, metric, |sample| sites(profile, sample).any(|site| site.name == function))
+    sum(profile, metric, |sample| stack(profile, sample).any(|frame| frame.name == function))
 }
 
 fn fact<'a>(profile: &'a Profile, label: &str) -> &'a str {
@@ -48,7 +45,8 @@ fn event(id: u64, fields: &[u8]) -> Vec<u8> {
 
 /// A metadata event. Each line is `id class field:type...`, where a type's id may have `*` (pooled) or `[` after it.
 fn metadata(classes: &str) -> Vec<u8> {
-    let (mut strings, mut tree) = (Vec::new(), Vec::new());
+    let mut strings = Vec::new();
+    let mut tree = Vec::new();
     let mut element = |name: &str, attributes: &[(&str, &str)], children: usize| {
         let mut string = |text: &str| {
             strings.push([vec![3], integer(text.len() as u64), text.into()].concat());
@@ -64,11 +62,8 @@ fn metadata(classes: &str) -> Vec<u8> {
         for (name, class) in words[2..].iter().map(|field| field.split_once(':').unwrap()) {
             let pooled = ("constantPool", if class.ends_with('*') { "true" } else { "false" });
             let dimension = ("dimension", if class.ends_with('[') { "1" } else { "0" });
-            element(
-                "field",
-                &[("name", name), ("class", class.trim_end_matches(['*', '['])), pooled, dimension],
-                0,
-            );
+            let class = ("class", class.trim_end_matches(['*', '[']));
+            element("field", &[("name", name), class, pooled, dimension], 0);
         }
     }
     event(0, &[integers(&[0, 0, 0, strings.len() as u64]), strings.concat(), integers(&tree)].concat())
@@ -94,10 +89,8 @@ const TYPES: &str = "2 long
 
 /// The pools of [`TYPES`] for stack trace 1, in which the native function `f` stands `depth` times.
 fn recursion(depth: u64) -> [Vec<u8>; 2] {
-    [
-        b"\x04\x01\x01\x03\x01f\x03\x04()L;".into(),
-        [integers(&[6, 1, 1, depth]), vec![1; depth as usize]].concat(),
-    ]
+    let trace = [integers(&[6, 1, 1, depth]), vec![1; depth as usize]].concat();
+    [b"\x04\x01\x01\x03\x01f\x03\x04()L;".into(), trace]
 }
 
 #[test]
@@ -127,8 +120,8 @@ fn threads_times_lines_and_inlining_are_kept() {
     assert_eq!((first / 1000 % 60_000_000, last / 1000 % 60_000_000), (46_187_930, 47_100_833));
     let inlined =
         FrameInfo { file: "Shop.java", line: 5, inlined: true, ..FrameInfo::named("Shop.price(int)") };
-    assert_eq!(sum(&profile, "samples", |sample| sites(&profile, sample).next() == Some(inlined)), 21);
-    let is_in_jdk = |sample| sites(&profile, sample).next().is_some_and(|site| site.module == "java.base");
+    assert_eq!(sum(&profile, "samples", |sample| stack(&profile, sample).next() == Some(inlined)), 21);
+    let is_in_jdk = |sample| stack(&profile, sample).next().is_some_and(|frame| frame.module == "java.base");
     assert_eq!(sum(&profile, "native samples", is_in_jdk), 13);
     assert_eq!(fact(&profile, "Command"), "Shop");
 }
@@ -137,10 +130,8 @@ fn threads_times_lines_and_inlining_are_kept() {
 fn truncated_stacks_get_a_share_and_advice() {
     let profile = open(recording("jdk17.jfr.gz"));
     let text = fact(&profile, "Truncated stacks");
-    assert!(
-        text.starts_with("40.7% of jdk.ExecutionSample (46 of 113)") && text.contains("stackdepth="),
-        "{text}"
-    );
+    assert!(text.starts_with("40.7% of jdk.ExecutionSample (46 of 113)"), "{text}");
+    assert!(text.contains("stackdepth="), "{text}");
 }
 
 #[test]
@@ -156,7 +147,7 @@ fn async_profiler_has_native_frames() {
     assert_eq!(totals(&profile), [("samples", 123), ("tlab bytes", 100_663_296), ("tlab samples", 24)]);
     assert_eq!(inclusive(&profile, "samples", "Shop.deep(int)"), 58);
     let native = FrameInfo { module: "libjvm.so", ..FrameInfo::named("Thread::call_run") };
-    assert!(profile.symbols.frames().any(|frame| profile.symbols.frame(frame) == native));
+    assert!(frames(&profile).any(|frame| frame == native));
     assert_eq!(fact(&profile, "Sampled event"), "itimer");
     assert_eq!(warnings(&profile), "");
 }
@@ -173,10 +164,8 @@ fn a_cut_file_shows_its_whole_chunks_and_warns() {
     let (whole, next) = (recording("async-profiler.jfr"), recording("jdk17.jfr.gz"));
     for length in [1, 67, 68, 5000, next.len() - 3000, next.len() - 1] {
         let profile = open([&whole, &next[..length]].concat());
-        assert!(
-            (123..=123 + 113).contains(&totals(&profile)[0].1) && !profile.warnings.is_empty(),
-            "{length}"
-        );
+        assert!((123..=123 + 113).contains(&totals(&profile)[0].1), "{length}");
+        assert!(!profile.warnings.is_empty(), "{length}");
     }
     assert!(refusal(&whole[..8000]).contains("cut off"));
 }
@@ -214,10 +203,8 @@ fn a_stack_may_be_very_deep() {
 #[test]
 fn types_that_take_no_bytes_cannot_hang_the_reader() {
     for classes in ["2 Loop next:2", "2 Many items:3[\n3 Empty"] {
-        assert!(
-            refusal(chunk(classes, &[integers(&[2, 1, 1, u64::MAX])], &[]))
-                .contains("empty or contains itself")
-        );
+        let message = refusal(chunk(classes, &[integers(&[2, 1, 1, u64::MAX])], &[]));
+        assert!(message.contains("empty or contains itself"));
     }
 }
 

@@ -7,9 +7,10 @@ use foldhash::HashMap;
 use super::constants::{Constants, Value};
 use super::metadata::TypeIndex;
 use super::method::Method;
+use crate::model::WarningKind::MissingSymbols;
 use crate::model::{Builder, FrameId, Result, StackId, ThreadId};
 
-/// Of a constant. Anything that is not in a pool has none.
+/// A constant's type and its key in that type's pool, or `None` for a value that is not in a pool.
 type Key = Option<(TypeIndex, u64)>;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,12 +33,18 @@ pub struct Traces<'c, 'a> {
 
 impl<'c, 'a> Traces<'c, 'a> {
     pub fn new(constants: &'c Constants<'a>) -> Self {
-        let (traces, threads, methods, frames) = Default::default();
-        Traces { constants, traces, threads, methods, frames }
+        Traces {
+            constants,
+            traces: <_>::default(),
+            threads: <_>::default(),
+            methods: <_>::default(),
+            frames: <_>::default(),
+        }
     }
 
     pub fn trace(&mut self, trace: Value<'a>, builder: &mut Builder) -> Result<Trace> {
-        if let Some(&known) = self.traces.get(&trace.key()) {
+        let key = trace.try_as_key();
+        if let Some(&known) = self.traces.get(&key) {
             return Ok(known);
         }
         let [truncated, frames] = self.constants.fields(trace, ["truncated", "frames"])?;
@@ -48,10 +55,10 @@ impl<'c, 'a> Traces<'c, 'a> {
             }
         }
         // Key 0 means that no stack trace was taken.
-        let is_missing = frames == Value::Absent && trace.key().is_some_and(|(_, key)| key != 0);
+        let is_missing = frames == Value::Absent && key.is_some_and(|(_, key)| key != 0);
         let read = Trace { stack, is_truncated: truncated.is_true(), is_missing };
-        if trace.key().is_some() {
-            self.traces.insert(trace.key(), read);
+        if key.is_some() {
+            self.traces.insert(key, read);
         }
         Ok(read)
     }
@@ -59,28 +66,28 @@ impl<'c, 'a> Traces<'c, 'a> {
     fn frame(&mut self, frame: Value<'a>, builder: &mut Builder) -> Result<Option<FrameId>> {
         let Value::Object(of_type, bytes) = self.constants.resolve(frame)? else {
             let method = missing_method(builder);
-            return Ok(Some(builder.frame(method.site(0, false))));
+            return Ok(Some(builder.frame(method.frame(0, false))));
         };
         if let Some(&known) = self.frames.get(&(of_type, bytes)) {
             return Ok(known);
         }
         let [method, line, mode] = self.constants.fields(frame, ["method", "lineNumber", "type"])?;
-        let line = line.integer().and_then(|line| u32::try_from(line).ok()).unwrap_or(0);
+        let line = line.try_as_integer().and_then(|line| u32::try_from(line).ok()).unwrap_or(0);
         let inlined = self.constants.text(mode)? == "Inlined";
-        let method = match self.methods.entry(method.key()) {
+        let method = match self.methods.entry(method.try_as_key()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 new.insert(Method::read(self.constants, method)?.unwrap_or_else(|| missing_method(builder)))
             }
         };
-        self.constants.spend(method.size())?;
-        let id = (!method.is_hidden).then(|| builder.frame(method.site(line, inlined)));
+        self.constants.budget.spend(method.size())?;
+        let id = (!method.is_hidden).then(|| builder.frame(method.frame(line, inlined)));
         self.frames.insert((of_type, bytes), id);
         Ok(id)
     }
 
     pub fn thread(&mut self, thread: Value<'a>, builder: &mut Builder) -> Result<ThreadId> {
-        if let Some(&known) = self.threads.get(&thread.key()) {
+        if let Some(&known) = self.threads.get(&thread.try_as_key()) {
             return Ok(known);
         }
         let [java_name, os_name] = self.constants.fields(thread, ["javaName", "osName"])?;
@@ -90,12 +97,13 @@ impl<'c, 'a> Traces<'c, 'a> {
             None if java_name == Value::Absent => ThreadId::NONE,
             None => builder.thread("(unnamed)"),
         };
-        self.threads.insert(thread.key(), id);
+        self.threads.insert(thread.try_as_key(), id);
         Ok(id)
     }
 }
 
 fn missing_method(builder: &mut Builder) -> Method {
-    builder.warn(None, "a frame is shown as [unknown] because the recording lacks its method");
+    let message = "a frame is shown as [unknown] because the recording lacks its method";
+    builder.warn(None, MissingSymbols(message.into()));
     Method::unknown()
 }

@@ -9,12 +9,15 @@ use addr2line::gimli::{self, DwarfSections, EndianSlice, LittleEndian, SectionId
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::input::Input;
+use crate::model::ErrorKind::{Damaged, Expected};
 use crate::model::{Budget, Error, Limit, Origin, Result};
 use crate::text::escape;
 use crate::work::Progress;
 
 /// Where distributions install separate debug files.
 const DEBUG_ROOT: &str = "/usr/lib/debug";
+
+const SECTION: &Limit = &Limit::bytes("a debug section is larger than", Limit::WHOLE.max);
 
 /// MemProf runs only on little-endian machines.
 pub type Slice<'a> = EndianSlice<'a, LittleEndian>;
@@ -48,7 +51,7 @@ pub struct Binary {
 impl Binary {
     /// Reading it earns entries for `budget`, since its inlined functions become frames of the profile.
     pub fn open(path: &Path, progress: Arc<Progress>, budget: &Budget) -> Result<Binary> {
-        let bytes = read_elf(path, &progress, budget).map_err(|error| unusable(path, error))?;
+        let bytes = read_elf(path, &progress, budget).map_err(|error| blame(path, error))?;
         let mut binary = Binary { path: path.into(), bytes, progress };
         if let Some(bytes) = binary.separate_debug_file(&binary.elf()?, budget) {
             binary.bytes = bytes;
@@ -90,22 +93,27 @@ impl Binary {
             let Some(section) = elf.section_by_name(id.name()).filter(|_| !is_about_variables) else {
                 return Ok(Cow::default());
             };
-            let data = section.compressed_data().map_err(|error| self.unusable(error))?;
-            if data.uncompressed_size > Limit::WHOLE.max as u64 {
-                return Err(self.unusable(format!("{} is larger than 1 GiB, which is the limit", id.name())));
+            let data = section.compressed_data().map_err(|error| self.damaged(error))?;
+            if data.uncompressed_size > SECTION.max as u64 {
+                return Err(self.blame(SECTION.error()));
             }
-            data.decompress().map_err(|error| self.unusable(error))
+            data.decompress().map_err(|error| self.damaged(error))
         };
         DwarfSections::load(load).map(DebugInfo)
     }
 
     /// Blames the binary rather than the profile.
-    pub fn unusable(&self, cause: impl std::fmt::Display) -> Error {
-        unusable(&self.path, cause)
+    pub fn blame(&self, error: Error) -> Error {
+        blame(&self.path, error)
+    }
+
+    /// The error for a part of the binary that cannot be parsed.
+    pub fn damaged(&self, cause: impl ToString) -> Error {
+        self.blame(Error::new(Damaged(cause.to_string().into())))
     }
 
     fn elf(&self) -> Result<object::File<'_>> {
-        object::File::parse(&*self.bytes).map_err(|error| self.unusable(error))
+        object::File::parse(&*self.bytes).map_err(|error| self.damaged(error))
     }
 
     /// Looks where debuggers do, and takes only a file with the right build id or checksum.
@@ -113,7 +121,8 @@ impl Binary {
         if elf.has_debug_symbols() {
             return None;
         }
-        let (id, link) = (build_id(elf), elf.gnu_debuglink().ok().flatten());
+        let id = build_id(elf);
+        let link = elf.gnu_debuglink().ok().flatten();
         let by_id = id.and_then(|id| id.split_at_checked(1)).map(|(first, rest)| {
             PathBuf::from(format!("{DEBUG_ROOT}/.build-id/{}/{}.debug", hex(first), hex(rest)))
         });
@@ -140,17 +149,17 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("--binary {}: {cause}", escape::path(path)))
+fn blame(path: &Path, error: Error) -> Error {
+    error.with_prefix(format!("--binary {}: ", escape::path(path)))
 }
 
 fn read_elf(path: &Path, progress: &Arc<Progress>, budget: &Budget) -> Result<Vec<u8>> {
     let mut input = Input::open(&Origin::File(path.into()), Arc::clone(progress))?.earning_for(budget);
     if !input.head().starts_with(&object::elf::ELFMAG) {
-        return Err(Error::new("expected the ELF executable that was profiled, or its debug file"));
+        return Err(Error::new(Expected("the ELF executable that was profiled, or its debug file".into())));
     }
     let bytes = input.read_whole()?;
-    input.warnings().next().map_or(Ok(bytes), |damage| Err(Error::new(damage.to_string())))
+    input.warnings().next().map_or(Ok(bytes), |damage| Err(Error::new(Damaged(damage.to_string().into()))))
 }
 
 fn build_id<'a>(elf: &object::File<'a>) -> Option<&'a [u8]> {

@@ -1,6 +1,7 @@
 //! The MemInfoBlock: what the runtime counts for one allocation site.
 
 use super::cursor::{Cursor, words};
+use crate::model::ErrorKind::Unsupported;
 use crate::model::{Error, Result};
 
 /// A field that adds up over sites. Minimums, maximums, timestamps and CPU numbers do not.
@@ -71,7 +72,8 @@ impl Block {
     /// Whether LLVM would hint that the site is cold; `None` without the counters that decide it.
     pub fn is_cold(&self) -> Option<bool> {
         let wide = |counter| self.get(counter).map(u128::from);
-        let (count, lifetime) = (wide(Counter::AllocCount)?, wide(Counter::TotalLifetime)?);
+        let count = wide(Counter::AllocCount)?;
+        let lifetime = wide(Counter::TotalLifetime)?;
         let density = wide(Counter::TotalLifetimeAccessDensity)?;
         Some(density < COLD_DENSITY * count && lifetime >= COLD_LIFETIME * count)
     }
@@ -94,12 +96,12 @@ impl Schema {
 
     fn of(tags: impl Iterator<Item = u64>) -> Result<Schema> {
         let field = |tag: u64| {
-            let (_, width) = (1..).zip(WIDTHS).find(|&(known, _)| known == tag).ok_or_else(|| {
-                Error::new(format!(
-                    "its MemProf schema has the unknown field {tag}, so it is damaged or from a newer LLVM. \
-                     Open the output of `llvm-profdata show --memory` instead"
-                ))
-            })?;
+            let Some((_, width)) = (1..).zip(WIDTHS).find(|&(known, _)| known == tag) else {
+                let what =
+                    format!("damaged or from a newer LLVM: its MemProf schema has the unknown field {tag}");
+                let advice = "open the output of `llvm-profdata show --memory` instead";
+                return Err(Error::new(Unsupported(what.into(), advice.into())));
+            };
             Ok((width, COUNTERS.iter().find(|(.., known)| *known == tag).map(|(counter, ..)| *counter)))
         };
         tags.map(field).collect::<Result<_>>().map(Schema)

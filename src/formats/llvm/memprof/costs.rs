@@ -1,6 +1,7 @@
 //! From the counters of allocation sites to metrics, means and the cold mark.
 
 use super::block::{Block, COUNTERS, Counter};
+use crate::model::WarningKind::NoSamples;
 use crate::model::{Builder, Error, Mean, MetricId, Result, StackId, Unit};
 
 const NANOS_PER_MILLI: u64 = 1_000_000;
@@ -18,7 +19,7 @@ struct Column {
 pub fn add(allocations: &[Allocation], builder: &mut Builder) -> Result<()> {
     if allocations.is_empty() {
         builder.metric("TotalSize", Unit::Bytes);
-        builder.warn(None, "there is no allocation site to show");
+        builder.warn(None, NoSamples("there is no allocation site to show".into()));
     }
     let columns = columns(allocations, builder);
     let can_be_cold = allocations.iter().any(|(_, block)| block.is_cold().and(size(block)).is_some());

@@ -1,5 +1,6 @@
 //! Little-endian fields at offsets that are never trusted.
 
+use crate::model::ErrorKind::Damaged;
 use crate::model::{Error, Result};
 
 /// The part of a file that is still to be read.
@@ -8,15 +9,15 @@ pub struct Cursor<'a>(pub &'a [u8]);
 
 /// Says that a binary profile contradicts itself.
 pub fn damaged(cause: &str) -> Error {
-    Error::new(format!("the MemProf data is cut off or damaged: {cause}. Copy or record the profile again"))
+    let error = Error::new(Damaged(format!("the MemProf data is cut off or damaged: {cause}").into()));
+    error.with_suffix(". Copy or record the profile again")
 }
 
 impl<'a> Cursor<'a> {
     /// Starts `offset` bytes into `file`.
     pub fn at(file: &'a [u8], offset: u64) -> Result<Self> {
         let mut cursor = Cursor(file);
-        cursor.take(offset)?;
-        Ok(cursor)
+        cursor.take(offset).map(|_| cursor)
     }
 
     pub fn take(&mut self, length: u64) -> Result<&'a [u8]> {
@@ -35,6 +36,12 @@ impl<'a> Cursor<'a> {
 
     pub fn u64(&mut self) -> Result<u64> {
         self.uint(8)
+    }
+
+    /// The next few 64-bit fields.
+    pub fn fields<const N: usize>(&mut self) -> Result<[u64; N]> {
+        let words = self.take(8 * N as u64)?.as_chunks().0;
+        Ok(std::array::from_fn(|at| u64::from_le_bytes(words[at])))
     }
 
     /// A count, and then that many items of `size` bytes.

@@ -13,6 +13,7 @@ use super::cursor::{Cursor, damaged, words};
 use super::radix::RadixArray;
 use super::records::{Frame, Records};
 use super::without_memprof;
+use crate::model::ErrorKind::Unsupported;
 use crate::model::{Builder, Error, Result, StackId};
 
 pub const MAGIC: &[u8] = b"\xfflprofi\x81";
@@ -35,10 +36,9 @@ pub fn read(file: &[u8], builder: &mut Builder) -> Result<Records> {
         0..=2 => Section::with_tables(file, header, version, &mut records)?,
         3 | 4 => Section::with_arrays(file, header, version)?,
         _ => {
-            return Err(Error::new(format!(
-                "it is an indexed MemProf profile of version {version}, and only 0 to 4 are read. Merge the raw \
-                 profile again with `llvm-profdata merge --memprof-version=4`"
-            )));
+            let what = format!("an indexed MemProf profile of version {version}, and only 0 to 4 are read");
+            let advice = "merge the raw profile again with `llvm-profdata merge --memprof-version=4`";
+            return Err(Error::new(Unsupported(what.into(), advice.into())));
         }
     };
     builder.fact("Layout", &format!("indexed, version {version}"));
@@ -62,14 +62,14 @@ struct Section<'a> {
 
 impl<'a> Section<'a> {
     fn with_tables(file: &[u8], mut header: Cursor, version: u64, records: &mut Records) -> Result<Self> {
-        let (record_table, _frame_payload, frame_table) = (header.u64()?, header.u64()?, header.u64()?);
+        let [record_table, _frame_payload, frame_table] = header.fields()?;
         let mut frames = HashMap::default();
         for_each_entry(file, frame_table, KeyLength::Stated, |id, data| {
             frames.insert(id, frame(data)?);
             Ok(())
         })?;
         let stacks = if version == 2 {
-            let (_stack_payload, stack_table) = (header.u64()?, header.u64()?);
+            let [_stack_payload, stack_table] = header.fields()?;
             let mut stacks = HashMap::default();
             for_each_entry(file, stack_table, KeyLength::Omitted, |id, data| {
                 stacks.insert(id, listed_stack(data.0, &frames, records)?);
@@ -83,9 +83,10 @@ impl<'a> Section<'a> {
     }
 
     fn with_arrays(file: &'a [u8], mut header: Cursor<'a>, version: u64) -> Result<Self> {
-        let (stack_array, record_payload, record_table) = (header.u64()?, header.u64()?, header.u64()?);
+        let [stack_array, record_payload, record_table] = header.fields()?;
         if version == 4 {
-            let (_data_access, summary_words) = (header.u64()?, header.u32()?);
+            let _data_access = header.u64()?;
+            let summary_words = header.u32()?;
             header.take(u64::from(summary_words) * 8)?;
         }
         let schema = Schema::read(&mut header)?;
@@ -131,7 +132,9 @@ fn missing_frame() -> Error {
 }
 
 fn frame(mut data: Cursor) -> Result<Frame> {
-    let (function, line_offset, _column) = (data.u64()?, data.u32()?, data.u32()?);
+    let function = data.u64()?;
+    let line_offset = data.u32()?;
+    let _column = data.u32()?;
     Ok(Frame { function, line_offset, inlined: data.uint(1)? != 0 })
 }
 
@@ -149,8 +152,9 @@ fn for_each_entry<'a>(
     mut visit: impl FnMut(u64, Cursor<'a>) -> Result<()>,
 ) -> Result<()> {
     let mut table = Cursor::at(file, table)?;
-    let (buckets, stated) = (table.u64()?, table.u64()?);
-    let (mut entries, mut unread) = (0, file.len());
+    let [buckets, stated] = table.fields()?;
+    let mut entries = 0;
+    let mut unread = file.len();
     for offset in words(table.take(buckets.saturating_mul(8))?).filter(|&offset| offset != 0) {
         // Buckets are written in order. Holding them to that keeps any entry from being counted twice.
         let mut bucket = Cursor::at(file, offset)?;
@@ -162,7 +166,7 @@ fn for_each_entry<'a>(
             if key_length == KeyLength::Stated && bucket.u64()? != 8 {
                 return Err(damaged("a key is not 8 bytes long"));
             }
-            let (length, key) = (bucket.u64()?, bucket.u64()?);
+            let [length, key] = bucket.fields()?;
             visit(key, Cursor(bucket.take(length)?))?;
             entries += 1;
         }

@@ -25,6 +25,7 @@ use std::sync::Arc;
 use self::binary::Binary;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::Input;
+use crate::model::ErrorKind::Unsupported;
 use crate::model::{Builder, Direction, Error, Result};
 
 /// What `-fprofile-generate` and coverage builds write, under the same file extension as MemProf.
@@ -48,11 +49,8 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         return Err(without_memprof("a raw"));
     }
     builder.set_default_direction(Direction::BottomUp);
-    let binary = options
-        .binary
-        .as_deref()
-        .map(|path| Binary::open(path, Arc::clone(input.progress()), input.budget()));
-    let binary = binary.transpose()?;
+    let open = |path| Binary::open(path, Arc::clone(input.progress()), input.budget());
+    let binary = options.binary.as_deref().map(open).transpose()?;
     let allocations = if input.head().starts_with(raw::MAGIC) {
         raw::read(&input.read_whole()?, binary.as_ref(), builder)?
     } else if input.head().starts_with(indexed::MAGIC) {
@@ -64,8 +62,8 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
 }
 
 fn without_memprof(kind: &str) -> Error {
-    Error::new(format!(
-        "it is {kind} LLVM PGO or coverage profile, with no MemProf section. `llvm-profdata show` prints its \
-         counters; to record allocations, build with -fmemory-profile"
-    ))
+    let what = format!("{kind} LLVM PGO or coverage profile, with no MemProf section");
+    let advice =
+        "`llvm-profdata show` prints its counters; to record allocations, build with -fmemory-profile";
+    Error::new(Unsupported(what.into(), advice.into()))
 }

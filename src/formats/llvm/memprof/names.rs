@@ -12,12 +12,16 @@ use memchr::memmem;
 
 use super::binary::{Binary, Slice};
 use super::records::Frame;
+use crate::model::WarningKind::{MissingSymbols, Recovered};
 use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Result};
 use crate::text::escape::decode;
 use crate::text::units::counted;
 
 /// An instance refers to its abstract origin, and that to its declaration. More steps than this are a cycle.
 const MAX_REFERENCES: usize = 8;
+
+/// The attributes that can name a function, best first.
+const NAMES: [DwAt; 3] = [gimli::DW_AT_linkage_name, gimli::DW_AT_MIPS_linkage_name, gimli::DW_AT_name];
 
 /// The first 64 bits of the MD5 of a function's linkage name.
 pub type Guid = u64;
@@ -46,7 +50,7 @@ enum Start {
 }
 
 #[derive(Debug)]
-struct Function {
+pub struct Function {
     name: String,
     start: Start,
 }
@@ -66,18 +70,14 @@ impl Names {
         self.functions.len() + self.bytes / Budget::TEXT
     }
 
-    /// Takes a name that the profile itself gives.
-    pub fn keep(&mut self, guid: Guid, name: &[u8]) {
-        self.function(guid, name);
-    }
-
     pub fn hash_and_keep(&mut self, name: &[u8]) -> Guid {
         let guid = guid(canonical(name));
         self.keep(guid, name);
         guid
     }
 
-    fn function(&mut self, guid: Guid, name: &[u8]) -> &mut Function {
+    /// The function with this hash, which gets `name` if it is new.
+    pub fn keep(&mut self, guid: Guid, name: &[u8]) -> &mut Function {
         self.functions.entry(guid).or_insert_with(|| {
             self.bytes += name.len();
             Function { name: decode(canonical(name)).into_owned(), start: Start::Unknown }
@@ -93,8 +93,9 @@ impl Names {
     ) -> Result<()> {
         let Some(binary) = binary else {
             if wanted.iter().any(|guid| !self.functions.contains_key(guid)) {
-                let advice = "give the profiled executable with --binary PATH to see them";
-                builder.warn(None, format!("the file holds only hashes of function names: {advice}"));
+                let message = "the file holds only hashes of function names: give the profiled executable with \
+                               --binary PATH to see them";
+                builder.warn(None, MissingSymbols(message.into()));
             }
             return Ok(());
         };
@@ -102,14 +103,13 @@ impl Names {
         search.binary(binary, builder)?;
         let missing = wanted.len() - search.found.len();
         if missing > 0 {
-            let (name, all) = (binary.name(), counted(wanted.len(), "function"));
-            builder.warn(
-                None,
-                format!(
-                    "{name} does not match the profile: it lacks {missing} of {all}. Give --binary the same \
+            let name = binary.name();
+            let all = counted(wanted.len(), "function");
+            let message = format!(
+                "{name} does not match the profile: it lacks {missing} of {all}. Give --binary the same \
                      build that was profiled, with its debug information"
-                ),
             );
+            builder.warn(None, MissingSymbols(message.into()));
             // Its functions may start on other lines than those that were profiled.
             self.functions.values_mut().for_each(|function| function.start = Start::Unknown);
         }
@@ -162,10 +162,8 @@ impl Search<'_> {
             binary.progress.check()?;
             let searched = header.and_then(|header| self.unit(dwarf.unit(header)?.unit_ref(&dwarf)));
             if let Err(error) = searched {
-                builder.warn(
-                    None,
-                    binary.unusable(format!("some debug information is unreadable: {error}")).message(),
-                );
+                let error = binary.damaged(format!("some debug information is unreadable: {error}"));
+                builder.warn(None, Recovered(error));
             }
         }
         Ok(())
@@ -175,7 +173,7 @@ impl Search<'_> {
     fn offer(&mut self, name: &[u8]) -> Option<&mut Function> {
         let guid = *self.wanted.get(&guid(canonical(name)))?;
         self.found.insert(guid);
-        Some(self.names.function(guid, name))
+        Some(self.names.keep(guid, name))
     }
 
     fn unit(&mut self, unit: Unit) -> gimli::Result<()> {
@@ -184,10 +182,8 @@ impl Search<'_> {
             if entry.tag() != gimli::DW_TAG_subprogram {
                 continue;
             }
-            let name = inherited(unit, entry, gimli::DW_AT_linkage_name)
-                .or_else(|| inherited(unit, entry, gimli::DW_AT_MIPS_linkage_name))
-                .or_else(|| inherited(unit, entry, gimli::DW_AT_name))
-                .and_then(|name| unit.attr_string(name).ok());
+            let name = NAMES.iter().find_map(|&attribute| inherited(unit, entry, attribute));
+            let name = name.and_then(|name| unit.attr_string(name).ok());
             let function = name.and_then(|name| self.offer(name.slice()));
             if let Some(function) = function.filter(|_| !entry.has_attr(gimli::DW_AT_declaration)) {
                 function.start.merge(start(unit, entry));
@@ -211,18 +207,13 @@ impl Start {
 
 /// An attribute of a function, which may stand in the entries that it refers to.
 fn inherited<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>, name: DwAt) -> Option<AttributeValue<Slice<'a>>> {
-    let referent = |entry: &Entry<'a>| match entry
-        .attr_value(gimli::DW_AT_abstract_origin)
-        .or_else(|| entry.attr_value(gimli::DW_AT_specification))?
-    {
+    let links = [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification];
+    let referent = |entry: &Entry<'a>| match links.iter().find_map(|&link| entry.attr_value(link))? {
         AttributeValue::UnitRef(offset) => unit.entry(offset).ok(),
         _ => None,
     };
-    entry.attr_value(name).or_else(|| {
-        std::iter::successors(referent(entry), referent)
-            .take(MAX_REFERENCES)
-            .find_map(|entry| entry.attr_value(name))
-    })
+    let referents = || std::iter::successors(referent(entry), referent).take(MAX_REFERENCES);
+    entry.attr_value(name).or_else(|| referents().find_map(|entry| entry.attr_value(name)))
 }
 
 fn start<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>) -> Start {
@@ -258,7 +249,7 @@ mod tests {
     }
 
     #[test]
-    fn static_functions_of_one_name_have_no_place() {
+    fn static_functions_of_one_name_have_no_start() {
         let at = |file: &str, line| Start::At { file: file.into(), line };
         let mut start = Start::Unknown;
         start.merge(at("lib/util.h", 7));

@@ -32,7 +32,8 @@ impl<'a> RadixArray<'a> {
         mut push: impl FnMut(StackId, u32) -> Result<StackId>,
     ) -> Result<StackId> {
         let mut position = start as usize;
-        let (mut stack, mut fresh) = (StackId::ROOT, Vec::new());
+        let mut stack = StackId::ROOT;
+        let mut fresh = Vec::new();
         for depth in (1..=self.word(position)?.cast_unsigned()).rev() {
             position += 1;
             position = position.saturating_add(self.word(position)?.min(0).unsigned_abs() as usize);
@@ -69,7 +70,9 @@ mod tests {
 
     /// Encodes stacks, given outermost first, from the back as LLVM does. Returns the words and each stack's start.
     fn encode(stacks: &[Vec<u32>]) -> (Vec<i32>, Vec<u32>) {
-        let (mut words, mut ends, mut positions) = (Vec::new(), Vec::new(), Vec::<usize>::new());
+        let mut words = Vec::new();
+        let mut ends = Vec::new();
+        let mut positions = Vec::<usize>::new();
         let mut previous: &[u32] = &[];
         for stack in stacks {
             positions.truncate(previous.iter().zip(stack).take_while(|(a, b)| a == b).count());
@@ -92,7 +95,8 @@ mod tests {
     /// The stacks at `starts`, outermost first.
     fn decode(words: &[i32], starts: &[u32]) -> Result<Vec<Vec<u32>>> {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let (mut array, mut arena) = (RadixArray::new(&bytes), StacksBuilder::default());
+        let mut array = RadixArray::new(&bytes);
+        let mut arena = StacksBuilder::default();
         let stack = |&start: &u32| {
             let id =
                 array.stack(start, |parent, frame| Ok(arena.push(parent, FrameId::at(frame as usize))))?;
@@ -110,12 +114,12 @@ mod tests {
 
     #[test]
     fn counts_and_jumps_are_checked() {
-        let refusal = |words: &[i32], starts: &[u32]| decode(words, starts).unwrap_err().message();
-        assert!(refusal(&[-1, 7], &[0]).contains("runs out"));
-        assert!(refusal(&[1, i32::MIN], &[0]).contains("runs out"));
-        assert!(refusal(&[1, 7], &[u32::MAX]).contains("runs out"));
-        assert!(refusal(&[1, -1, -1, 7], &[0]).contains("lands on a jump"));
-        assert!(refusal(&[1, -2, 2, 7, 8], &[2, 0]).contains("disagree"));
+        let error = |words: &[i32], starts: &[u32]| decode(words, starts).unwrap_err().message();
+        assert!(error(&[-1, 7], &[0]).contains("runs out"));
+        assert!(error(&[1, i32::MIN], &[0]).contains("runs out"));
+        assert!(error(&[1, 7], &[u32::MAX]).contains("runs out"));
+        assert!(error(&[1, -1, -1, 7], &[0]).contains("lands on a jump"));
+        assert!(error(&[1, -2, 2, 7, 8], &[2, 0]).contains("disagree"));
     }
 
     proptest! {

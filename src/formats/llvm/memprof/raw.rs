@@ -1,4 +1,11 @@
 //! What the runtime writes: one or more dumps of segments, blocks and stacks of addresses. Each site stands once.
+//!
+//! ```text
+//! header    magic, version, size, and the offsets of the three sections
+//! segments  count, then for each: start, end, bias, build id
+//! blocks    count, then for each: stack id, counters
+//! stacks    count, then for each: stack id, depth, addresses
+//! ```
 
 use foldhash::HashMap;
 
@@ -7,6 +14,8 @@ use super::block::{Block, Counter, Schema};
 use super::costs::{Allocation, sum};
 use super::cursor::{Cursor, damaged};
 use super::symbolizer::{Segment, Symbolizer};
+use crate::model::ErrorKind::Unsupported;
+use crate::model::WarningKind::{Inconsistent, LeftOut, Recovered};
 use crate::model::{Builder, Error, Result, StackId, Unit};
 use crate::text::units::counted;
 
@@ -38,12 +47,14 @@ pub fn read(file: &[u8], binary: Option<&Binary>, builder: &mut Builder) -> Resu
 /// Like LLVM, the totals leave out stacks of which no frame remains.
 fn report_left_out(allocations: &[Allocation], builder: &mut Builder) {
     let Some(bytes) = sum(allocations, Counter::TotalSize) else { return };
-    let (size, sites) = (Unit::Bytes.short(bytes), counted(allocations.len(), "site"));
+    let size = Unit::Bytes.short(bytes);
+    let sites = counted(allocations.len(), "site");
     let text =
         format!("{size} from {sites} with no frame in the binary's debug information, as llvm-profdata does");
     builder.fact("Left out", &text);
     if bytes > START_UP_BYTES {
-        builder.warn(None, format!("the totals leave out {text}. Without --binary they are counted"));
+        let message = format!("the totals leave out {text}. Without --binary they are counted");
+        builder.warn(None, LeftOut(message.into()));
     }
 }
 
@@ -52,9 +63,10 @@ fn dumps<'a>(mut file: &'a [u8], builder: &mut Builder) -> Result<Vec<Dump<'a>>>
     while !file.is_empty() {
         match Dump::read(&mut file) {
             Ok(dump) => dumps.push(dump),
-            Err(problem) if dumps.is_empty() => return Err(problem),
-            Err(problem) => {
-                builder.warn(None, format!("after {}, {problem}", counted(dumps.len(), "dump")));
+            Err(error) if dumps.is_empty() => return Err(error),
+            Err(error) => {
+                let error = error.with_prefix(format!("after {}, ", counted(dumps.len(), "dump")));
+                builder.warn(None, Recovered(error));
                 break;
             }
         }
@@ -63,24 +75,21 @@ fn dumps<'a>(mut file: &'a [u8], builder: &mut Builder) -> Result<Vec<Dump<'a>>>
         builder.fact("Layout", &format!("raw, version {version}"));
     }
     if dumps.len() > 1 {
-        builder.warn(
-            None,
-            format!(
-                "its {} dumps are added up, as llvm-profdata does. An allocation that was alive at one dump \
-                 counts again in the next",
-                dumps.len()
-            ),
-        );
+        let message = format!("its {} dumps are added up, as llvm-profdata does", dumps.len());
+        let caveat = ". An allocation that was alive at one dump counts again in the next";
+        builder.warn(None, Inconsistent((message + caveat).into()));
     }
     Ok(dumps)
 }
+
+/// An allocation site: its addresses, innermost first, and its counters.
+type Site<'a> = (&'a [u8], Block);
 
 struct Dump<'a> {
     version: u64,
     /// The executable comes first.
     segments: Vec<Segment<'a>>,
-    /// Addresses, innermost first, and their counters.
-    sites: Vec<(&'a [u8], Block)>,
+    sites: Vec<Site<'a>>,
 }
 
 impl<'a> Dump<'a> {
@@ -89,47 +98,45 @@ impl<'a> Dump<'a> {
         let mut header = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| damaged("a dump has no signature"))?);
         let version = header.u64()?;
         if !(3..=5).contains(&version) {
-            return Err(Error::new(format!(
-                "it is a raw MemProf profile of version {version}, and only 3 to 5 are read. Convert it with the \
-                 compiler's own `llvm-profdata merge FILE --profiled-binary BINARY -o app.memprofdata`"
-            )));
+            let what = format!("a raw MemProf profile of version {version}, and only 3 to 5 are read");
+            let advice = "convert it with the compiler's own `llvm-profdata merge FILE --profiled-binary BINARY \
+                          -o app.memprofdata`";
+            return Err(Error::new(Unsupported(what.into(), advice.into())));
         }
         let mut rest = Cursor(file);
         let bytes = rest.take(header.u64()?)?;
         let mut section = || Cursor::at(bytes, header.u64()?);
-        let (segments, blocks, stacks) = (section()?, section()?, section()?);
-        let dump =
-            Dump { version, segments: read_segments(segments)?, sites: read_sites(blocks, stacks, version)? };
+        let [segments, blocks, stacks] = [section()?, section()?, section()?];
+        let segments = read_segments(segments)?;
+        let sites = read_sites(blocks, stacks, version)?;
         *file = rest.0;
-        Ok(dump)
+        Ok(Dump { version, segments, sites })
     }
 }
 
 fn read_segments(mut section: Cursor) -> Result<Vec<Segment>> {
     let count = section.u64()?;
     let segment = |_| {
-        let (start, end, bias, id_length) = (section.u64()?, section.u64()?, section.u64()?, section.u64()?);
+        let [start, end, bias, id_length] = section.fields()?;
         let build_id = Cursor(section.take(MAX_BUILD_ID)?).take(id_length)?;
         Ok(Segment { start, end, bias, build_id })
     };
     (0..count).map(segment).collect()
 }
 
-fn read_sites<'a>(
-    mut blocks: Cursor,
-    mut stacks: Cursor<'a>,
-    version: u64,
-) -> Result<Vec<(&'a [u8], Block)>> {
+fn read_sites<'a>(mut blocks: Cursor, mut stacks: Cursor<'a>, version: u64) -> Result<Vec<Site<'a>>> {
     let stack_count = stacks.u64()?;
     let stacks = (0..stack_count).map(|_| Ok((stacks.u64()?, stacks.list(8)?)));
     let mut stacks: HashMap<u64, &[u8]> = stacks.collect::<Result<_>>()?;
-    let (schema, count) = (Schema::raw()?, blocks.u64()?);
+    let schema = Schema::raw()?;
+    let count = blocks.u64()?;
     let site = |_| {
         // Removing it means that no long stack can be walked once for each of many blocks.
         let addresses = stacks.remove(&blocks.u64()?).ok_or_else(|| damaged("a call stack is missing"))?;
         let block = schema.block(&mut blocks)?;
         if version >= 4 {
-            let (histogram_length, _pointer) = (blocks.u32()?, blocks.u64()?);
+            let histogram_length = blocks.u32()?;
+            let _pointer = blocks.u64()?;
             blocks.take(u64::from(histogram_length) * if version == 4 { 8 } else { 2 })?;
         }
         Ok((addresses, block))

@@ -12,11 +12,12 @@ use super::binary::Binary;
 use super::block::{Block, COUNTERS};
 use super::costs::Allocation;
 use super::names::{Guid, Names};
-use crate::model::{Builder, Error, FrameId, Result, StackId, StacksBuilder};
+use crate::model::WarningKind::LeftOut;
+use crate::model::{Builder, FrameId, Limit, Result, StackId, StacksBuilder};
 use crate::text::units::counted;
 
-/// The longest chain of inlined frames at an allocation. It is walked for each copy of the site.
-const MAX_INLINED: usize = 4096;
+/// The chain of inlined frames at an allocation is walked for each copy of the site.
+const INLINED: &Limit = &Limit::count("an allocation is inlined through more than", 4096, "frames");
 
 /// A frame as a record gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,10 +45,8 @@ pub struct Records {
 impl Records {
     /// What they count against the [`Budget`](crate::model::Budget).
     pub fn entries(&self) -> usize {
-        self.names.entries()
-            + self.frames.len()
-            + self.stacks.stacks().count()
-            + self.sites.len() * COUNTERS.len()
+        let counters = self.sites.len() * COUNTERS.len();
+        self.names.entries() + self.frames.len() + self.stacks.stacks().count() + counters
     }
 
     /// The stack in which `parent` calls `frame`.
@@ -84,18 +83,15 @@ impl Records {
 
     /// How often `function` stands in the inline chain at the inner end of `stack`, and whether it ends it.
     fn copies(&self, function: Guid, stack: StackId) -> Result<(usize, bool)> {
-        let (mut copies, mut is_owner) = (0, false);
+        let mut copies = 0;
+        let mut is_owner = false;
         for (depth, frame) in self.frames(stack).enumerate() {
             is_owner = frame.function == function;
             copies += usize::from(is_owner);
             if !frame.inlined {
                 break;
-            } else if depth == MAX_INLINED {
-                let limit = counted(MAX_INLINED, "frame");
-                return Err(Error::new(format!(
-                    "an allocation is inlined through more than {limit}, which is the limit"
-                )));
             }
+            INLINED.check(depth + 1)?;
         }
         Ok((copies, is_owner))
     }
@@ -128,7 +124,7 @@ impl Records {
             let stacks = counted(self.copied.len(), "call stack");
             let cause =
                 "only the records of inlined functions hold, not that of the function they are inlined into";
-            builder.warn(None, format!("not counted: {stacks} that {cause}"));
+            builder.warn(None, LeftOut(format!("not counted: {stacks} that {cause}").into()));
         }
     }
 }

@@ -6,16 +6,16 @@ use foldhash::HashMap;
 use super::binary::{Binary, DebugInfo, Dwarf, Slice, Symbol, hex};
 use super::cursor::words;
 use super::names::canonical;
-use crate::model::{Builder, FrameId, FrameInfo, Kind, Result, StackId};
+use crate::model::WarningKind::MissingSymbols;
+use crate::model::{Builder, FrameId, FrameInfo, Kind, Limit, Result, StackId};
 use crate::text::escape::decode;
-use crate::text::units::counted;
 
 /// The sources of the allocator's interceptors, whose frames LLVM drops.
 const RUNTIME_FILES: [&str; 3] =
     ["memprof_malloc_linux.cpp", "memprof_interceptors.cpp", "memprof_new_delete.cpp"];
 
 /// addr2line recurses over inlined functions, so deeper entries could overflow the stack.
-const MAX_NESTING: isize = 1000;
+const NESTING: &Limit = &Limit::count("its debug information is nested deeper than", 1000, "levels");
 
 const LINES_WITHOUT_FUNCTION: &str = "a frame is left out, as llvm-profdata does, because the debug information has \
     its line but not its function: build with -fdebug-info-for-profiling and without -gsplit-dwarf";
@@ -30,7 +30,7 @@ pub struct Segment<'a> {
     pub build_id: &'a [u8],
 }
 
-/// The best that is at hand to name an address.
+/// Where the names of addresses come from.
 enum Source<'a> {
     /// Gives inlined frames, files and lines. As in LLVM, an address that it does not cover has no frame.
     Dwarf(Context<Slice<'a>>),
@@ -55,22 +55,22 @@ impl<'a> Symbolizer<'a> {
         segments: &[Segment],
         builder: &mut Builder,
     ) -> Result<Self> {
-        let (module, frames) = Default::default();
         let nameless = Symbolizer {
             source: Source::Symbols(Vec::new()),
             build_id: &[],
-            module,
+            module: String::new(),
             segments: Vec::new(),
-            frames,
+            frames: HashMap::default(),
         };
         let Some((binary, debug_info)) = binary else {
             let advice = "give the profiled executable with --binary PATH to see names";
-            builder.warn(None, format!("a raw profile holds only addresses: {advice}"));
+            let message = format!("a raw profile holds only addresses: {advice}");
+            builder.warn(None, MissingSymbols(message.into()));
             return Ok(nameless);
         };
         let build_id = binary.build_id()?;
         if build_id.is_empty() || segments.iter().all(|segment| segment.build_id != build_id) {
-            builder.warn(None, mismatch(binary, build_id, segments));
+            builder.warn(None, MissingSymbols(mismatch(binary, build_id, segments).into()));
             return Ok(nameless);
         }
         let source = Source::best(binary, debug_info, builder)?;
@@ -80,7 +80,8 @@ impl<'a> Symbolizer<'a> {
     /// Says where the modules were loaded for the stacks that follow.
     pub fn set_segments(&mut self, mut segments: Vec<Segment<'a>>) {
         segments.sort_by_key(|segment| segment.start);
-        (self.segments, self.frames) = (segments, HashMap::default());
+        self.segments = segments;
+        self.frames = HashMap::default();
     }
 
     /// The stack of a list of addresses, innermost first.
@@ -106,10 +107,9 @@ impl<'a> Symbolizer<'a> {
         match &self.source {
             Source::Dwarf(_) if !is_in_binary => Vec::new(),
             Source::Dwarf(context) => self.inline_chain(context, address, builder).unwrap_or_else(|error| {
-                builder.warn(
-                    None,
-                    format!("frames are missing: the binary's debug information is unreadable: {error}"),
-                );
+                let message =
+                    format!("frames are missing: the binary's debug information is unreadable: {error}");
+                builder.warn(None, MissingSymbols(message.into()));
                 Vec::new()
             }),
             Source::Symbols(symbols) => {
@@ -132,7 +132,8 @@ impl<'a> Symbolizer<'a> {
         address: u64,
         builder: &mut Builder,
     ) -> gimli::Result<Vec<FrameId>> {
-        let (mut lookup, mut chain) = (context.find_frames(address).skip_all_loads()?, Vec::new());
+        let mut lookup = context.find_frames(address).skip_all_loads()?;
+        let mut chain = Vec::new();
         while let Some(frame) = lookup.next()? {
             let (file, line) = frame.location.map_or((None, None), |location| (location.file, location.line));
             let name = frame.function.map(|function| decode(canonical(function.name.slice())));
@@ -143,14 +144,14 @@ impl<'a> Symbolizer<'a> {
         match chain.first() {
             Some((_, file, _)) if is_runtime(file) => return Ok(Vec::new()),
             Some((None, ..)) => {
-                builder.warn(None, LINES_WITHOUT_FUNCTION);
+                builder.warn(None, MissingSymbols(LINES_WITHOUT_FUNCTION.into()));
                 return Ok(Vec::new());
             }
             _ => {}
         }
         let frames = chain.iter().rev().enumerate().map(|(depth, &(ref name, file, line))| {
-            let site = FrameInfo::named(name.as_deref().unwrap_or_default());
-            builder.frame(FrameInfo { module: &self.module, file, line, inlined: depth > 0, ..site })
+            let info = FrameInfo::named(name.as_deref().unwrap_or_default());
+            builder.frame(FrameInfo { module: &self.module, file, line, inlined: depth > 0, ..info })
         });
         Ok(frames.collect())
     }
@@ -162,21 +163,17 @@ impl<'a> Source<'a> {
         if dwarf.units().next().is_ok_and(|unit| unit.is_none()) {
             let advice = "give its debug file, or build with -gmlt";
             let name = binary.name();
-            builder.warn(
-                None,
-                format!("{name} has no debug information, so lines and inlined frames are missing: {advice}"),
-            );
+            let message =
+                format!("{name} has no debug information, so lines and inlined frames are missing: {advice}");
+            builder.warn(None, MissingSymbols(message.into()));
             let mut symbols = binary.functions()?;
             symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
             return Ok(Source::Symbols(symbols));
         }
         if is_too_deep(&dwarf) {
-            let limit = counted(MAX_NESTING as usize, "level");
-            return Err(binary.unusable(format!(
-                "its debug information is nested deeper than {limit}, which is the limit"
-            )));
+            return Err(binary.blame(NESTING.error()));
         }
-        Context::from_dwarf(dwarf).map(Source::Dwarf).map_err(|error| binary.unusable(error))
+        Context::from_dwarf(dwarf).map(Source::Dwarf).map_err(|error| binary.damaged(error))
     }
 }
 
@@ -185,7 +182,7 @@ fn is_too_deep(dwarf: &Dwarf) -> bool {
     let unit_is_too_deep = |header: gimli::UnitHeader<Slice>| -> gimli::Result<bool> {
         let abbreviations = dwarf.abbreviations(&header)?;
         let mut entries = header.entries_raw(&abbreviations, None)?;
-        while !entries.is_empty() && entries.next_depth() <= MAX_NESTING {
+        while !entries.is_empty() && entries.next_depth() <= NESTING.max as isize {
             if let Some(abbreviation) = entries.read_abbreviation()? {
                 entries.skip_attributes(abbreviation.attributes())?;
             }
@@ -203,8 +200,8 @@ fn last_from<T>(items: &[T], address: u64, start: impl Fn(&T) -> u64) -> Option<
 fn mismatch(binary: &Binary, build_id: &[u8], segments: &[Segment]) -> String {
     let spelled =
         |id: &[u8]| if id.is_empty() { "missing (link with -Wl,--build-id)".into() } else { hex(id) };
-    let (given, profiled) =
-        (spelled(build_id), spelled(segments.first().map_or(&[], |first| first.build_id)));
+    let given = spelled(build_id);
+    let profiled = spelled(segments.first().map_or(&[], |first| first.build_id));
     format!(
         "{} does not match the profile, so frames stay addresses: its build id is {given}, and that of the \
          profiled executable is {profiled}",

@@ -1,8 +1,8 @@
 //! The expected figures are those in the comments of tests/fixtures/memprof/stock.cpp.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{fixture, fixture_path, frames, open, refusal, stacks, total, warnings};
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::model::{Direction, Kind, Profile, Result, Unit};
@@ -17,6 +17,7 @@ const STOCK: [&str; 7] = [
      through(void* (*)(unsigned long), unsigned long);take(unsigned long) 1000",
     "main;unrolled() 210",
 ];
+const SOURCE: &str = "/srv/demo/memprof/stock.cpp";
 const STOCK_BYTES: i64 = 6672;
 /// The pool that libstdc++ allocates before `main`.
 const START_UP_BYTES: i64 = 72_704;
@@ -33,7 +34,7 @@ const LAYOUTS: [&str; 9] = [
 ];
 
 fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/memprof").join(name)
+    fixture_path("memprof").join(name)
 }
 
 fn bytes(name: &str) -> Vec<u8> {
@@ -48,15 +49,10 @@ fn named(profile: &str) -> Profile {
     with_binary(profile, path("stock.debug")).unwrap()
 }
 
-fn total(profile: &Profile, metric: &str) -> i64 {
-    let id = profile.metric_ids().find(|&id| profile.metric(id).name == metric).unwrap();
-    profile.samples.values(id).iter().sum()
-}
-
 /// The file, line and inlining of each frame of a function.
-fn places<'a>(profile: &'a Profile, function: &str) -> Vec<(&'a str, u32, bool)> {
-    let sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
-    sites.filter(|site| site.name == function).map(|site| (site.file, site.line, site.inlined)).collect()
+fn locations<'a>(profile: &'a Profile, function: &str) -> Vec<(&'a str, u32, bool)> {
+    let frames = frames(profile).filter(|frame| frame.name == function);
+    frames.map(|frame| (frame.file, frame.line, frame.inlined)).collect()
 }
 
 /// A copy of a fixture with another 64-bit word at `offset`.
@@ -79,31 +75,19 @@ fn yaml(record: &str, frames: &str, counters: &str) -> String {
 }
 
 #[test]
-fn every_layout_counts_each_allocation_once() {
+fn every_layout_counts_each_allocation_once_and_marks_the_cold_site() {
     for layout in LAYOUTS {
         let profile = named(layout);
         assert_eq!(stacks(&profile, "TotalSize"), STOCK, "{layout}");
         assert_eq!(total(&profile, "AllocCount"), 12, "{layout}");
-        assert_eq!(
-            places(&profile, "take(unsigned long)"),
-            [("/srv/demo/memprof/stock.cpp", 16, true)],
-            "{layout}"
-        );
-        assert_eq!(places(&profile, "archive()"), [("/srv/demo/memprof/stock.cpp", 41, false)], "{layout}");
-        assert!(places(&profile, "main").contains(&("/srv/demo/memprof/stock.cpp", 47, false)), "{layout}");
+        assert_eq!(locations(&profile, "take(unsigned long)"), [(SOURCE, 16, true)], "{layout}");
+        assert_eq!(locations(&profile, "archive()"), [(SOURCE, 41, false)], "{layout}");
+        assert!(locations(&profile, "main").contains(&(SOURCE, 47, false)), "{layout}");
         assert_eq!(warnings(&profile), "", "{layout}");
-    }
-}
 
-#[test]
-fn the_site_that_llvm_calls_cold_is_marked() {
-    for layout in LAYOUTS {
-        let profile = named(layout);
         assert_eq!(stacks(&profile, "ColdSize"), ["main;archive() 5000"], "{layout}");
-        assert_eq!(
-            profile.mark.map(|(word, id)| (word, &*profile.metric(id).name)),
-            Some(("cold", "ColdSize"))
-        );
+        let mark = profile.mark.map(|(word, id)| (word, &*profile.metric(id).name));
+        assert_eq!(mark, Some(("cold", "ColdSize")));
     }
 }
 
@@ -138,14 +122,14 @@ fn without_a_binary_there_are_hashes_or_addresses_and_advice() {
         assert!(profile.symbols.functions().all(|function| profile.symbols.kind(function) == Kind::Unknown));
         assert!(warnings(&profile).contains("--binary PATH"));
     }
-    assert_eq!(places(&open(bytes("stock.indexed.yaml")), "0xdb956436e78dd5fa"), [("", 0, false)]);
+    assert_eq!(locations(&open(bytes("stock.indexed.yaml")), "0xdb956436e78dd5fa"), [("", 0, false)]);
 }
 
 #[test]
 fn raw_yaml_has_names_but_its_offsets_are_not_lines() {
     let profile = open(bytes("stock.raw.yaml"));
     assert_eq!(stacks(&profile, "TotalSize"), STOCK);
-    assert_eq!(places(&profile, "main"), [("", 0, false)]);
+    assert_eq!(locations(&profile, "main"), [("", 0, false)]);
     assert_eq!(warnings(&profile), "");
 }
 
@@ -175,7 +159,7 @@ fn a_debug_file_of_another_build_is_passed_over_for_the_symbol_table() {
 fn the_wrong_binary_names_no_address() {
     let profile = with_binary("stock.v4.profraw", path("pie.debug.gz")).unwrap();
     assert!(warnings(&profile).contains("does not match the profile, so frames stay addresses"));
-    assert!(places(&profile, "main").is_empty());
+    assert!(locations(&profile, "main").is_empty());
     let refused = with_binary("stock.v4.profraw", path("stock.cpp")).unwrap_err();
     assert!(refused.message().contains("stock.cpp: expected the ELF executable"));
 }
@@ -191,7 +175,8 @@ fn dumps_add_up_and_a_cut_one_is_named() {
 
 #[test]
 fn other_kinds_and_versions_are_refused_by_name() {
-    let (name, section) = ("stock.v3.memprofdata", word("stock.v3.memprofdata", 40));
+    let name = "stock.v3.memprofdata";
+    let section = word("stock.v3.memprofdata", 40);
     assert!(refusal(bytes("pgo-only.profdata")).contains("no MemProf section"));
     assert!(refusal(*b"\x81rforpl\xff\x0a\0\0\0").contains("a raw LLVM PGO"));
     assert!(refusal(patched(name, section, 5)).contains("indexed MemProf profile of version 5"));
@@ -215,10 +200,8 @@ fn a_cut_file_is_refused_or_warns_unless_its_sites_are_all_there() {
         for length in (0..file.len()).step_by(file.len() / 150) {
             let options = Options { format: Some("memprof".into()), binary: Some(path("stock.debug")) };
             if let Ok(profile) = read(Input::of(&file[..length]), &options) {
-                assert!(
-                    !profile.warnings.is_empty() || stacks(&profile, "TotalSize") == STOCK,
-                    "{layout} {length}"
-                );
+                let is_whole = || stacks(&profile, "TotalSize") == STOCK;
+                assert!(!profile.warnings.is_empty() || is_whole(), "{layout} {length}");
             }
         }
     }

@@ -2,6 +2,15 @@
 //!
 //! Both dialects are read as a stream of `Key: value` pairs. The keys alone tell where a pair belongs, so neither
 //! indentation nor the place where a `{ ... }` frame is wrapped matters.
+//!
+//! ```text
+//! HeapProfileRecords:
+//!   - GUID: 0xdb956436e78dd5fa
+//!     AllocSites:
+//!       - Callstack:
+//!           - { Function: 0xdb956436e78dd5fa, LineOffset: 2, Column: 3, IsInlineFrame: false }
+//!         MemInfoBlock: { AllocCount: 1, TotalSize: 5000 }
+//! ```
 
 use memchr::memchr;
 
@@ -9,7 +18,8 @@ use super::block::{Block, COUNTERS, Counter};
 use super::names::Guid;
 use super::records::{Frame, Records};
 use crate::input::{Input, lines};
-use crate::model::{Builder, Error, Result, StackId};
+use crate::model::WarningKind::{CutOff, Damaged, Expected, Skipped};
+use crate::model::{Builder, Error, ErrorKind, Result, StackId};
 use crate::text::escape::decode;
 
 /// Keys that carry no cost, outside the parts that are skipped whole.
@@ -24,15 +34,15 @@ pub fn detect(head: &[u8]) -> bool {
 
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<Records> {
     if !detect(input.head()) {
-        return Err(Error::new(
-            "expected a raw or indexed MemProf profile, or the output of `llvm-profdata show --memory`",
-        ));
+        let message = "a raw or indexed MemProf profile, or the output of `llvm-profdata show --memory`";
+        return Err(Error::new(ErrorKind::Expected(message.into())));
     }
     let mut reader = Reader::default();
     input.for_each_line(|number, line| reader.line(number, line, builder))?;
     reader.end_site(builder)?;
     if reader.is_open || reader.sites_seen < reader.sites_stated {
-        builder.warn(None, "the YAML ends early, so allocations may be missing: the file is cut off");
+        let message = "the YAML ends early, so allocations may be missing: the file is cut off";
+        builder.warn(None, CutOff(message.into()));
     }
     Ok(reader.records)
 }
@@ -49,7 +59,7 @@ enum Part {
 
 /// An allocation site that is being read.
 #[derive(Debug, Default)]
-struct FrameInfo {
+struct Site {
     line: u64,
     /// Innermost first.
     frames: Vec<Frame>,
@@ -63,7 +73,7 @@ struct Reader {
     part: Part,
     /// Whose record this is.
     function: Guid,
-    site: Option<FrameInfo>,
+    site: Option<Site>,
     /// A block with the counters that LLVM prints for every site. Written by hand, sites may differ.
     template: Option<Block>,
     /// The indexed dialect has begun, and its closing `...` has not come.
@@ -93,7 +103,7 @@ impl Reader {
                 None => pair.is_empty() || self.part == Part::Skipped,
             };
             if !understood {
-                builder.warn(number, "skipped: expected a `Key: value` of `llvm-profdata show --memory`");
+                builder.warn(number, Expected("a `Key: value` of `llvm-profdata show --memory`".into()));
                 self.site.iter_mut().for_each(|site| site.is_damaged = true);
             }
             let open = self.site.as_ref().map_or(0, |site| site.frames.len());
@@ -122,7 +132,7 @@ impl Reader {
             }
             b"Callstack" => {
                 self.enter(Part::Callstack, builder)?;
-                self.site = Some(FrameInfo { line, ..FrameInfo::default() });
+                self.site = Some(Site { line, ..Site::default() });
             }
             b"MemInfoBlock" if self.part == Part::Callstack => self.part = Part::Block,
             // A second block means that a line with `Callstack` is lost.
@@ -162,7 +172,7 @@ impl Reader {
         let frame = self.site.as_mut()?.frames.last_mut()?;
         match (key, value) {
             (b"SymbolName", b"<None>") => {}
-            (b"SymbolName", _) => self.records.names.keep(frame.function, value),
+            (b"SymbolName", _) => _ = self.records.names.keep(frame.function, value),
             (b"LineOffset", _) => frame.line_offset = number(value)?.try_into().ok()?,
             (b"Inline" | b"IsInlineFrame", b"1" | b"true") => frame.inlined = true,
             (b"Inline" | b"IsInlineFrame", b"0" | b"false") => frame.inlined = false,
@@ -180,25 +190,26 @@ impl Reader {
     }
 
     fn end_site(&mut self, builder: &mut Builder) -> Result<()> {
-        let Some(FrameInfo { line, frames, block, is_damaged }) = self.site.take() else { return Ok(()) };
+        let Some(Site { line, frames, block, is_damaged }) = self.site.take() else { return Ok(()) };
         self.sites_seen += 1;
         if is_damaged || block == Block::default() {
-            builder.warn(line, "skipped: an allocation site is damaged or cut off");
+            builder.warn(line, Skipped("an allocation site is damaged or cut off".into()));
             return Ok(());
         }
         if !block.covers(&self.template.replace(block).unwrap_or_default()) {
-            builder
-                .warn(line, "an allocation site lacks counters, which count as 0: it is damaged or cut off");
+            let message = "an allocation site lacks counters, which count as 0: it is damaged or cut off";
+            builder.warn(line, Damaged(message.into()));
         }
         let stack = frames.iter().rfold(StackId::ROOT, |stack, &frame| self.records.push(stack, frame));
-        self.records.add(self.function, stack, block).map_err(|problem| Error::at(line, problem.message()))
+        self.records.add(self.function, stack, block).map_err(|error| error.on_line(line))
     }
 }
 
 /// Splits the first pair off a line, without the dashes and braces around it.
 fn split_pair(line: &[u8]) -> (&[u8], &[u8]) {
     let start = line.iter().take_while(|byte| b"-{}, \t".contains(byte)).count();
-    let (line, mut quote) = (&line[start..], None);
+    let line = &line[start..];
+    let mut quote = None;
     let is_end = |&byte: &u8| {
         match quote {
             None if matches!(byte, b'\'' | b'"') => quote = Some(byte),

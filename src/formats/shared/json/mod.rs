@@ -10,7 +10,8 @@ use std::ops::Deref;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::model::{Builder, Error, MetricId, Result, Unit, WORTH_ASKING, ensure_room};
+use crate::model::ErrorKind::{CutOff, Expected};
+use crate::model::{Builder, Error, Limit, MetricId, Result, Unit, WORTH_ASKING, ensure_room};
 use crate::text::escape::decode;
 
 /// Nanoseconds in a microsecond.
@@ -18,10 +19,14 @@ pub const MICROSECOND: i64 = 1000;
 /// Nanoseconds in a millisecond.
 pub const MILLISECOND: i64 = 1_000_000;
 
+/// serde_json's own limit.
+const NESTING: &Limit = &Limit::count("its JSON is nested deeper than", 128, "levels");
+const CUT_OFF: &str = "the file is cut off in the middle of its JSON; copy or record it again";
+
 /// Reads a whole document. `what` names its kind in errors: `a speedscope file`.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8], what: &str) -> Result<T> {
     ensure_room_for(text)?;
-    serde_json::from_slice(text).map_err(|error| problem(&error, what))
+    serde_json::from_slice(text).map_err(|cause| error(&cause, what))
 }
 
 /// Fails if there is no memory for about as many values and objects as the document has.
@@ -38,17 +43,16 @@ pub fn ensure_room_for(text: &[u8]) -> Result<()> {
 }
 
 /// Says where and why the text is not `what` it was taken for.
-pub fn problem(error: &serde_json::Error, what: &str) -> Error {
+pub fn error(error: &serde_json::Error, what: &str) -> Error {
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
-    let message = match cause {
-        _ if error.is_eof() => {
-            "the file is cut off in the middle of its JSON; copy or record it again".into()
-        }
-        "recursion limit exceeded" => "its JSON is nested deeper than 128 levels, which is the limit".into(),
-        _ => format!("expected the JSON of {what}: {cause}"),
+    let kind = match cause {
+        _ if error.is_eof() => CutOff(CUT_OFF.into()),
+        // serde_json tells this from other syntax errors only by its words.
+        "recursion limit exceeded" => *NESTING.error().kind,
+        _ => Expected(format!("the JSON of {what}: {cause}").into()),
     };
-    Error::at(error.line() as u64, format!("column {}: {message}", error.column()))
+    Error::at(error.line() as u64, kind).with_prefix(format!("column {}: ", error.column()))
 }
 
 /// The error for a time or a cost that is out of range.
@@ -162,7 +166,7 @@ pub fn weight_factor(
 }
 
 /// A value whose type differs from one producer to the next. If it is an object, it is read as a `T`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, strum::EnumTryAs)]
 pub enum Loose<'a, T = IgnoredAny> {
     Number(Number),
     Text(Cow<'a, str>),
@@ -197,10 +201,6 @@ impl<T> Loose<'_, T> {
     /// A line number, or 0 if it is none.
     pub fn line(&self) -> u32 {
         self.number().and_then(|line| line.times(1).ok()?.try_into().ok()).unwrap_or(0)
-    }
-
-    pub fn object(self) -> Option<T> {
-        if let Loose::Object(object) = self { Some(object) } else { None }
     }
 }
 
@@ -291,10 +291,8 @@ mod tests {
     #[test]
     fn errors_give_line_and_column() {
         let message = |json: &str| parse::<Vec<u8>>(json.as_bytes(), "a list").unwrap_err().to_string();
-        assert_eq!(
-            message("[1,\n 2 x]"),
-            "line 2: column 4: expected the JSON of a list: expected `,` or `]`"
-        );
+        let expected = "line 2: column 4: expected the JSON of a list: expected `,` or `]`";
+        assert_eq!(message("[1,\n 2 x]"), expected);
         assert!(message("[1,\n 2").starts_with("line 2: column 2: the file is cut off"));
     }
 }

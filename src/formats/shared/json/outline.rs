@@ -9,7 +9,8 @@ const MAX_KEYS: usize = 3;
 /// The keys from the top down, padded with empty ones. Arrays on the way do not count.
 type Path<'a> = [&'a [u8]; MAX_KEYS];
 
-/// Which keys stand inside which. It is empty for text that does not start like JSON.
+/// Which keys stand inside which: `{"a": [{"b": 1}]}` has the paths `a` and `a.b`.
+/// It is empty for text that does not start like JSON.
 #[derive(Debug, Default)]
 pub struct Outline<'a> {
     /// The text from the first value at each path onwards.
@@ -26,7 +27,8 @@ impl<'a> Outline<'a> {
         let mut rest = head.trim_ascii_start();
         let mut outline = Outline { is_array: rest.starts_with(b"["), ..Outline::default() };
         // The latest key of each open object, and how many arrays are open.
-        let (mut keys, mut arrays) = (Vec::<&[u8]>::new(), 0usize);
+        let mut keys = Vec::<&[u8]>::new();
+        let mut arrays = 0usize;
         while let Some((&byte, after)) = rest.split_first() {
             rest = after;
             match byte {
@@ -37,9 +39,8 @@ impl<'a> Outline<'a> {
                 b'"' => {
                     let string;
                     (string, rest) = split_string(rest);
-                    if let Some((value, key)) =
-                        rest.trim_ascii_start().strip_prefix(b":").zip(keys.last_mut())
-                    {
+                    let value = rest.trim_ascii_start().strip_prefix(b":");
+                    if let Some((value, key)) = value.zip(keys.last_mut()) {
                         *key = string;
                         outline.add(&keys, value);
                     }

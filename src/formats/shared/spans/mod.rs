@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 pub use self::slices::Slices;
+use crate::model::WarningKind::{Inconsistent, Inferred, Skipped};
 use crate::model::{Builder, FrameId, StackId};
 
 /// A frame that was on the stack from `start` until `end`.
@@ -73,13 +74,8 @@ impl Track {
     }
 
     /// Nests the spans, and gives `visit` each stretch in order of time. Gaps between spans are left out. An overlap
-    /// up to `rounding` is put down to the clock, and gets no warning.
-    pub fn walk(
-        mut self,
-        rounding: u64,
-        builder: &mut Builder,
-        mut visit: impl FnMut(&mut Builder, Stretch),
-    ) {
+    /// up to `slack` is put down to the clock, and gets no warning.
+    pub fn walk(mut self, slack: u64, builder: &mut Builder, mut visit: impl FnMut(&mut Builder, Stretch)) {
         self.rank_whole_spans();
         self.pair_marks(builder);
         self.spans.retain(|span| span.start < span.end);
@@ -95,10 +91,11 @@ impl Track {
         };
         for mut span in self.spans {
             while let Some(&(stack, end)) = open.last().filter(|&&(_, end)| end < span.end) {
-                // Spans that cross cannot nest: take the reading that cuts off less.
+                // Spans that cross cannot nest: shorten whichever of the two loses less time.
                 let (inside, outside) = (end.max(span.start).abs_diff(span.start), span.end.abs_diff(end));
-                if inside.min(outside) > rounding {
-                    builder.warn(None, "two spans of one thread overlap without nesting; one was cut short");
+                if inside.min(outside) > slack {
+                    let message = "two spans of one thread overlap without nesting; one was cut short";
+                    builder.warn(None, Inconsistent(message.into()));
                 }
                 if inside >= outside {
                     span.end = end;
@@ -137,16 +134,17 @@ impl Track {
                 open.push(key, Span { start: time, end: last, frame, rank: i64::MIN + position });
             } else if let Some((opened_as, span)) = open.pop(key) {
                 if key.is_some() && key != opened_as {
-                    builder
-                        .warn(None, "an event closes a span that is not open; it closed the innermost one");
+                    let message = "an event closes a span that is not open; it closed the innermost one";
+                    builder.warn(None, Inferred(message.into()));
                 }
                 self.spans.push(Span { end: time, ..span });
             } else {
-                builder.warn(None, "skipped: an event closes a span, but none is open");
+                builder.warn(None, Skipped("an event closes a span, but none is open".into()));
             }
         }
         for (_, span) in open.spans.into_iter().flatten() {
-            builder.warn(None, "a span is never closed; it was taken to last until its thread's last event");
+            let message = "a span is never closed; it was taken to last until its thread's last event";
+            builder.warn(None, Inferred(message.into()));
             self.spans.push(span);
         }
     }
@@ -183,23 +181,24 @@ mod tests {
     use crate::model::FrameInfo;
 
     proptest! {
-        #[test]
-        fn stretches_never_overlap_and_lie_inside_a_span_of_their_frame(
-            spans in prop::collection::vec((0..40i64, 0..20i64), 0..12),
-        ) {
-            let (mut builder, mut track) = (Builder::default(), Track::default());
-            for (number, &(start, length)) in spans.iter().enumerate() {
-                track.span(builder.frame(FrameInfo::named(&number.to_string())), start, start + length);
-            }
-            let mut now = 0;
-            track.walk(0, &mut builder, |builder, stretch| {
-                assert!(now <= stretch.start && stretch.start < stretch.end);
-                now = stretch.end;
-                for frame in builder.stacks().frames(stretch.stack) {
-                    let (start, length) = spans[frame.index()];
-                    assert!(start <= stretch.start && stretch.end <= start + length);
+            #[test]
+            fn stretches_never_overlap_and_lie_inside_a_span_of_their_frame(
+                spans in prop::collection::vec((0..40i64, 0..20i64), 0..12),
+            ) {
+    let mut builder = Builder::default();
+    let mut track = Track::default();
+                for (number, &(start, length)) in spans.iter().enumerate() {
+                    track.span(builder.frame(FrameInfo::named(&number.to_string())), start, start + length);
                 }
-            });
+                let mut now = 0;
+                track.walk(0, &mut builder, |builder, stretch| {
+                    assert!(now <= stretch.start && stretch.start < stretch.end);
+                    now = stretch.end;
+                    for frame in builder.stacks().frames(stretch.stack) {
+                        let (start, length) = spans[frame.index()];
+                        assert!(start <= stretch.start && stretch.end <= start + length);
+                    }
+                });
+            }
         }
-    }
 }

@@ -18,10 +18,10 @@ pub struct Slices {
 impl Slices {
     /// The cuts for all the tracks of a file, whose times are in nanoseconds.
     pub fn over<'a>(tracks: impl Iterator<Item = &'a Track>) -> Slices {
-        let (mut origin, mut end, mut count) = (i64::MAX, i64::MIN, 0);
-        for (first, last) in tracks.filter_map(Track::extent) {
-            (origin, end, count) = (origin.min(first), end.max(last), count + 1);
-        }
+        let extents: Vec<_> = tracks.filter_map(Track::extent).collect();
+        let origin = extents.iter().map(|&(first, _)| first).min().unwrap_or(0);
+        let end = extents.iter().map(|&(_, last)| last).max().unwrap_or(0);
+        let count = extents.len() as u64;
         let shortest = end.abs_diff(origin) / (MAX_CUTS_IN_ALL / count.max(1)).clamp(1, MAX_CUTS);
         let mut steps = std::iter::successors(Some(1000u64), |step| step.checked_mul(10));
         Slices { origin, step: steps.find(|&step| step >= shortest).unwrap_or(u64::MAX) }

@@ -81,7 +81,7 @@ pub struct Rest<'a> {
 
 /// Gives each event to `take`, up to the end of the text or to the first damage.
 pub fn read<'a>(text: &'a [u8], take: &mut dyn FnMut(Event<'a>) -> Result<()>) -> Result<Rest<'a>> {
-    let mut reader = Reader { take, rest: Rest::default(), in_event: false, failure: None };
+    let mut reader = Reader { take, rest: Rest::default(), in_event: false, error: None };
     let is_array = text.trim_ascii_start().starts_with(b"[");
     // A program that dies cannot close its array, so the format allows that, and a comma after the last event.
     let unclosed = text.trim_ascii_end().strip_suffix(b"]").map(<[u8]>::trim_ascii_end);
@@ -89,8 +89,8 @@ pub fn read<'a>(text: &'a [u8], take: &mut dyn FnMut(Event<'a>) -> Result<()>) -
     let mut json = serde_json::Deserializer::from_slice(text);
     let outcome = (&mut reader).deserialize(&mut json).and_then(|()| json.end());
     let error = outcome.err().filter(|error| !(error.is_eof() && is_array && !reader.in_event));
-    let damage = error.map(|error| json::problem(&error, "a Chrome trace"));
-    reader.failure.map_or(Ok(Rest { damage, ..reader.rest }), Err)
+    let damage = error.map(|error| json::error(&error, "a Chrome trace"));
+    reader.error.map_or(Ok(Rest { damage, ..reader.rest }), Err)
 }
 
 struct Reader<'r, 'a> {
@@ -98,7 +98,7 @@ struct Reader<'r, 'a> {
     rest: Rest<'a>,
     in_event: bool,
     /// Why `take` stopped the reading.
-    failure: Option<Error>,
+    error: Option<Error>,
 }
 
 impl<'a> DeserializeSeed<'a> for &mut Reader<'_, 'a> {
@@ -118,9 +118,7 @@ impl<'a> Visitor<'a> for &mut Reader<'_, 'a> {
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut events: A) -> Result<(), A::Error> {
         while let Some(event) = events.next_element_seed(NextEvent { in_event: &mut self.in_event })? {
-            if let Err(problem) = (self.take)(event) {
-                return Err(A::Error::custom(self.failure.insert(problem)));
-            }
+            (self.take)(event).map_err(|error| A::Error::custom(self.error.insert(error)))?;
         }
         Ok(())
     }

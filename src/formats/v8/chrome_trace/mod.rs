@@ -1,4 +1,10 @@
 //! Chrome's Trace Event Format, as Chrome, DevTools, Node.js, clang, py-spy and many others write it.
+//!
+//! ```json
+//! {"traceEvents": [{"ph": "B", "name": "main", "ts": 0, "pid": 1, "tid": 1},
+//!                  {"ph": "X", "name": "parse", "ts": 2, "dur": 5, "pid": 1, "tid": 1},
+//!                  {"ph": "E", "ts": 9, "pid": 1, "tid": 1}]}
+//! ```
 
 mod events;
 mod sampled;
@@ -14,7 +20,9 @@ use crate::formats::shared::json::{MICROSECOND, overflow};
 use crate::formats::shared::spans::{Slices, Track};
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
-use crate::model::WarningKind::Recovered;
+
+use crate::model::ErrorKind::NoSamples;
+use crate::model::WarningKind::{Recovered, Skipped};
 use crate::model::{Builder, Error, FrameId, FrameInfo, Result, Strings, Unit};
 use crate::text::units::counted;
 
@@ -39,17 +47,14 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     })?;
     let damage = rest.damage.take();
     if let Some(damage) = &damage {
-        builder.warn(
-            damage.line,
-            Recovered(damage.clone().with_suffix(". Only the events before that place are shown")),
-        );
+        let error = damage.clone().with_suffix(". Only the events before that place are shown");
+        builder.warn(damage.line, Recovered(error));
     }
     if trace.add_to(builder, rest)? {
         return Ok(());
     }
-    Err(damage.unwrap_or_else(|| {
-        Error::new("it is a Chrome trace, but has no spans (phases `X`, `B` and `E`) and no CPU samples")
-    }))
+    let message = "it is a Chrome trace, but has no spans (phases `X`, `B` and `E`) and no CPU samples";
+    Err(damage.unwrap_or_else(|| Error::new(NoSamples(message.into()))))
 }
 
 /// The events so far.
@@ -68,20 +73,18 @@ struct Trace<'a> {
 impl<'a> Trace<'a> {
     fn take(&mut self, mut event: Event<'a>, builder: &mut Builder) -> Result<()> {
         let thread = self.threads.thread(&event.pid, &event.tid);
-        let args = std::mem::take(&mut event.args).object().unwrap_or_default();
+        let args = std::mem::take(&mut event.args).try_as_object().unwrap_or_default();
         match (&*event.ph, &*event.name) {
             ("M", "process_name") => self.threads.name_process(thread, &args.name.text()),
             ("M", "thread_name") => self.threads.name_thread(thread, &args.name.text()),
             ("X", name) if name.starts_with("Total ") && args.average.is_some() => self.clang_totals += 1,
             ("X" | "B" | "E", _) => self.take_span(thread, &event, &args, builder)?,
             (_, "Profile" | "ProfileChunk" | "CpuProfile") => self.take_profile(thread, &event, args)?,
-            ("b" | "S", _) => builder.warn(None, "skipped: an asynchronous span, which belongs to no stack"),
-            ("P", _) => {
-                builder.warn(None, "skipped: a sample event (phase `P`) that is not one of V8's profiles")
-            }
+            ("b" | "S", _) => skip(builder, "an asynchronous span, which belongs to no stack"),
+            ("P", _) => skip(builder, "a sample event (phase `P`) that is not one of V8's profiles"),
             // Some producers end their list with `{}`, to have something after the last comma.
             ("M" | "e" | "F", _) | ("", "") => {}
-            ("", _) => builder.warn(None, "skipped: an event has no phase, `ph`"),
+            ("", _) => skip(builder, "an event has no phase, `ph`"),
             _ => self.costless += 1,
         }
         Ok(())
@@ -89,25 +92,23 @@ impl<'a> Trace<'a> {
 
     fn take_span(&mut self, thread: Thread, event: &Event, args: &Args, builder: &mut Builder) -> Result<()> {
         let Some(time) = event.ts.number() else {
-            builder.warn(None, "skipped: a span has no time, `ts`");
+            skip(builder, "a span has no time, `ts`");
             return Ok(());
         };
-        let (time, track) = (time.times(MICROSECOND)?, self.tracks.entry(thread).or_default());
+        let time = time.times(MICROSECOND)?;
+        let track = self.tracks.entry(thread).or_default();
         let mut key = || (!event.name.is_empty()).then(|| self.names.intern(&event.name));
         match &*event.ph {
             "B" => track.open(frame(event, args, builder), key(), time),
             "E" => track.close(key(), time),
             _ => {
-                match event.dur.number().or(event.tdur.number()).map(|n| n.times(MICROSECOND)).transpose()? {
+                let length = event.dur.number().or(event.tdur.number());
+                match length.map(|length| length.times(MICROSECOND)).transpose()? {
                     Some(length @ 0..) => {
-                        track.span(
-                            frame(event, args, builder),
-                            time,
-                            time.checked_add(length).ok_or_else(overflow)?,
-                        );
+                        let end = time.checked_add(length).ok_or_else(overflow)?;
+                        track.span(frame(event, args, builder), time, end);
                     }
-                    _ => builder
-                        .warn(None, "skipped: a complete event has no duration, `dur`, or a negative one"),
+                    _ => skip(builder, "a complete event has no duration, `dur`, or a negative one"),
                 }
             }
         }
@@ -116,7 +117,7 @@ impl<'a> Trace<'a> {
 
     fn take_profile(&mut self, thread: Thread, event: &Event, args: Args<'a>) -> Result<()> {
         let id = self.threads.id(&event.id);
-        match (&*event.name, args.data.object()) {
+        match (&*event.name, args.data.try_as_object()) {
             (_, None) => self.costless += 1,
             ("Profile", Some(data)) => self.profiles.start(thread, id, &data),
             ("CpuProfile", Some(data)) => self.profiles.whole(thread, *data),
@@ -138,8 +139,8 @@ impl<'a> Trace<'a> {
         }
         let slices = Slices::over(self.tracks.values());
         for (thread, track) in self.tracks {
-            let (thread, metric) =
-                (self.threads.label(thread, builder), builder.metric("time", Unit::Nanoseconds));
+            let thread = self.threads.label(thread, builder);
+            let metric = builder.metric("time", Unit::Nanoseconds);
             track.walk(MICROSECOND as u64, builder, |builder, stretch| {
                 slices.add(builder, thread, metric, stretch)
             });
@@ -156,8 +157,12 @@ impl<'a> Trace<'a> {
     }
 }
 
+fn skip(builder: &mut Builder, cause: &'static str) {
+    builder.warn(None, Skipped(cause.into()));
+}
+
 fn frame(event: &Event, args: &Args, builder: &mut Builder) -> FrameId {
-    // Only with a line is it a place in the source, and not a file that the span worked on.
+    // Only with a line is it a source location, and not a file that the span worked on.
     let (file, line) = (args.filename.text(), args.line.line());
     let (file, line) = if file.is_empty() || line == 0 { ("", 0) } else { (&*file, line) };
     builder.frame(FrameInfo { file, line, ..FrameInfo::named(&event.name) })

@@ -7,6 +7,7 @@ use super::threads::{Id, Thread, Threads};
 use crate::formats::shared::json::{self, MICROSECOND, Number};
 use crate::formats::v8::profile::Recording;
 use crate::formats::v8::profile::nodes::{CallFrame, Node, Tree};
+use crate::model::WarningKind::Inferred;
 use crate::model::{Builder, Result, Strings, Unit};
 
 /// Spans cover the same time as samples do, so the two cannot share a metric.
@@ -43,7 +44,7 @@ impl<'a> Profiles<'a> {
     }
 
     pub fn whole(&mut self, thread: Thread, data: Data<'a>) {
-        self.whole.extend(data.cpu_profile.object().map(|recording| (thread, recording)));
+        self.whole.extend(data.cpu_profile.try_as_object().map(|recording| (thread, recording)));
     }
 
     /// Adds the profiles that have samples, and says whether there were any.
@@ -63,14 +64,14 @@ impl<'a> Stream<'a> {
         self.chunks.sort_by_key(|chunk| chunk.time);
         let first = self.chunks.first()?;
         let (thread, start_time) = self.start.unwrap_or_else(|| {
-            builder
-                .warn(None, "a CPU profile lacks its `Profile` event, so its thread and start are a guess");
+            let message = "a CPU profile lacks its `Profile` event, so its thread and start are a guess";
+            builder.warn(None, Inferred(message.into()));
             (first.thread, Some(Number::Whole(first.time / MICROSECOND)))
         });
         let mut recording = Recording::default();
         recording.start_time = start_time;
         for Chunk { data, .. } in self.chunks {
-            let piece = data.cpu_profile.object().unwrap_or_default();
+            let piece = data.cpu_profile.try_as_object().unwrap_or_default();
             recording.nodes.extend(piece.nodes);
             recording.samples.extend(piece.samples);
             recording.time_deltas.extend(data.time_deltas);
@@ -98,8 +99,8 @@ pub fn add_listed(rest: Rest, builder: &mut Builder, threads: &mut Threads) -> R
     for sample in rest.samples {
         let thread = threads.thread(&sample.pid, &sample.tid);
         let thread = *labels.entry(thread).or_insert_with(|| threads.label(thread, builder));
-        let stack = tree.stack(id(&sample.sf.text()), builder);
-        let row = builder.sample(stack, thread, sample.ts.map(|time| time.times(MICROSECOND)).transpose()?);
+        let time = sample.ts.map(|time| time.times(MICROSECOND)).transpose()?;
+        let row = tree.sample(id(&sample.sf.text()), thread, time, builder);
         builder.add(row, metric, sample.weight.unwrap_or(Number::Whole(1)).times(factor)?);
     }
     Ok(())

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
 use crate::model::{MetricId, Profile};
 
 fn whole(name: &str, ts: i64, dur: i64) -> Value {
@@ -24,10 +24,7 @@ fn sum(profile: &Profile, metric: &str, part: &str) -> i64 {
 #[test]
 fn clang_agrees_with_its_own_totals_which_are_not_counted_again() {
     let profile = open(fixture("chrome-trace/clang-sum.json"));
-    assert_eq!(
-        (sum(&profile, "time", ""), sum(&profile, "time", "ExecuteCompiler")),
-        (292_692_000, 292_692_000)
-    );
+    assert_eq!(["", "ExecuteCompiler"].map(|part| sum(&profile, "time", part)), [292_692_000; 2]);
     // clang rounds its total of 154,894 µs once, and the two spans separately.
     assert_eq!(sum(&profile, "time", ";Frontend"), 154_895_000);
     assert_eq!(warnings(&profile), "skipped: an asynchronous span, which belongs to no stack (3 times)");
@@ -37,8 +34,7 @@ fn clang_agrees_with_its_own_totals_which_are_not_counted_again() {
 fn py_spy_has_pairs_of_events_with_places() {
     let profile = open(fixture("chrome-trace/py-spy.trace.json"));
     assert_eq!((sum(&profile, "time", ""), sum(&profile, "time", ";fib")), (930_947_000, 480_559_000));
-    let mut sites = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
-    assert!(sites.any(|site| (site.name, site.file, site.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
+    assert!(frames(&profile).any(|it| (it.name, it.file, it.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
     assert_eq!(warnings(&profile), "");
 }
 
@@ -86,13 +82,8 @@ fn spans_that_cross_lose_as_little_as_they_can() {
 
 #[test]
 fn ends_that_do_not_pair_are_reported() {
-    let profile = trace(&[
-        mark("E", "x", 0),
-        mark("B", "a", 1),
-        mark("B", "b", 2),
-        mark("E", "y", 5),
-        mark("X", "z", 3),
-    ]);
+    let marks = [("E", "x", 0), ("B", "a", 1), ("B", "b", 2), ("E", "y", 5), ("X", "z", 3)];
+    let profile = trace(&marks.map(|(phase, name, time)| mark(phase, name, time)));
     assert_eq!(stacks(&profile, "time"), ["a 1000", "a;b 3000"]);
     for cause in ["none is open", "not open", "never closed", "no duration"] {
         assert!(warnings(&profile).contains(cause), "{cause}");

@@ -6,13 +6,13 @@ use serde::Deserialize;
 
 use self::nodes::{NestedNode, Node, Tree};
 use crate::formats::shared::json::{self, MICROSECOND, Number, overflow};
+use crate::model::WarningKind::{Incomplete, Inconsistent};
 use crate::model::{Builder, MetricId, Result, ThreadId, Unit};
 
 /// What V8 sampled on one thread. Times are in microseconds.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Recording<'a> {
-    #[serde(borrow)]
     pub nodes: Vec<Node<'a>>,
     /// The innermost node of each sample.
     pub samples: Vec<i64>,
@@ -21,7 +21,6 @@ pub struct Recording<'a> {
     pub start_time: Option<Number>,
     pub end_time: Option<Number>,
     /// The older form has this in place of `nodes`, and gives its start and end in seconds.
-    #[serde(borrow)]
     head: Option<NestedNode<'a>>,
     /// The older form has these in place of `time_deltas`.
     timestamps: Vec<Number>,
@@ -46,11 +45,11 @@ impl Recording<'_> {
         }
         let times = self.times()?;
         if !times.is_empty() && times.len() != self.samples.len() {
-            builder.warn(None, "samples and times differ in number; a sample without a time is only counted");
+            let message = "samples and times differ in number; a sample without a time is only counted";
+            builder.warn(None, Inconsistent(message.into()));
         }
         for &id in self.samples.iter().skip(times.len()) {
-            let stack = tree.stack(id, builder);
-            let row = builder.sample(stack, thread, None);
+            let row = tree.sample(id, thread, None, builder);
             builder.add(row, count, 1);
         }
         if times.is_empty() {
@@ -63,8 +62,7 @@ impl Recording<'_> {
         let end = end.filter(|&end| is_plausible_end(&timed, end));
         for (at, &(time, id)) in timed.iter().enumerate() {
             let until = timed.get(at + 1).map(|&(next, _)| next).or(end).unwrap_or(time);
-            let stack = tree.stack(id, builder);
-            let row = builder.sample(stack, thread, Some(time));
+            let row = tree.sample(id, thread, Some(time), builder);
             builder.add(row, count, 1);
             builder.add(row, duration, until.checked_sub(time).ok_or_else(overflow)?);
         }
@@ -85,15 +83,13 @@ impl Recording<'_> {
         let hits =
             || self.nodes.iter().filter_map(|node| Some((node.id, node.hit_count.filter(|&n| n != 0)?)));
         for (id, hits) in hits() {
-            let stack = tree.stack(id, builder);
-            let row = builder.sample(stack, thread, None);
+            let row = tree.sample(id, thread, None, builder);
             builder.add(row, count, hits);
         }
         if hits().next().is_some() {
-            builder.warn(
-                None,
-                "it lists no samples, so the hit counts of its nodes were used, which have no times",
-            );
+            let message =
+                "it lists no samples, so the hit counts of its nodes were used, which have no times";
+            builder.warn(None, Incomplete(message.into()));
         }
     }
 }

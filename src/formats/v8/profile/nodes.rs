@@ -3,18 +3,19 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
 use crate::formats::shared::json::Text;
-use crate::model::{Builder, Error, FrameInfo, Result, StackId};
+use crate::model::WarningKind::Damaged;
+use crate::model::{Builder, Error, ErrorKind, FrameInfo, Result, SampleId, StackId, ThreadId};
 use crate::text::escape::decode;
 
 /// A function in one calling context. Files link nodes by `children`, and traces by `parent`.
 #[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Node<'a> {
     pub id: i64,
-    #[serde(borrow)]
     pub call_frame: CallFrame<'a>,
     pub parent: Option<i64>,
     pub children: Option<Vec<i64>>,
@@ -22,11 +23,9 @@ pub struct Node<'a> {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct CallFrame<'a> {
-    #[serde(borrow)]
     pub function_name: Text<'a>,
-    #[serde(borrow)]
     pub url: Text<'a>,
     /// Where the function starts, counted from 0; -1 if it has no source.
     pub line_number: Option<i64>,
@@ -34,26 +33,23 @@ pub struct CallFrame<'a> {
 
 /// A node of the older form, which holds its frame and its children in itself.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct NestedNode<'a> {
     id: Option<i64>,
-    #[serde(borrow)]
     function_name: Text<'a>,
-    #[serde(borrow)]
     url: Text<'a>,
     /// Counted from 1.
     line_number: i64,
-    #[serde(borrow)]
     call_frame: Option<CallFrame<'a>>,
     hit_count: Option<i64>,
-    #[serde(borrow)]
     children: Vec<NestedNode<'a>>,
 }
 
 impl<'a> NestedNode<'a> {
     /// The tree as a list. Nodes that have no id get negative ones.
     pub fn flatten(self) -> Vec<Node<'a>> {
-        let (mut nodes, mut pending) = (Vec::new(), vec![(self, None)]);
+        let mut nodes = Vec::new();
+        let mut pending = vec![(self, None)];
         while let Some((nested, parent)) = pending.pop() {
             let NestedNode { id, function_name, url, line_number, call_frame, hit_count, children } = nested;
             let id = id.unwrap_or(-1 - nodes.len() as i64);
@@ -80,7 +76,8 @@ impl Tree {
             let unbuilt = std::iter::successors(Some(start), |&at| parents[at]);
             path.extend(unbuilt.take_while(|&at| stacks[at].is_none()).take(nodes.len() + 1));
             if path.len() > nodes.len() {
-                return Err(Error::new("its nodes form a cycle, not a call tree; the file is damaged"));
+                let message = "its nodes form a cycle, not a call tree; the file is damaged";
+                return Err(Error::new(ErrorKind::Damaged(message.into())));
             }
             for at in path.drain(..).rev() {
                 let frame = &nodes[at].call_frame;
@@ -94,12 +91,14 @@ impl Tree {
         Ok(Tree(nodes.iter().zip(stacks).rev().filter_map(|(node, stack)| Some((node.id, stack?))).collect()))
     }
 
-    /// The stack of a sample that names this node.
-    pub fn stack(&self, id: i64, builder: &mut Builder) -> StackId {
-        self.0.get(&id).copied().unwrap_or_else(|| {
-            builder.warn(None, "a sample names a node that is not in the file; it counts in the total only");
+    /// The row for a sample that names the node with this id.
+    pub fn sample(&self, id: i64, thread: ThreadId, time: Option<i64>, builder: &mut Builder) -> SampleId {
+        let stack = self.0.get(&id).copied().unwrap_or_else(|| {
+            let message = "a sample names a node that is not in the file; it counts in the total only";
+            builder.warn(None, Damaged(message.into()));
             StackId::ROOT
-        })
+        });
+        builder.sample(stack, thread, time)
     }
 }
 
@@ -107,18 +106,19 @@ impl Tree {
 fn parents(nodes: &[Node], builder: &mut Builder) -> Vec<Option<usize>> {
     let positions: HashMap<i64, usize> = nodes.iter().enumerate().rev().map(|(at, n)| (n.id, at)).collect();
     if positions.len() < nodes.len() {
-        builder.warn(None, "several nodes have the same id; the first was used");
+        builder.warn(None, Damaged("several nodes have the same id; the first was used".into()));
     }
     let mut parents = vec![None; nodes.len()];
     for node in nodes {
         let down = node.children.iter().flatten().map(|&child| (node.id, child));
         for (parent, child) in node.parent.map(|parent| (parent, node.id)).into_iter().chain(down) {
             let Some((&parent, &child)) = positions.get(&parent).zip(positions.get(&child)) else {
-                builder.warn(None, "a node's parent or child is not in the file, so stacks may lack frames");
+                let message = "a node's parent or child is not in the file, so stacks may lack frames";
+                builder.warn(None, Damaged(message.into()));
                 continue;
             };
             if *parents[child].get_or_insert(parent) != parent {
-                builder.warn(None, "a node has several parents; the first was used");
+                builder.warn(None, Damaged("a node has several parents; the first was used".into()));
             }
         }
     }
@@ -128,11 +128,8 @@ fn parents(nodes: &[Node], builder: &mut Builder) -> Vec<Option<usize>> {
 impl CallFrame<'_> {
     fn push(&self, caller: StackId, builder: &mut Builder) -> StackId {
         let line = self.line_number.and_then(|line| line.checked_add(1)?.try_into().ok()).unwrap_or(0);
-        let frame = builder.frame(FrameInfo {
-            file: &path_of(&self.url),
-            line,
-            ..FrameInfo::named(&self.function_name)
-        });
+        let file = &path_of(&self.url);
+        let frame = builder.frame(FrameInfo { file, line, ..FrameInfo::named(&self.function_name) });
         builder.push(caller, frame)
     }
 }
@@ -140,16 +137,7 @@ impl CallFrame<'_> {
 /// The path in a `file:` URL, so that its source can be shown. Other URLs stay as they are.
 fn path_of(url: &str) -> Cow<'_, str> {
     let Some(path) = url.strip_prefix("file://") else { return url.into() };
-    let mut pieces = path.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let escape = piece.split_at_checked(2);
-        let escape = escape.and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
-        let (byte, rest) = escape.unwrap_or((b'%', piece));
-        bytes.push(byte);
-        bytes.extend(rest.bytes());
-    }
-    decode(&bytes).into_owned().into()
+    decode(&Cow::from(percent_decode_str(path))).into_owned().into()
 }
 
 #[cfg(test)]
