@@ -1,7 +1,6 @@
 //! The input stage that all formats share: from a file or a pipe to clean bytes, lines or chunks.
 
 mod decode;
-
 mod lines;
 mod parallel;
 mod paste;

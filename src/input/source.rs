@@ -64,8 +64,9 @@ impl Input {
     pub fn from_reader(reader: impl Read + Send + 'static, progress: Arc<Progress>) -> Result<Input> {
         let expansion = Budget::new(Limit::EXPANSION, 0);
         let counted = Counted { reader, stored: expansion.clone(), progress: Arc::clone(&progress) };
-        let reader = decoded(Box::new(counted))
-            .map_err(|error| Error::new(ErrorKind::Io("read it", error.to_string())))?;
+        let cannot_read = |error: io::Error| Error::new(ErrorKind::Io("read it", error.to_string()));
+        let reader =
+            decoded(Box::new(counted)).map_err(|error| error.downcast().unwrap_or_else(cannot_read))?;
         let mut input = Input {
             reader,
             head: Vec::new(),

@@ -14,8 +14,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A format's own words for a part of a message. They are only ever shown, never inspected.
 pub type Phrase = Cow<'static, str>;
 
-/// The kinds of thing that can keep any input from being read.
+/// The kinds of thing that can keep any input from being read. One without words of its own shows its phrase.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub enum ErrorKind {
     #[error("it is {0}")]
     NotAProfile(Phrase),
@@ -24,17 +25,12 @@ pub enum ErrorKind {
     Unsupported(Phrase, Phrase),
     #[error("expected {0}")]
     Expected(Phrase),
-    #[error("{0}")]
     CutOff(Phrase),
     /// The input contradicts itself.
-    #[error("{0}")]
     Damaged(Phrase),
-    #[error("{0}")]
     LostLineBreaks(Phrase),
-    #[error("{0}")]
     NoSamples(Phrase),
     /// The profile cannot be added to the others.
-    #[error("{0}")]
     Incompatible(Phrase),
     /// A limit, and how much it allowed this input.
     #[error("{}", .0.describe(*.1))]
@@ -51,21 +47,11 @@ pub enum ErrorKind {
     #[error("cannot {0}: {1}")]
     Io(&'static str, String),
     /// Another program, which reads the file for us, is missing or has failed.
-    #[error("{0}")]
     Tool(Phrase),
     #[error("cancelled")]
     Cancelled,
     #[error("proftui has a bug here ({0}); please report it")]
     Bug(Phrase),
-    /// Text that has no kind yet.
-    #[error("{0}")]
-    Untyped(String),
-}
-
-impl<T: AsRef<str>> From<T> for ErrorKind {
-    fn from(text: T) -> Self {
-        ErrorKind::Untyped(text.as_ref().into())
-    }
 }
 
 /// What is wrong, and where. Whoever shows it adds the file's name.
@@ -80,13 +66,13 @@ pub struct Error {
 }
 
 impl Error {
-    pub fn new(kind: impl Into<ErrorKind>) -> Self {
+    pub fn new(kind: ErrorKind) -> Self {
         Error::at(None, kind)
     }
 
     #[cold]
-    pub fn at(line: impl Into<Option<u64>>, kind: impl Into<ErrorKind>) -> Self {
-        Error { line: line.into(), kind: Box::new(kind.into()), context: Box::default() }
+    pub fn at(line: impl Into<Option<u64>>, kind: ErrorKind) -> Self {
+        Error { line: line.into(), kind: Box::new(kind), context: Box::default() }
     }
 
     pub fn overflow(line: impl Into<Option<u64>>, what: &str) -> Self {

@@ -37,6 +37,3 @@ pub use timeline::{Snapshot, TimeUnit, Timeline};
 pub use warning::{Warning, WarningKind};
 
 pub use crate::text::units::Unit;
-
-/// See [`Limit::DEPTH`].
-pub const MAX_DEPTH: usize = Limit::DEPTH.max;

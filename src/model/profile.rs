@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::{
     CallGraph, Mean, Metric, MetricId, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols, Timeline,
     Warning,
 };
 
 /// How much a file knows about stacks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shape {
     /// Whole stacks.
@@ -21,9 +23,7 @@ pub enum Shape {
 }
 
 /// Which end of a stack a tree starts from.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Direction {

@@ -106,8 +106,8 @@ impl Symbols {
         let module = self.strings.intern(&visible(info.module));
         let file = self.strings.intern(&visible(info.file));
         let scope = if info.kind == Kind::Unknown { module } else { 0 };
-        let (new_function, new_frame) =
-            (FunctionId::at(self.functions.len()), FrameId::at(self.frames.len()));
+        let new_function = FunctionId::at(self.functions.len());
+        let new_frame = FrameId::at(self.frames.len());
 
         let function = match scope {
             0 => *slot_at(&mut self.named, name as usize).get_or_insert(new_function),

@@ -11,8 +11,9 @@ use crate::text::units::counted;
 const MAX_KINDS: usize = 50;
 const MAX_LINES: usize = 6;
 
-/// The kinds of thing that can be amiss in any input.
+/// The kinds of thing that can be amiss in any input. One without words of its own shows its phrase.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub enum WarningKind {
     /// A line was skipped because it is not this.
     #[error("skipped: expected {0}")]
@@ -21,29 +22,19 @@ pub enum WarningKind {
     #[error("skipped: {0}")]
     Skipped(Phrase),
     /// A part of the input is not counted or not shown.
-    #[error("{0}")]
     LeftOut(Phrase),
-    #[error("{0}")]
     CutOff(Phrase),
     /// The input is intact, but holds only a part of the run, or holds it less exactly than usual.
-    #[error("{0}")]
     Incomplete(Phrase),
-    #[error("{0}")]
     Damaged(Phrase),
-    #[error("{0}")]
     LostLineBreaks(Phrase),
-    #[error("{0}")]
     NoSamples(Phrase),
-    #[error("{0}")]
     MissingSymbols(Phrase),
     /// Something that the input does not say was guessed.
-    #[error("{0}")]
     Inferred(Phrase),
     /// Numbers that should add up do not.
-    #[error("{0}")]
     Inconsistent(Phrase),
     /// What another program, which read the file for us, has to say.
-    #[error("{0}")]
     Tool(Phrase),
     #[error("the file changed while it was being read; reload it when it is complete")]
     FileChanged,
@@ -55,27 +46,6 @@ pub enum WarningKind {
     InFile(String, Box<Warning>),
     #[error("and {}", counted(*.0, "more warning"))]
     Unlisted(usize),
-    /// Text that has no kind yet.
-    #[error("{0}")]
-    Untyped(String),
-}
-
-impl From<&str> for WarningKind {
-    fn from(text: &str) -> Self {
-        WarningKind::Untyped(text.into())
-    }
-}
-
-impl From<&String> for WarningKind {
-    fn from(text: &String) -> Self {
-        WarningKind::Untyped(text.into())
-    }
-}
-
-impl From<String> for WarningKind {
-    fn from(text: String) -> Self {
-        WarningKind::Untyped(text)
-    }
 }
 
 /// One warning with its repeats, which are counted so that a damaged file does not bury the other warnings.

@@ -3,7 +3,6 @@
 use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
 use crate::formats::shared::json::Text;
-
 use crate::model::ErrorKind::Damaged;
 use crate::model::{Budget, Builder, Error, FrameId, FrameInfo, Kind, Limit, Result, StackId};
 use crate::text::decimal;

@@ -16,11 +16,10 @@ use self::samples::Thread;
 use self::sidecar::Sidecar;
 use self::tables::{File, Header, Meta};
 use crate::formats::shared::json;
-
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::Unsupported;
-use crate::model::WarningKind::{MissingSymbols, NoSamples, Recovered};
+use crate::model::WarningKind::{MissingSymbols, NoSamples};
 use crate::model::{Builder, Error, Result, Unit};
 use crate::text::escape;
 
@@ -117,8 +116,8 @@ fn add_facts(meta: &Meta, builder: &mut Builder) {
 fn sidecar(input: &Input, builder: &mut Builder) -> Sidecar {
     let Some(path) = input.path().and_then(Sidecar::find) else { return Sidecar::default() };
     let name = escape::path(&path);
-    let unused = |error: Error| Recovered(error.with_prefix(format!("{name} was not used: ")));
     let sidecar = Sidecar::read(path).inspect(|_| builder.fact("Symbols", &name));
+    let unused = |error| MissingSymbols(format!("{name} was not used: {error}").into());
     sidecar.map_err(|error| builder.warn(None, unused(error))).unwrap_or_default()
 }
 

@@ -121,8 +121,8 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
             && self.place(Entry { hash, meaning, block, start, end })
         {
             self.open.extend_from_slice(raw);
-            self.count = self.count + 1;
-            self.text_bytes = self.text_bytes + raw.len();
+            self.count += 1;
+            self.text_bytes += raw.len();
         }
         meaning
     }

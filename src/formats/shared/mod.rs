@@ -2,7 +2,6 @@
 
 pub mod frame_cache;
 pub mod json;
-pub mod name_budget;
 pub mod printed;
 pub mod spans;
 pub mod threads;

@@ -61,7 +61,7 @@ pub enum ProfileKind {
     Evented,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 pub enum ValueUnit {
     #[default]

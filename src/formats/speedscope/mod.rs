@@ -8,10 +8,10 @@
 
 mod file;
 
-use self::file::{Event, EventKind, File, Profile, ProfileKind, ValueUnit};
-
+use self::file::{Event, EventKind, File, Profile, ProfileKind};
 use crate::formats::shared::json::{self, Number, overflow};
 use crate::formats::shared::spans::{Slices, Track};
+use crate::formats::shared::units;
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::{Damaged, Expected};
@@ -67,14 +67,11 @@ struct Target {
 
 impl Target {
     fn of(profile: &Profile, number: usize, builder: &mut Builder) -> Target {
-        let time = |factor| ("time", Unit::Nanoseconds, factor);
-        let (name, unit, factor) = match profile.unit {
-            ValueUnit::None => ("weight", Unit::Count, 1),
-            ValueUnit::Bytes => ("bytes", Unit::Bytes, 1),
-            ValueUnit::Nanoseconds => time(1),
-            ValueUnit::Microseconds => time(json::MICROSECOND),
-            ValueUnit::Milliseconds => time(json::MILLISECOND),
-            ValueUnit::Seconds => time(1000 * json::MILLISECOND),
+        let (unit, factor) = units::convert(profile.unit.into());
+        let name = match unit {
+            Unit::Nanoseconds => "time",
+            Unit::Bytes => "bytes",
+            _ => "weight",
         };
         let thread = match &*profile.name {
             "" => builder.thread(&format!("profile {}", number + 1)),

@@ -273,8 +273,8 @@ impl Builder {
     }
 
     /// Warns, at a line if there is one. Equal warnings are shown once, with their count and their first lines.
-    pub fn warn(&mut self, line: impl Into<Option<u64>>, kind: impl Into<WarningKind>) {
-        warning::add(&mut self.profile.warnings, line.into(), kind.into());
+    pub fn warn(&mut self, line: impl Into<Option<u64>>, kind: WarningKind) {
+        warning::add(&mut self.profile.warnings, line.into(), kind);
     }
 
     pub fn finish(mut self, format: &'static str) -> Result<Profile> {

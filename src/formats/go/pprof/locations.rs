@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use super::prune::Pruner;
 use super::tables::Tables;
 use super::wire::{messages, numbers};
-
 use crate::model::WarningKind::Damaged;
 use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Limit, Result, StackId};
 

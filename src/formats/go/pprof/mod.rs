@@ -105,9 +105,8 @@ fn metrics(tables: &Tables, builder: &mut Builder) -> Result<Option<Vec<Column>>
             [name.to_owned(), format!("{name} ({unit_name})"), format!("{name} #{}", new.index() + 1)];
         if !spellings.iter().any(|spelling| !spelling.is_empty() && builder.metric(spelling, unit) == new) {
             builder.check()?;
-            return Err(Error::new(ErrorKind::Damaged(
-                format!("several of its sample types are named `{name}`").into(),
-            )));
+            let message = format!("several of its sample types are named `{name}`");
+            return Err(Error::new(ErrorKind::Damaged(message.into())));
         }
         if !name.is_empty() && name == tables.text(tables.number(field::DEFAULT_SAMPLE_TYPE)) {
             default.get_or_insert(new);

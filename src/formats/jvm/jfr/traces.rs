@@ -80,8 +80,9 @@ impl<'c, 'a> Traces<'c, 'a> {
                 new.insert(Method::read(self.constants, method)?.unwrap_or_else(|| missing_method(builder)))
             }
         };
-        self.constants.budget.spend(method.size())?;
-        let id = (!method.is_hidden).then(|| builder.frame(method.frame(line, inlined)));
+        let info = method.frame(line, inlined);
+        self.constants.budget.spend(info.text_bytes())?;
+        let id = (!method.is_hidden).then(|| builder.frame(info));
         self.frames.insert((of_type, bytes), id);
         Ok(id)
     }

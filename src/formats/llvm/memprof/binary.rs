@@ -32,12 +32,10 @@ pub struct Symbol<'a> {
 }
 
 /// The debug sections, decompressed. Those that the file lacks are empty.
-pub struct DebugInfo<'a>(DwarfSections<Cow<'a, [u8]>>);
+pub type DebugInfo<'a> = DwarfSections<Cow<'a, [u8]>>;
 
-impl DebugInfo<'_> {
-    pub fn dwarf(&self) -> Dwarf<'_> {
-        self.0.borrow(|section| EndianSlice::new(section, LittleEndian))
-    }
+pub fn dwarf<'a>(sections: &'a DebugInfo) -> Dwarf<'a> {
+    sections.borrow(|section| EndianSlice::new(section, LittleEndian))
 }
 
 /// What `--binary` names.
@@ -99,7 +97,7 @@ impl Binary {
             }
             data.decompress().map_err(|error| self.damaged(error))
         };
-        DwarfSections::load(load).map(DebugInfo)
+        DwarfSections::load(load)
     }
 
     /// Blames the binary rather than the profile.

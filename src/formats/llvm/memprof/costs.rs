@@ -22,14 +22,15 @@ pub fn add(allocations: &[Allocation], builder: &mut Builder) -> Result<()> {
         builder.warn(None, NoSamples("there is no allocation site to show".into()));
     }
     let columns = columns(allocations, builder);
-    let can_be_cold = allocations.iter().any(|(_, block)| block.is_cold().and(size(block)).is_some());
+    let can_be_cold =
+        allocations.iter().any(|(_, block)| block.is_cold().and(block.get(Counter::TotalSize)).is_some());
     let cold = can_be_cold.then(|| builder.metric("ColdSize", Unit::Bytes));
     for (stack, block) in allocations {
         for column in &columns {
             builder.cost(*stack, column.metric, cost(block.get(column.counter), column.scale)?);
         }
         if let Some(cold) = cold.filter(|_| block.is_cold() == Some(true)) {
-            builder.cost(*stack, cold, cost(size(block), 1)?);
+            builder.cost(*stack, cold, cost(block.get(Counter::TotalSize), 1)?);
         }
     }
     if let Some(cold) = cold {
@@ -37,10 +38,6 @@ pub fn add(allocations: &[Allocation], builder: &mut Builder) -> Result<()> {
     }
     add_means(&columns, builder);
     Ok(())
-}
-
-fn size(block: &Block) -> Option<u64> {
-    block.get(Counter::TotalSize)
 }
 
 /// The sum of a counter, or `None` if no site has it.

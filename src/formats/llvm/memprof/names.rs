@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use md5::{Digest, Md5};
 use memchr::memmem;
 
-use super::binary::{Binary, Slice};
+use super::binary::{Binary, Slice, dwarf};
 use super::records::Frame;
 use crate::model::WarningKind::{MissingSymbols, Recovered};
 use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Result};
@@ -157,7 +157,7 @@ impl Search<'_> {
             self.offer(symbol.name);
         }
         let debug_info = binary.debug_info()?;
-        let dwarf = debug_info.dwarf();
+        let dwarf = dwarf(&debug_info);
         for header in dwarf.units() {
             binary.progress.check()?;
             let searched = header.and_then(|header| self.unit(dwarf.unit(header)?.unit_ref(&dwarf)));

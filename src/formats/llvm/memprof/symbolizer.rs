@@ -3,7 +3,7 @@
 use addr2line::{Context, gimli};
 use foldhash::HashMap;
 
-use super::binary::{Binary, DebugInfo, Dwarf, Slice, Symbol, hex};
+use super::binary::{Binary, DebugInfo, Dwarf, Slice, Symbol, dwarf, hex};
 use super::cursor::words;
 use super::names::canonical;
 use crate::model::WarningKind::MissingSymbols;
@@ -159,7 +159,7 @@ impl<'a> Symbolizer<'a> {
 
 impl<'a> Source<'a> {
     fn best(binary: &'a Binary, debug_info: &'a DebugInfo, builder: &mut Builder) -> Result<Self> {
-        let dwarf = debug_info.dwarf();
+        let dwarf = dwarf(debug_info);
         if dwarf.units().next().is_ok_and(|unit| unit.is_none()) {
             let advice = "give its debug file, or build with -gmlt";
             let name = binary.name();

@@ -181,24 +181,24 @@ mod tests {
     use crate::model::FrameInfo;
 
     proptest! {
-            #[test]
-            fn stretches_never_overlap_and_lie_inside_a_span_of_their_frame(
-                spans in prop::collection::vec((0..40i64, 0..20i64), 0..12),
-            ) {
-    let mut builder = Builder::default();
-    let mut track = Track::default();
-                for (number, &(start, length)) in spans.iter().enumerate() {
-                    track.span(builder.frame(FrameInfo::named(&number.to_string())), start, start + length);
-                }
-                let mut now = 0;
-                track.walk(0, &mut builder, |builder, stretch| {
-                    assert!(now <= stretch.start && stretch.start < stretch.end);
-                    now = stretch.end;
-                    for frame in builder.stacks().frames(stretch.stack) {
-                        let (start, length) = spans[frame.index()];
-                        assert!(start <= stretch.start && stretch.end <= start + length);
-                    }
-                });
+        #[test]
+        fn stretches_never_overlap_and_lie_inside_a_span_of_their_frame(
+            spans in prop::collection::vec((0..40i64, 0..20i64), 0..12),
+        ) {
+            let mut builder = Builder::default();
+            let mut track = Track::default();
+            for (number, &(start, length)) in spans.iter().enumerate() {
+                track.span(builder.frame(FrameInfo::named(&number.to_string())), start, start + length);
             }
+            let mut now = 0;
+            track.walk(0, &mut builder, |builder, stretch| {
+                assert!(now <= stretch.start && stretch.start < stretch.end);
+                now = stretch.end;
+                for frame in builder.stacks().frames(stretch.stack) {
+                    let (start, length) = spans[frame.index()];
+                    assert!(start <= stretch.start && stretch.end <= start + length);
+                }
+            });
         }
+    }
 }

@@ -117,7 +117,7 @@ impl<'a> Visitor<'a> for &mut Reader<'_, 'a> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut events: A) -> Result<(), A::Error> {
-        while let Some(event) = events.next_element_seed(NextEvent { in_event: &mut self.in_event })? {
+        while let Some(event) = events.next_element_seed(NextEvent(&mut self.in_event))? {
             (self.take)(event).map_err(|error| A::Error::custom(self.error.insert(error)))?;
         }
         Ok(())
@@ -139,17 +139,15 @@ impl<'a> Visitor<'a> for &mut Reader<'_, 'a> {
 }
 
 /// Reads an event, and leaves a flag set if the text ends inside it.
-struct NextEvent<'r> {
-    in_event: &'r mut bool,
-}
+struct NextEvent<'r>(&'r mut bool);
 
 impl<'a> DeserializeSeed<'a> for NextEvent<'_> {
     type Value = Event<'a>;
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Event<'a>, D::Error> {
-        *self.in_event = true;
+        *self.0 = true;
         let event = Option::<Event>::deserialize(deserializer)?;
-        *self.in_event = false;
+        *self.0 = false;
         Ok(event.unwrap_or_default())
     }
 }

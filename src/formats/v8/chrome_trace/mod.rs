@@ -15,12 +15,10 @@ use std::collections::BTreeMap;
 use self::events::{Args, Event, Rest};
 use self::sampled::Profiles;
 use self::threads::{Thread, Threads};
-
 use crate::formats::shared::json::{MICROSECOND, overflow};
 use crate::formats::shared::spans::{Slices, Track};
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
-
 use crate::model::ErrorKind::NoSamples;
 use crate::model::WarningKind::{Recovered, Skipped};
 use crate::model::{Builder, Error, FrameId, FrameInfo, Result, Strings, Unit};
