@@ -61,8 +61,8 @@ fn detect(head: &[u8]) -> bool {
 
 fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     if options.format.is_none() && is_joined_stacks(input.head()) {
-        let message = "it looks like folded stacks that lost their line breaks; open the original, or use --format folded \
-             if it is one stack";
+        let message = "it looks like folded stacks that lost their line breaks; open the original, or use \
+                       --format folded if it is one stack";
         return Err(Error::new(ErrorKind::LostLineBreaks(message.into())));
     }
     let metric = builder.metric("samples", Unit::Count);
@@ -155,7 +155,8 @@ impl Reader<'_> {
             Count::Whole(value) => value.checked_mul(self.builder.metric_mut(metric).parts),
             Count::Fraction(parts) => {
                 if (1..PARTS / 2).contains(&parts) {
-                    let message = "a count is below 0.5; costs are rounded after they are summed, so the smallest show as 0 or have no row";
+                    let message = "a count is below 0.5; costs are rounded after they are summed, \
+                                   so the smallest show as 0 or have no row";
                     self.builder.warn(line, Incomplete(message.into()));
                 }
                 self.builder.divide_metric(metric, PARTS);
@@ -265,19 +266,21 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::formats::shared::printed::testing::assert_warns;
-    use crate::formats::testing::{assert_threads_agree, open, refusal, stacks, warnings};
+    use crate::formats::shared::printed::testing::assert_reads;
+    use crate::formats::testing::{assert_threads_agree, open, refusal, stacks};
 
     #[test]
-    fn repeats_add_up_and_only_the_last_number_is_the_count() {
-        let profile = open("main;step 2 12\n# note 5\nmain;step 2;x 1\n\nmain;step 2 3\n 4\nmain 1");
-        assert_eq!(stacks(&profile, "samples"), [" 4", "main 1", "main;step 2 15", "main;step 2;x 1"]);
-        assert_eq!(warnings(&profile), "");
-    }
-
-    #[test]
-    fn fractions_are_summed_before_they_are_rounded() {
-        assert_eq!(stacks(&open("a;b 2\na;b 0.4\na;b 0.4\n"), "samples"), ["a;b 3"]);
+    fn counts_add_up_and_doubtful_lines_are_named() {
+        // Only the last number of a line is its count.
+        let repeats = "main;step 2 12\n# note 5\nmain;step 2;x 1\n\nmain;step 2 3\n 4\nmain 1";
+        for (input, stacks, warning) in [
+            (repeats, &[" 4", "main 1", "main;step 2 15", "main;step 2;x 1"][..], ""),
+            ("a;b 2\na;b 0.4\na;b 0.4\n", &["a;b 3"], "line 2: a count is below 0.5"),
+            ("a;b 1\na;c\na;b;d 2\n", &["a;b 1", "a;b;d 2"], "line 2: skipped"),
+            ("Hi, this is build 4\na;b 1\n", &["Hi, this is build 4", "a;b 1"], "line 1: counted as a stack"),
+        ] {
+            assert_reads(input, "samples", stacks, warning);
+        }
     }
 
     #[test]
@@ -288,18 +291,6 @@ mod tests {
     }
 
     #[test]
-    fn a_damaged_line_is_named() {
-        let profile = open("a;b 1\na;c\na;b;d 2\n");
-        assert_eq!(stacks(&profile, "samples"), ["a;b 1", "a;b;d 2"]);
-        assert!(warnings(&profile).starts_with("line 2: skipped"));
-    }
-
-    #[test]
-    fn a_sentence_that_ends_in_a_number_is_pointed_out() {
-        assert_warns(&open("Hi, this is build 4021\na;b 1\na;c 2\n"), "line 1: counted as a stack");
-    }
-
-    #[test]
     fn py_spy_locations_are_not_part_of_the_name() {
         let located = FrameInfo { file: "app/calc.py", line: 12, ..FrameInfo::named("fib") };
         assert_eq!(frame_info("fib (app/calc.py:12)"), located);
@@ -307,16 +298,16 @@ mod tests {
     }
 
     #[test]
-    fn prose_and_tables_of_numbers_are_not_stacks() {
-        for text in ["We met in room 12\nand left at 5\n", "1 2 3\n4 5 6\n", "width: 3\nheight: 4\n"] {
-            assert!(refusal(text).contains("not a profile"), "{text}");
+    fn prose_tables_of_numbers_and_overflow_are_refused() {
+        for (text, cause) in [
+            ("We met in room 12\nand left at 5\n", "not a profile"),
+            ("1 2 3\n4 5 6\n", "not a profile"),
+            ("width: 3\nheight: 4\n", "not a profile"),
+            ("a;b 9223372036854775807\na;c 1\n", "overflows"),
+            ("a;b 99999999999999999999\n", "overflows"),
+        ] {
+            assert!(refusal(text).contains(cause), "{text}");
         }
-    }
-
-    #[test]
-    fn overflow_is_refused() {
-        assert!(refusal("a;b 9223372036854775807\na;c 1\n").contains("overflows"));
-        assert!(refusal("a;b 99999999999999999999\n").contains("overflows"));
     }
 
     #[test]

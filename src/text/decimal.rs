@@ -54,14 +54,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn decimals_are_exact() {
+    fn decimals_are_exact_and_other_text_and_overflow_are_no_numbers() {
         assert_eq!(scaled(b"457.080", 9), Some(457_080_000_000));
         assert_eq!(scaled(b"0.", 9), Some(0));
         assert_eq!(scaled(b"-.25", 1), Some(-3));
-    }
-
-    #[test]
-    fn other_text_and_overflow_are_no_numbers() {
         for text in ["", ".", "-", "1e3", "1.2.3", "9223372036854775808"] {
             assert_eq!(scaled(text.as_bytes(), 0), None, "{text}");
         }

@@ -22,8 +22,7 @@ static VOLATILE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// The name by which two profiles are compared.
 pub fn stable_name(name: &str) -> Cow<'_, str> {
     // Addresses lie at the two ends of 64 bits. A number in between is the hash of a name, which does not change.
-    let number = decimal::address(name);
-    let is_address = number.is_some_and(|number| matches!(number >> 48, 0 | 0xffff));
+    let is_address = decimal::address(name).is_some_and(|number| matches!(number >> 48, 0 | 0xffff));
     match VOLATILE.as_ref() {
         _ if is_address => Cow::Borrowed("[unknown]"),
         Some(volatile) => volatile.replace_all(name, ""),
@@ -31,22 +30,17 @@ pub fn stable_name(name: &str) -> Cow<'_, str> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn addresses_and_copies_are_dropped() {
-        for (name, stable) in [
-            ("walk(int) [clone .part.114]", "walk(int)"),
-            ("walk.constprop.0.isra.2", "walk"),
-            ("Shop$$Lambda$14/0x0000000800c01234.run()", "Shop$$Lambda.run()"),
-            ("<static>@0x271c1 (<libc.so.6>)", "<static> (<libc.so.6>)"),
-            ("0x4C2B82", "[unknown]"),
-            ("0xdb956436e78dd5fa", "0xdb956436e78dd5fa"),
-            ("Config.part.load", "Config.part.load"),
-        ] {
-            assert_eq!(stable_name(name), stable);
-        }
+#[test]
+fn addresses_and_copies_are_dropped() {
+    for (name, stable) in [
+        ("walk(int) [clone .part.114]", "walk(int)"),
+        ("walk.constprop.0.isra.2", "walk"),
+        ("Shop$$Lambda$14/0x0000000800c01234.run()", "Shop$$Lambda.run()"),
+        ("<static>@0x271c1 (<libc.so.6>)", "<static> (<libc.so.6>)"),
+        ("0x4C2B82", "[unknown]"),
+        ("0xdb956436e78dd5fa", "0xdb956436e78dd5fa"),
+        ("Config.part.load", "Config.part.load"),
+    ] {
+        assert_eq!(stable_name(name), stable);
     }
 }

@@ -1,5 +1,7 @@
 //! Costs as people read them.
 
+use itertools::Itertools;
+
 /// What a cost counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -72,14 +74,8 @@ pub fn significant(value: f64) -> String {
 /// An integer with commas between thousands.
 pub fn grouped(value: i64) -> String {
     let digits = value.unsigned_abs().to_string();
-    let mut text = String::from(if value < 0 { "-" } else { "" });
-    for (at, digit) in digits.char_indices() {
-        if at > 0 && (digits.len() - at).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    format!("{}{}", if value < 0 { "-" } else { "" }, groups.format(","))
 }
 
 /// `1 row`, `2,048 rows`.

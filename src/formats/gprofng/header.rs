@@ -6,6 +6,10 @@
 //! Leaked   sec.      %
 //! ```
 
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+
 use super::sections::Section;
 use crate::formats::shared::printed::{Scale, is_number, words};
 use crate::model::{Builder, Error, ErrorKind, MetricId, Result};
@@ -19,22 +23,20 @@ const JUMBLED: &str = "the report lost its line breaks or its spacing, so its me
                        open the original, or print one metric with -metrics";
 
 /// Which cost of a function a column gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 pub enum Scope {
+    #[strum(serialize = "Excl.", serialize = "Exclusive")]
     Exclusive,
+    #[strum(serialize = "Incl.", serialize = "Inclusive")]
     Inclusive,
     /// The inclusive cost of one path.
+    #[strum(serialize = "Attr.", serialize = "Attributed")]
     Attributed,
 }
 
 impl Scope {
     pub fn of(word: &str) -> Option<Scope> {
-        match word {
-            "Excl." | "Exclusive" => Some(Scope::Exclusive),
-            "Incl." | "Inclusive" => Some(Scope::Inclusive),
-            "Attr." | "Attributed" => Some(Scope::Attributed),
-            _ => None,
-        }
+        word.parse().ok()
     }
 }
 
@@ -69,7 +71,6 @@ impl Cell {
         self.scale.metric(builder, &self.name, if self.scale == Scale::Percent { 2 } else { 3 })
     }
 }
-
 /// What the rows of a table hold.
 #[derive(Clone, Debug, Default)]
 pub struct Header {
@@ -102,32 +103,29 @@ impl Header {
                 .ok_or_else(|| error(ErrorKind::LostLineBreaks(JUMBLED.into())))?,
         };
         let is_total = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
-        let mut totals = rows.split_ascii_whitespace().filter(is_total);
+        let mut totals = rows.split_ascii_whitespace().filter(is_total).take(2 * columns.len()).collect();
         let mut header = Header { sort_metric: sort_metric.clone(), ..Header::default() };
         for column in columns {
-            header.add(column, &mut totals).map_err(error)?;
+            header.add(&column, &mut totals).map_err(error)?;
         }
         Ok((header, title.len() + head.len()))
     }
 
     /// Adds the one or two cells of a column, and takes as many from the `<Total>` row.
-    fn add<'a>(
-        &mut self,
-        Column { experiment, words }: Column,
-        totals: &mut impl Iterator<Item = &'a str>,
-    ) -> Result<(), ErrorKind> {
+    fn add(&mut self, column: &Column, totals: &mut VecDeque<&str>) -> Result<(), ErrorKind> {
+        let Column { experiment, words } = column;
         let has = |unit| words.contains(&unit);
         if has("delta") || has("ratio") {
             let advice = "print it with `-compare on`".into();
             return Err(ErrorKind::Unsupported("a table of differences between experiments".into(), advice));
-        } else if words == ["Name"] {
+        } else if *words == ["Name"] {
             self.before_name = self.cells.len();
             return Ok(());
         }
-        let name: Vec<&str> = words.iter().skip(1).copied().filter(|word| !is_unit(word)).collect();
-        let total = totals.next().unwrap_or_default();
+        let name = words.iter().skip(1).filter(|word| !matches!(**word, "sec." | "%" | "#")).join(" ");
+        let total = totals.pop_front().unwrap_or_default();
         let scope = words.first().and_then(|word| Scope::of(word));
-        let mut cell = scope.map(|scope| Cell::new(scope, &name.join(" "), has("sec."), total));
+        let mut cell = scope.map(|scope| Cell::new(scope, &name, has("sec."), total));
         let is_share = has("%") && cell.as_ref().is_some_and(|cell| cell.scale == Scale::Ratio);
         if let Some(cell) = &mut cell {
             cell.scale = if is_share { Scale::Percent } else { cell.scale };
@@ -135,7 +133,7 @@ impl Header {
         }
         self.cells.push(cell);
         if has("%") && !is_share {
-            totals.next();
+            totals.pop_front();
             self.cells.push(None);
         }
         Ok(())
@@ -188,14 +186,10 @@ fn parts<'a>(section: &Section<'a>) -> Option<(&'a str, &'a str, &'a str)> {
     Some((title, head, rows))
 }
 
-fn is_unit(word: &str) -> bool {
-    matches!(word, "sec." | "%" | "#")
-}
-
 /// The name of the metric on the first line of a section.
 pub fn without_scope(title: &str) -> String {
     let words = title.lines().next().unwrap_or_default().split_ascii_whitespace();
-    words.skip_while(|word| Scope::of(word).is_some()).collect::<Vec<_>>().join(" ")
+    words.skip_while(|word| Scope::of(word).is_some()).join(" ")
 }
 
 /// The line that `-compare on` puts between the title and the header.

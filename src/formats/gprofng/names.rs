@@ -28,16 +28,10 @@ pub fn frame_info(label: &str) -> FrameInfo<'_> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn modules_and_remarks_are_not_part_of_the_name() {
-        let named = FrameInfo { module: "a b.so", ..FrameInfo::named("f(int [3])") };
-        assert_eq!(frame_info(" f(int [3]) [<a b.so>]"), named);
-        let unknown =
-            FrameInfo { module: "perl", ..FrameInfo::of_kind("<static>@0x19 (<perl>)", Kind::Unknown) };
-        assert_eq!(frame_info("<static>@0x19 (<perl>) --  no functions found"), unknown);
-    }
+#[test]
+fn modules_and_remarks_are_not_part_of_the_name() {
+    let named = FrameInfo { module: "a b.so", ..FrameInfo::named("f(int [3])") };
+    assert_eq!(frame_info(" f(int [3]) [<a b.so>]"), named);
+    let unknown = FrameInfo { module: "perl", ..FrameInfo::of_kind("<static>@0x19 (<perl>)", Kind::Unknown) };
+    assert_eq!(frame_info("<static>@0x19 (<perl>) --  no functions found"), unknown);
 }

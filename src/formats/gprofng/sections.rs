@@ -40,7 +40,7 @@ impl<'a> Section<'a> {
     /// The body from `offset` on, and the number of the line on which that starts.
     pub fn body_from(&self, offset: usize) -> (u64, &'a str) {
         let (above, text) = self.body.split_at_checked(offset).unwrap_or_default();
-        (self.line + line_feeds(above.as_bytes()), text)
+        (self.line + above.matches('\n').count() as u64, text)
     }
     pub fn is_tree(&self) -> bool {
         matches!(self.title, Title::Tree | Title::ExportedTree) && self.body.contains("+-")
@@ -64,7 +64,7 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
     let mut counted = 0;
     while let Some((title, start, body)) = titles.next() {
         let end = titles.peek().map_or(text.len(), |&(_, next, _)| next);
-        line += line_feeds(&text.as_bytes()[counted..body]);
+        line += memchr_iter(b'\n', &text.as_bytes()[counted..body]).count() as u64;
         counted = body;
         let [heading, body] = [start..body, body..end].map(|part| text.get(part).unwrap_or_default());
         sections.push(Section { title, heading, line, body });
@@ -103,10 +103,6 @@ fn untitled(text: &str) -> Option<Section<'_>> {
     let header = above.lines().rev().take(super::header::MAX_LINES + 1).find(is_header)?;
     let start = offset_in(text.as_bytes(), header.as_bytes());
     let title = if above.ends_with("+-") { Title::Tree } else { Title::Functions };
-    let line = 1 + line_feeds(&text.as_bytes()[..start]);
+    let line = 1 + text.get(..start)?.matches('\n').count() as u64;
     Some(Section { title, heading: "", line, body: text.get(start..)? })
-}
-
-fn line_feeds(text: &[u8]) -> u64 {
-    memchr_iter(b'\n', text).count() as u64
 }

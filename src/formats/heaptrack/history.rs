@@ -113,9 +113,7 @@ impl History {
 
     /// The first of the highest points that have a tree.
     fn peak(&self) -> usize {
-        self.points
-            .iter()
-            .position_min_by_key(|point| Reverse((point.heap, point.tree.is_some())))
-            .unwrap_or(0)
+        let rank = |point: &&Point| Reverse((point.heap, point.tree.is_some()));
+        self.points.iter().position_min_by_key(rank).unwrap_or(0)
     }
 }

@@ -24,7 +24,7 @@ use std::ops::Range;
 use self::reader::Reader;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, lines};
-use crate::model::{Builder, Error, ErrorKind, Result};
+use crate::model::{Builder, Error, ErrorKind, Result, offset_in};
 use crate::text::escape::decode;
 
 pub const FORMAT: Format = Format {
@@ -105,12 +105,11 @@ impl Scanner for Lines {
 
     fn scan(&mut self, chunk: &Chunk) {
         let text = chunk.bytes();
-        let mut start = 0;
         self.0.extend(lines(text).map(|line| {
-            let end = start + line.len();
-            let other = Line::Other(std::mem::replace(&mut start, end + 1), end);
+            let start = offset_in(text, line);
+            let other = Line::Other(start, start + line.len());
             match line {
-                _ if end == text.len() && !line.starts_with(b"#") => Line::Cut,
+                _ if start + line.len() == text.len() && !line.starts_with(b"#") => Line::Cut,
                 [b'+', b' ', digits @ ..] => hex(digits).map_or(other, Line::Allocate),
                 [b'-', b' ', digits @ ..] => hex(digits).map_or(other, Line::Free),
                 _ => other,

@@ -133,9 +133,8 @@ impl Reader {
                 "the file is cut off before the end of the run, so `leaked` is what was live at that point";
             builder.warn(self.cut_line, CutOff(message.into()));
         }
-        let resident =
-            self.resident_pages.checked_mul(self.page_size).and_then(|bytes| i64::try_from(bytes).ok());
-        if let Some(bytes) = resident.filter(|&bytes| bytes > 0) {
+        let resident = self.resident_pages.checked_mul(self.page_size).map(i64::try_from);
+        if let Some(Ok(bytes @ 1..)) = resident {
             builder.fact("Peak resident size, with heaptrack", &Unit::Bytes.short(bytes));
         }
         add_costs(builder, &mut self.heap, self.history);
@@ -145,8 +144,8 @@ impl Reader {
     }
 
     fn version(&mut self, line: u64, fields: &[u8], builder: &mut Builder) -> Result<()> {
-        let mut numbers = numbers(fields);
-        let (tool, format) = (numbers.next().flatten().unwrap_or(0), numbers.next().flatten().unwrap_or(0));
+        let mut numbers = numbers(fields).map(Option::unwrap_or_default);
+        let [tool, format] = std::array::from_fn(|_| numbers.next().unwrap_or(0));
         if !FORMATS.contains(&format) {
             let what = format!("in heaptrack's file format {format}, and proftui reads 1 to 3");
             let advice =

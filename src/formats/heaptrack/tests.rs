@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 
-use crate::formats::shared::printed::testing::{frames, totals};
+use crate::formats::shared::printed::testing::{assert_reads, frames, totals, warning_lines};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
 use crate::model::Profile;
 
@@ -23,10 +23,8 @@ fn below_main(profile: &Profile, metric: &str) -> Vec<String> {
 #[test]
 fn a_recording_has_the_costs_that_heaptrack_print_gives() {
     let profile = open(fixture("heaptrack/sites.txt"));
-    assert_eq!(
-        below_main(&profile, "peak"),
-        ["build_table 30000", "leak 100", "read_body;load;take 50000", "read_header;load;take 20000"]
-    );
+    let peak = ["build_table 30000", "leak 100", "read_body;load;take 50000", "read_header;load;take 20000"];
+    assert_eq!(below_main(&profile, "peak"), peak);
     assert_eq!(below_main(&profile, "leaked"), ["leak 200"]);
     assert_eq!(below_main(&profile, "temporary"), ["scratch 10"]);
     assert_eq!(totals(&profile)[..3], [172_804, 200, 16]);
@@ -43,21 +41,20 @@ fn the_peak_is_the_first_moment_at_which_the_whole_heap_is_largest() {
 
 #[test]
 fn an_allocation_is_temporary_if_nothing_comes_before_its_free() {
-    let profile = open(file("+ 0\n+ 1\n- 1\n- 0\n+ 2\nc a\n- 2\n"));
-    assert_eq!(stacks(&profile, "temporary"), ["b 1", "c 1"]);
+    assert_reads(file("+ 0\n+ 1\n- 1\n- 0\n+ 2\nc a\n- 2\n"), "temporary", &["b 1", "c 1"], "");
 }
 
 #[test]
 fn older_strings_have_no_length_and_unknown_code_is_its_address() {
-    let profile = open("v 10100 2\ns 2 f\ni ab 0\ni cd 0 1\nt 1 0\nt 2 1\na 140000000 2\n+ 0\n# strings: 1");
-    assert_eq!(stacks(&profile, "leaked"), ["0xab;2 f 5368709120"]);
+    let input = "v 10100 2\ns 2 f\ni ab 0\ni cd 0 1\nt 1 0\nt 2 1\na 140000000 2\n+ 0\n# strings: 1";
+    assert_reads(input, "leaked", &["0xab;2 f 5368709120"], "");
 }
 
 #[test]
 fn rust_names_lose_their_escapes() {
     let name = "_$LT$app..Pool$u20$as$u20$app..Grow$GT$::grow::h0123456789abcdef";
-    let profile = open(file("+ 0\n").replace("s 1 a", &format!("s {:x} {name}", name.len())));
-    assert_eq!(stacks(&profile, "leaked"), ["<app::Pool as app::Grow>::grow 1"]);
+    let input = file("+ 0\n").replace("s 1 a", &format!("s {:x} {name}", name.len()));
+    assert_reads(input, "leaked", &["<app::Pool as app::Grow>::grow 1"], "");
 }
 
 #[test]
@@ -71,15 +68,12 @@ fn a_command_may_span_lines_that_look_like_records() {
 fn a_damaged_definition_keeps_its_number() {
     let profile = open(file("+ 0\n+ 1\n+ 2\n- 2\n- 2\n").replace("t 1 0", "t 1 9").replace("a a 2", "a a"));
     assert_eq!(stacks(&profile, "peak"), ["(damaged) 1", "c 100"]);
-    let lines: Vec<_> = profile.warnings.iter().map(|warning| warning.line).collect();
-    assert_eq!(lines, [Some(8), Some(15), Some(18)]);
+    assert_eq!(warning_lines(&profile), [Some(8), Some(15), Some(18)]);
 }
 
 #[test]
 fn a_last_line_that_may_have_lost_digits_does_not_count() {
-    let profile = open(format!("{DEFINITIONS}+ 2\n+ 1"));
-    assert_eq!(stacks(&profile, "leaked"), ["c 100"]);
-    assert!(warnings(&profile).starts_with("line 15: the file is cut off"));
+    assert_reads(format!("{DEFINITIONS}+ 2\n+ 1"), "leaked", &["c 100"], "line 15: the file is cut off");
 }
 
 #[test]

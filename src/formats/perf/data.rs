@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::NamedTempFile;
 
@@ -109,7 +110,7 @@ fn first_words(mut stream: impl Read) -> String {
     let mut start = Vec::new();
     let _ = stream.by_ref().take(MAX_MESSAGE).read_to_end(&mut start);
     let _ = io::copy(&mut stream, &mut io::sink());
-    decode(&start).split_whitespace().collect::<Vec<_>>().join(" ")
+    decode(&start).split_whitespace().join(" ")
 }
 
 /// A child that does not outlive the load, however that ends.

@@ -167,17 +167,17 @@ mod tests {
     }
 
     #[test]
-    fn a_frame_with_an_empty_name_is_named_by_its_address() {
-        for line in ["\t11c1 (/a)", "\t11c1  (/a)", "\t11c1 +0x4 (/a)"] {
-            let unknown = FrameInfo { module: "/a", ..FrameInfo::of_kind("11c1", Kind::Unknown) };
-            assert_eq!(frame_info(&key(line, "")), unknown);
-        }
-    }
-
-    #[test]
-    fn a_source_line_gives_the_location() {
+    fn a_nameless_frame_is_its_address_and_a_source_line_gives_the_location() {
+        let unknown = FrameInfo { module: "/a", ..FrameInfo::of_kind("11c1", Kind::Unknown) };
         let located = FrameInfo { file: "a b.c", line: 10, inlined: true, ..FrameInfo::named("mix") };
-        assert_eq!(frame_info(&key("\t11c1 mix+0x48", "  a b.c:10 (inlined)")), located);
-        assert_eq!(frame_info(&key("\t11c1 mix", "  ??:0")), FrameInfo::named("mix"));
+        for (line, source, expected) in [
+            ("\t11c1 (/a)", "", unknown),
+            ("\t11c1  (/a)", "", unknown),
+            ("\t11c1 +0x4 (/a)", "", unknown),
+            ("\t11c1 mix+0x48", "  a b.c:10 (inlined)", located),
+            ("\t11c1 mix", "  ??:0", FrameInfo::named("mix")),
+        ] {
+            assert_eq!(frame_info(&key(line, source)), expected);
+        }
     }
 }

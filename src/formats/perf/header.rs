@@ -128,8 +128,8 @@ fn starts_with_padded_address(text: &[u8]) -> bool {
 /// The command and ids among the columns before the time.
 fn thread(mut columns: &[u8]) -> &[u8] {
     let (before, word) = last_word(columns);
-    let is_time_of_day = matches!(word, [_, _, b':', _, _, b':', _, _, b'.', ..]);
-    if is_time_of_day {
+    // `-F +tod` prints a date and a time of day.
+    if let [_, _, b':', _, _, b':', _, _, b'.', ..] = word {
         columns = last_word(before).0;
     }
     let (before, word) = last_word(columns);

@@ -41,8 +41,7 @@ fn detect(head: &[u8]) -> bool {
         return true;
     }
     let mut records = first_records(head);
-    let mut samples = 0;
-    let mut others = 0;
+    let (mut samples, mut others) = (0, 0);
     while samples + others < DETECTION_RECORDS
         && let Some((_, record)) = records.next()
     {

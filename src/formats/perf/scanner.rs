@@ -1,6 +1,5 @@
 //! Cuts a chunk of `perf script` into samples and looks their frames up, on any thread.
 
-use std::borrow::Cow::Borrowed;
 use std::ops::Range;
 
 use super::frame::{Frame, frame_info};
@@ -17,15 +16,10 @@ use crate::text::escape::decode;
 /// Bounds the cache of whole lines, which follows addresses rather than functions: about 250,000 of them.
 const MAX_LINE_ENTRIES: usize = 2_000_000;
 
-static LOST: WarningKind = Incomplete(Borrowed(
-    "perf lost samples here, so costs are too low; record with a lower -F or a larger -m",
-));
-static UNREADABLE: WarningKind = Expected(Borrowed(
-    "a sample, `COMM TID TIME: PERIOD EVENT:`, or a frame of one, `ADDRESS SYMBOL (MODULE)`",
-));
-static OVERFLOW: WarningKind =
-    LeftOut(Borrowed("skipped a sample: its period overflows 64 bits, which is the limit"));
-static CUT_OFF: WarningKind = CutOff(Borrowed("skipped the last sample: the file is cut off inside it"));
+const LOST: &str = "perf lost samples here, so costs are too low; record with a lower -F or a larger -m";
+const UNREADABLE: &str =
+    "a sample, `COMM TID TIME: PERIOD EVENT:`, or a frame of one, `ADDRESS SYMBOL (MODULE)`";
+const OVERFLOW: &str = "skipped a sample: its period overflows 64 bits, which is the limit";
 
 #[derive(Debug)]
 pub struct Sample {
@@ -43,7 +37,7 @@ pub struct Sample {
 enum Item {
     Sample(Sample),
     Comment(String),
-    Warning(&'static WarningKind),
+    Warning(WarningKind),
 }
 
 #[derive(Debug, Default)]
@@ -71,9 +65,8 @@ impl Samples {
         let mut frames = Vec::with_capacity(self.stacks.capacity());
         let mut lines = chunk.lines();
         while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
-            let is_sample = |header: &Header| header.time.is_some() && !header.period.is_empty();
-            let header = Header::parse(line)
-                .filter(|header| is_sample(header) && !matches!(line[0], b'\t' | b'#' | b'|'))?;
+            let header = Header::parse(line).filter(|it| it.time.is_some() && !it.period.is_empty())?;
+            (!matches!(line[0], b'\t' | b'#' | b'|')).then_some(())?;
             let start = frames.len();
             frames.extend(lines.by_ref().map(|(_, line)| line).take_while(|line| !line.is_empty()));
             let chain = &mut frames[start..];
@@ -95,8 +88,8 @@ impl Samples {
             let item = match record {
                 Record::Sample(header) => self.sample(chunk, header, &records.frames),
                 Record::Comment(text) => Item::Comment(decode(text).into_owned()),
-                Record::Lost => Item::Warning(&LOST),
-                Record::Unreadable => Item::Warning(&UNREADABLE),
+                Record::Lost => Item::Warning(Incomplete(LOST.into())),
+                Record::Unreadable => Item::Warning(Expected(UNREADABLE.into())),
             };
             self.items.push((line, item));
         }
@@ -127,7 +120,7 @@ fn item(chunk: &Chunk, header: Option<Header>, frames: Range<usize>) -> Item {
     let Header { thread, time, period: digits, event, .. } = header.unwrap_or_default();
     let period = decimal::whole(digits);
     if period.is_none() && !digits.is_empty() {
-        return Item::Warning(&OVERFLOW);
+        return Item::Warning(LeftOut(OVERFLOW.into()));
     }
     let [thread, event] = [thread, event].map(|part| {
         let start = if part.is_empty() { 0 } else { offset_in(chunk.bytes(), part) };
@@ -159,7 +152,7 @@ impl Scanner for Samples {
         if reader.is_cut(chunk.bytes())
             && let Some((_, last @ Item::Sample(_))) = items.last_mut()
         {
-            *last = Item::Warning(&CUT_OFF);
+            *last = Item::Warning(CutOff("skipped the last sample: the file is cut off inside it".into()));
         }
         let paths = items.iter().map(|(_, item)| match item {
             Item::Sample(sample) => &self.stacks[sample.frames.clone()],
@@ -189,7 +182,7 @@ impl Scanner for Samples {
                     reader.add(line, &sample, chunk.bytes(), stack, builder);
                 }
                 Item::Comment(text) => add_fact(&text, builder),
-                Item::Warning(kind) => builder.warn(line, kind.clone()),
+                Item::Warning(kind) => builder.warn(line, kind),
             }
         }
         self.items = items;

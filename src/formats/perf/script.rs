@@ -25,8 +25,8 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<u64> {
         let percent = reader.unnamed * 100 / reader.count;
         let message = format!(
             "{percent}% of the samples are in code that has no name, because perf found no symbols for it. \
-                 Run `perf script` on the machine that recorded it, with unstripped binaries or their debug \
-                 packages, as root for the kernel; for a JIT, have it write /tmp/perf-PID.map"
+             Run `perf script` on the machine that recorded it, with unstripped binaries or their debug \
+             packages, as root for the kernel; for a JIT, have it write /tmp/perf-PID.map"
         );
         builder.warn(None, MissingSymbols(message.into()));
     }
@@ -137,18 +137,12 @@ impl Reader {
         let event = self.event(&text[sample.event.clone()], sample.period.is_some(), builder);
         let row = builder.sample(stack, thread, sample.time);
         builder.add(row, self.samples, 1);
-        match event {
-            Some(event) if event.has_period == sample.period.is_some() => {
-                builder.add(row, event.metric, sample.period.unwrap_or(1));
-            }
-            Some(_) => builder.warn(
-                line,
-                LeftOut(
-                    "counted only in `samples`: some samples of this event have a period and some have none"
-                        .into(),
-                ),
-            ),
-            None => {}
+        if let Some(event) = event.filter(|event| event.has_period == sample.period.is_some()) {
+            builder.add(row, event.metric, sample.period.unwrap_or(1));
+        } else if event.is_some() {
+            let message =
+                "counted only in `samples`: some samples of this event have a period and some have none";
+            builder.warn(line, LeftOut(message.into()));
         }
         self.unnamed += u64::from(builder.ends_unnamed(stack));
         self.count += 1;

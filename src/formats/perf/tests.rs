@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::formats::shared::printed::testing::{assert_reads, warning_lines};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
 use crate::model::{FrameInfo, Profile, Unit};
 
@@ -91,34 +92,27 @@ fn the_last_sample_needs_no_blank_line_and_times_no_order() {
 }
 
 #[test]
-fn a_cut_name_does_not_become_a_function() {
-    let text = sample("1.000000", &["f", "main"]).repeat(2);
-    let profile = open(&text[..text.rfind("in+").unwrap()]);
-    assert_eq!(stacks(&profile, "cycles"), ["main;f 5"]);
-    assert!(warnings(&profile).starts_with("line 5: skipped the last sample"));
-}
-
-#[test]
 fn damage_is_named_and_adds_no_sample() {
     let good = sample("1.000000", &["f"]);
     let profile = open(format!("{good}{good}Failed to open x\n\n{good}???\n\t            11c1 g (/a)\n"));
     assert_eq!(stacks(&profile, "samples"), ["f 3"]);
-    assert_eq!(profile.warnings.iter().map(|warning| warning.line).collect::<Vec<_>>(), [Some(7), Some(12)]);
+    assert_eq!(warning_lines(&profile), [Some(7), Some(12)]);
 }
 
 #[test]
-fn other_records_are_no_samples_and_lost_ones_are_named() {
+fn cut_names_other_records_lost_samples_and_missing_symbols_are_warned_of() {
+    let good = sample("1.000000", &["f"]);
+    let twice = sample("1.000000", &["f", "main"]).repeat(2);
     let others = "app 7 1.000000: PERF_RECORD_COMM exec: app:7/7\nPERF_RECORD_FINISHED_ROUND\n|10  x++;\n";
-    let lost = "app 7 1.000000: PERF_RECORD_LOST lost 3\n";
-    let profile = open(format!("{others}{}{lost}", sample("1.000000", &["f"])));
-    assert_eq!(stacks(&profile, "samples"), ["f 1"]);
-    assert!(warnings(&profile).starts_with("line 7: perf lost samples"));
-}
-
-#[test]
-fn a_profile_without_names_says_how_to_get_them() {
-    let text = sample("1.000000", &["[unknown]"]).repeat(3) + &sample("1.000000", &["f"]);
-    assert!(warnings(&open(text)).starts_with("75% of the samples are in code that has no name"));
+    let lost = format!("{others}{good}app 7 1.000000: PERF_RECORD_LOST lost 3\n");
+    let unnamed = sample("1.000000", &["[unknown]"]).repeat(3) + &good;
+    for (text, stacks, warning) in [
+        (&twice[..twice.rfind("in+").unwrap()], &["main;f 5"][..], "line 5: skipped the last sample"),
+        (&lost, &["f 5"], "line 7: perf lost samples"),
+        (&unnamed, &["[unknown] 15", "f 5"], "75% of the samples are in code that has no name"),
+    ] {
+        assert_reads(text, "cycles", stacks, warning);
+    }
 }
 
 #[test]

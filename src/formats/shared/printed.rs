@@ -70,7 +70,7 @@ pub fn is_number(word: &str) -> bool {
 }
 
 /// The words of a text, as `(offset, word)`.
-pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
     text.split_ascii_whitespace().map(move |word| (offset_in(text.as_bytes(), word.as_bytes()), word))
 }
 
@@ -110,7 +110,7 @@ pub fn warn_of_one_line(builder: &mut Builder, line: u64) {
 pub mod testing {
     use itertools::Itertools;
 
-    use crate::formats::testing::{fixture, warnings};
+    use crate::formats::testing::{fixture, open, stacks, warnings};
     use crate::model::{FrameInfo, FunctionId, Profile};
 
     /// The text of a file under tests/fixtures.
@@ -123,11 +123,17 @@ pub mod testing {
         text.split_whitespace().join(" ")
     }
 
-    /// Checks that a line of the warnings starts with `start`.
+    /// Checks the stacks of a metric in an input, and how its warnings start. An empty `warning` means none.
     #[track_caller]
-    pub fn assert_warns(profile: &Profile, start: &str) {
-        let warnings = warnings(profile);
-        assert!(warnings.lines().any(|line| line.starts_with(start)), "{warnings}");
+    pub fn assert_reads(input: impl Into<Vec<u8>>, metric: &str, expected: &[&str], warning: &str) {
+        let profile = open(input);
+        assert_eq!(stacks(&profile, metric), expected);
+        let warnings = warnings(&profile);
+        assert!(warnings.starts_with(warning) && warnings.is_empty() == warning.is_empty(), "{warnings}");
+    }
+
+    pub fn warning_lines(profile: &Profile) -> Vec<Option<u64>> {
+        profile.warnings.iter().map(|warning| warning.line).collect()
     }
 
     pub fn function(profile: &Profile, name: &str) -> FunctionId {

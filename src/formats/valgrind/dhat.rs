@@ -78,10 +78,8 @@ pub const FORMAT: Format = Format {
 
 fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if let Some(version) = version(input.head()).filter(|&version| version != VERSION) {
-        let what = format!(
-            "version {version} of DHAT's file, and proftui reads version {VERSION}, \
-             which Valgrind writes from 3.17 on"
-        );
+        let ours = format!("proftui reads version {VERSION}, which Valgrind writes from 3.17 on");
+        let what = format!("version {version} of DHAT's file, and {ours}");
         let advice = "record it again, or open it in the dh_view.html of the Valgrind that wrote it";
         return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
     }
@@ -218,16 +216,13 @@ mod tests {
     }
 
     #[test]
-    fn valgrinds_file_has_the_totals_that_it_printed() {
+    fn valgrinds_files_have_the_totals_that_it_printed() {
         let profile = open(fixture("dhat/sites.json"));
         assert_eq!(totals(&profile)[..8], [100_840, 15, 100_100, 4, 200, 2, 0, 0]);
         assert_eq!(stacks(&profile, "end_bytes"), ["main;leak;malloc 200"]);
         assert!(stacks(&profile, "peak_bytes").contains(&"main;read_body;load;take;malloc 50000".into()));
         assert!(profile.has_allocator_frames);
-    }
-
-    #[test]
-    fn copy_mode_has_only_totals() {
+        // Copy mode has only totals.
         assert_eq!(totals(&open(fixture("dhat/copy.json"))), [285, 23]);
     }
 

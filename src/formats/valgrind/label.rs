@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use crate::model::{Builder, FrameId, FrameInfo, Kind};
+use crate::text::decimal;
 
 /// A frame, with the address that tells which frames were inlined into which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,15 +41,11 @@ pub fn length(text: &str) -> Option<usize> {
     let mut in_object = false;
     while let Some((position, spaced)) = words.next() {
         let word = spaced.trim_ascii_end();
+        let ends_label = |inner: &str| inner.ends_with('%') || numbered(inner).is_some();
+        let has_location = words.peek().is_some_and(|(_, next)| next.starts_with('('));
         let is_last = match word.strip_suffix(')') {
-            Some(inner) => {
-                let inner =
-                    inner.strip_prefix('(').filter(|inner| inner.ends_with('%') || numbered(inner).is_some());
-                in_object || inner.is_some()
-            }
-            None => {
-                position == 1 && word == "???" && !words.peek().is_some_and(|(_, next)| next.starts_with('('))
-            }
+            Some(inner) => in_object || inner.strip_prefix('(').is_some_and(ends_label),
+            None => position == 1 && word == "???" && !has_location,
         };
         if is_last {
             return Some(start + word.len());
@@ -61,13 +58,12 @@ pub fn length(text: &str) -> Option<usize> {
 
 fn addressed_frame(text: &str) -> Option<(u64, FrameInfo<'_>)> {
     let (spelling, rest) = text.split_once(':')?;
-    let address = u64::from_str_radix(spelling.strip_prefix("0x")?, 16).ok()?;
+    let address = decimal::address(spelling)?;
     let rest = rest.trim_ascii_end();
     let info = located(rest).unwrap_or(FrameInfo::named(rest));
-    Some(match info.name.trim_ascii() {
-        "???" => (address, FrameInfo { name: spelling, kind: Kind::Unknown, ..info }),
-        name => (address, FrameInfo { name, ..info }),
-    })
+    let name = info.name.trim_ascii();
+    let (name, kind) = if name == "???" { (spelling, Kind::Unknown) } else { (name, info.kind) };
+    Some((address, FrameInfo { name, kind, ..info }))
 }
 
 /// Takes off a last `(in OBJECT)`, `(FILE:LINE)` or, as the Rust crate writes it, `(FILE:LINE:COLUMN)`.

@@ -6,15 +6,8 @@ use super::label::{Inlining, Label};
 use crate::model::WarningKind::{Inconsistent, Skipped};
 use crate::model::{Builder, Direction, IndentedTree, MetricId, Scope, Snapshot, TimeUnit, Unit};
 
-/// The "snapshots" of `--xtree-memory`, which are metrics of one instant.
-const XTREE_METRICS: [(&str, Unit); 6] = [
-    ("curB", Unit::Bytes),
-    ("curBk", Unit::Count),
-    ("totB", Unit::Bytes),
-    ("totBk", Unit::Count),
-    ("totFdB", Unit::Bytes),
-    ("totFdBk", Unit::Count),
-];
+/// The "snapshots" of `--xtree-memory`, which are metrics of one instant. `B` is bytes and `Bk` blocks.
+const XTREE_METRICS: [&str; 6] = ["curB", "curBk", "totB", "totBk", "totFdB", "totFdBk"];
 
 /// The clock that massif calls `symbol`.
 pub fn time_unit(symbol: &str) -> Option<TimeUnit> {
@@ -33,9 +26,10 @@ pub struct Row {
 }
 
 /// Takes snapshots, roots and rows in the order printed.
-pub struct Recorder<'a> {
-    pub builder: &'a mut Builder,
-    pub unit: TimeUnit,
+#[derive(Default)]
+pub struct Recorder {
+    /// `None` until the input names its time unit.
+    pub unit: Option<TimeUnit>,
     /// Held back until the root of its tree shows whether it is a snapshot or a metric.
     waiting: Option<Snapshot>,
     numbers: HashSet<u64>,
@@ -55,68 +49,48 @@ struct Tree {
     reach: usize,
 }
 
-impl<'a> Recorder<'a> {
-    pub fn new(builder: &'a mut Builder) -> Self {
-        builder.set_default_direction(Direction::BottomUp);
-        Recorder {
-            builder,
-            unit: TimeUnit::Instructions,
-            waiting: None,
-            numbers: HashSet::default(),
-            xtree_metrics: Vec::new(),
-            tree: None,
-            inlining: Inlining::default(),
-        }
-    }
-
+impl Recorder {
     /// Starts a snapshot. Returns false if it is a repeat, which is skipped.
-    pub fn snapshot(&mut self, snapshot: Snapshot, line: u64) -> bool {
-        self.end_snapshot();
+    pub fn snapshot(&mut self, snapshot: Snapshot, line: u64, builder: &mut Builder) -> bool {
+        self.end_snapshot(builder);
         let is_new = self.numbers.insert(snapshot.number);
         if is_new {
             self.waiting = Some(snapshot);
         } else {
-            self.builder.warn(line, Skipped("an earlier snapshot has the same number".into()));
+            builder.warn(line, Skipped("an earlier snapshot has the same number".into()));
         }
         is_new
     }
 
     /// Starts the tree of the latest snapshot.
-    pub fn root(&mut self, bytes: i64, label: &str, line: u64) {
-        self.end_tree();
-        let name = label.split_once(" :").map(|(name, _)| name);
-        let xtree = XTREE_METRICS.iter().find(|(known, _)| Some(*known) == name);
+    pub fn root(&mut self, bytes: i64, label: &str, line: u64, builder: &mut Builder) {
+        self.end_tree(builder);
+        let xtree = label.split_once(" :").map(|(name, _)| name).filter(|name| XTREE_METRICS.contains(name));
         let metric = match (self.waiting.take(), xtree) {
-            (_, Some(&(name, unit))) => self.xtree_metric(name, unit, bytes),
+            (_, Some(name)) => self.xtree_metric(name, bytes, builder),
             (Some(snapshot), None) => {
                 if snapshot.heap != bytes {
                     let message = "the root of the tree differs from the heap size of its snapshot";
-                    self.builder.warn(line, Inconsistent(message.into()));
+                    builder.warn(line, Inconsistent(message.into()));
                 }
-                let metric = self.add_snapshot(snapshot);
-                self.builder.begin_snapshot_tree();
+                let metric = self.add_snapshot(snapshot, builder);
+                builder.begin_snapshot_tree();
                 Some(metric)
             }
             (None, None) => None,
         };
         match metric {
             Some(metric) => self.begin_tree(metric, bytes, line),
-            None => self.builder.warn(line, Skipped("the tree has no snapshot of its own above it".into())),
+            None => builder.warn(line, Skipped("the tree has no snapshot of its own above it".into())),
         }
     }
 
-    /// Starts the one tree of an excerpt that holds no snapshots.
-    pub fn lone_root(&mut self, bytes: i64, line: u64) {
-        let metric = self.builder.metric("heap", Unit::Bytes);
-        self.begin_tree(metric, bytes, line);
-    }
-
-    pub fn row(&mut self, row: Row) {
+    pub fn row(&mut self, row: Row, builder: &mut Builder) {
         let Some(tree) = self.tree.as_mut().filter(|tree| (1..=tree.reach).contains(&row.depth)) else {
             let message = "the row has no parent, so its callers are missing";
-            return self.builder.warn(row.line, Skipped(message.into()));
+            return builder.warn(row.line, Skipped(message.into()));
         };
-        tree.release(self.builder, &mut self.inlining, Some(row));
+        tree.release(builder, &mut self.inlining, Some(row));
         tree.reach = row.depth + 1;
         if row.depth == 1 {
             tree.unclaimed = tree.unclaimed.saturating_sub(row.bytes);
@@ -131,58 +105,60 @@ impl<'a> Recorder<'a> {
     }
 
     /// Makes the rows that follow belong to no snapshot.
-    pub fn end_snapshot(&mut self) {
-        self.end_tree();
+    pub fn end_snapshot(&mut self, builder: &mut Builder) {
+        self.end_tree(builder);
         if let Some(snapshot) = self.waiting.take() {
-            self.add_snapshot(snapshot);
+            self.add_snapshot(snapshot, builder);
         }
     }
 
     /// Ends the file. Returns whether it has a timeline.
-    pub fn finish(mut self, peak: Option<u64>) -> bool {
-        self.end_snapshot();
+    pub fn finish(mut self, peak: Option<u64>, builder: &mut Builder) -> bool {
+        self.end_snapshot(builder);
+        builder.set_default_direction(Direction::BottomUp);
         // A program that frees everything has no current bytes at its exit, where these files are written.
         if let Some(&(metric, _)) = self.xtree_metrics.iter().find(|(_, total)| *total > 0) {
-            self.builder.set_default_metric(metric);
+            builder.set_default_metric(metric);
         }
         let has_timeline = self.xtree_metrics.is_empty() && !self.numbers.is_empty();
         if has_timeline {
-            self.builder.timeline(self.unit).peak = peak;
+            builder.timeline(self.unit.unwrap_or(TimeUnit::Instructions)).peak = peak;
         }
         has_timeline
     }
 
-    fn add_snapshot(&mut self, snapshot: Snapshot) -> MetricId {
-        let metric = self.builder.metric("heap", Unit::Bytes);
-        self.builder.metric_mut(metric).scope = Scope::Snapshot;
-        self.builder.snapshot(self.unit, snapshot);
+    fn add_snapshot(&mut self, snapshot: Snapshot, builder: &mut Builder) -> MetricId {
+        let metric = builder.metric("heap", Unit::Bytes);
+        builder.metric_mut(metric).scope = Scope::Snapshot;
+        builder.snapshot(self.unit.unwrap_or(TimeUnit::Instructions), snapshot);
         metric
     }
 
     /// `None` if the file has given this metric before.
-    fn xtree_metric(&mut self, name: &str, unit: Unit, total: i64) -> Option<MetricId> {
-        let metric = self.builder.metric(name, unit);
+    fn xtree_metric(&mut self, name: &str, total: i64, builder: &mut Builder) -> Option<MetricId> {
+        let metric = builder.metric(name, if name.ends_with("Bk") { Unit::Count } else { Unit::Bytes });
         self.xtree_metrics.iter().all(|(known, _)| *known != metric).then(|| {
-            self.builder.end_snapshot_tree();
+            builder.end_snapshot_tree();
             self.xtree_metrics.push((metric, total));
             metric
         })
     }
 
-    fn begin_tree(&mut self, metric: MetricId, bytes: i64, line: u64) {
+    /// Starts a tree of costs in `metric`. An excerpt that holds no snapshots calls this in place of [`Recorder::root`].
+    pub fn begin_tree(&mut self, metric: MetricId, bytes: i64, line: u64) {
         let mut rows = IndentedTree::new(Direction::BottomUp, vec![metric]);
         rows.whole(&[bytes], line);
         self.tree = Some(Tree { rows, line, unclaimed: bytes, last: None, reach: 1 });
     }
 
-    fn end_tree(&mut self) {
+    fn end_tree(&mut self, builder: &mut Builder) {
         let Some(mut tree) = self.tree.take() else { return };
-        tree.release(self.builder, &mut self.inlining, None);
-        tree.rows.finish(self.builder);
+        tree.release(builder, &mut self.inlining, None);
+        tree.rows.finish(builder);
         if tree.unclaimed > 0 {
             let message =
                 "the rows of this tree add up to less than its root; the rest counts in the total only";
-            self.builder.warn(tree.line, Inconsistent(message.into()));
+            builder.warn(tree.line, Inconsistent(message.into()));
         }
     }
 }

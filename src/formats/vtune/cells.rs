@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::header::LABELS;
 use crate::formats::shared::printed::{is_number, words};
+use crate::text::decimal;
 
 /// A row's cells, up to where it ends. The first keeps its indentation.
 pub type Cells<'a> = Vec<Cow<'a, str>>;
@@ -29,8 +30,8 @@ impl Layout<'_> {
             Layout::Delimited { delimiter, level } => {
                 let mut cells = delimited(row.strip_prefix(level)?, delimiter);
                 let wanted: Cells = cells.by_ref().take(names.len()).collect();
-                (wanted.len() == names.len() && cells.all(|extra| extra.trim_ascii().is_empty()))
-                    .then_some(wanted)
+                let has_no_more = cells.all(|extra| extra.trim_ascii().is_empty());
+                (wanted.len() == names.len() && has_no_more).then_some(wanted)
             }
         }
     }
@@ -142,10 +143,8 @@ pub fn broken_up<'a>(line: &'a str, names: &[String]) -> Option<Vec<&'a str>> {
     for (at, word) in words(line) {
         let is_counted = is_value(word) || cells >= columns.len() || has_address && cells > 0;
         cells = if is_counted { cells + 1 } else { 0 };
-        let is_address = match word.strip_prefix("0x") {
-            Some(hex) => u64::from_str_radix(hex, 16).is_ok(),
-            None => word == "0" && !is_value(previous) && previous.contains(['.', ']']),
-        };
+        let is_null = word == "0" && !is_value(previous) && previous.contains(['.', ']']);
+        let is_address = is_null || decimal::address(word).is_some();
         let ends_at_address = has_address && is_address && cells > columns.len();
         if ends_at_address || !has_address && cells == names.len() - columns.start {
             rows.push(line.get(start..at + word.len())?.trim_ascii_start());

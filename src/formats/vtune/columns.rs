@@ -3,7 +3,6 @@
 use super::cells::Cells;
 use super::header::LABELS;
 use crate::formats::shared::printed::Scale;
-use crate::model::{Builder, MetricId};
 
 /// Words in the names of figures that do not add up.
 const RATIOS: &[&str] =
@@ -26,7 +25,7 @@ pub struct Column {
     pub name: String,
     pub scope: Scope,
     pub scale: Scale,
-    decimals: u32,
+    pub decimals: u32,
     /// Its numbers end in a unit, so a number without one has been cut off.
     has_unit: bool,
 }
@@ -36,9 +35,10 @@ impl Column {
     pub fn all(names: &[String], rows: &[Cells]) -> Vec<Column> {
         let column = |(index, name): (usize, &String)| {
             let cells = rows.iter().filter_map(|row| row.get(index)).map(|cell| cell.trim_ascii());
-            let (numbers, others): (Vec<_>, Vec<_>) = cells
-                .filter(|cell| !cell.is_empty())
-                .partition(|cell| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()));
+            let is_number =
+                |cell: &&str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+            let (numbers, others): (Vec<_>, Vec<_>) =
+                cells.filter(|cell| !cell.is_empty()).partition(is_number);
             let is_numeric = !numbers.is_empty() && (numbers.len() >= others.len() || name.contains("Time"));
             (is_numeric && !LABELS.contains(&name.as_str())).then(|| Column::new(index, name, &numbers))
         };
@@ -88,10 +88,6 @@ impl Column {
             (Scale::Seconds, "usec") => Some(value / 1_000_000),
             _ => None,
         }
-    }
-
-    pub fn metric(&self, builder: &mut Builder) -> MetricId {
-        self.scale.metric(builder, &self.name, self.decimals)
     }
 }
 

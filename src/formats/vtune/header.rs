@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::cells::{Layout, delimited};
 use crate::formats::shared::printed::words;
 
@@ -75,9 +77,8 @@ impl<'a> Header<'a> {
         let apart = last.split("  ").map(str::trim_ascii).filter(|name| !name.is_empty()).map(String::from);
         let wrapped = (1..=MAX_LINES)
             .filter_map(|count| unwrapped(above.get(above.len().checked_sub(count)?..)?, &runs));
-        let names = std::iter::once(apart.take(MAX_COLUMNS + 1).collect())
-            .chain(wrapped)
-            .find(|names: &Vec<String>| names.len() == runs.len() && is_known(names))?;
+        let mut readings = std::iter::once(apart.take(MAX_COLUMNS + 1).collect_vec()).chain(wrapped);
+        let names = readings.find(|names| names.len() == runs.len() && is_known(names))?;
         Some(Header { names, layout: Layout::Ruled(runs), rest: "" })
     }
 
@@ -113,11 +114,9 @@ impl<'a> Header<'a> {
         let rule = memchr::memmem::find(line.as_bytes(), b" -----")?;
         let (before, rule) = line.split_at_checked(rule)?;
         let (runs, rest) = dashes(rule);
-        let starts = words(before)
-            .filter(|(_, word)| LABELS.iter().any(|label| label.split(' ').next() == Some(word)));
-        let starts: Vec<usize> = starts.map(|(at, _)| at).collect();
-        let mut nearest = starts.iter().rev().take(MAX_TRIES);
-        let names = nearest.find_map(|&at| by_width(before.get(at..)?.trim_ascii(), &runs))?;
+        let opens_label = |word| LABELS.iter().any(|label| label.split(' ').next() == Some(word));
+        let mut nearest = words(before).rev().filter(|&(_, word)| opens_label(word)).take(MAX_TRIES);
+        let names = nearest.find_map(|(at, _)| by_width(before.get(at..)?.trim_ascii(), &runs))?;
         Some(Header { names, layout: Layout::Words, rest })
     }
 }
@@ -147,7 +146,7 @@ fn dashes(text: &str) -> (Vec<Range<usize>>, &str) {
 fn unwrapped(lines: &[(u64, &str)], runs: &[Range<usize>]) -> Option<Vec<String>> {
     let name = |run: &Range<usize>| {
         let parts = lines.iter().filter_map(|(_, line)| line.get(run.start..run.end.min(line.len())));
-        let name = parts.flat_map(str::split_ascii_whitespace).collect::<Vec<_>>().join(" ");
+        let name = parts.flat_map(str::split_ascii_whitespace).join(" ");
         Some(name.replace(": ", ":")).filter(|name| !name.is_empty())
     };
     runs.iter().map(name).collect()

@@ -41,8 +41,9 @@ type Lines<'a> = [(u64, &'a str)];
 /// A header among the lines of a report.
 struct Found<'a> {
     header: Header<'a>,
-    /// The index of its last line.
+    /// The index of its last line, and that line's number.
     at: usize,
+    line: u64,
     is_summary: bool,
 }
 
@@ -63,17 +64,16 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         return Err(Error::new(ErrorKind::Expected(expected.into())));
     };
     for other in found.iter().filter(|other| other.at != chosen.at && !other.is_summary) {
-        builder.warn(lines[other.at].0, Skipped("another VTune table; save it on its own to open it".into()));
+        builder.warn(other.line, Skipped("another VTune table; save it on its own to open it".into()));
     }
-    let line = lines[chosen.at].0;
     let below = &lines[chosen.at + 1..];
     let next = found.iter().find(|other| other.at > chosen.at).map(|other| other.at - chosen.at - 1);
     let rows = until_next_table(&below[..next.unwrap_or(below.len())]);
     let is_flat = !chosen.header.names.iter().any(|name| name.ends_with("Function Stack") || name == "Index");
     if !is_flat && chosen.header.layout == Layout::Words {
-        return Err(lost_layout(line));
+        return Err(lost_layout(chosen.line));
     }
-    let table = Table::read(chosen.header.clone(), line, rows, chosen.is_summary, builder)?;
+    let table = Table::read(chosen, rows, builder)?;
     if found.iter().any(|found| found.is_summary) {
         read_facts(&lines, builder);
     }
@@ -101,7 +101,7 @@ fn headers<'a>(lines: &Lines<'a>) -> impl Iterator<Item = Found<'a>> {
         let header = Header::ending(&lines[..=at])?;
         let is_summary =
             lines[at.saturating_sub(2)..=at].iter().any(|(_, line)| line.contains("Top Hotspots"));
-        Some(Found { header, at, is_summary })
+        Some(Found { header, at, line: lines[at].0, is_summary })
     })
 }
 
@@ -133,10 +133,10 @@ fn read_flat(table: &Table, builder: &mut Builder) {
         (table.columns[total].scale == table.columns[position].scale).then_some((total, metric))
     };
     let inclusive: Vec<_> = self_costs.iter().filter_map(stated).collect();
-    let name = table.position("Function").unwrap_or(0);
-    if table.position("Function").is_none() {
+    let name = table.position("Function").unwrap_or_else(|| {
         builder.fact("Grouped by", &table.header.names[0]);
-    }
+        0
+    });
     for row in without_sum(table, builder) {
         if self_costs.first().is_some_and(|&(position, _)| row.is_empty(position)) {
             builder.warn(row.line, Damaged("the first cost of this row is missing, and counts as 0".into()));

@@ -1,5 +1,6 @@
 //! A VTune table as rows of names and values, whatever its layout.
 
+use super::Found;
 use super::cells::{Cells, broken_up};
 use super::columns::{Column, Scope};
 use super::header::Header;
@@ -58,14 +59,9 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// Reads the `lines` below a header that ends on line `at`. The table of a summary ends at its first other line.
-    pub fn read(
-        header: Header<'a>,
-        at: u64,
-        lines: &[(u64, &'a str)],
-        is_summary: bool,
-        builder: &mut Builder,
-    ) -> Result<Self> {
+    /// Reads the `lines` below a header. The table of a summary ends at its first other line.
+    pub(super) fn read(found: &Found<'a>, lines: &[(u64, &'a str)], builder: &mut Builder) -> Result<Self> {
+        let &Found { ref header, line: at, is_summary, .. } = found;
         let mut lines = lines.to_vec();
         if !header.rest.trim_ascii().is_empty() {
             let rows = broken_up(header.rest, &header.names).ok_or_else(|| lost_layout(at))?;
@@ -81,11 +77,14 @@ impl<'a> Table<'a> {
         let columns = Column::all(&header.names, &sample);
         let position = |name| header.names.iter().position(|known| known == name);
         let location = ["Module", "Source File", "Source Line"].map(position);
-        let mut table = Table { header, columns, rows: Vec::new(), location };
+        let mut table = Table { header: header.clone(), columns, rows: Vec::new(), location };
         table.read_rows(&lines, builder);
-        match table.rows.is_empty() {
-            true => Err(Error::at(at, ErrorKind::Expected("rows of numbers below the header; the report may be cut off, or have lost its line breaks".into()))),
-            false => Ok(table),
+        let expected =
+            "rows of numbers below the header; the report may be cut off, or have lost its line breaks";
+        if table.rows.is_empty() {
+            Err(Error::at(at, ErrorKind::Expected(expected.into())))
+        } else {
+            Ok(table)
         }
     }
 
@@ -131,7 +130,7 @@ impl<'a> Table<'a> {
             column.scale != Scale::Ratio && self.partner(position, scope) == Some(position) && !has_self
         };
         let wanted = self.columns.iter().enumerate().filter(is_wanted);
-        wanted.map(|(position, column)| (position, column.metric(builder))).collect()
+        wanted.map(|(at, column)| (at, column.scale.metric(builder, &column.name, column.decimals))).collect()
     }
 
     /// The frame of this name, in the module and the file that its row gives.

@@ -42,9 +42,9 @@ fn every_column_of_hotspots_is_its_own_metric_in_every_layout() {
 #[test]
 fn ratios_are_never_added() {
     let profile = open(report("hotspots.csv"));
-    let values: Vec<_> =
-        profile.symbols.functions().map(|function| profile.ratios[0].values[&function]).collect();
-    assert_eq!((profile.ratios[0].name.as_str(), values), ("CPI Rate", vec![None, Some(1.5), Some(0.0)]));
+    let ratio = &profile.ratios[0];
+    let values: Vec<_> = profile.symbols.functions().map(|function| ratio.values[&function]).collect();
+    assert_eq!((ratio.name.as_str(), values), ("CPI Rate", vec![None, Some(1.5), Some(0.0)]));
 }
 
 #[test]
@@ -59,8 +59,8 @@ fn rows_that_lost_their_tags_keep_their_costs() {
 #[test]
 fn a_header_may_be_wrapped() {
     let header = "Function  CPU Time  CPU Time:\n                    Spin Time\n";
-    let profile = open(format!("{header}--------  --------  ---------\nf           2.000s        5ms\n"));
-    assert_eq!(stacks(&profile, "CPU Time:Spin Time"), ["f 5000000"]);
+    let table = format!("{header}--------  --------  ---------\nf           2.000s        5ms\n");
+    assert_eq!(stacks(&open(table), "CPU Time:Spin Time"), ["f 5000000"]);
 }
 
 #[test]

@@ -63,10 +63,10 @@ fn leaf_with_missing_rows<'a>(table: &'a Table, self_column: usize) -> Option<&'
     let whole = table.rows.first().filter(|row| row.text(0) == "Total")?.value(total) as f64;
     let sum: f64 = table.rows.iter().map(|row| row.value(self_column) as f64).sum();
     let next = table.rows.iter().skip(1).map(Row::indentation).chain([0]);
-    let mut leaves =
-        table.rows.iter().zip(next).filter(|(row, next)| *next <= row.indentation()).map(|(row, _)| row);
+    let mut leaves = table.rows.iter().zip(next).filter(|(row, next)| *next <= row.indentation());
     let self_share = |row: &Row| row.value(self_column) as f64 / sum.max(1.0);
-    leaves.find(|row| (self_share(row) - row.value(total) as f64 / whole).abs() > TOLERANCE)
+    let is_off = |row: &Row| (self_share(row) - row.value(total) as f64 / whole).abs() > TOLERANCE;
+    leaves.find_map(|(row, _)| is_off(row).then_some(row))
 }
 
 /// Reads functions, each followed by its stacks in the column `callers`, nearest caller first.

@@ -27,6 +27,7 @@ use crate::text::units::counted;
 
 /// The metrics of the trees read so far.
 type Seen = Vec<MetricId>;
+type Columns = (Vec<usize>, Vec<MetricId>);
 
 /// A row's depth in its tree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,7 +80,7 @@ fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: 
     let empty = || Error::at(section.line, ErrorKind::NoSamples("no row of the call tree is whole".into()));
     let root = rows.rows.first().ok_or_else(empty)?;
     let first = usize::from(names::is_total(root.name));
-    let (positions, metrics) = new_metrics(section, &rows, seen, builder)?;
+    let (positions, metrics) = new_metrics(section.line, &rows, seen, builder)?;
     let nestings = nestings_by_column(&rows, first, builder).unwrap_or_else(|| {
         let digits = metrics.iter().map(|&metric| builder.metric_mut(metric).resolution);
         let order = rows.header.sorted_by().filter(|_| !section.heading.contains("by: name"));
@@ -114,18 +115,12 @@ fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: 
 }
 
 /// The additive metrics that no earlier tree had, and their positions in a row.
-fn new_metrics(
-    section: &Section,
-    rows: &Rows,
-    seen: &mut Seen,
-    builder: &mut Builder,
-) -> Result<(Vec<usize>, Vec<MetricId>)> {
+fn new_metrics(line: u64, rows: &Rows, seen: &mut Seen, builder: &mut Builder) -> Result<Columns> {
     let mut metrics = Vec::new();
     let is_first = seen.is_empty();
     for (position, cell) in rows.header.kept().enumerate() {
         if cell.scale == Scale::Ratio {
-            let message = format!("`{}` is a ratio, which has no self cost", cell.name);
-            builder.warn(section.line, Skipped(message.into()));
+            builder.warn(line, Skipped(format!("`{}` is a ratio, which has no self cost", cell.name).into()));
             continue;
         }
         let metric = cell.metric(builder);
@@ -142,7 +137,7 @@ fn new_metrics(
         (true, true) => "the call tree has no metric that adds up; print it with a time",
         (true, false) => "skipped: another call tree, with no new metric",
     };
-    Err(Error::at(section.line, ErrorKind::NoSamples(message.into())))
+    Err(Error::at(line, ErrorKind::NoSamples(message.into())))
 }
 
 /// The nesting of each row from `first` on, or `None` if the indentation is lost. A child stands two or three columns to
@@ -180,9 +175,8 @@ fn nestings_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Optio
 fn warn_of_gaps(section: &Section, nestings: &[Nesting], builder: &mut Builder) {
     let inferred = nestings.iter().filter(|nesting| nesting.is_inferred).count();
     if inferred > 0 {
-        let rows = counted(inferred, "row");
-        let message =
-            format!("{rows} of {} could have another caller, and so are marked inferred", nestings.len());
+        let rows = format!("{} of {}", counted(inferred, "row"), nestings.len());
+        let message = format!("{rows} could have another caller, and so are marked inferred");
         builder.warn(None, Inferred(message.into()));
     }
     if section.title == Title::ExportedTree {

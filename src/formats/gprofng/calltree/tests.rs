@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use crate::formats::shared::printed::testing::{assert_warns, one_line, text};
+use crate::formats::shared::printed::testing::{one_line, text};
 use crate::formats::testing::{open, refusal, stacks, warnings};
 use crate::model::{Profile, StackId};
 
@@ -50,7 +50,7 @@ fn percentages_alone_and_a_cut_tree_say_so() {
     let profile = open(text("calltree/percent-limit.txt"));
     assert!(stacks(&profile, "Total CPU Time (ppm)")[0].ends_with("main 444400"));
     assert!(warnings(&profile).contains("only in percent"));
-    assert_warns(&profile, "line 12: the call tree is cut");
+    assert!(warnings(&profile).contains("line 12: the call tree is cut"));
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn only_rows_with_two_readings_are_inferred() {
 fn damaged_rows_are_named() {
     let profile = open(text("calltree/clock.txt").replace("0.400  44.44", "0.4x0  44.44") + "Any idea?\n");
     assert!(warnings(&profile).starts_with("line 15: skipped") && !warnings(&profile).contains("19"));
-    assert_warns(&profile, "line 16: the row is not indented");
+    assert!(warnings(&profile).contains("line 16: the row is not indented"));
 }
 
 #[test]

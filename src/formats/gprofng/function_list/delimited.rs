@@ -45,7 +45,7 @@ pub fn read<'a>(table: &[(u64, &'a str)], builder: &mut Builder) -> Result<List<
     let rows = table.first_chunk::<5>().ok_or_else(cut)?.map(|(_, line)| line);
     let separator = separator(rows[1]).ok_or_else(cut)?;
     let header = header(rows.map(|row| unquoted(row).unwrap_or_default().split(separator).collect()));
-    let mut list = List::new(header.ok_or_else(cut)?, at);
+    let mut list = List { header: header.ok_or_else(cut)?, line: at, ..List::default() };
     let rows = table.iter().copied().skip(4);
     each_row(rows, builder, "a row with a quoted cell for each column", |_, line| {
         list.push(|header, values| split(header, unquoted(line)?, separator, values))

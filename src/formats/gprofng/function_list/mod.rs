@@ -80,7 +80,7 @@ fn read_text<'a>(section: &Section<'a>, builder: &mut Builder) -> Result<List<'a
         warn_of_one_line(builder, first_line);
         broken_up(text.lines().next().unwrap_or_default(), &header).map(|row| (first_line, row)).collect()
     };
-    let mut list = List::new(header, section.line);
+    let mut list = List { header, line: section.line, ..List::default() };
     each_row(lines.into_iter(), builder, "a function with a number for each column", |_, line| {
         list.push(|header, values| header.split(line, values))
     });
@@ -106,7 +106,7 @@ fn broken_up<'a>(line: &'a str, header: &Header) -> impl Iterator<Item = &'a str
 }
 
 /// One table, whose first row is `<Total>` unless that was left out of the copy.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct List<'a> {
     header: Header,
     line: u64,
@@ -116,10 +116,6 @@ struct List<'a> {
 }
 
 impl<'a> List<'a> {
-    fn new(header: Header, line: u64) -> Self {
-        List { header, line, names: Vec::new(), values: Vec::new() }
-    }
-
     /// Adds the row that `split` finds, as values and a name.
     fn push(&mut self, split: impl FnOnce(&Header, &mut Vec<i64>) -> Option<&'a str>) -> Option<()> {
         let mut values = Vec::new();
@@ -134,8 +130,8 @@ impl<'a> List<'a> {
         let first = self.names.first().ok_or_else(|| error("no row of the function list is whole"))?;
         let first = usize::from(names::is_total(first));
         let known = seen.len();
-        let frames: Vec<FrameId> =
-            self.names[first..].iter().map(|name| builder.frame(names::frame_info(name))).collect();
+        let frame = |name: &&str| builder.frame(names::frame_info(name));
+        let frames: Vec<FrameId> = self.names[first..].iter().map(frame).collect();
         let costs =
             |position| frames.iter().copied().zip(self.values[first..].iter().map(move |row| row[position]));
         let cells: Vec<&Cell> = self.header.kept().collect();
@@ -156,35 +152,29 @@ impl<'a> List<'a> {
                 let column =
                     |scope| cells.iter().position(|other| **other == Cell { scope, ..(*cell).clone() });
                 let whole = (first == 1).then(|| self.values[0][position]);
-                add_self_costs(builder, metric, column(Scope::Exclusive).map(costs), whole, self.line);
+                let listed = column(Scope::Exclusive).into_iter().flat_map(costs);
+                builder.metric_mut(metric).has_self = column(Scope::Exclusive).is_some();
+                add_self_costs(builder, metric, &listed.collect::<Vec<_>>(), whole, self.line);
                 for (frame, total) in column(Scope::Inclusive).into_iter().flat_map(costs) {
                     builder.state_total(builder.symbols().function_of(frame), metric, total);
                 }
             }
         }
-        (seen.len() > known)
-            .then_some(())
-            .ok_or_else(|| error("skipped: a function list with no new metric that adds up"))
+        let useless = "skipped: a function list with no new metric that adds up";
+        if seen.len() > known { Ok(()) } else { Err(error(useless)) }
     }
 }
 
+type Costs = [(FrameId, i64)];
+
 /// Adds the exclusive column, if any, as self costs. The rest of `whole`, the `<Total>` row, goes to the root.
-fn add_self_costs(
-    builder: &mut Builder,
-    metric: MetricId,
-    costs: Option<impl Iterator<Item = (FrameId, i64)>>,
-    whole: Option<i64>,
-    line: u64,
-) {
-    let has_self = costs.is_some();
-    let (mut listed, mut rows) = (0i64, 0);
-    for (frame, cost) in costs.into_iter().flatten() {
+fn add_self_costs(builder: &mut Builder, metric: MetricId, costs: &Costs, whole: Option<i64>, line: u64) {
+    for &(frame, cost) in costs {
         let stack = builder.stack([frame]);
         builder.cost(stack, metric, cost);
-        listed = listed.saturating_add(cost);
-        rows += i64::from(cost != 0);
     }
-    builder.metric_mut(metric).has_self = has_self;
+    let listed = costs.iter().map(|&(_, cost)| cost).fold(0, i64::saturating_add);
+    let rows = costs.iter().filter(|&&(_, cost)| cost != 0).count() as i64;
     let Some(whole) = whole else {
         let message = "the list has no `<Total>` row, so the total is that of its rows";
         builder.warn(line, Incomplete(message.into()));
@@ -195,7 +185,7 @@ fn add_self_costs(
     builder.cost(StackId::ROOT, metric, rest);
     if rest < -rounding {
         builder.warn(line, Inconsistent("the functions add up to more than `<Total>`".into()));
-    } else if has_self && rest > rounding {
+    } else if builder.metric_mut(metric).has_self && rest > rounding {
         let message = "the list is cut short: what its rows leave of `<Total>` counts in the total only";
         builder.warn(line, CutOff(message.into()));
         builder.set_partial();

@@ -9,6 +9,8 @@
 
 mod row;
 
+use itertools::Itertools;
+
 use self::row::Row;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
@@ -143,16 +145,16 @@ impl Tree<'_> {
         let count = row.count.ok_or_else(|| Error::overflow(line, "the count"))?;
         let stack = if row.is_thread() {
             self.close_from(0);
-            self.thread = self.builder.thread(&row.label.split_whitespace().collect::<Vec<_>>().join(" "));
+            self.thread = self.builder.thread(&row.label.split_whitespace().join(" "));
             StackId::ROOT
         } else {
             self.close_from(row.indent);
             // Counts are exact, so one that does not fit shows that the depths cannot be trusted.
-            let caller = self.open.last_mut().filter(|caller| caller.rest >= count).ok_or_else(|| {
-let message = "this row has more samples than the row above its level has left, so the report has lost its \
-                     indentation or some lines; open the file that `sample` wrote";
-                Error::at(line, ErrorKind::Damaged(message.into()))
-            })?;
+            let Some(caller) = self.open.last_mut().filter(|caller| caller.rest >= count) else {
+                let message = "this row has more samples than the row above its level has left, so the report has \
+                               lost its indentation or some lines; open the file that `sample` wrote";
+                return Err(Error::at(line, ErrorKind::Damaged(message.into())));
+            };
             caller.rest -= count;
             if row.indent != caller.indent + STEP {
                 let message = "the row is not one level below its caller, so frames may be missing";
@@ -190,13 +192,11 @@ mod tests {
         "thread_start;worker(void*);__psynch_cvwait 90",
     ];
 
-    fn report() -> String {
-        text("macos-sample/constructed-report.txt")
-    }
+    const REPORT: &str = "macos-sample/constructed-report.txt";
 
     #[test]
     fn threads_are_labels_and_siblings_of_one_name_merge() {
-        let profile = open(report());
+        let profile = open(text(REPORT));
         assert_eq!(stacks(&profile, "samples"), STACKS);
         assert_eq!(warnings(&profile), "");
         assert_eq!(profile.threads.get(2), "Thread_102: io: 2 [x]");
@@ -205,7 +205,7 @@ mod tests {
 
     #[test]
     fn prose_may_stand_around_it() {
-        let profile = open(format!("It hangs:\n3 times so far\n{}\n2 more tomorrow\n", report()));
+        let profile = open(format!("It hangs:\n3 times so far\n{}\n2 more tomorrow\n", text(REPORT)));
         assert_eq!(stacks(&profile, "samples"), STACKS);
         assert_eq!(warnings(&profile), "");
         assert!(refusal("Analysis of sampling error\nCall graph: see below\n").contains("not a profile"));
@@ -221,7 +221,7 @@ mod tests {
 
     #[test]
     fn a_damaged_row_and_a_second_report_are_named() {
-        let profile = open(report().replace("12 read", "?? read") + &report());
+        let profile = open(text(REPORT).replace("12 read", "?? read") + &text(REPORT));
         assert!(stacks(&profile, "samples").contains(&"start;main 17".into()));
         assert!(warnings(&profile).contains("skipped: expected a row"));
         assert!(warnings(&profile).contains("another call graph"));
@@ -229,8 +229,8 @@ mod tests {
 
     #[test]
     fn lost_line_breaks_and_lost_indentation_are_refused() {
-        assert!(refusal(one_line(&report())).contains("line breaks"));
-        let unindented: String = report().lines().map(|line| one_line(line) + "\n").collect();
+        assert!(refusal(one_line(&text(REPORT))).contains("line breaks"));
+        let unindented: String = text(REPORT).lines().map(|line| one_line(line) + "\n").collect();
         assert!(refusal(unindented).contains("indentation"));
     }
 

@@ -58,27 +58,22 @@ impl<'a> Row<'a> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_label_has_a_symbol_or_an_address_and_may_have_a_module_and_a_location() {
-        let named = |name, module| FrameInfo { module, ..FrameInfo::named(name) };
-        let unknown = |module| FrameInfo { module, ..FrameInfo::of_kind("0x7f58", Kind::Unknown) };
-        let draw = FrameInfo { file: "View.m", line: 12, ..named("-[View draw:]", "My App (Beta)") };
-        let half_demangled = "_$LT$app..Job$u20$as$u20$Run$GT$::go::h0123456789abcdef (.llvm.77)";
-        for (label, expected) in [
-            ("-[View draw:]  (in My App (Beta)) + 7,44,...  [0x1a,0x1f,...]  View.m:12", draw),
-            ("(f in _AB)(in _C)  (in app) + 1  [0x1]", named("(f in _AB)(in _C)", "app")),
-            ("start", named("start", "")),
-            ("???  (in libm)  load address 0x7f00 + 0x58  [0x7f58]", unknown("libm")),
-            ("???  (in <unknown binary>)  [0x7f58]", unknown("")),
-            (half_demangled, named("<app::Job as Run>::go", "")),
-        ] {
-            let mut builder = Builder::default();
-            let frame = Row::parse(&format!("    + ! 3 {label}")).unwrap().frame(&mut builder);
-            assert_eq!(builder.symbols().frame(frame), expected);
-        }
+#[test]
+fn a_label_has_a_symbol_or_an_address_and_may_have_a_module_and_a_location() {
+    let named = |name, module| FrameInfo { module, ..FrameInfo::named(name) };
+    let unknown = |module| FrameInfo { module, ..FrameInfo::of_kind("0x7f58", Kind::Unknown) };
+    let draw = FrameInfo { file: "View.m", line: 12, ..named("-[View draw:]", "My App (Beta)") };
+    let half_demangled = "_$LT$app..Job$u20$as$u20$Run$GT$::go::h0123456789abcdef (.llvm.77)";
+    for (label, expected) in [
+        ("-[View draw:]  (in My App (Beta)) + 7,44,...  [0x1a,0x1f,...]  View.m:12", draw),
+        ("(f in _AB)(in _C)  (in app) + 1  [0x1]", named("(f in _AB)(in _C)", "app")),
+        ("start", named("start", "")),
+        ("???  (in libm)  load address 0x7f00 + 0x58  [0x7f58]", unknown("libm")),
+        ("???  (in <unknown binary>)  [0x7f58]", unknown("")),
+        (half_demangled, named("<app::Job as Run>::go", "")),
+    ] {
+        let mut builder = Builder::default();
+        let frame = Row::parse(&format!("    + ! 3 {label}")).unwrap().frame(&mut builder);
+        assert_eq!(builder.symbols().frame(frame), expected);
     }
 }

@@ -19,11 +19,6 @@ impl Default for Positions {
     }
 }
 
-/// Whether a line that starts with this byte is meant to be a cost line.
-pub fn starts_position(byte: u8) -> bool {
-    matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'*')
-}
-
 impl Positions {
     /// Reads a `positions:` line.
     pub fn declared(line: &[u8]) -> Option<Self> {

@@ -42,10 +42,10 @@ impl Header {
             }
             "version" => self.has_version = true,
             "summary" | "totals" => self.read_sums(line, key, value, builder),
-            "desc" | "event" => match value.split_once([':', '=']) {
-                Some((label, text)) => builder.fact(label, text),
-                None => builder.fact(key, value),
-            },
+            "desc" | "event" => {
+                let (label, text) = value.split_once([':', '=']).unwrap_or((key, value));
+                builder.fact(label, text);
+            }
             _ => builder.fact(key, value),
         }
         self.has_command |= key == "cmd";

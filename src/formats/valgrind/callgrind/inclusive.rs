@@ -4,6 +4,8 @@
 //! and callgrind marks every nested call, direct or not, by naming the callee `name'2`. Leaving those out is exact.
 //! On a cycle without such marks the figure is only known to be at most the cost of the whole cycle.
 
+use itertools::Itertools;
+
 use crate::model::WarningKind::Incomplete;
 use crate::model::{Builder, CallGraph, FunctionId, MetricId, slot_at};
 
@@ -68,16 +70,14 @@ impl Costs {
             }
         }
         let symbols = builder.symbols();
-        let bounded: Vec<FunctionId> =
-            symbols.functions().filter(|function| is_bound[function.index()]).collect();
+        let bounded = symbols.functions().filter(|function| is_bound[function.index()]).collect_vec();
         if !bounded.is_empty() {
-            let names: Vec<&str> = bounded.iter().take(EXAMPLES).map(|&at| symbols.short_name(at)).collect();
-            let others = bounded.len() - names.len();
+            let names = bounded.iter().take(EXAMPLES).map(|&at| symbols.short_name(at)).join(", ");
+            let others = bounded.len().saturating_sub(EXAMPLES);
             let more = if others > 0 { format!(" and {others} more") } else { String::new() };
             let message = format!(
-                "the total is only an upper bound for {}{more}: the file does not say how often calls on a cycle \
-                 run inside each other. Self costs are exact",
-                names.join(", ")
+                "the total is only an upper bound for {names}{more}: the file does not say how often calls on a \
+                 cycle run inside each other. Self costs are exact"
             );
             builder.warn(None, Incomplete(message.into()));
         }

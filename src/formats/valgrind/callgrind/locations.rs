@@ -42,7 +42,8 @@ pub struct Locations {
 
 impl Locations {
     pub fn function(&mut self, location: Location, builder: &mut Builder) -> Result<Function> {
-        let first = *slot_at(&mut self.first, location.function.index());
+        let index = location.function.0 as usize;
+        let first = *slot_at(&mut self.first, index);
         let known = first.filter(|(first, _)| *first == location).map(|(_, function)| function);
         if let Some(function) = known.or_else(|| first.and_then(|_| self.resolved.get(&location).copied())) {
             return Ok(function);
@@ -52,7 +53,7 @@ impl Locations {
         let is_nested = without_depth(name).len() < name.len();
         let function = Function { id: builder.symbols().function_of(frame), frame, is_nested };
         if first.is_none() {
-            self.first[location.function.index()] = Some((location, function));
+            self.first[index] = Some((location, function));
         } else {
             self.resolved.insert(location, function);
         }

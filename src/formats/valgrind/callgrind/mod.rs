@@ -44,11 +44,9 @@ pub const FORMAT: Format = Format {
 
 /// The signature is optional. Without it, `events:` must come before the first name.
 fn detect(head: &[u8]) -> bool {
-    if head.trim_ascii_start().starts_with(SIGNATURE) {
-        return true;
-    }
     let is_name = |line: &[u8]| [b"fn=", b"fl=", b"ob="].iter().any(|key| line.starts_with(*key));
-    lines(head).skip_while(|line| !line.starts_with(b"events:")).any(is_name)
+    let has_names = || lines(head).skip_while(|line| !line.starts_with(b"events:")).any(is_name);
+    head.trim_ascii_start().starts_with(SIGNATURE) || has_names()
 }
 
 fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {

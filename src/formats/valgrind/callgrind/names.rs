@@ -10,13 +10,7 @@ const MAX_LOW_ID: i64 = 1 << 18;
 
 /// A name of one kind. Equal names are equal, whatever their ids, and the default is the empty name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Name(u32);
-
-impl Name {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+pub struct Name(pub u32);
 
 /// The names of one kind: functions, files or objects.
 #[derive(Debug, Default)]

@@ -22,14 +22,9 @@ struct Target {
     function: Option<Name>,
 }
 
-/// What the next cost line is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Next {
-    #[default]
-    SelfCost,
-    /// The inclusive cost of this many calls.
-    Calls(Option<i64>),
-}
+/// A `calls=` line, which makes the next cost line the inclusive cost of this many calls.
+#[derive(Clone, Copy, Debug)]
+struct Calls(Option<i64>);
 
 /// The state that the lines read so far have set.
 #[derive(Debug, Default)]
@@ -42,7 +37,7 @@ pub struct Reader {
     location: Location,
     current: Option<Function>,
     target: Target,
-    next: Next,
+    calls: Option<Calls>,
     /// Self costs at `pending_line` that have not been added yet, by column. One line has many instructions.
     pending: Vec<i64>,
     pending_line: i64,
@@ -71,7 +66,7 @@ impl Reader {
         } else if functions == 0 {
             let message = "it holds no costs: collection was off, or the program did not finish";
             builder.warn(None, NoSamples(message.into()));
-        } else if self.next != Next::SelfCost {
+        } else if self.calls.is_some() {
             let message = "the file is cut off: it ends before the cost of its last call";
             builder.warn(None, CutOff(message.into()));
         }
@@ -88,7 +83,7 @@ impl Reader {
 
     /// Takes a cost line, or `None` for a malformed one.
     pub fn costs(&mut self, number: u64, read: Option<CostLine>, builder: &mut Builder) -> Result<()> {
-        let next = std::mem::take(&mut self.next);
+        let calls = self.calls.take();
         let located = read.and_then(|(position, costs)| Some((position.after(self.line)?, costs)));
         let Some((line, costs)) = located.filter(|(_, costs)| costs.len() <= self.pending.len()) else {
             builder.warn(number, Expected("a position, then at most one whole number for each event".into()));
@@ -99,7 +94,7 @@ impl Reader {
             builder.warn(number, LeftOut("skipped costs that have no `fn=` line above them".into()));
             return Ok(());
         };
-        if let Next::Calls(count) = next {
+        if let Some(Calls(count)) = calls {
             let Some(callee) = self.target.function else {
                 builder.warn(number, LeftOut("skipped a call that has no `cfn=` line above it".into()));
                 return Ok(());
@@ -142,7 +137,7 @@ impl Reader {
     }
 
     fn specification(&mut self, line: u64, key: &[u8], value: &[u8], builder: &mut Builder) -> Result<()> {
-        if std::mem::take(&mut self.next) != Next::SelfCost {
+        if self.calls.take().is_some() {
             builder.warn(line, LeftOut("skipped the call above: expected its cost on this line".into()));
         }
         let names = match key {
@@ -151,7 +146,7 @@ impl Reader {
             b"ob" | b"cob" => &mut self.locations.objects,
             b"calls" => {
                 let count = number(&mut value.trim_ascii_start());
-                self.next = Next::Calls(count.and_then(|count| i64::try_from(count).ok()));
+                self.calls = Some(Calls(count.and_then(|count| i64::try_from(count).ok())));
                 return Ok(());
             }
             // Jumps have no costs, and neither has the line with their position.
@@ -214,8 +209,8 @@ impl Reader {
         let Some(function) = self.current.filter(|_| self.pending.iter().any(|&cost| cost != 0)) else {
             return Ok(());
         };
-        let row =
-            self.locations.row(self.location, u32::try_from(self.pending_line).unwrap_or(0), builder)?;
+        let line = u32::try_from(self.pending_line).unwrap_or(0);
+        let row = self.locations.row(self.location, line, builder)?;
         for (&Event { metric, factor }, pending) in self.header.events.iter().zip(&mut self.pending) {
             let cost = std::mem::take(pending).checked_mul(factor).ok_or_else(overflow)?;
             builder.add(row, metric, cost);

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::cost_line::{Position, Positions, starts_position};
+use super::cost_line::{Position, Positions};
 use super::reader::Reader;
 use crate::input::{Chunk, Scanner};
 use crate::model::{Builder, Result, offset_in};
@@ -71,7 +71,7 @@ impl Scanner for Lines {
             }
             let text = line.trim_ascii_start();
             let start = self.costs.len();
-            if !text.first().copied().is_some_and(starts_position) {
+            if !matches!(text, [b'0'..=b'9' | b'+' | b'-' | b'*', ..]) {
                 self.last = Positions::declared(text).unwrap_or(self.last);
                 let offset = offset_in(chunk.bytes(), line);
                 self.items.push((number, Item::Text(offset..offset + line.len())));

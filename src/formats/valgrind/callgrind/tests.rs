@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::formats::shared::printed::testing::{function, totals};
+use crate::formats::shared::printed::testing::{function, totals, warning_lines};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
 use crate::model::{MetricId, Profile, Shape, Unit};
 
@@ -10,10 +10,6 @@ const FIRST: MetricId = MetricId::at(0);
 
 fn total(profile: &Profile, name: &str) -> i64 {
     profile.metric(FIRST).stated_totals[&function(profile, name)]
-}
-
-fn has_self(profile: &Profile, metric: &str, line: &str) -> bool {
-    stacks(profile, metric).iter().any(|found| found == line)
 }
 
 /// The self costs of the first event as sorted `file:line cost`.
@@ -30,7 +26,7 @@ fn levels_of_a_recursion_are_one_function_with_an_exact_total() {
     let profile = open(fixture("callgrind/default.out.gz"));
     assert_eq!((profile.shape, warnings(&profile)), (Shape::Estimated, String::new()));
     assert_eq!(totals(&profile)[0], 193_197);
-    assert!(has_self(&profile, "Ir", &format!("fib {}", 54 + 7635)));
+    assert!(stacks(&profile, "Ir").contains(&format!("fib {}", 54 + 7635)));
     let totals = ["main", "parse_list", "parse_value", "fib"].map(|name| total(&profile, name));
     assert_eq!(totals, [55_074, 48_837, 48_816, 7689]);
     let call = profile.graph.call(function(&profile, "parse_value"), function(&profile, "checksum")).unwrap();
@@ -41,7 +37,7 @@ fn levels_of_a_recursion_are_one_function_with_an_exact_total() {
 #[test]
 fn an_unmarked_cycle_gives_upper_bounds_and_says_so() {
     let profile = open(fixture("callgrind/instr-jumps-cycles.out"));
-    assert!(has_self(&profile, "Ir", "checksum 48174"));
+    assert!(stacks(&profile, "Ir").contains(&"checksum 48174".into()));
     let totals = ["main", "parse_list", "parse_value", "fib"].map(|name| total(&profile, name));
     assert_eq!(totals, [55_074, 48_837, 48_837, 7689]);
     assert!(warnings(&profile).starts_with("the total is only an upper bound for parse_value:"));
@@ -52,7 +48,7 @@ fn an_unmarked_cycle_gives_upper_bounds_and_says_so() {
 fn cachegrind_is_a_flat_table() {
     let profile = open(fixture("callgrind/cachegrind.out.gz"));
     assert_eq!((profile.shape, warnings(&profile)), (Shape::Flat, String::new()));
-    assert!(has_self(&profile, "Dw", "fib 1590"));
+    assert!(stacks(&profile, "Dw").contains(&"fib 1590".into()));
 }
 
 #[test]
@@ -92,8 +88,7 @@ fn parts_may_count_different_events() {
 fn damage_is_named() {
     let profile = open("events: Ir\n1 1\nfn=(3)\n1 2\n1 x\n1 2 3\nwhat\ntotals: 9\n");
     assert_eq!(stacks(&profile, "Ir"), ["(3) 2"]);
-    let lines: Vec<_> = profile.warnings.iter().map(|warning| warning.line).collect();
-    assert_eq!(lines, [Some(2), Some(3), Some(5), Some(7), None]);
+    assert_eq!(warning_lines(&profile), [Some(2), Some(3), Some(5), Some(7), None]);
 }
 
 #[test]

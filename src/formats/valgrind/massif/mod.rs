@@ -17,7 +17,7 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-use self::reader::Reader;
+use self::reader::{Part, Reader};
 use crate::formats::shared::frame_cache::{AddressCache, Found};
 use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::{self, Label};
@@ -44,9 +44,9 @@ fn detect(head: &[u8]) -> bool {
 }
 
 fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
-    let mut target = (Reader::new(builder), AddressCache::default());
+    let mut target = (Reader::default(), AddressCache::default(), builder);
     input.scan::<Lines>(&mut target)?;
-    target.0.finish()
+    target.0.finish(target.2)
 }
 
 /// The numbers of a line of a tree.
@@ -68,11 +68,6 @@ fn node(line: &[u8]) -> Option<(Node, &[u8])> {
     let (children, rest) = number(line.get(depth..)?.strip_prefix(b"n")?, b':')?;
     let (bytes, label) = number(rest.strip_prefix(b" ")?, b' ')?;
     Some((Node { depth, children, bytes }, label))
-}
-
-/// Whether a row ends before its label does.
-fn is_cut(line: &[u8]) -> bool {
-    node(line).is_some_and(|(_, label)| label::length(&decode(label)).is_none())
 }
 
 /// The number of leading spaces, counted 16 at a time because deep rows have hundreds.
@@ -105,7 +100,7 @@ struct Line {
 }
 
 impl Scanner for Lines {
-    type Target<'a> = (Reader<'a>, AddressCache<Option<Label>>);
+    type Target<'a> = (Reader, AddressCache<Option<Label>>, &'a mut Builder);
 
     fn scan(&mut self, chunk: &Chunk) {
         let mut labels = Vec::with_capacity(self.labels.capacity());
@@ -117,26 +112,26 @@ impl Scanner for Lines {
         self.cache.find(chunk.bytes(), &labels, &mut self.labels);
     }
 
-    fn merge(&mut self, chunk: &Chunk, (reader, cache): &mut Self::Target<'_>) -> Result<()> {
+    fn merge(&mut self, chunk: &Chunk, (reader, cache, builder): &mut Self::Target<'_>) -> Result<()> {
         let mut rest = chunk.bytes();
         let mut labels = self.labels.drain(..);
         for Line { number, length, row } in self.lines.drain(..) {
             let (line, after) = rest.split_at(length);
             rest = after.get(1..).unwrap_or_default();
-            match row.and_then(|row| Some((row, labels.next()?))).filter(|_| reader.is_in_snapshots()) {
+            match row.and_then(|row| Some((row, labels.next()?))).filter(|_| reader.part == Part::Snapshots) {
                 Some((node, found)) => {
-                    let parse = |text: &[u8]| Label::parse(reader.builder(), &decode(text));
+                    let parse = |text: &[u8]| Label::parse(builder, &decode(text));
                     let label = cache.resolve(chunk.bytes(), found, parse);
-                    if after.is_empty() && is_cut(line) {
-                        let message = "the file is cut off in the middle of a name";
-                        reader.builder().warn(number, CutOff(message.into()));
+                    let is_cut = |(_, text)| label::length(&decode(text)).is_none();
+                    if after.is_empty() && self::node(line).is_some_and(is_cut) {
+                        builder.warn(number, CutOff("the file is cut off in the middle of a name".into()));
                     }
-                    reader.row(number, node, label);
+                    reader.row(number, node, label, builder);
                 }
-                None => reader.line(number, line)?,
+                None => reader.line(number, line, builder)?,
             }
         }
         cache.share_with(&mut self.cache);
-        reader.builder().check_beside(cache.entries())
+        builder.check_beside(cache.entries())
     }
 }

@@ -14,9 +14,10 @@ const FIELDS: [&str; 5] = ["snapshot", "time", "mem_heap_B", "mem_heap_extra_B",
 /// More of the options or the command than this is never shown.
 const MAX_HEADER_TEXT: usize = 16 << 10;
 
-pub struct Reader<'a> {
-    recorder: Recorder<'a>,
-    part: Part,
+#[derive(Default)]
+pub struct Reader {
+    recorder: Recorder,
+    pub part: Part,
     options: String,
     /// Arguments are written as they are, so this can span lines.
     command: Option<String>,
@@ -30,43 +31,27 @@ pub struct Reader<'a> {
     peak: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Part {
+    #[default]
     Header,
     Snapshots,
     AnotherProfile,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(builder: &'a mut Builder) -> Self {
-        Reader {
-            recorder: Recorder::new(builder),
-            part: Part::Header,
-            options: String::new(),
-            command: None,
-            fields: None,
-            promised_tree: None,
-            open: Vec::new(),
-            has_snapshot: false,
-            peak: None,
-        }
-    }
-
-    pub fn builder(&mut self) -> &mut Builder {
-        self.recorder.builder
-    }
-
-    pub fn is_in_snapshots(&self) -> bool {
-        self.part == Part::Snapshots
-    }
-
+impl Reader {
     /// Takes any line but a row below a root.
-    pub fn line(&mut self, number: u64, line: &[u8]) -> Result<()> {
+    pub fn line(&mut self, number: u64, line: &[u8], builder: &mut Builder) -> Result<()> {
         match self.part {
-            Part::Header => return self.header(number, line),
+            Part::Header => return self.header(number, line, builder),
             Part::Snapshots if !is_comment(line) => match node(line) {
-                Some((root, label)) => self.root(number, root, &decode(label)),
-                None => return self.field(number, line),
+                Some((root, label)) => {
+                    self.close_to(0, builder);
+                    self.promised_tree = None;
+                    self.open.push((number, root.children));
+                    self.recorder.root(root.bytes, &decode(label), number, builder);
+                }
+                None => return self.field(number, line, builder),
             },
             _ => {}
         }
@@ -74,31 +59,32 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes a row below a root, with its label if that could be read.
-    pub fn row(&mut self, line: u64, node: Node, label: Option<Label>) {
-        let Some(label) = label else { return self.skip(line, node.depth) };
-        self.close_to(node.depth);
+    pub fn row(&mut self, line: u64, node: Node, label: Option<Label>, builder: &mut Builder) {
+        let Some(label) = label else { return self.skip(line, node.depth, builder) };
+        self.close_to(node.depth, builder);
         if self.open.len() == node.depth {
             if let Some((_, missing)) = self.open.last_mut() {
                 *missing -= 1;
             }
             self.open.push((line, node.children));
         }
-        self.recorder.row(Row { depth: node.depth, bytes: node.bytes, label, line });
+        self.recorder.row(Row { depth: node.depth, bytes: node.bytes, label, line }, builder);
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        self.end_snapshot();
+    pub fn finish(mut self, builder: &mut Builder) -> Result<()> {
+        self.end_snapshot(builder);
         if !self.has_snapshot {
-            let message = "it holds no whole snapshot; massif writes them when the program ends, so let it end or interrupt it";
+            let message = "it holds no whole snapshot; massif writes them when the program ends, \
+                           so let it end or interrupt it";
             return Err(Error::new(ErrorKind::NoSamples(message.into())));
         }
-        self.recorder.builder.fact("Command", &self.command.unwrap_or_default());
-        self.recorder.builder.fact("Massif arguments", &self.options);
-        self.recorder.finish(self.peak);
+        builder.fact("Command", &self.command.unwrap_or_default());
+        builder.fact("Massif arguments", &self.options);
+        self.recorder.finish(self.peak, builder);
         Ok(())
     }
 
-    fn header(&mut self, number: u64, line: &[u8]) -> Result<()> {
+    fn header(&mut self, number: u64, line: &[u8], builder: &mut Builder) -> Result<()> {
         let append = |known: &mut String, text: &str| {
             if known.len() < MAX_HEADER_TEXT {
                 known.extend([" ", text.trim()]);
@@ -108,7 +94,7 @@ impl<'a> Reader<'a> {
         if let Some(unit) = text.strip_prefix("time_unit:").map(str::trim) {
             let unknown =
                 || ErrorKind::Damaged(format!("the time unit is `{unit}`; expected `i`, `ms` or `B`").into());
-            self.recorder.unit = time_unit(unit).ok_or_else(|| Error::at(number, unknown()))?;
+            self.recorder.unit = Some(time_unit(unit).ok_or_else(|| Error::at(number, unknown()))?);
             self.part = Part::Snapshots;
         } else if let Some(command) = &mut self.command {
             append(command, &text);
@@ -117,17 +103,17 @@ impl<'a> Reader<'a> {
         } else if let Some(options) = text.strip_prefix("desc:") {
             append(&mut self.options, options);
         } else if !is_comment(line) {
-            self.builder().warn(number, Expected("`desc:`, `cmd:` or `time_unit:`".into()));
+            builder.warn(number, Expected("`desc:`, `cmd:` or `time_unit:`".into()));
         }
         Ok(())
     }
 
-    fn field(&mut self, number: u64, line: &[u8]) -> Result<()> {
+    fn field(&mut self, number: u64, line: &[u8], builder: &mut Builder) -> Result<()> {
         let text = decode(line);
         let (key, value) = text.trim_end().split_once('=').unwrap_or_default();
         if let Some(at) = FIELDS.iter().position(|&field| field == key) {
             if self.fields.is_none_or(|(_, fields)| at == 0 || fields[at].is_some()) {
-                self.end_snapshot();
+                self.end_snapshot(builder);
             }
             let parsed = decimal::whole(value.as_bytes());
             if parsed.is_none() && !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -135,28 +121,25 @@ impl<'a> Reader<'a> {
             }
             self.fields.get_or_insert((number, [None; 5])).1[at] = parsed;
         } else if key == "heap_tree" && matches!(value, "empty" | "detailed" | "peak") {
-            self.snapshot(number, value);
+            self.snapshot(number, value, builder);
         } else if text.starts_with("desc:") || text.starts_with("cmd:") {
             let message = "another profile starts here; it was skipped, so save it as its own file";
-            self.builder().warn(number, LeftOut(message.into()));
+            builder.warn(number, LeftOut(message.into()));
             self.part = Part::AnotherProfile;
         } else {
-            self.skip(number, indentation(line));
+            self.skip(number, indentation(line), builder);
         }
         Ok(())
     }
 
-    fn snapshot(&mut self, line: u64, kind: &str) {
-        let Some((first_line, [Some(number), Some(time), Some(heap), extra @ Some(_), stacks @ Some(_)])) =
-            self.fields
-        else {
-            self.fields.get_or_insert((line, [None; 5]));
-            return self.end_snapshot();
+    fn snapshot(&mut self, line: u64, kind: &str, builder: &mut Builder) {
+        let (first_line, fields) = *self.fields.get_or_insert((line, [None; 5]));
+        let [Some(number), Some(time), Some(heap), extra @ Some(_), stacks @ Some(_)] = fields else {
+            return self.end_snapshot(builder);
         };
         let number = number.unsigned_abs();
-        let is_new =
-            self.recorder.snapshot(Snapshot { number, time, heap, extra, stacks, samples: None }, first_line);
-        if is_new && kind == "peak" {
+        let snapshot = Snapshot { number, time, heap, extra, stacks, samples: None };
+        if self.recorder.snapshot(snapshot, first_line, builder) && kind == "peak" {
             self.peak = Some(number);
         }
         self.fields = None;
@@ -164,37 +147,30 @@ impl<'a> Reader<'a> {
         self.has_snapshot = true;
     }
 
-    fn root(&mut self, line: u64, root: Node, label: &str) {
-        self.close_to(0);
-        self.promised_tree = None;
-        self.open.push((line, root.children));
-        self.recorder.root(root.bytes, label, line);
-    }
-
-    fn skip(&mut self, line: u64, depth: usize) {
+    fn skip(&mut self, line: u64, depth: usize, builder: &mut Builder) {
         self.recorder.lose_row(depth);
-        self.builder().warn(line, Expected("`KEY=NUMBER`, or a row such as `n1: 512 0x4005E3: NAME`".into()));
+        builder.warn(line, Expected("`KEY=NUMBER`, or a row such as `n1: 512 0x4005E3: NAME`".into()));
     }
 
-    fn close_to(&mut self, depth: usize) {
+    fn close_to(&mut self, depth: usize, builder: &mut Builder) {
         for (line, missing) in self.open.drain(depth.min(self.open.len())..) {
             if missing > 0 {
                 let message = "the tree is cut off: some children of this row are missing";
-                self.recorder.builder.warn(line, CutOff(message.into()));
+                builder.warn(line, CutOff(message.into()));
             } else if missing < 0 {
-                self.recorder.builder.warn(line, Damaged("the row has more children than it says".into()));
+                builder.warn(line, Damaged("the row has more children than it says".into()));
             }
         }
     }
 
-    fn end_snapshot(&mut self) {
-        self.close_to(0);
-        self.recorder.end_snapshot();
+    fn end_snapshot(&mut self, builder: &mut Builder) {
+        self.close_to(0, builder);
+        self.recorder.end_snapshot(builder);
         if let Some(line) = self.promised_tree.take() {
-            self.builder().warn(line, Damaged("the snapshot is marked as detailed, but has no tree".into()));
+            builder.warn(line, Damaged("the snapshot is marked as detailed, but has no tree".into()));
         }
         if let Some((line, _)) = self.fields.take() {
-            self.builder().warn(line, Skipped("the snapshot is cut off or damaged".into()));
+            builder.warn(line, Skipped("the snapshot is cut off or damaged".into()));
         }
     }
 }

@@ -1,4 +1,4 @@
-use crate::formats::shared::printed::testing::{frames, totals};
+use crate::formats::shared::printed::testing::{assert_reads, frames, totals};
 use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
 use crate::model::{Direction, Profile, TimeUnit, Unit};
 
@@ -43,13 +43,6 @@ fn an_xtree_is_six_metrics_and_no_timeline() {
 }
 
 #[test]
-fn a_stack_may_end_at_a_row_that_has_children() {
-    let profile = open(HEADER.to_owned() + &snapshot(0, 1, " n1: 1000 0x1: f (a.c:1)\n  n0: 600 0x2: ???"));
-    assert_eq!(tree(&profile, 0), ["0x2;f 600", "f 400"]);
-    assert_eq!(warnings(&profile), "");
-}
-
-#[test]
 fn a_command_may_span_lines_that_look_like_anything() {
     let header = "desc: (none)\ncmd: sh -c a\n# b\n n0: 1 0x1: c\ntime_unit: ms\n";
     let profile = open(header.to_owned() + &snapshot(0, 1, " n0: 1000 0x1: f (a.c:1)\n"));
@@ -58,11 +51,11 @@ fn a_command_may_span_lines_that_look_like_anything() {
 }
 
 #[test]
-fn the_callers_of_a_damaged_row_are_not_given_to_its_sibling() {
+fn a_stack_may_end_above_a_leaf_and_a_damaged_rows_callers_go_to_no_sibling() {
+    let inner = " n1: 1000 0x1: f (a.c:1)\n  n0: 600 0x2: ???";
+    assert_reads(HEADER.to_owned() + &snapshot(0, 1, inner), "heap", &["0x2;f 600", "f 400"], "");
     let rows = " n0: 600 0x1: f (a.c:1)\n n1: 4?0 0x2: g (a.c:2)\n  n0: 400 0x3: main (a.c:3)\n";
-    let profile = open(HEADER.to_owned() + &snapshot(0, 2, rows));
-    assert_eq!(tree(&profile, 0), [" 400", "f 600"]);
-    assert!(warnings(&profile).starts_with("line 14: skipped"));
+    assert_reads(HEADER.to_owned() + &snapshot(0, 2, rows), "heap", &[" 400", "f 600"], "line 14: skipped");
 }
 
 #[test]
@@ -79,9 +72,7 @@ fn a_file_cut_inside_a_snapshot_warns() {
 #[test]
 fn a_second_profile_is_not_mixed_into_the_first() {
     let file = HEADER.to_owned() + &snapshot(0, 1, " n0: 1000 0x1: f (a.c:1)\n");
-    let profile = open(file.repeat(2));
-    assert_eq!(stacks(&profile, "heap"), ["f 1000"]);
-    assert!(warnings(&profile).starts_with("line 14: another profile"));
+    assert_reads(file.repeat(2), "heap", &["f 1000"], "line 14: another profile");
 }
 
 #[test]

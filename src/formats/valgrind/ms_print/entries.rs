@@ -72,13 +72,8 @@ fn by_line(text: &str, first_line: u64) -> Vec<Found<'_>> {
             Ok((label, mut entry)) => {
                 if let Entry::Root(branch) | Entry::Row(branch) = &mut entry {
                     let label = label.trim_ascii().into();
-                    *branch = Branch {
-                        label,
-                        guides,
-                        column: Some(column),
-                        promises_more: line_guides > 0,
-                        ..*branch
-                    };
+                    let promises_more = line_guides > 0;
+                    *branch = Branch { label, guides, column: Some(column), promises_more, ..*branch };
                 }
                 found.push((number, entry));
                 guides = 0;

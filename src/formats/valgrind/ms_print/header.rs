@@ -31,9 +31,9 @@ impl<'a> Header<'a> {
         let arguments = top.split_once("ms_print arguments:").map(|(_, rest)| rest);
         let after = list.map(|(_, after)| after).or(count).or(arguments).unwrap_or(top);
         let (text, body) = report.split_at_checked(top.len() - after.len()).unwrap_or(("", report));
-        let peak = list.and_then(|(list, _)| list.split_once("(peak)")).and_then(|(before, _)| {
-            before.trim_end().rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-        });
+        let before_peak =
+            list.and_then(|(list, _)| list.split_once("(peak)")).unwrap_or_default().0.trim_end();
+        let peak = before_peak.rsplit(|c: char| !c.is_ascii_digit()).next().and_then(|it| it.parse().ok());
         let snapshots = count.and_then(|rest| rest.split_whitespace().next()?.parse().ok());
         (Header { text, snapshots, peak }, body)
     }

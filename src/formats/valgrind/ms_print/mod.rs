@@ -25,7 +25,7 @@ use crate::formats::valgrind::recorder::{Recorder, Row};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Expected, Incomplete, Inferred, LeftOut, LostLineBreaks, Skipped};
-use crate::model::{Budget, Builder, Error, ErrorKind, Limit, Result, TimeUnit};
+use crate::model::{Budget, Builder, Error, ErrorKind, Limit, Result, TimeUnit, Unit};
 
 /// A report with no indentation can stand for a number of frames that is quadratic in its size.
 const FRAMES: &Limit =
@@ -61,18 +61,12 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
              names may have lost their `<...>` parts";
         builder.warn(None, LostLineBreaks(message.into()));
     }
-    let mut reader = Reader {
-        recorder: Recorder::new(builder),
-        labels: FrameCache::default(),
-        wants_lone_tree: found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_))),
-        budget: Budget::new(FRAMES, report.text().len()),
-        trees: 0,
-        lost_trees: 0,
-    };
     let unit = found.iter().find_map(|(_, entry)| entry.try_as_heading_ref().copied());
-    reader.recorder.unit = unit.unwrap_or(TimeUnit::Instructions);
-    reader.read(&found)?;
-    if reader.recorder.finish(header.peak) {
+    let mut reader = Reader { budget: Budget::new(FRAMES, report.text().len()), ..Reader::default() };
+    reader.wants_lone_tree = !found.iter().any(|(_, entry)| matches!(entry, Entry::Snapshot(_)));
+    reader.recorder.unit = unit;
+    reader.read(&found, builder)?;
+    if reader.recorder.finish(header.peak, builder) {
         warn_of_excerpt(&header, unit, builder);
     }
     if let Some(first) = second {
@@ -96,21 +90,14 @@ fn warn_of_excerpt(header: &Header, unit: Option<TimeUnit>, builder: &mut Builde
     let (held, missing) = (timeline.snapshots.len(), timeline.missing());
     let absent_peak = header.peak.filter(|_| timeline.peak_position().is_none());
     let peak = absent_peak.map(|peak| format!(", and not the peak (snapshot {peak})")).unwrap_or_default();
-    match header.snapshots {
-        Some(_) if missing == 0 => {}
-        Some(all) => builder.warn(
-            None,
-            Incomplete(
-                format!("it is an excerpt: it holds {held} of the run's {all} snapshots{peak}").into(),
-            ),
-        ),
-        None => builder.warn(
-            None,
-            Incomplete(
-                "it is an excerpt without the list of snapshots, so some may be missing, even the peak"
-                    .into(),
-            ),
-        ),
+    let message = match header.snapshots {
+        Some(all) => format!("it is an excerpt: it holds {held} of the run's {all} snapshots{peak}"),
+        None => {
+            "it is an excerpt without the list of snapshots, so some may be missing, even the peak".into()
+        }
+    };
+    if header.snapshots.is_none() || missing > 0 {
+        builder.warn(None, Incomplete(message.into()));
     }
     if unit.is_none() {
         let message = "the table has no heading, so its times were taken to be instructions";
@@ -118,8 +105,9 @@ fn warn_of_excerpt(header: &Header, unit: Option<TimeUnit>, builder: &mut Builde
     }
 }
 
-struct Reader<'a> {
-    recorder: Recorder<'a>,
+#[derive(Default)]
+struct Reader {
+    recorder: Recorder,
     labels: FrameCache<Option<Label>>,
     /// The excerpt has no table, and its first tree has not come yet.
     wants_lone_tree: bool,
@@ -128,33 +116,29 @@ struct Reader<'a> {
     lost_trees: usize,
 }
 
-impl Reader<'_> {
-    fn read(&mut self, found: &[Found]) -> Result<()> {
+impl Reader {
+    fn read(&mut self, found: &[Found], builder: &mut Builder) -> Result<()> {
         for group in found.chunk_by(|_, (_, next)| matches!(next, Entry::Row(_) | Entry::Stray)) {
             let Some(((line, first), rest)) = group.split_first() else { continue };
-            match first {
-                Entry::Root(root) => {
-                    self.tree(root, *line, rest)?;
-                    continue;
-                }
-                Entry::Snapshot(snapshot) => _ = self.recorder.snapshot(snapshot.clone(), *line),
-                _ => {}
+            if let Entry::Root(root) = first {
+                self.tree(root, *line, rest, builder)?;
+                continue;
             }
-            for (line, entry) in group {
+            for &(line, ref entry) in group {
                 match entry {
+                    Entry::Snapshot(snapshot) => _ = self.recorder.snapshot(snapshot.clone(), line, builder),
                     Entry::Row(_) => {
-                        let message = "the root of this row's tree is missing";
-                        self.recorder.builder.warn(*line, Skipped(message.into()))
+                        builder.warn(line, Skipped("the root of this row's tree is missing".into()))
                     }
-                    Entry::Stray => self.recorder.builder.warn(*line, Expected(STRAY.into())),
-                    _ => {}
+                    Entry::Stray => builder.warn(line, Expected(STRAY.into())),
+                    Entry::Heading(_) | Entry::Root(_) => {}
                 }
             }
         }
         if let Some((line, Entry::Row(last))) = found.last()
             && (last.promises_more || label::length(&last.label).is_none())
         {
-            self.recorder.builder.warn(*line, CutOff("the report is cut off in the middle of a tree".into()));
+            builder.warn(*line, CutOff("the report is cut off in the middle of a tree".into()));
         }
         if self.trees == 0 && self.lost_trees > 0 {
             let message = "the report has lost its line breaks, and its trees cannot be rebuilt because rows or guides are \
@@ -164,41 +148,37 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn tree(&mut self, root: &Branch, line: u64, below: &[Found]) -> Result<()> {
+    fn tree(&mut self, root: &Branch, line: u64, below: &[Found], builder: &mut Builder) -> Result<()> {
         let rows: Vec<&Branch> = below.iter().filter_map(|(_, entry)| entry.try_as_row_ref()).collect();
-        let Some(depths) = tree::depths(root, &rows, line, self.recorder.builder) else {
+        let Some(depths) = tree::depths(root, &rows, line, builder) else {
             self.lost_trees += 1;
-            let message = "a tree whose guides and byte counts fit no shape";
-            self.recorder.builder.warn(line, Skipped(message.into()));
+            builder.warn(line, Skipped("a tree whose guides and byte counts fit no shape".into()));
             return Ok(());
         };
         self.budget.spend(tree::frame_count(&rows, &depths)).map_err(|error| error.on_line(line))?;
         self.trees += 1;
         if std::mem::take(&mut self.wants_lone_tree) {
             let message = "it is an excerpt: one tree, of a snapshot that it does not name";
-            self.recorder.builder.warn(line, Incomplete(message.into()));
-            self.recorder.lone_root(root.bytes, line);
+            builder.warn(line, Incomplete(message.into()));
+            self.recorder.begin_tree(builder.metric("heap", Unit::Bytes), root.bytes, line);
         } else {
-            self.recorder.root(root.bytes, &root.label, line);
+            self.recorder.root(root.bytes, &root.label, line, builder);
         }
         let mut depths = depths.into_iter();
         for &(line, ref entry) in below {
-            match entry {
-                Entry::Row(row) => self.row(row, depths.next().unwrap_or(0), line),
-                _ => self.recorder.builder.warn(line, Expected(STRAY.into())),
+            let Entry::Row(row) = entry else {
+                builder.warn(line, Expected(STRAY.into()));
+                continue;
+            };
+            let depth = depths.next().unwrap_or(0);
+            match self.labels.get_or_add(row.label.as_bytes(), |_| Label::parse(builder, &row.label)) {
+                Some(label) => self.recorder.row(Row { depth, bytes: row.bytes, label, line }, builder),
+                None => {
+                    self.recorder.lose_row(depth);
+                    builder.warn(line, Expected(STRAY.into()));
+                }
             }
         }
         Ok(())
-    }
-
-    fn row(&mut self, row: &Branch, depth: usize, line: u64) {
-        let parse = |_: &[u8]| Label::parse(self.recorder.builder, &row.label);
-        match self.labels.get_or_add(row.label.as_bytes(), parse) {
-            Some(label) => self.recorder.row(Row { depth, bytes: row.bytes, label, line }),
-            None => {
-                self.recorder.lose_row(depth);
-                self.recorder.builder.warn(line, Expected(STRAY.into()));
-            }
-        }
     }
 }

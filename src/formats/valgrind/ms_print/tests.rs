@@ -3,16 +3,13 @@ use std::fmt::Write;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::formats::shared::printed::testing::{one_line, text};
+use crate::formats::shared::printed::testing::{assert_reads, one_line, text};
 use crate::formats::testing::{fixture, open, refusal, stacks, stacks_of, warnings};
 use crate::model::Profile;
 
 const PRUNED: &str = "in 2 places, all below massif's threshold (1.00%)";
+const RECORDED: &str = "ms_print/sites.txt";
 const ROOT: &str = "(heap allocation functions) malloc/new/new[], --alloc-fns, etc.";
-
-fn recorded() -> String {
-    text("ms_print/sites.txt")
-}
 
 /// Each snapshot's number, time and heap, with its tree.
 fn contents(profile: &Profile) -> Vec<String> {
@@ -32,7 +29,7 @@ fn report(whole: u64, rows: &str) -> String {
 
 #[test]
 fn a_report_says_what_its_massif_file_says() {
-    let profile = open(recorded());
+    let profile = open(text(RECORDED));
     assert_eq!(contents(&profile), contents(&open(fixture("massif/sites.massif"))));
     assert_eq!(profile.timeline.as_ref().unwrap().peak, Some(5));
     assert_eq!((profile.facts[0].1.as_str(), warnings(&profile).as_str()), ("./sites", ""));
@@ -40,8 +37,8 @@ fn a_report_says_what_its_massif_file_says() {
 
 #[test]
 fn lost_white_space_changes_no_number() {
-    let whole = recorded();
-    let wanted = contents(&open(recorded()));
+    let whole = text(RECORDED);
+    let wanted = contents(&open(text(RECORDED)));
     let words: Vec<&str> = whole.split_whitespace().collect();
     let forms = [
         text("ms_print/sites-one-line.txt"),
@@ -66,8 +63,8 @@ fn prose_around_a_report_is_no_part_of_it() {
 
 #[test]
 fn an_excerpt_says_what_it_lacks() {
-    let text = recorded();
-    let (top, table) = text.split_once("  0              0").unwrap();
+    let whole = text(RECORDED);
+    let (top, table) = whole.split_once("  0              0").unwrap();
     let profile = open(format!("{top}{}", &table[table.find(" 16   ").unwrap()..]));
     assert_eq!(profile.timeline.as_ref().unwrap().missing(), 16);
     assert!(warnings(&profile).contains("14 of the run's 30 snapshots, and not the peak (snapshot 5)"));
@@ -83,17 +80,15 @@ fn a_tree_alone_has_no_timeline() {
 
 #[test]
 fn two_reports_are_not_mixed() {
-    let profile = open(recorded() + &recorded());
-    assert_eq!(contents(&profile), contents(&open(recorded())));
+    let profile = open(text(RECORDED) + &text(RECORDED));
+    assert_eq!(contents(&profile), contents(&open(text(RECORDED))));
     assert!(warnings(&profile).contains("another report"));
 }
 
 #[test]
 fn the_callers_of_a_damaged_row_are_not_given_to_its_sibling() {
     let rows = "->60.00% (6B) 0x1: f (a.c:1)\n| \n->40.0\n  ->40.00% (4B) 0x3: main (a.c:3)\n";
-    let profile = open(report(10, rows));
-    assert_eq!(stacks(&profile, "heap"), [" 4", "f 6"]);
-    assert!(warnings(&profile).contains("line 8: skipped"));
+    assert_reads(report(10, rows), "heap", &[" 4", "f 6"], "line 8: skipped");
 }
 
 #[test]
@@ -114,12 +109,6 @@ fn a_pruned_row_may_follow_a_last_child() {
 }
 
 #[test]
-fn guides_that_fit_no_tree_are_refused() {
-    let rows = "->60.00% (6B) 0x1: f (a.c:1) | | | | ->40.00% (4B) 0x2: g (a.c:2)";
-    assert!(refusal(one_line(&report(10, rows))).contains("line breaks"));
-}
-
-#[test]
 fn very_wide_and_very_deep_trees_are_recovered() {
     const ROWS: u64 = 100_000;
     let row = |n| format!("->00.00% (1B) 0x{n:X}: f{n} (a.c:1) ");
@@ -130,7 +119,9 @@ fn very_wide_and_very_deep_trees_are_recovered() {
 }
 
 #[test]
-fn a_short_report_of_quadratically_many_frames_is_refused() {
+fn guides_that_fit_no_tree_and_quadratically_many_frames_are_refused() {
+    let rows = "->60.00% (6B) 0x1: f (a.c:1) | | | | ->40.00% (4B) 0x2: g (a.c:2)";
+    assert!(refusal(one_line(&report(10, rows))).contains("line breaks"));
     let rows: String = (1..=10_000).rev().map(|bytes| format!("->00.00% ({bytes}B) 0x1: ??? ")).collect();
     assert!(refusal(one_line(&report(10_000, &rows))).contains("limit"));
 }

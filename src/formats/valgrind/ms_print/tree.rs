@@ -36,12 +36,10 @@ fn is_sound(root: &Branch, rows: &[&Branch], depths: &[usize]) -> bool {
     rows.iter().zip(depths).all(|(row, &depth)| {
         let has_parent = depth <= rests.len();
         rests.truncate(depth);
-        let Some(rest) = rests.last_mut().filter(|rest| has_parent && **rest >= row.bytes) else {
-            return false;
-        };
-        *rest -= row.bytes;
+        let rest = rests.last_mut().filter(|rest| has_parent && **rest >= row.bytes);
+        let fits = rest.map(|rest| *rest -= row.bytes).is_some();
         rests.push(row.bytes);
-        true
+        fits
     })
 }
 
