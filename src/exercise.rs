@@ -1,16 +1,25 @@
 //! Puts arbitrary bytes through all that a file can reach. The fuzzer and the seeded tests share this.
 
-use std::io::{self, Cursor};
+use std::io::{self, Cursor, Write};
 use std::sync::Arc;
 
-use crate::analysis::{Answer, Baseline, Grouping, NodeId, Query, Transform};
+use strum::VariantArray;
+
+use crate::analysis::{Answer, Baseline, Grouping, Query, Transform};
+use crate::app::{App, Effect, Event, Opening, Settings};
 use crate::formats::{Options, read};
 use crate::input::Input;
-use crate::model::{Origin, Profile};
+use crate::load::Source;
+use crate::model::{MetricId, Origin, Profile};
+use crate::report::export::{Export, Target};
 use crate::report::{self, Report};
+use crate::ui::{Background, Depth, Theme, draw};
 use crate::work::Progress;
 
-/// Reads `bytes` as `format`, or as whatever they are detected to be, and asks the result some questions. Returns
+/// Through every view, with a move in each, and the details and the information.
+const TOUR: &str = "1 H W Esc 2 j 3 j 4 j 5 l i I";
+
+/// Reads `bytes` as `format`, or as whatever they are detected to be, then reports on it, exports it and draws it. Returns
 /// whether they opened.
 ///
 /// # Panics
@@ -22,16 +31,40 @@ pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
     if input.head().starts_with(b"PERFILE") || input.head().starts_with(b"2ELIFREP") {
         return false;
     }
-    match read(input, &Options { format: format.map(str::to_owned), binary: None }) {
+    let options = Options { format: format.map(str::to_owned), binary: None };
+    match read(input, &options) {
         // Questions take far longer than parsing, which is where the fuzzer's time is best spent.
         Ok(_) if cfg!(fuzzing) && !bytes.len().is_multiple_of(11) => {}
-        Ok(profile) => question(&Arc::new(profile), bytes.len()),
-        Err(problem) => {
-            assert_is_text(&problem.message());
+        Ok(profile) => {
+            question(&Arc::new(profile), bytes.len());
+            explore(bytes, options);
+        }
+        Err(error) => {
+            assert_is_text(&error.message());
             return false;
         }
     }
     true
+}
+
+/// Opens the file in the explorer, and draws the screen after each key of the tour.
+fn explore(bytes: &[u8], options: Options) {
+    let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
+    file.write_all(bytes).expect("it has room");
+    let source = Source { origins: vec![Origin::File(file.path().into())], options };
+    let mut app =
+        App::new(Settings::default(), (160, 24), vec![Opening { source, ..Opening::default() }], Vec::new());
+    let theme = Theme::new(Depth::Ansi256, Background::Dark, false);
+    for key in TOUR.split(' ').flat_map(str::parse).map(Event::Key).chain([Event::Tick]) {
+        let mut effects = app.take_effects();
+        while let Some(effect) = effects.pop() {
+            let Effect::Run(job) = effect else { continue };
+            app.update(Event::Done(job.run().or_panic()));
+            effects.extend(app.take_effects());
+        }
+        draw(&app, &theme).content.iter().for_each(|cell| assert_is_text(cell.symbol()));
+        app.update(key);
+    }
 }
 
 /// `variety` picks among the queries, so that each input tries a few and all inputs together try them all.
@@ -45,9 +78,9 @@ fn question(profile: &Arc<Profile>, variety: usize) {
         normalize: true,
     };
     let varied = Query {
-        metric: crate::model::MetricId::at(variety % profile.metrics.len()),
+        metric: MetricId::at(variety % profile.metrics.len()),
         direction: plain.direction.inverted(),
-        grouping: Grouping::ALL[variety / 2 % 4],
+        grouping: Grouping::VARIANTS[variety / 2 % 4],
         transforms: Vec::from_iter(variety.is_multiple_of(3).then_some(Transform::CollapseRecursion)),
         split_threads: variety.is_multiple_of(5),
         baseline: variety.is_multiple_of(7).then_some(baseline),
@@ -55,22 +88,17 @@ fn question(profile: &Arc<Profile>, variety: usize) {
     };
     for query in [plain, varied].into_iter().filter(|query| query.check(profile).is_ok()) {
         let progress = Progress::default();
-        let view =
+        let answer =
             Answer::new(Arc::clone(profile), query.clone(), None, &progress).expect("nothing cancels it");
-        if let Some(first) = view
-            .tree
-            .children(NodeId::ROOT)
-            .next()
-            .filter(|_| view.costs().shape != crate::model::Shape::Flat)
-        {
-            view.neighbours(view.tree.node(first).function)(&progress).expect("nothing cancels it");
-        }
+        let target = Target::VARIANTS[(variety + usize::from(query.is_filtered())) % Target::VARIANTS.len()];
+        let export = Export::new(profile, &query, target, "title", &progress).expect("nothing cancels it");
+        export.write(&mut io::sink()).expect("the sink takes any write");
         let report = Report { profile, query: &query, json: false, limit: Some(50), min_percent: None };
         let mut text = Vec::new();
         let write = |out: &mut Vec<u8>| -> io::Result<()> {
             report::info(out, &report, &Vec::from_iter(profile.warnings.iter().map(ToString::to_string)))?;
-            report::top(out, &report, &view.function_costs)?;
-            report::tree(out, &report, &view.tree)?;
+            report::top(out, &report, &answer.function_costs)?;
+            report::tree(out, &report, &answer.tree)?;
             report::timeline(out, &report)
         };
         write(&mut text).expect("memory takes any write");

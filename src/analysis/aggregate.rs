@@ -7,10 +7,8 @@ use foldhash::HashMap;
 
 use super::costs::{Column, Costs};
 use super::transformed::{Plan, Transformed};
-use super::{Grouping, Query, Selection, TimeRange};
-use crate::model::{
-    FunctionId, Kind, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, StackId, Unit,
-};
+use super::{Grouping, Query, QueryWarning, Selection, TimeRange};
+use crate::model::{FunctionId, Kind, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, StackId};
 use crate::work::{Cancelled, Progress};
 
 /// Decides which samples a [`Selection`] holds.
@@ -92,17 +90,17 @@ pub enum Detail {
     Frames,
 }
 
-/// One side of a query: a profile, with the metric and the snapshot that are wanted of it.
-pub struct Side<'a> {
+/// The work on one side of a query: a profile, with the metric and the snapshot that are wanted of it.
+pub struct Aggregation<'a> {
     pub profile: &'a Profile,
     pub metric: MetricId,
     pub selection: Selection,
     pub detail: Detail,
 }
 
-impl Side<'_> {
-    /// `reusable` is an earlier shaping of the same profile.
-    pub fn aggregate(
+impl Aggregation<'_> {
+    /// `reusable` is an earlier transformation of the same profile.
+    pub fn run(
         &self,
         query: &Query,
         reusable: Option<&Arc<Transformed>>,
@@ -133,12 +131,10 @@ impl Side<'_> {
         let has_stated_rows = !columns[0].metric.stated_totals.is_empty();
         let mut warnings = self.filter_warnings(query, &transformed, &filter, has_stated_rows);
         if let Some(snapshot) = filter.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
-            (columns[0].own[0], columns[0].is_partial) = (snapshot.heap, true);
-            let unapplied = if query.is_filtered() { " and the filters are not applied to it" } else { "" };
-            warnings = vec![format!(
-                "snapshot {} has no tree, so only its total is known{unapplied}",
-                snapshot.number
-            )];
+            (columns[0].self_cost[0], columns[0].is_partial) = (snapshot.heap, true);
+            let warning =
+                if query.is_filtered() { QueryWarning::NoTreeToFilter } else { QueryWarning::NoTree };
+            warnings = vec![warning(snapshot.number)];
         }
         let shape = if shape == Shape::Estimated && !estimate { Shape::Exact } else { shape };
         let (arena, total) = (transformed.arena.clone(), columns[0].total());
@@ -153,8 +149,8 @@ impl Side<'_> {
         id: MetricId,
     ) -> Column {
         let (arena, source) = (&transformed.arena, self.profile.metric(id));
-        let mut own = vec![0; arena.stacks.count()];
-        filter.samples(transformed, id).for_each(|(_, stack, value)| own[stack.index()] += value);
+        let mut self_cost = vec![0; arena.stacks.count()];
+        filter.samples(transformed, id).for_each(|(_, stack, value)| self_cost[stack.index()] += value);
         let has_stacks = self.profile.shape == Shape::Exact || transformed.plan.estimate.is_some();
         let mut metric = Metric { name: source.name.clone(), stated_totals: Default::default(), ..*source };
         // A stated total covers all threads and all the time.
@@ -166,7 +162,7 @@ impl Side<'_> {
         let is_pruned = |function| arena.symbols.kind(function) == Kind::Pruned;
         if query.baseline.is_some() && arena.symbols.functions().any(is_pruned) {
             let nearest = arena.nearest(|stack| is_pruned(arena.function(stack)));
-            pruned = own
+            pruned = self_cost
                 .iter()
                 .zip(nearest)
                 .filter(|&(_, nearest)| nearest != StackId::ROOT)
@@ -174,36 +170,36 @@ impl Side<'_> {
                 .sum();
         }
         let (pruned_in, is_partial) = (self.profile.default_direction, self.profile.is_partial);
-        Column { id, metric: Arc::new(metric), own, scale: (1, 1), has_stacks, pruned_in, pruned, is_partial }
+        Column {
+            id,
+            metric: Arc::new(metric),
+            self_cost,
+            scale: (1, 1),
+            has_stacks,
+            pruned_in,
+            pruned,
+            is_partial,
+        }
     }
 
+    /// Which filters match nothing. A table that `has_rows` may be left with totals and no self cost.
     fn filter_warnings(
         &self,
         query: &Query,
         transformed: &Transformed,
         filter: &SampleFilter,
         has_rows: bool,
-    ) -> Vec<String> {
-        let unmatched = transformed
-            .unmatched
-            .iter()
-            .map(|&at| format!("`{}` matches nothing", query.transforms[at].label()));
-        let mut warnings: Vec<String> = unmatched.collect();
-        if let Some((wanted, _)) =
-            self.selection.threads.as_ref().zip(filter.threads.as_ref().filter(|on| !on.contains(&true)))
-        {
-            warnings.push(format!("`thread {}` matches nothing", wanted.label()));
-        }
-        if warnings.is_empty()
-            && !has_rows
-            && query.is_filtered()
-            && filter.samples(transformed, self.metric).next().is_none()
-        {
-            let span = self.selection.time.and(self.profile.samples.time_span());
-            let length = span.map(|(start, end)| {
-                format!("; the samples span {}", Unit::Nanoseconds.short(end.saturating_sub(start)))
+    ) -> Vec<QueryWarning> {
+        let has_no_thread = filter.threads.as_ref().is_some_and(|chosen| !chosen.contains(&true));
+        let threads = self.selection.thread_label().filter(|_| has_no_thread);
+        let unmatched = transformed.unmatched.iter().map(|&at| query.transforms[at].label()).chain(threads);
+        let mut warnings: Vec<_> = unmatched.map(QueryWarning::Unmatched).collect();
+        let is_empty = || !has_rows && filter.samples(transformed, self.metric).next().is_none();
+        if warnings.is_empty() && query.is_filtered() && is_empty() {
+            warnings.push(match self.selection.time.and(self.profile.samples.time_span()) {
+                Some((start, end)) => QueryWarning::NothingInRange(end.saturating_sub(start)),
+                None => QueryWarning::NothingLeft,
             });
-            warnings.push(format!("the filters match nothing that has a cost{}", length.unwrap_or_default()));
         }
         warnings
     }

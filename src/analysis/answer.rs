@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::aggregate::{Detail, Side};
+use super::aggregate::{Aggregation, Detail};
 use super::compare::compare;
+use super::diagnostics::{QueryWarning, SizedSnapshot};
 use super::transformed::Transformed;
-use super::{CallerCallee, Costs, FunctionTable, Grouping, Overview, Query, Selection, Tree};
-use crate::model::{FunctionId, Profile, Scope, Shape, Unit};
+use super::{CallerCallee, Costs, FunctionTable, Grouping, NodeId, Overview, Query, Selection, Tree};
+use crate::model::{FunctionId, Profile, Scope, Shape};
 use crate::work::{Cancelled, Progress};
 
 /// A snapshot must be this much larger than the marked peak to be worth a warning.
@@ -33,41 +34,36 @@ pub(super) fn run(
     reusable: Option<&Arc<Transformed>>,
     progress: &Progress,
 ) -> Result<Costs, Cancelled> {
-    let side = Side { profile, metric: query.metric, selection: query.selection.clone(), detail };
-    let aggregate = |side: &Side, reusable| {
-        let mut costs = side.aggregate(query, reusable, progress)?;
+    let side = Aggregation { profile, metric: query.metric, selection: query.selection.clone(), detail };
+    let aggregate = |side: &Aggregation, reusable| {
+        let mut costs = side.run(query, reusable, progress)?;
         costs.warnings.extend(peak_warning(side));
         Ok(costs)
     };
     let Some(baseline) = &query.baseline else { return aggregate(&side, reusable) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
     let selection = Selection { snapshot: baseline.snapshot, ..side.selection.clone() };
-    let old_side = Side { profile: &baseline.profile, metric, selection, detail };
+    let old_side = Aggregation { profile: &baseline.profile, metric, selection, detail };
     let (new, old) = if baseline.origin.is_some() {
         rayon::join(|| aggregate(&side, reusable), || aggregate(&old_side, None))
     } else {
         let new = aggregate(&side, reusable)?;
-        let old = old_side.aggregate(query, Some(&new.transformed), progress);
+        let old = old_side.run(query, Some(&new.transformed), progress);
         (Ok(new), old)
     };
     compare(&new?, &old?, baseline.normalize, progress)
 }
 
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.
-fn peak_warning(Side { profile, metric, selection, .. }: &Side) -> Option<String> {
+fn peak_warning(Aggregation { profile, metric, selection, .. }: &Aggregation) -> Option<QueryWarning> {
     let timeline = profile.timeline.as_ref().filter(|_| profile.metric(*metric).scope == Scope::Snapshot)?;
     let shown =
         &timeline.snapshots[selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?];
     let largest = timeline.snapshots.iter().max_by_key(|snapshot| snapshot.size())?;
-    let role =
-        if timeline.peak == Some(shown.number) { "the marked peak" } else { "the largest with a tree" };
-    (i128::from(largest.size()) * 100 > i128::from(shown.size()) * (100 + LARGER_PERCENT)).then(|| {
-        let [large, small] = [largest, shown].map(|snapshot| Unit::Bytes.short(snapshot.size()));
-        format!(
-            "snapshot {} ({large}) is larger than snapshot {} ({small}), {role}",
-            largest.number, shown.number
-        )
-    })
+    let is_larger = i128::from(largest.size()) * 100 > i128::from(shown.size()) * (100 + LARGER_PERCENT);
+    let is_peak = timeline.peak == Some(shown.number);
+    let [largest, shown] = [largest, shown].map(|snapshot| SizedSnapshot(snapshot.number, snapshot.size()));
+    is_larger.then_some(QueryWarning::LargerSnapshot { largest, shown, is_peak })
 }
 
 /// All that the screen shows of one query. Function ids mean the same in every part of it.
@@ -121,17 +117,38 @@ impl Answer {
         self.tree.costs()
     }
 
-    /// The work of finding a function's callers and callees, to be run on any thread.
-    pub fn neighbours(
+    /// A function's [`crate::model::Symbols::key`].
+    pub fn key(&self, function: FunctionId) -> u64 {
+        self.tree.symbols().key(function)
+    }
+
+    pub fn has_callers(&self) -> bool {
+        self.costs().shape != Shape::Flat
+    }
+
+    /// The work of cutting the costs down to the stacks through a node, to be run on any thread.
+    pub fn within(&self, node: NodeId) -> impl FnOnce() -> Arc<Costs> + Send + use<> {
+        let mut path: Vec<_> = self.tree.ancestry(node).map(|id| self.tree.node(id).function).collect();
+        path.reverse();
+        let costs = Arc::clone(self.costs());
+        let direction = self.tree.direction();
+        move || if path.is_empty() { costs } else { Arc::new(costs.within(direction, &path)) }
+    }
+
+    /// The work of finding a function's callers and callees in the stacks through `zoom`, to be run on any thread.
+    pub fn caller_callee(
         &self,
         function: FunctionId,
+        zoom: NodeId,
     ) -> impl FnOnce(&Progress) -> Result<CallerCallee, Cancelled> + Send + use<> {
-        let (profile, costs, query) = (Arc::clone(&self.profile), Arc::clone(self.costs()), &self.query);
-        let unchanged =
-            query.transforms.is_empty() && query.baseline.is_none() && query.grouping == Grouping::Function;
-        move |progress| match profile.shape {
-            Shape::Estimated if unchanged => CallerCallee::of_graph(&profile, &costs, function, progress),
-            _ => CallerCallee::of_stacks(&costs, function, progress),
+        let Query { transforms, baseline, grouping, .. } = &self.query;
+        let is_whole = zoom == NodeId::ROOT && transforms.is_empty() && baseline.is_none();
+        let has_edges = self.profile.shape == Shape::Estimated && is_whole && *grouping == Grouping::Function;
+        let profile = Arc::clone(&self.profile);
+        let costs = self.within(zoom);
+        move |progress| match has_edges {
+            true => CallerCallee::of_graph(&profile, &costs(), function, progress),
+            false => CallerCallee::of_stacks(&costs(), function, progress),
         }
     }
 }

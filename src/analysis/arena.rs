@@ -13,12 +13,12 @@ pub struct Arena {
     /// For each node, whether its parent is a guess. Empty if none is.
     pub inferred: Arc<Vec<bool>>,
     /// For each node, the one frame that it stands for, if there is only one. Empty if that is its own frame.
-    pub places: Arc<Vec<Option<FrameId>>>,
+    pub sole_frames: Arc<Vec<Option<FrameId>>>,
 }
 
 impl Arena {
     pub fn new(symbols: Arc<Symbols>, stacks: Arc<Stacks>) -> Arena {
-        Arena { symbols, stacks, inferred: Arc::default(), places: Arc::default() }
+        Arena { symbols, stacks, inferred: Arc::default(), sole_frames: Arc::default() }
     }
 
     pub fn function(&self, stack: StackId) -> FunctionId {
@@ -29,8 +29,8 @@ impl Arena {
         self.inferred.get(stack.index()) == Some(&true)
     }
 
-    pub fn place(&self, stack: StackId) -> Option<FrameId> {
-        self.places.get(stack.index()).copied().unwrap_or(Some(self.stacks.frame(stack)))
+    pub fn sole_frame(&self, stack: StackId) -> Option<FrameId> {
+        self.sole_frames.get(stack.index()).copied().unwrap_or(Some(self.stacks.frame(stack)))
     }
 
     /// Replaces the stacks, and returns where each old node went. `step` gets the new parent and the old node.
@@ -63,7 +63,7 @@ impl Arena {
             }
             self.inferred = Arc::new(inferred);
         }
-        (self.stacks, self.places) = (Arc::new(stacks), Arc::default());
+        (self.stacks, self.sole_frames) = (Arc::new(stacks), Arc::default());
     }
 
     /// Takes new stacks whose nodes are copies of `originals`, or are new where that is the root.
@@ -71,7 +71,8 @@ impl Arena {
         fn copied<T: Copy>(facts: &[T], originals: &[StackId]) -> Arc<Vec<T>> {
             Arc::new(originals.iter().filter_map(|original| facts.get(original.index()).copied()).collect())
         }
-        (self.inferred, self.places) = (copied(&self.inferred, originals), copied(&self.places, originals));
+        (self.inferred, self.sole_frames) =
+            (copied(&self.inferred, originals), copied(&self.sole_frames, originals));
         self.stacks = Arc::new(stacks);
     }
 

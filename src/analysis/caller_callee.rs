@@ -38,7 +38,7 @@ impl CallerCallee {
             start_from(builder, parent, frame, symbols.function_of(frame) == function)
         });
         // The frames were merged by function, and their lines with them.
-        arena.places = Arc::new(vec![None; arena.stacks.count()]);
+        arena.sole_frames = Arc::new(vec![None; arena.stacks.count()]);
         let callees = Tree::new(
             Arc::new(costs.moved(arena, |stack| real(moved[stack.index()]))),
             Direction::TopDown,
@@ -56,12 +56,12 @@ impl CallerCallee {
     ) -> Result<CallerCallee, Cancelled> {
         let tree = |direction| {
             let (stacks, totals) = estimate::neighbours(profile, costs.columns[0].id, function, direction);
-            let mut own = totals.clone();
+            let mut self_cost = totals.clone();
             for stack in stacks.ids() {
                 let parent = stacks.parent(stack).index();
-                own[parent] = own[parent].saturating_sub(totals[stack.index()]);
+                self_cost[parent] = self_cost[parent].saturating_sub(totals[stack.index()]);
             }
-            let column = Column { own, ..costs.columns[0].moved(0, |_| None) };
+            let column = Column { self_cost, ..costs.columns[0].moved(0, |_| None) };
             let arena = Arena::new(Arc::clone(costs.symbols()), Arc::new(stacks));
             Tree::new(
                 Arc::new(Costs { shape: Shape::Estimated, ..costs.with(arena, vec![column]) }),

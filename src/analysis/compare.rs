@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::arena::Arena;
-use super::costs::Costs;
+use super::{Costs, QueryWarning, Side};
 use crate::model::{FrameId, Shape, StackId, StacksBuilder};
 use crate::work::{Cancelled, Progress};
 
@@ -40,7 +40,7 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
     let (new_nodes, old_nodes) = (new_nodes?, old_nodes?);
     let stacks = Arc::new(builder.finish());
     // Two builds do not share line numbers.
-    let places =
+    let sole_frames =
         Arc::new(vec![
             None;
             if symbols.frame_count() > symbols.function_count() { stacks.count() } else { 0 }
@@ -61,7 +61,7 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
     }
 
     let old_total = Some(old_column.total());
-    let arena = Arena { symbols, stacks, inferred: Arc::new(inferred), places };
+    let arena = Arena { symbols, stacks, inferred: Arc::new(inferred), sole_frames };
     let weakest =
         [Shape::Flat, Shape::Estimated].into_iter().find(|&shape| new.shape == shape || old.shape == shape);
     let mut both = Costs {
@@ -69,20 +69,16 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
         shape: weakest.unwrap_or(Shape::Exact),
         ..new.with(arena, vec![new_column, old_column])
     };
+    let only_in = |side, warning: &QueryWarning| QueryWarning::OnlyIn(side, Box::new(warning.clone()));
     for warning in both.warnings.iter_mut().filter(|warning| !old.warnings.contains(warning)) {
-        warning.insert_str(0, "in the new profile, ");
+        *warning = only_in(Side::New, warning);
     }
     let old_warnings = old.warnings.iter().filter(|warning| !new.warnings.contains(warning));
-    both.warnings.extend(old_warnings.map(|warning| format!("in the baseline, {warning}")));
+    both.warnings.extend(old_warnings.map(|warning| only_in(Side::Old, warning)));
     if normalize && (old.total == 0) != (new.total == 0) {
-        both.warnings.push("one side has no cost, so the baseline is not scaled".into());
+        both.warnings.push(QueryWarning::NotScaled);
     }
-    if old.metric().name != new.metric().name {
-        both.warnings.push(format!(
-            "`{}` is compared with the baseline's `{}`",
-            new.metric().name,
-            old.metric().name
-        ));
-    }
+    let [new, old] = [new, old].map(|side| side.metric().name.clone());
+    both.warnings.extend((new != old).then_some(QueryWarning::OtherMetric { new, old }));
     Ok(both)
 }

@@ -1,22 +1,44 @@
 //! An arena with its self costs: what every view of a query is made from.
 
+use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Grouping;
 use super::arena::Arena;
 use super::transformed::{Transformed, group_of};
+use super::{Grouping, QueryWarning};
 use crate::model::{
     Direction, FunctionId, Kind, Metric, MetricId, Shape, StackId, StacksBuilder, Symbols, Unit,
 };
 use crate::text::decimal::proportion;
+use crate::text::units::{percent, share};
 
 /// Self and inclusive cost. `None` is a value that the file does not give.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
-    pub own: Option<i64>,
+    pub self_cost: Option<i64>,
     pub total: Option<i64>,
+}
+
+/// A part of a whole. It is written as a percentage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Share {
+    pub part: i64,
+    pub whole: i64,
+}
+
+impl Share {
+    /// 0 if there is no whole.
+    pub fn fraction(self) -> f64 {
+        share(self.part, self.whole)
+    }
+}
+
+impl fmt::Display for Share {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&percent(self.part, self.whole))
+    }
 }
 
 /// The costs of a node or a function, on both sides of a comparison.
@@ -31,7 +53,16 @@ impl CostPair {
     /// New less old, where both are known.
     pub fn change(&self) -> Cost {
         let change = |new: Option<i64>, old: Option<i64>| Some(new?.saturating_sub(old?));
-        Cost { own: change(self.new.own, self.old.own), total: change(self.new.total, self.old.total) }
+        Cost {
+            self_cost: change(self.new.self_cost, self.old.self_cost),
+            total: change(self.new.total, self.old.total),
+        }
+    }
+
+    /// The change in the total, as a share of its larger side.
+    pub fn relative_change(&self) -> Share {
+        let [new, old] = [self.new.total, self.old.total].map(|total| total.unwrap_or(0).saturating_abs());
+        Share { part: self.change().total.unwrap_or(0), whole: new.max(old) }
     }
 }
 
@@ -42,7 +73,7 @@ pub struct Column {
     /// Its stated totals are by the functions of the arena, and empty if the query has made them untrue.
     pub metric: Arc<Metric>,
     /// Self costs as the samples hold them: sum them, then [`Column::settle`] the sum.
-    pub own: Vec<i64>,
+    pub self_cost: Vec<i64>,
     /// A fraction that scales a baseline.
     pub scale: (i64, i64),
     /// Inclusive costs follow from the arena. Otherwise only the stated ones are known.
@@ -56,7 +87,7 @@ pub struct Column {
 }
 
 impl Column {
-    /// A sum of [`Column::own`] values as it is reported.
+    /// A sum of [`Column::self_cost`] values as it is reported.
     pub fn settle(&self, sum: i64) -> i64 {
         proportion(self.metric.settle(sum), self.scale.0, self.scale.1)
     }
@@ -68,18 +99,18 @@ impl Column {
     }
 
     pub fn total(&self) -> i64 {
-        self.settle(self.own.iter().sum())
+        self.settle(self.self_cost.iter().sum())
     }
 
     /// The column for an arena of `count` nodes, to which its own have moved. `None` drops a node's cost.
     pub fn moved(&self, count: usize, mut target: impl FnMut(StackId) -> Option<StackId>) -> Column {
-        let mut own = vec![0; count];
-        for (stack, &cost) in self.own.iter().enumerate().filter(|&(_, &cost)| cost != 0) {
+        let mut self_cost = vec![0; count];
+        for (stack, &cost) in self.self_cost.iter().enumerate().filter(|&(_, &cost)| cost != 0) {
             if let Some(target) = target(StackId::at(stack)) {
-                own[target.index()] += cost;
+                self_cost[target.index()] += cost;
             }
         }
-        Column { own, metric: Arc::clone(&self.metric), ..*self }
+        Column { self_cost, metric: Arc::clone(&self.metric), ..*self }
     }
 }
 
@@ -98,7 +129,7 @@ pub struct Costs {
     /// The total before the filters.
     pub unfiltered: i64,
     /// What the user should know about this answer.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<QueryWarning>,
 }
 
 impl Costs {
@@ -118,14 +149,24 @@ impl Costs {
         self.old_total.is_some()
     }
 
+    /// A cost as a share of the total. Every percentage of a row, on the screen and in the reports, comes from here.
+    pub fn share(&self, cost: i64) -> Share {
+        Share { part: cost, whole: self.total }
+    }
+
+    /// How much of the profile the filters keep.
+    pub fn kept(&self) -> Share {
+        Share { part: self.total, whole: self.unfiltered }
+    }
+
     /// The cost of the stacks that have no frame, which is in the total and in no row.
     pub fn frameless(&self) -> i64 {
-        self.columns[0].settle(self.columns[0].own[0])
+        self.columns[0].settle(self.columns[0].self_cost[0])
     }
 
     /// The baseline's total as it was measured.
     pub fn unscaled_old_total(&self) -> Option<i64> {
-        self.sides().get(1).map(|column| column.metric.settle(column.own.iter().sum()))
+        self.sides().get(1).map(|column| column.metric.settle(column.self_cost.iter().sum()))
     }
 
     /// The columns that are shown: the query's, and the baseline's.

@@ -53,7 +53,7 @@ pub fn quantity(value: f64, unit: Option<Unit>) -> String {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SortKey {
     #[default]
-    Own,
+    SelfCost,
     Total,
     /// Growth in self cost first, and shrinkage last.
     Growth,
@@ -76,7 +76,7 @@ pub struct FunctionTable {
 impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
         let sides: Vec<_> = costs.sides().iter().map(|column| by_function(costs, column)).collect();
-        let has_cost = |cost: &Cost| cost.own.unwrap_or(0) != 0 || cost.total.unwrap_or(0) != 0;
+        let has_cost = |cost: &Cost| cost.self_cost.unwrap_or(0) != 0 || cost.total.unwrap_or(0) != 0;
         let mut rows = Vec::with_capacity(costs.symbols().function_count());
         rows.extend(costs.symbols().functions().filter_map(|function| {
             let [new, old] =
@@ -95,7 +95,7 @@ impl FunctionTable {
             return self;
         }
         let filter = SampleFilter::new(profile, &query.selection);
-        let own = |metric: MetricId| -> Vec<f64> {
+        let self_cost = |metric: MetricId| -> Vec<f64> {
             let mut sums = vec![0; self.symbols.function_count()];
             for (_, stack, value) in
                 filter.samples(&costs.transformed, metric).filter(|sample| sample.1 != StackId::ROOT)
@@ -105,9 +105,9 @@ impl FunctionTable {
             sums.into_iter().map(|sum| profile.metric(metric).settle(sum) as f64).collect()
         };
         let means = profile.means.iter().map(|&Mean { name, dividend, divisor, factor, unit }| {
-            let values = own(dividend)
+            let values = self_cost(dividend)
                 .into_iter()
-                .zip(own(divisor))
+                .zip(self_cost(divisor))
                 .map(|(dividend, divisor)| factor * dividend / divisor);
             Extra { name: name.into(), unit, values: values.collect(), adds_up: false }
         });
@@ -115,7 +115,7 @@ impl FunctionTable {
             profile.metric_ids().filter(|&metric| metric != query.metric && profile.metric(metric).has_self);
         let others = others.take(MAX_EXTRA_METRICS).map(|id| {
             let metric = profile.metric(id);
-            Extra { name: metric.name.clone(), unit: Some(metric.unit), values: own(id), adds_up: true }
+            Extra { name: metric.name.clone(), unit: Some(metric.unit), values: self_cost(id), adds_up: true }
         });
         let ratios = profile
             .ratios
@@ -145,12 +145,16 @@ impl FunctionTable {
         self.rows.binary_search_by_key(&function, |row| row.function).ok().map(|at| &self.rows[at])
     }
 
-    /// Up to `count` of the rows that `keep` accepts, in the order of [`SortKey::Own`]. The others are not sorted.
+    /// Up to `count` of the rows that `keep` accepts, in the order of [`SortKey::SelfCost`]. The others are not sorted.
     pub fn largest(&self, count: usize, keep: impl Fn(&FunctionRow) -> bool) -> Vec<FunctionRow> {
         let rank = |&row: &&FunctionRow| {
             let CostPair { new, old } = row.cost;
             // Where no change is certain, the largest function matters most.
-            let sizes = (self.size(new.own, old.own), self.size(new.total, old.total), new.own.max(old.own));
+            let sizes = (
+                self.size(new.self_cost, old.self_cost),
+                self.size(new.total, old.total),
+                new.self_cost.max(old.self_cost),
+            );
             (Reverse(sizes), row.function)
         };
         let mut rows: Vec<&FunctionRow> = self.rows.iter().filter(|row| keep(row)).collect();
@@ -165,15 +169,15 @@ impl FunctionTable {
     /// The rows, largest or alphabetically first.
     pub fn sorted(&self, key: SortKey) -> Vec<FunctionRow> {
         let mut rows =
-            if key == SortKey::Own { self.largest(usize::MAX, |_| true) } else { self.rows.clone() };
-        let own = |row: &FunctionRow| self.size(row.cost.new.own, row.cost.old.own);
+            if key == SortKey::SelfCost { self.largest(usize::MAX, |_| true) } else { self.rows.clone() };
+        let self_cost = |row: &FunctionRow| self.size(row.cost.new.self_cost, row.cost.old.self_cost);
         let total = |row: &FunctionRow| self.size(row.cost.new.total, row.cost.old.total);
         match key {
-            SortKey::Own => {}
-            SortKey::Total => rows.sort_by_cached_key(|row| Reverse((total(row), own(row)))),
-            SortKey::Growth => {
-                rows.sort_by_cached_key(|row| Reverse(self.least_change(row.cost.new.own, row.cost.old.own)))
-            }
+            SortKey::SelfCost => {}
+            SortKey::Total => rows.sort_by_cached_key(|row| Reverse((total(row), self_cost(row)))),
+            SortKey::Growth => rows.sort_by_cached_key(|row| {
+                Reverse(self.least_change(row.cost.new.self_cost, row.cost.old.self_cost))
+            }),
             SortKey::Extra(at) => {
                 let value = |row: &FunctionRow| {
                     self.extras.get(at).and_then(|extra| extra.value(row.function)).unwrap_or(f64::MIN)
@@ -185,7 +189,7 @@ impl FunctionTable {
             }
             SortKey::Module => rows.sort_by_cached_key(|row| {
                 let module = self.symbols.module(row.function);
-                (module.is_none(), module.map(file_name), Reverse(own(row)))
+                (module.is_none(), module.map(file_name), Reverse(self_cost(row)))
             }),
         }
         rows
@@ -222,13 +226,15 @@ fn calls(profile: &Profile) -> Option<Extra> {
 
 /// The costs of each function in one column.
 fn by_function(costs: &Costs, column: &Column) -> impl Fn(FunctionId) -> Cost {
-    let tallies = tallies(&costs.arena, &column.own);
+    let tallies = tallies(&costs.arena, &column.self_cost);
 
     // What is absent from one side of a comparison is unknown if that side may have pruned it. A bottom-up tree
     // hides self costs only in the pruned rows of its first level.
     let is_pruned = |function| costs.symbols().kind(function) == Kind::Pruned;
-    let pruned_own =
-        costs.symbols().functions().any(|function| is_pruned(function) && tallies[function.index()].own != 0);
+    let pruned_own = costs
+        .symbols()
+        .functions()
+        .any(|function| is_pruned(function) && tallies[function.index()].self_cost != 0);
     let hides_total = costs.is_comparison() && (column.is_partial || column.pruned != 0);
     let hides_own =
         hides_total && (column.is_partial || pruned_own || column.pruned_in == Direction::TopDown);
@@ -244,7 +250,7 @@ fn by_function(costs: &Costs, column: &Column) -> impl Fn(FunctionId) -> Cost {
         };
         let own_is_known = column.metric.has_self && !(hides_own && absent);
         Cost {
-            own: own_is_known.then(|| column.settle(tally.own)),
+            self_cost: own_is_known.then(|| column.settle(tally.self_cost)),
             total: total.filter(|_| !(hides_total && absent)).map(|sum| column.settle(sum)),
         }
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
-use super::pattern::regex_mistake;
+use super::pattern::regex_error;
 use crate::model::{FrameId, Kind, Symbols};
 
 /// The frames that "my code only" hides.
@@ -30,8 +30,7 @@ impl Rules {
                 part.ok_or_else(|| format!("`{line}` must start with `name `, `module ` or `file `"))?;
             parts[part].push(expression);
         }
-        let [name, module, file] =
-            parts.map(|part| RegexSet::new(part).map_err(|error| regex_mistake(&error)));
+        let [name, module, file] = parts.map(|part| RegexSet::new(part).map_err(|error| regex_error(&error)));
         Ok(Rules([name?, module?, file?]))
     }
 

@@ -1,10 +1,10 @@
 //! From a profile and a [`Query`] to numbers. The screen and the reports both get theirs from here.
 //!
 //! ```text
-//! Profile ─ shape ─▶ Transformed ─ aggregate ─▶ Costs ─┬─▶ Tree, opened node by node, in either direction
-//!           (transforms,     (metric,         ├─▶ FunctionTable, StackCosts
-//!            grouping)        selection,      └─▶ CallerCallee, Occurrences
-//!                             baseline)
+//! Profile ─ transform ─▶ Transformed ─ aggregate ─▶ Costs ─┬─▶ Tree, opened node by node, in either direction
+//!           (filters,                  (metric,            ├─▶ FunctionTable, StackCosts
+//!            grouping)                  selection,         └─▶ CallerCallee, Occurrences
+//!                                       baseline)
 //! ```
 
 mod aggregate;
@@ -13,8 +13,10 @@ mod arena;
 mod caller_callee;
 mod compare;
 mod costs;
+mod diagnostics;
 mod estimate;
 mod functions;
+mod history;
 mod library;
 mod occurrences;
 mod overview;
@@ -38,8 +40,10 @@ mod zoom;
 pub use aggregate::unfiltered_total;
 pub use answer::{Answer, function_costs, tree_costs};
 pub use caller_callee::CallerCallee;
-pub use costs::{Cost, CostPair, Costs};
+pub use costs::{Cost, CostPair, Costs, Share};
+pub use diagnostics::{Caveat, QueryError, QueryWarning, Side};
 pub use functions::{FunctionRow, FunctionTable, SortKey};
+pub use history::SnapshotAxis;
 pub use library::Library;
 pub use occurrences::Occurrences;
 pub use overview::{Activity, Overview};

@@ -37,8 +37,8 @@ impl Occurrences {
         others.iter().chain([&chosen]).for_each(|function| matched[function.index()] = true);
         let nearest = arena.nearest(|stack| matched[arena.function(stack).index()]);
         let within =
-            costs.columns[0].own.iter().zip(&nearest).filter(|&(_, &nearest)| nearest != StackId::ROOT);
-        let cost = costs.columns[0].settle(within.map(|(own, _)| own).sum());
+            costs.columns[0].self_cost.iter().zip(&nearest).filter(|&(_, &nearest)| nearest != StackId::ROOT);
+        let cost = costs.columns[0].settle(within.map(|(self_cost, _)| self_cost).sum());
         drop(nearest);
         progress.check()?;
 
@@ -94,7 +94,7 @@ impl Occurrences {
 
 /// A node's own weight, on both sides of a comparison.
 fn weight(costs: &Costs, stack: StackId) -> i64 {
-    costs.sides().iter().fold(0, |sum, column| sum.saturating_add(column.own[stack.index()]))
+    costs.sides().iter().fold(0, |sum, column| sum.saturating_add(column.self_cost[stack.index()]))
 }
 
 /// Every matching node, but only the first of a run of direct recursion.

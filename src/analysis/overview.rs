@@ -1,15 +1,15 @@
 //! A profile across its snapshots, its time and its threads: what a selection is chosen from.
 
 use std::cmp::Reverse;
-
-use foldhash::HashMap;
+use std::ops::RangeInclusive;
 
 use super::aggregate::SampleFilter;
-use super::query::snapshot_metric;
-use super::{Costs, Query, Selection};
-use crate::model::{FunctionId, Kind, Profile, StackId, ThreadId};
+use super::history::History;
+use super::{Costs, Query, Selection, TimeRange};
+use crate::model::{Profile, ThreadId};
+use crate::text::decimal::proportion;
 
-/// All of it is after the transforms.
+/// What the Timeline view and the menus show. The transforms apply to all of it.
 #[derive(Debug, Default)]
 pub struct Overview {
     pub history: History,
@@ -18,20 +18,11 @@ pub struct Overview {
     pub threads: Vec<(ThreadId, i64)>,
 }
 
-/// The live bytes of each allocation site in each snapshot that has a tree.
-#[derive(Debug, Default)]
-pub struct History {
-    /// Snapshot positions in order, with bytes.
-    series: HashMap<FunctionId, Vec<(usize, i64)>>,
-    /// The sites that were ever largest, largest first.
-    pub largest: Vec<FunctionId>,
-}
-
 /// The cost of the chosen threads over time.
 #[derive(Debug)]
 pub struct Activity {
     /// Nanoseconds from the first sample to just after the last.
-    pub length: i64,
+    length: i64,
     /// Times from the first sample in order, each with the sum of the costs up to and including it.
     sums: Vec<(i64, i64)>,
 }
@@ -68,49 +59,22 @@ impl Overview {
 }
 
 impl Activity {
-    /// The cost of the samples from `from` up to `to`.
-    pub fn between(&self, from: i64, to: i64) -> i64 {
+    /// The time that these columns cover, of `count` that span the whole profile.
+    pub fn range(&self, columns: RangeInclusive<usize>, count: usize) -> TimeRange {
+        let start = |column: usize| proportion(self.length, column as i64, count as i64);
+        TimeRange { from: start(*columns.start()), to: start(columns.end() + 1) }
+    }
+
+    /// The time that lies `step` of `steps` from the first sample to the last.
+    pub fn time(&self, step: i64, steps: i64) -> i64 {
+        proportion(self.length - 1, step, steps)
+    }
+
+    /// The cost of the samples in a range.
+    pub fn cost(&self, TimeRange { from, to }: TimeRange) -> i64 {
         let before = |end: i64| {
             self.sums[..self.sums.partition_point(|&(time, _)| time < end)].last().map_or(0, |&(_, sum)| sum)
         };
         before(to).saturating_sub(before(from))
-    }
-}
-
-impl History {
-    /// As many as a legend can tell apart.
-    const LARGEST: usize = 6;
-
-    fn new(profile: &Profile, costs: &Costs) -> History {
-        let Some((timeline, metric)) = profile.timeline.as_ref().zip(snapshot_metric(profile)) else {
-            return History::default();
-        };
-        let (transformed, mut series) =
-            (&costs.transformed, HashMap::<FunctionId, Vec<(usize, i64)>>::default());
-        for position in 0..timeline.snapshots.len() {
-            let filter =
-                SampleFilter::new(profile, &Selection { snapshot: Some(position), ..Selection::default() });
-            for (_, stack, value) in
-                filter.samples(transformed, metric).filter(|sample| sample.1 != StackId::ROOT)
-            {
-                let points = series.entry(transformed.arena.function(stack)).or_default();
-                match points.last_mut().filter(|(at, _)| *at == position) {
-                    Some((_, bytes)) => *bytes += value,
-                    None => points.push((position, value)),
-                }
-            }
-        }
-        let sites = series.iter().filter(|(site, _)| costs.symbols().kind(**site) != Kind::Pruned);
-        let mut ranked: Vec<_> = sites
-            .map(|(&site, points)| (Reverse(points.iter().map(|&(_, bytes)| bytes).max()), site))
-            .collect();
-        ranked.sort_unstable();
-        History { largest: ranked.into_iter().take(Self::LARGEST).map(|(_, site)| site).collect(), series }
-    }
-
-    /// The bytes of `site` in the snapshot at `position`.
-    pub fn bytes(&self, site: FunctionId, position: usize) -> i64 {
-        let points = self.series.get(&site).map_or(&[][..], Vec::as_slice);
-        points.binary_search_by_key(&position, |&(at, _)| at).map_or(0, |found| points[found].1)
     }
 }

@@ -17,7 +17,7 @@ pub enum Pattern {
 
 impl Pattern {
     pub fn parse(source: &str) -> Result<Pattern, String> {
-        Regex::new(source).map(Pattern::Regex).map_err(|error| regex_mistake(&error))
+        Regex::new(source).map(Pattern::Regex).map_err(|error| regex_error(&error))
     }
 
     pub fn names<'a>(names: impl IntoIterator<Item = &'a str>) -> Pattern {
@@ -58,7 +58,7 @@ impl PartialEq for Pattern {
 }
 
 /// The cause of an error, without the drawing of the expression that comes before it.
-pub fn regex_mistake(error: &regex::Error) -> String {
+pub fn regex_error(error: &regex::Error) -> String {
     let text = error.to_string();
     format!(
         "not a regular expression: {}",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Library, Pattern};
+use super::{Library, Pattern, QueryError, Side};
 use crate::model::{Direction, MetricId, Origin, Profile, Scope, Shape, Unit};
 use crate::text::decimal;
 use crate::text::shorten::file_name;
@@ -29,6 +29,13 @@ pub struct Selection {
     pub snapshot: Option<usize>,
     pub threads: Option<Pattern>,
     pub time: Option<TimeRange>,
+}
+
+impl Selection {
+    /// The choice of threads, in words.
+    pub fn thread_label(&self) -> Option<String> {
+        self.threads.as_ref().map(|threads| format!("thread {}", threads.label()))
+    }
 }
 
 /// Nanoseconds from the first sample: `from` is inside and `to` is not, so that adjacent ranges add up.
@@ -63,7 +70,8 @@ impl TimeRange {
 }
 
 /// A change to the stacks.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Transform {
     /// Keeps the stacks that have a matching frame.
     Focus(Pattern),
@@ -85,16 +93,7 @@ pub enum Transform {
 impl Transform {
     /// The name of the flag that asks for it.
     pub fn flag(&self) -> &'static str {
-        match self {
-            Transform::Focus(_) => "focus",
-            Transform::Ignore(_) => "ignore",
-            Transform::Hide(_) => "hide",
-            Transform::Show(_) => "show",
-            Transform::ShowFrom(_) => "show-from",
-            Transform::CollapseRecursion => "collapse-recursion",
-            Transform::CollapseModule(_) => "collapse-module",
-            Transform::MyCode(_) => "my-code",
-        }
+        self.into()
     }
 
     pub fn pattern(&self) -> Option<&Pattern> {
@@ -123,7 +122,9 @@ impl Transform {
 }
 
 /// What a node is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, strum::Display, strum::VariantArray,
+)]
 pub enum Grouping {
     #[default]
     Function,
@@ -133,15 +134,9 @@ pub enum Grouping {
 }
 
 impl Grouping {
-    pub const ALL: [Grouping; 4] = [Grouping::Function, Grouping::Line, Grouping::File, Grouping::Module];
-
-    pub fn name(self) -> &'static str {
-        ["function", "line", "file", "module"][self as usize]
-    }
-
-    /// The title of a column of them.
-    pub fn title(self) -> &'static str {
-        ["Function", "Line", "File", "Module"][self as usize]
+    /// The word that `--group` takes. `Display` gives the title of a column.
+    pub fn name(self) -> String {
+        self.to_string().to_lowercase()
     }
 }
 
@@ -164,21 +159,23 @@ impl PartialEq for Baseline {
 }
 
 impl Baseline {
+    /// Another snapshot of the same profile.
+    pub fn snapshot(profile: &Arc<Profile>, position: usize) -> Baseline {
+        Baseline { profile: Arc::clone(profile), origin: None, snapshot: Some(position), normalize: false }
+    }
+
     /// The metric to set against `metric` of `profile`: the one of the same name, else the default one.
-    pub fn metric(&self, profile: &Profile, metric: MetricId) -> Result<MetricId, String> {
+    pub fn metric(&self, profile: &Profile, metric: MetricId) -> Result<MetricId, QueryError> {
         let (old, new) = (&self.profile, profile.metric(metric));
         let named =
             old.metric_ids().find(|&id| old.metric(id).name == new.name && old.metric(id).unit == new.unit);
         let chosen = named.unwrap_or(old.default_metric);
         let found = old.metric(chosen);
-        if found.unit == new.unit {
-            return Ok(chosen);
-        }
-        let (old_unit, new_unit) = (found.unit.name(), new.unit.name());
-        Err(format!(
-            "the units differ: `{}` is in {old_unit} and `{}` in {new_unit}; choose a metric that both have",
-            found.name, new.name
-        ))
+        let differ = || QueryError::UnitsDiffer {
+            old: (found.name.clone(), found.unit),
+            new: (new.name.clone(), new.unit),
+        };
+        (found.unit == new.unit).then_some(chosen).ok_or_else(differ)
     }
 
     /// `wanted` if it can be compared. Otherwise, between two files of one format, the first metric that both have.
@@ -231,6 +228,11 @@ impl Query {
         }
     }
 
+    /// The position of the baseline's snapshot, if the baseline is this same profile.
+    pub fn baseline_snapshot(&self) -> Option<usize> {
+        self.baseline.as_ref().filter(|old| old.origin.is_none())?.snapshot
+    }
+
     /// Whether samples are dropped or frames are changed.
     pub fn is_filtered(&self) -> bool {
         !self.transforms.is_empty() || self.selection.threads.is_some() || self.selection.time.is_some()
@@ -238,7 +240,7 @@ impl Query {
 
     /// The active filters, in words.
     pub fn filter_labels(&self) -> Vec<String> {
-        let threads = self.selection.threads.iter().map(|threads| format!("thread {}", threads.label()));
+        let threads = self.selection.thread_label().into_iter();
         let time = self.selection.time.iter().map(|&TimeRange { from, to }| match to {
             i64::MAX => format!("time from {}", Unit::Nanoseconds.short(from)),
             _ => format!("time {} to {}", Unit::Nanoseconds.short(from), Unit::Nanoseconds.short(to)),
@@ -258,31 +260,28 @@ impl Query {
     }
 
     /// Says why `profile` cannot answer the query.
-    pub fn check(&self, profile: &Profile) -> Result<(), String> {
-        self.check_side(profile, "this profile")?;
+    pub fn check(&self, profile: &Profile) -> Result<(), QueryError> {
+        self.check_side(profile, Side::New)?;
         if let Some(baseline) = &self.baseline {
-            self.check_side(&baseline.profile, "the baseline")?;
+            self.check_side(&baseline.profile, Side::Old)?;
             let metric = baseline.profile.metric(baseline.metric(profile, self.metric)?);
             if baseline.origin.is_none() && metric.scope != Scope::Snapshot {
-                return Err(format!(
-                    "`{}` covers the whole run, so it is the same in every snapshot",
-                    metric.name
-                ));
+                return Err(QueryError::SameInEverySnapshot(metric.name.clone()));
             }
         }
         Ok(())
     }
 
-    fn check_side(&self, profile: &Profile, which: &str) -> Result<(), String> {
+    fn check_side(&self, profile: &Profile, side: Side) -> Result<(), QueryError> {
         let stackless = self.transforms.iter().find(|transform| transform.needs_stacks());
         if let Some(transform) = stackless.filter(|_| self.shape(profile) == Shape::Flat) {
-            Err(format!("--{} needs stacks, and {which} is a flat table with no callers", transform.flag()))
+            Err(QueryError::NeedsStacks { flag: transform.flag(), side })
         } else if (self.selection.threads.is_some() || self.split_threads)
             && profile.threads.iter().len() == 1
         {
-            Err(format!("{which} names no threads"))
+            Err(QueryError::NoThreads(side))
         } else if self.selection.time.is_some() && profile.samples.time_span().is_none() {
-            Err(format!("{which} has no timed samples to take a range of"))
+            Err(QueryError::NoTimes(side))
         } else {
             Ok(())
         }

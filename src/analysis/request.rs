@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Baseline, Grouping, Pattern, Query, Selection, TimeRange, Transform};
+use super::diagnostics::MetricError;
+use super::{Baseline, Grouping, Pattern, Query, QueryError, Selection, TimeRange, Transform};
 use crate::model::{Direction, MetricId, Origin, Profile, Scope};
 
 /// What the flags say: names and numbers in place of positions, and `None` for the file's own choice.
@@ -24,7 +25,7 @@ pub struct Request {
 
 impl Request {
     /// The query that this means for `profile`. `base` is the profile that [`Request::base`] names.
-    pub fn query(&self, profile: &Arc<Profile>, base: Option<Arc<Profile>>) -> Result<Query, String> {
+    pub fn query(&self, profile: &Arc<Profile>, base: Option<Arc<Profile>>) -> Result<Query, QueryError> {
         let defaults = Query::new(profile);
         let mut query = Query {
             selection: Selection { threads: self.threads.clone(), time: self.time, ..defaults.selection },
@@ -92,7 +93,7 @@ impl Request {
             ("metric", self.metric.clone().map(Some)),
             ("snapshot", self.snapshot.map(|number| Some(number.to_string()))),
             ("direction", self.direction.map(|direction| Some(direction.name().to_owned()))),
-            ("group", (self.grouping != Grouping::Function).then(|| Some(self.grouping.name().to_owned()))),
+            ("group", (self.grouping != Grouping::Function).then(|| Some(self.grouping.name()))),
             ("thread", self.threads.as_ref().map(|threads| Some(threads.source()))),
             ("time", self.time.map(|time| Some(time.source()))),
             ("allocators", switch(self.allocators)),
@@ -115,7 +116,7 @@ impl Request {
 }
 
 /// The exact name, else ignoring case, else a unique prefix.
-fn find_metric(profile: &Profile, wanted: &str) -> Result<MetricId, String> {
+fn find_metric(profile: &Profile, wanted: &str) -> Result<MetricId, QueryError> {
     let names: Vec<&str> = profile.metrics.iter().map(|metric| metric.name.as_str()).collect();
     let lower = wanted.to_lowercase();
     let only = |test: &dyn Fn(&str) -> bool| {
@@ -127,26 +128,26 @@ fn find_metric(profile: &Profile, wanted: &str) -> Result<MetricId, String> {
         .or_else(|| only(&|name| name.to_lowercase().starts_with(&lower)));
     found.ok_or_else(|| {
         let similarity = |name: &&str| (strsim::jaro_winkler(&name.to_lowercase(), &lower) * 1000.0) as u32;
+        let close = names.iter().copied().filter(|name| similarity(name) > 750).max_by_key(similarity);
+        let wanted = wanted.to_owned();
         let cause = if profile.ratios.iter().any(|ratio| ratio.name.to_lowercase() == lower) {
-            format!("`{wanted}` is a ratio and does not add up; `top` shows it beside each function.")
+            MetricError::IsRatio(wanted)
         } else if names.iter().any(|name| name.to_lowercase().starts_with(&lower)) {
-            format!("several metrics start with `{wanted}`.")
-        } else if let Some(close) =
-            names.iter().copied().filter(|name| similarity(name) > 750).max_by_key(similarity)
-        {
-            format!("there is no metric `{wanted}`; did you mean `{close}`?")
+            MetricError::Ambiguous(wanted)
+        } else if let Some(close) = close {
+            MetricError::Misspelt { wanted, close: close.into() }
         } else {
-            format!("there is no metric `{wanted}`.")
+            MetricError::Unknown(wanted)
         };
-        format!("{cause} The metrics are: {}", names.join(", "))
+        QueryError::Metric { cause, metrics: names.iter().map(|&name| name.into()).collect() }
     })
 }
 
-fn find_snapshot(profile: &Profile, number: Option<u64>) -> Result<usize, String> {
-    let timeline = profile.timeline.as_ref().ok_or("the profile has no snapshots")?;
+fn find_snapshot(profile: &Profile, number: Option<u64>) -> Result<usize, QueryError> {
+    let timeline = profile.timeline.as_ref().ok_or(QueryError::NoSnapshots)?;
     number.map_or(timeline.default_position(), |number| timeline.position(number)).ok_or_else(|| {
         let [first, last] = [timeline.snapshots.first(), timeline.snapshots.last()]
             .map(|end| end.map_or(0, |end| end.number));
-        format!("there is no snapshot {}; the file has {first} to {last}", number.unwrap_or(0))
+        QueryError::NoSuchSnapshot { wanted: number.unwrap_or(0), first, last }
     })
 }

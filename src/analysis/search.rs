@@ -8,7 +8,7 @@ use fuzzy_matcher::skim::SkimMatcherV2;
 use rayon::prelude::*;
 use regex::RegexBuilder;
 
-use super::pattern::regex_mistake;
+use super::pattern::regex_error;
 use super::{FunctionRow, FunctionTable};
 use crate::model::FunctionId;
 use crate::work::{Cancelled, Progress};
@@ -31,9 +31,20 @@ pub enum Syntax {
 pub struct Hit {
     pub row: FunctionRow,
     /// The match is in the whole name, not in the short one.
-    pub in_whole_name: bool,
+    in_whole_name: bool,
     /// The positions of the matched characters.
     pub letters: Vec<usize>,
+}
+
+impl Hit {
+    /// The name that the match is in.
+    pub fn name<'a>(&self, table: &'a FunctionTable) -> &'a str {
+        name_of(table, &self.row, self.in_whole_name)
+    }
+}
+
+fn name_of<'a>(table: &'a FunctionTable, row: &FunctionRow, whole: bool) -> &'a str {
+    if whole { table.symbols.name(row.function) } else { table.symbols.short_name(row.function) }
 }
 
 /// The answer to a search.
@@ -46,7 +57,7 @@ pub struct Matches {
     /// How many more match only fuzzily.
     pub similar: usize,
     /// What is wrong with a regular expression.
-    pub mistake: Option<String>,
+    pub error: Option<String>,
 }
 
 /// Ranks the functions of `table`. Case counts only if the query has a capital.
@@ -59,11 +70,9 @@ pub fn search(
     let source = if syntax == Syntax::Regex { query.to_owned() } else { regex::escape(query) };
     let regex = match RegexBuilder::new(&source).case_insensitive(!has_capital(query, syntax)).build() {
         Ok(regex) => regex,
-        Err(error) => return Ok(Matches { mistake: Some(regex_mistake(&error)), ..Matches::default() }),
+        Err(error) => return Ok(Matches { error: Some(regex_error(&error)), ..Matches::default() }),
     };
-    let name = |row: &FunctionRow, whole| {
-        if whole { table.symbols.name(row.function) } else { table.symbols.short_name(row.function) }
-    };
+    let name = |row: &FunctionRow, whole| name_of(table, row, whole);
     let matching = |whole: bool| -> Vec<_> {
         let rank = |row: &FunctionRow| {
             let (name, found) = (name(row, whole), regex.find(name(row, whole))?.range());
@@ -160,6 +169,7 @@ fn has_capital(query: &str, syntax: Syntax) -> bool {
 }
 
 fn size(row: &FunctionRow) -> u64 {
-    let sizes = [row.cost.new, row.cost.old].map(|cost| cost.total.or(cost.own).unwrap_or(0).unsigned_abs());
+    let sizes =
+        [row.cost.new, row.cost.old].map(|cost| cost.total.or(cost.self_cost).unwrap_or(0).unsigned_abs());
     sizes[0].max(sizes[1])
 }

@@ -13,7 +13,7 @@ use crate::work::{Cancelled, Progress};
 pub struct StackCosts {
     pub costs: Costs,
     /// Whole self costs by node: the query's, then the baseline's. A rounding rest keeps its negative sign.
-    pub own: Vec<Vec<i64>>,
+    pub self_cost: Vec<Vec<i64>>,
     /// Some of them were fractions.
     pub is_rounded: bool,
 }
@@ -39,8 +39,8 @@ impl StackCosts {
             costs = costs.by_module(Grouping::Module);
         }
         let sides = costs.sides().iter().map(|column| whole_costs(&costs.arena.stacks, column));
-        let (own, rounded): (Vec<_>, Vec<_>) = sides.unzip();
-        StackCosts { costs, own, is_rounded: rounded.contains(&true) }
+        let (self_cost, rounded): (Vec<_>, Vec<_>) = sides.unzip();
+        StackCosts { costs, self_cost, is_rounded: rounded.contains(&true) }
     }
 
     pub fn stacks(&self) -> &Stacks {
@@ -50,12 +50,12 @@ impl StackCosts {
     /// The stacks that have a cost on either side: the empty one, then the others in pre-order.
     pub fn with_cost(&self) -> Vec<StackId> {
         let all = [StackId::ROOT].into_iter().chain(preorder(self.stacks()));
-        all.filter(|stack| self.own.iter().any(|own| own[stack.index()] != 0)).collect()
+        all.filter(|stack| self.self_cost.iter().any(|self_cost| self_cost[stack.index()] != 0)).collect()
     }
 
     /// A stack's innermost frame, unless several of one function were merged in it.
-    pub fn place(&self, stack: StackId) -> Option<FrameId> {
-        self.costs.arena.place(stack)
+    pub fn sole_frame(&self, stack: StackId) -> Option<FrameId> {
+        self.costs.arena.sole_frame(stack)
     }
 
     /// Whether any frame's caller is a guess.
@@ -72,16 +72,16 @@ fn preorder(stacks: &Stacks) -> Vec<StackId> {
 /// Rounds the running sum, not each cost, so that the total stays exact and that of every subtree is within 1.
 fn whole_costs(stacks: &Stacks, column: &Column) -> (Vec<i64>, bool) {
     let (parts, (numerator, denominator)) = (column.metric.parts, column.scale);
-    let mut own = column.own.clone();
+    let mut self_cost = column.self_cost.clone();
     if parts == 1 && numerator == denominator {
-        return (own, false);
+        return (self_cost, false);
     }
-    let is_rounded = numerator != denominator || own.iter().any(|cost| cost % parts != 0);
+    let is_rounded = numerator != denominator || self_cost.iter().any(|cost| cost % parts != 0);
     let (mut sum, mut given) = (0, 0);
     for stack in [StackId::ROOT].into_iter().chain(preorder(stacks)) {
-        sum += own[stack.index()];
+        sum += self_cost[stack.index()];
         let due = proportion(proportion(sum, 1, parts), numerator, denominator);
-        own[stack.index()] = due.saturating_sub(std::mem::replace(&mut given, due));
+        self_cost[stack.index()] = due.saturating_sub(std::mem::replace(&mut given, due));
     }
-    (own, is_rounded)
+    (self_cost, is_rounded)
 }

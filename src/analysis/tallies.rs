@@ -8,7 +8,7 @@ const LARGE: usize = 50_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
-    pub own: i64,
+    pub self_cost: i64,
     /// While the function is on the stack, this is short of the costs walked before it was entered.
     pub total: i64,
     /// How often it is on the stack.
@@ -16,28 +16,30 @@ pub struct Tally {
 }
 
 /// By function. A total is the cost that is walked while its function is on the stack, so each stack counts once.
-pub fn tallies(arena: &Arena, own: &[i64]) -> Vec<Tally> {
+pub fn tallies(arena: &Arena, self_cost: &[i64]) -> Vec<Tally> {
     let stacks = &arena.stacks;
     let first = stacks.children(StackId::ROOT).next();
     // Where most nodes have a function of their own, a second table costs more than it saves.
     let is_large = stacks.count() > LARGE.max(4 * arena.symbols.function_count());
     match is_large.then(|| stacks.halfway()).flatten() {
-        Some(middle) => in_two_parts(arena, own, first, middle),
-        None => part(arena, own, first, None),
+        Some(middle) => in_two_parts(arena, self_cost, first, middle),
+        None => part(arena, self_cost, first, None),
     }
 }
 
-fn in_two_parts(arena: &Arena, own: &[i64], first: Option<StackId>, middle: StackId) -> Vec<Tally> {
-    let (mut tallies, later) =
-        rayon::join(|| part(arena, own, first, Some(middle)), || part(arena, own, Some(middle), None));
+fn in_two_parts(arena: &Arena, self_cost: &[i64], first: Option<StackId>, middle: StackId) -> Vec<Tally> {
+    let (mut tallies, later) = rayon::join(
+        || part(arena, self_cost, first, Some(middle)),
+        || part(arena, self_cost, Some(middle), None),
+    );
     for (tally, later) in tallies.iter_mut().zip(later) {
-        (tally.own, tally.total) = (tally.own + later.own, tally.total + later.total);
+        (tally.self_cost, tally.total) = (tally.self_cost + later.self_cost, tally.total + later.total);
     }
     tallies
 }
 
 /// The part of the walk from where it enters `start` up to where it enters `end`.
-fn part(arena: &Arena, own: &[i64], start: Option<StackId>, end: Option<StackId>) -> Vec<Tally> {
+fn part(arena: &Arena, self_cost: &[i64], start: Option<StackId>, end: Option<StackId>) -> Vec<Tally> {
     let (mut tallies, mut walked) = (vec![Tally::default(); arena.symbols.function_count()], 0i64);
     let callers =
         |stack: Option<StackId>| stack.into_iter().flat_map(|stack| arena.stacks.ancestry(stack).skip(1));
@@ -47,8 +49,8 @@ fn part(arena: &Arena, own: &[i64], start: Option<StackId>, end: Option<StackId>
         let tally = &mut tallies[arena.function(stack).index()];
         if visit == Visit::Enter(stack) {
             tally.enter(walked);
-            tally.own += own[stack.index()];
-            walked += own[stack.index()];
+            tally.self_cost += self_cost[stack.index()];
+            walked += self_cost[stack.index()];
         } else {
             tally.leave(walked);
         }
@@ -80,13 +82,13 @@ mod tests {
     fn the_walk_may_be_cut_at_any_node() {
         let profile = profile(&["a;b;a;c 1", "b;a 2", "a;b 4", "a;c;c 8", "a;b;a;b 16"]);
         let arena = Arena::new(Arc::clone(&profile.symbols), Arc::clone(&profile.stacks));
-        let mut own = vec![0; arena.stacks.count()];
+        let mut self_cost = vec![0; arena.stacks.count()];
         let samples = profile.samples.stacks().iter().zip(profile.samples.values(profile.default_metric));
-        samples.for_each(|(stack, &cost)| own[stack.index()] = cost);
+        samples.for_each(|(stack, &cost)| self_cost[stack.index()] = cost);
         for middle in arena.stacks.ids() {
-            let tallies = in_two_parts(&arena, &own, Some(StackId::at(1)), middle);
+            let tallies = in_two_parts(&arena, &self_cost, Some(StackId::at(1)), middle);
             assert_eq!(
-                Vec::from_iter(tallies.iter().map(|tally| (tally.own, tally.total))),
+                Vec::from_iter(tallies.iter().map(|tally| (tally.self_cost, tally.total))),
                 [(2, 31), (20, 23), (9, 9)]
             );
         }

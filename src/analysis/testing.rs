@@ -47,10 +47,10 @@ pub fn profile(lines: &[&str]) -> Arc<Profile> {
 pub fn state(builder: &mut Builder, shape: Shape, rows: &[(&str, i64, i64)]) {
     let metric = builder.metric("cost", Unit::Count);
     builder.set_shape(shape);
-    for &(text, own, total) in rows {
+    for &(text, self_cost, total) in rows {
         let frame = builder.frame(site(text));
         let stack = builder.stack([frame]);
-        builder.cost(stack, metric, own);
+        builder.cost(stack, metric, self_cost);
         builder.state_total(builder.symbols().function_of(frame), metric, total);
     }
 }

@@ -177,16 +177,16 @@ impl Transformed {
             symbols.frames().map(|frame| symbols.first_frame(symbols.function_of(frame))).collect();
         let moved = self.rewrite(|builder, parent, frame| builder.push(parent, first[frame.index()]));
         // New nodes are numbered in the order of the first old node that moved to each.
-        let mut places = vec![None];
+        let mut sole_frames = vec![None];
         for old in stacks.ids() {
             let frame = Some(stacks.frame(old));
-            match places.get_mut(moved[old.index()].index()) {
+            match sole_frames.get_mut(moved[old.index()].index()) {
                 Some(place) if *place != frame => *place = None,
                 Some(_) => {}
-                None => places.push(frame),
+                None => sole_frames.push(frame),
             }
         }
-        self.arena.places = Arc::new(places);
+        self.arena.sole_frames = Arc::new(sole_frames);
     }
 
     fn split_threads(&mut self, profile: &Profile, progress: &Progress) -> Result<(), Cancelled> {

@@ -1,245 +1,130 @@
-//! What each action does.
+//! What each action asks of the open profile.
 
-use super::explorer::Pane;
-use super::save::Payload;
-use super::search::Search;
-use super::{Action, App, Effect, Mode, Task};
+use std::sync::Arc;
+
+use super::command::{Command, Commands, tell, warn};
+use super::explorer::{Explorer, Order, QueryEdit};
+use super::overlays::{Menu, Overlay, Pager, Payload, Search, SourceListing};
+use super::views::{ViewKind, move_snapshot};
+use super::{Action, Effect, Keymap, Settings, Tabs};
+use crate::analysis::{Pattern, SortKey, Transform};
+use crate::model::{Direction, Shape};
 use crate::text::units::counted;
 
 /// Terminals refuse, or silently drop, much longer text for the clipboard.
 const MAX_CLIPBOARD: usize = 74_000;
 
-impl App {
-    pub(super) fn act(&mut self, action: Action) {
-        let rows = self.layout().overlay.height.into();
-        let is_writing = self.running.iter().any(|running| running.task == Task::Export);
-        match (action, &mut self.mode) {
-            (Action::Suspend, _) => self.effects.push(Effect::Suspend),
-            (Action::Redraw, _) => self.effects.push(Effect::Redraw),
-            (
-                Action::Back
-                | Action::Quit
-                | Action::Zoom
-                | Action::Help
-                | Action::Information
-                | Action::Details,
-                Mode::Pager(_),
-            ) => {
-                self.mode = Mode::Browse;
-            }
-            (_, Mode::Pager(pager)) => pager.scroll(action, rows),
-            (_, Mode::Source(_)) => self.source_action(action),
-            (Action::Quit, _) if is_writing => {
-                self.warn("a file is still being written; wait, or quit anyway with Ctrl-c")
-            }
-            (Action::Quit, _) => self.effects.push(Effect::Quit),
-            (Action::Help, _) => self.show_help(),
-            (Action::Palette, _) => self.offer_actions(),
-            (Action::Open, _) => self.open_picker(),
-            (Action::Close, _) => self.close_tab(),
-            (Action::Reload, _) => self.reload(),
-            (Action::NextTab, _) => self.current = (self.current + 1) % self.tabs.len().max(1),
-            (Action::PreviousTab, _) => {
-                self.current = self.current.checked_sub(1).unwrap_or(self.tabs.len().saturating_sub(1))
-            }
-            (Action::Mouse, _) => {
-                self.settings.mouse ^= true;
-                self.tell(if self.settings.mouse {
-                    "the mouse is on"
-                } else {
-                    "the mouse is off, and the terminal selects text"
-                });
-            }
-            _ => self.explore(action),
+/// `None` if no profile is open.
+pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Commands> {
+    use Action::*;
+    let tab = tabs.current()?;
+    let explorer = tab.explorer()?;
+    Some(match action {
+        Up | Down | Left | Right | PageUp | PageDown | HalfPageUp | HalfPageDown | First | Last | Toggle
+        | ExpandAll | HotPath | Zoom | Back | FoldChains | Flame | Range => Order::Act(action).into(),
+        Tree => Order::Show(ViewKind::Tree).into(),
+        Icicle => Order::Show(ViewKind::Icicle).into(),
+        Functions => Order::Show(ViewKind::Functions).into(),
+        Callers => Order::Show(ViewKind::Callers).into(),
+        Timeline => Order::Show(ViewKind::Timeline).into(),
+        Search => self::Search::open(explorer.answer()),
+        NextMatch => Order::Visit(1).into(),
+        PreviousMatch => Order::Visit(-1).into(),
+        Invert if !explorer.answer().has_callers() => tell("a flat table has no callers to invert"),
+        Invert => QueryEdit::Invert.into(),
+        Metric => Menu::metrics(explorer),
+        Group => Menu::groupings(explorer),
+        Sort => Menu::orders(explorer),
+        Threads => Menu::threads(explorer),
+        Compare => Menu::baselines(explorer, tabs, &settings.keys),
+        Export => Menu::exports(explorer),
+        PreviousSnapshot | NextSnapshot | Peak => move_snapshot(action, explorer.profile(), explorer.query()),
+        Focus | Hide | Drop | CollapseModule => {
+            filter(action, explorer).map_or_else(tell, |new| QueryEdit::Add(new).into())
         }
-    }
+        CollapseRecursion => QueryEdit::Toggle(Transform::CollapseRecursion).into(),
+        MyCode => QueryEdit::Toggle(Transform::MyCode(Arc::clone(&settings.library))).into(),
+        Allocators if !explorer.profile().has_allocator_frames => {
+            tell("no allocator frames are hidden in this profile")
+        }
+        Allocators => QueryEdit::ToggleAllocators.into(),
+        SplitThreads => QueryEdit::ToggleSplitThreads.into(),
+        ClearFilters => QueryEdit::ClearFilters.into(),
+        Undo => Order::Undo.into(),
+        Redo => Order::Redo.into(),
+        WhatGrew => what_grew(explorer),
+        Normalize if explorer.query().baseline.is_none() => tell("nothing is being compared"),
+        Normalize => QueryEdit::ToggleNormalize.into(),
+        Details => {
+            Pager::details(explorer).map_or(tell("nothing is selected"), |pager| Overlay::Pager(pager).into())
+        }
+        Information => Pager::information(tab.source().name(), explorer).into(),
+        Source | Edit => SourceListing::find(explorer, tab.source(), &settings.sources, action == Edit),
+        CopyStack | WriteStack => take_stack(action, explorer, &settings.keys),
+        CopyCommand => {
+            let command = explorer.command(tab.source());
+            let zoom = if explorer.is_zoomed() { "without the zoom: " } else { "" };
+            copy(command.clone(), &format!("{zoom}{command}"), &settings.keys)
+        }
+        // The app does these itself.
+        NextTab | PreviousTab | Open | Close | Reload | WholeNames | Palette | Help | Mouse | Redraw
+        | Suspend | Quit => Commands::new(),
+    })
+}
 
-    /// The actions that need an open profile.
-    fn explore(&mut self, action: Action) {
-        use Action::*;
-        match action {
-            _ if self.explorer().is_none() => {}
-            Tree => self.show_pane(Pane::Tree),
-            Icicle => self.show_pane(Pane::Icicle),
-            Functions => self.show_pane(Pane::Functions),
-            Callers => self.show_pane(Pane::Callers),
-            Timeline => self.show_pane(Pane::Timeline),
-            Back => self.back(),
-            Zoom => self.zoom(),
-            Search => {
-                self.mode = Mode::Search(self::Search::default());
-                self.repeat_search();
-            }
-            NextPlace => self.visit_place(1),
-            PreviousPlace => self.visit_place(-1),
-            Invert if self.explorer().is_some_and(|explorer| !explorer.has_callers()) => {
-                self.tell("a flat table has no callers to invert")
-            }
-            Invert => self.edit_query(|query| query.direction = query.direction.inverted()),
-            Metric => self.offer_metrics(),
-            Group => self.offer_groupings(),
-            Sort => self.offer_orders(),
-            Threads => self.offer_threads(),
-            Compare => self.offer_baselines(),
-            Export => self.offer_exports(),
-            WholeNames => self.whole_names ^= true,
-            PreviousSnapshot | NextSnapshot | Peak => self.move_snapshot(action),
-            Range => self.mark_range(),
-            Focus | Hide | Drop | CollapseRecursion | CollapseModule | MyCode | Allocators | SplitThreads
-            | ClearFilters => self.filter(action),
-            Undo | Redo => self.undo(action == Redo),
-            WhatGrew => self.show_what_grew(),
-            Normalize
-                if self.explorer().is_some_and(|explorer| explorer.queries.wanted().baseline.is_none()) =>
-            {
-                self.tell("nothing is being compared");
-            }
-            Normalize => self.edit_query(|query| {
-                query.baseline.iter_mut().for_each(|baseline| baseline.normalize ^= true)
-            }),
-            Details => self.show_details(),
-            Information => self.show_information(),
-            Source | Edit => self.show_source(action == Edit),
-            CopyStack | WriteStack => self.take_stack(action),
-            CopyCommand => {
-                let Some(command) = self.explorer().map(|explorer| self.tabs[self.current].command(explorer))
-                else {
-                    return;
-                };
-                let zoom = if self.explorer().is_some_and(|explorer| !explorer.zooms.is_empty()) {
-                    "without the zoom: "
-                } else {
-                    ""
-                };
-                self.copy(command.clone(), &format!("{zoom}{command}"));
-            }
-            _ => self.navigate(action),
-        }
+/// The transform that an action makes of the selected function.
+fn filter(action: Action, explorer: &Explorer) -> Result<Transform, &'static str> {
+    let selected = explorer.selected().ok_or("nothing is selected")?;
+    let costs = explorer.answer().costs();
+    let symbols = costs.symbols();
+    if action == Action::CollapseModule {
+        let frame = selected.node.and_then(|(tree, node)| tree.node(node).frame);
+        let module = symbols.frame(frame.unwrap_or(symbols.first_frame(selected.function))).module;
+        let module = Some(module).filter(|module| !module.is_empty()).or(symbols.module(selected.function));
+        let module = module.ok_or("the profile gives no module for this function")?;
+        return Ok(Transform::CollapseModule(Pattern::names([module])));
     }
+    let function = costs.subject(selected.function);
+    let function = function.ok_or("filters act on functions, and this row is a group of them")?;
+    let name = Pattern::names([symbols.name(function)]);
+    // Top-down, the function becomes the root, which merges its call sites. Bottom-up, its callers are the point.
+    let becomes_root = explorer.answer().tree.direction() == Direction::TopDown && costs.shape != Shape::Flat;
+    Ok(match action {
+        Action::Hide => Transform::Hide(name),
+        Action::Drop => Transform::Ignore(name),
+        _ if becomes_root => Transform::ShowFrom(name),
+        _ => Transform::Focus(name),
+    })
+}
 
-    /// The actions that mean something different in each view.
-    fn navigate(&mut self, action: Action) {
-        let page = self.layout().tree.height.into();
-        let Some(explorer) = self.explorer_mut() else { return };
-        let tree = &explorer.view.tree;
-        match (explorer.pane, action) {
-            (_, Action::Flame) => {
-                explorer.icicle.is_flame = !(explorer.icicle.is_flame && explorer.pane == Pane::Icicle);
-                self.show_pane(Pane::Icicle);
-            }
-            (_, Action::FoldChains) => {
-                explorer.tree.outline.set_folds_chains(!explorer.tree.outline.folds_chains());
-                explorer.tree.go_to(tree, explorer.tree.cursor);
-                explorer.forget_intended_place();
-            }
-            (Pane::Timeline, Action::Left | Action::Right) if explorer.has_time_axis() => {
-                self.move_in_time(action)
-            }
-            (Pane::Tree | Pane::Timeline, _) => {
-                explorer.tree.act(tree, action, page);
-                explorer.forget_intended_place();
-            }
-            (Pane::Icicle, _) => {
-                let target = explorer.icicle.target(
-                    tree,
-                    explorer.tree.outline.root(),
-                    explorer.tree.cursor,
-                    action,
-                    page,
-                );
-                explorer.tree.cursor = target.unwrap_or(explorer.tree.cursor);
-            }
-            (Pane::Functions, Action::HotPath) => {
-                self.show_pane(Pane::Tree);
-                self.tell("the hot path is in the tree");
-            }
-            (Pane::Functions, _) => explorer.functions.act(action, page),
-            (Pane::Callers, _) => {
-                if let Some(centre) = &mut explorer.callers.centre {
-                    centre.act(action, page / 2);
-                }
-            }
-        }
-    }
+/// Compares this snapshot with the one already chosen, or else with the first that has anything in its tree.
+fn what_grew(explorer: &Explorer) -> Commands {
+    let query = explorer.query();
+    let trees = explorer.answer().overview.history.trees();
+    let [first, .., last] = *trees else {
+        return tell("this needs a heap profile with two snapshots that have trees");
+    };
+    let old = query.baseline_snapshot().unwrap_or(first);
+    let new = query.selection.snapshot.filter(|at| *at != old && trees.contains(at)).unwrap_or(last);
+    [Order::Edit(QueryEdit::CompareSnapshots { old, new }), Order::Sort(SortKey::Growth)]
+        .map(Command::Explore)
+        .into()
+}
 
-    /// Changes the view, and takes the selection along.
-    pub(super) fn show_pane(&mut self, pane: Pane) {
-        let Some(explorer) = self.explorer_mut().filter(|explorer| explorer.pane != pane) else { return };
-        let (key, function) =
-            (explorer.selected_key(), explorer.selection().map(|selection| selection.function));
-        (explorer.pane, explorer.range.anchor) = (pane, None);
-        match pane {
-            Pane::Functions => explorer.functions.wanted = key,
-            Pane::Callers => explorer.callers.show(key),
-            _ => {
-                explorer.tree.go_to(&explorer.view.tree, explorer.tree.cursor);
-                if let Some(function) = function.filter(|_| explorer.selected_key() != key) {
-                    self.go_to_function(function);
-                }
-            }
-        }
+fn take_stack(action: Action, explorer: &Explorer, keys: &Keymap) -> Commands {
+    let Some(selected) = explorer.selected() else { return tell("nothing is selected") };
+    let lines = explorer.stack_lines(selected);
+    let text = lines.join("\n") + "\n";
+    match action {
+        Action::WriteStack => vec![Command::Save(Payload::Text(text))],
+        _ => copy(text, &format!("the stack, {}", counted(lines.len(), "frame")), keys),
     }
+}
 
-    fn zoom(&mut self) {
-        let Some(explorer) = self.explorer_mut() else { return };
-        match explorer.pane {
-            Pane::Timeline if explorer.range.anchor.is_some() => self.mark_range(),
-            Pane::Functions if !explorer.has_callers() => self.show_pane(Pane::Tree),
-            Pane::Functions => {
-                self.show_pane(Pane::Callers);
-                if let Some(explorer) = self.explorer_mut() {
-                    explorer.callers.from_functions = true;
-                }
-            }
-            Pane::Callers => {
-                if let Some(key) = explorer.selected_key() {
-                    explorer.callers.recentre(key);
-                }
-            }
-            _ => explorer.zoom_in(),
-        }
+fn copy(text: String, what: &str, keys: &Keymap) -> Commands {
+    if text.len() > MAX_CLIPBOARD {
+        let export = keys.hint(Action::Export);
+        return warn(format!("that is too long for a terminal's clipboard; {export} writes it to a file"));
     }
-
-    /// Undoes the most recent kind of thing: a job, a range, a centre, a zoom, a search.
-    fn back(&mut self) {
-        let searching = self.cancel(self.current, &[Task::Occurrences]);
-        let working =
-            self.cancel(self.current, &[Task::Query, Task::Load, Task::Source, Task::Describe, Task::Export]);
-        let Some(explorer) = self.explorer_mut() else { return };
-        if searching || working {
-            explorer.queries.abandon();
-            explorer.found.take_if(|found| found.places.is_none());
-            return self.tell("cancelled");
-        }
-        let stepped = explorer.range.anchor.take().is_some()
-            || explorer.pane == Pane::Callers && explorer.leave_centre()
-            || explorer.zoom_out();
-        if !stepped && explorer.found.take().is_none() && explorer.pane == Pane::Timeline {
-            self.edit_query(|query| query.selection.time = None);
-        }
-    }
-
-    fn take_stack(&mut self, action: Action) {
-        let Some(lines) =
-            self.explorer().and_then(|explorer| Some(explorer.stack_lines(explorer.selection()?)))
-        else {
-            return self.tell("nothing is selected");
-        };
-        let text = lines.join("\n") + "\n";
-        match action {
-            Action::WriteStack => self.ask_for_path(Payload::Text(text)),
-            _ => self.copy(text, &format!("the stack, {}", counted(lines.len(), "frame"))),
-        }
-    }
-
-    fn copy(&mut self, text: String, what: &str) {
-        if text.len() > MAX_CLIPBOARD {
-            return self.warn(format!(
-                "that is too long for a terminal's clipboard; {} writes it to a file",
-                self.settings.keys.hint(Action::Export)
-            ));
-        }
-        self.effects.push(Effect::Copy(text));
-        self.tell(format!("copied {what}"));
-    }
+    vec![Command::Effect(Effect::Copy(text)), Command::Tell(format!("copied {what}"))]
 }

@@ -8,6 +8,7 @@ use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
 
 use crate::analysis::{Grouping, Library, Pattern, Request, TimeRange, Transform};
 use crate::formats;
+use crate::load::Source;
 use crate::model::{Direction, Origin};
 use crate::report::export::Target;
 use crate::runtime::config::ThemeChoice;
@@ -110,7 +111,7 @@ pub struct Reading {
     format: Option<String>,
     /// The program that gives names to a profile that has none
     #[arg(long, global = true, value_name = "PATH")]
-    binary: Option<PathBuf>,
+    pub binary: Option<PathBuf>,
     /// Add all the files into one profile
     #[arg(long, global = true)]
     pub merge: bool,
@@ -126,8 +127,11 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn options(&self) -> formats::Options {
-        formats::Options { format: self.format.clone(), binary: self.binary.clone() }
+    pub fn source(&self, origins: Vec<Origin>) -> Source {
+        Source {
+            origins,
+            options: formats::Options { format: self.format.clone(), binary: self.binary.clone() },
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::io::{self, IsTerminal};
 
 use super::arguments::{Arguments, origin};
-use super::{Failure, complain, reports};
+use super::{Error, Usage, complain, reports};
 use crate::analysis::Request;
-use crate::app::{Recipe, Refusal};
+use crate::app::Opening;
 use crate::model::Origin;
 use crate::runtime::config::Config;
 use crate::runtime::{self};
@@ -15,7 +15,7 @@ const DEMOS: [Origin; 2] = [
     Origin::Embedded("indexer.massif", include_bytes!("../../assets/demo/indexer.massif")),
 ];
 
-pub fn explore(arguments: &Arguments, request: Request, config: Config) -> Result<(), Failure> {
+pub fn explore(arguments: &Arguments, request: Request, config: Config) -> Result<(), Error> {
     let reading = &arguments.reading;
     let mut origins: Vec<Origin> = DEMOS.into_iter().filter(|_| arguments.demo).collect();
     origins.extend(arguments.files.iter().cloned().map(origin));
@@ -24,39 +24,29 @@ pub fn explore(arguments: &Arguments, request: Request, config: Config) -> Resul
     }
     let from_stdin = origins.iter().chain(&request.base).filter(|origin| **origin == Origin::Stdin).count();
     if from_stdin > 1 || request.base == Some(Origin::Stdin) && origins.len() > 1 {
-        return Err(Failure::Usage("standard input can be read only once".into()));
+        return Err(Usage::StdinTwice.into());
     } else if from_stdin == 1 && io::stdin().is_terminal() {
-        return Err(Failure::Usage("`-` is standard input, but nothing is piped in".into()));
+        return Err(Usage::NothingPiped.into());
     }
-    let profiles: Vec<Vec<Origin>> =
-        origins.chunks(if reading.merge { usize::MAX } else { 1 }).map(<[_]>::to_vec).collect();
+    let groups = origins.chunks(if reading.merge { usize::MAX } else { 1 });
+    let sources: Vec<_> = groups.map(|origins| reading.source(origins.to_vec())).collect();
     if !io::stdout().is_terminal() {
-        return match profiles[..] {
-            [] => Err(Failure::Usage("give a FILE: the file picker needs a terminal".into())),
-            _ => reports::summaries(&profiles, reading, &request),
+        return match sources[..] {
+            [] => Err(Usage::NoTerminal.into()),
+            _ => reports::summaries(&sources, reading, &request),
         };
     }
 
-    let (options, mut settings) = (reading.options(), config.settings);
+    let mut settings = config.settings;
     settings.mouse |= arguments.mouse;
-    settings.binary.clone_from(&options.binary);
+    settings.binary.clone_from(&reading.binary);
     settings.sources.roots.splice(..0, reading.source_root.iter().cloned());
     settings.sources.prefixes.splice(..0, reading.source_map.iter().cloned());
-    let recipe = |origins| Recipe {
-        origins,
-        options: options.clone(),
-        request: request.clone(),
-        strict: reading.strict,
-    };
+    let opening = |source| Opening { source, request: request.clone(), strict: reading.strict };
     let theme = runtime::theme(arguments.theme.unwrap_or(config.theme));
-    let explored = runtime::explore(settings, theme, profiles.into_iter().map(recipe).collect());
-    let mut refusals =
-        explored.map_err(|error| Failure::Input(format!("cannot use the terminal: {error}")))?;
-    let last = refusals.pop();
-    refusals.iter().for_each(|refusal| complain(refusal.message()));
-    match last {
-        Some(Refusal::Input(message)) => Err(Failure::Input(message)),
-        Some(Refusal::Usage(message)) => Err(Failure::Usage(message)),
-        None => Ok(()),
-    }
+    let explored = runtime::explore(settings, theme, sources.into_iter().map(opening).collect());
+    let mut errors = explored.map_err(Error::Terminal)?;
+    let last = errors.pop();
+    errors.iter().for_each(|error| complain(&error.to_string()));
+    last.map_or(Ok(()), |error| Err(error.into()))
 }

@@ -1,8 +1,8 @@
 //! The command line.
 
 mod arguments;
+mod error;
 mod explore;
-mod failure;
 mod reports;
 
 use std::io::{self, IsTerminal, Write};
@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
-use failure::Failure;
+use error::{Error, Usage};
 use reports::Kind;
 
 use crate::input::MAX_THREADS;
@@ -25,15 +25,11 @@ pub fn main() -> ExitCode {
     // More threads gain nothing here, and each costs address space. If this fails, rayon tries again when needed.
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
-    match run(arguments, &matches) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            if let Some(message) = failure.message() {
-                complain(message);
-            }
-            ExitCode::from(failure.status())
-        }
+    let Err(error) = run(arguments, &matches) else { return ExitCode::SUCCESS };
+    if error.status() != 0 {
+        complain(&error.to_string());
     }
+    ExitCode::from(error.status())
 }
 
 /// clap quotes an argument as it is, and `proftui *` can make one of a stranger's file name.
@@ -43,12 +39,12 @@ fn defused(error: clap::Error) -> clap::Error {
     Arguments::command().try_get_matches_from(shown).err().unwrap_or_else(vague)
 }
 
-fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Failure> {
-    // A mistake in the configuration stops only the runs that depend on it.
+fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
+    // An error in the configuration stops only the runs that depend on it.
     let is_configured = arguments.query.my_code || arguments.command.is_none() && io::stdout().is_terminal();
-    let config = if is_configured { config::load().map_err(Failure::Usage)? } else { Config::default() };
+    let config = if is_configured { config::load().map_err(Usage::Unparsable)? } else { Config::default() };
     let innermost = matches.subcommand().map_or(matches, |(_, matches)| matches);
-    let request = arguments.query.request(innermost, &config.settings.library).map_err(Failure::Usage)?;
+    let request = arguments.query.request(innermost, &config.settings.library).map_err(Usage::Unparsable)?;
     if let (None, [first, ..]) = (&arguments.command, &arguments.files[..])
         && let Some(meant) = mistyped_command(first)
     {
@@ -86,9 +82,9 @@ fn mistyped_command(file: &std::path::Path) -> Option<String> {
 }
 
 /// The output is itself a valid configuration, to be saved at the path in its first line.
-fn print_config() -> Result<(), Failure> {
-    if let Err(mistake) = config::load() {
-        complain(&format!("warning: {mistake}"));
+fn print_config() -> Result<(), Error> {
+    if let Err(error) = config::load() {
+        complain(&format!("warning: {error}"));
     }
     let path = config::path().map_or("(there is no home directory)".into(), |path| escape::path(&path));
     Ok(write!(io::stdout(), "# {path}\n\n{}", config::commented_default())?)

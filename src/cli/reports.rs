@@ -1,16 +1,18 @@
 //! The commands that print an answer and end.
 
+use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::arguments::{Reading, ReportArguments, origin};
-use super::{Failure, complain};
-use crate::analysis::{Query, Request, Tree, function_costs, tree_costs};
+use super::{Error, Usage, complain};
+use crate::analysis::{Query, QueryWarning, Request, Tree, function_costs, tree_costs};
+use crate::app::OpenError;
 use crate::load::{Loaded, Source, load};
 use crate::model::{Origin, Profile};
 use crate::report::export::{self, Target};
-use crate::report::{self, Report, growth};
+use crate::report::{self, Report};
 use crate::text::shorten::file_name;
 use crate::work::Progress;
 
@@ -32,70 +34,60 @@ struct Subject {
     query: Query,
     name: String,
     warnings: Vec<String>,
-    /// How many warnings have been printed, those about the baseline included.
-    warned: usize,
+    /// A warning has been printed, about this profile or its baseline.
+    has_warned: bool,
 }
 
 impl Subject {
-    fn open(origins: &[Origin], reading: &Reading, request: &Request) -> Result<Subject, Failure> {
-        check_usage(origins, request)?;
-        let source = Source { origins: origins.to_vec(), options: reading.options() };
-        let base = request.base.as_ref().map(|base| source.sibling(base));
-        let Loaded { profile, base } = load(&source, base.as_ref(), &Arc::default())
-            .map_err(|error| Failure::Input(error.to_string()))?;
-        let name = source.name();
-        let query = request
-            .query(&profile, base.clone())
-            .map_err(|cause| Failure::Usage(format!("{name}: {cause}")))?;
-        let mut subject =
-            Subject { profile: Arc::clone(&profile), query, name, warnings: Vec::new(), warned: 0 };
-        for (origin, base) in request.base.iter().zip(base) {
+    fn open(source: &Source, request: &Request) -> Result<Subject, Error> {
+        if source.origins.iter().chain(&request.base).filter(|&origin| *origin == Origin::Stdin).count() > 1 {
+            return Err(Usage::StdinTwice.into());
+        } else if request.normalize && request.base.is_none() && request.base_snapshot.is_none() {
+            return Err(Usage::NothingToScale.into());
+        }
+        let base_source = request.base.as_ref().map(|base| source.sibling(base));
+        let Loaded { profile, base } = load(source, base_source.as_ref(), &Arc::default())?;
+        let query = request.query(&profile, base.clone());
+        let query = query.map_err(|cause| OpenError::Query { file: source.name(), cause })?;
+        let mut has_warned = false;
+        for (source, base) in base_source.iter().zip(base) {
             base.warnings
                 .iter()
-                .for_each(|warning| complain(&format!("warning: {}: {warning}", origin.name())));
-            subject.warned += base.warnings.len();
+                .for_each(|warning| complain(&format!("warning: {}: {warning}", source.name())));
+            has_warned = !base.warnings.is_empty();
         }
-        subject.warn(profile.warnings.iter().map(ToString::to_string));
+        let mut subject = Subject {
+            profile: Arc::clone(&profile),
+            query,
+            name: source.name(),
+            warnings: Vec::new(),
+            has_warned,
+        };
+        subject.warn(&profile.warnings);
         Ok(subject)
     }
 
-    fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {
-        for warning in warnings {
-            complain(&format!("warning: {}: {warning}", self.name));
-            self.warnings.push(warning);
-            self.warned += 1;
-        }
+    fn warn(&mut self, warnings: &[impl Display]) {
+        warnings.iter().for_each(|warning| complain(&format!("warning: {}: {warning}", self.name)));
+        self.warnings.extend(warnings.iter().map(ToString::to_string));
+        self.has_warned |= !warnings.is_empty();
     }
 
-    fn finish(self, reading: &Reading) -> Result<(), Failure> {
-        let failed = reading.strict && self.warned > 0;
-        let failure = failed
-            .then(|| Failure::Input(format!("{}: there were warnings, and --strict is set", self.name)));
+    fn finish(self, reading: &Reading) -> Result<(), Error> {
+        let error = (reading.strict && self.has_warned).then(|| Error::Warned(self.name.clone()));
         // The process is about to end, and freeing a large profile takes a while.
         std::mem::forget(self);
-        failure.map_or(Ok(()), Err)
-    }
-}
-
-fn check_usage(origins: &[Origin], request: &Request) -> Result<(), Failure> {
-    if origins.iter().chain(&request.base).filter(|&origin| *origin == Origin::Stdin).count() > 1 {
-        Err(Failure::Usage("standard input can be read only once; give the other profile as a file".into()))
-    } else if request.normalize && request.base.is_none() && request.base_snapshot.is_none() {
-        Err(Failure::Usage("--normalize scales a baseline; give --base or --base-snapshot".into()))
-    } else {
-        Ok(())
+        error.map_or(Ok(()), Err)
     }
 }
 
 /// The files of a command that reads one profile: standard input if there are none.
-fn one_profile(files: &[PathBuf], reading: &Reading) -> Result<Vec<Origin>, Failure> {
+fn one_profile(files: &[PathBuf], reading: &Reading) -> Result<Source, Usage> {
     match files {
-        [] if io::stdin().is_terminal() => Err(Failure::Usage("give a FILE, or pipe a profile in".into())),
-        [] => Ok(vec![Origin::Stdin]),
-        [_, _, ..] if !reading.merge => {
-            Err(Failure::Usage("give one FILE, or --merge to add several together".into()))
-        }
-        _ => Ok(files.iter().cloned().map(origin).collect()),
+        [] if io::stdin().is_terminal() => Err(Usage::NoFile),
+        [] => Ok(reading.source(vec![Origin::Stdin])),
+        [_, _, ..] if !reading.merge => Err(Usage::SeveralFiles),
+        _ => Ok(reading.source(files.iter().cloned().map(origin).collect())),
     }
 }
 
@@ -104,7 +96,7 @@ pub fn report(
     arguments: &ReportArguments,
     reading: &Reading,
     mut request: Request,
-) -> Result<(), Failure> {
+) -> Result<(), Error> {
     let mut files = &arguments.files[..];
     if let Kind::Diff { .. } = kind {
         if let ([old, new @ ..], None) = (files, &request.base)
@@ -113,28 +105,24 @@ pub fn report(
             (request.base, files) = (Some(origin(old.clone())), new);
         }
         if request.base.is_none() && request.base_snapshot.is_none() {
-            return Err(Failure::Usage("diff needs OLD and NEW, or one FILE with --base-snapshot".into()));
+            return Err(Usage::NothingToCompare.into());
         }
     }
-    let mut subject = Subject::open(&one_profile(files, reading)?, reading, &request)?;
+    let mut subject = Subject::open(&one_profile(files, reading)?, &request)?;
     let (profile, query, progress) =
         (Arc::clone(&subject.profile), subject.query.clone(), Progress::default());
     let ReportArguments { json, limit, min_percent, .. } = *arguments;
     let report = Report { profile: &profile, query: &query, json, limit, min_percent };
     if let Some(number) = query.unfilterable_snapshot(&profile).filter(|_| query.baseline.is_some()) {
-        return Err(Failure::Usage(format!(
-            "snapshot {number} has no tree to filter, so the two totals cannot be compared"
-        )));
+        return Err(Usage::Unfilterable(number).into());
     }
     let costs =
         Arc::new(if kind == Kind::Tree { tree_costs } else { function_costs }(&profile, &query, &progress)?);
-    subject.warn(costs.warnings.iter().cloned());
+    subject.warn(&costs.warnings);
     if kind == Kind::Timeline && profile.timeline.is_none() {
-        subject.warn(["the profile has no memory timeline".into()]);
+        subject.warn(&[QueryWarning::NoTimeline]);
     } else if matches!(kind, Kind::Info | Kind::Timeline) && query.is_filtered() {
-        subject.warn([
-            "this report shows the whole profile; filters apply to top, tree, diff and export".into()
-        ]);
+        subject.warn(&[QueryWarning::FiltersIgnored]);
     }
 
     let out = &mut BufWriter::new(io::stdout().lock());
@@ -150,10 +138,7 @@ pub fn report(
     if let Kind::Diff { fail_above: Some(limit) } = kind
         && let Some(old) = costs.unscaled_old_total().filter(|&old| grew_more_than(limit, old, costs.total))
     {
-        return Err(Failure::Limit(format!(
-            "the total grew by more than {limit}% ({})",
-            growth(old, costs.total)
-        )));
+        return Err(Error::Grew { limit, old, new: costs.total });
     }
     subject.finish(reading)?;
     Ok(written?)
@@ -166,22 +151,19 @@ fn grew_more_than(percent: f64, old: i64, new: i64) -> bool {
 }
 
 /// What `proftui FILE` prints when its output is not a terminal. One file that fails does not stop the others.
-pub fn summaries(profiles: &[Vec<Origin>], reading: &Reading, request: &Request) -> Result<(), Failure> {
-    let mut failure = None;
-    for origins in profiles {
-        match summary(origins, reading, request) {
-            Ok(()) => {}
-            Err(Failure::ClosedPipe) => break,
-            Err(next) => failure.replace(next).iter().filter_map(Failure::message).for_each(complain),
-        }
+pub fn summaries(sources: &[Source], reading: &Reading, request: &Request) -> Result<(), Error> {
+    let mut last_error = None;
+    let errors = sources.iter().filter_map(|source| summary(source, reading, request).err());
+    for error in errors.take_while(|error| error.status() != 0) {
+        last_error.replace(error).inspect(|earlier| complain(&earlier.to_string()));
     }
-    failure.map_or(Ok(()), Err)
+    last_error.map_or(Ok(()), Err)
 }
 
-fn summary(origins: &[Origin], reading: &Reading, request: &Request) -> Result<(), Failure> {
-    let mut subject = Subject::open(origins, reading, request)?;
+fn summary(source: &Source, reading: &Reading, request: &Request) -> Result<(), Error> {
+    let mut subject = Subject::open(source, request)?;
     let costs = function_costs(&subject.profile, &subject.query, &Progress::default())?;
-    subject.warn(costs.warnings.iter().cloned());
+    subject.warn(&costs.warnings);
     let report = Report {
         profile: &subject.profile,
         query: &subject.query,
@@ -203,22 +185,22 @@ pub fn export(
     output: Option<&Path>,
     reading: &Reading,
     request: &Request,
-) -> Result<(), Failure> {
-    let origins = one_profile(files, reading)?;
+) -> Result<(), Error> {
+    let source = one_profile(files, reading)?;
     let output = output.filter(|path| path.as_os_str() != "-");
     if output.is_none() && target == Target::Pprof && io::stdout().is_terminal() {
-        return Err(Failure::Usage("pprof is binary; give -o PATH, or redirect the output".into()));
+        return Err(Usage::BinaryOutput.into());
     }
-    let inputs: Vec<Origin> = origins.iter().chain(&request.base).cloned().collect();
+    let inputs: Vec<Origin> = source.origins.iter().chain(&request.base).cloned().collect();
     if let Some(path) = output {
-        report::save::check_not_an_input(path, &inputs).map_err(Failure::Usage)?;
+        report::save::check_not_an_input(path, &inputs)?;
     }
-    let mut subject = Subject::open(&origins, reading, request)?;
+    let mut subject = Subject::open(&source, request)?;
     let (profile, query, progress) = (&subject.profile, &subject.query, Progress::default());
     let export = export::Export::new(profile, query, target, file_name(&subject.name), &progress)?;
-    subject.warn(export.warnings());
+    subject.warn(&export.warnings());
     match output {
-        Some(path) => report::save::atomically(path, |out| export.write(out)).map_err(Failure::Input)?,
+        Some(path) => report::save::atomically(path, |out| export.write(out))?,
         None => {
             let out = &mut BufWriter::new(io::stdout().lock());
             export.write(out).and_then(|()| out.flush())?;

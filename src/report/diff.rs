@@ -40,15 +40,15 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
     let unchanged = table.rows.len() - changed;
     let rows = table.largest(report.limit(READABLE_ROWS), |row| {
         let change = row.cost.change();
-        is_listed(row) && (report.passes(change.own, costs) || report.passes(change.total, costs))
+        is_listed(row) && (report.passes(change.self_cost, costs) || report.passes(change.total, costs))
     });
     let (symbols, unit) = (costs.symbols(), costs.unit());
     if report.json {
         let functions = rows.iter().map(|&FunctionRow { function, cost: CostPair { new, old } }| Function {
             name: symbols.name(function),
             module: symbols.module(function),
-            old_self: old.own,
-            new_self: new.own,
+            old_self: old.self_cost,
+            new_self: new.self_cost,
             old_total: old.total,
             new_total: new.total,
         });
@@ -69,11 +69,11 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         "Old total",
         "New total",
         "Change",
-        report.query.grouping.title(),
+        &report.query.grouping.to_string(),
     ]);
     for &FunctionRow { function, cost } in &rows {
         let (CostPair { new, old }, change) = (cost, cost.change());
-        let sides = [(old.own, new.own, change.own), (old.total, new.total, change.total)];
+        let sides = [(old.self_cost, new.self_cost, change.self_cost), (old.total, new.total, change.total)];
         let numbers = sides
             .into_iter()
             .flat_map(|(old, new, change)| [cell(old, unit), cell(new, unit), change_cell(change, unit)]);
@@ -81,7 +81,7 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         text.row(numbers.chain([name]));
     }
     text.write(out)?;
-    if rows.iter().any(|row| row.cost.change().own.is_none() || row.cost.change().total.is_none()) {
+    if rows.iter().any(|row| row.cost.change().self_cost.is_none() || row.cost.change().total.is_none()) {
         writeln!(out, "? is unknown: that profile pruned small rows, or does not give the value")?;
     }
     write_cut(out, changed - rows.len(), "row")?;

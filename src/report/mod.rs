@@ -19,9 +19,9 @@ pub use timeline::timeline;
 pub use top::top;
 pub use tree::tree;
 
-use crate::analysis::{Costs, Query};
-use crate::model::{Profile, Scope, Shape};
-use crate::text::units::{counted, percent, share};
+use crate::analysis::{Caveat, Costs, Query};
+use crate::model::{Profile, Scope};
+use crate::text::units::{counted, share};
 
 /// A profile, the query put to it, and how the answer is wanted.
 pub struct Report<'a> {
@@ -50,14 +50,9 @@ impl Report<'_> {
         if let Some(baseline) = &self.query.baseline {
             writeln!(out, "Baseline: {}", baseline.label())?;
         }
-        caveats(self.profile, self.query, costs).iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
-        if !self.query.transforms.is_empty() && costs.frameless() > 0 && costs.metric().has_self {
-            writeln!(
-                out,
-                "{} of the total has no frame left, and is in no row.",
-                percent(costs.frameless(), costs.total)
-            )?;
-        }
+        Caveat::of(self.profile, self.query, costs)
+            .iter()
+            .try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         writeln!(out)
     }
 }
@@ -75,32 +70,6 @@ fn total_text(costs: &Costs) -> String {
         Some(old) => format!("{} -> {new} ({})", costs.unit().short(old), growth(old, costs.total)),
         None => new,
     }
-}
-
-/// A sentence for each thing that is filtered, scaled, estimated or hidden.
-fn caveats(profile: &Profile, query: &Query, costs: &Costs) -> Vec<String> {
-    let filtered = query.is_filtered().then(|| {
-        let (filters, kept) = (query.filter_labels().join(", "), percent(costs.total, costs.unfiltered));
-        format!("Filtered: {filters}; keeps {kept} of {}", costs.unit().short(costs.unfiltered))
-    });
-    let others = [
-        (
-            query.baseline.as_ref().is_some_and(|old| old.normalize),
-            "The old costs are scaled to the new total.",
-        ),
-        (
-            costs.shape == Shape::Estimated,
-            "Estimated: the file has only caller-callee pairs, so costs are shared out in proportion.",
-        ),
-        (
-            profile.has_allocator_frames && !query.allocators,
-            "Allocator frames are hidden; --allocators shows them.",
-        ),
-    ];
-    filtered
-        .into_iter()
-        .chain(others.into_iter().filter(|&(applies, _)| applies).map(|(_, text)| text.into()))
-        .collect()
 }
 
 /// The number of the snapshot that the query's metric is taken from.

@@ -8,8 +8,17 @@ use std::path::Path;
 use crate::model::Origin;
 use crate::text::escape;
 
+/// Why the file at a path was not written.
+#[derive(Debug, thiserror::Error)]
+pub enum SaveError {
+    #[error("{0} is an input, and is never replaced; choose another name")]
+    IsInput(String),
+    #[error("cannot write {0}: {1}")]
+    Io(String, io::Error),
+}
+
 /// Refuses a path that is one of `inputs`, under any name.
-pub fn check_not_an_input(path: &Path, inputs: &[Origin]) -> Result<(), String> {
+pub fn check_not_an_input(path: &Path, inputs: &[Origin]) -> Result<(), SaveError> {
     let identity = |path: &Path| {
         fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()))
     };
@@ -18,15 +27,18 @@ pub fn check_not_an_input(path: &Path, inputs: &[Origin]) -> Result<(), String> 
     });
     match identity(path) {
         Some(output) if paths.filter_map(identity).any(|input| input == output) => {
-            Err(format!("{} is an input, and is never replaced; choose another name", escape::path(path)))
+            Err(SaveError::IsInput(escape::path(path)))
         }
         _ => Ok(()),
     }
 }
 
 /// Gives `path` all of what `write` writes, or leaves it as it was.
-pub fn atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {
-    replace(path, write).map_err(|error| format!("cannot write {}: {error}", escape::path(path)))
+pub fn atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), SaveError> {
+    replace(path, write).map_err(|error| SaveError::Io(escape::path(path), error))
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -66,7 +78,7 @@ mod tests {
         atomically(&path, |out| out.write_all(b"old")).unwrap();
         let failed =
             atomically(&path, |out| out.write_all(b"new").and(Err(io::ErrorKind::StorageFull.into())));
-        assert!(failed.unwrap_err().contains("no storage space"));
+        assert!(failed.unwrap_err().to_string().contains("no storage space"));
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }

@@ -7,10 +7,9 @@ use serde::Serialize;
 
 use super::table::{Table, cell};
 use super::{Report, snapshot_number, write_cut, write_json};
-use crate::analysis::{Cost, Costs, FunctionRow, FunctionTable};
+use crate::analysis::{Cost, Costs, FunctionRow, FunctionTable, Share};
 use crate::model::{Shape, Unit};
 use crate::text::shorten::file_name;
-use crate::text::units::percent;
 
 const READABLE_ROWS: usize = 30;
 
@@ -30,7 +29,7 @@ struct Function<'a> {
     module: Option<&'a str>,
     file: Option<&'a str>,
     #[serde(rename = "self")]
-    own: Option<i64>,
+    self_cost: Option<i64>,
     total: Option<i64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     ratios: BTreeMap<&'a str, Option<f64>>,
@@ -41,7 +40,7 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     if !report.profile.ratios.is_empty() || !report.profile.means.is_empty() {
         table = table.with_extras(costs, report.profile, report.query);
     }
-    let passes = |row: &FunctionRow| report.passes(row.cost.new.own.or(row.cost.new.total), costs);
+    let passes = |row: &FunctionRow| report.passes(row.cost.new.self_cost.or(row.cost.new.total), costs);
     let rows = table.largest(report.limit(READABLE_ROWS), passes);
     let (symbols, unit) = (costs.symbols(), costs.unit());
     let ratios = || table.extras.iter().filter(|extra| !extra.adds_up);
@@ -50,7 +49,7 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
             name: symbols.name(function),
             module: symbols.module(function),
             file: symbols.file(function),
-            own: cost.new.own,
+            self_cost: cost.new.self_cost,
             total: cost.new.total,
             ratios: ratios().map(|extra| (extra.name.as_str(), extra.value(function))).collect(),
         });
@@ -76,13 +75,21 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     let whole = if costs.shape == Shape::Flat { costs.unfiltered } else { costs.total };
     let titles = ["Self", "%", "Total", "%"].into_iter().take(if has_totals { 4 } else { 2 });
     let mut text = Table::new(
-        titles.chain(ratios().map(|extra| extra.name.as_str())).chain([report.query.grouping.title()]),
+        titles.chain(ratios().map(|extra| extra.name.as_str())).chain([report
+            .query
+            .grouping
+            .to_string()
+            .as_str()]),
     );
     for &FunctionRow { function, cost } in &rows {
-        let Cost { own, total } = cost.new;
-        let values = [own, total].into_iter().take(1 + usize::from(has_totals));
-        let numbers = values
-            .flat_map(|value| [cell(value, unit), value.map_or("?".into(), |value| percent(value, whole))]);
+        let Cost { self_cost, total } = cost.new;
+        let values = [self_cost, total].into_iter().take(1 + usize::from(has_totals));
+        let numbers = values.flat_map(|value| {
+            [
+                cell(value, unit),
+                value.map_or("?".into(), |value| Share { whole, ..costs.share(value) }.to_string()),
+            ]
+        });
         let name = text.name(symbols, function);
         let module = symbols
             .module(function)

@@ -9,7 +9,6 @@ use super::table::{Table, cell, change_cell};
 use super::{Report, Streamed, snapshot_number, write_json};
 use crate::analysis::{CostPair, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
-use crate::text::units::percent;
 
 const READABLE_ROWS: usize = 200;
 /// Text leaves out smaller nodes, unless the user chose the cut.
@@ -35,7 +34,7 @@ struct Row<'a> {
     depth: usize,
     name: &'a str,
     #[serde(rename = "self")]
-    own: Option<i64>,
+    self_cost: Option<i64>,
     total: Option<i64>,
     inferred: bool,
     #[serde(flatten)]
@@ -85,10 +84,10 @@ fn json(
     let rows = nodes.map(|Node { depth, function, cost: CostPair { new, old }, inferred, .. }| Row {
         depth: depth - 1,
         name: costs.symbols().name(function),
-        own: new.own,
+        self_cost: new.self_cost,
         total: new.total,
         inferred,
-        old: costs.is_comparison().then_some(Old { old_self: old.own, old_total: old.total }),
+        old: costs.is_comparison().then_some(Old { old_self: old.self_cost, old_total: old.total }),
     });
     let whole = Whole {
         metric: &costs.metric().name,
@@ -120,15 +119,19 @@ fn text(
         if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
     // Bottom-up, the self cost would only repeat the total of each first row.
     let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
-    let (mut table, mut any_inferred) =
-        (Table::new(titles.into_iter().take(columns).chain([report.query.grouping.title()])), false);
+    let (mut table, mut any_inferred) = (
+        Table::new(titles.into_iter().take(columns).chain([report.query.grouping.to_string().as_str()])),
+        false,
+    );
     for Node { depth, function, cost, inferred, .. } in nodes {
         let CostPair { new, old } = cost;
         let numbers = match costs.is_comparison() {
             true => [cell(old.total, unit), cell(new.total, unit), change_cell(cost.change().total, unit)],
-            false => {
-                [cell(new.total, unit), percent(new.total.unwrap_or(0), costs.total), cell(new.own, unit)]
-            }
+            false => [
+                cell(new.total, unit),
+                costs.share(new.total.unwrap_or(0)).to_string(),
+                cell(new.self_cost, unit),
+            ],
         };
         let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
         let (indent, mark) = ("  ".repeat((depth - 1).min(MAX_INDENT)), if inferred { "~ " } else { "" });

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::analysis::Library;
-use crate::app::{Action, BINDINGS, Key, Keymap, Settings, SourcePaths, expand_home};
+use crate::app::overlays::{SourcePaths, expand_home};
+use crate::app::{Action, BINDINGS, Key, Keymap, Settings};
 use crate::text::escape;
 
 const VERSION: u32 = 1;
@@ -57,14 +58,15 @@ struct Source {
 }
 
 /// A byte offset in the file, and what is wrong there.
-type Mistake = (usize, String);
+/// A byte offset in the file, and what is wrong there.
+type ConfigError = (usize, String);
 
 /// Where the file is, if the user has a home directory.
 pub fn path() -> Option<PathBuf> {
     directories::ProjectDirs::from("", "", "proftui").map(|folders| folders.config_dir().join("config.toml"))
 }
 
-/// The user's configuration, or the defaults if there is no file. A mistake comes with its line.
+/// The user's configuration, or the defaults if there is no file. An error comes with its line.
 pub fn load() -> Result<Config, String> {
     let Some(path) = path().filter(|path| path.is_file()) else { return Ok(Config::default()) };
     let text = std::fs::read_to_string(&path).map_err(|error| error.to_string());
@@ -89,14 +91,14 @@ fn parse(text: &str) -> Result<Config, String> {
     })
 }
 
-fn interpret(written: Written) -> Result<Config, Mistake> {
+fn interpret(written: Written) -> Result<Config, ConfigError> {
     if let Some(version) = written.version.filter(|version| *version.get_ref() != VERSION) {
         return Err((
             version.span().start,
             format!("this release reads version {VERSION}, not {}", version.get_ref()),
         ));
     }
-    let patterns = |lines: Vec<Spanned<String>>| -> Result<Vec<String>, Mistake> {
+    let patterns = |lines: Vec<Spanned<String>>| -> Result<Vec<String>, ConfigError> {
         let checked = lines.into_iter().map(|line| {
             Library::check(line.get_ref())
                 .map_err(|cause| (line.span().start, cause))
@@ -118,11 +120,11 @@ fn interpret(written: Written) -> Result<Config, Mistake> {
     let (keys, sources) = (keymap(written.keys)?, SourcePaths { roots, prefixes });
     Ok(Config {
         theme: written.theme,
-        settings: Settings { keys, library, sources, binary: None, mouse: written.mouse },
+        settings: Settings { keys, library, sources, mouse: written.mouse, ..Settings::default() },
     })
 }
 
-fn keymap(written: BTreeMap<Spanned<String>, Vec<Spanned<String>>>) -> Result<Keymap, Mistake> {
+fn keymap(written: BTreeMap<Spanned<String>, Vec<Spanned<String>>>) -> Result<Keymap, ConfigError> {
     let (mut keymap, mut taken) = (Keymap::default(), Vec::<(Key, &str)>::new());
     for (name, texts) in &written {
         let action = Action::named(name.get_ref()).ok_or_else(|| {
@@ -174,7 +176,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mistake_gets_its_line_and_the_choices() {
+    fn an_error_gets_its_line_and_the_choices() {
         for (text, start, choice) in [
             ("\ntheme = \"pink\"", "line 2: ", "`dark`"),
             ("mouse = true\n\ncolour = 1", "line 3: ", "`theme`"),

@@ -10,7 +10,7 @@ use signal_hook::low_level::raise;
 
 use super::session::Message;
 use super::terminal::sane_size;
-use crate::app::{Event, Key, Mouse};
+use crate::app::{Click, Event, Key, Mouse};
 
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 const MAX_BATCH: usize = 4096;
@@ -86,7 +86,7 @@ fn translate(event: event::Event, last_click: &mut LastClick, batch: &mut Vec<Ev
                     (column, row) == (x, y) && when.elapsed() < DOUBLE_CLICK
                 });
                 *last_click = (!is_double).then(|| (Instant::now(), x, y));
-                Some(Event::Mouse(Mouse::Click { x, y, is_double }))
+                Some(Event::Mouse(Mouse::Click(Click { at: (x, y).into(), is_double })))
             }
             (MouseEventKind::ScrollUp, ..) => Some(Event::Mouse(Mouse::WheelUp)),
             (MouseEventKind::ScrollDown, ..) => Some(Event::Mouse(Mouse::WheelDown)),

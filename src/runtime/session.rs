@@ -16,7 +16,7 @@ use super::paint::Painter;
 use super::signals::{self, Signals};
 use super::state::Store;
 use super::terminal::{self, Terminal};
-use crate::app::{App, Done, Effect, Event, Recipe, Refusal, Settings, Task};
+use crate::app::{App, Done, Effect, Event, OpenError, Opening, Settings, Task};
 use crate::ui::{self, Theme};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -34,13 +34,13 @@ pub enum Message {
     /// What was typed at once.
     Input(Vec<Event>),
     Done(Done),
-    Trouble(String),
+    Error(String),
     Signal(i32),
 }
 
 enum Ending {
     Quit,
-    Failed(Vec<Refusal>),
+    Failed(Vec<OpenError>),
     Signal(i32),
 }
 
@@ -63,17 +63,17 @@ struct Session {
     ending: Option<Ending>,
 }
 
-/// Runs the explorer until the user quits. Returns the refusals if no profile could be shown at all.
-pub fn explore(settings: Settings, theme: Theme, recipes: Vec<Recipe>) -> io::Result<Vec<Refusal>> {
+/// Runs the explorer until the user quits. Returns the errors if no profile could be shown at all.
+pub fn explore(settings: Settings, theme: Theme, openings: Vec<Opening>) -> io::Result<Vec<OpenError>> {
     let (sender, receiver) = channel();
     let signals = Signals::forward(sender.clone())?;
     let terminal = Terminal::take()?;
     signals::watch_for_hangup();
     let (keyboard, store) = (Keyboard::start(sender.clone())?, Store::of_user());
-    let (recent, trouble) = store.recent_files();
-    let mut app = App::new(settings, terminal::size(), recipes, recent);
-    if let Some(trouble) = trouble {
-        app.update(Event::Trouble(trouble));
+    let (recent, error) = store.recent_files();
+    let mut app = App::new(settings, terminal::size(), openings, recent);
+    if let Some(error) = error {
+        app.update(Event::Error(error));
     }
     let (painter, backlog, writers) = Default::default();
     let mut session = Session {
@@ -103,7 +103,7 @@ pub fn explore(settings: Settings, theme: Theme, recipes: Vec<Recipe>) -> io::Re
     // The process is about to end, and freeing a large profile takes a while.
     std::mem::forget(app);
     match ending {
-        Some(Ending::Failed(refusals)) => Ok(refusals),
+        Some(Ending::Failed(errors)) => Ok(errors),
         Some(Ending::Signal(signal)) => emulate_default_handler(signal).map(|()| Vec::new()),
         Some(Ending::Quit) | None => outcome.map(|()| Vec::new()),
     }
@@ -117,7 +117,7 @@ impl Session {
         self.perform_effects()?;
         while self.ending.is_none() {
             // In the background only looking tells when `fg` comes: a job that runs gets no signal.
-            if !self.app.is_busy() && terminal::is_taken() && self.backlog.is_empty() {
+            if self.app.scene().jobs.all().is_empty() && terminal::is_taken() && self.backlog.is_empty() {
                 self.backlog.extend(self.receiver.recv().ok());
                 next_tick = Instant::now() + TICK;
             } else if self.backlog.is_empty() {
@@ -150,7 +150,7 @@ impl Session {
             self.painter.forget();
             self.perform_effects()?;
         }
-        self.terminal.set_mouse(self.app.settings.mouse)?;
+        self.terminal.set_mouse(self.app.scene().settings.mouse)?;
         self.terminal.write(&self.painter.paint(&ui::draw(&self.app, &self.theme)))?;
         self.keyboard.ask();
         Ok(())
@@ -168,7 +168,7 @@ impl Session {
                 Ok(())
             }
             Message::Done(done) => self.update(Event::Done(done), Instant::now() + GRACE),
-            Message::Trouble(trouble) => self.update(Event::Trouble(trouble), Instant::now()),
+            Message::Error(error) => self.update(Event::Error(error), Instant::now()),
             Message::Signal(SIGTSTP) => self.stop(|| raise(SIGSTOP)),
             Message::Signal(SIGCONT) => {
                 // After a stop without warning, a shell may have changed the modes and the screen.
@@ -198,11 +198,7 @@ impl Session {
         }
         self.app.update(event);
         let started = self.perform_effects()?;
-        while started
-            && self.app.expects_quick_jobs()
-            && self.ending.is_none()
-            && self.app.awaited().next().is_some()
-        {
+        while started && self.app.expects_quick_jobs() && self.ending.is_none() {
             match self.receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Message::Done(done)) => {
                     self.app.update(Event::Done(done));
@@ -233,21 +229,21 @@ impl Session {
                 Effect::Remember(path) => {
                     let store = self.store.clone();
                     self.writers.push(thread::Builder::new().spawn(move || {
-                        if let Err(trouble) = store.remember(&path) {
-                            let _ = sender.send(Message::Trouble(trouble));
+                        if let Err(error) = store.remember(&path) {
+                            let _ = sender.send(Message::Error(error));
                         }
                     })?);
                 }
                 Effect::Copy(text) => self.terminal.copy(&text)?,
-                Effect::Edit { path, line } => self.edit(&path, line),
+                Effect::Edit(path, line) => self.edit(&path, line),
                 Effect::Redraw => self.painter.forget(),
                 Effect::Suspend if getsid(None).is_ok_and(|leader| leader == getpgrp()) => {
-                    self.app.update(Event::Trouble("there is no shell to suspend to".into()));
+                    self.app.update(Event::Error("there is no shell to suspend to".into()));
                 }
                 // The whole group, so that the rest of a pipeline stops too.
                 Effect::Suspend => self.stop(|| Ok(kill_current_process_group(Signal::STOP)?))?,
                 Effect::Quit => self.ending = Some(Ending::Quit),
-                Effect::Fail(refusals) => self.ending = Some(Ending::Failed(refusals)),
+                Effect::Fail(errors) => self.ending = Some(Ending::Failed(errors)),
             }
         }
         self.writers.retain(|writer| !writer.is_finished());
@@ -273,8 +269,8 @@ impl Session {
             terminal::give_back();
             super::editor::edit(path, line)
         });
-        if let Err(trouble) = edited {
-            self.app.update(Event::Trouble(trouble));
+        if let Err(error) = edited {
+            self.app.update(Event::Error(error));
         }
     }
 }

@@ -60,18 +60,18 @@ impl Store {
             return Ok(());
         }
         let folder = self.0.as_ref().ok_or("recent files are not kept: there is no home directory")?;
-        let trouble = |error: io::Error| {
+        let cannot_store = |error: io::Error| {
             format!("recent files are not kept: {} for {}", error.kind(), escape::path(folder))
         };
-        fs::create_dir_all(folder).map_err(trouble)?;
+        fs::create_dir_all(folder).map_err(cannot_store)?;
         // Held until this returns, so that two instances do not lose each other's files.
-        let lock = File::create(folder.join("state.lock")).map_err(trouble)?;
+        let lock = File::create(folder.join("state.lock")).map_err(cannot_store)?;
         let _ = lock.lock();
         let path = folder.join("state.json");
         let mut recent = match read(&path) {
             Ok(state) => state.recent,
             Err(Unreadable::Damaged) => {
-                fs::rename(&path, folder.join("state.damaged")).map(|()| Vec::new()).map_err(trouble)?
+                fs::rename(&path, folder.join("state.damaged")).map(|()| Vec::new()).map_err(cannot_store)?
             }
             Err(Unreadable::Newer) => {
                 return Err("recent files are not kept: a later release of proftui wrote the list".into());

@@ -2,7 +2,7 @@
 
 use ratatui::style::{Color, Style};
 
-use crate::app::HUES;
+use crate::app::chrome::HUES;
 
 /// How many colours the terminal has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

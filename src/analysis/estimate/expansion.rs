@@ -107,8 +107,8 @@ impl<'a> Expansion<'a> {
     /// The function of a node and those above it, as far as they are on its cycle. No other can be reached again.
     fn cycle_above(&self, stack: StackId) -> impl Iterator<Item = FunctionId> {
         let cycle = |function: FunctionId| self.flows.cycles[function.index()];
-        let own = cycle(self.nodes[stack.index()].function);
+        let self_cost = cycle(self.nodes[stack.index()].function);
         let functions = self.stacks.stacks().ancestry(stack).map(|stack| self.nodes[stack.index()].function);
-        functions.take_while(move |&function| cycle(function) == own)
+        functions.take_while(move |&function| cycle(function) == self_cost)
     }
 }

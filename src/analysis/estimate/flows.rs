@@ -22,7 +22,7 @@ pub struct Branch {
 #[derive(Debug)]
 pub struct Flows {
     /// The self cost of each function.
-    pub own: Vec<i64>,
+    pub self_cost: Vec<i64>,
     /// The inclusive cost of each function.
     pub totals: Vec<i64>,
     /// The strongly connected component of each function.
@@ -37,9 +37,9 @@ pub struct Flows {
 
 impl Flows {
     pub fn new(profile: &Profile, metric: MetricId, direction: Direction) -> Flows {
-        let own = self_costs(profile, metric);
-        let totals = inclusive_costs(profile, metric, &own);
-        let cycles = profile.graph.components(own.len());
+        let self_cost = self_costs(profile, metric);
+        let totals = inclusive_costs(profile, metric, &self_cost);
+        let cycles = profile.graph.components(self_cost.len());
         let branch = |call: &Call| {
             let (from, to) = match direction {
                 Direction::TopDown => (call.caller, call.callee),
@@ -58,13 +58,13 @@ impl Flows {
         for function in profile.symbols.functions() {
             let start = ranges.last().map_or(0, |range| range.end);
             let count = branches[start..].iter().take_while(|branch| branch.from == function).count();
-            let kept = if direction == Direction::TopDown { own[function.index()].max(0) } else { 0 };
+            let kept = if direction == Direction::TopDown { self_cost[function.index()].max(0) } else { 0 };
             capacities.push(divide(totals[function.index()], kept, &mut branches[start..][..count], &cycles));
             ranges.push(start..start + count);
         }
         let on_cycles = branches.iter().filter(|branch| is_on_cycle(branch, &cycles));
         let shares_on_cycles = on_cycles.map(|branch| ((branch.from, branch.to), branch.share)).collect();
-        Flows { own, totals, cycles, capacities, branches, ranges, shares_on_cycles }
+        Flows { self_cost, totals, cycles, capacities, branches, ranges, shares_on_cycles }
     }
 
     /// Where the branches of a function are in [`Flows::branches`].
@@ -106,18 +106,18 @@ fn divide(total: i64, kept: i64, branches: &mut [Branch], cycles: &[usize]) -> i
 }
 
 fn self_costs(profile: &Profile, metric: MetricId) -> Vec<i64> {
-    let mut own = vec![0; profile.symbols.function_count()];
+    let mut self_cost = vec![0; profile.symbols.function_count()];
     for (&stack, &cost) in profile.samples.stacks().iter().zip(profile.samples.values(metric)) {
         if stack != StackId::ROOT {
-            own[profile.symbols.function_of(profile.stacks.frame(stack)).index()] += cost;
+            self_cost[profile.symbols.function_of(profile.stacks.frame(stack)).index()] += cost;
         }
     }
-    own
+    self_cost
 }
 
 /// What the file states, or else a function's self cost and its calls of others.
-fn inclusive_costs(profile: &Profile, metric: MetricId, own: &[i64]) -> Vec<i64> {
-    let mut totals = own.to_vec();
+fn inclusive_costs(profile: &Profile, metric: MetricId, self_cost: &[i64]) -> Vec<i64> {
+    let mut totals = self_cost.to_vec();
     for call in profile.graph.calls().iter().filter(|call| call.caller != call.callee) {
         let total = &mut totals[call.caller.index()];
         *total = total.saturating_add(call.cost(metric));

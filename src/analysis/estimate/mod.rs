@@ -88,11 +88,11 @@ fn roots(flows: &Flows) -> Vec<(FunctionId, i64)> {
 /// The self cost of each node. What the tree leaves of a function's cost goes to its heaviest place, which is made
 /// if it has none.
 fn place_self_costs(flows: &Flows, tree: &mut Expansion) -> Vec<i64> {
-    let (mut left, mut costs) = (flows.own.clone(), vec![0; tree.nodes.len()]);
+    let (mut left, mut costs) = (flows.self_cost.clone(), vec![0; tree.nodes.len()]);
     let mut places: Vec<Option<StackId>> = vec![None; left.len()];
     for (at, node) in tree.nodes.iter().enumerate().skip(1) {
         let function = node.function.index();
-        costs[at] = node.part(flows.own[function]).min(left[function].max(0));
+        costs[at] = node.part(flows.self_cost[function]).min(left[function].max(0));
         left[function] -= costs[at];
         if places[function].is_none_or(|place| tree.nodes[place.index()].weight < node.weight) {
             places[function] = Some(StackId::at(at));

@@ -15,9 +15,9 @@ fn graph(functions: &[(&str, i64, i64)], calls: &[(&str, &str, i64)]) -> Profile
         let frame = builder.frame(FrameInfo::named(name));
         (builder.symbols().function_of(frame), builder.stack([frame]))
     };
-    for &(name, own, total) in functions {
+    for &(name, self_cost, total) in functions {
         let (function, stack) = function(&mut builder, name);
-        builder.cost(stack, METRIC, own);
+        builder.cost(stack, METRIC, self_cost);
         builder.state_total(function, METRIC, total);
     }
     for &(caller, callee, cost) in calls {
@@ -130,7 +130,7 @@ fn any_graph() -> impl Strategy<Value = Profile> {
     let calls = prop::collection::vec((0..NAMES.len(), 0..NAMES.len(), cost()), 0..30);
     (functions, calls).prop_map(|(functions, calls)| {
         let functions: Vec<_> =
-            NAMES.iter().zip(functions).map(|(&name, (own, total))| (name, own, total)).collect();
+            NAMES.iter().zip(functions).map(|(&name, (self_cost, total))| (name, self_cost, total)).collect();
         let calls: Vec<_> =
             calls.into_iter().map(|(from, to, cost)| (NAMES[from], NAMES[to], cost)).collect();
         graph(&functions, &calls)
@@ -142,16 +142,16 @@ proptest! {
     fn every_self_cost_is_conserved_on_paths_of_real_calls(profile in any_graph(), budget in 0..60usize) {
         let (stacks, samples) = stacks_within(&profile, METRIC, budget, &Progress::default()).unwrap();
         let function = |stack| profile.symbols.function_of(stacks.frame(stack));
-        let own = |at| profile.samples.value(METRIC, at);
+        let self_cost = |at| profile.samples.value(METRIC, at);
         let mut sums = [0; NAMES.len()];
         for (&stack, &cost) in samples.stacks().iter().zip(samples.values(METRIC)) {
             sums[function(stack).index()] += cost;
-            prop_assert_eq!(cost.signum(), own(function(stack).index()).signum());
+            prop_assert_eq!(cost.signum(), self_cost(function(stack).index()).signum());
             let path: Vec<FunctionId> = stacks.ancestry(stack).map(function).collect();
             prop_assert_eq!(HashSet::<_>::from_iter(&path).len(), path.len());
             prop_assert!(path.windows(2).all(|pair| profile.graph.call(pair[1], pair[0]).is_some()));
         }
-        prop_assert_eq!(sums, std::array::from_fn(own));
+        prop_assert_eq!(sums, std::array::from_fn(self_cost));
     }
 
     #[test]

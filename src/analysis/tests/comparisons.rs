@@ -71,18 +71,18 @@ fn a_flat_table_is_compared_with_stacks() {
 #[test]
 fn a_filter_that_matches_on_one_side_says_which() {
     let (old, new) = (profile(&["fixed 5", "a 1"]), profile(&["fresh 2", "a 1"]));
-    let warnings = |source| {
+    let warned = |source| {
         let query = Query { transforms: vec![Transform::Focus(pattern(source))], ..against(&new, &old) };
-        functions(&new, &query).warnings
+        warnings(&new, &query)
     };
-    assert_eq!(warnings("fixed"), ["in the new profile, `focus fixed` matches nothing"]);
-    assert_eq!(warnings("fresh"), ["in the baseline, `focus fresh` matches nothing"]);
-    assert_eq!(warnings("other"), ["`focus other` matches nothing"]);
+    assert_eq!(warned("fixed"), "in the new profile, `focus fixed` matches nothing");
+    assert_eq!(warned("fresh"), "in the baseline, `focus fresh` matches nothing");
+    assert_eq!(warned("other"), "`focus other` matches nothing");
 }
 
 #[test]
 fn units_that_differ_are_refused() {
     let (old, new) = (heap(&[(1, &["a 1"])], None), profile(&["a 1"]));
-    let refusal = against(&new, &old).check(&new).unwrap_err();
-    assert!(refusal.starts_with("the units differ: `heap` is in bytes and `cost` in count"), "{refusal}");
+    let error = against(&new, &old).check(&new).unwrap_err().to_string();
+    assert!(error.starts_with("the units differ: `heap` is in bytes and `cost` in count"), "{error}");
 }

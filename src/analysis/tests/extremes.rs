@@ -60,7 +60,7 @@ fn inversion_comparison_places_and_neighbours_cope() {
         let places = Occurrences::find(view.costs(), direction, main, &[], &progress).unwrap();
         assert_eq!((places.cost, places.count()), (total, total as usize));
         assert_eq!(view.tree.node(places.node(&view.tree, 0).unwrap()).function, main);
-        let callees = view.neighbours(main)(&progress).unwrap().callees;
+        let callees = view.caller_callee(main, NodeId::ROOT)(&progress).unwrap().callees;
         assert_eq!(callees.preorder(NodeId::ROOT, |_| true).count(), SIZE + 1);
     }
 }

@@ -23,6 +23,11 @@ fn functions(profile: &Profile, query: &Query) -> Costs {
     function_costs(profile, query, &Progress::default()).unwrap()
 }
 
+/// The query's warnings, one on each line.
+fn warnings(profile: &Profile, query: &Query) -> String {
+    itertools::join(&functions(profile, query).warnings, "\n")
+}
+
 fn tree(profile: &Profile, query: &Query) -> Tree {
     let costs = Arc::new(tree_costs(profile, query, &Progress::default()).unwrap());
     Tree::new(costs, query.direction, &Progress::default()).unwrap()
@@ -37,9 +42,11 @@ fn path(tree: &Tree, id: NodeId) -> Vec<String> {
 }
 
 /// `self/total`, or `old -> new` in a comparison, with `?` for what is unknown.
-fn figures_text(costs: &Costs, cost: CostPair) -> String {
+fn cost_text(costs: &Costs, cost: CostPair) -> String {
     let [old, new] = [cost.old, cost.new].map(|cost| {
-        [cost.own, cost.total].map(|value| value.map_or("?".into(), |value| value.to_string())).join("/")
+        [cost.self_cost, cost.total]
+            .map(|value| value.map_or("?".into(), |value| value.to_string()))
+            .join("/")
     });
     if costs.is_comparison() { format!("{old} -> {new}") } else { new }
 }
@@ -47,17 +54,16 @@ fn figures_text(costs: &Costs, cost: CostPair) -> String {
 /// The functions by self cost, as `name self/total`.
 fn top(profile: &Profile, query: &Query) -> Vec<String> {
     let costs = functions(profile, query);
-    let text = |row: FunctionRow| {
-        format!("{} {}", costs.symbols().name(row.function), figures_text(&costs, row.cost))
-    };
-    FunctionTable::new(&costs).sorted(SortKey::Own).into_iter().map(text).collect()
+    let text =
+        |row: FunctionRow| format!("{} {}", costs.symbols().name(row.function), cost_text(&costs, row.cost));
+    FunctionTable::new(&costs).sorted(SortKey::SelfCost).into_iter().map(text).collect()
 }
 
 /// The nodes in pre-order, as `path self/total`.
 fn nodes(profile: &Profile, query: &Query) -> Vec<String> {
     let tree = tree(profile, query);
     let text = |(id, node): (_, Node)| {
-        format!("{} {}", path(&tree, id).join(";"), figures_text(tree.costs(), node.cost))
+        format!("{} {}", path(&tree, id).join(";"), cost_text(tree.costs(), node.cost))
     };
     tree.preorder(NodeId::ROOT, |_| true).map(text).collect()
 }

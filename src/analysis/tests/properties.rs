@@ -11,7 +11,11 @@ fn directions() -> impl Strategy<Value = Direction> {
 }
 
 fn queries() -> impl Strategy<Value = Query> {
-    let parts = (naive::transforms(), prop::sample::select(&Grouping::ALL[..]), directions());
+    let parts = (
+        naive::transforms(),
+        prop::sample::select(&<Grouping as strum::VariantArray>::VARIANTS[..]),
+        directions(),
+    );
     parts.prop_map(|(transforms, grouping, direction)| Query {
         transforms,
         grouping,
@@ -59,11 +63,11 @@ proptest! {
         let (tree, stacks) = (tree(&naive::build(&samples), &query), naive::answer(&samples, &query));
         prop_assert_eq!(tree.costs().total, stacks.values().sum::<i64>());
         prop_assert_eq!(totals(&tree), naive::totals(&naive::directed(&stacks, query.direction)));
-        let own = stacks.into_iter().filter(|(stack, _)| !stack.is_empty()).map(|(stack, cost)| {
+        let self_cost = stacks.into_iter().filter(|(stack, _)| !stack.is_empty()).map(|(stack, cost)| {
             let start = if query.direction == Direction::TopDown { 0 } else { stack.len() - 1 };
             (stack[start..].to_vec(), cost)
         });
-        prop_assert_eq!(paths(&tree, |cost| cost.new.own), naive::sum(own));
+        prop_assert_eq!(paths(&tree, |cost| cost.new.self_cost), naive::sum(self_cost));
     }
 
     #[test]
@@ -102,9 +106,9 @@ proptest! {
         let names: std::collections::BTreeSet<&String> = stacks.keys().flatten().collect();
         prop_assert_eq!(table.rows.len(), names.len());
         for name in names {
-            let own = Some(naive::cost_of(&stacks, |stack| stack.last() == Some(name)));
+            let self_cost = Some(naive::cost_of(&stacks, |stack| stack.last() == Some(name)));
             let total = Some(naive::cost_of(&stacks, |stack| stack.contains(name)));
-            prop_assert_eq!(table.row(id_of(&costs, name).unwrap()).unwrap().cost.new, Cost { own, total });
+            prop_assert_eq!(table.row(id_of(&costs, name).unwrap()).unwrap().cost.new, Cost { self_cost, total });
         }
     }
 
@@ -116,7 +120,7 @@ proptest! {
         prop_assert_eq!(tree.costs().old_total, Some(tree.costs().total));
         let rows = FunctionTable::new(tree.costs()).rows.into_iter().map(|row| row.cost);
         for cost in tree.preorder(NodeId::ROOT, |_| true).map(|(_, node)| node.cost).chain(rows) {
-            prop_assert_eq!(cost.change(), Cost { own: Some(0), total: Some(0) });
+            prop_assert_eq!(cost.change(), Cost { self_cost: Some(0), total: Some(0) });
         }
     }
 

@@ -44,7 +44,7 @@ fn a_node_has_a_line_only_if_its_stacks_agree() {
     let profile = timed(&[("ui", 0, "main/m.c:3;f/m.c:8 1"), ("ui", 1, "main/m.c:4;f/m.c:8 1")]);
     for split_threads in [false, true] {
         let tree = tree(&profile, &Query { split_threads, ..Query::default() });
-        let line = |(_, node): (_, Node)| node.place.map(|frame| tree.symbols().frame(frame).line);
+        let line = |(_, node): (_, Node)| node.frame.map(|frame| tree.symbols().frame(frame).line);
         let lines: Vec<_> = tree.preorder(NodeId::ROOT, |_| true).map(line).collect();
         assert_eq!(lines[usize::from(split_threads)..], [None, Some(8)]);
     }
@@ -75,12 +75,15 @@ fn the_overview_shows_what_a_selection_could_choose() {
     let costs: Vec<i64> = view.overview.threads.iter().map(|&(_, cost)| cost).collect();
     assert_eq!(costs, [2, 1]);
     let activity = view.overview.activity.unwrap();
-    assert_eq!([activity.between(0, activity.length), activity.between(1, 2_000_000_000)], [5, 0]);
+    assert_eq!(
+        [activity.cost(activity.range(0..=0, 1)), activity.cost(TimeRange { from: 1, to: 2_000_000_000 })],
+        [5, 0]
+    );
 }
 
 #[test]
 fn a_filter_that_matches_nothing_says_so() {
-    let warnings = |query: Query| functions(&threaded(), &query).warnings.join("\n");
+    let warnings = |query: Query| warnings(&threaded(), &query);
     assert_eq!(warnings(filtered(&threaded(), [Hide(pattern("zzz"))])), "`hide zzz` matches nothing");
     assert_eq!(warnings(selecting(Some("gc"), None)), "`thread gc` matches nothing");
     assert!(warnings(selecting(None, Some("50.."))).ends_with("the samples span 3.00 s"));
@@ -88,8 +91,10 @@ fn a_filter_that_matches_nothing_says_so() {
 
 #[test]
 fn a_selection_that_the_file_cannot_answer_is_refused() {
-    assert!(selecting(Some("ui"), None).check(&program()).unwrap_err().contains("no threads"));
-    assert!(selecting(None, Some("1..2")).check(&program()).unwrap_err().contains("no timed samples"));
+    assert!(selecting(Some("ui"), None).check(&program()).unwrap_err().to_string().contains("no threads"));
+    assert!(
+        selecting(None, Some("1..2")).check(&program()).unwrap_err().to_string().contains("no timed samples")
+    );
 }
 
 #[test]
@@ -132,8 +137,8 @@ fn a_flat_table_keeps_its_stated_totals_and_refuses_what_needs_stacks() {
     assert_eq!(top(&table(), &filtered(&table(), [Focus(pattern("sort"))])), ["sort 6/9"]);
     assert_eq!(top(&table(), &grouped(&table(), Grouping::Module)), ["app 7/?", "libc 3/?"]);
     assert_eq!(nodes(&table(), &Query::default())[..3], ["app 0/7", "app;sort.c 0/6", "app;sort.c;sort 6/6"]);
-    let refusal = filtered(&table(), [Hide(pattern("sort"))]).check(&table()).unwrap_err();
-    assert!(refusal.starts_with("--hide needs stacks"), "{refusal}");
+    let error = filtered(&table(), [Hide(pattern("sort"))]).check(&table()).unwrap_err().as_usage();
+    assert!(error.starts_with("--hide needs stacks"), "{error}");
 }
 
 #[test]
@@ -163,7 +168,10 @@ fn lines_have_their_own_costs_even_when_recursion_is_collapsed() {
     let profile = profile(&["walk/w.c:9;walk/w.c:2 5", "walk/w.c:9;emit/w.c:20 3"]);
     let lines = |query: Query| {
         let lines = line_costs(&profile, &query, "walk", &Progress::default()).unwrap();
-        lines.iter().map(|at| (at.line, at.cost.own.unwrap(), at.cost.total.unwrap())).collect::<Vec<_>>()
+        lines
+            .iter()
+            .map(|at| (at.line, at.cost.self_cost.unwrap(), at.cost.total.unwrap()))
+            .collect::<Vec<_>>()
     };
     assert_eq!(lines(Query::default()), [(2, 5, 5), (9, 0, 8)]);
     assert_eq!(lines(filtered(&profile, [CollapseRecursion])), [(2, 5, 5), (9, 0, 3)]);
@@ -222,5 +230,5 @@ fn a_metric_is_found_by_name_then_case_then_prefix() {
         request.query(&profile, None).map(|query| query.metric.index())
     };
     assert_eq!([find("Cost"), find("BYTES"), find("cost p")], [Ok(1), Ok(3), Ok(2)]);
-    assert!(find("co").unwrap_err().starts_with("several metrics"));
+    assert!(find("co").unwrap_err().to_string().starts_with("several metrics"));
 }

@@ -53,7 +53,7 @@ fn text_is_no_regular_expression() {
 fn a_mistake_in_a_regular_expression_is_named() {
     let table = FunctionTable::new(&functions(&profile(&["a 1"]), &Query::default()));
     let matches = search(&table, "operator(", Syntax::Regex, &Progress::default()).unwrap();
-    assert_eq!(matches.mistake.unwrap(), "not a regular expression: unclosed group");
+    assert_eq!(matches.error.unwrap(), "not a regular expression: unclosed group");
 }
 
 #[test]

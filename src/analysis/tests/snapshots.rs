@@ -7,7 +7,7 @@ fn growing(peak: Option<u64>) -> Arc<Profile> {
     heap(&[(4, early), (9, late), (20, &[])], peak)
 }
 
-fn at(profile: &Arc<Profile>, number: u64) -> Result<Query, String> {
+fn at(profile: &Arc<Profile>, number: u64) -> Result<Query, QueryError> {
     Request { snapshot: Some(number), ..Request::default() }.query(profile, None)
 }
 
@@ -16,30 +16,30 @@ fn the_default_is_the_marked_peak_or_else_the_largest_with_a_tree() {
     let default = |peak| functions(&growing(peak), &Query::new(&growing(peak)));
     assert_eq!([default(Some(0)).total, default(None).total], [4, 9]);
     assert_eq!(
-        default(Some(0)).warnings,
+        Vec::from_iter(default(Some(0)).warnings.iter().map(ToString::to_string)),
         ["snapshot 20 (20 B) is larger than snapshot 0 (4 B), the marked peak"]
     );
-    assert!(default(None).warnings[0].ends_with("the largest with a tree"));
+    assert!(default(None).warnings[0].to_string().ends_with("the largest with a tree"));
 }
 
 #[test]
 fn five_percent_above_the_peak_is_not_worth_a_warning() {
     let profile = heap(&[(100, &["a 100"]), (105, &[])], Some(0));
-    assert_eq!(functions(&profile, &Query::new(&profile)).warnings, [""; 0]);
+    assert_eq!(warnings(&profile, &Query::new(&profile)), "");
 }
 
 #[test]
 fn a_baseline_that_outgrew_its_peak_says_so() {
     let new = heap(&[(1, &["a 1"])], Some(0));
-    let warnings = functions(&new, &against(&new, &growing(Some(0)))).warnings;
-    assert!(warnings.join("").starts_with("in the baseline, snapshot 20 (20 B) is larger"), "{warnings:?}");
+    let warnings = warnings(&new, &against(&new, &growing(Some(0))));
+    assert!(warnings.starts_with("in the baseline, snapshot 20 (20 B) is larger"), "{warnings:?}");
 }
 
 #[test]
 fn a_snapshot_is_chosen_by_its_own_number() {
     let profile = growing(None);
     assert_eq!(nodes(&profile, &at(&profile, 0).unwrap()), ["load 4/4", "load;main 0/4"]);
-    assert_eq!(at(&profile, 1).unwrap_err(), "there is no snapshot 1; the file has 0 to 20");
+    assert_eq!(at(&profile, 1).unwrap_err().to_string(), "there is no snapshot 1; the file has 0 to 20");
 }
 
 #[test]
@@ -47,9 +47,9 @@ fn a_snapshot_without_a_tree_has_only_its_total() {
     let profile = growing(None);
     let mut query = at(&profile, 20).unwrap();
     assert_eq!((functions(&profile, &query).total, top(&profile, &query)), (20, vec![]));
-    assert_eq!(functions(&profile, &query).warnings, ["snapshot 20 has no tree, so only its total is known"]);
+    assert_eq!(warnings(&profile, &query), "snapshot 20 has no tree, so only its total is known");
     query.transforms.push(Transform::Focus(pattern("load")));
-    assert!(functions(&profile, &query).warnings.join("").ends_with("the filters are not applied to it"));
+    assert!(warnings(&profile, &query).ends_with("the filters are not applied to it"));
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub struct Node {
     /// In a bottom-up tree, only the first frames have a self cost.
     pub cost: CostPair,
     /// The frame, where all the node's stacks agree on one.
-    pub place: Option<FrameId>,
+    pub frame: Option<FrameId>,
     /// The link to the parent is a guess.
     pub inferred: bool,
     /// The room that it takes in an icicle: its total, and in a comparison both totals.
@@ -46,7 +46,7 @@ struct Stored {
     function: FunctionId,
     parent: NodeId,
     depth: u32,
-    place: Option<FrameId>,
+    frame: Option<FrameId>,
     inferred: bool,
     /// For the new and the old side: the node is absent there, perhaps only because it was pruned.
     unknown: [bool; 2],
@@ -90,12 +90,12 @@ impl Tree {
     pub fn new(costs: Arc<Costs>, direction: Direction, progress: &Progress) -> Result<Tree, Cancelled> {
         let stacks = &costs.arena.stacks;
         let mut nodes = Nodes {
-            totals: costs.columns.iter().map(|column| column.own.iter().sum()).collect(),
+            totals: costs.columns.iter().map(|column| column.self_cost.iter().sum()).collect(),
             ..Nodes::default()
         };
         let downward = (direction == Direction::TopDown).then(|| {
             let totals = costs.columns.iter().map(|column| {
-                let mut totals = column.own.clone();
+                let mut totals = column.self_cost.clone();
                 stacks.accumulate(&mut totals);
                 totals
             });
@@ -104,7 +104,7 @@ impl Tree {
         if downward.is_none() {
             let leaves = stacks
                 .ids()
-                .filter(|stack| costs.columns.iter().any(|column| column.own[stack.index()] != 0));
+                .filter(|stack| costs.columns.iter().any(|column| column.self_cost[stack.index()] != 0));
             nodes.trails =
                 leaves.map(|leaf| Trail { leaf, at: leaf, function: None, inferred: false }).collect();
         }
@@ -137,16 +137,16 @@ impl Tree {
         #[cfg(test)]
         self.visits.set(self.visits.get() + 1);
         let nodes = self.nodes.borrow();
-        let stored @ &Stored { function, parent, place, inferred, offset, .. } = &nodes.stored[id.0 as usize];
+        let stored @ &Stored { function, parent, frame, inferred, offset, .. } = &nodes.stored[id.0 as usize];
         let totals = self.totals(&nodes, id);
         let cost = |side: usize| {
             let column = self.costs.sides().get(side).filter(|_| !stored.unknown[side])?;
-            let own = match self.direction {
-                Direction::TopDown => column.own[stored.source.start as usize],
+            let self_cost = match self.direction {
+                Direction::TopDown => column.self_cost[stored.source.start as usize],
                 Direction::BottomUp if stored.depth == 1 => totals[side],
                 Direction::BottomUp => 0,
             };
-            Some(Cost { own: Some(column.settle(own)), total: Some(column.settle(totals[side])) })
+            Some(Cost { self_cost: Some(column.settle(self_cost)), total: Some(column.settle(totals[side])) })
         };
         let cost = CostPair { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() };
         Node {
@@ -154,7 +154,7 @@ impl Tree {
             parent,
             depth: stored.depth as usize,
             cost,
-            place,
+            frame,
             inferred,
             width: self.width(totals),
             offset,
@@ -230,12 +230,17 @@ impl Tree {
                 .unwrap_or(0)
                 .unsigned_abs()
         };
-        let own = if id == NodeId::ROOT || self.direction == Direction::BottomUp {
+        let self_cost = if id == NodeId::ROOT || self.direction == Direction::BottomUp {
             0
         } else {
-            size(id, |cost| cost.own)
+            size(id, |cost| cost.self_cost)
         };
-        self.children(id).next().filter(|&child| size(child, |cost| cost.total) >= own.max(1))
+        self.children(id).next().filter(|&child| size(child, |cost| cost.total) >= self_cost.max(1))
+    }
+
+    /// Where the hot path from `id` ends.
+    pub fn hot_end(&self, id: NodeId) -> NodeId {
+        std::iter::successors(Some(id), |&id| self.hot_child(id)).last().unwrap_or(id)
     }
 
     /// Every node below `top` in pre-order, but nothing at or below one that `keep` rejects.

@@ -64,11 +64,11 @@ impl Tree {
         let (arena, mut sums) = (&self.costs.arena, Vec::new());
         let found = arena.stacks.children(StackId::at(parent.source.start as usize)).map(|stack| {
             sums.extend(totals.iter().map(|column| column[stack.index()]));
-            let (place, inferred, start) =
-                (arena.place(stack), arena.is_inferred(stack), stack.index() as u32);
+            let (frame, inferred, start) =
+                (arena.sole_frame(stack), arena.is_inferred(stack), stack.index() as u32);
             Stored {
                 function: arena.function(stack),
-                place,
+                frame,
                 inferred,
                 source: start..start,
                 ..Stored::default()
@@ -88,22 +88,20 @@ impl Tree {
         }
         trails.sort_unstable_by_key(|trail| trail.function);
         let mut end = parent.source.start;
-        let found = trails.chunk_by(|a, b| a.function == b.function).filter_map(|group| {
-            let start = end;
-            end += group.len() as u32;
-            let function = group[0].function?;
-            sums.extend(
-                self.costs
-                    .columns
-                    .iter()
-                    .map(|column| group.iter().map(|trail| column.own[trail.leaf.index()]).sum::<i64>()),
-            );
-            let place = arena
-                .place(group[0].at)
-                .filter(|&first| group.iter().all(|trail| arena.place(trail.at) == Some(first)));
-            let inferred = group.iter().any(|trail| trail.inferred);
-            Some(Stored { function, place, inferred, source: start..end, ..Stored::default() })
-        });
+        let found =
+            trails.chunk_by(|a, b| a.function == b.function).filter_map(|group| {
+                let start = end;
+                end += group.len() as u32;
+                let function = group[0].function?;
+                sums.extend(self.costs.columns.iter().map(|column| {
+                    group.iter().map(|trail| column.self_cost[trail.leaf.index()]).sum::<i64>()
+                }));
+                let frame = arena
+                    .sole_frame(group[0].at)
+                    .filter(|&first| group.iter().all(|trail| arena.sole_frame(trail.at) == Some(first)));
+                let inferred = group.iter().any(|trail| trail.inferred);
+                Some(Stored { function, frame, inferred, source: start..end, ..Stored::default() })
+            });
         (found.collect(), sums)
     }
 

@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use csv::{QuoteStyle, WriterBuilder};
 
-use super::{Document, Job};
+use super::{Document, ExportWarning, Job};
 use crate::analysis::{CostPair, FunctionRow, FunctionTable, SortKey, function_costs};
 use crate::model::{Symbols, Unit};
-use crate::text::units::counted;
 use crate::work::Cancelled;
 
 pub struct Csv {
@@ -24,22 +23,18 @@ pub fn prepare(job: &mut Job) -> Result<Csv, Cancelled> {
     let costs = function_costs(job.profile, job.query, job.progress)?;
     job.warn_about(&costs);
     if costs.frameless() != 0 {
-        let cost = costs.unit().exact(costs.frameless());
-        job.warn(format!("{cost} of the total has an empty stack, and so is in no row"));
+        job.warn(ExportWarning::Frameless { cost: costs.frameless(), unit: costs.unit() });
     }
     let table = Csv {
         symbols: Arc::clone(costs.symbols()),
-        rows: FunctionTable::new(&costs).sorted(SortKey::Own),
+        rows: FunctionTable::new(&costs).sorted(SortKey::SelfCost),
         metric: costs.metric().name.clone(),
         unit: costs.unit(),
         is_comparison: costs.is_comparison(),
     };
     let guarded = table.rows.iter().filter(|row| table.texts(row).into_iter().any(is_formula)).count();
     if guarded > 0 {
-        job.warn(format!(
-            "in {}, `'` is put before text that a spreadsheet would run as a formula",
-            counted(guarded, "row")
-        ));
+        job.warn(ExportWarning::Formulas(guarded));
     }
     Ok(table)
 }
@@ -71,7 +66,7 @@ impl Csv {
                 table.write_field(text.as_bytes())?;
             }
             let CostPair { new, old } = row.cost;
-            let costs = [new.own, new.total, old.own, old.total].into_iter().take(titles.len());
+            let costs = [new.self_cost, new.total, old.self_cost, old.total].into_iter().take(titles.len());
             table.write_record(costs.map(|cost| cost.map_or_else(String::new, |cost| cost.to_string())))?;
         }
         Ok(table.flush()?)

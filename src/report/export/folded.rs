@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use foldhash::HashMap;
 
 use super::stacks::{drop_negative_costs, functions, warn_of_losses};
-use super::{Document, Job};
+use super::{Document, ExportWarning, Job};
 use crate::analysis::StackCosts;
 use crate::model::{FunctionId, StackId};
-use crate::text::units::counted;
 use crate::work::Cancelled;
 
 pub struct Folded {
@@ -23,9 +22,7 @@ pub fn prepare(job: &mut Job) -> Result<Folded, Cancelled> {
     warn_of_losses(job, &stacks);
     drop_negative_costs(job, &mut stacks);
     if stacks.costs.is_comparison() {
-        job.warn(
-            "each line has two counts, the baseline's first, which only differential flame graphs expect",
-        );
+        job.warn(ExportWarning::TwoCounts);
     }
     let mut listed = stacks.with_cost();
     let respelled = respell(job, &stacks, &listed);
@@ -53,10 +50,10 @@ fn respell(job: &mut Job, stacks: &StackCosts, listed: &[StackId]) -> HashMap<Fu
         }
     }
     if separators > 0 {
-        job.warn(format!("`;` separates frames, so it is written as `:` in {}", counted(separators, "name")));
+        job.warn(ExportWarning::Separators(separators));
     }
     if comments > 0 {
-        job.warn(format!("`#` starts a comment, so it is written as `_#` in {}", counted(comments, "name")));
+        job.warn(ExportWarning::Comments(comments));
     }
     respelled
 }
@@ -81,8 +78,8 @@ impl Document for Folded {
                 line.push(b';');
             }
             line.pop();
-            for own in self.stacks.own.iter().rev() {
-                write!(line, " {}", own[stack.index()])?;
+            for self_cost in self.stacks.self_cost.iter().rev() {
+                write!(line, " {}", self_cost[stack.index()])?;
             }
             line.push(b'\n');
             out.write_all(&line)?;

@@ -10,8 +10,11 @@ mod stacks;
 mod svg;
 #[cfg(test)]
 mod tests;
+mod warning;
 
 use std::io::{self, Write};
+
+pub use warning::ExportWarning;
 
 use crate::analysis::{Costs, Query};
 use crate::model::{Profile, Shape};
@@ -19,7 +22,7 @@ use crate::text::escape::visible;
 use crate::work::{Cancelled, Progress};
 
 /// A format to write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::VariantArray)]
 pub enum Target {
     Folded,
     Pprof,
@@ -29,25 +32,22 @@ pub enum Target {
 }
 
 impl Target {
-    pub const ALL: [Target; 5] =
-        [Target::Folded, Target::Pprof, Target::Speedscope, Target::Svg, Target::Csv];
-
-    /// The usual end of such a file's name.
-    pub fn extension(self) -> &'static str {
-        ["folded", "pb.gz", "speedscope.json", "svg", "csv"][self as usize]
-    }
-
-    /// What it is, in a few words.
-    pub fn description(self) -> &'static str {
-        ["folded stacks", "pprof profile", "speedscope profile", "SVG flame graph", "CSV table of functions"]
-            [self as usize]
+    /// What it is in a few words, and the usual end of such a file's name.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Target::Folded => ("folded stacks", "folded"),
+            Target::Pprof => ("pprof profile", "pb.gz"),
+            Target::Speedscope => ("speedscope profile", "speedscope.json"),
+            Target::Svg => ("SVG flame graph", "svg"),
+            Target::Csv => ("CSV table of functions", "csv"),
+        }
     }
 }
 
 /// A query's answer, ready to be written.
 pub struct Export {
     document: Box<dyn Document>,
-    warnings: Vec<String>,
+    warnings: Vec<ExportWarning>,
 }
 
 /// An answer in one format.
@@ -76,7 +76,7 @@ impl Export {
     }
 
     /// The query's warnings, and what the format cannot hold.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<ExportWarning> {
         self.warnings.clone()
     }
 
@@ -91,19 +91,19 @@ struct Job<'a> {
     query: &'a Query,
     title: &'a str,
     progress: &'a Progress,
-    warnings: Vec<String>,
+    warnings: Vec<ExportWarning>,
 }
 
 impl Job<'_> {
-    fn warn(&mut self, warning: impl Into<String>) {
-        self.warnings.push(warning.into());
+    fn warn(&mut self, warning: ExportWarning) {
+        self.warnings.push(warning);
     }
 
     /// Passes on the query's own warnings, and those that hold for any file that other programs read.
     fn warn_about(&mut self, costs: &Costs) {
-        self.warnings.extend(costs.warnings.iter().cloned());
+        self.warnings.extend(costs.warnings.iter().cloned().map(ExportWarning::Query));
         if costs.shape == Shape::Estimated {
-            self.warn("the export is estimated from caller-callee pairs, and other tools will show it as if measured");
+            self.warn(ExportWarning::Estimated);
         }
     }
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::stacks::{drop_negative_costs, functions, warn_of_losses};
-use super::{Document, Job};
+use super::{Document, ExportWarning, Job};
 use crate::analysis::StackCosts;
 use crate::model::{FunctionId, Shape, StackId, Unit};
 use crate::report::{Streamed, write_json};
@@ -58,7 +58,7 @@ pub fn prepare(job: &mut Job) -> Result<Speedscope, Cancelled> {
     warn_of_losses(job, &stacks);
     drop_negative_costs(job, &mut stacks);
     if stacks.costs.is_comparison() {
-        job.warn("speedscope does not compare, so the baseline is a second profile in the file");
+        job.warn(ExportWarning::BaselineAsProfile);
     }
     let estimated = (stacks.costs.shape == Shape::Estimated).then(|| "estimated".to_owned());
     let name: Vec<String> =
@@ -83,9 +83,9 @@ impl Document for Speedscope {
             functions(stacks, stack).iter().map(|function| numbers[function]).collect()
         };
         let unit = if stacks.costs.unit() == Unit::Count { "none" } else { stacks.costs.unit().name() };
-        let profiles = stacks.own.iter().zip(&self.names).map(|(own, name)| {
-            let of_side = || listed.iter().filter(|stack| own[stack.index()] != 0);
-            let weights: Vec<i64> = of_side().map(|stack| own[stack.index()]).collect();
+        let profiles = stacks.self_cost.iter().zip(&self.names).map(|(self_cost, name)| {
+            let of_side = || listed.iter().filter(|stack| self_cost[stack.index()] != 0);
+            let weights: Vec<i64> = of_side().map(|stack| self_cost[stack.index()]).collect();
             let end_value = weights.iter().copied().fold(0, i64::saturating_add);
             let samples = Streamed::new(of_side().map(sample));
             Sampled { r#type: "sampled", name, unit, start_value: 0, end_value, samples, weights }

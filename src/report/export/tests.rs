@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
+use itertools::Itertools;
+
 use super::*;
 use crate::analysis::Transform;
 use crate::analysis::testing::*;
@@ -16,7 +18,7 @@ fn export(profile: &Profile, query: &Query, target: Target) -> (Vec<u8>, String)
     let (export, mut bytes) =
         (Export::new(profile, query, target, "run", &Progress::default()).unwrap(), Vec::new());
     export.write(&mut bytes).unwrap();
-    (bytes, export.warnings().join("\n"))
+    (bytes, export.warnings().iter().join("\n"))
 }
 
 fn text(profile: &Profile, query: &Query, target: Target) -> String {
@@ -253,7 +255,7 @@ fn deep_stacks_export_and_a_flame_graph_is_bounded() {
 #[test]
 fn nothing_at_all_exports() {
     let profile = profile(&[]);
-    for target in Target::ALL {
+    for target in <Target as strum::VariantArray>::VARIANTS.iter().copied() {
         assert!(!export(&profile, &Query::default(), target).0.is_empty(), "{target:?}");
     }
 }

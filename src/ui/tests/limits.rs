@@ -7,7 +7,7 @@ use crate::formats::testing::Dice;
 const EVERY_VIEW: &str = "G k h l * G 2 g G k l j Enter Esc 3 G 4 j j l 5 1 i H i / f Enter n r u W Esc w y";
 
 #[test]
-fn random_keys_sizes_and_late_jobs_never_panic() {
+fn random_keys_sizes_and_late_jobs_never_panic_or_lose_the_cursor() {
     let fixtures = [
         "callgrind/instr-jumps-cycles.out",
         "perf-script/dwarf-srcline.txt",
@@ -32,27 +32,27 @@ fn random_keys_sizes_and_late_jobs_never_panic() {
         let mut user = User::opens([0, 1, 2].map(|_| origins[dice.below(origins.len())].clone()));
         user.is_holding_jobs = true;
         for _ in 0..400 {
-            let (x, y) =
-                (dice.below(user.app.size.0.into()) as u16, dice.below(user.app.size.1.into()) as u16);
+            let screen = user.app.scene().layout.screen;
+            let (x, y) = (dice.below(screen.width.into()) as u16, dice.below(screen.height.into()) as u16);
             let event = match dice.below(30) {
                 0 => Event::Resize(1 + dice.below(200) as u16, 1 + dice.below(50) as u16),
                 1 => Event::Resize(1 + dice.below(14) as u16, 1 + dice.below(10) as u16),
-                2 => Event::Mouse(Mouse::Click { x, y, is_double: x % 2 == 0 }),
+                2 => Event::Mouse(Mouse::Click(Click { at: (x, y).into(), is_double: x % 2 == 0 })),
                 3 if x % 16 == 0 => Event::Key(Key::Char('x')),
                 3..14 if !user.jobs.is_empty() => {
-                    Event::Done(user.jobs.remove(dice.below(user.jobs.len())).run())
+                    Event::Done(user.jobs.remove(dice.below(user.jobs.len())).run().or_panic())
                 }
                 _ => Event::Key(keys[dice.below(keys.len())]),
             };
             user.send(event);
             // These two would touch the working directory.
             user.jobs.retain(|job| !matches!(job.task(), Task::Export | Task::ListFiles));
-            assert!(
-                user.app.notice.as_ref().is_none_or(|notice| !notice.text.contains("bug")),
-                "seed {seed}: {:?}",
-                user.app.notice
-            );
-            assert_eq!(draw(&user.app, &user.theme).area.width, user.app.size.0);
+            let scene = user.app.scene();
+            let has_room = scene.layout.rows.width >= 30 && scene.layout.rows.height >= 4;
+            let has_selection = scene.tabs.explorer().is_some_and(|explorer| explorer.selected().is_some());
+            let screen = user.screen();
+            let is_lost = has_room && has_selection && scene.overlay.is_none() && !screen.contains('▶');
+            assert!(!is_lost, "seed {seed}: the cursor is out of sight:\n{screen}");
         }
     }
 }
@@ -68,11 +68,11 @@ fn drawing_visits_nodes_in_proportion_to_the_screen() {
         )
     };
     let mut user = User::opens([text("large", (0..1_000_000).map(stack).collect::<String>())]);
-    assert_eq!(user.app.explorer().unwrap().profile().stacks.count(), 1_111_112);
+    assert_eq!(user.app.scene().tabs.explorer().unwrap().profile().stacks.count(), 1_111_112);
     for keys in ["g *", "G", "PgUp", "k", "Enter", "Esc", "2", "g", "j l"] {
-        user.app.explorer().unwrap().view.tree.visits.set(0);
+        user.app.scene().tabs.explorer().unwrap().answer().tree.visits.set(0);
         user.presses(keys).screen();
-        let visits = user.app.explorer().unwrap().view.tree.visits.get();
+        let visits = user.app.scene().tabs.explorer().unwrap().answer().tree.visits.get();
         assert!((1..4 * 80 * 24).contains(&visits), "{keys}: {visits} visits");
     }
 }

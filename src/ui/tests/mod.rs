@@ -7,7 +7,8 @@ mod stories;
 use std::path::Path;
 
 use super::{Background, Depth, Theme, draw};
-use crate::app::{App, Effect, Event, Job, Key, Recipe, Settings};
+use crate::app::{App, Click, Effect, Event, Job, Key, Opening, Settings};
+use crate::load::Source;
 use crate::model::Origin;
 
 const CPU: Origin = Origin::Embedded("solver-cpu.txt", include_bytes!("../../../assets/demo/solver-cpu.txt"));
@@ -44,8 +45,9 @@ impl User {
     }
 
     fn opens_at(size: (u16, u16), origins: impl IntoIterator<Item = Origin>) -> User {
-        let recipes = origins.into_iter().map(|origin| Recipe { origins: vec![origin], ..Recipe::default() });
-        let app = App::new(Settings::default(), size, recipes.collect(), Vec::new());
+        let sources = origins.into_iter().map(|origin| Source { origins: vec![origin], ..Source::default() });
+        let openings = sources.map(|source| Opening { source, ..Opening::default() });
+        let app = App::new(Settings::default(), size, openings.collect(), Vec::new());
         let theme = Theme::new(Depth::TrueColour, Background::Dark, false);
         let (jobs, clipboard, others) = Default::default();
         let mut user = User { app, theme, is_holding_jobs: false, jobs, clipboard, others };
@@ -71,7 +73,7 @@ impl User {
             if self.is_holding_jobs || self.jobs.is_empty() {
                 return;
             }
-            self.app.update(Event::Done(self.jobs.remove(0).run()));
+            self.app.update(Event::Done(self.jobs.remove(0).run().or_panic()));
         }
     }
 
@@ -86,7 +88,7 @@ impl User {
 
     fn screen(&self) -> String {
         let buffer = draw(&self.app, &self.theme);
-        let rows = buffer.content.chunks(self.app.size.0.into());
+        let rows = buffer.content.chunks(buffer.area.width.into());
         let row = |cells: &[ratatui::buffer::Cell]| {
             cells.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned()
         };
@@ -115,10 +117,10 @@ impl User {
     /// Checks which function is selected, and what its total is.
     #[track_caller]
     fn is_on(&mut self, name: &str, total: i64) -> &mut User {
-        let explorer = self.app.explorer().unwrap();
-        let selected = explorer
-            .selection()
-            .map(|selected| (explorer.view.tree.symbols().name(selected.function), selected.cost.new.total));
+        let explorer = self.app.scene().tabs.explorer().unwrap();
+        let selected = explorer.selected().map(|selected| {
+            (explorer.answer().tree.symbols().name(selected.function), selected.cost.new.total)
+        });
         assert_eq!(selected, Some((name, Some(total))), "\n{}", self.screen());
         assert!(self.screen().contains('▶'), "the cursor is out of sight:\n{}", self.screen());
         self

@@ -1,7 +1,7 @@
 //! Stories told in keys. Every expected number is arithmetic on the profile at the top of the story.
 
 use super::*;
-use crate::app::{Mouse, Refusal};
+use crate::app::{Mouse, OpenError};
 
 /// 100 in all. `alloc` has 30, in two places.
 const SHOP: &str = "\
@@ -228,7 +228,7 @@ fn a_bad_file_costs_its_tab_and_alone_the_program() {
     assert!(user.others.is_empty());
     let alone = User::opens([text("void", "")]);
     assert!(
-        matches!(&alone.others[..], [Effect::Fail(refusals)] if matches!(&refusals[..], [Refusal::Input(why)] if why.contains("empty")))
+        matches!(&alone.others[..], [Effect::Fail(errors)] if matches!(&errors[..], [OpenError::Load(why)] if why.to_string().contains("empty")))
     );
 }
 
@@ -272,7 +272,7 @@ fn source_shows_line_costs_and_a_missing_file_the_places_tried() {
     assert_eq!(user.clipboard, "work at app.py\nmain at gone.py:7\n");
     user.presses("s").sees("8 8 3 second()").sees("2 2 2 first()").presses("n E");
     assert!(
-        matches!(&user.others[..], [Effect::Edit { path, line: 2 }] if path.ends_with("app.py") && path.is_absolute())
+        matches!(&user.others[..], [Effect::Edit(path, 2)] if path.ends_with("app.py") && path.is_absolute())
     );
     user.presses("Esc k s").sees("The source was not found").sees("gone.py: no such file").sees("10 · 7");
 }
@@ -297,9 +297,14 @@ fn the_palette_help_and_mouse_reach_the_same_actions() {
         .sees("Follow the hot path")
         .presses("Esc I")
         .sees("Format folded");
-    user.presses("Esc").send(Event::Mouse(Mouse::Click { x: 40, y: 4, is_double: true }));
+    user.presses("Esc").send(Event::Mouse(Mouse::Click(Click { at: (40, 4).into(), is_double: true })));
     user.sees("zoom main › serve › parse").send(Event::Mouse(Mouse::WheelDown));
     user.is_on("alloc", 10);
+}
+
+#[test]
+fn a_prompt_can_be_edited_anywhere() {
+    shop().presses("/pse Left Left ar End x Backspace Enter").is_on("parse", 50);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use messages::{Function, Line, Location, Mapping, Profile, Sample, ValueType};
 use prost::Message;
 
 use super::stacks::warn_of_losses;
-use super::{Document, Job};
+use super::{Document, ExportWarning, Job};
 use crate::analysis::StackCosts;
 use crate::model::{FrameInfo, Shape, StackId, Strings};
 use crate::work::Cancelled;
@@ -32,12 +32,12 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     let stacks = StackCosts::with_lines(job.profile, job.query, job.progress)?;
     warn_of_losses(job, &stacks);
     let (metric, mut tables) = (stacks.costs.metric(), Tables::default());
-    if metric.resolution > 0 && stacks.own.iter().flatten().any(|&cost| cost < 0) {
-        job.warn("the report's rounding leaves some small negative self costs, which keep its totals true");
+    if metric.resolution > 0 && stacks.self_cost.iter().flatten().any(|&cost| cost < 0) {
+        job.warn(ExportWarning::NegativesKept);
     }
     if stacks.costs.is_comparison() {
         let name = format!("{} before", metric.name);
-        job.warn(format!("pprof holds no comparison, so the baseline is the sample type `{name}`"));
+        job.warn(ExportWarning::BaselineAsSampleType(name.clone()));
         tables.sample_type(&name, metric.unit.name());
     }
     // The last type is the default.
@@ -66,7 +66,7 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
 fn site(stacks: &StackCosts, stack: StackId) -> FrameInfo<'_> {
     let symbols = stacks.costs.symbols();
     let of_function = || FrameInfo { line: 0, inlined: false, ..symbols.frame(stacks.stacks().frame(stack)) };
-    stacks.place(stack).map_or_else(of_function, |frame| symbols.frame(frame))
+    stacks.sole_frame(stack).map_or_else(of_function, |frame| symbols.frame(frame))
 }
 
 /// Numbers what the samples refer to.
@@ -140,7 +140,7 @@ impl Pprof {
         let nodes = std::iter::successors(Some(stack), |node| Some(self.steps[node.index()].1));
         let locations =
             nodes.take_while(|&node| node != StackId::ROOT).map(|node| self.steps[node.index()].0);
-        let values = self.stacks.own.iter().rev().map(|own| own[stack.index()]);
+        let values = self.stacks.self_cost.iter().rev().map(|self_cost| self_cost[stack.index()]);
         Sample { locations: locations.collect(), values: values.collect() }
     }
 }

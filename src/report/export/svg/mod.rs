@@ -10,11 +10,12 @@ use colour::Colour;
 use html_escape::encode_text;
 use layout::{Bar, Layout, MAX_DEPTH};
 
-use super::{Document, Job};
+use super::{Document, ExportWarning, Job};
+use crate::analysis::Caveat;
 use crate::analysis::{CostPair, Costs, Node, Tree, tree_costs};
 use crate::model::{Direction, Kind, Shape};
 use crate::report::table::{cell, change_cell};
-use crate::report::{caveats, total_text};
+use crate::report::total_text;
 use crate::text::units::percent;
 use crate::text::width::{cut_end, cut_start, width, wrap};
 use crate::work::Cancelled;
@@ -50,12 +51,12 @@ pub struct FlameGraph {
 
 pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
     let costs = Arc::new(tree_costs(job.profile, job.query, job.progress)?);
-    job.warnings.extend(costs.warnings.iter().cloned());
+    job.warnings.extend(costs.warnings.iter().cloned().map(ExportWarning::Query));
     let direction = if costs.shape == Shape::Flat { Direction::TopDown } else { job.query.direction };
     let tree = Tree::new(Arc::clone(&costs), direction, job.progress)?;
     let layout = Layout::new(&tree, (PAGE - 2 * MARGIN) as f64, job.progress)?;
     if layout.omits_deep {
-        job.warn(format!("only {MAX_DEPTH} levels are drawn; try --collapse-recursion or --show-from"));
+        job.warn(ExportWarning::TooDeep(MAX_DEPTH));
     }
     let reading = match (costs.shape, direction) {
         (Shape::Flat, _) => {
@@ -68,7 +69,7 @@ pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
     notes.extend(job.query.baseline.iter().map(|baseline| {
         format!("Compared with {}. A bar is as wide as its old and new cost together.", baseline.label())
     }));
-    notes.extend(caveats(job.profile, job.query, &costs));
+    notes.extend(Caveat::of(job.profile, job.query, &costs).iter().map(Caveat::to_string));
     let remarks = [
         (layout.bars.iter().any(|bar| bar.node.inferred), "The place of a dashed bar is inferred."),
         (layout.omits_narrow, "The narrowest bars are left out."),
@@ -192,8 +193,10 @@ impl FlameGraph {
         };
         let mut text = cut_end(name, MAX_TOOLTIP_NAME).into_owned();
         text += &line("Total", old.total, new.total, cost.change().total);
-        if node.depth > 0 && [old.own, new.own].into_iter().flatten().any(|own| own != 0) {
-            text += &line("Self", old.own, new.own, cost.change().own);
+        if node.depth > 0
+            && [old.self_cost, new.self_cost].into_iter().flatten().any(|self_cost| self_cost != 0)
+        {
+            text += &line("Self", old.self_cost, new.self_cost, cost.change().self_cost);
         }
         text
     }

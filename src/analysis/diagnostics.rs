@@ -1,0 +1,143 @@
+//! What a query has to say besides its numbers, and the words for it.
+
+use std::fmt;
+
+use super::{Costs, Query, Share};
+use crate::model::{Profile, Shape, Unit};
+
+/// Why a profile cannot answer a query.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum QueryError {
+    #[error("{flag} needs stacks, and {side} is a flat table with no callers")]
+    NeedsStacks { flag: &'static str, side: Side },
+    #[error("{0} names no threads")]
+    NoThreads(Side),
+    #[error("{0} has no timed samples to take a range of")]
+    NoTimes(Side),
+    #[error("the units differ: `{}` is in {} and `{}` in {}; choose a metric that both have",
+        old.0, old.1.name(), new.0, new.1.name())]
+    UnitsDiffer { old: (String, Unit), new: (String, Unit) },
+    #[error("`{0}` covers the whole run, so it is the same in every snapshot")]
+    SameInEverySnapshot(String),
+    #[error("{cause} The metrics are: {}", metrics.join(", "))]
+    Metric { cause: MetricError, metrics: Vec<String> },
+    #[error("the profile has no snapshots")]
+    NoSnapshots,
+    #[error("there is no snapshot {wanted}; the file has {first} to {last}")]
+    NoSuchSnapshot { wanted: u64, first: u64, last: u64 },
+}
+
+/// Why a name picks no metric.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum MetricError {
+    #[error("`{0}` is a ratio and does not add up; `top` shows it beside each function.")]
+    IsRatio(String),
+    #[error("several metrics start with `{0}`.")]
+    Ambiguous(String),
+    #[error("there is no metric `{wanted}`; did you mean `{close}`?")]
+    Misspelt { wanted: String, close: String },
+    #[error("there is no metric `{0}`.")]
+    Unknown(String),
+}
+
+impl QueryError {
+    /// The message for someone who asked with flags, not keys.
+    pub fn as_usage(&self) -> String {
+        format!("{}{self}", if matches!(self, QueryError::NeedsStacks { .. }) { "--" } else { "" })
+    }
+}
+
+/// One of the two profiles of a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Side {
+    #[strum(to_string = "this profile")]
+    New,
+    #[strum(to_string = "the baseline")]
+    Old,
+}
+
+/// Something about an answer that the user may not expect.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum QueryWarning {
+    /// Holds the filter's label.
+    #[error("`{0}` matches nothing")]
+    Unmatched(String),
+    #[error("the filters match nothing that has a cost")]
+    NothingLeft,
+    /// Holds the time from the first sample to the last.
+    #[error("the filters match nothing that has a cost; the samples span {}", Unit::Nanoseconds.short(*.0))]
+    NothingInRange(i64),
+    #[error("snapshot {0} has no tree, so only its total is known")]
+    NoTree(u64),
+    #[error("snapshot {0} has no tree, so only its total is known and the filters are not applied to it")]
+    NoTreeToFilter(u64),
+    #[error("{largest} is larger than {shown}, {}",
+        if *is_peak { "the marked peak" } else { "the largest with a tree" })]
+    LargerSnapshot { largest: SizedSnapshot, shown: SizedSnapshot, is_peak: bool },
+    #[error("the profile has no memory timeline")]
+    NoTimeline,
+    #[error("this report shows the whole profile; filters apply to top, tree, diff and export")]
+    FiltersIgnored,
+    #[error("one side has no cost, so the baseline is not scaled")]
+    NotScaled,
+    #[error("`{new}` is compared with the baseline's `{old}`")]
+    OtherMetric { new: String, old: String },
+    #[error("in the {}, {}", if *.0 == Side::New { "new profile" } else { "baseline" }, .1)]
+    OnlyIn(Side, Box<QueryWarning>),
+}
+
+/// A snapshot's number and its size in bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SizedSnapshot(pub u64, pub i64);
+
+impl fmt::Display for SizedSnapshot {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "snapshot {} ({})", self.0, Unit::Bytes.short(self.1))
+    }
+}
+
+/// What stands between the file and the numbers that are shown. Reports write it as a sentence.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Caveat {
+    #[error("Filtered: {}; keeps {kept} of {}", filters.join(", "), unit.short(kept.whole))]
+    Filtered { filters: Vec<String>, kept: Share, unit: Unit },
+    #[error("The old costs are scaled to the new total.")]
+    Scaled,
+    #[error("Estimated: the file has only caller-callee pairs, so costs are shared out in proportion.")]
+    Estimated,
+    #[error("{0} of the total has no frame left, and is in no row.")]
+    Frameless(Share),
+    #[error("Allocator frames are hidden; --allocators shows them.")]
+    AllocatorsHidden,
+}
+
+impl Caveat {
+    /// All that hold for an answer.
+    pub fn of(profile: &Profile, query: &Query, costs: &Costs) -> Vec<Caveat> {
+        let filtered =
+            || Caveat::Filtered { filters: query.filter_labels(), kept: costs.kept(), unit: costs.unit() };
+        let has_frameless = !query.transforms.is_empty()
+            && costs.frameless() > 0
+            && costs.metric().has_self
+            && query.unfilterable_snapshot(profile).is_none();
+        let caveats = [
+            query.is_filtered().then(filtered),
+            query.baseline.as_ref().filter(|old| old.normalize).map(|_| Caveat::Scaled),
+            (costs.shape == Shape::Estimated).then_some(Caveat::Estimated),
+            has_frameless.then(|| Caveat::Frameless(costs.share(costs.frameless()))),
+            (profile.has_allocator_frames && !query.allocators).then_some(Caveat::AllocatorsHidden),
+        ];
+        caveats.into_iter().flatten().collect()
+    }
+
+    /// The few words that the screen has room for.
+    pub fn label(&self) -> String {
+        match self {
+            Caveat::Filtered { kept, .. } => format!("keeps {kept}"),
+            Caveat::Scaled => "scaled to equal totals".into(),
+            Caveat::Estimated => "≈ estimated".into(),
+            Caveat::Frameless(share) => format!("{share} has no frame left"),
+            Caveat::AllocatorsHidden => "allocator frames hidden".into(),
+        }
+    }
+}

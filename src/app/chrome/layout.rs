@@ -1,0 +1,112 @@
+//! How the screen is divided. Scrolling and the mouse need it as much as drawing does.
+
+use ratatui::layout::Rect;
+
+use crate::app::Explorer;
+use crate::app::views::ViewKind;
+
+/// From this width on there is a details pane.
+const WIDE: u16 = 150;
+const DETAILS_WIDTH: u16 = 46;
+/// The room for the labels of a chart's vertical axis.
+const AXIS_WIDTH: u16 = 10;
+const SMALL_CHART: u16 = 5;
+const SEARCH_ROWS: u16 = 10;
+
+/// Splits off up to so many rows or columns at one edge of a rectangle, which keeps the rest.
+pub trait Carve {
+    fn take_top(&mut self, rows: u16) -> Rect;
+    fn take_bottom(&mut self, rows: u16) -> Rect;
+    fn take_right(&mut self, columns: u16) -> Rect;
+}
+
+impl Carve for Rect {
+    fn take_top(&mut self, rows: u16) -> Rect {
+        let rest = self.take_bottom(self.height.saturating_sub(rows));
+        std::mem::replace(self, rest)
+    }
+
+    fn take_bottom(&mut self, rows: u16) -> Rect {
+        let height = rows.min(self.height);
+        self.height -= height;
+        Rect { y: self.bottom(), height, ..*self }
+    }
+
+    fn take_right(&mut self, columns: u16) -> Rect {
+        let width = columns.min(self.width);
+        self.width -= width;
+        Rect { x: self.right(), width, ..*self }
+    }
+}
+
+/// The parts of the screen, from the top. Those that are not shown have no rows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Layout {
+    pub screen: Rect,
+    pub tabs: Rect,
+    /// The zoom, the filters and the comparison; else a warning.
+    pub context: Rect,
+    /// A chart with its axes and legend, and the part of it that is plotted.
+    pub chart: Rect,
+    pub plot: Rect,
+    pub heading: Rect,
+    /// The rows of the tree, the icicle or the table.
+    pub rows: Rect,
+    pub details: Rect,
+    pub selection: Rect,
+    pub prompt: Rect,
+    /// All between the tabs and the prompt, less a row for a title.
+    pub overlay: Rect,
+    /// The matches of a search, less a row for a title. They cover the rows, which stay where they are.
+    pub matches: Rect,
+}
+
+impl Layout {
+    pub fn new((columns, rows): (u16, u16), explorer: Option<&Explorer>) -> Layout {
+        let screen = Rect::new(0, 0, columns, rows);
+        let mut layout = Layout { screen, ..Layout::default() };
+        let mut rest = screen;
+        // On a tiny screen the data has the first claim: each other part gets its row only from some height on.
+        let from = |least: u16| u16::from(rows >= least);
+        layout.prompt = rest.take_bottom(from(2));
+        layout.tabs = rest.take_top(from(4));
+        layout.overlay = rest;
+        layout.overlay.take_top(from(5));
+        layout.matches = { layout.overlay }.take_bottom(SEARCH_ROWS.min(rest.height / 2));
+        layout.selection = rest.take_bottom(from(8));
+        let Some(explorer) = explorer else { return Layout { rows: rest, ..layout } };
+
+        layout.context = rest.take_top(if explorer.has_context() { from(6) } else { 0 });
+        let view = explorer.views().current();
+        let has_snapshots = explorer.profile().timeline.is_some();
+        let has_times = explorer.answer().overview.activity.is_some();
+        // The chart's rows, and how many of them are for the axis and the legend.
+        let (chart, margin) = match view {
+            ViewKind::Tree if has_snapshots && rest.height >= 16 => (SMALL_CHART + rest.height / 20 - 1, 1),
+            ViewKind::Timeline if has_snapshots && rest.height >= 8 => {
+                ((rest.height * 2 / 3).max(14).min(rest.height - 2).min(32), 5)
+            }
+            ViewKind::Timeline if has_times && rest.height >= 8 => ((rest.height * 2 / 5 + 1).min(16), 2),
+            ViewKind::Timeline => (rest.height / 6, u16::MAX),
+            ViewKind::Tree | ViewKind::Icicle | ViewKind::Functions | ViewKind::Callers => (0, 0),
+        };
+        layout.chart = rest.take_top(chart);
+        layout.plot = { layout.chart }.take_right(columns.saturating_sub(AXIS_WIDTH));
+        layout.plot.take_bottom(margin);
+        layout.plot.take_right(1);
+        layout.plot.take_top(u16::from(view == ViewKind::Timeline));
+        if columns >= WIDE && view != ViewKind::Icicle {
+            layout.details = rest.take_right(DETAILS_WIDTH);
+        }
+        layout.heading = rest.take_top(from(7));
+        Layout { rows: rest, ..layout }
+    }
+
+    /// The rows in two halves, with room between them for a second heading.
+    pub fn halves(&self) -> [Rect; 2] {
+        let mut lower = self.rows;
+        let upper = lower.take_top(lower.height / 2);
+        lower.take_top(self.heading.height);
+        [upper, lower]
+    }
+}

@@ -1,0 +1,166 @@
+//! The selection and the query in words: for the details, the clipboard and files.
+
+use itertools::{Itertools, chain};
+
+use super::Explorer;
+use crate::analysis::{Cost, Node, Request, Tree};
+use crate::app::views::Selected;
+use crate::load::Source;
+use crate::model::{Origin, Unit, Warning};
+use crate::text::escape;
+
+/// A label and its text.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub label: String,
+    pub text: String,
+    pub is_warning: bool,
+}
+
+impl Entry {
+    pub fn new(label: impl Into<String>, text: impl Into<String>) -> Entry {
+        Entry { label: label.into(), text: text.into(), is_warning: false }
+    }
+
+    pub fn heading(title: &str) -> Entry {
+        Entry::new(title, "")
+    }
+}
+
+/// A node's file and line, or as much of that as its stacks agree on.
+fn location(tree: &Tree, node: &Node) -> Option<String> {
+    match node.frame.map(|frame| tree.symbols().frame(frame)).filter(|frame| !frame.file.is_empty()) {
+        Some(frame) if frame.line > 0 => Some(format!("{}:{}", frame.file, frame.line)),
+        Some(frame) => Some(frame.file.to_owned()),
+        None => tree.symbols().file(node.function).map(str::to_owned),
+    }
+}
+
+/// `old → new (change)`, with `?` for what is unknown.
+pub fn change(old: Option<i64>, new: Option<i64>, unit: Unit, format: fn(Unit, i64) -> String) -> String {
+    let [from, to] = [old, new].map(|value| value.map_or("?".into(), |value| format(unit, value)));
+    let difference = old.zip(new).map(|(old, new)| format!(" ({})", unit.signed(new.saturating_sub(old))));
+    format!("{from} → {to}{}", difference.unwrap_or_default())
+}
+
+impl Explorer {
+    /// The selection's source file, with its line if it is a node that has one.
+    pub fn source_of(&self, selected: Selected) -> Option<String> {
+        match selected.node {
+            Some((tree, id)) => location(tree, &tree.node(id)),
+            None => self.answer.tree.symbols().file(selected.function).map(str::to_owned),
+        }
+    }
+
+    /// All that is known of the selection but its name and its stack.
+    pub fn details(&self, selected: Selected) -> Vec<Entry> {
+        let Selected { function, cost, .. } = selected;
+        let costs = self.answer.costs();
+        let mut entries = Vec::new();
+        let mut add =
+            |label: &str, text: Option<String>| entries.extend(text.map(|text| Entry::new(label, text)));
+        let in_words = |new: Option<i64>, old: Option<i64>| match costs.is_comparison() {
+            true => Some(change(old, new, costs.unit(), Unit::exact)),
+            false => new.map(|value| format!("{}, {}", costs.unit().exact(value), costs.share(value))),
+        };
+        let Cost { self_cost, total } = cost.new;
+        add("Module", costs.symbols().module(function).map(str::to_owned));
+        add("Source", self.source_of(selected));
+        add("Total", in_words(total, cost.old.total));
+        add("Self", in_words(self_cost, cost.old.self_cost).filter(|_| selected.has_self));
+        if let Some((tree, id)) = selected.node {
+            let node = tree.node(id);
+            let everywhere = self.answer.functions.row(function).filter(|all| all.cost.new.total != total);
+            add("All calls", everywhere.and_then(|all| in_words(all.cost.new.total, all.cost.old.total)));
+            tree.means(id, self.profile()).into_iter().for_each(|(name, text)| add(name, Some(text)));
+            let mark = tree.mark(id, self.profile());
+            add("Mark", mark.map(|(word, all)| if all { word.into() } else { format!("partly {word}") }));
+            let is_inlined = node.frame.is_some_and(|frame| costs.symbols().frame(frame).inlined);
+            add("Inlined", is_inlined.then(|| "into its caller".into()));
+            let doubt = "the file lost its layout, and this row may have another parent";
+            add("Inferred", node.inferred.then(|| doubt.into()));
+        } else if !self.is_zoomed() {
+            self.answer.functions.extras.iter().for_each(|extra| add(&extra.name, extra.text(function)));
+        }
+        entries
+    }
+
+    /// The selected stack with whole names and locations, innermost frame first, as a debugger prints it.
+    pub fn stack_lines(&self, selected: Selected) -> Vec<String> {
+        let symbols = self.answer.tree.symbols();
+        let line = |function, location: Option<String>, inferred: bool| {
+            let at = location.map(|location| format!(" at {location}")).unwrap_or_default();
+            let module = symbols.module(function).map(|module| format!(" in {module}")).unwrap_or_default();
+            format!("{}{at}{module}{}", symbols.name(function), if inferred { " (inferred)" } else { "" })
+        };
+        let Some((tree, id)) = selected.node else {
+            return vec![line(selected.function, self.source_of(selected), false)];
+        };
+        let nodes = tree.ancestry(id).map(|id| tree.node(id));
+        let mut lines =
+            nodes.map(|node| line(node.function, location(tree, &node), node.inferred)).collect_vec();
+        if selected.is_inverted {
+            lines.reverse();
+        }
+        lines
+    }
+
+    /// The shell command that opens `source` with the query that is on the screen.
+    pub fn command(&self, source: &Source) -> String {
+        let file = |origin: &Origin| match origin {
+            Origin::File(_) if origin.name().starts_with('-') => format!("./{}", origin.name()),
+            Origin::File(_) => origin.name(),
+            Origin::Stdin => "-".into(),
+            Origin::Embedded(..) => "--demo".into(),
+        };
+        let words = chain!(
+            source.origins.iter().map(file),
+            (source.origins.len() > 1).then(|| "--merge".into()),
+            source.options.format.iter().flat_map(|format| ["--format".into(), format.clone()]),
+            source.options.binary.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
+            Request::of(&self.answer.query, self.profile()).arguments(),
+        );
+        format!(
+            "proftui {}",
+            words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned()).join(" ")
+        )
+    }
+
+    /// Whether anything stands between the file and the numbers, which then takes a row of the screen to say.
+    pub fn has_context(&self) -> bool {
+        let query = &self.answer.query;
+        let hides_allocators = self.profile().has_allocator_frames && !query.allocators;
+        self.is_zoomed()
+            || query.is_filtered()
+            || query.baseline.is_some()
+            || hides_allocators
+            || self.warning_count() > 0
+    }
+
+    pub fn warning_count(&self) -> usize {
+        self.answer.costs().warnings.len() + self.profile().warnings.len() + self.baseline_warnings().len()
+    }
+
+    /// The query's warnings, the profile's and the baseline's.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        chain!(
+            self.answer.costs().warnings.iter().map(ToString::to_string),
+            self.profile().warnings.iter().map(ToString::to_string),
+            self.baseline_warnings().iter().map(|warning| format!("in the baseline: {warning}")),
+        )
+    }
+
+    /// The first of them, in few words: line 1 is where a warning about the whole file stands, and goes unsaid.
+    pub fn first_warning(&self) -> Option<String> {
+        match self.profile().warnings.first().filter(|_| self.answer.costs().warnings.is_empty()) {
+            Some(warning) if warning.line == Some(1) => Some(warning.message()),
+            _ => self.warnings().next(),
+        }
+    }
+
+    /// None if the baseline is a snapshot of the profile itself.
+    fn baseline_warnings(&self) -> &[Warning] {
+        let baseline = self.answer.query.baseline.as_ref().filter(|baseline| baseline.origin.is_some());
+        baseline.map_or(&[], |baseline| &baseline.profile.warnings)
+    }
+}

@@ -1,0 +1,87 @@
+//! A search that was accepted, and its occurrences in the tree.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::Outcome;
+use crate::analysis::{Occurrences, Tree};
+use crate::app::command::{Commands, tell};
+use crate::app::jobs::{Output, Work};
+use crate::app::views::{Context, Views};
+use crate::app::{FunctionKey, Task};
+use crate::model::FunctionId;
+
+/// Its functions are kept by key, so that it outlives a change of query.
+#[derive(Debug)]
+pub struct Found {
+    text: String,
+    /// The best match, or the one that the user picked.
+    chosen: FunctionKey,
+    others: Arc<HashSet<FunctionKey>>,
+    occurrences: Option<Occurrences>,
+    /// The occurrence that was last visited.
+    index: usize,
+}
+
+impl Found {
+    pub fn new(text: String, chosen: FunctionKey, others: HashSet<FunctionKey>) -> Found {
+        Found { text, chosen, others: Arc::new(others), occurrences: None, index: 0 }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The occurrences, and which of them was last visited. `None` while they are being found.
+    pub fn occurrences(&self) -> Option<(&Occurrences, usize)> {
+        Some((self.occurrences.as_ref()?, self.index))
+    }
+
+    pub fn matches(&self, function: FunctionId) -> bool {
+        self.occurrences.as_ref().is_some_and(|occurrences| occurrences.matches(function))
+    }
+
+    pub(super) fn invalidate(&mut self) -> Option<Occurrences> {
+        self.occurrences.take()
+    }
+
+    /// The work of finding the occurrences, unless they are known.
+    pub(super) fn find(&self, tree: &Tree, then_visit: bool) -> Option<Work> {
+        let costs = self.occurrences.is_none().then(|| Arc::clone(tree.costs()))?;
+        let direction = tree.direction();
+        let (chosen, others) = (self.chosen, Arc::clone(&self.others));
+        Some(Work::new(Task::Occurrences, move |progress| {
+            let symbols = costs.symbols();
+            let others: Vec<_> =
+                symbols.functions().filter(|&function| others.contains(&symbols.key(function))).collect();
+            let occurrences = match symbols.with_key(chosen).or(others.first().copied()) {
+                Some(chosen) => Occurrences::find(&costs, direction, chosen, &others, progress)?,
+                None => Occurrences::default(),
+            };
+            Ok(Output::Explorer(Outcome::Found { occurrences, then_visit }))
+        }))
+    }
+
+    pub(super) fn receive(&mut self, occurrences: Occurrences) {
+        self.index = self.index.min(occurrences.count().saturating_sub(1));
+        self.occurrences = Some(occurrences);
+    }
+
+    /// Goes `step` occurrences on from the last one visited, or in a list of functions to the next that matches.
+    pub(super) fn visit(&mut self, step: isize, views: &mut Views, context: &Context) -> Commands {
+        let Some(occurrences) = &self.occurrences else { return Commands::new() };
+        if step != 0 && views.current_mut().step_to_match(step, occurrences) {
+            return Commands::new();
+        }
+        let tree = &context.answer.tree;
+        self.index = (self.index as isize + step).rem_euclid(occurrences.count().max(1) as isize) as usize;
+        let node = occurrences.node(tree, self.index);
+        node.into_iter().for_each(|node| views.tree.jump_to(tree, node));
+        let key = node
+            .filter(|_| step != 0)
+            .map_or(self.chosen, |node| context.answer.key(tree.node(node).function));
+        let is_shown = views.current_mut().show_function(key) || node.is_some();
+        if is_shown { Commands::new() } else { tell("it has no place in this tree") }
+    }
+}

@@ -1,0 +1,243 @@
+//! One open profile: its query, the answer on the screen, and the views of that answer.
+
+mod describe;
+mod found;
+mod queries;
+
+use std::sync::Arc;
+
+pub use describe::{Entry, change};
+pub use found::Found;
+use queries::Queries;
+pub use queries::QueryEdit;
+
+use super::chrome::Layout;
+use super::command::{Commands, tell, warn};
+use super::jobs::{Output, Work};
+use super::keys::Click;
+use super::views::{Context, Selected, View, ViewKind, ViewOutput, Views};
+use super::widgets::{Bookmark, TreeRows};
+use super::{Action, Task};
+use crate::analysis::{Answer, Costs, NodeId, Occurrences, Query, SortKey};
+use crate::model::{FunctionId, Profile};
+use crate::work::{Cancelled, Progress};
+
+/// What an explorer can be asked to do.
+pub enum Order {
+    /// Give an action to the current view.
+    Act(Action),
+    Click(Click),
+    /// Give an action, or a click, to the tree, whose cursor and zoom the other views share.
+    ActInTree(Action),
+    ClickInTree(Click),
+    /// Move the tree's cursor to a node.
+    Select(NodeId),
+    /// Move the tree's cursor to a function, unless it is there already.
+    Locate(Option<FunctionId>),
+    Show(ViewKind),
+    /// Show the Callers view, from which Esc comes back.
+    ShowCallers,
+    /// Go back to a view as it was left.
+    Return(ViewKind),
+    Sort(SortKey),
+    Edit(QueryEdit),
+    Undo,
+    Redo,
+    /// Keep the result of a search, or forget the last.
+    Find(Option<Found>),
+    /// Go so many of the search's occurrences onwards.
+    Visit(isize),
+}
+
+/// What a job brings back for an explorer.
+pub enum Outcome {
+    View(ViewOutput),
+    Found {
+        occurrences: Occurrences,
+        then_visit: bool,
+    },
+    /// Where a function is. It is of use only while the cursor is still where it `was`.
+    Located {
+        occurrences: Occurrences,
+        was: NodeId,
+    },
+}
+
+/// The answer to a query, with the user's position in its tree.
+pub struct Rebuilt {
+    pub answer: Answer,
+    bookmark: Option<Arc<Bookmark>>,
+    rows: Option<TreeRows>,
+}
+
+impl Rebuilt {
+    /// See [`Answer::new`]. This runs on a worker.
+    pub fn new(
+        profile: Arc<Profile>,
+        query: Query,
+        earlier: Option<&Costs>,
+        bookmark: Option<Arc<Bookmark>>,
+        progress: &Progress,
+    ) -> Result<Rebuilt, Cancelled> {
+        let answer = Answer::new(profile, query, earlier, progress)?;
+        let rows = bookmark.as_ref().map(|bookmark| bookmark.restore(&answer.tree, progress)).transpose()?;
+        Ok(Rebuilt { answer, bookmark, rows: rows.flatten() })
+    }
+}
+
+pub struct Explorer {
+    answer: Answer,
+    queries: Queries,
+    views: Views,
+    found: Option<Found>,
+}
+
+impl Explorer {
+    /// The first screen, for `rows` of data.
+    pub fn new(Rebuilt { answer, .. }: Rebuilt, rows: usize) -> Explorer {
+        Explorer {
+            queries: Queries::new(answer.query.clone()),
+            views: Views::new(&answer, rows),
+            found: None,
+            answer,
+        }
+    }
+
+    /// What is on the screen. It stays there until the answer to a new query is ready.
+    pub fn answer(&self) -> &Answer {
+        &self.answer
+    }
+
+    /// What the keys so far have asked for, which the answer may not show yet.
+    pub fn query(&self) -> &Query {
+        self.queries.wanted()
+    }
+
+    pub fn profile(&self) -> &Arc<Profile> {
+        &self.answer.profile
+    }
+
+    pub fn views(&self) -> &Views {
+        &self.views
+    }
+
+    pub fn found(&self) -> Option<&Found> {
+        self.found.as_ref()
+    }
+
+    pub fn selected(&self) -> Option<Selected<'_>> {
+        self.views.selected(&self.answer)
+    }
+
+    pub fn is_zoomed(&self) -> bool {
+        self.views.tree.zoom() != NodeId::ROOT
+    }
+
+    pub(super) fn bookmark(&self, rows: usize) -> Arc<Bookmark> {
+        self.views.tree.bookmark(&self.answer.tree, rows)
+    }
+
+    pub(super) fn obey(&mut self, order: Order, layout: &Layout) -> Commands {
+        let context = &Context::new(&self.answer, self.queries.wanted(), &self.views, layout);
+        let tree = &self.answer.tree;
+        match order {
+            Order::Act(Action::Back) => match self.views.step_back(context) {
+                Some(commands) => commands,
+                None if self.found.take().is_some() => Commands::new(),
+                None => self.views.act(Action::Back, context),
+            },
+            Order::Act(action) => self.views.act(action, context),
+            Order::Click(click) => self.views.click(click, context),
+            Order::ActInTree(action) => self.views.tree.act(action, context),
+            Order::ClickInTree(click) => self.views.tree.click(click, context),
+            Order::Select(node) => self.views.tree.select(node),
+            Order::Locate(function) => self.views.tree.locate(function, context),
+            Order::Show(view) => self.views.show(view, context),
+            Order::ShowCallers => self.views.show_callers(context),
+            Order::Return(view) => self.views.return_to(view),
+            Order::Sort(key) => self.views.sort(key, context),
+            Order::Edit(edit) => match self.queries.edit(edit, &self.answer.profile) {
+                Ok(true) => self.requery(layout),
+                Ok(false) => Commands::new(),
+                Err(error) => warn(error.to_string()),
+            },
+            Order::Undo => self.queries.undo().map_or_else(tell, |()| self.requery(layout)),
+            Order::Redo => self.queries.redo().map_or_else(tell, |()| self.requery(layout)),
+            Order::Find(found) => {
+                self.found = found;
+                self.found
+                    .as_ref()
+                    .and_then(|found| found.find(tree, true))
+                    .map(Work::into)
+                    .unwrap_or_default()
+            }
+            Order::Visit(step) => match &mut self.found {
+                Some(found) => found.visit(step, &mut self.views, context),
+                None => tell("nothing has been searched for"),
+            },
+        }
+    }
+
+    /// `is_shown` says whether this is the current tab.
+    pub(super) fn receive(&mut self, outcome: Outcome, is_shown: bool) -> Commands {
+        match outcome {
+            Outcome::View(output) => self.views.receive(output),
+            Outcome::Found { occurrences, then_visit } => {
+                if let Some(found) = &mut self.found {
+                    found.receive(occurrences);
+                }
+                if then_visit && is_shown {
+                    return Order::Visit(0).into();
+                }
+            }
+            Outcome::Located { occurrences, was } => {
+                let node =
+                    occurrences.node(&self.answer.tree, 0).filter(|_| self.views.tree.rows().cursor() == was);
+                node.into_iter().for_each(|node| self.views.tree.jump_to(&self.answer.tree, node));
+            }
+        }
+        Commands::new()
+    }
+
+    /// Brings the cursor into sight, and returns the work that the screen is waiting for.
+    pub(super) fn settle(&mut self, layout: &Layout) -> Vec<Work> {
+        let context = Context::new(&self.answer, self.queries.wanted(), &self.views, layout);
+        let occurrences = self.found.as_ref().and_then(|found| found.find(&self.answer.tree, false));
+        occurrences.into_iter().chain(self.views.settle(&context)).collect()
+    }
+
+    fn requery(&self, layout: &Layout) -> Commands {
+        let profile = Arc::clone(self.profile());
+        let query = self.query().clone();
+        let earlier = Arc::clone(&self.answer.function_costs);
+        let bookmark = self.bookmark(layout.rows.height.into());
+        let run = move |progress: &Arc<_>| {
+            Rebuilt::new(profile, query, Some(&earlier), Some(bookmark), progress).map(Output::Answered)
+        };
+        Work::new(Task::Query, run).into()
+    }
+
+    /// Shows the answer to another query, or to the same one on a profile that was read again. Returns what it replaces.
+    pub(super) fn install(
+        &mut self,
+        Rebuilt { answer, bookmark, rows }: Rebuilt,
+        height: usize,
+    ) -> Box<dyn Send> {
+        match Arc::ptr_eq(&answer.profile, self.profile()) {
+            true => self.queries.confirm(),
+            false => self.queries = Queries::new(answer.query.clone()),
+        }
+        // Under another grouping, what was found is not among the nodes any more.
+        self.found.take_if(|_| answer.query.grouping != self.answer.query.grouping);
+        let occurrences = self.found.as_mut().map(Found::invalidate);
+        let stale = self.views.invalidate();
+        self.views.tree.replace(&answer.tree, rows, bookmark, height);
+        Box::new((std::mem::replace(&mut self.answer, answer), stale, occurrences))
+    }
+
+    /// Gives up on the query and the search that were being computed.
+    pub(super) fn abandon(&mut self) {
+        self.queries.abandon();
+        self.found.take_if(|found| found.occurrences().is_none());
+    }
+}

@@ -1,0 +1,142 @@
+//! The menus that choose an action or a part of the query.
+
+use std::sync::Arc;
+
+use strum::VariantArray;
+
+use super::{Choice, Item, Kind, Menu};
+use crate::analysis::{Baseline, Grouping, Share, SortKey, unfiltered_total};
+use crate::app::command::{Command, Commands, tell};
+use crate::app::explorer::{Explorer, Order, QueryEdit};
+use crate::app::overlays::{Overlay, Payload};
+use crate::app::{Action, BINDINGS, Keymap, Tabs};
+use crate::model::{Origin, Unit};
+use crate::report::export::Target;
+
+impl Menu {
+    /// Opens a menu with the cursor on the item after the one in force, so that Enter alone cycles.
+    fn offer(title: &'static str, items: impl IntoIterator<Item = Item>) -> Commands {
+        let mut menu = Menu::new(title, Kind::Plain, items.into_iter().collect());
+        menu.list.cursor =
+            menu.items.iter().position(|item| item.is_marked).map_or(0, |at| (at + 1) % menu.items.len());
+        Overlay::Menu(menu).into()
+    }
+
+    pub fn palette(keys: &Keymap) -> Commands {
+        let items = BINDINGS.iter().map(|binding| {
+            let key = keys.keys(binding.action).first().map(ToString::to_string).unwrap_or_default();
+            let note = format!("{}{key:>1$}", binding.help, 56 - binding.help.len().min(55));
+            Item::new(binding.name, note, [Command::Act(binding.action)])
+        });
+        Menu::offer("Actions", items)
+    }
+
+    pub fn metrics(explorer: &Explorer) -> Commands {
+        let (profile, query) = (explorer.profile(), explorer.query());
+        if let [only] = &profile.metrics[..] {
+            return tell(format!("`{}` is this profile's only metric", only.name));
+        }
+        let items = profile.metric_ids().zip(&profile.metrics).map(|(id, metric)| {
+            let total = metric.unit.short(unfiltered_total(profile, query, id));
+            Item::new(&metric.name, total, QueryEdit::Metric(id)).marked(id == query.metric)
+        });
+        Menu::offer("Metric", items)
+    }
+
+    pub fn groupings(explorer: &Explorer) -> Commands {
+        let item = |&by: &Grouping| {
+            Item::new(by.name(), "", QueryEdit::Group(by)).marked(by == explorer.query().grouping)
+        };
+        Menu::offer("Group by", Grouping::VARIANTS.iter().map(item))
+    }
+
+    pub fn orders(explorer: &Explorer) -> Commands {
+        use SortKey::*;
+        let mut keys = match explorer.answer().costs().is_comparison() {
+            true => vec![("change in self", SelfCost), ("change in total", Total), ("growth", Growth)],
+            false => vec![("self", SelfCost), ("total", Total)],
+        };
+        let extras = explorer.answer().functions.extras.iter().enumerate().filter(|_| !explorer.is_zoomed());
+        keys.extend(extras.map(|(at, extra)| (extra.name.as_str(), Extra(at))));
+        keys.extend([("name", Name), ("module", Module)]);
+        let current = explorer.views().functions.sort();
+        let item = |(label, key)| Item::new(label, "", Order::Sort(key)).marked(key == current);
+        Menu::offer("Sort functions by", keys.into_iter().map(item))
+    }
+
+    pub fn exports(explorer: &Explorer) -> Commands {
+        let targets = Target::VARIANTS.iter().map(|&target| {
+            let (description, extension) = target.describe();
+            Item::new(description, format!(".{extension}"), [Command::Save(Payload::Export(target))])
+        });
+        let stack = Item::new("the selected stack, as text", ".txt", [Command::Act(Action::WriteStack)]);
+        let title =
+            if explorer.is_zoomed() { "Export the query, without the zoom" } else { "Export the query" };
+        Menu::offer(title, targets.chain([stack]))
+    }
+
+    pub fn threads(explorer: &Explorer) -> Commands {
+        let threads = &explorer.answer().overview.threads;
+        if threads.is_empty() {
+            return tell("this profile names no threads");
+        }
+        let query = explorer.query();
+        let whole = threads.iter().fold(0i64, |sum, &(_, cost)| sum.saturating_add(cost));
+        let note =
+            |part| format!("{} {:>6}", explorer.answer().costs().unit().short(part), Share { part, whole });
+        let mut items = vec![
+            Item::new("all threads", note(whole), QueryEdit::Threads(None)),
+            Item::new("split by thread", "", QueryEdit::ToggleSplitThreads).marked(query.split_threads),
+        ];
+        items.extend(threads.iter().map(|&(thread, cost)| {
+            let name = explorer.profile().threads.get(thread.index() as u32);
+            let is_marked = query.selection.threads.as_ref().is_some_and(|chosen| chosen.matches(name));
+            Item { label: name.into(), note: note(cost), is_marked, choice: Choice::Thread }
+        }));
+        Overlay::Menu(Menu::new("Threads", Kind::Threads { has_ticks: false }, items)).into()
+    }
+
+    /// The other tabs, and the other snapshots that have a tree.
+    pub fn baselines(explorer: &Explorer, tabs: &Tabs, keys: &Keymap) -> Commands {
+        let (profile, query) = (explorer.profile(), explorer.query());
+        let mut items = Vec::new();
+        if query.baseline.is_some() {
+            items.push(Item::new("stop comparing", "", QueryEdit::Compare(None)));
+            items.push(Item::new("scale to equal totals, or stop scaling", "", QueryEdit::ToggleNormalize));
+        }
+        for tab in tabs.all().iter().filter(|tab| Some(tab.id()) != tabs.current_id()) {
+            let Some(other) = tab.explorer().map(Explorer::answer) else { continue };
+            let origin = Some(match &tab.source().origins[..] {
+                [only] => only.clone(),
+                _ => Origin::Embedded("the merged files", &[]),
+            });
+            let snapshot = other.query.selection.snapshot;
+            let old = Baseline { profile: Arc::clone(&other.profile), origin, snapshot, normalize: false };
+            let note = match old.metric(profile, old.shared_metric(profile, query.metric)) {
+                Ok(id) => {
+                    other.profile.metric(id).unit.short(unfiltered_total(&other.profile, &other.query, id))
+                }
+                Err(_) => "another unit".into(),
+            };
+            items.push(Item::new(tab.title(), note, QueryEdit::Compare(Some(old))));
+        }
+        if let Some(timeline) = &profile.timeline {
+            let trees =
+                timeline.snapshots.iter().enumerate().filter(|(_, snapshot)| snapshot.samples.is_some());
+            for (at, snapshot) in trees.filter(|&(at, _)| Some(at) != query.selection.snapshot) {
+                let old = Baseline::snapshot(explorer.profile(), at);
+                let note = format!(
+                    "at {} {:>10}",
+                    timeline.unit.short(snapshot.time),
+                    Unit::Bytes.short(snapshot.heap)
+                );
+                items.push(Item::new(old.label(), note, QueryEdit::Compare(Some(old))));
+            }
+        }
+        if items.is_empty() {
+            let open = keys.hint(Action::Open);
+            return tell(format!("there is nothing to compare with; open another profile with {open}"));
+        }
+        Menu::offer("Compare with (the old side)", items)
+    }
+}

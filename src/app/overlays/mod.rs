@@ -1,0 +1,73 @@
+//! What covers a view and takes its keys. Each overlay owns its state, and says what it wants done.
+
+mod menu;
+mod pager;
+mod save;
+mod search;
+mod source;
+
+pub use menu::{Item, Menu, expand_home};
+pub use pager::{Pager, wrap_entries};
+pub use save::{Payload, Save};
+pub use search::Search;
+pub use source::{SourceListing, SourcePaths};
+
+use super::chrome::Layout;
+use super::command::Commands;
+use super::keys::Click;
+use super::{Action, Key};
+use crate::analysis::Answer;
+
+pub enum Overlay {
+    Search(Search),
+    Menu(Menu),
+    Pager(Pager),
+    Source(SourceListing),
+    Save(Save),
+}
+
+impl Overlay {
+    /// Whether a letter is typed here, and does not stand for its action.
+    pub fn takes_text(&self) -> bool {
+        match self {
+            Overlay::Search(_) | Overlay::Menu(_) | Overlay::Save(_) => true,
+            Overlay::Pager(_) | Overlay::Source(_) => false,
+        }
+    }
+
+    /// Takes a key, with the action that it is bound to. `answer` is that of the current tab.
+    pub(super) fn press(
+        &mut self,
+        key: Key,
+        action: Option<Action>,
+        answer: Option<&Answer>,
+        layout: &Layout,
+    ) -> Commands {
+        let commands = match self {
+            Overlay::Search(search) => answer.map(|answer| search.press(key, answer)),
+            Overlay::Menu(menu) => Some(menu.press(key)),
+            Overlay::Pager(pager) => action.map(|action| pager.act(action, layout)),
+            Overlay::Source(source) => action.map(|action| source.act(action, layout)),
+            Overlay::Save(save) => answer.map(|answer| save.press(key, answer)),
+        };
+        commands.unwrap_or_default()
+    }
+
+    pub(super) fn click(&mut self, click: Click, layout: &Layout) -> Commands {
+        match self {
+            Overlay::Menu(menu) => menu.click(click, layout),
+            Overlay::Search(_) | Overlay::Pager(_) | Overlay::Source(_) | Overlay::Save(_) => Commands::new(),
+        }
+    }
+
+    /// Brings the cursor into sight.
+    pub(super) fn settle(&mut self, layout: &Layout) {
+        match self {
+            Overlay::Search(search) => search.settle(layout),
+            Overlay::Menu(menu) => menu.settle(layout),
+            Overlay::Pager(pager) => pager.settle(layout),
+            Overlay::Source(source) => source.settle(layout),
+            Overlay::Save(_) => {}
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Text to read and scroll: help, information and details.
+
+use crate::app::chrome::Layout;
+use crate::app::command::{Command, Commands};
+use crate::app::explorer::{Entry, Explorer};
+use crate::app::jobs::{Output, Work};
+use crate::app::{Action, BINDINGS, Keymap, Task};
+use crate::report::describe;
+use crate::text::width::{cut_end, width, wrap};
+
+const MAX_LABEL: usize = 18;
+/// The details list only this much of a stack; the whole of it can be copied or written.
+const MAX_FRAMES: usize = 500;
+
+const SYMBOLS: [(&str, &str); 7] = [
+    ("▸ ▾", "The row is collapsed, or expanded"),
+    ("a › …7 › b", "A chain that does not branch, with 7 frames folded"),
+    ("≈", "Estimated, or in a place that is inferred"),
+    ("·  ?", "Nothing; unknown"),
+    ("«  »", "The row is less, or more, deeply nested than it is drawn"),
+    ("░", "In the icicle, frames narrower than a cell"),
+    ("◆ •", "In the timeline, the peak; a snapshot that has a tree"),
+];
+
+#[derive(Debug)]
+pub struct Pager {
+    title: &'static str,
+    /// One with no text is a heading.
+    entries: Vec<Entry>,
+    /// The entries as they were last wrapped, with the width of their labels.
+    wrapped: (usize, Vec<Entry>),
+    /// The width for which they were wrapped.
+    columns: usize,
+    top: usize,
+}
+
+impl Pager {
+    pub fn new(title: &'static str, entries: Vec<Entry>) -> Pager {
+        Pager { title, entries, wrapped: Default::default(), columns: usize::MAX, top: 0 }
+    }
+
+    pub fn help(keys: &Keymap) -> Pager {
+        let mut entries = Vec::new();
+        for section in BINDINGS.chunk_by(|a, b| a.section == b.section) {
+            entries.push(Entry::heading(section[0].section));
+            entries.extend(section.iter().map(|binding| match keys.keys(binding.action) {
+                [] => Entry::new(keys.hint(binding.action), binding.help),
+                _ => Entry::new(keys.listing(binding.action), binding.help),
+            }));
+        }
+        entries.push(Entry::heading("Symbols"));
+        entries.extend(SYMBOLS.map(|(symbol, meaning)| Entry::new(symbol, meaning)));
+        Pager::new("Keys", entries)
+    }
+
+    /// Describing a profile reads all its stacks, so it is a job.
+    pub fn information(file: String, explorer: &Explorer) -> Work {
+        let mut entries = vec![Entry::new("File", file)];
+        entries.extend(
+            explorer.warnings().map(|text| Entry { is_warning: true, ..Entry::new("Warning", text) }),
+        );
+        let (profile, query) = (explorer.profile().clone(), explorer.answer().query.clone());
+        Work::new(Task::Describe, move |_| {
+            entries
+                .extend(describe(&profile, &query).into_iter().map(|(label, text)| Entry::new(label, text)));
+            Ok(Output::Information(entries))
+        })
+    }
+
+    /// `None` if nothing is selected.
+    pub fn details(explorer: &Explorer) -> Option<Pager> {
+        let selected = explorer.selected()?;
+        let mut entries = vec![Entry::new("Name", explorer.answer().tree.symbols().name(selected.function))];
+        entries.extend(explorer.details(selected));
+        if selected.node.is_some() {
+            let lines = explorer.stack_lines(selected);
+            let more = (lines.len() > MAX_FRAMES).then(|| format!("and {} more", lines.len() - MAX_FRAMES));
+            entries.push(Entry::heading("Stack, innermost frame first"));
+            entries.extend(
+                (0..MAX_FRAMES).zip(lines).map(|(number, line)| Entry::new(format!("#{number}"), line)),
+            );
+            entries.extend(more.map(|more| Entry::new("", more)));
+        }
+        Some(Pager::new("Details", entries))
+    }
+
+    pub fn title(&self) -> &str {
+        self.title
+    }
+
+    /// All the lines, the first that is in sight, and the width of their labels.
+    pub fn lines(&self) -> (&[Entry], usize, usize) {
+        (&self.wrapped.1, self.top, self.wrapped.0)
+    }
+
+    pub(super) fn act(&mut self, action: Action, layout: &Layout) -> Commands {
+        use Action::*;
+        let step = match action {
+            Back | Quit | Zoom | Help | Information | Details => return vec![Command::CloseOverlay],
+            Toggle => PageDown,
+            _ => action,
+        };
+        self.top = self.top.saturating_add_signed(step.step(layout.overlay.height.into()).unwrap_or(0));
+        Commands::new()
+    }
+
+    pub(super) fn settle(&mut self, layout: &Layout) {
+        let columns = layout.overlay.width.saturating_sub(2).into();
+        if std::mem::replace(&mut self.columns, columns) != columns {
+            self.wrapped = wrap_entries(&self.entries, columns);
+        }
+        self.top = self.top.min(self.wrapped.1.len().saturating_sub(layout.overlay.height.into()));
+    }
+}
+
+/// Entries as lines of `columns`, with the width of their labels.
+pub fn wrap_entries(entries: &[Entry], columns: usize) -> (usize, Vec<Entry>) {
+    let labels = entries.iter().filter(|entry| !entry.text.is_empty()).map(|entry| width(&entry.label));
+    let label_width = labels.max().unwrap_or(0).min(MAX_LABEL).min(columns / 2);
+    let mut lines = Vec::new();
+    for entry @ &Entry { is_warning, .. } in entries {
+        if entry.text.is_empty() {
+            lines.extend((!lines.is_empty()).then(|| Entry::heading("")));
+            lines.push(entry.clone());
+        }
+        let mut label = cut_end(&entry.label, label_width).into_owned();
+        let texts = wrap(&entry.text, columns.saturating_sub(label_width + 2).max(8));
+        lines.extend(texts.map(|text| Entry { is_warning, ..Entry::new(std::mem::take(&mut label), text) }));
+    }
+    (label_width, lines)
+}

@@ -1,0 +1,135 @@
+//! Finds and reads the source files that a profile names.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+
+use crate::model::Unit;
+use crate::text::escape;
+
+/// The largest source file that is shown.
+const MAX_SIZE: u64 = 16 << 20;
+/// How many entries below a root are looked at for a file whose folder is not known.
+const MAX_ENTRIES: usize = 100_000;
+
+/// Where to look for source files.
+#[derive(Clone, Debug, Default)]
+pub struct SourcePaths {
+    pub roots: Vec<PathBuf>,
+    /// The start of a recorded path, and what stands in its place now.
+    pub prefixes: Vec<(String, String)>,
+}
+
+impl SourcePaths {
+    /// The file that the profile calls `recorded`, with its lines; or each path tried, with the reason.
+    /// `beside` is the profile's own folder.
+    pub fn read(&self, recorded: &str, beside: Option<&Path>) -> Result<(PathBuf, Vec<String>), Vec<String>> {
+        let recorded = PathBuf::from(recorded.trim_start_matches("file://").replace('\\', "/"));
+        let mapped = self.prefixes.iter().filter_map(|(old, new)| {
+            Some(Path::new(new).join(recorded.strip_prefix(old.replace('\\', "/")).ok()?))
+        });
+        let parts: Vec<Component> =
+            recorded.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let ends = || {
+            (parts.len().saturating_sub(12)..parts.len())
+                .map(|start| parts[start..].iter().collect::<PathBuf>())
+        };
+        let rooted = self.roots.iter().flat_map(|root| ends().map(|end| root.join(end)));
+        let nearby = beside.filter(|_| recorded.is_relative()).map(|folder| folder.join(&recorded));
+        // Some profilers record only a file's own name.
+        let searched =
+            self.roots.iter().filter(|_| parts.len() == 1).filter_map(|root| find_below(root, &recorded));
+
+        let mut tried = Vec::new();
+        for path in mapped.chain(rooted).chain([recorded.clone()]).chain(nearby).chain(searched) {
+            match read_lines(&path) {
+                Ok(lines) => return Ok((std::path::absolute(&path).unwrap_or(path), lines)),
+                Err(reason) => tried.push(format!("{}: {reason}", escape::path(&path))),
+            }
+        }
+        tried.dedup();
+        Err(tried)
+    }
+}
+
+fn find_below(root: &Path, name: &Path) -> Option<PathBuf> {
+    let (mut pending, mut seen) = (std::collections::VecDeque::from([root.to_owned()]), 0);
+    while let Some(folder) = pending.pop_front().filter(|_| seen < MAX_ENTRIES) {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            seen += 1;
+            if entry.file_name() == name {
+                return Some(entry.path());
+            } else if entry.file_type().is_ok_and(|kind| kind.is_dir())
+                && !entry.file_name().as_encoded_bytes().starts_with(b".")
+            {
+                pending.push_back(entry.path());
+            }
+        }
+    }
+    None
+}
+
+fn reason(error: std::io::Error) -> String {
+    if error.kind() == std::io::ErrorKind::NotFound {
+        "no such file".into()
+    } else {
+        error.kind().to_string()
+    }
+}
+
+/// The path comes from a stranger's profile: it may name a device, a pipe or something huge.
+fn read_lines(path: &Path) -> Result<Vec<String>, String> {
+    let size = |metadata: std::io::Result<std::fs::Metadata>| match metadata.map_err(reason)? {
+        metadata if !metadata.is_file() => Err("not a regular file".to_owned()),
+        metadata if metadata.len() > MAX_SIZE => {
+            Err(format!("larger than {}, which is the limit", Unit::Bytes.short(MAX_SIZE as i64)))
+        }
+        metadata => Ok(metadata.len()),
+    };
+    // Before opening, since that alone can act on a device; and after, since the path may have changed.
+    size(path.metadata())?;
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let file =
+        File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(|error| reason(error.into()))?);
+    let mut bytes = Vec::new();
+    (&file).take(size(file.metadata())?).read_to_end(&mut bytes).map_err(reason)?;
+    Ok(escape::decode(&bytes)
+        .lines()
+        .map(|line| escape::visible(&line.replace('\t', "    ")).into_owned())
+        .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moved_tree_is_found_by_root_by_prefix_and_by_name() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("lib")).unwrap();
+        std::fs::write(folder.path().join("lib/a.c"), "int a;\r\n\x1b[2J").unwrap();
+        let by_root = SourcePaths { roots: vec![folder.path().into()], prefixes: Vec::new() };
+        let by_prefix = SourcePaths {
+            roots: Vec::new(),
+            prefixes: vec![("/ci".into(), folder.path().display().to_string())],
+        };
+        for (paths, recorded) in
+            [(&by_root, "/ci/job/lib/a.c"), (&by_root, "a.c"), (&by_prefix, "/ci/lib/a.c")]
+        {
+            assert_eq!(paths.read(recorded, None).unwrap().1, ["int a;", r"\x1b[2J"]);
+        }
+    }
+
+    #[test]
+    fn only_regular_files_of_bounded_size_are_read() {
+        assert_eq!(
+            SourcePaths::default().read("/dev/zero", None).unwrap_err(),
+            ["/dev/zero: not a regular file"]
+        );
+        let huge = tempfile::NamedTempFile::new().unwrap();
+        huge.as_file().set_len(MAX_SIZE + 1).unwrap();
+        assert!(read_lines(huge.path()).unwrap_err().contains("16.0 MiB"));
+    }
+}

@@ -1,0 +1,277 @@
+//! Takes each event to whoever handles it, and carries out the commands that come back.
+
+use std::path::PathBuf;
+
+use super::chrome::{Label, labels};
+use super::command::{Command, Commands, tell, warn};
+use super::explorer::{Order, Rebuilt};
+use super::jobs::{Done, Output};
+use super::keys::Click;
+use super::overlays::{Menu, Overlay, Pager, Save};
+use super::tabs::{OpenError, Opening, Reloaded, TabId};
+use super::{Action, App, Effect, Key, Mouse, Task, dispatch};
+use crate::formats::Options;
+use crate::load::{LoadError, Source};
+use crate::model::Origin;
+
+const WHEEL_ROWS: usize = 3;
+
+impl App {
+    pub(super) fn key(&mut self, key: Key) {
+        let action = self.settings.keys.action(key);
+        let is_typing = self.overlay.as_ref().is_some_and(Overlay::takes_text);
+        match action {
+            _ if key == Key::Ctrl('c') => self.effects.push(Effect::Quit),
+            Some(action @ (Action::Suspend | Action::Redraw))
+                if !is_typing || matches!(key, Key::Ctrl(_)) =>
+            {
+                self.act(action)
+            }
+            _ => self.press(key, action),
+        }
+    }
+
+    fn press(&mut self, key: Key, action: Option<Action>) {
+        let layout = self.scene().layout;
+        match &mut self.overlay {
+            Some(overlay) => {
+                let commands =
+                    overlay.press(key, action, self.tabs.explorer().map(|open| open.answer()), &layout);
+                self.run(commands);
+            }
+            None => action.into_iter().for_each(|action| self.act(action)),
+        }
+    }
+
+    pub(super) fn mouse(&mut self, mouse: Mouse) {
+        let rows = if self.overlay.as_ref().is_some_and(Overlay::takes_text) { 1 } else { WHEEL_ROWS };
+        match mouse {
+            Mouse::WheelUp => (0..rows).for_each(|_| self.press(Key::Up, Some(Action::Up))),
+            Mouse::WheelDown => (0..rows).for_each(|_| self.press(Key::Down, Some(Action::Down))),
+            Mouse::Click(click) => self.click(click),
+        }
+    }
+
+    fn click(&mut self, click: Click) {
+        let layout = self.scene().layout;
+        let commands = match (&mut self.overlay, click.within(layout.tabs)) {
+            (Some(overlay), _) => overlay.click(click, &layout),
+            (None, None) => Order::Click(click).into(),
+            (None, Some((column, _))) => {
+                let mut labels = labels(&self.tabs, layout.tabs.width.into()).into_iter();
+                match labels.find(|(_, columns, _)| columns.contains(&column)) {
+                    Some((Label::Tab(tab), ..)) => return self.tabs.select(tab),
+                    Some((Label::View(view), ..)) => Order::Show(view).into(),
+                    Some((Label::More, ..)) => return self.tabs.step(1),
+                    None => return,
+                }
+            }
+        };
+        self.run(commands);
+    }
+
+    /// Does the actions that concern the program or its tabs. [`dispatch`] has those that concern a profile.
+    fn act(&mut self, action: Action) {
+        let is_writing = self.jobs.all().iter().any(|running| running.task == Task::Export);
+        let commands = match action {
+            Action::Suspend => return self.effects.push(Effect::Suspend),
+            Action::Redraw => return self.effects.push(Effect::Redraw),
+            Action::Quit if is_writing => {
+                warn("a file is still being written; wait, or quit anyway with Ctrl-c")
+            }
+            Action::Quit => return self.effects.push(Effect::Quit),
+            Action::Help => Overlay::Pager(Pager::help(&self.settings.keys)).into(),
+            Action::Palette => Menu::palette(&self.settings.keys),
+            Action::Open => Menu::picker(&self.recent),
+            Action::Close => return self.close_tab(),
+            Action::Reload => {
+                let rows = self.scene().layout.rows.height.into();
+                self.tabs.get_mut(self.tabs.current_id()).map(|tab| tab.reload(rows)).unwrap_or_default()
+            }
+            Action::NextTab => return self.tabs.step(1),
+            Action::PreviousTab => return self.tabs.step(-1),
+            Action::WholeNames => return self.settings.whole_names ^= self.tabs.explorer().is_some(),
+            Action::Mouse => {
+                self.settings.mouse ^= true;
+                let off = "the mouse is off, and the terminal selects text";
+                tell(if self.settings.mouse { "the mouse is on" } else { off })
+            }
+            Action::Back if self.cancel_jobs() => tell("cancelled"),
+            _ => dispatch::commands(action, &self.tabs, &self.settings).unwrap_or_default(),
+        };
+        self.run(commands);
+    }
+
+    /// Esc stops what an open tab is computing. Returns whether there was anything.
+    fn cancel_jobs(&mut self) -> bool {
+        let tab = self.tabs.current_id();
+        let is_optional = |task| !matches!(task, Task::View(_) | Task::Search);
+        let Some(explorer) = self.tabs.explorer_mut(tab) else { return false };
+        let was_busy = self.jobs.cancel(|running| running.tab == tab && is_optional(running.task));
+        was_busy.then(|| explorer.abandon()).is_some()
+    }
+
+    pub(super) fn run(&mut self, commands: Commands) {
+        self.run_in(self.tabs.current_id(), commands);
+    }
+
+    fn run_in(&mut self, tab: Option<TabId>, commands: Commands) {
+        for command in commands {
+            match command {
+                Command::Tell(text) => self.say(&text, false),
+                Command::Warn(text) => self.say(&text, true),
+                Command::Act(action) => self.act(action),
+                Command::Explore(order) => {
+                    let layout = self.scene().layout;
+                    let commands = self.tabs.explorer_mut(tab).map(|explorer| explorer.obey(order, &layout));
+                    self.run_in(tab, commands.unwrap_or_default());
+                }
+                Command::Start(work) => self.effects.push(Effect::Run(self.jobs.start(tab, work))),
+                Command::Open(overlay) => self.overlay = Some(overlay),
+                Command::CloseOverlay => {
+                    self.overlay = None;
+                    self.jobs.cancel(|running| running.task == Task::Search);
+                }
+                Command::Save(payload) => {
+                    self.overlay = self
+                        .tabs
+                        .current()
+                        .map(|tab| Overlay::Save(Save::new(payload, tab, self.tabs.inputs())));
+                }
+                Command::OpenFile(path) => self.open_file(path),
+                Command::Effect(effect) => self.effects.push(effect),
+            }
+        }
+    }
+
+    /// Takes a job's result to whoever asked for it.
+    pub(super) fn finish(&mut self, done: Done) {
+        let Some(job) = self.jobs.end(&done) else {
+            return self.effects.push(Effect::Discard(Box::new(done)));
+        };
+        let commands = match done.result {
+            Some(Ok(output)) => self.receive(job.tab, *output),
+            Some(Err(cause)) if job.task == Task::Load => {
+                let file = self.tabs.get_mut(job.tab).map(|tab| tab.source().name()).unwrap_or_default();
+                self.fail_load(job.tab, LoadError { file, cause }.into())
+            }
+            Some(Err(bug)) => {
+                self.tabs.explorer_mut(job.tab).into_iter().for_each(|explorer| explorer.abandon());
+                warn(bug.to_string())
+            }
+            None => return,
+        };
+        self.run_in(job.tab, commands);
+    }
+
+    fn receive(&mut self, tab: Option<TabId>, output: Output) -> Commands {
+        let layout = self.scene().layout;
+        let is_current = tab == self.tabs.current_id();
+        let may_open = is_current && self.overlay.is_none();
+        match output {
+            Output::Loaded(Ok(rebuilt)) => self.show_loaded(tab, rebuilt),
+            Output::Loaded(Err(error)) | Output::Reloaded(Err(error)) => self.fail_load(tab, error),
+            Output::Reloaded(Ok(Reloaded { rebuilt, reset_by })) => {
+                // A menu lists the metrics, threads or snapshots of the old profile.
+                self.overlay.take_if(|overlay| is_current && matches!(overlay, Overlay::Menu(_)));
+                let notice =
+                    reset_by.map(|cause| format!("reloaded, but the query was reset: {}", cause.as_usage()));
+                self.run_in(tab, notice.map_or(tell("reloaded"), warn));
+                self.install(tab, rebuilt)
+            }
+            Output::Answered(rebuilt) => self.install(tab, rebuilt),
+            Output::Explorer(outcome) => {
+                self.tabs.explorer_mut(tab).map(|open| open.receive(outcome, is_current)).unwrap_or_default()
+            }
+            Output::Matches(matches) => match (&mut self.overlay, self.tabs.explorer()) {
+                (Some(Overlay::Search(search)), Some(explorer)) => search.receive(matches, explorer.answer()),
+                _ => Commands::new(),
+            },
+            Output::Source { listing, then_edit } => listing.show(may_open, then_edit, &layout),
+            Output::Information(entries) if may_open => {
+                Overlay::Pager(Pager::new("Information", entries)).into()
+            }
+            Output::Information(_) => Commands::new(),
+            Output::Files(items) => {
+                if let Some(Overlay::Menu(menu)) = &mut self.overlay {
+                    menu.receive_files(items);
+                }
+                Commands::new()
+            }
+            Output::Written(result) => Save::report(result),
+        }
+    }
+
+    /// Shows another answer, and drops all work on the one before.
+    fn install(&mut self, tab: Option<TabId>, rebuilt: Rebuilt) -> Commands {
+        let survives = |task| matches!(task, Task::Load | Task::Describe | Task::Export);
+        self.jobs.cancel(|running| running.tab == tab && !survives(running.task));
+        let rows = self.scene().layout.rows.height.into();
+        let is_current = tab == self.tabs.current_id();
+        let Some(explorer) = self.tabs.explorer_mut(tab) else { return Commands::new() };
+        self.effects.push(Effect::Discard(explorer.install(rebuilt, rows)));
+        self.colours.assign(explorer.answer());
+        match &mut self.overlay {
+            Some(Overlay::Search(search)) if is_current => search.start(explorer.answer()),
+            _ => Commands::new(),
+        }
+    }
+
+    /// Brings each cursor into sight, and asks for whatever the current view lacks.
+    pub(super) fn settle(&mut self) {
+        let layout = self.scene().layout;
+        let tab = self.tabs.current_id();
+        self.overlay.iter_mut().for_each(|overlay| overlay.settle(&layout));
+        let mut needs =
+            self.tabs.explorer_mut(tab).map(|explorer| explorer.settle(&layout)).unwrap_or_default();
+        needs.retain(|work| self.jobs.awaited(tab).all(|running| running.task != work.task));
+        self.run(needs.into_iter().map(Command::Start).collect());
+    }
+
+    /// Opens a profile in a new tab, and makes that the current one.
+    pub(super) fn open(&mut self, opening: Opening) {
+        let commands = self.tabs.add(opening);
+        self.run(commands);
+    }
+
+    fn open_file(&mut self, path: PathBuf) {
+        self.is_starting = false;
+        let options = Options { format: None, binary: self.settings.binary.clone() };
+        self.open(Opening {
+            source: Source { origins: vec![Origin::File(path)], options },
+            ..Opening::default()
+        });
+    }
+
+    fn show_loaded(&mut self, tab: Option<TabId>, rebuilt: Rebuilt) -> Commands {
+        let Some(tab) = self.tabs.get_mut(tab) else { return Commands::new() };
+        self.is_starting = false;
+        self.colours.assign(&rebuilt.answer);
+        // The first screen must fit whatever else comes to be shown around the tree.
+        tab.show(rebuilt, self.size.1.saturating_sub(5).into());
+        let Some(path) = tab.path() else { return Commands::new() };
+        self.recent.retain(|known| *known != path);
+        self.recent.insert(0, path.clone());
+        vec![Command::Effect(Effect::Remember(path))]
+    }
+
+    fn fail_load(&mut self, tab: Option<TabId>, error: OpenError) -> Commands {
+        match self.tabs.get_mut(tab) {
+            Some(tab) if tab.explorer().is_none() => tab.fail(error),
+            _ => return warn(format!("not reloaded: {error}")),
+        }
+        let errors = self.tabs.errors().filter(|_| self.is_starting);
+        Vec::from_iter(errors.map(|errors| Command::Effect(Effect::Fail(errors))))
+    }
+
+    fn close_tab(&mut self) {
+        self.is_starting = false;
+        if let Some(tab) = self.tabs.close() {
+            self.jobs.cancel(|running| running.tab == Some(tab.id()));
+            self.effects.push(Effect::Discard(Box::new(tab)));
+        }
+        if self.tabs.all().is_empty() {
+            self.act(Action::Open);
+        }
+    }
+}

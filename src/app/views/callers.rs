@@ -1,0 +1,206 @@
+//! The Callers view: one function, with a tree of its callers above and one of its callees below.
+
+use super::{Context, Selected, View, ViewKind, ViewOutput, enter_if, work};
+use crate::analysis::{Answer, CallerCallee, NodeId, Tree};
+use crate::app::command::Commands;
+use crate::app::explorer::Order;
+use crate::app::jobs::Work;
+use crate::app::keys::Click;
+use crate::app::widgets::TreeRows;
+use crate::app::{Action, FunctionKey, Hint};
+use crate::model::FunctionId;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
+pub enum Half {
+    #[default]
+    Callers,
+    Callees,
+}
+
+impl Half {
+    pub const BOTH: [Half; 2] = [Half::Callers, Half::Callees];
+}
+
+/// The function in the centre, with its two trees.
+pub struct Centre {
+    trees: CallerCallee,
+    rows: [TreeRows; 2],
+    /// The half that has the cursor.
+    half: Half,
+    zoom: NodeId,
+}
+
+impl Centre {
+    pub fn half(&self, half: Half) -> (&Tree, &TreeRows) {
+        (tree_of(&self.trees, half), &self.rows[half as usize])
+    }
+
+    pub fn has_cursor(&self, half: Half) -> bool {
+        self.half == half
+    }
+
+    /// See [`CallerCallee::from_graph`].
+    pub fn is_from_graph(&self) -> bool {
+        self.trees.from_graph
+    }
+
+    fn half_mut(&mut self, half: Half) -> (&Tree, &mut TreeRows) {
+        (tree_of(&self.trees, half), &mut self.rows[half as usize])
+    }
+
+    fn key(&self) -> FunctionKey {
+        self.trees.callers.symbols().key(self.trees.function)
+    }
+
+    /// Moving past the end of one half goes on in the other.
+    fn act(&mut self, action: Action, page: usize) {
+        let (tree, rows) = self.half_mut(self.half);
+        let before = rows.cursor_row(tree);
+        rows.act(tree, action, page);
+        let is_stuck = rows.cursor_row(tree) == before;
+        let (half, end) = match (action, action.step(page), self.half) {
+            (Action::First, ..) => (Half::Callers, action),
+            (Action::Last, ..) => (Half::Callees, action),
+            (_, Some(1..), Half::Callers) if is_stuck => (Half::Callees, Action::First),
+            (_, Some(..=0), Half::Callees) if is_stuck => (Half::Callers, Action::Last),
+            _ => return,
+        };
+        self.half = half;
+        let (tree, rows) = self.half_mut(half);
+        rows.act(tree, end, page);
+    }
+
+    fn visit(&self) -> Visit {
+        let (tree, rows) = self.half(self.half);
+        Visit { function: self.key(), half: self.half, cursor: tree.path(rows.cursor()) }
+    }
+}
+
+fn tree_of(trees: &CallerCallee, half: Half) -> &Tree {
+    if half == Half::Callers { &trees.callers } else { &trees.callees }
+}
+
+/// A function to centre on, and where to put the cursor there.
+#[derive(Default)]
+struct Visit {
+    function: FunctionKey,
+    half: Half,
+    cursor: Vec<FunctionKey>,
+}
+
+#[derive(Default)]
+pub struct CallersView {
+    centre: Option<Box<Centre>>,
+    /// What to show, while `centre` is not that yet.
+    wanted: Option<Visit>,
+    /// The earlier centres, for Esc to go back through.
+    trail: Vec<Visit>,
+    /// The view that Esc goes back to after them.
+    origin: Option<ViewKind>,
+}
+
+impl CallersView {
+    pub fn centre(&self) -> Option<&Centre> {
+        self.centre.as_deref()
+    }
+
+    pub(super) fn set_origin(&mut self, origin: ViewKind) {
+        self.origin = Some(origin);
+    }
+
+    pub(super) fn receive(&mut self, mut centre: Box<Centre>) {
+        let Some(visit) = self.wanted.take_if(|visit| visit.function == centre.key()) else { return };
+        centre.half = visit.half;
+        let (tree, rows) = centre.half_mut(visit.half);
+        let cursor = tree.follow(&visit.cursor);
+        if cursor != NodeId::ROOT {
+            rows.go_to(tree, cursor);
+        }
+        self.centre = Some(centre);
+    }
+
+    fn go_to(&mut self, visit: Visit) {
+        self.wanted = Some(visit);
+        self.centre = None;
+    }
+}
+
+impl View for CallersView {
+    fn act(&mut self, action: Action, context: &Context) -> Commands {
+        if action != Action::Zoom {
+            self.centre.iter_mut().for_each(|centre| centre.act(action, context.page() / 2));
+        } else if let Some(selected) = self.selected(context.answer, context.cursor) {
+            self.show_function(context.answer.key(selected.function));
+        }
+        Commands::new()
+    }
+
+    fn click(&mut self, click: Click, context: &Context) -> Commands {
+        let mut halves = Half::BOTH.into_iter().zip(context.layout.halves());
+        let clicked = halves.find_map(|(half, area)| Some((half, click.within(area)?.1)));
+        let Some((centre, (half, row))) = self.centre.as_mut().zip(clicked) else { return Commands::new() };
+        let (tree, rows) = centre.half_mut(half);
+        let has_selected = rows.click(tree, row);
+        centre.half = if has_selected { half } else { centre.half };
+        enter_if(has_selected, click)
+    }
+
+    fn settle(&mut self, &Context { answer, zoom, layout, .. }: &Context) -> Option<Work> {
+        if let Some(centre) = self.centre.as_mut().filter(|centre| centre.zoom == zoom) {
+            for (half, area) in Half::BOTH.into_iter().zip(layout.halves()) {
+                let (tree, rows) = centre.half_mut(half);
+                rows.settle(tree, area);
+            }
+            return None;
+        }
+        self.invalidate();
+        let wanted = self.wanted.as_ref().filter(|_| answer.has_callers())?;
+        let find = answer.caller_callee(answer.tree.symbols().with_key(wanted.function)?, zoom);
+        Some(work(ViewKind::Callers, move |progress| {
+            let trees = find(progress)?;
+            let rows = Half::BOTH.map(|half| TreeRows::opened(tree_of(&trees, half), !trees.from_graph));
+            Ok(ViewOutput::Callers(Box::new(Centre { trees, rows, half: Half::Callers, zoom })))
+        }))
+    }
+
+    fn hints(&self, _: &Answer) -> Vec<Hint> {
+        use Action::*;
+        vec![(&[Zoom], "centre"), (&[Back], "back"), (&[Right], "expand"), (&[Search], "search")]
+    }
+
+    fn enter(&mut self, function: Option<FunctionId>, context: &Context) -> Commands {
+        let wanted =
+            function.map(|function| Visit { function: context.answer.key(function), ..Visit::default() });
+        *self = CallersView { wanted, ..CallersView::default() };
+        Commands::new()
+    }
+
+    fn selected<'a>(&'a self, _: &'a Answer, _: NodeId) -> Option<Selected<'a>> {
+        let centre = self.centre()?;
+        let (tree, rows) = centre.half(centre.half);
+        Some(Selected {
+            has_self: false,
+            is_inverted: centre.half == Half::Callers,
+            ..Selected::node(tree, rows.cursor())?
+        })
+    }
+
+    fn step_back(&mut self) -> Option<Commands> {
+        let Some(visit) = self.trail.pop() else { return Some(Order::Return(self.origin.take()?).into()) };
+        self.go_to(visit);
+        Some(Commands::new())
+    }
+
+    fn invalidate(&mut self) -> Box<dyn Send> {
+        self.wanted = self.wanted.take().or_else(|| self.centre().map(Centre::visit));
+        Box::new(self.centre.take())
+    }
+
+    fn show_function(&mut self, function: FunctionKey) -> bool {
+        if self.centre().is_none_or(|centre| centre.key() != function) {
+            self.trail.extend(self.centre().map(Centre::visit));
+            self.go_to(Visit { function, ..Visit::default() });
+        }
+        true
+    }
+}

@@ -1,0 +1,186 @@
+//! The Functions view: a table that can be sorted.
+
+use std::sync::Arc;
+
+use super::{Context, Selected, View, ViewKind, ViewOutput, enter_if, work};
+use crate::analysis::{Answer, FunctionRow, FunctionTable, NodeId, Occurrences, SortKey};
+use crate::app::command::{Command, Commands};
+use crate::app::explorer::Order;
+use crate::app::jobs::Work;
+use crate::app::keys::Click;
+use crate::app::widgets::ListCursor;
+use crate::app::{Action, FunctionKey, Hint};
+use crate::model::{FunctionId, Shape};
+
+/// The rows for one query, zoom and order. It never changes once a job has made it.
+pub struct Listing {
+    pub table: Arc<FunctionTable>,
+    pub rows: Vec<FunctionRow>,
+    pub shape: Shape,
+    pub sort: SortKey,
+    pub has_totals: bool,
+    /// The columns after the name, which scroll sideways.
+    pub side_columns: Vec<SideColumn>,
+    zoom: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SideColumn {
+    Module,
+    /// A position in [`FunctionTable::extras`].
+    Extra(usize),
+}
+
+impl SideColumn {
+    pub fn sort_key(self) -> SortKey {
+        match self {
+            SideColumn::Module => SortKey::Module,
+            SideColumn::Extra(at) => SortKey::Extra(at),
+        }
+    }
+}
+
+impl Listing {
+    fn new(table: Arc<FunctionTable>, shape: Shape, sort: SortKey, zoom: NodeId) -> Listing {
+        let mut rows = table.sorted(sort);
+        if sort == SortKey::Growth {
+            // The question is about allocation sites, not about their callers.
+            rows.retain(|row| {
+                [row.cost.new, row.cost.old].iter().any(|cost| cost.self_cost.unwrap_or(0) != 0)
+            });
+        }
+        let mut side_columns: Vec<_> = (0..table.extras.len()).map(SideColumn::Extra).collect();
+        if rows.iter().any(|row| table.symbols.module(row.function).is_some()) {
+            side_columns.insert(table.calls().is_some().into(), SideColumn::Module);
+        }
+        let has_totals = rows.iter().any(|row| row.cost.new.total.is_some());
+        Listing { table, rows, shape, sort, has_totals, side_columns, zoom }
+    }
+
+    fn key(&self, row: &FunctionRow) -> FunctionKey {
+        self.table.symbols.key(row.function)
+    }
+}
+
+#[derive(Default)]
+pub struct FunctionsView {
+    listing: Option<Listing>,
+    sort: SortKey,
+    list: ListCursor,
+    first_column: usize,
+    /// The function to put the cursor on once the rows are there.
+    wanted: Option<FunctionKey>,
+    /// The user has not chosen a row, so the cursor stays on the first, whatever function comes to be there.
+    stays_on_top: bool,
+}
+
+impl FunctionsView {
+    /// The rows with their cursor, and the first of [`Listing::side_columns`] that is in sight.
+    pub fn shown(&self) -> Option<(&Listing, ListCursor, usize)> {
+        Some((self.listing.as_ref()?, self.list, self.first_column))
+    }
+
+    pub fn sort(&self) -> SortKey {
+        self.sort
+    }
+
+    /// Orders the rows anew, with the cursor on the first.
+    pub(super) fn sort_by(&mut self, sort: SortKey) {
+        *self =
+            FunctionsView { sort, stays_on_top: true, first_column: self.first_column, ..Self::default() };
+    }
+
+    pub(super) fn receive(&mut self, listing: Listing) {
+        let sorted = listing.side_columns.iter().position(|column| column.sort_key() == listing.sort);
+        self.first_column = sorted.unwrap_or(self.first_column);
+        self.listing = Some(listing);
+    }
+}
+
+impl View for FunctionsView {
+    fn act(&mut self, action: Action, context: &Context) -> Commands {
+        let tree = Command::Explore(Order::Show(ViewKind::Tree));
+        match (action, &self.listing) {
+            (Action::Zoom, _) if context.answer.has_callers() => return Order::ShowCallers.into(),
+            (Action::Zoom, _) => return vec![tree],
+            (Action::HotPath, _) => return vec![tree, Command::Tell("the hot path is in the tree".into())],
+            (_, None) => {}
+            (Action::Left, _) => self.first_column = self.first_column.saturating_sub(1),
+            (Action::Right, _) => self.first_column += 1,
+            (_, Some(listing)) => {
+                self.list.step(action.step(context.page()).unwrap_or(0), listing.rows.len())
+            }
+        }
+        Commands::new()
+    }
+
+    fn click(&mut self, click: Click, context: &Context) -> Commands {
+        let length = self.listing.as_ref().map_or(0, |listing| listing.rows.len());
+        enter_if(
+            click.within(context.layout.rows).is_some_and(|(_, row)| self.list.click(row, length)),
+            click,
+        )
+    }
+
+    fn settle(&mut self, context @ &Context { answer, zoom, .. }: &Context) -> Option<Work> {
+        let sort = self.sort;
+        if let Some(listing) =
+            self.listing.as_ref().filter(|listing| listing.zoom == zoom && listing.sort == sort)
+        {
+            let wanted = self.wanted.take();
+            self.stays_on_top &= wanted.is_none() && self.list.cursor == 0;
+            let position = wanted.and_then(|key| listing.rows.iter().position(|row| listing.key(row) == key));
+            self.list.cursor = position.unwrap_or(self.list.cursor);
+            self.first_column = self.first_column.min(listing.side_columns.len().saturating_sub(1));
+            self.list.settle(listing.rows.len(), context.page());
+            return None;
+        }
+        self.invalidate();
+        let whole = (Arc::clone(&answer.functions), answer.function_costs.shape);
+        let zoomed = (zoom != NodeId::ROOT).then(|| answer.within(zoom));
+        Some(work(ViewKind::Functions, move |_| {
+            let costs = zoomed.map(|cut| cut());
+            let (table, shape) =
+                costs.map_or(whole, |costs| (Arc::new(FunctionTable::new(&costs)), costs.shape));
+            Ok(ViewOutput::Functions(Listing::new(table, shape, sort, zoom)))
+        }))
+    }
+
+    fn hints(&self, answer: &Answer) -> Vec<Hint> {
+        let enter = if answer.has_callers() { "callers" } else { "in tree" };
+        vec![(&[Action::Zoom], enter), (&[Action::Sort], "sort"), (&[Action::Search], "search")]
+    }
+
+    fn enter(&mut self, function: Option<FunctionId>, context: &Context) -> Commands {
+        self.wanted = function.map(|function| context.answer.key(function));
+        Commands::new()
+    }
+
+    fn selected<'a>(&'a self, _: &'a Answer, _: NodeId) -> Option<Selected<'a>> {
+        let &FunctionRow { function, cost } = self.listing.as_ref()?.rows.get(self.list.cursor)?;
+        Some(Selected { function, cost, node: None, has_self: true, is_inverted: false })
+    }
+
+    fn invalidate(&mut self) -> Box<dyn Send> {
+        let listing = self.listing.take();
+        let selected =
+            listing.as_ref().and_then(|listing| Some(listing.key(listing.rows.get(self.list.cursor)?)));
+        self.wanted = self.wanted.or(selected.filter(|_| !(self.stays_on_top && self.list.cursor == 0)));
+        Box::new(listing)
+    }
+
+    fn step_to_match(&mut self, step: isize, occurrences: &Occurrences) -> bool {
+        let Some(Listing { rows, .. }) = &self.listing else { return false };
+        let count = rows.len() as isize;
+        let mut onwards =
+            (1..=count).map(|far| (self.list.cursor as isize + step * far).rem_euclid(count) as usize);
+        self.list.cursor =
+            onwards.find(|&at| occurrences.matches(rows[at].function)).unwrap_or(self.list.cursor);
+        true
+    }
+
+    fn show_function(&mut self, function: FunctionKey) -> bool {
+        self.wanted = Some(function);
+        true
+    }
+}

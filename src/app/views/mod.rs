@@ -1,0 +1,269 @@
+//! The views of a profile. Each owns its state, sees the rest through a [`Context`], and says what it wants done.
+
+mod callers;
+mod functions;
+mod icicle;
+mod timeline;
+mod tree;
+
+pub use callers::{CallersView, Centre, Half};
+pub use functions::{FunctionsView, Listing, SideColumn};
+pub use icicle::{Block, IcicleView};
+pub use timeline::{TimelineView, move_snapshot};
+pub use tree::TreeView;
+
+use super::chrome::Layout;
+use super::command::{Command, Commands};
+use super::explorer::{Order, Outcome};
+use super::jobs::{Output, Work};
+use super::keys::Click;
+use super::{Action, FunctionKey, Hint, Task};
+use crate::analysis::{Answer, CostPair, NodeId, Occurrences, Query, SortKey, Tree};
+use crate::model::{Direction, FunctionId, Shape};
+use crate::work::{Cancelled, Progress};
+
+/// In the order of their keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::VariantArray)]
+pub enum ViewKind {
+    #[default]
+    Tree,
+    Icicle,
+    Functions,
+    Callers,
+    Timeline,
+}
+
+/// What a view's job brings back.
+pub enum ViewOutput {
+    Functions(Listing),
+    Callers(Box<Centre>),
+}
+
+/// What a view may know beyond its own state.
+pub struct Context<'a> {
+    pub answer: &'a Answer,
+    /// What the keys so far have asked for.
+    pub query: &'a Query,
+    /// The tree's cursor and the node that it is zoomed to, which all views share.
+    pub cursor: NodeId,
+    pub zoom: NodeId,
+    pub layout: &'a Layout,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(answer: &'a Answer, query: &'a Query, views: &Views, layout: &'a Layout) -> Context<'a> {
+        Context { answer, query, cursor: views.tree.rows().cursor(), zoom: views.tree.zoom(), layout }
+    }
+
+    /// How many rows are on the screen.
+    fn page(&self) -> usize {
+        self.layout.rows.height.into()
+    }
+}
+
+/// The function under the cursor, with its node if the view has nodes.
+#[derive(Clone, Copy)]
+pub struct Selected<'a> {
+    pub function: FunctionId,
+    pub cost: CostPair,
+    pub node: Option<(&'a Tree, NodeId)>,
+    /// A self cost means something here.
+    pub has_self: bool,
+    /// The nodes above it are its callees, not its callers.
+    pub is_inverted: bool,
+}
+
+impl<'a> Selected<'a> {
+    fn node(tree: &'a Tree, id: NodeId) -> Option<Selected<'a>> {
+        let node = (id != NodeId::ROOT).then(|| tree.node(id))?;
+        let is_inverted = tree.direction() == Direction::BottomUp;
+        let has_self = !is_inverted || node.depth == 1;
+        Some(Selected {
+            function: node.function,
+            cost: node.cost,
+            node: Some((tree, id)),
+            has_self,
+            is_inverted,
+        })
+    }
+}
+
+/// The defaults suit a view that shows the tree's cursor and needs no job.
+pub trait View {
+    /// Takes an action that means something different in each view, such as a move.
+    fn act(&mut self, action: Action, context: &Context) -> Commands;
+
+    fn click(&mut self, click: Click, context: &Context) -> Commands;
+
+    /// Brings the cursor into sight, or returns the work that the view is waiting for.
+    fn settle(&mut self, context: &Context) -> Option<Work>;
+
+    /// The keys that matter most here, most useful first.
+    fn hints(&self, answer: &Answer) -> Vec<Hint>;
+
+    /// The user has come from another view, where this function was selected.
+    fn enter(&mut self, function: Option<FunctionId>, _: &Context) -> Commands {
+        Order::Locate(function).into()
+    }
+
+    fn selected<'a>(&'a self, answer: &'a Answer, cursor: NodeId) -> Option<Selected<'a>> {
+        Selected::node(&answer.tree, cursor)
+    }
+
+    /// Esc undoes a step of the view's own, if there is one.
+    fn step_back(&mut self) -> Option<Commands> {
+        None
+    }
+
+    /// The answer has changed. Returns what was computed from the old one, to be freed elsewhere.
+    fn invalidate(&mut self) -> Box<dyn Send> {
+        Box::new(())
+    }
+
+    /// Moves to a later or an earlier row that a search matches. Returns false if the view follows the tree instead.
+    fn step_to_match(&mut self, _step: isize, _: &Occurrences) -> bool {
+        false
+    }
+
+    /// Moves to a function that a search found. Returns false if the view follows the tree instead.
+    fn show_function(&mut self, _: FunctionKey) -> bool {
+        false
+    }
+}
+
+/// Every view of one profile. Each keeps its state while another is shown.
+#[derive(Default)]
+pub struct Views {
+    current: ViewKind,
+    pub tree: TreeView,
+    pub icicle: IcicleView,
+    pub functions: FunctionsView,
+    pub callers: CallersView,
+    pub timeline: TimelineView,
+}
+
+impl Views {
+    pub fn new(answer: &Answer, rows: usize) -> Views {
+        let current = if answer.profile.shape == Shape::Exact { ViewKind::Tree } else { ViewKind::Functions };
+        let mut views = Views { current, ..Views::default() };
+        views.tree.replace(&answer.tree, None, None, rows);
+        views
+    }
+
+    pub fn current(&self) -> ViewKind {
+        self.current
+    }
+
+    pub fn view(&self) -> &dyn View {
+        match self.current {
+            ViewKind::Tree => &self.tree,
+            ViewKind::Icicle => &self.icicle,
+            ViewKind::Functions => &self.functions,
+            ViewKind::Callers => &self.callers,
+            ViewKind::Timeline => &self.timeline,
+        }
+    }
+
+    fn view_mut(&mut self, kind: ViewKind) -> &mut dyn View {
+        match kind {
+            ViewKind::Tree => &mut self.tree,
+            ViewKind::Icicle => &mut self.icicle,
+            ViewKind::Functions => &mut self.functions,
+            ViewKind::Callers => &mut self.callers,
+            ViewKind::Timeline => &mut self.timeline,
+        }
+    }
+
+    pub(super) fn current_mut(&mut self) -> &mut dyn View {
+        self.view_mut(self.current)
+    }
+
+    pub fn selected<'a>(&'a self, answer: &'a Answer) -> Option<Selected<'a>> {
+        self.view().selected(answer, self.tree.rows().cursor())
+    }
+
+    /// Gives an action to the current view, or to the one view that it is for.
+    pub(super) fn act(&mut self, action: Action, context: &Context) -> Commands {
+        match action {
+            Action::FoldChains => self.tree.act(action, context),
+            Action::Flame => self.icicle.turn(self.current == ViewKind::Icicle),
+            Action::Range => self.timeline.mark_range(self.current == ViewKind::Timeline, context),
+            _ => self.current_mut().act(action, context),
+        }
+    }
+
+    pub(super) fn click(&mut self, click: Click, context: &Context) -> Commands {
+        match click.within(context.layout.plot) {
+            Some((column, _)) => self.timeline.click_chart(column, context),
+            None => self.current_mut().click(click, context),
+        }
+    }
+
+    pub(super) fn settle(&mut self, context: &Context) -> Option<Work> {
+        if self.current == ViewKind::Timeline {
+            // It shows the tree's rows below its chart.
+            self.tree.settle(context);
+        }
+        self.current_mut().settle(context)
+    }
+
+    /// Changes the view, and takes the selection along.
+    pub(super) fn show(&mut self, kind: ViewKind, context: &Context) -> Commands {
+        let function = self.selected(context.answer).map(|selected| selected.function);
+        match std::mem::replace(&mut self.current, kind) == kind {
+            true => Commands::new(),
+            false => self.current_mut().enter(function, context),
+        }
+    }
+
+    pub(super) fn show_callers(&mut self, context: &Context) -> Commands {
+        let origin = self.current;
+        let commands = self.show(ViewKind::Callers, context);
+        self.callers.set_origin(origin);
+        commands
+    }
+
+    pub(super) fn return_to(&mut self, kind: ViewKind) -> Commands {
+        self.current = kind;
+        Commands::new()
+    }
+
+    pub(super) fn sort(&mut self, key: SortKey, context: &Context) -> Commands {
+        let commands = self.show(ViewKind::Functions, context);
+        self.functions.sort_by(key);
+        commands
+    }
+
+    /// Undoes a step of the current view's, or else a zoom. `None` if there is neither.
+    pub(super) fn step_back(&mut self, context: &Context) -> Option<Commands> {
+        let commands = self.current_mut().step_back();
+        commands.or_else(|| self.tree.zoom_out(&context.answer.tree).then(Commands::new))
+    }
+
+    pub(super) fn receive(&mut self, output: ViewOutput) {
+        match output {
+            ViewOutput::Functions(listing) => self.functions.receive(listing),
+            ViewOutput::Callers(centre) => self.callers.receive(centre),
+        }
+    }
+
+    pub(super) fn invalidate(&mut self) -> Vec<Box<dyn Send>> {
+        <ViewKind as strum::VariantArray>::VARIANTS
+            .iter()
+            .map(|&kind| self.view_mut(kind).invalidate())
+            .collect()
+    }
+}
+
+/// A job whose result goes back to a view.
+fn work(
+    kind: ViewKind,
+    run: impl FnOnce(&Progress) -> Result<ViewOutput, Cancelled> + Send + 'static,
+) -> Work {
+    Work::new(Task::View(kind), |progress| Ok(Output::Explorer(Outcome::View(run(progress)?))))
+}
+
+/// A double click on something does what Enter does.
+fn enter_if(has_selected: bool, click: Click) -> Commands {
+    Vec::from_iter((has_selected && click.is_double).then_some(Command::Act(Action::Zoom)))
+}

@@ -1,0 +1,143 @@
+//! The Timeline view: moving among snapshots, or over timed samples to choose a range. The tree's rows stand below.
+
+use std::ops::RangeInclusive;
+
+use super::{Context, View, ViewKind, tree};
+use crate::analysis::{Activity, Answer, Query, SnapshotAxis, TimeRange};
+use crate::app::command::{Commands, tell};
+use crate::app::explorer::{Order, QueryEdit};
+use crate::app::jobs::Work;
+use crate::app::keys::Click;
+use crate::app::{Action, Hint};
+use crate::model::{FunctionId, Profile, Scope};
+
+/// A cursor over timed samples, in columns of the chart. The chosen snapshot is not here, but in the query.
+#[derive(Debug, Default)]
+pub struct TimelineView {
+    cursor: usize,
+    /// Where the range that is being chosen starts.
+    anchor: Option<usize>,
+}
+
+impl TimelineView {
+    pub fn cursor(&self) -> usize {
+        self.cursor
+    }
+
+    /// The columns that the cursor and the anchor span.
+    pub fn columns(&self) -> RangeInclusive<usize> {
+        let anchor = self.anchor.unwrap_or(self.cursor);
+        anchor.min(self.cursor)..=anchor.max(self.cursor)
+    }
+
+    /// The time that [`TimelineView::columns`] cover, in a chart of `count` columns. It is never empty.
+    pub fn range(&self, activity: &Activity, count: usize) -> TimeRange {
+        let TimeRange { from, to } = activity.range(self.columns(), count);
+        TimeRange { from, to: to.max(from.saturating_add(1)) }
+    }
+
+    /// Starts a range at the cursor, or ends it there and filters by it.
+    pub(super) fn mark_range(&mut self, is_shown: bool, context: &Context) -> Commands {
+        let Some(activity) = &context.answer.overview.activity else {
+            return tell("this profile has no timed samples");
+        };
+        if !is_shown {
+            return Order::Show(ViewKind::Timeline).into();
+        }
+        let range = self.anchor.map(|_| self.range(activity, context.layout.plot.width.into()));
+        self.anchor = self.anchor.xor(Some(self.cursor));
+        range.map(|range| QueryEdit::Time(Some(range)).into()).unwrap_or_default()
+    }
+
+    /// Moves to a column of the chart, and in a heap profile to the nearest snapshot that has a tree.
+    pub(super) fn click_chart(&mut self, column: usize, context: &Context) -> Commands {
+        self.cursor = column;
+        let Some(timeline) = &context.answer.profile.timeline else { return Commands::new() };
+        let axis = SnapshotAxis::new(timeline, context.layout.plot.width.into());
+        let distance =
+            |&at: &usize| (timeline.snapshots[at].samples.is_none(), axis.column_of[at].abs_diff(column));
+        let nearest = (0..timeline.snapshots.len()).min_by_key(distance);
+        nearest.map(|position| QueryEdit::Snapshot(position).into()).unwrap_or_default()
+    }
+}
+
+impl View for TimelineView {
+    fn act(&mut self, action: Action, context @ &Context { answer, .. }: &Context) -> Commands {
+        match action {
+            Action::Left | Action::Right if answer.profile.timeline.is_some() => {
+                move_snapshot(action, &answer.profile, context.query)
+            }
+            Action::Left | Action::Right if answer.overview.activity.is_some() => {
+                let step = if action == Action::Left { -1 } else { 1 };
+                let last = context.layout.plot.width.saturating_sub(1);
+                self.cursor = self.cursor.saturating_add_signed(step).min(last.into());
+                Commands::new()
+            }
+            Action::Zoom if self.anchor.is_some() => self.mark_range(true, context),
+            Action::Back => QueryEdit::Time(None).into(),
+            _ => Order::ActInTree(action).into(),
+        }
+    }
+
+    fn click(&mut self, click: Click, _: &Context) -> Commands {
+        Order::ClickInTree(click).into()
+    }
+
+    fn settle(&mut self, _: &Context) -> Option<Work> {
+        None
+    }
+
+    fn hints(&self, answer: &Answer) -> Vec<Hint> {
+        use Action::*;
+        if answer.profile.timeline.is_some() {
+            vec![
+                (&[Left, Right], "snapshot"),
+                (&[PreviousSnapshot, NextSnapshot], "tree"),
+                (&[Peak], "peak"),
+                (&[WhatGrew], "what grew"),
+                (&[Toggle], "expand"),
+            ]
+        } else if self.anchor.is_some() {
+            vec![(&[Left, Right], "extend"), (&[Zoom], "filter by this range"), (&[Back], "cancel")]
+        } else if answer.overview.activity.is_some() {
+            vec![(&[Left, Right], "move"), (&[Range], "start a range"), (&[Threads], "threads")]
+        } else {
+            tree::HINTS.into()
+        }
+    }
+
+    fn enter(&mut self, function: Option<FunctionId>, _: &Context) -> Commands {
+        self.anchor = None;
+        Order::Locate(function).into()
+    }
+
+    fn step_back(&mut self) -> Option<Commands> {
+        self.anchor.take().map(|_| Commands::new())
+    }
+}
+
+/// Moves among the snapshots: Left and Right to any, the other actions to one that has a tree.
+pub fn move_snapshot(action: Action, profile: &Profile, query: &Query) -> Commands {
+    let Some((timeline, at)) = profile.timeline.as_ref().zip(query.selection.snapshot) else {
+        return tell("this profile has no snapshots");
+    };
+    let has_tree = |at: &usize| timeline.snapshots[*at].samples.is_some();
+    let (mut earlier, mut later) = ((0..at).rev(), at + 1..timeline.snapshots.len());
+    let target = match action {
+        Action::Left => earlier.next().ok_or("this is the first snapshot"),
+        Action::Right => later.next().ok_or("this is the last snapshot"),
+        Action::PreviousSnapshot => earlier.find(has_tree).ok_or("no earlier snapshot has a tree"),
+        Action::NextSnapshot => later.find(has_tree).ok_or("no later snapshot has a tree"),
+        _ => timeline.default_position().ok_or("this profile has no snapshots"),
+    };
+    let mut commands: Commands = match target {
+        Ok(position) => QueryEdit::Snapshot(position).into(),
+        Err(reason) => return tell(reason),
+    };
+    if action == Action::Peak && timeline.peak_position().is_none() {
+        commands.extend(tell("the file holds no marked peak; this is the largest snapshot with a tree"));
+    } else if profile.metric(query.metric).scope != Scope::Snapshot {
+        commands.extend(tell("a snapshot has only live bytes; the other metrics cover the whole run"));
+    }
+    commands
+}

@@ -1,0 +1,128 @@
+//! The Tree view. It owns the cursor and the zoom, which the Icicle and the Timeline show too.
+
+use std::sync::Arc;
+
+use super::{Context, View, enter_if};
+use crate::analysis::{Answer, NodeId, Occurrences, Tree};
+use crate::app::command::Commands;
+use crate::app::explorer::Outcome;
+use crate::app::jobs::{Output, Work};
+use crate::app::keys::Click;
+use crate::app::widgets::{Bookmark, TreeRows};
+use crate::app::{Action, Hint, Task};
+use crate::model::{Direction, FunctionId};
+
+#[derive(Default)]
+pub struct TreeView {
+    rows: TreeRows,
+    /// Where the user last put the cursor, with the cursor and the zoom that stand in for that in this tree. A query
+    /// may lack the bookmarked node, and the next one have it again.
+    intended: Option<(Arc<Bookmark>, [NodeId; 2])>,
+}
+
+impl TreeView {
+    pub fn rows(&self) -> &TreeRows {
+        &self.rows
+    }
+
+    /// The node that is zoomed to, or the root.
+    pub fn zoom(&self) -> NodeId {
+        self.rows.outline().root()
+    }
+
+    /// What to keep across the next change of query.
+    pub fn bookmark(&self, tree: &Tree, height: usize) -> Arc<Bookmark> {
+        match &self.intended {
+            Some((bookmark, nodes)) if *nodes == [self.rows.cursor(), self.zoom()] => Arc::clone(bookmark),
+            _ => Arc::new(Bookmark::of(tree, &self.rows, height)),
+        }
+    }
+
+    /// Takes a new tree, with the rows that `bookmark` gave in it. Without any, a call tree opens on its hot path;
+    /// innermost frames, such as allocation sites, speak for themselves.
+    pub fn replace(
+        &mut self,
+        tree: &Tree,
+        rows: Option<TreeRows>,
+        bookmark: Option<Arc<Bookmark>>,
+        height: usize,
+    ) {
+        self.rows = rows.unwrap_or_else(|| {
+            let mut rows = TreeRows::new(tree);
+            if tree.direction() == Direction::TopDown && rows.cursor() != NodeId::ROOT {
+                rows.open_hot_path(tree, height);
+            }
+            rows
+        });
+        self.intended = bookmark.map(|bookmark| (bookmark, [self.rows.cursor(), self.zoom()]));
+    }
+
+    pub fn select(&mut self, node: NodeId) -> Commands {
+        self.rows.select(node);
+        Commands::new()
+    }
+
+    pub fn jump_to(&mut self, tree: &Tree, node: NodeId) {
+        self.rows.jump_to(tree, node);
+    }
+
+    pub fn zoom_out(&mut self, tree: &Tree) -> bool {
+        self.rows.zoom_out(tree)
+    }
+
+    /// Opens the way to the cursor. If that is not on `function`, looks for its heaviest node within the zoom.
+    pub fn locate(&mut self, function: Option<FunctionId>, context: &Context) -> Commands {
+        let tree = &context.answer.tree;
+        let was = self.rows.cursor();
+        self.rows.go_to(tree, was);
+        let is_elsewhere = |&function: &_| was == NodeId::ROOT || tree.node(was).function != function;
+        let Some(function) = function.filter(is_elsewhere) else { return Commands::new() };
+        let costs = context.answer.within(context.zoom);
+        let direction = tree.direction();
+        let run = move |progress: &Arc<_>| {
+            let occurrences = Occurrences::find(&costs(), direction, function, &[], progress)?;
+            Ok(Output::Explorer(Outcome::Located { occurrences, was }))
+        };
+        Work::new(Task::Occurrences, run).into()
+    }
+}
+
+impl View for TreeView {
+    fn act(&mut self, action: Action, context: &Context) -> Commands {
+        self.rows.act(&context.answer.tree, action, context.page());
+        // The user may have opened or closed something, so what counts is what is on the screen now.
+        self.intended.take_if(|_| !matches!(action, Action::Zoom | Action::Back));
+        Commands::new()
+    }
+
+    fn click(&mut self, click: Click, context: &Context) -> Commands {
+        let row = click.within(context.layout.rows);
+        enter_if(row.is_some_and(|(_, row)| self.rows.click(&context.answer.tree, row)), click)
+    }
+
+    fn settle(&mut self, context: &Context) -> Option<Work> {
+        self.rows.settle(&context.answer.tree, context.layout.rows);
+        None
+    }
+
+    fn hints(&self, answer: &Answer) -> Vec<Hint> {
+        use Action::*;
+        match answer.profile.timeline {
+            Some(_) => vec![
+                (&[Right], "expand"),
+                (&[PreviousSnapshot, NextSnapshot], "snapshot"),
+                (&[Search], "search"),
+                (&[WhatGrew], "what grew"),
+            ],
+            None => HINTS.into(),
+        }
+    }
+}
+
+pub(super) const HINTS: [Hint; 5] = [
+    (&[Action::HotPath], "hot path"),
+    (&[Action::Search], "search"),
+    (&[Action::Zoom], "zoom"),
+    (&[Action::Invert], "invert"),
+    (&[Action::Focus], "focus"),
+];

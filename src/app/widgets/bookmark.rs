@@ -1,0 +1,107 @@
+//! Where the user is in a tree, kept while the tree is built anew for another query.
+
+use foldhash::HashMap;
+
+use super::outline::{Mark, Outline};
+use super::tree_rows::{TreeRows, Zoom};
+use crate::analysis::{NodeId, Occurrences, Tree};
+use crate::app::FunctionKey;
+use crate::model::Direction;
+use crate::work::{Cancelled, Progress};
+
+/// The cursor, the zoom and what is open. It names nodes by their functions, so it holds for any tree.
+#[derive(Clone, Debug)]
+pub struct Bookmark {
+    direction: Direction,
+    cursor: Vec<FunctionKey>,
+    /// How far from the top of the screen the cursor was.
+    position: usize,
+    /// The root of each zoom, outermost first.
+    zooms: Vec<Vec<FunctionKey>>,
+    /// Marked nodes and those above them, parents first: the parent's entry, the function's key and the mark.
+    marks: Vec<(Option<usize>, FunctionKey, Option<Mark>)>,
+    folds_chains: bool,
+}
+
+impl Bookmark {
+    pub fn of(tree: &Tree, rows: &TreeRows, height: usize) -> Bookmark {
+        let (mut marks, mut entries) = (Vec::new(), HashMap::<NodeId, usize>::default());
+        for &marked in rows.outline.marks.keys() {
+            let new: Vec<NodeId> =
+                tree.ancestry(marked).take_while(|node| !entries.contains_key(node)).collect();
+            for &node in new.iter().rev() {
+                let key = tree.symbols().key(tree.node(node).function);
+                marks.push((
+                    entries.get(&tree.parent(node)).copied(),
+                    key,
+                    rows.outline.marks.get(&node).copied(),
+                ));
+                entries.insert(node, marks.len() - 1);
+            }
+        }
+        let roots = rows.zooms.iter().map(|zoom| zoom.root).chain([rows.outline.root()]).skip(1);
+        Bookmark {
+            direction: tree.direction(),
+            cursor: tree.path(rows.cursor),
+            position: rows
+                .rows(tree, height)
+                .position(|row| row == rows.cursor_row(tree))
+                .unwrap_or(height / 2),
+            zooms: roots.map(|root| tree.path(root)).collect(),
+            marks,
+            folds_chains: rows.outline.folds_chains(),
+        }
+    }
+
+    /// Rows for another tree, opened and zoomed as these were, with the cursor on the same function or else on its
+    /// nearest caller. `None` if the tree has neither.
+    pub fn restore(&self, tree: &Tree, progress: &Progress) -> Result<Option<TreeRows>, Cancelled> {
+        let Some(cursor) = self.find_cursor(tree, progress)?.filter(|&cursor| cursor != NodeId::ROOT) else {
+            return Ok(None);
+        };
+        let (mut marks, mut zooms, mut root) = (HashMap::default(), Vec::new(), NodeId::ROOT);
+        if self.direction == tree.direction() {
+            let mut nodes: Vec<NodeId> = Vec::with_capacity(self.marks.len());
+            for &(parent, key, mark) in &self.marks {
+                // A function that has been hidden leaves its children to its parent.
+                let parent = parent.map_or(NodeId::ROOT, |parent| nodes[parent]);
+                let found = tree.child_with(parent, key);
+                marks.extend(found.zip(mark));
+                nodes.push(found.unwrap_or(parent));
+            }
+            for path in &self.zooms {
+                let inner = tree.follow(path);
+                if inner != root
+                    && tree.path(inner).last() == path.last()
+                    && tree.ancestry(cursor).any(|above| above == inner)
+                {
+                    zooms.push(Zoom { root, cursor: inner, top: inner, slide: 0 });
+                    root = inner;
+                }
+            }
+        }
+        let mut restored = TreeRows { outline: Outline::with_marks(marks), zooms, ..TreeRows::default() };
+        restored.outline.set_folds_chains(self.folds_chains);
+        restored.outline.set_root(root);
+        restored.go_to(tree, cursor);
+        restored.put_cursor_at(tree, self.position);
+        Ok(Some(restored))
+    }
+
+    fn find_cursor(&self, tree: &Tree, progress: &Progress) -> Result<Option<NodeId>, Cancelled> {
+        let Some(&key) = self.cursor.last() else { return Ok(None) };
+        let followed = (self.direction == tree.direction()).then(|| tree.follow(&self.cursor));
+        if followed.is_some_and(|node| tree.path(node).last() == Some(&key)) {
+            return Ok(followed);
+        } else if followed.is_none() && tree.direction() == Direction::BottomUp {
+            // Whoever inverts wants the list of innermost frames, not a path deep within it.
+            return Ok(tree.child_with(NodeId::ROOT, key));
+        }
+        let Some(function) = tree.symbols().with_key(key) else {
+            return Ok(followed);
+        };
+        Ok(Occurrences::find(tree.costs(), tree.direction(), function, &[], progress)?
+            .node(tree, 0)
+            .or(followed))
+    }
+}

@@ -1,0 +1,38 @@
+//! The cursor and the scrolling in a plain list.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ListCursor {
+    pub cursor: usize,
+    pub top: usize,
+}
+
+impl ListCursor {
+    pub fn step(&mut self, step: isize, length: usize) {
+        self.cursor = self.cursor.saturating_add_signed(step).min(length.saturating_sub(1));
+    }
+
+    /// Moves to the row that is this far from the top of the screen. Returns false if there is none.
+    pub fn click(&mut self, row: usize, length: usize) -> bool {
+        Some(self.top + row).filter(|&at| at < length).inspect(|&at| self.cursor = at).is_some()
+    }
+
+    /// Scrolls as little as brings the cursor into `rows`; after a long jump, to the middle.
+    pub fn settle(&mut self, length: usize, rows: usize) {
+        let rows = rows.max(1);
+        self.step(0, length);
+        if self.cursor + rows < self.top || self.cursor >= self.top + 2 * rows {
+            self.top = self.cursor.saturating_sub(rows / 2);
+        }
+        self.top = self
+            .top
+            .clamp((self.cursor + 1).saturating_sub(rows), self.cursor)
+            .min(length.saturating_sub(rows));
+    }
+
+    /// The positions on the screen.
+    pub fn shown(&self, length: usize, rows: usize) -> Range<usize> {
+        self.top.min(length)..(self.top + rows).min(length)
+    }
+}

@@ -1,0 +1,80 @@
+//! How a run ends badly.
+
+use std::io;
+
+use crate::app::OpenError;
+use crate::load::LoadError;
+use crate::report::growth;
+use crate::report::save::SaveError;
+use crate::work::Cancelled;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error("{0}: there were warnings, and --strict is set")]
+    Warned(String),
+    #[error(transparent)]
+    Usage(#[from] Usage),
+    #[error(transparent)]
+    Save(#[from] SaveError),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("cannot use the terminal: {0}")]
+    Terminal(io::Error),
+    #[error("the total grew by more than {limit}% ({})", growth(*old, *new))]
+    Grew { limit: f64, old: i64, new: i64 },
+    #[error("cancelled")]
+    Cancelled,
+}
+
+/// What is wrong with the arguments.
+#[derive(Debug, thiserror::Error)]
+pub enum Usage {
+    /// The message of whatever parsed the configuration or a pattern.
+    #[error("{0}")]
+    Unparsable(String),
+    #[error("standard input can be read only once; give the other profile as a file")]
+    StdinTwice,
+    #[error("`-` is standard input, but nothing is piped in")]
+    NothingPiped,
+    #[error("give a FILE, or pipe a profile in")]
+    NoFile,
+    #[error("give a FILE: the file picker needs a terminal")]
+    NoTerminal,
+    #[error("give one FILE, or --merge to add several together")]
+    SeveralFiles,
+    #[error("diff needs OLD and NEW, or one FILE with --base-snapshot")]
+    NothingToCompare,
+    #[error("--normalize scales a baseline; give --base or --base-snapshot")]
+    NothingToScale,
+    #[error("snapshot {0} has no tree to filter, so the two totals cannot be compared")]
+    Unfilterable(u64),
+    #[error("pprof is binary; give -o PATH, or redirect the output")]
+    BinaryOutput,
+}
+
+impl Error {
+    /// 0 means that whoever read the output has had enough, which needs no message.
+    pub fn status(&self) -> u8 {
+        match self {
+            Error::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => 0,
+            Error::Usage(_) | Error::Open(OpenError::Query { .. }) | Error::Save(SaveError::IsInput(_)) => 2,
+            Error::Grew { .. } => 3,
+            Error::Open(_) | Error::Warned(_) | Error::Save(_) => 1,
+            Error::Output(_) | Error::Terminal(_) | Error::Cancelled => 1,
+        }
+    }
+}
+
+impl From<LoadError> for Error {
+    fn from(error: LoadError) -> Self {
+        Error::Open(error.into())
+    }
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Error::Cancelled
+    }
+}

@@ -1,0 +1,85 @@
+//! The row that says what stands between the file and the numbers: a baseline, filters, the zoom, or a warning.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use ratatui::style::Style;
+
+use crate::analysis::{Answer, Caveat, QueryWarning};
+use crate::app::{Action, Explorer};
+use crate::report::growth;
+use crate::text::width::{cut_end, cut_start};
+use crate::ui::Screen;
+
+type Part = (String, Style);
+
+impl Screen<'_> {
+    pub fn context(&mut self, explorer: &Explorer) {
+        let answer @ Answer { profile, query, tree, .. } = explorer.answer();
+        let theme = self.theme;
+        let mut parts = Vec::from_iter(self.comparison(answer));
+        let mut kept = String::new();
+        for caveat in Caveat::of(profile, query, answer.costs()) {
+            match &caveat {
+                Caveat::Filtered { filters, .. } => {
+                    kept = format!(" {}", caveat.label());
+                    parts.extend(self.filters(answer, filters));
+                }
+                Caveat::Scaled => parts.insert(0, (caveat.label(), theme.warning)),
+                // The heading says so, since it is not true of every view.
+                Caveat::Estimated => {}
+                Caveat::Frameless(_) => parts.push((caveat.label(), theme.dim)),
+                Caveat::AllocatorsHidden => {
+                    let key = self.app.settings.keys.hint(Action::Allocators);
+                    parts.push((format!("{} ({key})", caveat.label()), theme.dim));
+                }
+            }
+        }
+        if query.baseline.is_none() && !query.is_filtered() && !explorer.is_zoomed() {
+            parts.extend(explorer.first_warning().map(|warning| (format!("! {warning}"), theme.warning)));
+        }
+
+        let mut pen = self.pen(self.layout.context, 0);
+        pen.last(&format!("{kept} "), theme.strong).skip(1);
+        let count = parts.len() + usize::from(explorer.is_zoomed());
+        for (at, (text, style)) in parts.iter().enumerate() {
+            // Each later part is left some room.
+            let cells = pen.room().saturating_sub(18 * (count - at - 1)).max(pen.room() / 3);
+            pen.put(&cut_end(text, cells), *style).put(if at + 1 < count { " · " } else { "" }, theme.dim);
+        }
+        if explorer.is_zoomed() {
+            let name = |&id: &_| cut_start(tree.symbols().short_name(tree.node(id).function), 60);
+            let path = tree.ancestry(explorer.views().tree.zoom()).take(pen.room()).collect_vec();
+            pen.put("zoom ", theme.dim);
+            pen.put(&cut_start(&path.iter().rev().map(name).join(" › "), pen.room()), theme.accent);
+        }
+    }
+
+    fn comparison(&self, answer: &Answer) -> Option<Part> {
+        let baseline = answer.query.baseline.as_ref()?;
+        let (old, new) = (answer.costs().unscaled_old_total()?, answer.costs().total);
+        let [from, to] = [old, new].map(|total| answer.costs().unit().short(total));
+        let is_baseline =
+            |open: &Explorer| baseline.origin.is_some() && Arc::ptr_eq(open.profile(), &baseline.profile);
+        let tab = self.app.tabs.all().iter().find(|tab| tab.explorer().is_some_and(is_baseline));
+        let label = tab.map_or_else(|| baseline.label(), |tab| tab.title().into());
+        let text = format!("vs {}: {from} → {to} ({})", cut_start(&label, 24), growth(old, new));
+        Some((text, self.theme.change(Some(new.saturating_sub(old)))))
+    }
+
+    /// The filters that are in force, and any that has no effect.
+    fn filters(&self, answer: &Answer, labels: &[String]) -> impl Iterator<Item = Part> + use<> {
+        let is_idle =
+            |&label: &&String| answer.costs().warnings.contains(&QueryWarning::Unmatched(label.clone()));
+        let (idle, active): (Vec<_>, Vec<_>) = labels.iter().partition(is_idle);
+        let is_empty = answer.functions.rows.is_empty() && answer.costs().total == 0;
+        let nothing = idle.last().map(|label| format!("nothing matches: {label}"));
+        let treeless = answer.query.unfilterable_snapshot(&answer.profile);
+        let parts = [
+            treeless.map(|number| (format!("snapshot {number} has no tree to filter"), self.theme.warning)),
+            (!active.is_empty()).then(|| (active.iter().join(", "), self.theme.accent)),
+            nothing.or(is_empty.then(|| "nothing matches".into())).map(|text| (text, self.theme.warning)),
+        ];
+        parts.into_iter().flatten()
+    }
+}

@@ -1,0 +1,94 @@
+//! What is said of the selection: a line below the rows, and on a wide screen a pane beside them.
+
+use itertools::Itertools;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use crate::app::Explorer;
+use crate::app::chrome::Carve;
+use crate::app::explorer::{Entry, change};
+use crate::app::overlays::wrap_entries;
+use crate::app::views::ViewKind;
+use crate::model::Unit;
+use crate::text::shorten::file_name;
+use crate::text::width::{cut_end, cut_start, width, wrap};
+use crate::ui::Screen;
+use crate::ui::widgets::pen::PLAIN;
+
+const NAME_ROWS: usize = 8;
+
+impl Screen<'_> {
+    pub fn selection(&mut self, explorer: &Explorer) {
+        let Some(selected) = explorer.selected() else { return };
+        let (symbols, costs, theme) =
+            (explorer.answer().tree.symbols(), explorer.answer().costs(), self.theme);
+        let (cost, unit) = (selected.cost, costs.unit());
+        let node = selected.node.map(|(tree, id)| (tree, id, tree.node(id)));
+        let means = node.map(|(tree, id, _)| tree.means(id, explorer.profile())).unwrap_or_default();
+        let has_pane = self.layout.details.width > 0;
+        let note = if costs.is_comparison() && !has_pane {
+            // The columns have room for one of the two.
+            let (label, old, new) = match explorer.views().current() {
+                ViewKind::Functions | ViewKind::Icicle => ("total", cost.old.total, cost.new.total),
+                ViewKind::Tree | ViewKind::Callers | ViewKind::Timeline => {
+                    ("self", cost.old.self_cost, cost.new.self_cost)
+                }
+            };
+            format!("{label} {}", change(old, new, unit, Unit::short))
+        } else if explorer.views().current() == ViewKind::Icicle {
+            let (total, self_cost) = (cost.new.total.unwrap_or(0), cost.new.self_cost.unwrap_or(0));
+            format!("{} {}  self {}", unit.short(total), costs.share(total), unit.short(self_cost))
+        } else if !means.is_empty() && !has_pane {
+            let word = |name: &str| name.rsplit(' ').next().unwrap_or(name).to_lowercase();
+            means.iter().take(3).map(|(name, text)| format!("{} {text}", word(name))).join("  ")
+        } else if node.is_some_and(|(.., node)| node.inferred) {
+            "≈ inferred".into()
+        } else {
+            let source = explorer.source_of(selected);
+            let path = source.as_deref().or(symbols.module(selected.function));
+            cut_start(path.map(file_name).unwrap_or_default(), 28).into_owned()
+        };
+        let mut pen = self.pen(self.layout.selection, 0);
+        if width(&note) + 16 < pen.room() {
+            pen.last(&format!(" {note} "), theme.dim);
+        }
+        pen.skip(1).put_cut(symbols.name(selected.function), theme.strong);
+    }
+
+    pub fn details(&mut self, explorer: &Explorer) {
+        let (pane, theme) = (self.layout.details, self.theme);
+        if pane.width == 0 {
+            return;
+        }
+        for row in 0..pane.height.into() {
+            self.pen(pane, row).put("│", theme.dim);
+        }
+        let Some(selected) = explorer.selected() else { return };
+        let mut rest = Rect { x: pane.x + 2, width: pane.width - 3, ..pane };
+        let (name, columns) =
+            (explorer.answer().tree.symbols().name(selected.function), usize::from(rest.width));
+        let name = cut_end(name, columns * NAME_ROWS);
+        for line in wrap(&name, columns) {
+            self.pen(rest.take_top(1), 0).put(line, theme.strong);
+        }
+        rest.take_top(1);
+
+        let mut entries = explorer.details(selected);
+        entries.iter_mut().for_each(|Entry { text, .. }| *text = cut_start(text, 2 * columns).into_owned());
+        let (label_width, lines) = wrap_entries(&entries, columns);
+        for Entry { label, text, .. } in &lines {
+            self.pen(rest.take_top(1), 0).left(label, label_width + 2, theme.dim).put(text, PLAIN);
+        }
+        if let Some((tree, id)) = selected.node.filter(|&(tree, id)| tree.node(id).depth > 1) {
+            rest.take_top(1);
+            self.pen(rest.take_top(1), 0).put("Reached from", theme.dim);
+            for (row, above) in tree.ancestry(id).skip(1).take(rest.height.into()).enumerate() {
+                let function = tree.node(above).function;
+                let hue = Style::new().fg(theme.hue(self.hue(explorer, function)));
+                self.pen(rest, row)
+                    .put("• ", hue)
+                    .put(&cut_start(tree.symbols().short_name(function), columns - 2), PLAIN);
+            }
+        }
+    }
+}

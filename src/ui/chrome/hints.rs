@@ -1,0 +1,55 @@
+//! Which keys to name in the last row.
+
+use itertools::Itertools;
+
+use crate::app::Action::*;
+use crate::app::overlays::Overlay;
+use crate::app::views::ViewKind;
+use crate::app::{Explorer, Hint};
+use crate::ui::Screen;
+
+impl Screen<'_> {
+    /// The keys that matter most here, most useful first.
+    pub fn hints(&self) -> Vec<(String, &'static str)> {
+        let hints: Vec<Hint> = match (self.app.overlay, self.app.tabs.explorer()) {
+            (Some(Overlay::Menu(menu)), _) => {
+                return menu.hints().iter().map(|&(keys, word)| (keys.into(), word)).collect();
+            }
+            (Some(Overlay::Pager(_)), _) => {
+                vec![(&[Down, Up], "scroll"), (&[Toggle], "page"), (&[Back], "close")]
+            }
+            (Some(Overlay::Source(_)), _) => vec![
+                (&[NextMatch, PreviousMatch], "line with cost"),
+                (&[HotPath], "hottest"),
+                (&[Edit], "edit"),
+                (&[Back], "close"),
+            ],
+            // Their prompts take the row.
+            (Some(Overlay::Search(_) | Overlay::Save(_)), _) => Vec::new(),
+            (None, None) => {
+                vec![(&[Open], "open"), (&[Reload], "reload"), (&[Close], "close"), (&[NextTab], "next")]
+            }
+            (None, Some(explorer)) => self.explorer_hints(explorer),
+        };
+        let key = |&action: &_| self.app.settings.keys.hint(action);
+        hints.into_iter().map(|(actions, word)| (actions.iter().map(key).join(" "), word)).collect()
+    }
+
+    fn explorer_hints(&self, explorer: &Explorer) -> Vec<Hint> {
+        let first: [(bool, Hint); 3] = [
+            (explorer.found().is_some(), (&[NextMatch, PreviousMatch], "next")),
+            (explorer.is_zoomed() && explorer.views().current() != ViewKind::Callers, (&[Back], "back")),
+            (explorer.answer().query.is_filtered(), (&[Undo], "undo")),
+        ];
+        let last: [(bool, Hint); 4] = [
+            (explorer.profile().metrics.len() > 1, (&[Metric], "metric")),
+            (true, (&[Source], "source")),
+            (self.app.tabs.all().len() > 1, (&[NextTab], "profile")),
+            (true, (&[Palette], "actions")),
+        ];
+        let of_view = explorer.views().view().hints(explorer.answer()).into_iter().map(|hint| (true, hint));
+        itertools::chain!(first, of_view, last)
+            .filter_map(|(applies, hint)| applies.then_some(hint))
+            .collect()
+    }
+}

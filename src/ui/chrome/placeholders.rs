@@ -1,0 +1,57 @@
+//! What stands in for a view while there is no profile to show.
+
+use crate::analysis::Share;
+use crate::app::chrome::Carve;
+use crate::app::overlays::Overlay;
+use crate::app::{Action, OpenError, Task};
+use crate::model::Unit;
+use crate::text::escape::visible;
+use crate::text::width::{cut_start, width, wrap};
+use crate::ui::Screen;
+use crate::ui::widgets::pen::PLAIN;
+
+impl Screen<'_> {
+    pub fn loading(&mut self) {
+        let (mut area, theme, app) = (self.layout.rows, self.theme, self.app);
+        let Some(job) = app.awaited().find(|job| job.task == Task::Load) else { return };
+        let read =
+            Share { part: job.progress.done() as i64, whole: job.progress.total().unwrap_or(0) as i64 };
+        let name = app.tabs.current().map(|tab| tab.source().name()).unwrap_or_default();
+        area.take_top((area.height / 2).saturating_sub(2));
+        self.message(area.take_top(1), &format!("Reading {}", cut_start(&name, 60)));
+        area.take_top(1);
+        let mut text = Unit::Bytes.short(read.part);
+        // A pipe does not say how much is to come.
+        if read.whole > 0 {
+            let cells = usize::from(area.width / 2).min(40);
+            let filled = (read.fraction() * cells as f64) as usize;
+            let mut pen = self.pen(area.take_top(1), 0);
+            pen.skip((usize::from(area.width) - cells) / 2).repeat("█", filled, theme.accent);
+            pen.repeat("░", cells.saturating_sub(filled), theme.dim);
+            text += &format!(" of {} ({read})", Unit::Bytes.short(read.whole));
+        }
+        self.message(area.take_top(1), &text);
+    }
+
+    pub fn error(&mut self, error: &OpenError) {
+        let (area, theme) = (self.layout.overlay, self.theme);
+        let message = visible(&error.to_string()).into_owned();
+        self.pen(area, 0).skip(2).put("This file cannot be shown", theme.warning.bold());
+        for (y, line) in wrap(&message, usize::from(area.width).saturating_sub(4).clamp(1, 100))
+            .take(area.height.into())
+            .enumerate()
+        {
+            self.pen(area, y + 2).skip(2).put(line, PLAIN);
+        }
+    }
+
+    pub fn welcome(&mut self) {
+        let text = format!(
+            "No profile is open. {} opens one; `proftui --demo` has some to try.",
+            self.app.settings.keys.hint(Action::Open)
+        );
+        let is_covered = matches!(self.app.overlay, Some(Overlay::Menu(_)))
+            && width(&text) < self.layout.selection.width.into();
+        self.message(if is_covered { self.layout.tabs } else { self.layout.rows }, &text);
+    }
+}

@@ -1,0 +1,79 @@
+//! The last row: a prompt, a notice, or hints.
+
+use crate::app::overlays::Overlay;
+use crate::app::{Action, Scene, Task};
+use crate::model::Shape;
+use crate::text::units::{counted, grouped};
+use crate::text::width::{cut_start, width};
+use crate::ui::overlays::{save, search};
+use crate::ui::widgets::pen::{PLAIN, Pen};
+use crate::ui::{Screen, Theme};
+
+/// A job that is quicker than this many ticks is never mentioned.
+const NOTICEABLE: usize = 1;
+const SPINNER: [&str; 4] = ["|", "/", "-", "\\"];
+
+impl Screen<'_> {
+    pub fn prompt(&mut self) {
+        let (app, theme, hints) = (self.app, self.theme, self.hints());
+        let job = app
+            .awaited()
+            .find(|job| job.age >= NOTICEABLE && (job.task != Task::Load || app.tabs.explorer().is_some()));
+        let mut pen = self.pen(self.layout.prompt, 0);
+        if let Some(job) = job {
+            let cancel = if matches!(job.task, Task::View(_)) { "" } else { "  Esc cancels" };
+            let seconds = job.age as f64 / 10.0;
+            pen.last(
+                &format!(" {} {} {seconds:.1} s{cancel} ", SPINNER[job.age % 4], job.task.label()),
+                theme.accent,
+            );
+        }
+        match (app.overlay, app.notice) {
+            (Some(Overlay::Search(open)), _) => search::prompt(&mut pen, open, theme),
+            (Some(Overlay::Save(open)), _) => save::prompt(&mut pen, open, theme),
+            (_, Some(notice)) => {
+                pen.skip(1)
+                    .put_cut(&notice.text, if notice.is_warning { theme.warning } else { theme.accent });
+            }
+            (overlay, None) => {
+                if overlay.is_none() {
+                    status(&mut pen, app, theme, job.is_none());
+                } else {
+                    pen.skip(1);
+                }
+                for (keys, word) in hints {
+                    if width(&keys) + width(word) + 3 <= pen.room() {
+                        pen.put(&keys, PLAIN).skip(1).put(word, theme.dim).skip(2);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// What stands on either side of the hints: the search at the left; warnings, help and quit at the right.
+fn status(pen: &mut Pen, app: Scene, theme: &Theme, is_right_free: bool) {
+    let key = |action| app.settings.keys.hint(action);
+    if is_right_free {
+        pen.last(" quit ", theme.dim).last(&key(Action::Quit), PLAIN);
+        pen.last(" help  ", theme.dim).last(&key(Action::Help), PLAIN);
+        if let Some(count @ 1..) = app.tabs.explorer().map(|explorer| explorer.warning_count()) {
+            pen.last(&format!(" {}  ", counted(count, "warning")), theme.warning)
+                .last(&key(Action::Information), PLAIN);
+        }
+    }
+    pen.skip(1);
+    let Some((explorer, found)) =
+        app.tabs.explorer().and_then(|explorer| Some((explorer, explorer.found()?)))
+    else {
+        return;
+    };
+    pen.put(&format!("/{}", cut_start(found.text(), 24)), theme.found.not_underlined());
+    if let Some((occurrences, index)) = found.occurrences() {
+        let (number, count) = ((index + 1).min(occurrences.count()), grouped(occurrences.count() as i64));
+        let costs = explorer.answer().costs();
+        let about = if costs.shape == Shape::Estimated { "≈" } else { "" };
+        pen.put(&format!(" {number}/{count}, {about}{}", costs.share(occurrences.cost)), theme.strong);
+    }
+    pen.skip(2);
+}

@@ -1,0 +1,46 @@
+//! One file for each overlay, with the same name as in `app::overlays`.
+
+mod menu;
+mod pager;
+pub mod save;
+pub mod search;
+mod source;
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::Screen;
+use super::widgets::pen::PLAIN;
+use crate::app::overlays::Overlay;
+use crate::text::width::cut_start;
+
+impl Screen<'_> {
+    /// A rule in the row above `area`, with a title at the left and a note at the right.
+    pub fn title_above(&mut self, area: Rect, title: &str, note: &str) {
+        let (theme, has_room) = (self.theme, area.y > self.layout.tabs.height);
+        let mut pen = self.pen(Rect { y: area.y.saturating_sub(1), height: has_room.into(), ..area }, 0);
+        pen.last("─", theme.dim)
+            .last(&if note.is_empty() { String::new() } else { format!(" {note} ") }, theme.dim);
+        pen.put("─ ", theme.dim);
+        pen.put(&cut_start(title, pen.room().saturating_sub(1)), theme.accent)
+            .put(" ", PLAIN)
+            .fill("─", theme.dim);
+    }
+
+    pub fn overlay(&mut self, overlay: &Overlay) {
+        let explorer = self.app.tabs.explorer().into_iter();
+        match overlay {
+            Overlay::Search(search) => explorer.for_each(|explorer| self.search(search, explorer)),
+            Overlay::Menu(menu) => self.menu(menu),
+            Overlay::Pager(pager) => self.pager(pager),
+            Overlay::Source(source) => explorer.for_each(|explorer| self.source(source, explorer)),
+            // It is only a prompt.
+            Overlay::Save(_) => {}
+        }
+    }
+
+    /// The styles of an item's text and of its matched characters.
+    fn item_styles(&self, is_selected: bool) -> (Style, Style) {
+        if is_selected { (self.theme.cursor, PLAIN.bold().underlined()) } else { (PLAIN, self.theme.found) }
+    }
+}

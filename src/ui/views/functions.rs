@@ -1,0 +1,134 @@
+//! The Functions view.
+
+use ratatui::style::Style;
+
+use crate::analysis::SortKey;
+use crate::app::Explorer;
+use crate::app::views::{FunctionsView, Listing, SideColumn};
+use crate::model::{FunctionId, Scope, Shape};
+use crate::text::shorten::{file_name, fit_name};
+use crate::text::width::{cut_end, width};
+use crate::ui::Screen;
+use crate::ui::chrome::summary;
+use crate::ui::widgets::chart::EIGHTHS;
+use crate::ui::widgets::columns::{self, Column, Part};
+use crate::ui::widgets::pen::PLAIN;
+
+/// A column after the name.
+struct Further<'a> {
+    title: &'a str,
+    cells: usize,
+    /// `None` for the sparkline of a site's live bytes over all snapshots.
+    column: Option<SideColumn>,
+}
+
+impl Screen<'_> {
+    pub fn functions(&mut self, explorer: &Explorer, view: &FunctionsView) {
+        let Some((listing, list, first_column)) = view.shown() else { return };
+        let (area, theme, costs) = (self.layout.rows, self.theme, &explorer.answer().function_costs);
+        let (main, other) = match listing.sort {
+            _ if !costs.metric().has_self => (Part::Total, None),
+            SortKey::Total if listing.has_totals => (Part::Total, Some(Part::SelfCost)),
+            SortKey::Growth => (Part::SelfCost, (area.width >= 120).then_some(Part::Total)),
+            _ => (Part::SelfCost, listing.has_totals.then_some(Part::Total)),
+        };
+        let columns = Column::choose(costs, main, other, area.width);
+        let sorted =
+            matches!(listing.sort, SortKey::SelfCost | SortKey::Total | SortKey::Growth).then_some(main);
+
+        let mut pen = self.pen(self.layout.heading, 0);
+        columns::titles(&mut pen, &columns, sorted, theme);
+        let room = usize::from(area.width).saturating_sub(columns::width(&columns) + 5);
+        let (further, has_more) = further_columns(explorer, listing, first_column, room);
+        pen.last(if has_more { "›" } else { " " }, theme.accent);
+        for column in further.iter().rev() {
+            let is_sorted = column.column.is_some_and(|column| column.sort_key() == listing.sort);
+            let title =
+                format!("{}{}", if is_sorted { "▼" } else { "" }, cut_end(column.title, column.cells - 2));
+            pen.last(&column.pad(&title), if is_sorted { theme.strong } else { theme.dim });
+        }
+        let shape = if listing.shape == Shape::Flat { Shape::Exact } else { listing.shape };
+        summary(pen.skip(2), explorer, shape, (listing.sort == SortKey::Name).then_some("by name"), theme);
+
+        if listing.rows.is_empty() {
+            return self.no_rows(explorer, area);
+        }
+        let positions = list.shown(listing.rows.len(), area.height.into());
+        let shown: Vec<_> = listing.rows[positions.clone()].iter().map(|row| row.function).collect();
+        for (y, at) in positions.enumerate() {
+            let (row, is_selected) = (listing.rows[at], at == list.cursor);
+            let (name, style) =
+                (self.name(explorer, row.function), self.name_style(explorer, row.function, is_selected));
+            let (hue, whole_names) =
+                (Style::new().fg(theme.hue(self.hue(explorer, row.function))), self.app.settings.whole_names);
+            let distinction = self.distinction(explorer, row.function, &shown);
+            let mut pen = self.pen(area, y);
+            columns::numbers(pen.cursor(is_selected), &columns, row.cost, costs, theme);
+            pen.skip(2).put("•", hue).skip(1).last(" ", PLAIN);
+            for column in further.iter().rev() {
+                let module = || listing.table.symbols.module(row.function).map(file_name).map(str::to_owned);
+                let (text, style) = match column.column {
+                    Some(SideColumn::Module) => (module(), theme.dim),
+                    Some(SideColumn::Extra(at)) => (listing.table.extras[at].text(row.function), PLAIN),
+                    None => (sparkline(explorer, row.function, column.cells - 1), hue),
+                };
+                pen.last(&column.pad(&text.unwrap_or_default()), style);
+            }
+            pen.put(&fit_name(name, pen.room(), whole_names), style);
+            pen.put_cut(&distinction.unwrap_or_default(), theme.dim);
+        }
+    }
+}
+
+impl Further<'_> {
+    fn pad(&self, text: &str) -> String {
+        let text = cut_end(text, self.cells - 1);
+        let gap = " ".repeat(self.cells - 1 - width(&text));
+        if matches!(self.column, Some(SideColumn::Extra(_))) {
+            format!(" {gap}{text}")
+        } else {
+            format!(" {text}{gap}")
+        }
+    }
+}
+
+/// As many columns as leave the name enough of `room`, and whether there are more.
+fn further_columns<'a>(
+    explorer: &Explorer,
+    listing: &'a Listing,
+    first: usize,
+    room: usize,
+) -> (Vec<Further<'a>>, bool) {
+    let is_heap =
+        explorer.profile().timeline.is_some() && explorer.answer().costs().metric().scope == Scope::Snapshot;
+    let history = Further { title: "Over time", cells: (room / 4).clamp(13, 25), column: None };
+    let others = listing.side_columns.iter().skip(first).map(|&column| match column {
+        SideColumn::Extra(at) => {
+            // Nested metrics differ at the end of their names: `CPU Time:Spin Time`.
+            let name = &listing.table.extras[at].name;
+            let title = name.rsplit(':').next().filter(|last| last.len() > 1).unwrap_or(name);
+            Further { title, cells: (width(title) + 2).clamp(10, 18), column: Some(column) }
+        }
+        SideColumn::Module => {
+            Further { title: "Module", cells: (room / 5).clamp(12, 24), column: Some(column) }
+        }
+    });
+    let mut all: Vec<Further> = (is_heap && !explorer.is_zoomed() && first == 0)
+        .then_some(history)
+        .into_iter()
+        .chain(others)
+        .collect();
+    let for_name = |count| if count == 1 { 22 } else { (room * 2 / 5).max(34) };
+    let fits = |&count: &usize| {
+        all[..count].iter().map(|column| column.cells).sum::<usize>() + for_name(count) <= room
+    };
+    let count = (1..=all.len()).take_while(fits).count();
+    let has_more = count < all.len() && listing.side_columns.len() > 1;
+    all.truncate(count);
+    (all, has_more)
+}
+
+fn sparkline(explorer: &Explorer, site: FunctionId, cells: usize) -> Option<String> {
+    let trend = explorer.answer().overview.history.trend(explorer.profile().timeline.as_ref()?, site, cells);
+    Some(trend.into_iter().map(|height| EIGHTHS[(height * 7.0).ceil() as usize]).collect())
+}

@@ -1,0 +1,97 @@
+//! The Icicle view.
+
+use ratatui::style::Style;
+
+use crate::analysis::{Node, NodeId};
+use crate::app::Explorer;
+use crate::app::views::{Block, IcicleView};
+use crate::model::Kind;
+use crate::text::shorten::last_part;
+use crate::text::width::{cut_end, head, width};
+use crate::ui::Screen;
+use crate::ui::chrome::summary;
+
+impl Screen<'_> {
+    pub fn icicle(&mut self, explorer: &Explorer, view: &IcicleView) {
+        let tree = &explorer.answer().tree;
+        let area = self.layout.rows;
+        let theme = self.theme;
+        let (is_flame, scroll) = view.orientation();
+        let cursor = explorer.views().tree.rows().cursor();
+        let blocks = view.blocks(tree, explorer.views().tree.zoom(), cursor, area);
+        let last_row = if is_flame { 0 } else { usize::from(area.height).saturating_sub(1) };
+        let goes_on = blocks.iter().any(|block| block.row == last_row && tree.children(block.node).len() > 0);
+
+        let mut pen = self.pen(self.layout.heading, 0);
+        let [outwards, inwards] = if is_flame { ["↓", "↑"] } else { ["↑", "↓"] };
+        pen.last(&if goes_on { format!(" {inwards} more ") } else { " ".into() }, theme.dim);
+        pen.last(&if scroll > 0 { format!(" {outwards} {scroll} levels") } else { String::new() }, theme.dim);
+        if tree.costs().is_comparison() {
+            pen.last(" shrank", theme.shrank).last(" grew", theme.grew).last(" width old+new", theme.dim);
+        }
+        summary(pen.skip(1), explorer, tree.costs().shape, Some(tree.direction().name()), theme);
+        if cursor == NodeId::ROOT {
+            return self.no_rows(explorer, area);
+        }
+        for block in blocks.iter().filter(|block| block.width > 0) {
+            self.block(explorer, block);
+        }
+    }
+
+    /// Every frame starts with an edge, which keeps neighbours apart whatever their colours.
+    fn block(&mut self, explorer: &Explorer, block: &Block) {
+        let (tree, theme) = (&explorer.answer().tree, self.theme);
+        let (node, is_selected) =
+            (tree.node(block.node), block.node == explorer.views().tree.rows().cursor());
+        let is_found = explorer.found().map(|found| found.matches(node.function));
+        let fill = match is_found {
+            Some(true) => theme.found_fill(),
+            _ if tree.costs().is_comparison() => theme.change_fill(node.cost.relative_change().fraction()),
+            Some(false) => theme.grey(0),
+            None if tree.symbols().kind(node.function) == Kind::Pruned => theme.grey(0),
+            None => theme.hue(self.hue(explorer, node.function)),
+        };
+        let style = match (is_selected, is_found) {
+            (true, _) => theme.cursor.bold(),
+            (false, Some(true)) => theme.on(fill).bold().underlined(),
+            (false, _) => theme.on(fill),
+        };
+        let label = self.label(explorer, &node, block.width - 1);
+        let mut pen = self.pen(self.layout.rows, block.row);
+        pen.skip(block.x);
+        if block.is_sliver && !is_selected && is_found != Some(true) {
+            pen.put("░", if theme.has_colour() { Style::new().fg(fill) } else { theme.dim });
+            return;
+        }
+        let (edge, padding) = if theme.has_colour() { ("▏", " ") } else { ("│", "·") };
+        pen.put(if is_selected { "▶" } else { edge }, style).put(&label, style);
+        pen.repeat(
+            if is_selected { " " } else { padding },
+            block.width - 1 - width(&label),
+            style.not_underlined(),
+        );
+    }
+
+    /// The name, and the share or the change if there is room. A tight name keeps its last part.
+    fn label(&self, explorer: &Explorer, node: &Node, cells: usize) -> String {
+        let (costs, mut name) = (explorer.answer().costs(), self.name(explorer, node.function));
+        let figure = match costs.is_comparison() {
+            true => node.cost.change().total.map_or("?".into(), |change| costs.unit().signed(change)),
+            false => costs.share(node.cost.new.total.unwrap_or(0)).to_string(),
+        };
+        let mark = if node.inferred { "≈" } else { "" };
+        if head(name, cells).len() < name.len()
+            && !self.app.settings.whole_names
+            && explorer.answer().tree.symbols().kind(node.function) == Kind::Real
+        {
+            name = last_part(name);
+        }
+        let name = format!("{mark}{}", head(name, cells + 1));
+        match cells {
+            _ if width(&name) + width(&figure) + 2 <= cells => format!("{name} {figure}"),
+            ..3 if width(&name) > cells => String::new(),
+            ..6 => head(&name, cells).to_owned(),
+            _ => cut_end(&name, cells).into_owned(),
+        }
+    }
+}

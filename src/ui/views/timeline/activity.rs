@@ -1,0 +1,52 @@
+//! Timed samples over time, with the range that is chosen.
+
+use crate::analysis::Activity;
+use crate::app::Explorer;
+use crate::app::views::TimelineView;
+use crate::model::Unit;
+use crate::ui::Screen;
+use crate::ui::widgets::chart::Band;
+use crate::ui::widgets::pen::PLAIN;
+
+impl Screen<'_> {
+    pub fn activity(&mut self, explorer: &Explorer, view: &TimelineView, activity: &Activity) {
+        let (columns, theme, unit) =
+            (usize::from(self.layout.plot.width), self.theme, explorer.answer().costs().unit());
+        if self.layout.plot.height == 0 || columns == 0 {
+            return;
+        }
+        let span = |column| activity.range(column..=column, columns);
+        let values: Vec<i64> = (0..columns).map(|column| activity.cost(span(column))).collect();
+        let top = values.iter().copied().max().unwrap_or(0);
+        self.axes(top, unit);
+        self.time_labels(|step, steps| Unit::Nanoseconds.short(activity.time(step, steps)));
+
+        let chosen = explorer.answer().query.selection.time;
+        for (column, &value) in values.iter().enumerate() {
+            let counts =
+                chosen.is_none_or(|range| span(column).from < range.to && span(column).to > range.from);
+            let is_picked = view.columns().contains(&column);
+            let band = match (is_picked, counts) {
+                (true, _) => Band { colour: theme.hue(1), texture: "▓" },
+                (false, true) => Band { colour: theme.hue(0), texture: "█" },
+                (false, false) => Band { colour: theme.grey(1), texture: "░" },
+            };
+            let used = self.stack(column, &[(band, value as f64)], top);
+            if [view.columns().start(), view.columns().end()].contains(&&column) {
+                self.rule(column, used, theme.strong);
+            }
+            if is_picked {
+                self.pen(self.below_plot(0), 0)
+                    .skip(column)
+                    .put(if column == view.cursor() { "▲" } else { "─" }, theme.cursor);
+            }
+        }
+        let range = view.range(activity, columns);
+        let [from, to] = [range.from, range.to].map(|time| Unit::Nanoseconds.short(time));
+        let cost = format!(": {}", unit.short(activity.cost(range)));
+        self.pen(self.layout.chart, 0)
+            .skip(1)
+            .put(&format!("{from} to {to}"), theme.strong)
+            .put(&cost, PLAIN);
+    }
+}

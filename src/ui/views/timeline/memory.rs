@@ -1,0 +1,121 @@
+//! The heap over time: small above a tree, or large in the Timeline view.
+
+use ratatui::layout::Rect;
+
+use crate::analysis::SnapshotAxis;
+use crate::app::Explorer;
+use crate::app::views::ViewKind;
+use crate::model::{FunctionId, Snapshot, Timeline, Unit};
+use crate::text::width::cut_start;
+use crate::ui::Screen;
+use crate::ui::widgets::chart::Band;
+use crate::ui::widgets::pen::PLAIN;
+
+const SITE_TEXTURES: [&str; 6] = ["█", "▓", "x", "o", "/", "="];
+
+impl Screen<'_> {
+    pub fn memory(&mut self, explorer: &Explorer, timeline: &Timeline) {
+        let (columns, theme) = (usize::from(self.layout.plot.width), self.theme);
+        let Some(chosen) =
+            explorer.answer().query.selection.snapshot.filter(|_| self.layout.plot.height > 0 && columns > 0)
+        else {
+            return;
+        };
+        let snapshots = &timeline.snapshots;
+        let history = &explorer.answer().overview.history;
+        let axis = SnapshotAxis::new(timeline, columns);
+        let top = snapshots.iter().map(Snapshot::size).max().unwrap_or(0);
+        self.axes(top, Unit::Bytes);
+        let sites =
+            history.largest.iter().enumerate().map(|(rank, &site)| self.site_band(explorer, rank, site));
+        let bands: Vec<Band> = sites.chain(self.other_bands()).collect();
+        for (column, shown) in axis.shown.iter().enumerate() {
+            let bytes = shown.map(|at| history.bands(timeline, at)).unwrap_or_default();
+            let used = self.stack(column, &Vec::from_iter(bands.iter().copied().zip(bytes)), top);
+            if column == axis.column_of[chosen] {
+                self.rule(column, used, theme.strong);
+            }
+        }
+
+        let with_trees =
+            (0..snapshots.len()).filter(|&at| snapshots[at].samples.is_some()).map(|at| (at, "•", theme.dim));
+        let is_peak = Some(chosen) == timeline.peak_position();
+        let marks = with_trees
+            .chain(timeline.peak_position().map(|at| (at, "◆", theme.warning)))
+            .chain(explorer.answer().query.baseline_snapshot().map(|at| (at, "B", theme.accent)))
+            .chain([(chosen, if is_peak { "◆" } else { "▲" }, theme.cursor)]);
+        for (at, mark, style) in marks {
+            self.pen(self.below_plot(0), 0).skip(axis.column_of[at]).put(mark, style);
+        }
+        if explorer.views().current() == ViewKind::Timeline {
+            self.time_labels(|step, steps| timeline.unit.short(axis.time(step, steps)));
+            self.snapshot_title(timeline, chosen);
+            self.legend(explorer, timeline, chosen);
+        }
+    }
+
+    fn site_band(&self, explorer: &Explorer, rank: usize, site: FunctionId) -> Band {
+        Band {
+            colour: self.theme.hue(self.hue(explorer, site)),
+            texture: SITE_TEXTURES[rank % SITE_TEXTURES.len()],
+        }
+    }
+
+    /// The rest of the heap, the allocator's extra bytes and the stacks.
+    fn other_bands(&self) -> [Band; 3] {
+        [(0, "▒"), (1, "░"), (2, "s")].map(|(step, texture)| Band { colour: self.theme.grey(step), texture })
+    }
+
+    fn snapshot_title(&mut self, timeline: &Timeline, chosen: usize) {
+        let (snapshot, theme) = (&timeline.snapshots[chosen], self.theme);
+        let mut pen = self.pen(self.layout.chart, 0);
+        match (timeline.missing(), timeline.declared) {
+            (missing @ 1.., Some(all)) => {
+                pen.last(&format!(" {missing} of {all} snapshots missing "), theme.warning)
+            }
+            _ => pen.last(" ◆ peak  • has a tree ", theme.dim),
+        };
+        let text =
+            format!(" at {}: heap {}", timeline.unit.short(snapshot.time), Unit::Bytes.short(snapshot.heap));
+        pen.skip(1).put(&format!("Snapshot {}", snapshot.number), theme.strong).put_cut(&text, PLAIN);
+    }
+
+    fn legend(&mut self, explorer: &Explorer, timeline: &Timeline, chosen: usize) {
+        let (history, snapshot, theme) =
+            (&explorer.answer().overview.history, &timeline.snapshots[chosen], self.theme);
+        let whole = |area: Rect| Rect { x: 1, width: self.layout.chart.width.saturating_sub(1), ..area };
+        let rows = [2, 3, 4].map(|row| whole(self.below_plot(row)));
+        let cells = usize::from(rows[0].width / 3).min(48);
+        for (rank, &site) in history.largest.iter().enumerate() {
+            let ((swatch, style), name) =
+                (self.swatch(self.site_band(explorer, rank, site)), self.name(explorer, site));
+            let bytes = snapshot
+                .samples
+                .as_ref()
+                .filter(|_| cells >= 36)
+                .map(|_| Unit::Bytes.short(history.bytes(site, chosen)));
+            let bytes = bytes.map(|bytes| format!(" {bytes}")).unwrap_or_default();
+            let name_style = self.name_style(explorer, site, false);
+            let mut pen = self.pen(rows[rank / 3 % 2], 0);
+            pen.skip(rank % 3 * cells).put(swatch, style).skip(1);
+            pen.put(&cut_start(name, cells.saturating_sub(3 + bytes.len())), name_style)
+                .put(&bytes, theme.dim);
+        }
+        let sized = |label: &str, bytes: Option<i64>| {
+            bytes.map(|bytes| format!("{label} {}", Unit::Bytes.short(bytes)))
+        };
+        let labels = [Some("other".into()), sized("extra", snapshot.extra), sized("stacks", snapshot.stacks)];
+        let swatches = self.other_bands().map(|band| self.swatch(band));
+        let mut pen = self.pen(rows[2], 0);
+        for ((swatch, style), label) in
+            swatches.into_iter().zip(labels).filter_map(|(swatch, label)| Some((swatch, label?)))
+        {
+            pen.put(swatch, style).skip(1).put(&label, PLAIN).skip(2);
+        }
+        if !history.largest.is_empty()
+            && timeline.snapshots.iter().any(|snapshot| snapshot.samples.is_none() && snapshot.heap > 0)
+        {
+            pen.last("≈ sites estimated between • ", theme.dim);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The Tree view.
+
+use ratatui::layout::Rect;
+
+use crate::analysis::NodeId;
+use crate::app::views::TreeView;
+use crate::app::{Action, Explorer};
+use crate::model::{Direction, Shape};
+use crate::ui::Screen;
+use crate::ui::chrome::summary;
+use crate::ui::widgets::columns::{self, Column, Part};
+use crate::ui::widgets::tree_rows::Rows;
+
+impl Screen<'_> {
+    pub fn tree(&mut self, explorer: &Explorer, view: &TreeView) {
+        explorer.profile().timeline.iter().for_each(|timeline| self.memory(explorer, timeline));
+        let (tree, area) = (&explorer.answer().tree, self.layout.rows);
+        // Bottom-up, the self cost is the total of the first frames and nothing after them.
+        let self_cost = (tree.direction() == Direction::TopDown).then_some(Part::SelfCost);
+        let columns = Column::choose(tree.costs(), Part::Total, self_cost, area.width);
+        let (theme, heading) = (self.theme, self.layout.heading);
+        let mut pen = self.pen(heading, 0);
+        columns::titles(&mut pen, &columns, None, theme);
+        summary(pen.skip(2), explorer, tree.costs().shape, Some(tree.direction().name()), theme);
+        if view.rows().cursor() == NodeId::ROOT {
+            return self.no_rows(explorer, area);
+        }
+        self.rows(explorer, &Rows::new(tree, view.rows(), area, &columns));
+    }
+
+    /// Says why there is nothing to show.
+    pub fn no_rows(&mut self, explorer: &Explorer, area: Rect) {
+        let (costs, query, key) = (explorer.answer().costs(), &explorer.answer().query, |action| {
+            self.app.settings.keys.hint(action)
+        });
+        let text = match explorer.profile().snapshot(query.selection.snapshot) {
+            Some(snapshot) if snapshot.samples.is_none() && costs.total != 0 => format!(
+                "Snapshot {} has no tree. {} and {} go to the nearest that have one.",
+                snapshot.number,
+                key(Action::PreviousSnapshot),
+                key(Action::NextSnapshot)
+            ),
+            _ if costs.shape == Shape::Flat && !costs.metric().has_self => {
+                format!(
+                    "This table has only inclusive costs, which do not add up to a tree. {} lists them.",
+                    key(Action::Functions)
+                )
+            }
+            _ if query.is_filtered() => {
+                format!("The filters leave nothing to show. {} undoes the last.", key(Action::Undo))
+            }
+            _ => format!("No function has any cost in `{}` here.", costs.metric().name),
+        };
+        self.message(area, &text);
+    }
+}

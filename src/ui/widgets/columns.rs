@@ -1,0 +1,134 @@
+//! The columns of numbers that trees and tables share.
+
+use ratatui::style::Style;
+
+use crate::analysis::{Cost, CostPair, Costs};
+use crate::ui::Theme;
+use crate::ui::widgets::pen::{PLAIN, Pen};
+
+/// Self or total.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    SelfCost,
+    Total,
+}
+
+impl Part {
+    pub fn of(self, cost: Cost) -> Option<i64> {
+        if self == Part::SelfCost { cost.self_cost } else { cost.total }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    Value(Part),
+    Percent(Part),
+    Bar(Part, usize),
+    Old(Part),
+    New(Part),
+    Change(Part),
+}
+
+impl Column {
+    /// The columns for rows that are ordered by `main`, with those for `other` if there is room in `cells`.
+    pub fn choose(costs: &Costs, main: Part, other: Option<Part>, cells: u16) -> Vec<Column> {
+        use Column::*;
+        let mut columns = match (costs.is_comparison(), cells) {
+            (true, ..60) => vec![Change(main)],
+            (true, _) => vec![Old(main), New(main), Change(main)],
+            (false, ..24) => Vec::new(),
+            (false, ..56) => vec![Value(main), Percent(main)],
+            (false, _) => vec![Value(main), Percent(main), Bar(main, if cells < 100 { 4 } else { 8 })],
+        };
+        columns.extend(other.into_iter().flat_map(|other| match (costs.is_comparison(), cells) {
+            (_, ..70) => Vec::new(),
+            (true, ..104) => vec![Change(other)],
+            (true, _) => vec![Old(other), New(other), Change(other)],
+            (false, 100..) if other == Part::Total => vec![Value(other), Percent(other)],
+            (false, _) => vec![Value(other)],
+        }));
+        columns
+    }
+
+    /// With the gap before it.
+    fn width(self) -> usize {
+        match self {
+            Column::Percent(_) => 6,
+            Column::Bar(_, cells) => cells + 1,
+            Column::Change(_) | Column::Old(_) => 10,
+            Column::Value(_) | Column::New(_) => 9,
+        }
+    }
+
+    fn title(self) -> &'static str {
+        let (self_cost, total, part) = match self {
+            Column::Value(part) => ("Self", "Total", part),
+            Column::Percent(part) => ("%", "%", part),
+            Column::Bar(part, _) => ("", "", part),
+            Column::Old(part) => ("Old self", "Old total", part),
+            Column::New(part) => ("New", "New", part),
+            Column::Change(part) => ("Δ self", "Δ total", part),
+        };
+        if part == Part::SelfCost { self_cost } else { total }
+    }
+}
+
+/// Writes the titles, with a mark on the column that the rows are `sorted` by.
+pub fn titles(pen: &mut Pen, columns: &[Column], sorted: Option<Part>, theme: &Theme) {
+    pen.cursor(false);
+    for &column in columns {
+        match column {
+            Column::Value(part) | Column::Change(part) if Some(part) == sorted => {
+                pen.right(&format!("▼{}", column.title()), column.width(), theme.strong)
+            }
+            _ => pen.right(column.title(), column.width(), theme.dim),
+        };
+    }
+}
+
+pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs, theme: &Theme) {
+    let whole = costs.total.max(costs.old_total.unwrap_or(0));
+    let value = |value: Option<i64>| match value {
+        None => ("?".to_owned(), PLAIN),
+        Some(0) => ("·".to_owned(), PLAIN),
+        Some(value) => (costs.unit().in_column(value, whole), PLAIN),
+    };
+    for &column in columns {
+        let (text, style) = match column {
+            Column::Value(part) | Column::New(part) => value(part.of(cost.new)),
+            Column::Old(part) => value(part.of(cost.old)),
+            Column::Percent(part) => (
+                part.of(cost.new)
+                    .filter(|&value| value != 0)
+                    .map(|value| costs.share(value).to_string())
+                    .unwrap_or_default(),
+                PLAIN,
+            ),
+            Column::Change(part) => match part.of(cost.change()) {
+                Some(change) if change != 0 => (
+                    format!("{}{}", if change > 0 { "+" } else { "" }, costs.unit().in_column(change, whole)),
+                    theme.change(Some(change)),
+                ),
+                change => value(change),
+            },
+            Column::Bar(part, cells) => {
+                let share = costs.share(part.of(cost.new).unwrap_or(0)).fraction();
+                bar(pen.skip(1), share, cells, theme.heat(share));
+                continue;
+            }
+        };
+        pen.right(&text, column.width(), style);
+    }
+}
+
+/// A share, to an eighth of a cell.
+pub fn bar(pen: &mut Pen, share: f64, cells: usize, style: Style) {
+    let eighths = (share.abs().min(1.0) * (cells * 8) as f64).round() as usize;
+    let partial = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
+    pen.repeat("█", eighths / 8, style).put(partial, style).skip(cells - eighths.div_ceil(8));
+}
+
+/// The cells that the columns take together.
+pub fn width(columns: &[Column]) -> usize {
+    columns.iter().map(|column| column.width()).sum()
+}
