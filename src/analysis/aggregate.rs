@@ -106,7 +106,8 @@ impl Aggregation<'_> {
         reusable: Option<&Arc<Transformed>>,
         progress: &Progress,
     ) -> Result<Costs, Cancelled> {
-        let (profile, shape) = (self.profile, query.shape(self.profile));
+        let profile = self.profile;
+        let shape = query.shape(self.profile);
         let estimate =
             shape == Shape::Estimated && (self.detail != Detail::Functions || !query.transforms.is_empty());
         let plan = Plan::new(query, estimate.then_some(self.metric), self.detail == Detail::Frames);
@@ -131,13 +132,15 @@ impl Aggregation<'_> {
         let has_stated_rows = !columns[0].metric.stated_totals.is_empty();
         let mut warnings = self.filter_warnings(query, &transformed, &filter, has_stated_rows);
         if let Some(snapshot) = filter.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
-            (columns[0].self_cost[0], columns[0].is_partial) = (snapshot.heap, true);
+            columns[0].self_cost[0] = snapshot.heap;
+            columns[0].is_partial = true;
             let warning =
                 if query.is_filtered() { QueryWarning::NoTreeToFilter } else { QueryWarning::NoTree };
             warnings = vec![warning(snapshot.number)];
         }
         let shape = if shape == Shape::Estimated && !estimate { Shape::Exact } else { shape };
-        let (arena, total) = (transformed.arena.clone(), columns[0].total());
+        let arena = transformed.arena.clone();
+        let total = columns[0].total();
         Ok(Costs { arena, columns, transformed, shape, total, old_total: None, unfiltered, warnings })
     }
 
@@ -148,7 +151,8 @@ impl Aggregation<'_> {
         filter: &SampleFilter,
         id: MetricId,
     ) -> Column {
-        let (arena, source) = (&transformed.arena, self.profile.metric(id));
+        let arena = &transformed.arena;
+        let source = self.profile.metric(id);
         let mut self_cost = vec![0; arena.stacks.count()];
         filter.samples(transformed, id).for_each(|(_, stack, value)| self_cost[stack.index()] += value);
         let has_stacks = self.profile.shape == Shape::Exact || transformed.plan.estimate.is_some();
@@ -169,7 +173,8 @@ impl Aggregation<'_> {
                 .map(|(cost, _)| cost)
                 .sum();
         }
-        let (pruned_in, is_partial) = (self.profile.default_direction, self.profile.is_partial);
+        let pruned_in = self.profile.default_direction;
+        let is_partial = self.profile.is_partial;
         Column {
             id,
             metric: Arc::new(metric),

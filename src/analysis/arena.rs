@@ -38,7 +38,8 @@ impl Arena {
         &mut self,
         mut step: impl FnMut(&mut StacksBuilder, StackId, FrameId) -> StackId,
     ) -> Vec<StackId> {
-        let (mut builder, mut moved) = (StacksBuilder::default(), vec![StackId::ROOT; self.stacks.count()]);
+        let mut builder = StacksBuilder::default();
+        let mut moved = vec![StackId::ROOT; self.stacks.count()];
         for old in self.stacks.ids() {
             moved[old.index()] =
                 step(&mut builder, moved[self.stacks.parent(old).index()], self.stacks.frame(old));
@@ -51,7 +52,8 @@ impl Arena {
     pub fn replace(&mut self, stacks: Stacks, moved: &[StackId]) {
         if !self.inferred.is_empty() {
             // The doubt about a node that was removed passes to its children.
-            let (mut pending, mut inferred) = (vec![false; moved.len()], vec![false; stacks.count()]);
+            let mut pending = vec![false; moved.len()];
+            let mut inferred = vec![false; stacks.count()];
             for old in self.stacks.ids() {
                 let parent = self.stacks.parent(old).index();
                 let doubt = self.is_inferred(old) || pending[parent];
@@ -63,7 +65,8 @@ impl Arena {
             }
             self.inferred = Arc::new(inferred);
         }
-        (self.stacks, self.sole_frames) = (Arc::new(stacks), Arc::default());
+        self.stacks = Arc::new(stacks);
+        self.sole_frames = Arc::default();
     }
 
     /// Takes new stacks whose nodes are copies of `originals`, or are new where that is the root.
@@ -71,8 +74,8 @@ impl Arena {
         fn copied<T: Copy>(facts: &[T], originals: &[StackId]) -> Arc<Vec<T>> {
             Arc::new(originals.iter().filter_map(|original| facts.get(original.index()).copied()).collect())
         }
-        (self.inferred, self.sole_frames) =
-            (copied(&self.inferred, originals), copied(&self.sole_frames, originals));
+        self.inferred = copied(&self.inferred, originals);
+        self.sole_frames = copied(&self.sole_frames, originals);
         self.stacks = Arc::new(stacks);
     }
 

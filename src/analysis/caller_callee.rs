@@ -33,7 +33,8 @@ impl CallerCallee {
         drop(innermost);
         let callers = Tree::new(Arc::new(callers), Direction::BottomUp, progress)?;
 
-        let (mut arena, symbols) = (costs.arena.clone(), costs.symbols());
+        let mut arena = costs.arena.clone();
+        let symbols = costs.symbols();
         let moved = arena.rewrite(|builder, parent, frame| {
             start_from(builder, parent, frame, symbols.function_of(frame) == function)
         });

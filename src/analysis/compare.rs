@@ -15,7 +15,8 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
     let old_frames: Vec<FrameId> = if Arc::ptr_eq(&symbols, old.symbols()) {
         own_frames.clone()
     } else {
-        let (symbols, old) = (Arc::make_mut(&mut symbols), old.symbols());
+        let symbols = Arc::make_mut(&mut symbols);
+        let old = old.symbols();
         let mut intern = |function| {
             let frame = symbols.intern(old.frame(old.first_frame(function)));
             symbols.first_frame(symbols.function_of(frame))
@@ -23,7 +24,8 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
         old.functions().map(&mut intern).collect()
     };
 
-    let (mut builder, mut inferred) = (StacksBuilder::default(), Vec::new());
+    let mut builder = StacksBuilder::default();
+    let mut inferred = Vec::new();
     let [new_nodes, old_nodes] = [(new, &own_frames), (old, &old_frames)].map(|(side, frames)| {
         progress.check()?;
         let mut moved = vec![StackId::ROOT; side.arena.stacks.count()];
@@ -37,7 +39,8 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
         }
         Ok::<_, Cancelled>(moved)
     });
-    let (new_nodes, old_nodes) = (new_nodes?, old_nodes?);
+    let new_nodes = new_nodes?;
+    let old_nodes = old_nodes?;
     let stacks = Arc::new(builder.finish());
     // Two builds do not share line numbers.
     let sole_frames =

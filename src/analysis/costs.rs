@@ -202,7 +202,8 @@ impl Costs {
 
     /// Self costs below their module and source file, which is all the tree that a flat table has.
     pub(super) fn by_module(&self, grouping: Grouping) -> Costs {
-        let (mut symbols, mut builder) = ((**self.symbols()).clone(), StacksBuilder::default());
+        let mut symbols = (**self.symbols()).clone();
+        let mut builder = StacksBuilder::default();
         let sites = || self.symbols().frames().map(|frame| self.symbols().frame(frame));
         let levels = [
             (Grouping::Module, grouping != Grouping::Module && sites().any(|site| !site.module.is_empty())),
@@ -215,7 +216,8 @@ impl Costs {
         let mut leaves = HashMap::default();
         let mut moved = vec![StackId::ROOT; self.arena.stacks.count()];
         for stack in self.arena.stacks.ids() {
-            let (function, frame) = (self.arena.function(stack), self.arena.stacks.frame(stack));
+            let function = self.arena.function(stack);
+            let frame = self.arena.stacks.frame(stack);
             moved[stack.index()] = *leaves.entry(frame).or_insert_with(|| {
                 let mut site = self.symbols().frame(frame);
                 if self.is_comparison() {

@@ -35,7 +35,8 @@ impl Rules {
     }
 
     fn matches(&self, symbols: &Symbols, frame: FrameId) -> bool {
-        let (site, Rules([name, module, file])) = (symbols.frame(frame), self);
+        let site = symbols.frame(frame);
+        let Rules([name, module, file]) = self;
         let short = symbols.short_name(symbols.function_of(frame));
         module.is_match(site.module)
             || file.is_match(site.file)

@@ -99,10 +99,12 @@ fn weight(costs: &Costs, stack: StackId) -> i64 {
 
 /// Every matching node, but only the first of a run of direct recursion.
 fn top_down(costs: &Costs, test: &dyn Fn(FunctionId) -> bool) -> Vec<(i64, StackId)> {
-    let (arena, mut found) = (&costs.arena, Vec::new());
+    let arena = &costs.arena;
+    let mut found = Vec::new();
     let mut totals = vec![0i64; arena.stacks.count()];
     for stack in arena.stacks.ids().rev() {
-        let (parent, function) = (arena.stacks.parent(stack), arena.function(stack));
+        let parent = arena.stacks.parent(stack);
+        let function = arena.function(stack);
         let total = totals[stack.index()].saturating_add(weight(costs, stack));
         totals[parent.index()] = totals[parent.index()].saturating_add(total);
         if total != 0 && test(function) && (parent == StackId::ROOT || arena.function(parent) != function) {
@@ -116,11 +118,13 @@ fn top_down(costs: &Costs, test: &dyn Fn(FunctionId) -> bool) -> Vec<(i64, Stack
 /// frames tells, in one pass.
 fn bottom_up(costs: &Costs, test: &dyn Fn(FunctionId) -> bool) -> Vec<(i64, StackId)> {
     const NO_MATCH: u64 = 0;
-    let (arena, hasher) = (&costs.arena, FixedState::default());
-    let (mut hashes, mut found) =
-        (vec![NO_MATCH; arena.stacks.count()], HashMap::<u64, (i64, StackId)>::default());
+    let arena = &costs.arena;
+    let hasher = FixedState::default();
+    let mut hashes = vec![NO_MATCH; arena.stacks.count()];
+    let mut found = HashMap::<u64, (i64, StackId)>::default();
     for stack in arena.stacks.ids() {
-        let (above, function) = (hashes[arena.stacks.parent(stack).index()], arena.function(stack));
+        let above = hashes[arena.stacks.parent(stack).index()];
+        let function = arena.function(stack);
         hashes[stack.index()] = match above {
             _ if test(function) => hasher.hash_one((NO_MATCH, function)) | 1,
             NO_MATCH => continue,

@@ -29,7 +29,8 @@ pub struct Activity {
 
 impl Overview {
     pub fn new(profile: &Profile, query: &Query, costs: &Costs) -> Overview {
-        let (transformed, metric) = (&costs.transformed, profile.metric(query.metric));
+        let transformed = &costs.transformed;
+        let metric = profile.metric(query.metric);
         let mut threads = vec![0; profile.threads.iter().len()];
         if threads.len() > 1 {
             let filter = SampleFilter::new(profile, &Selection { threads: None, ..query.selection.clone() });

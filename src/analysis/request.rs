@@ -64,7 +64,8 @@ impl Request {
                 profile.timeline.as_ref().filter(|timeline| timeline.default_position() != position)?;
             Some(timeline.snapshots[position?].number)
         };
-        let (metric, baseline) = (profile.metric(query.metric), query.baseline.as_ref());
+        let metric = profile.metric(query.metric);
+        let baseline = query.baseline.as_ref();
         let base_snapshot = baseline.and_then(|old| match old.origin {
             Some(_) => number(&old.profile, old.snapshot),
             None => Some(old.profile.snapshot(old.snapshot)?.number),

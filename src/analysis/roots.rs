@@ -9,12 +9,13 @@ const NOTABLE_PERCENT: i128 = 10;
 /// Advice, if much of the cost is in stacks that start at code with no name, or at a function that other stacks
 /// show to have callers.
 pub fn broken_stacks(profile: &Profile) -> Option<String> {
-    let (stacks, symbols) = (&profile.stacks, &profile.symbols);
+    let stacks = &profile.stacks;
+    let symbols = &profile.symbols;
     let file_says = profile.truncated_stacks.is_some();
     (profile.shape == Shape::Exact && !file_says).then_some(())?;
     let function = |stack| symbols.function_of(stacks.frame(stack));
-    let (mut roots, mut is_called) =
-        (vec![Default::default(); stacks.count()], vec![false; symbols.function_count()]);
+    let mut roots = vec![Default::default(); stacks.count()];
+    let mut is_called = vec![false; symbols.function_count()];
     let mut recurses = is_called.clone();
     for stack in stacks.ids() {
         let parent = stacks.parent(stack);
@@ -31,7 +32,8 @@ pub fn broken_stacks(profile: &Profile) -> Option<String> {
             by_root[roots[stack.index()].index()] += i128::from(value.unsigned_abs());
         }
     }
-    let (whole, heaviest) = (by_root.iter().sum::<i128>(), by_root.iter().copied().max()?);
+    let whole = by_root.iter().sum::<i128>();
+    let heaviest = by_root.iter().copied().max()?;
     // Where most stacks start is the common root, whatever else is true of it, unless recursion was cut there.
     let is_common = |root: FunctionId| {
         by_root[root.index()] * 2 >= whole && !(recurses[root.index()] && symbols.kind(root) == Kind::Real)

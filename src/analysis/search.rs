@@ -75,7 +75,8 @@ pub fn search(
     let name = |row: &FunctionRow, whole| name_of(table, row, whole);
     let matching = |whole: bool| -> Vec<_> {
         let rank = |row: &FunctionRow| {
-            let (name, found) = (name(row, whole), regex.find(name(row, whole))?.range());
+            let found = regex.find(name(row, whole))?.range();
+            let name = name(row, whole);
             let is_the_name = !found.is_empty()
                 && found.end == name.len()
                 && (found.start == 0 || name[..found.start].ends_with([':', '.']));

@@ -71,13 +71,15 @@ fn preorder(stacks: &Stacks) -> Vec<StackId> {
 
 /// Rounds the running sum, not each cost, so that the total stays exact and that of every subtree is within 1.
 fn whole_costs(stacks: &Stacks, column: &Column) -> (Vec<i64>, bool) {
-    let (parts, (numerator, denominator)) = (column.metric.parts, column.scale);
+    let parts = column.metric.parts;
+    let (numerator, denominator) = column.scale;
     let mut self_cost = column.self_cost.clone();
     if parts == 1 && numerator == denominator {
         return (self_cost, false);
     }
     let is_rounded = numerator != denominator || self_cost.iter().any(|cost| cost % parts != 0);
-    let (mut sum, mut given) = (0, 0);
+    let mut sum = 0;
+    let mut given = 0;
     for stack in [StackId::ROOT].into_iter().chain(preorder(stacks)) {
         sum += self_cost[stack.index()];
         let due = proportion(proportion(sum, 1, parts), numerator, denominator);

@@ -33,14 +33,16 @@ fn in_two_parts(arena: &Arena, self_cost: &[i64], first: Option<StackId>, middle
         || part(arena, self_cost, Some(middle), None),
     );
     for (tally, later) in tallies.iter_mut().zip(later) {
-        (tally.self_cost, tally.total) = (tally.self_cost + later.self_cost, tally.total + later.total);
+        tally.self_cost = tally.self_cost + later.self_cost;
+        tally.total = tally.total + later.total;
     }
     tallies
 }
 
 /// The part of the walk from where it enters `start` up to where it enters `end`.
 fn part(arena: &Arena, self_cost: &[i64], start: Option<StackId>, end: Option<StackId>) -> Vec<Tally> {
-    let (mut tallies, mut walked) = (vec![Tally::default(); arena.symbols.function_count()], 0i64);
+    let mut tallies = vec![Tally::default(); arena.symbols.function_count()];
+    let mut walked = 0i64;
     let callers =
         |stack: Option<StackId>| stack.into_iter().flat_map(|stack| arena.stacks.ancestry(stack).skip(1));
     callers(start).for_each(|caller| tallies[arena.function(caller).index()].enter(0));

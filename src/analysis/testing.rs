@@ -95,7 +95,8 @@ pub fn heap(snapshots: &[(i64, &[&str])], peak: Option<u64>) -> Arc<Profile> {
 pub fn timed(samples: &[(&str, i64, &str)]) -> Arc<Profile> {
     profile_with(&[], |builder| {
         for &(thread, second, line) in samples {
-            let ((stack, cost), thread) = (stack(builder, line), builder.thread(thread));
+            let (stack, cost) = stack(builder, line);
+            let thread = builder.thread(thread);
             let row = builder.sample(stack, thread, Some(second * 1_000_000_000));
             builder.add(row, Default::default(), cost);
         }
@@ -112,7 +113,8 @@ pub fn filtered(profile: &Profile, transforms: impl Into<Vec<Transform>>) -> Que
 
 /// The query that sets `new` against `old`, as another file.
 pub fn against(new: &Profile, old: &Arc<Profile>) -> Query {
-    let (origin, snapshot) = (Some(Origin::File("old".into())), Query::new(old).selection.snapshot);
+    let origin = Some(Origin::File("old".into()));
+    let snapshot = Query::new(old).selection.snapshot;
     let baseline = Baseline { profile: Arc::clone(old), origin, snapshot, normalize: false };
     Query { baseline: Some(baseline), ..Query::new(new) }
 }

@@ -70,10 +70,13 @@ impl Transformed {
     /// that stays is the innermost `a`, since its line is the one that calls `c`.
     fn collapse_recursion(&mut self) {
         let old = Arc::clone(&self.arena.stacks);
-        let (mut builder, mut moved) = (StacksBuilder::default(), vec![StackId::ROOT; old.count()]);
+        let mut builder = StacksBuilder::default();
+        let mut moved = vec![StackId::ROOT; old.count()];
         // The new stack is `path[..length]`. What lies beyond it is needed again once the walk comes back up.
-        let (mut path, mut length) = (Vec::<(FunctionId, StackId)>::new(), 0);
-        let (mut positions, mut undo) = (vec![usize::MAX; self.arena.symbols.function_count()], Vec::new());
+        let mut path = Vec::<(FunctionId, StackId)>::new();
+        let mut length = 0;
+        let mut positions = vec![usize::MAX; self.arena.symbols.function_count()];
+        let mut undo = Vec::new();
         for visit in old.walk() {
             match visit {
                 Visit::Enter(stack) => {
@@ -85,13 +88,15 @@ impl Transformed {
                     undo.push((length, slot, path[slot], position));
                     let parent = slot.checked_sub(1).map_or(StackId::ROOT, |outer| path[outer].1);
                     moved[stack.index()] = builder.push(parent, old.frame(stack));
-                    (length, path[slot], positions[function.index()]) =
-                        (slot + 1, (function, moved[stack.index()]), slot);
+                    length = slot + 1;
+                    path[slot] = (function, moved[stack.index()]);
+                    positions[function.index()] = slot;
                 }
                 Visit::Leave(stack) => {
                     let Some((before, slot, entry, position)) = undo.pop() else { continue };
-                    (length, path[slot], positions[self.arena.function(stack).index()]) =
-                        (before, entry, position);
+                    length = before;
+                    path[slot] = entry;
+                    positions[self.arena.function(stack).index()] = position;
                 }
             }
         }

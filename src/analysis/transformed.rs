@@ -190,9 +190,11 @@ impl Transformed {
     }
 
     fn split_threads(&mut self, profile: &Profile, progress: &Progress) -> Result<(), Cancelled> {
-        let (mut builder, old) = (StacksBuilder::default(), Arc::clone(&self.arena.stacks));
+        let mut builder = StacksBuilder::default();
+        let old = Arc::clone(&self.arena.stacks);
         let mut copies = HashMap::<(ThreadId, StackId), StackId>::default();
-        let (symbols, mut path) = (Arc::make_mut(&mut self.arena.symbols), Vec::new());
+        let symbols = Arc::make_mut(&mut self.arena.symbols);
+        let mut path = Vec::new();
         for (sample, leaf) in self.leaves.iter_mut().enumerate() {
             progress.check()?;
             let (thread, Some(mut stack)) = (self.samples.thread(sample), *leaf) else { continue };

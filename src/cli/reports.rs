@@ -102,15 +102,17 @@ pub fn report(
         if let ([old, new @ ..], None) = (files, &request.base)
             && !new.is_empty()
         {
-            (request.base, files) = (Some(origin(old.clone())), new);
+            request.base = Some(origin(old.clone()));
+            files = new;
         }
         if request.base.is_none() && request.base_snapshot.is_none() {
             return Err(Usage::NothingToCompare.into());
         }
     }
     let mut subject = Subject::open(&one_profile(files, reading)?, &request)?;
-    let (profile, query, progress) =
-        (Arc::clone(&subject.profile), subject.query.clone(), Progress::default());
+    let profile = Arc::clone(&subject.profile);
+    let query = subject.query.clone();
+    let progress = Progress::default();
     let ReportArguments { json, limit, min_percent, .. } = *arguments;
     let report = Report { profile: &profile, query: &query, json, limit, min_percent };
     if let Some(number) = query.unfilterable_snapshot(&profile).filter(|_| query.baseline.is_some()) {
@@ -196,7 +198,9 @@ pub fn export(
         report::save::check_not_an_input(path, &inputs)?;
     }
     let mut subject = Subject::open(&source, request)?;
-    let (profile, query, progress) = (&subject.profile, &subject.query, Progress::default());
+    let profile = &subject.profile;
+    let query = &subject.query;
+    let progress = Progress::default();
     let export = export::Export::new(profile, query, target, file_name(&subject.name), &progress)?;
     subject.warn(&export.warnings());
     match output {

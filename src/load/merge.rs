@@ -115,7 +115,8 @@ mod tests {
 
     #[test]
     fn calls_and_stated_totals_add_up() {
-        let (sum, [main, left]) = (merge(&[call_graph(), call_graph()]).unwrap(), [0, 1].map(FunctionId::at));
+        let sum = merge(&[call_graph(), call_graph()]).unwrap();
+        let [main, left] = [0, 1].map(FunctionId::at);
         let call = sum.graph.call(main, left).unwrap();
         assert_eq!((sum.shape, call.count, call.cost(sum.default_metric)), (Shape::Estimated, Some(2), 64));
         assert_eq!(sum.metrics[0].stated_totals[&main], 92);

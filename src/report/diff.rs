@@ -42,7 +42,8 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         let change = row.cost.change();
         is_listed(row) && (report.passes(change.self_cost, costs) || report.passes(change.total, costs))
     });
-    let (symbols, unit) = (costs.symbols(), costs.unit());
+    let symbols = costs.symbols();
+    let unit = costs.unit();
     if report.json {
         let functions = rows.iter().map(|&FunctionRow { function, cost: CostPair { new, old } }| Function {
             name: symbols.name(function),
@@ -54,7 +55,8 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         });
         let Costs { old_total, total: new_total, shape, .. } = *costs;
         let normalized = report.query.baseline.as_ref().is_some_and(|baseline| baseline.normalize);
-        let (metric, functions) = (&costs.metric().name, functions.collect());
+        let metric = &costs.metric().name;
+        let functions = functions.collect();
         return write_json(out, &Diff { metric, unit, old_total, new_total, shape, normalized, functions });
     }
 
@@ -72,7 +74,8 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
         &report.query.grouping.to_string(),
     ]);
     for &FunctionRow { function, cost } in &rows {
-        let (CostPair { new, old }, change) = (cost, cost.change());
+        let CostPair { new, old } = cost;
+        let change = cost.change();
         let sides = [(old.self_cost, new.self_cost, change.self_cost), (old.total, new.total, change.total)];
         let numbers = sides
             .into_iter()

@@ -86,7 +86,8 @@ mod tests {
     #[test]
     fn an_input_is_known_through_a_link() {
         let folder = tempfile::tempdir().unwrap();
-        let (input, link) = (folder.path().join("input"), folder.path().join("link"));
+        let input = folder.path().join("input");
+        let link = folder.path().join("link");
         fs::write(&input, "a 1").unwrap();
         fs::hard_link(&input, &link).unwrap();
         assert!(check_not_an_input(&link, &[Origin::File(input.clone())]).is_err());

@@ -42,7 +42,8 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     }
     let passes = |row: &FunctionRow| report.passes(row.cost.new.self_cost.or(row.cost.new.total), costs);
     let rows = table.largest(report.limit(READABLE_ROWS), passes);
-    let (symbols, unit) = (costs.symbols(), costs.unit());
+    let symbols = costs.symbols();
+    let unit = costs.unit();
     let ratios = || table.extras.iter().filter(|extra| !extra.adds_up);
     if report.json {
         let functions = rows.iter().map(|&FunctionRow { function, cost }| Function {
@@ -53,7 +54,8 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
             total: cost.new.total,
             ratios: ratios().map(|extra| (extra.name.as_str(), extra.value(function))).collect(),
         });
-        let (metric, snapshot) = (&costs.metric().name, snapshot_number(report.profile, report.query));
+        let metric = &costs.metric().name;
+        let snapshot = snapshot_number(report.profile, report.query);
         return write_json(
             out,
             &Top {

@@ -54,7 +54,8 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
         min_percent: if readable { Some(READABLE_PERCENT) } else { report.min_percent },
         ..*report
     };
-    let (costs, pruned) = (tree.costs(), Cell::new(false));
+    let costs = tree.costs();
+    let pruned = Cell::new(false);
     let keep = |node: &Node| {
         let kept = report.passes(node.cost.new.total, costs) || report.passes(node.cost.old.total, costs);
         pruned.set(pruned.get() || !kept);
@@ -108,7 +109,8 @@ fn text(
     tree: &Tree,
     nodes: impl Iterator<Item = Node>,
 ) -> io::Result<()> {
-    let (costs, unit) = (tree.costs(), tree.costs().unit());
+    let costs = tree.costs();
+    let unit = tree.costs().unit();
     let layout = if costs.shape == Shape::Flat {
         "a flat table, grouped by module and source file"
     } else {
@@ -119,10 +121,9 @@ fn text(
         if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
     // Bottom-up, the self cost would only repeat the total of each first row.
     let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
-    let (mut table, mut any_inferred) = (
-        Table::new(titles.into_iter().take(columns).chain([report.query.grouping.to_string().as_str()])),
-        false,
-    );
+    let mut table =
+        Table::new(titles.into_iter().take(columns).chain([report.query.grouping.to_string().as_str()]));
+    let mut any_inferred = false;
     for Node { depth, function, cost, inferred, .. } in nodes {
         let CostPair { new, old } = cost;
         let numbers = match costs.is_comparison() {
@@ -134,7 +135,8 @@ fn text(
             ],
         };
         let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
-        let (indent, mark) = ("  ".repeat((depth - 1).min(MAX_INDENT)), if inferred { "~ " } else { "" });
+        let indent = "  ".repeat((depth - 1).min(MAX_INDENT));
+        let mark = if inferred { "~ " } else { "" };
         let name = table.name(costs.symbols(), function);
         table.row(numbers.into_iter().take(columns).chain([format!("{indent}{number}{mark}{name}")]));
         any_inferred |= inferred;

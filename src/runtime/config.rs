@@ -117,7 +117,8 @@ fn interpret(written: Written) -> Result<Config, ConfigError> {
         .rev()
         .map(|(old, new)| (old, expand_home(&new).display().to_string()))
         .collect();
-    let (keys, sources) = (keymap(written.keys)?, SourcePaths { roots, prefixes });
+    let keys = keymap(written.keys)?;
+    let sources = SourcePaths { roots, prefixes };
     Ok(Config {
         theme: written.theme,
         settings: Settings { keys, library, sources, mouse: written.mouse, ..Settings::default() },
@@ -125,7 +126,8 @@ fn interpret(written: Written) -> Result<Config, ConfigError> {
 }
 
 fn keymap(written: BTreeMap<Spanned<String>, Vec<Spanned<String>>>) -> Result<Keymap, ConfigError> {
-    let (mut keymap, mut taken) = (Keymap::default(), Vec::<(Key, &str)>::new());
+    let mut keymap = Keymap::default();
+    let mut taken = Vec::<(Key, &str)>::new();
     for (name, texts) in &written {
         let action = Action::named(name.get_ref()).ok_or_else(|| {
             let names: Vec<&str> = BINDINGS.iter().map(|binding| binding.name).collect();

@@ -69,7 +69,8 @@ impl Painter {
             self.shown.iter().zip(next).map(|(shown, next)| differing(shown, next)).collect();
         let steps = (1..=MAX_SCROLL as isize).flat_map(|step| [step, -step]);
         let scrolls = steps.filter_map(|step| {
-            let ((gain, moved), count) = (self.best_run(next, &costs, step)?, step.unsigned_abs());
+            let (gain, moved) = self.best_run(next, &costs, step)?;
+            let count = step.unsigned_abs();
             // The rows that the others come from are left empty, and must be drawn whole.
             let emptied =
                 if step > 0 { moved.end..moved.end + count } else { moved.start - count..moved.start };
@@ -83,12 +84,15 @@ impl Painter {
 
     /// The run of rows that spares most cells if each is taken from `step` rows below, and how many it spares.
     fn best_run(&self, next: &[Vec<u64>], costs: &[isize], step: isize) -> Option<(isize, Range<usize>)> {
-        let (mut best, mut start, mut gain) = ((0, 0..0), 0, 0);
+        let mut best = (0, 0..0);
+        let mut start = 0;
+        let mut gain = 0;
         for y in 0..next.len() {
             let source = y.checked_add_signed(step).and_then(|source| self.shown.get(source));
             gain = source.map_or(-1, |source| gain + costs[y] - differing(source, &next[y]));
             if gain <= 0 {
-                (start, gain) = (y + 1, 0);
+                start = y + 1;
+                gain = 0;
             } else if gain > best.0 {
                 best = (gain, start..y + 1);
             }
@@ -98,7 +102,8 @@ impl Painter {
 
     /// Uses line feed and reverse index within a margin, which every terminal has.
     fn scroll(&mut self, out: &mut Output, rows: Range<usize>, step: isize) {
-        let (count, region) = (step.unsigned_abs(), &mut self.shown[rows.clone()]);
+        let count = step.unsigned_abs();
+        let region = &mut self.shown[rows.clone()];
         let (edge, command) = if step > 0 { (rows.end, "\n") } else { (rows.start + 1, "\x1bM") };
         let _ = write!(
             out.text,
@@ -120,7 +125,8 @@ impl Output {
         let used = next.iter().rposition(|&print| print != BLANK).map_or(0, |last| last + 1);
         let mut x = 0;
         while x < used {
-            let (cell, cells_wide) = (&cells[x], cell_width(&cells[x]));
+            let cell = &cells[x];
+            let cells_wide = cell_width(&cells[x]);
             let covered = x..(x + cells_wide).min(next.len());
             if shown[covered.clone()] != next[covered] {
                 self.go_to(x, y, cells, next);
@@ -208,7 +214,8 @@ fn cell_width(cell: &Cell) -> usize {
 
 /// The cells that a wide character covers have its fingerprint plus one, so that a change to either half is seen.
 fn fingerprints(row: &[Cell]) -> Vec<u64> {
-    let (hasher, mut prints) = (foldhash::fast::FixedState::default(), Vec::with_capacity(row.len() + 1));
+    let hasher = foldhash::fast::FixedState::default();
+    let mut prints = Vec::with_capacity(row.len() + 1);
     while let Some(cell) = row.get(prints.len()) {
         if cell.symbol() == " " && shows_nothing(ink(cell)) {
             prints.push(BLANK);
@@ -250,7 +257,8 @@ mod tests {
 
     #[test]
     fn no_scroll_empties_more_than_it_spares() {
-        let (long, styled) = (vec![(4, 0), (4, 0), (0, 0)], vec![(4, 1), (4, 1), (0, 1)]);
+        let long = vec![(4, 0), (4, 0), (0, 0)];
+        let styled = vec![(4, 1), (4, 1), (0, 1)];
         let mut painter = Painter::default();
         painter.paint(&frame(&[styled, long.clone()]));
         // Scrolling up would give the first row its text, and take it from the second.
@@ -258,27 +266,29 @@ mod tests {
     }
 
     proptest! {
-        /// A terminal emulator is the judge: painting frame after frame must end as painting the last one alone.
-        #[test]
-        fn updates_and_scrolls_leave_the_right_screen(
-            rows in prop::collection::vec(prop::collection::vec((0..6usize, 0..5usize), 0..8), 20),
-            tops in prop::collection::vec(0..10usize, 1..6),
-        ) {
-            let (mut painter, mut terminal) = (Painter::default(), vt100::Parser::new(10.try_into().unwrap(), 40.try_into().unwrap(), 0));
-            for top in tops {
-                let frame = frame(&rows[top..]);
-                terminal.process(painter.paint(&frame).as_bytes());
-                for (x, y) in (0..10).flat_map(|y| (0..40).map(move |x| (x, y))) {
-                    let (wanted, shown) = (&frame[(x, y)], terminal.screen().cell(y, x).unwrap());
-                    prop_assert_eq!(shown.contents().trim(), wanted.symbol().trim());
-                    if !shown.is_wide_continuation() {
-                        prop_assert_eq!(shown.inverse(), wanted.modifier.contains(Modifier::REVERSED));
-                        prop_assert_eq!(shown.bgcolor() == vt100::Color::Rgb(1, 2, 3), wanted.bg != Color::Reset);
-                        prop_assert!(wanted.symbol() == " " || (shown.fgcolor() == vt100::Color::Idx(3)) == wanted.modifier.contains(Modifier::BOLD));
+            /// A terminal emulator is the judge: painting frame after frame must end as painting the last one alone.
+            #[test]
+            fn updates_and_scrolls_leave_the_right_screen(
+                rows in prop::collection::vec(prop::collection::vec((0..6usize, 0..5usize), 0..8), 20),
+                tops in prop::collection::vec(0..10usize, 1..6),
+            ) {
+    let mut painter = Painter::default();
+    let mut terminal = vt100::Parser::new(10.try_into().unwrap(), 40.try_into().unwrap(), 0);
+                for top in tops {
+                    let frame = frame(&rows[top..]);
+                    terminal.process(painter.paint(&frame).as_bytes());
+                    for (x, y) in (0..10).flat_map(|y| (0..40).map(move |x| (x, y))) {
+    let wanted = &frame[(x, y)];
+    let shown = terminal.screen().cell(y, x).unwrap();
+                        prop_assert_eq!(shown.contents().trim(), wanted.symbol().trim());
+                        if !shown.is_wide_continuation() {
+                            prop_assert_eq!(shown.inverse(), wanted.modifier.contains(Modifier::REVERSED));
+                            prop_assert_eq!(shown.bgcolor() == vt100::Color::Rgb(1, 2, 3), wanted.bg != Color::Reset);
+                            prop_assert!(wanted.symbol() == " " || (shown.fgcolor() == vt100::Color::Idx(3)) == wanted.modifier.contains(Modifier::BOLD));
+                        }
                     }
+                    prop_assert_eq!(painter.paint(&frame), "");
                 }
-                prop_assert_eq!(painter.paint(&frame), "");
             }
         }
-    }
 }

@@ -69,7 +69,8 @@ pub fn explore(settings: Settings, theme: Theme, openings: Vec<Opening>) -> io::
     let signals = Signals::forward(sender.clone())?;
     let terminal = Terminal::take()?;
     signals::watch_for_hangup();
-    let (keyboard, store) = (Keyboard::start(sender.clone())?, Store::of_user());
+    let keyboard = Keyboard::start(sender.clone())?;
+    let store = Store::of_user();
     let (recent, error) = store.recent_files();
     let mut app = App::new(settings, terminal::size(), openings, recent);
     if let Some(error) = error {

@@ -25,7 +25,8 @@ pub struct Terminal(());
 impl Terminal {
     pub fn take() -> io::Result<Terminal> {
         // A worker's panic is caught and shown as a message. Only this thread's ends the program.
-        let (owner, report) = (std::thread::current().id(), std::panic::take_hook());
+        let owner = std::thread::current().id();
+        let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             if std::thread::current().id() == owner {
                 give_back();

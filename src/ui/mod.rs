@@ -68,7 +68,8 @@ impl Screen<'_> {
         let is_namesake = |&&other: &&FunctionId| {
             other != function && self.name(explorer, other) == self.name(explorer, function)
         };
-        let (name, namesakes) = (symbols.name(function), shown.iter().filter(is_namesake));
+        let name = symbols.name(function);
+        let namesakes = shown.iter().filter(is_namesake);
         let alike = |other: &&str| common_prefix(name.as_bytes(), other.as_bytes());
         let text = match namesakes.map(|&other| symbols.name(other)).max_by_key(alike)? {
             other if other == name => file_name(symbols.module(function)?).into(),
@@ -97,7 +98,8 @@ impl Screen<'_> {
 
     /// Text in the middle of an area that has nothing else to show.
     fn message(&mut self, area: Rect, text: &str) {
-        let (columns, dim) = (usize::from(area.width), self.theme.dim);
+        let columns = usize::from(area.width);
+        let dim = self.theme.dim;
         let lines: Vec<&str> =
             wrap(text, columns.saturating_sub(4).clamp(1, 76)).take(area.height.into()).collect();
         let first = (usize::from(area.height) - lines.len()) / 2;

@@ -47,7 +47,8 @@ impl<'a> Expansion<'a> {
     /// [`Expansion::grow`] will add at most `budget` nodes.
     pub fn new(flows: &'a Flows, symbols: &'a Symbols, budget: usize) -> Self {
         let (stacks, candidates) = Default::default();
-        let (nodes, steps_left) = (vec![Node::default()], budget * STEPS_PER_NODE);
+        let nodes = vec![Node::default()];
+        let steps_left = budget * STEPS_PER_NODE;
         Expansion { flows, symbols, stacks, nodes, candidates, nodes_left: budget, steps_left }
     }
 
@@ -60,7 +61,8 @@ impl<'a> Expansion<'a> {
     /// Lets a node have children. What would flow back to one of its callers is shared among the rest.
     pub fn open(&mut self, stack: StackId) {
         let function = self.nodes[stack.index()].function;
-        let (mut capacity, mut steps) = (self.flows.capacities[function.index()], 0);
+        let mut capacity = self.flows.capacities[function.index()];
+        let mut steps = 0;
         for caller in self.cycle_above(stack).take(self.steps_left) {
             capacity -= i128::from(self.flows.share_on_cycle(function, caller));
             steps += 1;
@@ -77,7 +79,8 @@ impl<'a> Expansion<'a> {
             return false;
         };
         self.offer(parent, at + 1);
-        let (branch, mut steps) = (self.flows.branches[at], 0);
+        let branch = self.flows.branches[at];
+        let mut steps = 0;
         let returns = self.flows.is_on_cycle(&branch)
             && self.cycle_above(parent).inspect(|_| steps += 1).any(|caller| caller == branch.to);
         self.steps_left = self.steps_left.saturating_sub(steps);

@@ -54,7 +54,8 @@ impl Flows {
         let mut branches: Vec<Branch> = profile.graph.calls().iter().map(branch).collect();
         branches.sort_unstable_by_key(|branch| branch.from);
 
-        let (mut capacities, mut ranges) = (Vec::new(), Vec::<Range<usize>>::new());
+        let mut capacities = Vec::new();
+        let mut ranges = Vec::<Range<usize>>::new();
         for function in profile.symbols.functions() {
             let start = ranges.last().map_or(0, |range| range.end);
             let count = branches[start..].iter().take_while(|branch| branch.from == function).count();
@@ -94,7 +95,8 @@ fn divide(total: i64, kept: i64, branches: &mut [Branch], cycles: &[usize]) -> i
         let chosen = branches.iter().filter(|branch| is_on_cycle(branch, cycles) == on_cycle);
         chosen.map(|branch| i128::from(branch.share)).sum()
     };
-    let (exact, circling) = (i128::from(kept) + sum(branches, false), sum(branches, true));
+    let exact = i128::from(kept) + sum(branches, false);
+    let circling = sum(branches, true);
     let left = (i128::from(total) - exact).max(0);
     if circling > left {
         for branch in branches.iter_mut().filter(|branch| is_on_cycle(branch, cycles)) {

@@ -88,7 +88,8 @@ fn roots(flows: &Flows) -> Vec<(FunctionId, i64)> {
 /// The self cost of each node. What the tree leaves of a function's cost goes to its heaviest place, which is made
 /// if it has none.
 fn place_self_costs(flows: &Flows, tree: &mut Expansion) -> Vec<i64> {
-    let (mut left, mut costs) = (flows.self_cost.clone(), vec![0; tree.nodes.len()]);
+    let mut left = flows.self_cost.clone();
+    let mut costs = vec![0; tree.nodes.len()];
     let mut places: Vec<Option<StackId>> = vec![None; left.len()];
     for (at, node) in tree.nodes.iter().enumerate().skip(1) {
         let function = node.function.index();
@@ -120,7 +121,8 @@ fn heaviest_callers(flows: &Flows, mut is_reached: Vec<bool>) -> Vec<Option<usiz
         let branches = &flows.branches[flows.range(FunctionId::at(from))];
         branches.iter().map(move |branch| (branch.cost, Reverse(branch.to.index()), Some(from)))
     };
-    let (mut callers, mut is_called) = (vec![None; is_reached.len()], vec![false; is_reached.len()]);
+    let mut callers = vec![None; is_reached.len()];
+    let mut is_called = vec![false; is_reached.len()];
     flows.branches.iter().for_each(|branch| is_called[branch.to.index()] |= branch.from != branch.to);
     // Last of all, what nothing reaches becomes a root: first the functions without callers, then those on cycles.
     let as_root = |at: usize| (i64::MIN + i64::from(!is_called[at]), Reverse(at), None);

@@ -49,7 +49,8 @@ fn every_transform_copes() {
 
 #[test]
 fn inversion_comparison_places_and_neighbours_cope() {
-    let (direction, progress) = (Direction::BottomUp, Progress::default());
+    let direction = Direction::BottomUp;
+    let progress = Progress::default();
     for (profile, nodes, total) in [(extreme(true), SIZE + 1, 1), (extreme(false), 2 * SIZE, SIZE as i64)] {
         let query = Query { direction, ..against(&profile, &profile) };
         let view = Answer::new(profile, query, None, &progress).unwrap();

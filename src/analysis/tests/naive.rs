@@ -88,7 +88,8 @@ fn apply(mut stack: Vec<Frame>, transform: &Transform) -> Option<Vec<Frame>> {
         }
         Transform::CollapseModule(pattern) => {
             for frame in stack.iter_mut().filter(|frame| pattern.matches(frame.module)) {
-                (frame.name, frame.line) = (frame.module, 0);
+                frame.name = frame.module;
+                frame.line = 0;
             }
             stack.dedup_by(|a, b| a.name == b.name && pattern.matches(a.module));
         }

@@ -60,7 +60,8 @@ fn naive_places(paths: &Paths, direction: Direction, names: &[&str]) -> Paths {
 proptest! {
     #[test]
     fn a_tree_is_the_naive_one_in_both_directions(samples in naive::samples(), query in queries()) {
-        let (tree, stacks) = (tree(&naive::build(&samples), &query), naive::answer(&samples, &query));
+let tree = tree(&naive::build(&samples), &query);
+let stacks = naive::answer(&samples, &query);
         prop_assert_eq!(tree.costs().total, stacks.values().sum::<i64>());
         prop_assert_eq!(totals(&tree), naive::totals(&naive::directed(&stacks, query.direction)));
         let self_cost = stacks.into_iter().filter(|(stack, _)| !stack.is_empty()).map(|(stack, cost)| {
@@ -74,7 +75,8 @@ proptest! {
     fn only_filters_of_stacks_lose_cost(samples in naive::samples(), mut query in queries()) {
         use Transform::{Focus, Ignore, ShowFrom};
         query.transforms.retain(|transform| !matches!(transform, Focus(_) | Ignore(_) | ShowFrom(_)));
-        let (profile, whole) = (naive::build(&samples), samples.iter().map(|(_, cost)| cost).sum::<i64>());
+let profile = naive::build(&samples);
+let whole = samples.iter().map(|(_, cost)| cost).sum::<i64>();
         let total_after = |last: Option<Transform>| {
             let transforms = query.transforms.iter().cloned().chain(last).collect();
             functions(&profile, &Query { transforms, ..query.clone() }).total
@@ -87,13 +89,15 @@ proptest! {
     fn siblings_are_heaviest_first_and_side_by_side(samples in naive::samples(), query in queries()) {
         let tree = tree(&naive::build(&samples), &query);
         for parent in tree.preorder(NodeId::ROOT, |_| true).map(|(id, _)| id).chain([NodeId::ROOT]) {
-            let (mut offset, mut previous) = (0.0, i64::MAX);
+let mut offset = 0.0;
+let mut previous = i64::MAX;
             for child in tree.children(parent) {
                 let node = tree.node(child);
                 prop_assert!(node.cost.new.total.unwrap() <= previous);
                 prop_assert_eq!(tree.child_at(parent, offset + 0.5), Some(child));
                 prop_assert_eq!(tree.follow(&tree.path(child)), child);
-                (offset, previous) = (offset + node.width, node.cost.new.total.unwrap());
+offset = offset + node.width;
+previous = node.cost.new.total.unwrap();
             }
             prop_assert_eq!(tree.child_at(parent, offset), None);
         }
@@ -101,7 +105,8 @@ proptest! {
 
     #[test]
     fn a_function_counts_each_stack_once(samples in naive::samples(), query in queries()) {
-        let (costs, stacks) = (functions(&naive::build(&samples), &query), naive::answer(&samples, &query));
+let costs = functions(&naive::build(&samples), &query);
+let stacks = naive::answer(&samples, &query);
         let table = FunctionTable::new(&costs);
         let names: std::collections::BTreeSet<&String> = stacks.keys().flatten().collect();
         prop_assert_eq!(table.rows.len(), names.len());

@@ -22,7 +22,8 @@ fn threaded() -> Arc<Profile> {
 }
 
 fn selecting(threads: Option<&str>, time: Option<&str>) -> Query {
-    let (threads, time) = (threads.map(pattern), time.map(|time| TimeRange::parse(time).unwrap()));
+    let threads = threads.map(pattern);
+    let time = time.map(|time| TimeRange::parse(time).unwrap());
     Query { selection: Selection { threads, time, snapshot: None }, ..Query::default() }
 }
 

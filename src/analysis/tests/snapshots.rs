@@ -67,8 +67,8 @@ fn two_snapshots_are_compared() {
 fn history_follows_each_site_through_the_snapshots() {
     let profile = growing(None);
     let view = Answer::new(Arc::clone(&profile), Query::new(&profile), None, &Progress::default()).unwrap();
-    let (history, [cache, load]) =
-        (&view.overview.history, ["cache", "load"].map(|name| id_of(view.costs(), name).unwrap()));
+    let history = &view.overview.history;
+    let [cache, load] = ["cache", "load"].map(|name| id_of(view.costs(), name).unwrap());
     assert_eq!(history.largest, [cache, load]);
     assert_eq!([cache, load].map(|site| [0, 1].map(|at| history.bytes(site, at))), [[0, 6], [4, 2]]);
 }

@@ -193,7 +193,8 @@ impl Tree {
     /// The first child of `id` that ends beyond `offset`.
     pub fn child_at(&self, id: NodeId, offset: f64) -> Option<NodeId> {
         let mut children = self.children(id);
-        let (first, count) = (children.clone().next()?.0 as usize, children.len());
+        let first = children.clone().next()?.0 as usize;
+        let count = children.len();
         let started =
             self.nodes.borrow().stored[first..first + count].partition_point(|child| child.offset <= offset);
         let child = children.nth(started.saturating_sub(1))?;

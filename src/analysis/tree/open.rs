@@ -17,8 +17,9 @@ const ADVANCE_BUDGET: usize = 50_000_000;
 impl Tree {
     pub(super) fn open(&self, id: NodeId) {
         let nodes = &mut *self.nodes.borrow_mut();
-        let (parent, sides, stride) =
-            (nodes.stored[id.0 as usize].clone(), self.costs.sides(), self.costs.columns.len());
+        let parent = nodes.stored[id.0 as usize].clone();
+        let sides = self.costs.sides();
+        let stride = self.costs.columns.len();
         let (found, sums) = match &self.downward {
             Some(totals) => self.callees(&parent, totals),
             None => self.callers(&parent, &mut nodes.trails),
@@ -42,7 +43,8 @@ impl Tree {
                     || column.pruned != 0 && column.pruned_in != self.direction
             })
         });
-        let (first, mut offset) = (nodes.stored.len() as u32, 0.0);
+        let first = nodes.stored.len() as u32;
+        let mut offset = 0.0;
         for child in order {
             let unknown =
                 [0, 1].map(|side| hides[side] && Some(child) != pruned && sums_of(child)[side] == 0);
@@ -61,11 +63,13 @@ impl Tree {
     }
 
     fn callees(&self, parent: &Stored, totals: &[Vec<i64>]) -> (Vec<Stored>, Vec<i64>) {
-        let (arena, mut sums) = (&self.costs.arena, Vec::new());
+        let arena = &self.costs.arena;
+        let mut sums = Vec::new();
         let found = arena.stacks.children(StackId::at(parent.source.start as usize)).map(|stack| {
             sums.extend(totals.iter().map(|column| column[stack.index()]));
-            let (frame, inferred, start) =
-                (arena.sole_frame(stack), arena.is_inferred(stack), stack.index() as u32);
+            let frame = arena.sole_frame(stack);
+            let inferred = arena.is_inferred(stack);
+            let start = stack.index() as u32;
             Stored {
                 function: arena.function(stack),
                 frame,
@@ -78,11 +82,13 @@ impl Tree {
     }
 
     fn callers(&self, parent: &Stored, trails: &mut [Trail]) -> (Vec<Stored>, Vec<i64>) {
-        let (arena, mut sums) = (&self.costs.arena, Vec::new());
+        let arena = &self.costs.arena;
+        let mut sums = Vec::new();
         let trails = &mut trails[parent.source.start as usize..parent.source.end as usize];
         for trail in trails.iter_mut() {
             if parent.depth > 0 {
-                (trail.inferred, trail.at) = (arena.is_inferred(trail.at), arena.stacks.parent(trail.at));
+                trail.inferred = arena.is_inferred(trail.at);
+                trail.at = arena.stacks.parent(trail.at);
             }
             trail.function = (trail.at != StackId::ROOT).then(|| arena.function(trail.at));
         }
@@ -107,7 +113,8 @@ impl Tree {
 
     pub(super) fn open_heavy_nodes(&self, progress: &Progress) -> Result<(), Cancelled> {
         let leads_to_wide = self.downward.as_ref().map(|_| self.costs.arena.stacks.leading_to_wide(HEAVY));
-        let (mut pending, mut spent) = (std::collections::VecDeque::from([NodeId::ROOT]), 0);
+        let mut pending = std::collections::VecDeque::from([NodeId::ROOT]);
+        let mut spent = 0;
         while let Some(id) = pending.pop_front().filter(|_| spent < ADVANCE_BUDGET) {
             progress.check()?;
             let children = self.children(id);

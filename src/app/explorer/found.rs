@@ -50,7 +50,8 @@ impl Found {
     pub(super) fn find(&self, tree: &Tree, then_visit: bool) -> Option<Work> {
         let costs = self.occurrences.is_none().then(|| Arc::clone(tree.costs()))?;
         let direction = tree.direction();
-        let (chosen, others) = (self.chosen, Arc::clone(&self.others));
+        let chosen = self.chosen;
+        let others = Arc::clone(&self.others);
         Some(Work::new(Task::Occurrences, move |progress| {
             let symbols = costs.symbols();
             let others: Vec<_> =

@@ -59,7 +59,8 @@ impl Pager {
         entries.extend(
             explorer.warnings().map(|text| Entry { is_warning: true, ..Entry::new("Warning", text) }),
         );
-        let (profile, query) = (explorer.profile().clone(), explorer.answer().query.clone());
+        let profile = explorer.profile().clone();
+        let query = explorer.answer().query.clone();
         Work::new(Task::Describe, move |_| {
             entries
                 .extend(describe(&profile, &query).into_iter().map(|(label, text)| Entry::new(label, text)));

@@ -70,7 +70,8 @@ impl Save {
     fn write(&self, path: PathBuf, answer: &Answer) -> Commands {
         let payload = self.payload.clone();
         let title = self.title.clone();
-        let (profile, query) = (Arc::clone(&answer.profile), answer.query.clone());
+        let profile = Arc::clone(&answer.profile);
+        let query = answer.query.clone();
         let work = Work::new(Task::Export, move |progress| {
             let written = match payload {
                 Payload::Text(text) => {

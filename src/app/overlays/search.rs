@@ -70,7 +70,8 @@ impl Search {
     pub fn start(&mut self, answer: &Answer) -> Commands {
         self.is_pending = true;
         let table = Arc::clone(&answer.functions);
-        let (text, syntax) = (self.input.to_string(), self.syntax);
+        let text = self.input.to_string();
+        let syntax = self.syntax;
         Work::new(Task::Search, move |progress| search(&table, &text, syntax, progress).map(Output::Matches))
             .into()
     }

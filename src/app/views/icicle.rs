@@ -126,11 +126,13 @@ impl IcicleView {
         let path: Vec<(NodeId, f64)> =
             starts.skip(self.scroll.saturating_sub(MAX_LEVELS_ABOVE).min(path.len() - 1)).collect();
 
-        let (mut blocks, mut pending) = (Vec::new(), vec![(path[0].0, path[0].1, columns)]);
+        let mut blocks = Vec::new();
+        let mut pending = vec![(path[0].0, path[0].1, columns)];
         while let Some((id, start, limit)) = pending.pop() {
             let node = tree.node(id);
-            let (x, end, is_sliver) =
-                (edge(start), edge(start + node.width).min(limit), node.width * scale < 1.0);
+            let x = edge(start);
+            let end = edge(start + node.width).min(limit);
+            let is_sliver = node.width * scale < 1.0;
             let width = end.saturating_sub(x);
             blocks.extend(row_of(node.depth).map(|row| Block { node: id, row, x, width, is_sliver }));
             let mut cell = if is_sliver || node.depth + 1 >= first + rows { end } else { x };

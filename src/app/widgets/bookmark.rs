@@ -25,7 +25,8 @@ pub struct Bookmark {
 
 impl Bookmark {
     pub fn of(tree: &Tree, rows: &TreeRows, height: usize) -> Bookmark {
-        let (mut marks, mut entries) = (Vec::new(), HashMap::<NodeId, usize>::default());
+        let mut marks = Vec::new();
+        let mut entries = HashMap::<NodeId, usize>::default();
         for &marked in rows.outline.marks.keys() {
             let new: Vec<NodeId> =
                 tree.ancestry(marked).take_while(|node| !entries.contains_key(node)).collect();
@@ -59,7 +60,9 @@ impl Bookmark {
         let Some(cursor) = self.find_cursor(tree, progress)?.filter(|&cursor| cursor != NodeId::ROOT) else {
             return Ok(None);
         };
-        let (mut marks, mut zooms, mut root) = (HashMap::default(), Vec::new(), NodeId::ROOT);
+        let mut marks = HashMap::default();
+        let mut zooms = Vec::new();
+        let mut root = NodeId::ROOT;
         if self.direction == tree.direction() {
             let mut nodes: Vec<NodeId> = Vec::with_capacity(self.marks.len());
             for &(parent, key, mark) in &self.marks {

@@ -169,7 +169,8 @@ impl Outline {
     pub fn lineage(&self, tree: &Tree, row: NodeId) -> (Option<NodeId>, usize) {
         let mut known = self.lineage.borrow_mut();
         let above = |row| Some(tree.parent(row)).filter(|&parent| row != self.root && parent != NodeId::ROOT);
-        let (mut unknown, mut next) = (Vec::new(), Some(row));
+        let mut unknown = Vec::new();
+        let mut next = Some(row);
         while let Some(row) = next.filter(|row| !known.contains_key(row)) {
             next = above(row).map(|parent| self.head(tree, parent));
             unknown.push((row, next));

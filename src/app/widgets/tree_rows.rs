@@ -147,7 +147,8 @@ impl TreeRows {
         if self.cursor == NodeId::ROOT && action != Action::FoldChains {
             return;
         }
-        let (row, outline) = (self.cursor_row(tree), &mut self.outline);
+        let row = self.cursor_row(tree);
+        let outline = &mut self.outline;
         let is_open = outline.is_open(tree, row) && tree.children(row).len() > 0;
         let target = match action {
             Action::First => outline.first(tree),
@@ -194,7 +195,8 @@ impl TreeRows {
         if self.cursor == NodeId::ROOT {
             return;
         }
-        let (row, rows) = (self.cursor_row(tree), usize::from(area.height).max(1));
+        let row = self.cursor_row(tree);
+        let rows = usize::from(area.height).max(1);
         self.top = self.outline.head(tree, self.top);
         let position = self.outline.down(tree, self.top).take(rows + 3).position(|shown| shown == row);
         let is_just_above =

@@ -34,9 +34,12 @@ pub fn prepare(job: &mut Job) -> Result<Folded, Cancelled> {
 
 /// The format has no escapes: `;` separates frames, and a line that starts with `#` is a comment.
 fn respell(job: &mut Job, stacks: &StackCosts, listed: &[StackId]) -> HashMap<FunctionId, String> {
-    let (symbols, arena) = (stacks.costs.symbols(), stacks.stacks());
-    let (mut respelled, mut seen) = (HashMap::default(), vec![false; symbols.function_count()]);
-    let (mut separators, mut comments) = (0, 0);
+    let symbols = stacks.costs.symbols();
+    let arena = stacks.stacks();
+    let mut respelled = HashMap::default();
+    let mut seen = vec![false; symbols.function_count()];
+    let mut separators = 0;
+    let mut comments = 0;
     for stack in stacks.stacks().leading_to(listed.iter().copied()) {
         let function = symbols.function_of(arena.frame(stack));
         let name = symbols.name(function);
@@ -69,7 +72,8 @@ fn is_ambiguous(stacks: &StackCosts, listed: &[StackId]) -> bool {
 
 impl Document for Folded {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (symbols, mut line) = (self.stacks.costs.symbols(), Vec::new());
+        let symbols = self.stacks.costs.symbols();
+        let mut line = Vec::new();
         for &stack in &self.listed {
             line.clear();
             for function in functions(&self.stacks, stack) {

@@ -69,8 +69,11 @@ pub fn prepare(job: &mut Job) -> Result<Speedscope, Cancelled> {
 
 impl Document for Speedscope {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (stacks, symbols, listed) = (&self.stacks, self.stacks.costs.symbols(), self.stacks.with_cost());
-        let (mut frames, mut numbers) = (Vec::new(), HashMap::<FunctionId, usize>::default());
+        let stacks = &self.stacks;
+        let symbols = self.stacks.costs.symbols();
+        let listed = self.stacks.with_cost();
+        let mut frames = Vec::new();
+        let mut numbers = HashMap::<FunctionId, usize>::default();
         for stack in stacks.stacks().leading_to(listed.iter().copied()) {
             numbers.entry(symbols.function_of(stacks.stacks().frame(stack))).or_insert_with_key(
                 |&function| {

@@ -15,8 +15,8 @@ use crate::model::{Builder, Direction, FrameInfo, StackId};
 const LISTS_OF_STACKS: [Target; 3] = [Target::Folded, Target::Pprof, Target::Speedscope];
 
 fn export(profile: &Profile, query: &Query, target: Target) -> (Vec<u8>, String) {
-    let (export, mut bytes) =
-        (Export::new(profile, query, target, "run", &Progress::default()).unwrap(), Vec::new());
+    let export = Export::new(profile, query, target, "run", &Progress::default()).unwrap();
+    let mut bytes = Vec::new();
     export.write(&mut bytes).unwrap();
     (bytes, export.warnings().iter().join("\n"))
 }
@@ -183,7 +183,8 @@ fn csv_has_a_row_for_each_function_and_nothing_for_what_is_unknown() {
 
 #[test]
 fn names_stay_text() {
-    let (markup, formula) = ("</title><script>alert(\"&\")</script>", "=HYPERLINK(\"x\")");
+    let markup = "</title><script>alert(\"&\")</script>";
+    let formula = "=HYPERLINK(\"x\")";
     let profile = named(&[markup, formula, "-[Answer draw]", "\x1b[2J"]);
     let svg = text(&profile, &Query::default(), Target::Svg);
     assert!(
@@ -212,7 +213,8 @@ fn a_flame_graph_is_drawn_to_scale_in_either_direction() {
     let profile = profile(&["main;left;leaf 3", "main;right;leaf 1"]);
     let svg = |direction| text(&profile, &Query { direction, ..Query::default() }, Target::Svg);
     let y = |svg: &str, name| bars(svg, name, "y")[0].parse::<u32>().unwrap();
-    let (down, up) = (svg(Direction::TopDown), svg(Direction::BottomUp));
+    let down = svg(Direction::TopDown);
+    let up = svg(Direction::BottomUp);
     // Three quarters and one quarter of 1,168 pixels, less the gap.
     assert_eq!(bars(&down, "leaf", "width"), ["875.00", "291.00"]);
     assert_eq!(bars(&up, "leaf", "width"), ["1167.00"]);

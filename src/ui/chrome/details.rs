@@ -20,9 +20,11 @@ const NAME_ROWS: usize = 8;
 impl Screen<'_> {
     pub fn selection(&mut self, explorer: &Explorer) {
         let Some(selected) = explorer.selected() else { return };
-        let (symbols, costs, theme) =
-            (explorer.answer().tree.symbols(), explorer.answer().costs(), self.theme);
-        let (cost, unit) = (selected.cost, costs.unit());
+        let symbols = explorer.answer().tree.symbols();
+        let costs = explorer.answer().costs();
+        let theme = self.theme;
+        let cost = selected.cost;
+        let unit = costs.unit();
         let node = selected.node.map(|(tree, id)| (tree, id, tree.node(id)));
         let means = node.map(|(tree, id, _)| tree.means(id, explorer.profile())).unwrap_or_default();
         let has_pane = self.layout.details.width > 0;
@@ -36,7 +38,8 @@ impl Screen<'_> {
             };
             format!("{label} {}", change(old, new, unit, Unit::short))
         } else if explorer.views().current() == ViewKind::Icicle {
-            let (total, self_cost) = (cost.new.total.unwrap_or(0), cost.new.self_cost.unwrap_or(0));
+            let total = cost.new.total.unwrap_or(0);
+            let self_cost = cost.new.self_cost.unwrap_or(0);
             format!("{} {}  self {}", unit.short(total), costs.share(total), unit.short(self_cost))
         } else if !means.is_empty() && !has_pane {
             let word = |name: &str| name.rsplit(' ').next().unwrap_or(name).to_lowercase();
@@ -56,7 +59,8 @@ impl Screen<'_> {
     }
 
     pub fn details(&mut self, explorer: &Explorer) {
-        let (pane, theme) = (self.layout.details, self.theme);
+        let pane = self.layout.details;
+        let theme = self.theme;
         if pane.width == 0 {
             return;
         }
@@ -65,8 +69,8 @@ impl Screen<'_> {
         }
         let Some(selected) = explorer.selected() else { return };
         let mut rest = Rect { x: pane.x + 2, width: pane.width - 3, ..pane };
-        let (name, columns) =
-            (explorer.answer().tree.symbols().name(selected.function), usize::from(rest.width));
+        let name = explorer.answer().tree.symbols().name(selected.function);
+        let columns = usize::from(rest.width);
         let name = cut_end(name, columns * NAME_ROWS);
         for line in wrap(&name, columns) {
             self.pen(rest.take_top(1), 0).put(line, theme.strong);

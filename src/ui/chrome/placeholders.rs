@@ -12,7 +12,9 @@ use crate::ui::widgets::pen::PLAIN;
 
 impl Screen<'_> {
     pub fn loading(&mut self) {
-        let (mut area, theme, app) = (self.layout.rows, self.theme, self.app);
+        let mut area = self.layout.rows;
+        let theme = self.theme;
+        let app = self.app;
         let Some(job) = app.awaited().find(|job| job.task == Task::Load) else { return };
         let read =
             Share { part: job.progress.done() as i64, whole: job.progress.total().unwrap_or(0) as i64 };
@@ -34,7 +36,8 @@ impl Screen<'_> {
     }
 
     pub fn error(&mut self, error: &OpenError) {
-        let (area, theme) = (self.layout.overlay, self.theme);
+        let area = self.layout.overlay;
+        let theme = self.theme;
         let message = visible(&error.to_string()).into_owned();
         self.pen(area, 0).skip(2).put("This file cannot be shown", theme.warning.bold());
         for (y, line) in wrap(&message, usize::from(area.width).saturating_sub(4).clamp(1, 100))

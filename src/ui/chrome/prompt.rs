@@ -15,7 +15,9 @@ const SPINNER: [&str; 4] = ["|", "/", "-", "\\"];
 
 impl Screen<'_> {
     pub fn prompt(&mut self) {
-        let (app, theme, hints) = (self.app, self.theme, self.hints());
+        let app = self.app;
+        let theme = self.theme;
+        let hints = self.hints();
         let job = app
             .awaited()
             .find(|job| job.age >= NOTICEABLE && (job.task != Task::Load || app.tabs.explorer().is_some()));
@@ -70,7 +72,8 @@ fn status(pen: &mut Pen, app: Scene, theme: &Theme, is_right_free: bool) {
     };
     pen.put(&format!("/{}", cut_start(found.text(), 24)), theme.found.not_underlined());
     if let Some((occurrences, index)) = found.occurrences() {
-        let (number, count) = ((index + 1).min(occurrences.count()), grouped(occurrences.count() as i64));
+        let number = (index + 1).min(occurrences.count());
+        let count = grouped(occurrences.count() as i64);
         let costs = explorer.answer().costs();
         let about = if costs.shape == Shape::Estimated { "≈" } else { "" };
         pen.put(&format!(" {number}/{count}, {about}{}", costs.share(occurrences.cost)), theme.strong);

@@ -10,7 +10,8 @@ use crate::ui::widgets::pen::{PLAIN, Pen};
 
 /// What is measured and how it is laid out. When not all fits, what matters least is left out.
 pub fn summary(pen: &mut Pen, explorer: &Explorer, shape: Shape, layout: Option<&str>, theme: &Theme) {
-    let (costs, query) = (explorer.answer().costs(), &explorer.answer().query);
+    let costs = explorer.answer().costs();
+    let query = &explorer.answer().query;
     let is_peak =
         |number| explorer.profile().timeline.as_ref().is_some_and(|timeline| timeline.peak == Some(number));
     let snapshot = snapshot_number(explorer.profile(), query)

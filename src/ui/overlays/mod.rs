@@ -17,7 +17,8 @@ use crate::text::width::cut_start;
 impl Screen<'_> {
     /// A rule in the row above `area`, with a title at the left and a note at the right.
     pub fn title_above(&mut self, area: Rect, title: &str, note: &str) {
-        let (theme, has_room) = (self.theme, area.y > self.layout.tabs.height);
+        let theme = self.theme;
+        let has_room = area.y > self.layout.tabs.height;
         let mut pen = self.pen(Rect { y: area.y.saturating_sub(1), height: has_room.into(), ..area }, 0);
         pen.last("─", theme.dim)
             .last(&if note.is_empty() { String::new() } else { format!(" {note} ") }, theme.dim);

@@ -12,7 +12,9 @@ use crate::ui::widgets::pen::PLAIN;
 
 impl Screen<'_> {
     pub fn source(&mut self, source: &SourceListing, explorer: &Explorer) {
-        let (mut area, theme, file) = (self.layout.overlay, self.theme, source.file());
+        let mut area = self.layout.overlay;
+        let theme = self.theme;
+        let file = source.file();
         let rows = source.rows(&self.layout);
         let (list, indent) = source.scroll();
         let has_totals = file.costs.values().any(|cost| cost.total.is_some());
@@ -51,8 +53,10 @@ impl Screen<'_> {
         columns::titles(&mut pen, columns, None, theme);
         pen.right("Line", 6, theme.dim);
         for (y, row) in list.shown(file.row_count(), rows).enumerate() {
-            let (line, is_selected) = (file.line(row), row == list.cursor);
-            let (cost, mut pen) = (file.costs.get(&line), self.pen(area, y));
+            let line = file.line(row);
+            let is_selected = row == list.cursor;
+            let cost = file.costs.get(&line);
+            let mut pen = self.pen(area, y);
             pen.cursor(is_selected);
             match cost.map(|&new| CostPair { new, ..CostPair::default() }) {
                 Some(cost) => {

@@ -49,8 +49,14 @@ impl User {
         let openings = sources.map(|source| Opening { source, ..Opening::default() });
         let app = App::new(Settings::default(), size, openings.collect(), Vec::new());
         let theme = Theme::new(Depth::TrueColour, Background::Dark, false);
-        let (jobs, clipboard, others) = Default::default();
-        let mut user = User { app, theme, is_holding_jobs: false, jobs, clipboard, others };
+        let mut user = User {
+            app,
+            theme,
+            is_holding_jobs: false,
+            jobs: Vec::new(),
+            clipboard: String::new(),
+            others: Vec::new(),
+        };
         user.wait();
         user
     }

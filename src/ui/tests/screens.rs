@@ -68,7 +68,8 @@ fn wide_characters_keep_the_columns_in_line() {
     let user = User::opens([text("t", format!("main;{} 3\nmain;x 1\n", "日本語".repeat(30)))]);
     let buffer = draw(&user.app, &user.theme);
     let cells = |row: usize| {
-        let (mut x, cells) = (0, &buffer.content[row * 80..][..80]);
+        let mut x = 0;
+        let cells = &buffer.content[row * 80..][..80];
         while x < 80 {
             x += crate::text::width::width(cells[x].symbol());
         }

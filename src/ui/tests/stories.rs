@@ -247,7 +247,8 @@ fn reloading_keeps_the_place_and_a_broken_file_loses_nothing() {
 #[test]
 fn the_picker_opens_a_file_and_exports_ask_before_replacing() {
     let folder = tempfile::tempdir().unwrap();
-    let (input, output) = (folder.path().join("shop.folded"), folder.path().join("out"));
+    let input = folder.path().join("shop.folded");
+    let output = folder.path().join("out");
     file(&input, SHOP);
     let mut user = User::opens([]);
     user.presses(&format!("{}/shpf Enter", folder.path().display())).is_on("lex", 35);

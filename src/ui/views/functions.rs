@@ -25,7 +25,9 @@ struct Further<'a> {
 impl Screen<'_> {
     pub fn functions(&mut self, explorer: &Explorer, view: &FunctionsView) {
         let Some((listing, list, first_column)) = view.shown() else { return };
-        let (area, theme, costs) = (self.layout.rows, self.theme, &explorer.answer().function_costs);
+        let area = self.layout.rows;
+        let theme = self.theme;
+        let costs = &explorer.answer().function_costs;
         let (main, other) = match listing.sort {
             _ if !costs.metric().has_self => (Part::Total, None),
             SortKey::Total if listing.has_totals => (Part::Total, Some(Part::SelfCost)),
@@ -56,11 +58,12 @@ impl Screen<'_> {
         let positions = list.shown(listing.rows.len(), area.height.into());
         let shown: Vec<_> = listing.rows[positions.clone()].iter().map(|row| row.function).collect();
         for (y, at) in positions.enumerate() {
-            let (row, is_selected) = (listing.rows[at], at == list.cursor);
-            let (name, style) =
-                (self.name(explorer, row.function), self.name_style(explorer, row.function, is_selected));
-            let (hue, whole_names) =
-                (Style::new().fg(theme.hue(self.hue(explorer, row.function))), self.app.settings.whole_names);
+            let row = listing.rows[at];
+            let is_selected = at == list.cursor;
+            let name = self.name(explorer, row.function);
+            let style = self.name_style(explorer, row.function, is_selected);
+            let hue = Style::new().fg(theme.hue(self.hue(explorer, row.function)));
+            let whole_names = self.app.settings.whole_names;
             let distinction = self.distinction(explorer, row.function, &shown);
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(is_selected), &columns, row.cost, costs, theme);

@@ -40,9 +40,10 @@ impl Screen<'_> {
 
     /// Every frame starts with an edge, which keeps neighbours apart whatever their colours.
     fn block(&mut self, explorer: &Explorer, block: &Block) {
-        let (tree, theme) = (&explorer.answer().tree, self.theme);
-        let (node, is_selected) =
-            (tree.node(block.node), block.node == explorer.views().tree.rows().cursor());
+        let tree = &explorer.answer().tree;
+        let theme = self.theme;
+        let node = tree.node(block.node);
+        let is_selected = block.node == explorer.views().tree.rows().cursor();
         let is_found = explorer.found().map(|found| found.matches(node.function));
         let fill = match is_found {
             Some(true) => theme.found_fill(),
@@ -74,7 +75,8 @@ impl Screen<'_> {
 
     /// The name, and the share or the change if there is room. A tight name keeps its last part.
     fn label(&self, explorer: &Explorer, node: &Node, cells: usize) -> String {
-        let (costs, mut name) = (explorer.answer().costs(), self.name(explorer, node.function));
+        let costs = explorer.answer().costs();
+        let mut name = self.name(explorer, node.function);
         let figure = match costs.is_comparison() {
             true => node.cost.change().total.map_or("?".into(), |change| costs.unit().signed(change)),
             false => costs.share(node.cost.new.total.unwrap_or(0)).to_string(),

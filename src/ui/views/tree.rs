@@ -14,11 +14,13 @@ use crate::ui::widgets::tree_rows::Rows;
 impl Screen<'_> {
     pub fn tree(&mut self, explorer: &Explorer, view: &TreeView) {
         explorer.profile().timeline.iter().for_each(|timeline| self.memory(explorer, timeline));
-        let (tree, area) = (&explorer.answer().tree, self.layout.rows);
+        let tree = &explorer.answer().tree;
+        let area = self.layout.rows;
         // Bottom-up, the self cost is the total of the first frames and nothing after them.
         let self_cost = (tree.direction() == Direction::TopDown).then_some(Part::SelfCost);
         let columns = Column::choose(tree.costs(), Part::Total, self_cost, area.width);
-        let (theme, heading) = (self.theme, self.layout.heading);
+        let theme = self.theme;
+        let heading = self.layout.heading;
         let mut pen = self.pen(heading, 0);
         columns::titles(&mut pen, &columns, None, theme);
         summary(pen.skip(2), explorer, tree.costs().shape, Some(tree.direction().name()), theme);
@@ -30,9 +32,9 @@ impl Screen<'_> {
 
     /// Says why there is nothing to show.
     pub fn no_rows(&mut self, explorer: &Explorer, area: Rect) {
-        let (costs, query, key) = (explorer.answer().costs(), &explorer.answer().query, |action| {
-            self.app.settings.keys.hint(action)
-        });
+        let costs = explorer.answer().costs();
+        let query = &explorer.answer().query;
+        let key = |action| self.app.settings.keys.hint(action);
         let text = match explorer.profile().snapshot(query.selection.snapshot) {
             Some(snapshot) if snapshot.samples.is_none() && costs.total != 0 => format!(
                 "Snapshot {} has no tree. {} and {} go to the nearest that have one.",

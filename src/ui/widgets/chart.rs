@@ -27,8 +27,10 @@ impl Screen<'_> {
     /// Draws one column of the plot: `values` from the bottom up, on an axis that ends at `top`. Returns how many
     /// rows it takes.
     pub fn stack(&mut self, column: usize, values: &[(Band, f64)], top: i64) -> usize {
-        let (plot, theme) = (self.layout.plot, self.theme);
-        let (rows, mut sum) = (usize::from(plot.height), 0.0);
+        let plot = self.layout.plot;
+        let theme = self.theme;
+        let rows = usize::from(plot.height);
+        let mut sum = 0.0;
         let scale = (rows * 8) as f64 / top.max(1) as f64;
         let ends = values.iter().map(|&(band, value)| {
             sum += value.max(0.0) * scale;
@@ -38,7 +40,8 @@ impl Screen<'_> {
         let height = ends.last().map_or(0, |&(_, end)| end);
         let at = |eighth: usize| ends.iter().find(|&&(_, end)| end > eighth).copied();
         for row in 0..height.div_ceil(8) {
-            let (floor, filled) = (row * 8, (height - row * 8).min(8));
+            let floor = row * 8;
+            let filled = (height - row * 8).min(8);
             let Some((main, _)) = at(floor + filled / 2) else { continue };
             // A cell has two colours: for two bands, or for one and the background.
             let (symbol, style) = match (at(floor + 1), at(floor + 6)) {
@@ -67,16 +70,18 @@ impl Screen<'_> {
 
     /// The row of the chart that is `rows` below the plot, over the plot's columns.
     pub fn below_plot(&self, rows: u16) -> Rect {
-        let (plot, chart) = (self.layout.plot, self.layout.chart);
+        let plot = self.layout.plot;
+        let chart = self.layout.chart;
         let y = plot.y + plot.height + rows;
         Rect { y, height: u16::from(y < chart.y + chart.height), ..plot }
     }
 
     /// The two axes, with values up to `top` at the left. A label stands for the top edge of its row.
     pub fn axes(&mut self, top: i64, unit: Unit) {
-        let (plot, dim) = (self.layout.plot, self.theme.dim);
-        let (rows, gutter) =
-            (usize::from(plot.height), Rect { x: 0, width: plot.x, height: plot.height + 1, ..plot });
+        let plot = self.layout.plot;
+        let dim = self.theme.dim;
+        let rows = usize::from(plot.height);
+        let gutter = Rect { x: 0, width: plot.x, height: plot.height + 1, ..plot };
         let cells = usize::from(plot.x).saturating_sub(1);
         for row in 0..rows {
             let has_label = row == 0 || rows >= 6 && row == rows / 2;
@@ -90,8 +95,10 @@ impl Screen<'_> {
 
     /// Times below the axis, as many as fit. `label` takes a fraction of the axis.
     pub fn time_labels(&mut self, label: impl Fn(i64, i64) -> String) {
-        let (area, dim) = (self.below_plot(1), self.theme.dim);
-        let (columns, steps) = (usize::from(area.width), usize::from(area.width / 30).clamp(1, 4));
+        let area = self.below_plot(1);
+        let dim = self.theme.dim;
+        let columns = usize::from(area.width);
+        let steps = usize::from(area.width / 30).clamp(1, 4);
         for step in 0..=steps {
             let text = label(step as i64, steps as i64);
             self.pen(area, 0).skip(columns.saturating_sub(width(&text)) * step / steps).put(&text, dim);

@@ -88,7 +88,8 @@ impl<'a> Pen<'a> {
         if let Some(gap) = self.room().checked_sub(width(text)) {
             let x = self.x;
             self.skip(gap).put(text, style);
-            (self.x, self.end) = (x, x + gap as u16);
+            self.x = x;
+            self.end = x + gap as u16;
         }
         self
     }

@@ -40,7 +40,8 @@ pub const CALLS_WIDTH: usize = 9;
 impl Screen<'_> {
     pub fn rows(&mut self, explorer: &Explorer, rows: &Rows) {
         let Rows { tree, view, area, .. } = *rows;
-        let (cursor_row, theme) = (view.cursor_row(tree), self.theme);
+        let cursor_row = view.cursor_row(tree);
+        let theme = self.theme;
         let ends = view.rows(tree, area.height.into()).map(|row| view.outline().tail(tree, row));
         let shown: Vec<_> = ends.map(|tail| tree.node(tail).function).collect();
         for (y, row) in view.rows(tree, area.height.into()).enumerate() {
@@ -65,8 +66,8 @@ impl Screen<'_> {
                 _ if view.outline().is_open(tree, row) => "▾",
                 _ => "▸",
             };
-            let (hue, whole_names) =
-                (theme.hue(self.hue(explorer, last.function)), self.app.settings.whole_names);
+            let hue = theme.hue(self.hue(explorer, last.function));
+            let whole_names = self.app.settings.whole_names;
 
             let distinction = self.distinction(explorer, last.function, &shown);
             let mut pen = self.pen(area, y);
@@ -103,7 +104,8 @@ fn guides(pen: &mut Pen, rows: &Rows, row: NodeId, style: Style) {
     let Rows { tree, view, area, .. } = *rows;
     let outline = view.outline();
     let slide = view.slide();
-    let (level, fitting) = (outline.lineage(tree, row).1, levels(area));
+    let level = outline.lineage(tree, row).1;
+    let fitting = levels(area);
     let shown = level.saturating_sub(slide).min(fitting);
     let lineage = std::iter::successors(Some(row), |&row| outline.lineage(tree, row).0);
     let mut parts: Vec<&str> = Vec::with_capacity(shown);
@@ -132,7 +134,8 @@ fn names(pen: &mut Pen, links: &[(&str, Style)], length: usize, gap_style: Style
     let fit = |name, cells| fit_name(name, cells, whole_names);
     let room = pen.room();
     let bounded = |name| width(head(name, room + 1));
-    let ((first, first_style), (last, last_style)) = (links[0], links[links.len() - 1]);
+    let (first, first_style) = links[0];
+    let (last, last_style) = links[links.len() - 1];
     if length == 1 {
         pen.put(&fit(first, room), first_style);
     } else if length == links.len()

@@ -32,7 +32,8 @@ impl Menu {
     }
 
     pub fn metrics(explorer: &Explorer) -> Commands {
-        let (profile, query) = (explorer.profile(), explorer.query());
+        let profile = explorer.profile();
+        let query = explorer.query();
         if let [only] = &profile.metrics[..] {
             return tell(format!("`{}` is this profile's only metric", only.name));
         }
@@ -98,7 +99,8 @@ impl Menu {
 
     /// The other tabs, and the other snapshots that have a tree.
     pub fn baselines(explorer: &Explorer, tabs: &Tabs, keys: &Keymap) -> Commands {
-        let (profile, query) = (explorer.profile(), explorer.query());
+        let profile = explorer.profile();
+        let query = explorer.query();
         let mut items = Vec::new();
         if query.baseline.is_some() {
             items.push(Item::new("stop comparing", "", QueryEdit::Compare(None)));

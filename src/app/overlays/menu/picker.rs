@@ -75,7 +75,8 @@ fn folder_item(typed: &str, name: &str) -> Item {
 
 /// What is in a folder and those below it: nearest first, and in each the newest first.
 fn list(typed: &str, progress: &Progress) -> Result<Vec<Item>, Cancelled> {
-    let (base, mut items) = (expand_home(typed), Vec::new());
+    let base = expand_home(typed);
+    let mut items = Vec::new();
     let mut pending = VecDeque::from([PathBuf::new()]);
     while let Some(folder) = pending.pop_front().filter(|_| items.len() < MAX_FILES) {
         progress.check()?;
@@ -90,7 +91,8 @@ fn list(typed: &str, progress: &Progress) -> Result<Vec<Item>, Cancelled> {
             (metadata.is_dir(), std::cmp::Reverse(metadata.modified().ok()), name.clone())
         });
         for (metadata, name) in found {
-            let (path, label) = (folder.join(&name), escape::path(&folder.join(&name)));
+            let label = escape::path(&folder.join(&name));
+            let path = folder.join(&name);
             if metadata.is_file() {
                 let size = Unit::Bytes.short(metadata.len() as i64);
                 items.push(Item::new(label, size, [Command::OpenFile(base.join(path))]));

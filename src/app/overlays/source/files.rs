@@ -55,7 +55,8 @@ impl SourcePaths {
 }
 
 fn find_below(root: &Path, name: &Path) -> Option<PathBuf> {
-    let (mut pending, mut seen) = (std::collections::VecDeque::from([root.to_owned()]), 0);
+    let mut pending = std::collections::VecDeque::from([root.to_owned()]);
+    let mut seen = 0;
     while let Some(folder) = pending.pop_front().filter(|_| seen < MAX_ENTRIES) {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             seen += 1;

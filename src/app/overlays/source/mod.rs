@@ -90,7 +90,8 @@ impl SourceListing {
             return tell("select a function first");
         };
         let symbols = Arc::clone(costs.symbols());
-        let (profile, query) = (Arc::clone(explorer.profile()), explorer.answer().query.clone());
+        let profile = Arc::clone(explorer.profile());
+        let query = explorer.answer().query.clone();
         let paths = paths.clone();
         let beside =
             profile_source.origins.first().and_then(|origin| Some(origin.path()?.parent()?.to_owned()));

@@ -31,7 +31,8 @@ pub struct Pprof {
 pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     let stacks = StackCosts::with_lines(job.profile, job.query, job.progress)?;
     warn_of_losses(job, &stacks);
-    let (metric, mut tables) = (stacks.costs.metric(), Tables::default());
+    let metric = stacks.costs.metric();
+    let mut tables = Tables::default();
     if metric.resolution > 0 && stacks.self_cost.iter().flatten().any(|&cost| cost < 0) {
         job.warn(ExportWarning::NegativesKept);
     }
@@ -49,10 +50,12 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
         tables.profile.comments.push(comment);
     }
 
-    let (listed, mut steps) = (stacks.with_cost(), vec![(0, StackId::ROOT); stacks.stacks().count()]);
+    let listed = stacks.with_cost();
+    let mut steps = vec![(0, StackId::ROOT); stacks.stacks().count()];
     for stack in stacks.stacks().leading_to(listed.iter().copied()) {
         job.progress.check()?;
-        let (site, parent) = (site(&stacks, stack), stacks.stacks().parent(stack));
+        let site = site(&stacks, stack);
+        let parent = stacks.stacks().parent(stack);
         let (outer, caller) = steps[parent.index()];
         steps[stack.index()] = match tables.inlined(site, outer) {
             Some(location) => (location, caller),
@@ -88,7 +91,8 @@ impl Tables {
     }
 
     fn sample_type(&mut self, name: &str, unit: &str) {
-        let (name, unit) = (self.text(name), self.text(unit));
+        let name = self.text(name);
+        let unit = self.text(unit);
         self.profile.sample_types.push(ValueType { name, unit });
     }
 
@@ -112,7 +116,9 @@ impl Tables {
 
     /// The location of `site`, inlined into the lines `outer`.
     fn location(&mut self, site: FrameInfo, outer: Vec<Line>) -> u64 {
-        let (mapping, name, file) = (self.mapping(site.module), self.text(site.name), self.text(site.file));
+        let mapping = self.mapping(site.module);
+        let name = self.text(site.name);
+        let file = self.text(site.file);
         let function = *self
             .functions
             .entry((name, file))

@@ -88,7 +88,8 @@ impl Document for FlameGraph {
         let depth = self.bars.iter().map(|bar| bar.node.depth).max().unwrap_or(0);
         let line = |number: usize| MARGIN + ROW + 4 + number * ROW;
         let top = line(self.notes.len() + 1 + usize::from(self.costs.is_comparison()));
-        let (height, title) = (top + (depth + 1) * ROW + MARGIN, encode_text(&self.title));
+        let height = top + (depth + 1) * ROW + MARGIN;
+        let title = encode_text(&self.title);
         writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(
             out,
@@ -132,9 +133,11 @@ fn write_legend(out: &mut dyn Write, y: usize) -> io::Result<()> {
 
 impl FlameGraph {
     fn write_bar(&self, out: &mut dyn Write, &Bar { ref node, x, width }: &Bar, y: usize) -> io::Result<()> {
-        let (x, height) = (x + MARGIN as f64, ROW - 1);
+        let x = x + MARGIN as f64;
+        let height = ROW - 1;
         // The gap between bars must not swallow a narrow one.
-        let (drawn, fill) = (width - (width / 4.0).min(1.0), self.colour(node));
+        let drawn = width - (width / 4.0).min(1.0);
+        let fill = self.colour(node);
         let class = if node.inferred { r#" class="inferred""# } else { "" };
         write!(out, "<g><title>{}</title>", encode_text(&self.tooltip(node)))?;
         write!(
@@ -181,7 +184,8 @@ impl FlameGraph {
     }
 
     fn tooltip(&self, node: &Node) -> String {
-        let (unit, cost @ CostPair { new, old }) = (self.costs.unit(), node.cost);
+        let unit = self.costs.unit();
+        let cost @ CostPair { new, old } = node.cost;
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().name(node.function) };
         let line = |part: &str, old: Option<i64>, new: Option<i64>, change| match new {
             Some(new) if !self.costs.is_comparison() => {

@@ -10,8 +10,9 @@ use crate::ui::widgets::pen::PLAIN;
 
 impl Screen<'_> {
     pub fn activity(&mut self, explorer: &Explorer, view: &TimelineView, activity: &Activity) {
-        let (columns, theme, unit) =
-            (usize::from(self.layout.plot.width), self.theme, explorer.answer().costs().unit());
+        let columns = usize::from(self.layout.plot.width);
+        let theme = self.theme;
+        let unit = explorer.answer().costs().unit();
         if self.layout.plot.height == 0 || columns == 0 {
             return;
         }

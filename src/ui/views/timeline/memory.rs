@@ -15,7 +15,8 @@ const SITE_TEXTURES: [&str; 6] = ["█", "▓", "x", "o", "/", "="];
 
 impl Screen<'_> {
     pub fn memory(&mut self, explorer: &Explorer, timeline: &Timeline) {
-        let (columns, theme) = (usize::from(self.layout.plot.width), self.theme);
+        let columns = usize::from(self.layout.plot.width);
+        let theme = self.theme;
         let Some(chosen) =
             explorer.answer().query.selection.snapshot.filter(|_| self.layout.plot.height > 0 && columns > 0)
         else {
@@ -67,7 +68,8 @@ impl Screen<'_> {
     }
 
     fn snapshot_title(&mut self, timeline: &Timeline, chosen: usize) {
-        let (snapshot, theme) = (&timeline.snapshots[chosen], self.theme);
+        let snapshot = &timeline.snapshots[chosen];
+        let theme = self.theme;
         let mut pen = self.pen(self.layout.chart, 0);
         match (timeline.missing(), timeline.declared) {
             (missing @ 1.., Some(all)) => {
@@ -81,14 +83,15 @@ impl Screen<'_> {
     }
 
     fn legend(&mut self, explorer: &Explorer, timeline: &Timeline, chosen: usize) {
-        let (history, snapshot, theme) =
-            (&explorer.answer().overview.history, &timeline.snapshots[chosen], self.theme);
+        let history = &explorer.answer().overview.history;
+        let snapshot = &timeline.snapshots[chosen];
+        let theme = self.theme;
         let whole = |area: Rect| Rect { x: 1, width: self.layout.chart.width.saturating_sub(1), ..area };
         let rows = [2, 3, 4].map(|row| whole(self.below_plot(row)));
         let cells = usize::from(rows[0].width / 3).min(48);
         for (rank, &site) in history.largest.iter().enumerate() {
-            let ((swatch, style), name) =
-                (self.swatch(self.site_band(explorer, rank, site)), self.name(explorer, site));
+            let (swatch, style) = self.swatch(self.site_band(explorer, rank, site));
+            let name = self.name(explorer, site);
             let bytes = snapshot
                 .samples
                 .as_ref()
