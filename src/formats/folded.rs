@@ -267,7 +267,7 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
 mod tests {
     use super::*;
     use crate::formats::shared::printed::testing::assert_reads;
-    use crate::formats::testing::{assert_threads_agree, open, refusal, stacks};
+    use crate::formats::testing::{assert_threads_agree, error_of, open, stacks};
 
     #[test]
     fn counts_add_up_and_doubtful_lines_are_named() {
@@ -306,7 +306,7 @@ mod tests {
             ("a;b 9223372036854775807\na;c 1\n", "overflows"),
             ("a;b 99999999999999999999\n", "overflows"),
         ] {
-            assert!(refusal(text).contains(cause), "{text}");
+            assert!(error_of(text).contains(cause), "{text}");
         }
     }
 

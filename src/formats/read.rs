@@ -133,7 +133,7 @@ pub fn with_formats(error: Error) -> Error {
 mod tests {
 
     use super::*;
-    use crate::formats::testing::{fixtures_of, open, refusal, stacks};
+    use crate::formats::testing::{error_of, fixtures_of, open, stacks};
     use crate::input::Cleanup;
 
     #[test]
@@ -160,10 +160,10 @@ mod tests {
     #[test]
     fn archives_are_refused_by_name() {
         let tar = [&b"a;b 1\n"[..], &[0; 251], b"ustar  \0"].concat();
-        assert!(refusal(tar).contains("tar -x"));
-        assert!(refusal(*b"\xfd7zXZ\0\0").contains("xz -dc"));
-        assert!(refusal("BZh91AY&SY").contains("bzip2"));
-        assert!(refusal("PK\x03\x04").contains("unzip"));
+        assert!(error_of(tar).contains("tar -x"));
+        assert!(error_of(*b"\xfd7zXZ\0\0").contains("xz -dc"));
+        assert!(error_of("BZh91AY&SY").contains("bzip2"));
+        assert!(error_of("PK\x03\x04").contains("unzip"));
     }
 
     #[test]
@@ -176,7 +176,7 @@ mod tests {
     fn lost_line_breaks_are_named() {
         let perf = "app 7 1.0: 1 cycles: 4011 f (/bin/app) 4022 main (/bin/app)";
         for text in ["main;a 1 main;b 2 ", perf, "one two three four five six seven eight nine ten"] {
-            assert!(refusal(text).contains("line breaks"), "{text}");
+            assert!(error_of(text).contains("line breaks"), "{text}");
         }
         assert_eq!(stacks(&open("main;step 2;x 3"), "samples"), ["main;step 2;x 3"]);
     }

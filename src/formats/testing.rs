@@ -15,8 +15,8 @@ pub fn open(bytes: impl Into<Vec<u8>>) -> Profile {
     read(Input::of(bytes), &Options::default()).unwrap()
 }
 
-/// The message with which these bytes are refused.
-pub fn refusal(bytes: impl Into<Vec<u8>>) -> String {
+/// The message of the error that reading these bytes gives.
+pub fn error_of(bytes: impl Into<Vec<u8>>) -> String {
     read(Input::of(bytes), &Options::default()).map(|profile| profile.format).unwrap_err().to_string()
 }
 

@@ -1,7 +1,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
+use crate::formats::testing::{error_of, fixture, frames, open, stacks, warnings};
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::model::{FrameInfo, Kind, MetricId, Origin, Profile};
@@ -116,21 +116,21 @@ fn a_deep_stack_opens() {
 
 #[test]
 fn tables_that_do_not_fit_together_are_refused() {
-    let refused = |prefix, samples| refusal(file(prefix, samples).to_string());
-    assert!(refused(json!([1, 0]), json!({"stack": [0]})).contains("parent of stack 0"));
-    assert!(refused(json!([null]), json!({"stack": [1]})).contains("not in `stackTable`"));
-    assert!(refused(json!([null]), json!({"stack": [0], "weight": []})).contains("differ in length"));
+    let error = |prefix, samples| error_of(file(prefix, samples).to_string());
+    assert!(error(json!([1, 0]), json!({"stack": [0]})).contains("parent of stack 0"));
+    assert!(error(json!([null]), json!({"stack": [1]})).contains("not in `stackTable`"));
+    assert!(error(json!([null]), json!({"stack": [0], "weight": []})).contains("differ in length"));
 }
 
 #[test]
 fn other_members_of_the_family_are_refused_by_name() {
     let gecko =
         json!({"meta": {"version": 32}, "threads": [{"samples": {"schema": {"stack": 0}, "data": [[0]]}}]});
-    assert!(refusal(gecko.to_string()).contains("raw Gecko"));
+    assert!(error_of(gecko.to_string()).contains("raw Gecko"));
     for threads in [json!([]), json!("another layout")] {
         let newer = json!({"meta": {"preprocessedProfileVersion": 900}, "threads": threads});
-        assert!(refusal(newer.to_string()).contains("version 900"));
+        assert!(error_of(newer.to_string()).contains("version 900"));
     }
-    assert!(refusal(*b"\xdc\xdfJSLB\x01\0").contains("JsonSlabs"));
-    assert!(refusal(&fixture("firefox/constructed-v66.json")[..400]).contains("cut off"));
+    assert!(error_of(*b"\xdc\xdfJSLB\x01\0").contains("JsonSlabs"));
+    assert!(error_of(&fixture("firefox/constructed-v66.json")[..400]).contains("cut off"));
 }

@@ -2,8 +2,10 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 
-use crate::formats::shared::printed::testing::{assert_reads, frames, totals, warning_lines};
-use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
+use crate::formats::shared::printed::testing::{assert_reads, totals, warning_lines};
+use crate::formats::testing::{
+    assert_threads_agree, error_of, fixture, frames, open, stacks, stacks_of, warnings,
+};
 use crate::model::Profile;
 
 /// Pairs 0, 1 and 2 are 1, 10 and 100 bytes in `a`, `b` and `c`.
@@ -78,11 +80,11 @@ fn a_last_line_that_may_have_lost_digits_does_not_count() {
 
 #[test]
 fn other_members_of_the_family_are_refused_by_name() {
-    assert!(refusal(fixture("heaptrack/refused-raw.gz")).contains("heaptrack_interpret"));
-    assert!(refusal("v 20000 4\nX ./demo\n").contains("file format 4"));
+    assert!(error_of(fixture("heaptrack/refused-raw.gz")).contains("heaptrack_interpret"));
+    assert!(error_of("v 20000 4\nX ./demo\n").contains("file format 4"));
     let printed = "reading file \"a.zst\" - please wait, this might take some time...\n";
-    assert!(refusal(printed).contains("heaptrack_print"));
-    assert!(refusal(file("a 7fffffffffffffff 1\n+ 3\n+ 3\n")).contains("overflows"));
+    assert!(error_of(printed).contains("heaptrack_print"));
+    assert!(error_of(file("a 7fffffffffffffff 1\n+ 3\n+ 3\n")).contains("overflows"));
 }
 
 #[test]

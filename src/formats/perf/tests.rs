@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::formats::shared::printed::testing::{assert_reads, warning_lines};
-use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{assert_threads_agree, error_of, fixture, open, stacks, warnings};
 use crate::model::{FrameInfo, Profile, Unit};
 
 fn recorded(name: &str) -> Profile {
@@ -130,7 +130,7 @@ fn logs_and_tables_are_not_samples() {
         "bash-12 [000] d... 10.123456: sched_switch: prev_comm=bash\n",
         "parse                   1200 calls\nemit                     300 calls\n",
     ] {
-        assert!(refusal(text).contains("not a profile"), "{text}");
+        assert!(error_of(text).contains("not a profile"), "{text}");
     }
 }
 

@@ -111,7 +111,7 @@ pub mod testing {
     use itertools::Itertools;
 
     use crate::formats::testing::{fixture, open, stacks, warnings};
-    use crate::model::{FrameInfo, FunctionId, Profile};
+    use crate::model::{FunctionId, Profile};
 
     /// The text of a file under tests/fixtures.
     pub fn text(name: &str) -> String {
@@ -138,10 +138,6 @@ pub mod testing {
 
     pub fn function(profile: &Profile, name: &str) -> FunctionId {
         profile.symbols.functions().find(|&function| profile.symbols.name(function) == name).unwrap()
-    }
-
-    pub fn frames(profile: &Profile) -> impl Iterator<Item = FrameInfo<'_>> {
-        profile.symbols.frames().map(|frame| profile.symbols.frame(frame))
     }
 
     /// The sum of each metric.

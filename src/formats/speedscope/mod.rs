@@ -167,7 +167,7 @@ impl Reader<'_> {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
+    use crate::formats::testing::{error_of, fixture, frames, open, stacks, warnings};
     use crate::model::MetricId;
 
     /// With its keys in alphabetical order, so `shared` is last.
@@ -232,11 +232,11 @@ mod tests {
 
     #[test]
     fn what_cannot_be_read_is_named() {
-        let refused = |unit, samples, weights| refusal(file(json!([sampled(unit, samples, weights)])));
-        assert!(refused("none", json!([[3]]), json!([1])).contains("frame 3"));
-        assert!(refused("none", json!([[0]]), json!([])).contains("1 sample and 0 weights"));
-        assert!(refused("hours", json!([[0]]), json!([1])).contains("unknown variant `hours`"));
-        assert!(refused("seconds", json!([[0]]), json!([1e12])).contains("overflows"));
-        assert!(refusal(&fixture("speedscope/py-spy.speedscope.json")[..3000]).contains("cut off"));
+        let error = |unit, samples, weights| error_of(file(json!([sampled(unit, samples, weights)])));
+        assert!(error("none", json!([[3]]), json!([1])).contains("frame 3"));
+        assert!(error("none", json!([[0]]), json!([])).contains("1 sample and 0 weights"));
+        assert!(error("hours", json!([[0]]), json!([1])).contains("unknown variant `hours`"));
+        assert!(error("seconds", json!([[0]]), json!([1e12])).contains("overflows"));
+        assert!(error_of(&fixture("speedscope/py-spy.speedscope.json")[..3000]).contains("cut off"));
     }
 }

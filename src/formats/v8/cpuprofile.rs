@@ -46,7 +46,7 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
+    use crate::formats::testing::{error_of, fixture, frames, open, stacks, warnings};
 
     fn node(id: i64, name: &str, children: &[i64]) -> Value {
         json!({"id": id, "callFrame": {"functionName": name}, "children": children, "hitCount": id})
@@ -126,11 +126,11 @@ mod tests {
     #[test]
     fn what_cannot_be_read_is_named() {
         let cycle = json!({"nodes": [node(1, "a", &[2]), node(2, "b", &[1])], "samples": [1]});
-        assert!(refusal(cycle.to_string()).contains("cycle"));
+        assert!(error_of(cycle.to_string()).contains("cycle"));
         let open = r#"{"functionName": "f", "children": ["#.repeat(70);
         let deep = format!(r#"{{"head": {open}{}}}"#, "]}".repeat(70));
-        assert!(refusal(deep).contains("128 levels, which is the limit"));
-        assert!(refusal(&fixture("cpuprofile/sieve.cpuprofile")[..5000]).contains("cut off"));
-        assert!(refusal(r#"{"head": {"callFrame": {}, "selfSize": 0}}"#).contains("heap profile"));
+        assert!(error_of(deep).contains("128 levels, which is the limit"));
+        assert!(error_of(&fixture("cpuprofile/sieve.cpuprofile")[..5000]).contains("cut off"));
+        assert!(error_of(r#"{"head": {"callFrame": {}, "selfSize": 0}}"#).contains("heap profile"));
     }
 }

@@ -205,7 +205,7 @@ fn add_facts(file: &File, builder: &mut Builder) {
 #[cfg(test)]
 mod tests {
     use crate::formats::shared::printed::testing::{function, totals};
-    use crate::formats::testing::{fixture, open, refusal, stacks, warnings};
+    use crate::formats::testing::{error_of, fixture, open, stacks, warnings};
     use crate::model::Unit;
 
     fn file(point: &str) -> String {
@@ -253,9 +253,9 @@ mod tests {
 
     #[test]
     fn damage_and_other_versions_are_refused() {
-        assert!(refusal(&file(r#""fs":[1]"#)[..60]).contains("cut off"));
-        assert!(refusal(file(r#""fs":[2]"#)).contains("frame 2"));
-        assert!(refusal(file(r#""eb":9223372036854775808,"fs":[1]"#)).contains("overflows"));
-        assert!(refusal(r#"{"dhatFileVersion":1,"aps":[]}"#).contains("version 1"));
+        assert!(error_of(&file(r#""fs":[1]"#)[..60]).contains("cut off"));
+        assert!(error_of(file(r#""fs":[2]"#)).contains("frame 2"));
+        assert!(error_of(file(r#""eb":9223372036854775808,"fs":[1]"#)).contains("overflows"));
+        assert!(error_of(r#"{"dhatFileVersion":1,"aps":[]}"#).contains("version 1"));
     }
 }

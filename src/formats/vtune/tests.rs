@@ -1,5 +1,5 @@
 use crate::formats::shared::printed::testing::{one_line, stated, text};
-use crate::formats::testing::{open, refusal, stacks, warnings};
+use crate::formats::testing::{error_of, open, stacks, warnings};
 use crate::model::{Call, Profile, Shape};
 
 const TIME: &str = "CPU Time";
@@ -79,7 +79,7 @@ fn top_down_and_callstacks_give_the_same_stacks() {
         assert_eq!((profile.shape, profile.metrics.len()), (Shape::Exact, 1));
         // Only `main` has a cost and no caller.
         assert_eq!(profile.warnings.len(), usize::from(name.starts_with("callstacks")));
-        assert!(refusal(one_line(&report(name))).contains("line break"), "{name}");
+        assert!(error_of(one_line(&report(name))).contains("line break"), "{name}");
     }
 }
 
@@ -99,7 +99,7 @@ fn missing_rows_are_noticed() {
     assert_eq!(times(&callstacks)[0], "dot<double, 3> 500");
     assert!(warnings(&callstacks).starts_with("line 2: the report lists no callers"));
     assert!(without("gprof-cc.csv", "[4],62.5,2.500,0.0,\"dot<double, 3>\",[4]\n").is_partial);
-    assert!(refusal(report("top-down.csv").replace("\n ", "\n")).contains("indentation"));
+    assert!(error_of(report("top-down.csv").replace("\n ", "\n")).contains("indentation"));
 }
 
 #[test]
@@ -156,6 +156,6 @@ fn a_sum_that_was_typed_below_a_table_is_not_counted() {
 fn other_tables_are_not_vtune() {
     let ruled = "Benchmark  CPU Time\n---------  --------\nf  1s\n";
     for text in ["Function,Calls\nf,1\n", ruled, "Function and CPU Time\n"] {
-        assert!(refusal(text).contains("not a profile"), "{text}");
+        assert!(error_of(text).contains("not a profile"), "{text}");
     }
 }

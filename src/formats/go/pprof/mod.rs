@@ -48,7 +48,7 @@ fn detect(head: &[u8]) -> bool {
     let is_profile = match (outcome, tables.strings.first()) {
         (Err(WireError::Malformed), _) => !tables.sample_types.is_empty() && tables.string(0) == Some(""),
         (_, Some(first)) => first.is_empty() && fields(head).take_while(is_known).count() >= 2,
-        // The strings usually come last. Before them are ids and string numbers, which are control characters.
+        // The strings usually come last. What comes before them is full of small numbers, which text is not.
         (_, None) => {
             let known = fields(head).take_while(is_known).count();
             (known >= MIN_FIELDS || starts_with_long_sample(head, &tables)) && has_small_numbers(head)

@@ -3,7 +3,7 @@
 use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::tables::field;
-use crate::formats::testing::{fixture, frames, open, refusal, stacks, total, warnings};
+use crate::formats::testing::{error_of, fixture, frames, open, stacks, total, warnings};
 use crate::model::{Direction, Kind, Unit};
 
 fn number(field: u64, value: u64) -> Vec<u8> {
@@ -70,7 +70,7 @@ fn values_are_signed_and_converted() {
     for (unit, cost) in [("milliseconds", 5_000_000_000), ("MB", 5_242_880_000), ("locks", 5000)] {
         assert_eq!(total(&open(profile(unit, &["f"], &[sample(&[3], -5000)])), "wall"), -cost);
     }
-    assert!(refusal(profile("seconds", &["f"], &[sample(&[3], 1 << 40)])).contains("overflows"));
+    assert!(error_of(profile("seconds", &["f"], &[sample(&[3], 1 << 40)])).contains("overflows"));
 }
 
 #[test]
@@ -122,13 +122,13 @@ fn damage_is_named() {
 
     let whole = profile("count", &["f", "last"], &[sample(&[3], 2)]);
     assert!(warnings(&open(&whole[..whole.len() - 1])).contains("cut off"));
-    assert!(refusal(&whole[..whole.len() - 12]).contains("cut off"));
+    assert!(error_of(&whole[..whole.len() - 12]).contains("cut off"));
 }
 
 #[test]
 fn a_small_file_cannot_expand_without_bound() {
     let rest = [location(9, &[3; 3000]), sample(&[9; 3000], 1)];
-    assert!(refusal(profile("count", &["f"], &rest)).contains("limit"));
+    assert!(error_of(profile("count", &["f"], &rest)).contains("limit"));
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn legacy_formats_are_refused_by_name() {
         (b"--- mutex:\ncycles/second=1\n", "contention profile"),
         (&cpu, "gperftools CPU profile"),
     ] {
-        let message = refusal(bytes);
+        let message = error_of(bytes);
         assert!(message.contains(name) && message.contains("pprof -proto"), "{message}");
     }
 }

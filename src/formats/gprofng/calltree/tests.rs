@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use crate::formats::shared::printed::testing::{one_line, text};
-use crate::formats::testing::{open, refusal, stacks, warnings};
+use crate::formats::testing::{error_of, open, stacks, warnings};
 use crate::model::{Profile, StackId};
 
 const TIME: &str = "Total CPU Time";
@@ -84,7 +84,7 @@ fn one_line_of_the_command_line_is_read_unless_its_metrics_are_jumbled() {
     for name in ["calltree/clock.txt", "calltree/name-first.txt"] {
         assert_eq!(times(&open(one_line(&text(name)))), times(&open(text(name))));
     }
-    assert!(refusal(one_line(&text("calltree/heap-and-clock.txt"))).contains("line breaks"));
+    assert!(error_of(one_line(&text("calltree/heap-and-clock.txt"))).contains("line breaks"));
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn a_wide_and_deep_line_is_read() {
 #[test]
 fn prose_that_quotes_a_title_is_no_tree() {
     let prose = "It says\nFunctions Call Tree. Metric: Attributed Time\nand stops.\n";
-    assert!(refusal(prose).contains("not a profile"));
+    assert!(error_of(prose).contains("not a profile"));
 }
 
 /// Prints the tree in which node `n + 1` has a parent before it and a self cost in microseconds, rounded as gprofng does.

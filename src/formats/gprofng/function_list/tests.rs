@@ -1,5 +1,5 @@
 use crate::formats::shared::printed::testing::{one_line, stated, text};
-use crate::formats::testing::{open, refusal, stacks, warnings};
+use crate::formats::testing::{error_of, open, stacks, warnings};
 use crate::model::Shape;
 
 const TIME: &str = "Total CPU Time";
@@ -56,7 +56,7 @@ fn a_delimited_list_has_any_delimiter_and_bare_quotes_in_names() {
 fn other_tables_are_never_added_to_a_list() {
     let list = text("function-list/clock.txt");
     let lines = list.replace("Functions sorted", "Lines sorted");
-    assert!(refusal(lines.clone()).contains("-functions"));
+    assert!(error_of(lines.clone()).contains("-functions"));
     let profile = open(lines + &list + &list);
     assert_eq!(stacks(&profile, TIME), stacks(&open(list), TIME));
     assert_eq!(profile.warnings.len(), 2);

@@ -13,7 +13,7 @@ use crate::model::{Budget, Error, Limit, Result};
 
 /// How deep values may stand inside one another. The JDK's types need 2, and a type could contain itself.
 const MAX_NESTING: usize = 16;
-/// A string may be a symbol, which holds a key of the pool of strings.
+/// How many references are followed to a string: a symbol, for one, holds a key of the pool of strings.
 const MAX_INDIRECTION: usize = 5;
 /// On the bytes of constants, counted at each use: a key of one byte can stand for a long constant, over and over.
 const USES: &Limit = &Limit::bytes("a chunk expands to more than", 0).per_byte(64);

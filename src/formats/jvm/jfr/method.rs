@@ -56,6 +56,11 @@ impl Method {
         Method { name, module: module.into(), kind, ..Method::default() }
     }
 
+    /// The most bytes of text in one of its frames.
+    pub fn size(&self) -> usize {
+        self.name.len() + self.module.len() + self.file.len()
+    }
+
     pub fn frame(&self, line: u32, inlined: bool) -> FrameInfo<'_> {
         // Only code with line numbers comes from a source file.
         let file = if line == 0 { "" } else { &self.file };

@@ -43,7 +43,7 @@ fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     loop {
         let added = Chunk::read(input)
             .and_then(|chunk| chunk.map(|chunk| recording.add(&chunk, builder)).transpose());
-        // Neither being cancelled nor a broken limit is damage that leaves a part worth showing.
+        // Damage leaves the earlier chunks worth showing, but cancellation or a limit of the profile ends the load.
         input.progress().check()?;
         builder.check()?;
         match added {

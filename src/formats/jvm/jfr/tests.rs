@@ -1,6 +1,6 @@
 //! The expected figures are those of `jfr print`, as listed in tests/fixtures/jfr/README.md.
 
-use crate::formats::testing::{fixture, frames, metric_id, open, refusal, stacks, total, warnings};
+use crate::formats::testing::{error_of, fixture, frames, metric_id, open, stacks, total, warnings};
 use crate::input::Input;
 use crate::model::{FrameInfo, Profile};
 
@@ -167,15 +167,15 @@ fn a_cut_file_shows_its_whole_chunks_and_warns() {
         assert!((123..=123 + 113).contains(&totals(&profile)[0].1), "{length}");
         assert!(!profile.warnings.is_empty(), "{length}");
     }
-    assert!(refusal(&whole[..8000]).contains("cut off"));
+    assert!(error_of(&whole[..8000]).contains("cut off"));
 }
 
 #[test]
 fn other_versions_and_recordings_without_samples_are_refused() {
     let mut old = recording("async-profiler.jfr");
     old[4..8].copy_from_slice(&[0, 0, 0, 9]);
-    assert!(refusal(old).contains("version 0.9"));
-    assert!(refusal(chunk(TYPES, &[], &[])).contains("settings=profile"));
+    assert!(error_of(old).contains("version 0.9"));
+    assert!(error_of(chunk(TYPES, &[], &[])).contains("settings=profile"));
 }
 
 #[test]
@@ -203,7 +203,7 @@ fn a_stack_may_be_very_deep() {
 #[test]
 fn types_that_take_no_bytes_cannot_hang_the_reader() {
     for classes in ["2 Loop next:2", "2 Many items:3[\n3 Empty"] {
-        let message = refusal(chunk(classes, &[integers(&[2, 1, 1, u64::MAX])], &[]));
+        let message = error_of(chunk(classes, &[integers(&[2, 1, 1, u64::MAX])], &[]));
         assert!(message.contains("empty or contains itself"));
     }
 }
@@ -217,5 +217,5 @@ fn one_long_string_cannot_be_expanded_without_end() {
         integers(&[4, 200]).into_iter().chain(methods).collect(),
         integers(&[vec![6, 1, 1, 200], (0..200).collect()].concat()),
     ];
-    assert!(refusal(chunk(TYPES, &pools, &[event(7, &[1])])).contains("expands"));
+    assert!(error_of(chunk(TYPES, &pools, &[event(7, &[1])])).contains("expands"));
 }

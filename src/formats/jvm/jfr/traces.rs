@@ -35,10 +35,10 @@ impl<'c, 'a> Traces<'c, 'a> {
     pub fn new(constants: &'c Constants<'a>) -> Self {
         Traces {
             constants,
-            traces: <_>::default(),
-            threads: <_>::default(),
-            methods: <_>::default(),
-            frames: <_>::default(),
+            traces: HashMap::default(),
+            threads: HashMap::default(),
+            methods: HashMap::default(),
+            frames: HashMap::default(),
         }
     }
 
@@ -80,9 +80,8 @@ impl<'c, 'a> Traces<'c, 'a> {
                 new.insert(Method::read(self.constants, method)?.unwrap_or_else(|| missing_method(builder)))
             }
         };
-        let info = method.frame(line, inlined);
-        self.constants.budget.spend(info.text_bytes())?;
-        let id = (!method.is_hidden).then(|| builder.frame(info));
+        self.constants.budget.spend(method.size())?;
+        let id = (!method.is_hidden).then(|| builder.frame(method.frame(line, inlined)));
         self.frames.insert((of_type, bytes), id);
         Ok(id)
     }

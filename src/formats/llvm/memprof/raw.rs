@@ -131,7 +131,7 @@ fn read_sites<'a>(mut blocks: Cursor, mut stacks: Cursor<'a>, version: u64) -> R
     let schema = Schema::raw()?;
     let count = blocks.u64()?;
     let site = |_| {
-        // Removing it means that no long stack can be walked once for each of many blocks.
+        // Each stack is taken only once, or a small file could make us walk a long one for each of many blocks.
         let addresses = stacks.remove(&blocks.u64()?).ok_or_else(|| damaged("a call stack is missing"))?;
         let block = schema.block(&mut blocks)?;
         if version >= 4 {

@@ -86,7 +86,8 @@ impl<'a> Symbolizer<'a> {
 
     /// The stack of a list of addresses, innermost first.
     pub fn stack(&mut self, addresses: &[u8], builder: &mut Builder) -> StackId {
-        // The innermost address is in the runtime's `malloc` or `operator new`. With DWARF, its file gives it away.
+        // The innermost address is in the runtime's `malloc` or `operator new`. Without DWARF to show
+        // that, it is dropped by its position.
         let runtime = matches!(self.source, Source::Symbols(_)) && words(addresses).len() > 1;
         let mut stack = StackId::ROOT;
         for address in words(addresses).skip(runtime.into()).rev() {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::formats::testing::{fixture, fixture_path, frames, open, refusal, stacks, total, warnings};
+use crate::formats::testing::{error_of, fixture, fixture_path, frames, open, stacks, total, warnings};
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::model::{Direction, Kind, Profile, Result, Unit};
@@ -160,8 +160,8 @@ fn the_wrong_binary_names_no_address() {
     let profile = with_binary("stock.v4.profraw", path("pie.debug.gz")).unwrap();
     assert!(warnings(&profile).contains("does not match the profile, so frames stay addresses"));
     assert!(locations(&profile, "main").is_empty());
-    let refused = with_binary("stock.v4.profraw", path("stock.cpp")).unwrap_err();
-    assert!(refused.message().contains("stock.cpp: expected the ELF executable"));
+    let error = with_binary("stock.v4.profraw", path("stock.cpp")).unwrap_err();
+    assert!(error.message().contains("stock.cpp: expected the ELF executable"));
 }
 
 #[test]
@@ -177,11 +177,11 @@ fn dumps_add_up_and_a_cut_one_is_named() {
 fn other_kinds_and_versions_are_refused_by_name() {
     let name = "stock.v3.memprofdata";
     let section = word("stock.v3.memprofdata", 40);
-    assert!(refusal(bytes("pgo-only.profdata")).contains("no MemProf section"));
-    assert!(refusal(*b"\x81rforpl\xff\x0a\0\0\0").contains("a raw LLVM PGO"));
-    assert!(refusal(patched(name, section, 5)).contains("indexed MemProf profile of version 5"));
-    assert!(refusal(patched(name, section + 40, 28)).contains("unknown field 28"));
-    assert!(refusal(patched("stock.v4.profraw", 8, 6)).contains("raw MemProf profile of version 6"));
+    assert!(error_of(bytes("pgo-only.profdata")).contains("no MemProf section"));
+    assert!(error_of(*b"\x81rforpl\xff\x0a\0\0\0").contains("a raw LLVM PGO"));
+    assert!(error_of(patched(name, section, 5)).contains("indexed MemProf profile of version 5"));
+    assert!(error_of(patched(name, section + 40, 28)).contains("unknown field 28"));
+    assert!(error_of(patched("stock.v4.profraw", 8, 6)).contains("raw MemProf profile of version 6"));
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn a_bucket_that_is_listed_twice_does_not_count_twice() {
     let buckets = word(name, word(name, 40) + 24) + 16;
     let mut used = (buckets..).step_by(8).filter(|&at| word(name, at) != 0);
     let (first, second) = (used.next().unwrap(), used.next().unwrap());
-    assert!(refusal(patched(name, second, word(name, first) as u64)).contains("overlap"));
+    assert!(error_of(patched(name, second, word(name, first) as u64)).contains("overlap"));
 }
 
 #[test]
@@ -230,7 +230,7 @@ fn lifetimes_beyond_the_range_of_nanoseconds_stay_in_milliseconds() {
         open(yaml("main", "- { Function: main }", "AllocCount: 1000000000, TotalLifetime: 60000000000000"));
     assert_eq!(total(&profile, "TotalLifetime (ms)"), 60_000_000_000_000);
     assert_eq!((profile.means[0].factor, profile.means[0].unit), (1e6, Some(Unit::Nanoseconds)));
-    assert!(refusal(yaml("main", "", "TotalSize: 18446744073709551615")).contains("overflows"));
+    assert!(error_of(yaml("main", "", "TotalSize: 18446744073709551615")).contains("overflows"));
 }
 
 #[test]

@@ -181,7 +181,7 @@ impl Tree<'_> {
 #[cfg(test)]
 mod tests {
     use crate::formats::shared::printed::testing::{one_line, text};
-    use crate::formats::testing::{open, refusal, stacks, warnings};
+    use crate::formats::testing::{error_of, open, stacks, warnings};
 
     const STACKS: [&str; 6] = [
         "start;main 5",
@@ -208,7 +208,7 @@ mod tests {
         let profile = open(format!("It hangs:\n3 times so far\n{}\n2 more tomorrow\n", text(REPORT)));
         assert_eq!(stacks(&profile, "samples"), STACKS);
         assert_eq!(warnings(&profile), "");
-        assert!(refusal("Analysis of sampling error\nCall graph: see below\n").contains("not a profile"));
+        assert!(error_of("Analysis of sampling error\nCall graph: see below\n").contains("not a profile"));
     }
 
     #[test]
@@ -229,9 +229,9 @@ mod tests {
 
     #[test]
     fn lost_line_breaks_and_lost_indentation_are_refused() {
-        assert!(refusal(one_line(&text(REPORT))).contains("line breaks"));
+        assert!(error_of(one_line(&text(REPORT))).contains("line breaks"));
         let unindented: String = text(REPORT).lines().map(|line| one_line(line) + "\n").collect();
-        assert!(refusal(unindented).contains("indentation"));
+        assert!(error_of(unindented).contains("indentation"));
     }
 
     #[test]

@@ -100,7 +100,7 @@ fn split_string(text: &[u8]) -> (&[u8], &[u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::formats::testing::refusal;
+    use crate::formats::testing::error_of;
 
     #[test]
     fn keys_are_found_by_their_path_up_to_where_the_text_ends() {
@@ -123,7 +123,7 @@ mod tests {
             r#"[{"ph": 7.2, "ts": 1700000000}]"#,
             r#"The file has {"traceEvents": []} in it"#,
         ] {
-            assert!(refusal(json).contains("not a profile"), "{json}");
+            assert!(error_of(json).contains("not a profile"), "{json}");
         }
     }
 }

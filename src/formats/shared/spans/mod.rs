@@ -113,8 +113,8 @@ impl Track {
         }
     }
 
-    /// Some producers write a span when it starts, and others, such as clang, when it ends. Neighbours that nest
-    /// show which, and so which of two spans over the same time is the caller.
+    /// Decides which of two spans over the same time is the caller. Some producers write a caller before its callees,
+    /// and others, such as clang, after them. Each pair of neighbours that nest votes for one of those orders.
     fn rank_whole_spans(&mut self) {
         let holds = |outer: &Span, inner: &Span| outer.start <= inner.start && inner.end <= outer.end;
         let votes = self.spans.array_windows().map(|[a, b]| i64::from(holds(a, b)) - i64::from(holds(b, a)));

@@ -7,8 +7,8 @@ use crate::model::{Builder, MetricId, ThreadId};
 const MAX_CUTS: u64 = 10_000;
 const MAX_CUTS_IN_ALL: u64 = 200_000;
 
-/// A sample has one instant, so a time range takes all of it or none. Long stretches are therefore cut at round
-/// times from the start, a power of ten apart, which makes a range between such times exact.
+/// Where to cut long stretches into several samples. A sample has one instant, so a time range takes all of it or none.
+/// The cuts are a power of ten apart, counted from the start, so a range between round times is exact.
 #[derive(Clone, Copy, Debug)]
 pub struct Slices {
     origin: i64,

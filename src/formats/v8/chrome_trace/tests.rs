@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::formats::testing::{fixture, frames, open, refusal, stacks, warnings};
+use crate::formats::testing::{error_of, fixture, frames, open, stacks, warnings};
 use crate::model::{MetricId, Profile};
 
 fn whole(name: &str, ts: i64, dur: i64) -> Value {
@@ -101,8 +101,8 @@ fn an_array_need_not_end_but_an_event_must() {
         assert_eq!((warnings(&profile).contains("cut off"), profile.warnings.len()), (is_cut, is_cut.into()));
     }
     assert!(warnings(&open(format!(r#"{{"traceEvents": {start},"#))).contains("cut off"));
-    assert!(refusal(r#"{"traceEvents": [{"ph"#).contains("cut off"));
-    assert!(refusal(r#"{"traceEvents": []}"#).contains("no spans"));
+    assert!(error_of(r#"{"traceEvents": [{"ph"#).contains("cut off"));
+    assert!(error_of(r#"{"traceEvents": []}"#).contains("no spans"));
 }
 
 #[test]
@@ -135,6 +135,6 @@ fn cyclic_parents_and_overflow_are_refused() {
     let node = |id, parent| json!({"id": id, "parent": parent, "callFrame": {"functionName": "f"}});
     let data = json!({"cpuProfile": {"nodes": [node(1, 2), node(2, 1)], "samples": [1]}, "timeDeltas": [1]});
     let chunk = json!([{"ph": "P", "name": "ProfileChunk", "ts": 0, "args": {"data": data}}]);
-    assert!(refusal(chunk.to_string()).contains("cycle"));
-    assert!(refusal(json!([whole("a", 1 << 53, 1 << 53)]).to_string()).contains("overflows"));
+    assert!(error_of(chunk.to_string()).contains("cycle"));
+    assert!(error_of(json!([whole("a", 1 << 53, 1 << 53)]).to_string()).contains("overflows"));
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::formats::shared::printed::testing::{function, totals, warning_lines};
-use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, warnings};
+use crate::formats::testing::{assert_threads_agree, error_of, fixture, open, stacks, warnings};
 use crate::model::{MetricId, Profile, Shape, Unit};
 
 const FIRST: MetricId = MetricId::at(0);
@@ -99,8 +99,8 @@ fn a_file_without_its_footer_is_cut_off() {
 
 #[test]
 fn overflow_and_newer_versions_are_refused() {
-    assert!(refusal("events: Ir\nfn=f\n1 9223372036854775807\n1 1\n").contains("overflows"));
-    assert!(refusal("# callgrind format\nversion: 2\n").contains("version 2"));
+    assert!(error_of("events: Ir\nfn=f\n1 9223372036854775807\n1 1\n").contains("overflows"));
+    assert!(error_of("# callgrind format\nversion: 2\n").contains("version 2"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
-use crate::formats::shared::printed::testing::{assert_reads, frames, totals};
-use crate::formats::testing::{assert_threads_agree, fixture, open, refusal, stacks, stacks_of, warnings};
+use crate::formats::shared::printed::testing::{assert_reads, totals};
+use crate::formats::testing::{
+    assert_threads_agree, error_of, fixture, frames, open, stacks, stacks_of, warnings,
+};
 use crate::model::{Direction, Profile, TimeUnit, Unit};
 
 const HEADER: &str = "desc: (none)\ncmd: ./demo\ntime_unit: i\n";
@@ -77,9 +79,9 @@ fn a_second_profile_is_not_mixed_into_the_first() {
 
 #[test]
 fn what_cannot_be_shown_is_refused() {
-    assert!(refusal(HEADER).contains("no whole snapshot"));
-    assert!(refusal(HEADER.replace(": i", ": h")).contains("expected `i`, `ms` or `B`"));
-    assert!(refusal(HEADER.to_owned() + "snapshot=0\ntime=99999999999999999999\n").contains("overflows"));
+    assert!(error_of(HEADER).contains("no whole snapshot"));
+    assert!(error_of(HEADER.replace(": i", ": h")).contains("expected `i`, `ms` or `B`"));
+    assert!(error_of(HEADER.to_owned() + "snapshot=0\ntime=99999999999999999999\n").contains("overflows"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::formats::shared::printed::testing::{assert_reads, one_line, text};
-use crate::formats::testing::{fixture, open, refusal, stacks, stacks_of, warnings};
+use crate::formats::testing::{error_of, fixture, open, stacks, stacks_of, warnings};
 use crate::model::Profile;
 
 const PRUNED: &str = "in 2 places, all below massif's threshold (1.00%)";
@@ -68,7 +68,7 @@ fn an_excerpt_says_what_it_lacks() {
     let profile = open(format!("{top}{}", &table[table.find(" 16   ").unwrap()..]));
     assert_eq!(profile.timeline.as_ref().unwrap().missing(), 16);
     assert!(warnings(&profile).contains("14 of the run's 30 snapshots, and not the peak (snapshot 5)"));
-    assert!(refusal(top).contains("holds no snapshot"));
+    assert!(error_of(top).contains("holds no snapshot"));
 }
 
 #[test]
@@ -121,9 +121,9 @@ fn very_wide_and_very_deep_trees_are_recovered() {
 #[test]
 fn guides_that_fit_no_tree_and_quadratically_many_frames_are_refused() {
     let rows = "->60.00% (6B) 0x1: f (a.c:1) | | | | ->40.00% (4B) 0x2: g (a.c:2)";
-    assert!(refusal(one_line(&report(10, rows))).contains("line breaks"));
+    assert!(error_of(one_line(&report(10, rows))).contains("line breaks"));
     let rows: String = (1..=10_000).rev().map(|bytes| format!("->00.00% ({bytes}B) 0x1: ??? ")).collect();
-    assert!(refusal(one_line(&report(10_000, &rows))).contains("limit"));
+    assert!(error_of(one_line(&report(10_000, &rows))).contains("limit"));
 }
 
 #[derive(Clone, Debug)]
