@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::explorer::{Order, QueryEdit};
-use super::jobs::Work;
-use super::overlays::{Overlay, Payload};
-use super::{Action, Effect};
+use super::{Action, Effect, Order, Overlay, Payload, QueryEdit, Work};
 
 /// They are carried out in order.
 pub type Commands = Vec<Command>;

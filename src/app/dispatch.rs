@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::command::{Command, Commands, tell, warn};
-use super::explorer::{Explorer, Order, QueryEdit};
-use super::overlays::{Menu, Overlay, Pager, Payload, Search, SourceListing};
 use super::views::{ViewKind, move_snapshot};
-use super::{Action, Effect, Keymap, Settings, Tabs};
+use super::{
+    Action, Command, Commands, Effect, Explorer, Keymap, Menu, Order, Overlay, Pager, Payload, QueryEdit,
+    Search, Settings, SourceListing, Tabs, tell, warn,
+};
 use crate::analysis::{Pattern, SortKey, Transform};
 use crate::model::{Direction, Shape};
 use crate::text::units::counted;

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use super::explorer::{Entry, Outcome, Rebuilt};
-use super::overlays::{Item, SourceListing};
-use super::tabs::{OpenError, Reloaded, TabId};
+use super::{Entry, Item, OpenError, Outcome, Rebuilt, Reloaded, SourceListing, TabId};
 use crate::analysis::Matches;
 use crate::model::{Error, guarded};
 use crate::report::export::ExportWarning;
@@ -60,16 +58,14 @@ pub enum Output {
 /// A job before it is started. It owns its inputs, and can reach nothing else.
 pub struct Work {
     pub task: Task,
-    run: Box<Run>,
+    run: Box<dyn Run>,
 }
 
-type Run = dyn FnOnce(&Arc<Progress>) -> Result<Output, Cancelled> + Send;
+pub trait Run: FnOnce(&Arc<Progress>) -> Result<Output, Cancelled> + Send + 'static {}
+impl<F: FnOnce(&Arc<Progress>) -> Result<Output, Cancelled> + Send + 'static> Run for F {}
 
 impl Work {
-    pub fn new(
-        task: Task,
-        run: impl FnOnce(&Arc<Progress>) -> Result<Output, Cancelled> + Send + 'static,
-    ) -> Work {
+    pub fn new(task: Task, run: impl Run) -> Work {
         Work { task, run: Box::new(run) }
     }
 }

@@ -7,28 +7,23 @@
 //!                             └─▶ the view ───┴─── Output ◀── a job, on a worker
 //! ```
 
-pub mod chrome;
+mod chrome;
 mod command;
 mod dispatch;
-pub mod explorer;
+mod explorer;
 mod jobs;
 mod keys;
-pub mod overlays;
+mod overlays;
 mod route;
 mod tabs;
 pub mod views;
-pub mod widgets;
+mod widgets;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use chrome::{Colours, Layout};
-pub use explorer::Explorer;
-pub use jobs::{Done, Job, Jobs, Task};
-pub use keys::{Action, BINDINGS, Click, Hint, Key, Keymap, Mouse};
-use overlays::{Menu, Overlay, SourcePaths};
-pub use tabs::{Content, OpenError, Opening, Tabs};
-
+use self::command::*;
+pub use self::{chrome::*, explorer::*, jobs::*, keys::*, overlays::*, tabs::*, widgets::*};
 use crate::analysis::Library;
 use crate::text::escape::visible;
 

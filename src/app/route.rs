@@ -2,14 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::chrome::{Label, labels};
-use super::command::{Command, Commands, tell, warn};
-use super::explorer::{Order, Rebuilt};
-use super::jobs::{Done, Output};
-use super::keys::Click;
-use super::overlays::{Menu, Overlay, Pager, Save};
-use super::tabs::{OpenError, Opening, Reloaded, TabId};
-use super::{Action, App, Effect, Key, Mouse, Task, dispatch};
+use super::{
+    Action, App, Click, Command, Commands, Done, Effect, Key, Label, Menu, Mouse, OpenError, Opening, Order,
+    Output, Overlay, Pager, Rebuilt, Reloaded, Save, TabId, Task, dispatch, labels, tell, warn,
+};
 use crate::formats::Options;
 use crate::load::{LoadError, Source};
 use crate::model::Origin;
@@ -133,10 +129,8 @@ impl App {
                     self.jobs.cancel(|running| running.task == Task::Search);
                 }
                 Command::Save(payload) => {
-                    self.overlay = self
-                        .tabs
-                        .current()
-                        .map(|tab| Overlay::Save(Save::new(payload, tab, self.tabs.inputs())));
+                    let save = self.tabs.current().map(|tab| Save::new(payload, tab, self.tabs.inputs()));
+                    self.overlay = save.map(Overlay::Save);
                 }
                 Command::OpenFile(path) => self.open_file(path),
                 Command::Effect(effect) => self.effects.push(effect),

@@ -8,8 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::analysis::Library;
-use crate::app::overlays::{SourcePaths, expand_home};
-use crate::app::{Action, BINDINGS, Key, Keymap, Settings};
+use crate::app::{Action, BINDINGS, Key, Keymap, Settings, SourcePaths, expand_home};
 use crate::text::escape;
 
 const VERSION: u32 = 1;

@@ -12,11 +12,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 pub use theme::{Background, Depth, Theme};
-use widgets::pen::Pen;
+use widgets::columns::{self, Column, Part};
+use widgets::{chart::*, pen::*, tree_rows::*};
 
-use crate::app::chrome::Layout;
-use crate::app::overlays::Overlay;
-use crate::app::{App, Content, Explorer, Scene};
+use self::chrome::summary;
+use crate::app::{App, Content, Explorer, Layout, Overlay, Scene};
 use crate::model::{FunctionId, Kind};
 use crate::text::shorten::{common_prefix, difference, file_name};
 use crate::text::width::{width, wrap};

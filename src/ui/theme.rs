@@ -2,7 +2,7 @@
 
 use ratatui::style::{Color, Style};
 
-use crate::app::chrome::HUES;
+use crate::app::HUES;
 
 /// How many colours the terminal has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

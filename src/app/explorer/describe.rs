@@ -130,11 +130,8 @@ impl Explorer {
     pub fn has_context(&self) -> bool {
         let query = &self.answer.query;
         let hides_allocators = self.profile().has_allocator_frames && !query.allocators;
-        self.is_zoomed()
-            || query.is_filtered()
-            || query.baseline.is_some()
-            || hides_allocators
-            || self.warning_count() > 0
+        let is_narrowed = self.is_zoomed() || query.is_filtered() || hides_allocators;
+        is_narrowed || query.baseline.is_some() || self.warning_count() > 0
     }
 
     pub fn warning_count(&self) -> usize {

@@ -6,10 +6,8 @@ use foldhash::HashSet;
 
 use super::Outcome;
 use crate::analysis::{Occurrences, Tree};
-use crate::app::command::{Commands, tell};
-use crate::app::jobs::{Output, Work};
 use crate::app::views::{Context, Views};
-use crate::app::{FunctionKey, Task};
+use crate::app::{Commands, FunctionKey, Output, Task, Work, tell};
 use crate::model::FunctionId;
 
 /// Its functions are kept by key, so that it outlives a change of query.

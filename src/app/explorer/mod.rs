@@ -11,14 +11,9 @@ pub use found::Found;
 use queries::Queries;
 pub use queries::QueryEdit;
 
-use super::chrome::Layout;
-use super::command::{Commands, tell, warn};
-use super::jobs::{Output, Work};
-use super::keys::Click;
 use super::views::{Context, Selected, View, ViewKind, ViewOutput, Views};
-use super::widgets::{Bookmark, TreeRows};
-use super::{Action, Task};
-use crate::analysis::{Answer, Costs, NodeId, Occurrences, Query, SortKey};
+use super::{Action, Bookmark, Click, Command, Commands, Layout, Output, Task, TreeRows, Work, tell, warn};
+use crate::analysis::{Answer, NodeId, Occurrences, Query, SortKey};
 use crate::model::{FunctionId, Profile};
 use crate::work::{Cancelled, Progress};
 
@@ -71,15 +66,12 @@ pub struct Rebuilt {
 }
 
 impl Rebuilt {
-    /// See [`Answer::new`]. This runs on a worker.
+    /// This runs on a worker.
     pub fn new(
-        profile: Arc<Profile>,
-        query: Query,
-        earlier: Option<&Costs>,
+        answer: Answer,
         bookmark: Option<Arc<Bookmark>>,
         progress: &Progress,
-    ) -> Result<Rebuilt, Cancelled> {
-        let answer = Answer::new(profile, query, earlier, progress)?;
+    ) -> Result<Self, Cancelled> {
         let rows = bookmark.as_ref().map(|bookmark| bookmark.restore(&answer.tree, progress)).transpose()?;
         Ok(Rebuilt { answer, bookmark, rows: rows.flatten() })
     }
@@ -165,11 +157,7 @@ impl Explorer {
             Order::Redo => self.queries.redo().map_or_else(tell, |()| self.requery(layout)),
             Order::Find(found) => {
                 self.found = found;
-                self.found
-                    .as_ref()
-                    .and_then(|found| found.find(tree, true))
-                    .map(Work::into)
-                    .unwrap_or_default()
+                self.found.iter().filter_map(|found| found.find(tree, true)).map(Command::Start).collect()
             }
             Order::Visit(step) => match &mut self.found {
                 Some(found) => found.visit(step, &mut self.views, context),
@@ -191,8 +179,7 @@ impl Explorer {
                 }
             }
             Outcome::Located { occurrences, was } => {
-                let node =
-                    occurrences.node(&self.answer.tree, 0).filter(|_| self.views.tree.rows().cursor() == was);
+                let node = occurrences.node(&self.answer.tree, 0).filter(|_| self.views.tree.cursor() == was);
                 node.into_iter().for_each(|node| self.views.tree.jump_to(&self.answer.tree, node));
             }
         }
@@ -211,18 +198,15 @@ impl Explorer {
         let query = self.query().clone();
         let earlier = Arc::clone(&self.answer.function_costs);
         let bookmark = self.bookmark(layout.rows.height.into());
-        let run = move |progress: &Arc<_>| {
-            Rebuilt::new(profile, query, Some(&earlier), Some(bookmark), progress).map(Output::Answered)
-        };
-        Work::new(Task::Query, run).into()
+        Commands::from(Work::new(Task::Query, move |progress| {
+            let answer = Answer::new(profile, query, Some(&earlier), progress)?;
+            Rebuilt::new(answer, Some(bookmark), progress).map(Output::Answered)
+        }))
     }
 
     /// Shows the answer to another query, or to the same one on a profile that was read again. Returns what it replaces.
-    pub(super) fn install(
-        &mut self,
-        Rebuilt { answer, bookmark, rows }: Rebuilt,
-        height: usize,
-    ) -> Box<dyn Send> {
+    pub(super) fn install(&mut self, rebuilt: Rebuilt, height: usize) -> Box<dyn Send> {
+        let Rebuilt { answer, bookmark, rows } = rebuilt;
         match Arc::ptr_eq(&answer.profile, self.profile()) {
             true => self.queries.confirm(),
             false => self.queries = Queries::new(answer.query.clone()),

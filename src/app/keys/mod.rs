@@ -88,14 +88,7 @@ impl FromStr for Key {
         let lower = text.to_lowercase();
         let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|&(_, key)| key);
         let control = || lower.strip_prefix("ctrl-").and_then(single).map(Key::Ctrl);
-        let function = || {
-            lower
-                .strip_prefix('f')?
-                .parse()
-                .ok()
-                .filter(|number| (1..=12).contains(number))
-                .map(Key::Function)
-        };
+        let function = || (1..=12).find(|number| lower == format!("f{number}")).map(Key::Function);
         single(text).map(Key::Char).or(named).or_else(control).or_else(function).ok_or_else(|| {
             format!(
                 "`{text}` is no key; a key is one character, Ctrl- and a letter, F1 to F12, or one of {}",

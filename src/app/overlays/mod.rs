@@ -12,10 +12,7 @@ pub use save::{Payload, Save};
 pub use search::Search;
 pub use source::{SourceListing, SourcePaths};
 
-use super::chrome::Layout;
-use super::command::Commands;
-use super::keys::Click;
-use super::{Action, Key};
+use super::{Action, Click, Commands, Key, Layout};
 use crate::analysis::Answer;
 
 pub enum Overlay {

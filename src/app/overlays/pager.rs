@@ -1,10 +1,6 @@
 //! Text to read and scroll: help, information and details.
 
-use crate::app::chrome::Layout;
-use crate::app::command::{Command, Commands};
-use crate::app::explorer::{Entry, Explorer};
-use crate::app::jobs::{Output, Work};
-use crate::app::{Action, BINDINGS, Keymap, Task};
+use crate::app::{Action, BINDINGS, Command, Commands, Entry, Explorer, Keymap, Layout, Output, Task, Work};
 use crate::report::describe;
 use crate::text::width::{cut_end, width, wrap};
 

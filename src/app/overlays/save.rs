@@ -8,10 +8,7 @@ use tui_input::Input;
 
 use super::menu::expand_home;
 use crate::analysis::Answer;
-use crate::app::command::{Command, Commands, tell, warn};
-use crate::app::jobs::{Output, Work};
-use crate::app::tabs::Tab;
-use crate::app::{Key, Task};
+use crate::app::{Command, Commands, Key, Output, Tab, Task, Work, tell, warn};
 use crate::model::Origin;
 use crate::report::export::{Export, ExportWarning, Target};
 use crate::report::save::{SaveError, atomically, check_not_an_input};

@@ -6,12 +6,7 @@ use tui_input::Input;
 
 use super::Overlay;
 use crate::analysis::{Answer, Matches, Syntax, search};
-use crate::app::chrome::Layout;
-use crate::app::command::{Command, Commands, warn};
-use crate::app::explorer::{Found, Order};
-use crate::app::jobs::{Output, Work};
-use crate::app::widgets::ListCursor;
-use crate::app::{Key, Task};
+use crate::app::{Command, Commands, Found, Key, Layout, ListCursor, Order, Output, Task, Work, warn};
 
 #[derive(Debug, Default)]
 pub struct Search {

@@ -7,8 +7,7 @@ use std::path::PathBuf;
 
 pub use opening::{OpenError, Opening, Reloaded};
 
-use super::command::{Commands, warn};
-use super::explorer::{Explorer, Rebuilt};
+use super::{Commands, Explorer, Rebuilt, warn};
 use crate::load::Source;
 use crate::model::Origin;
 

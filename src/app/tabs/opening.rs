@@ -3,10 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::analysis::{Query, QueryError, Request};
-use crate::app::Task;
-use crate::app::explorer::{Explorer, Rebuilt};
-use crate::app::jobs::{Output, Work};
+use crate::analysis::{Answer, Query, QueryError, Request};
+use crate::app::{Explorer, Output, Rebuilt, Task, Work};
 use crate::load::{LoadError, Loaded, Source, load};
 use crate::model::Warning;
 use crate::work::Progress;
@@ -47,7 +45,9 @@ impl Opening {
                 Ok((profile, query.map_err(|cause| OpenError::Query { file: this.source.name(), cause })?))
             });
             Ok(Output::Loaded(match asked {
-                Ok((profile, query)) => Ok(Rebuilt::new(profile, query, None, None, progress)?),
+                Ok((profile, query)) => {
+                    Ok(Rebuilt::new(Answer::new(profile, query, None, progress)?, None, progress)?)
+                }
                 Err(error) => Err(error),
             }))
         })
@@ -72,7 +72,8 @@ impl Opening {
             };
             let asked = request.query(&profile, base.or(old.map(|old| old.profile)));
             let query = asked.clone().unwrap_or_else(|_| Query::new(&profile));
-            let rebuilt = Rebuilt::new(profile, query, None, Some(bookmark), progress)?;
+            let rebuilt =
+                Rebuilt::new(Answer::new(profile, query, None, progress)?, Some(bookmark), progress)?;
             Ok(Output::Reloaded(Ok(Reloaded { rebuilt, reset_by: asked.err() })))
         })
     }

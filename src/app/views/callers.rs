@@ -1,13 +1,8 @@
 //! The Callers view: one function, with a tree of its callers above and one of its callees below.
 
-use super::{Context, Selected, View, ViewKind, ViewOutput, enter_if, work};
+use super::{Context, Selected, View, ViewKind, ViewOutput, enter_if};
 use crate::analysis::{Answer, CallerCallee, NodeId, Tree};
-use crate::app::command::Commands;
-use crate::app::explorer::Order;
-use crate::app::jobs::Work;
-use crate::app::keys::Click;
-use crate::app::widgets::TreeRows;
-use crate::app::{Action, FunctionKey, Hint};
+use crate::app::{Action, Click, Commands, FunctionKey, Hint, Order, Task, TreeRows, Work};
 use crate::model::FunctionId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
@@ -156,10 +151,10 @@ impl View for CallersView {
         self.invalidate();
         let wanted = self.wanted.as_ref().filter(|_| answer.has_callers())?;
         let find = answer.caller_callee(answer.tree.symbols().with_key(wanted.function)?, zoom);
-        Some(work(ViewKind::Callers, move |progress| {
+        Some(Work::new(Task::View(ViewKind::Callers), move |progress| {
             let trees = find(progress)?;
             let rows = Half::BOTH.map(|half| TreeRows::opened(tree_of(&trees, half), !trees.from_graph));
-            Ok(ViewOutput::Callers(Box::new(Centre { trees, rows, half: Half::Callers, zoom })))
+            Ok(ViewOutput::Callers(Box::new(Centre { trees, rows, half: Half::Callers, zoom })).into())
         }))
     }
 

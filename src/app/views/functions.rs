@@ -2,14 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Context, Selected, View, ViewKind, ViewOutput, enter_if, work};
+use super::{Context, Selected, View, ViewKind, ViewOutput, enter_if};
 use crate::analysis::{Answer, FunctionRow, FunctionTable, NodeId, Occurrences, SortKey};
-use crate::app::command::{Command, Commands};
-use crate::app::explorer::Order;
-use crate::app::jobs::Work;
-use crate::app::keys::Click;
-use crate::app::widgets::ListCursor;
-use crate::app::{Action, FunctionKey, Hint};
+use crate::app::{Action, Click, Command, Commands, FunctionKey, Hint, ListCursor, Order, Task, Work};
 use crate::model::{FunctionId, Shape};
 
 /// The rows for one query, zoom and order. It never changes once a job has made it.
@@ -116,10 +111,8 @@ impl View for FunctionsView {
 
     fn click(&mut self, click: Click, context: &Context) -> Commands {
         let length = self.listing.as_ref().map_or(0, |listing| listing.rows.len());
-        enter_if(
-            click.within(context.layout.rows).is_some_and(|(_, row)| self.list.click(row, length)),
-            click,
-        )
+        let row = click.within(context.layout.rows);
+        enter_if(row.is_some_and(|(_, row)| self.list.click(row, length)), click)
     }
 
     fn settle(&mut self, context @ &Context { answer, zoom, .. }: &Context) -> Option<Work> {
@@ -138,11 +131,11 @@ impl View for FunctionsView {
         self.invalidate();
         let whole = (Arc::clone(&answer.functions), answer.function_costs.shape);
         let zoomed = (zoom != NodeId::ROOT).then(|| answer.within(zoom));
-        Some(work(ViewKind::Functions, move |_| {
+        Some(Work::new(Task::View(ViewKind::Functions), move |_| {
             let costs = zoomed.map(|cut| cut());
             let (table, shape) =
                 costs.map_or(whole, |costs| (Arc::new(FunctionTable::new(&costs)), costs.shape));
-            Ok(ViewOutput::Functions(Listing::new(table, shape, sort, zoom)))
+            Ok(ViewOutput::Functions(Listing::new(table, shape, sort, zoom)).into())
         }))
     }
 

@@ -4,11 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Context, View, ViewKind, enter_if};
 use crate::analysis::{Answer, NodeId, Tree};
-use crate::app::command::{Command, Commands};
-use crate::app::explorer::Order;
-use crate::app::jobs::Work;
-use crate::app::keys::Click;
-use crate::app::{Action, Hint};
+use crate::app::{Action, Click, Command, Commands, Hint, Order, Work};
 
 /// In a stack deeper than this, only the frames below the cursor's own ancestors are laid out.
 const MAX_LEVELS_ABOVE: usize = 256;
@@ -84,19 +80,14 @@ impl IcicleView {
     }
 
     /// Where an action takes the cursor: only ever to a parent, a child or a sibling.
-    fn target(
-        &self,
-        action: Action,
-        context @ &Context { cursor, zoom: root, .. }: &Context,
-    ) -> Option<NodeId> {
-        let tree = &context.answer.tree;
-        let page = context.page();
+    fn target(&self, action: Action, context: &Context) -> Option<NodeId> {
+        let &Context { answer: Answer { tree, .. }, cursor, zoom: root, .. } = context;
         let steps = match action {
             Action::Left => return tree.sibling(cursor, -1).filter(|_| cursor != root),
             Action::Right => return tree.sibling(cursor, 1).filter(|_| cursor != root),
             Action::HotPath => return Some(tree.hot_end(cursor)),
-            Action::First | Action::Last => action.step(page)?,
-            _ => action.step(page)? * if self.is_flame { -1 } else { 1 },
+            Action::First | Action::Last => action.step(context.page())?,
+            _ => action.step(context.page())? * if self.is_flame { -1 } else { 1 },
         };
         let next = |&node: &NodeId| match steps < 0 {
             true => Some(tree.parent(node)).filter(|&parent| node != root && parent != NodeId::ROOT),

@@ -9,18 +9,13 @@ mod tree;
 pub use callers::{CallersView, Centre, Half};
 pub use functions::{FunctionsView, Listing, SideColumn};
 pub use icicle::{Block, IcicleView};
+use strum::VariantArray;
 pub use timeline::{TimelineView, move_snapshot};
 pub use tree::TreeView;
 
-use super::chrome::Layout;
-use super::command::{Command, Commands};
-use super::explorer::{Order, Outcome};
-use super::jobs::{Output, Work};
-use super::keys::Click;
-use super::{Action, FunctionKey, Hint, Task};
+use super::{Action, Click, Command, Commands, FunctionKey, Hint, Layout, Order, Outcome, Output, Work};
 use crate::analysis::{Answer, CostPair, NodeId, Occurrences, Query, SortKey, Tree};
 use crate::model::{Direction, FunctionId, Shape};
-use crate::work::{Cancelled, Progress};
 
 /// In the order of their keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -39,6 +34,12 @@ pub enum ViewOutput {
     Callers(Box<Centre>),
 }
 
+impl From<ViewOutput> for Output {
+    fn from(output: ViewOutput) -> Output {
+        Output::Explorer(Outcome::View(output))
+    }
+}
+
 /// What a view may know beyond its own state.
 pub struct Context<'a> {
     pub answer: &'a Answer,
@@ -52,7 +53,7 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(answer: &'a Answer, query: &'a Query, views: &Views, layout: &'a Layout) -> Context<'a> {
-        Context { answer, query, cursor: views.tree.rows().cursor(), zoom: views.tree.zoom(), layout }
+        Context { answer, query, cursor: views.tree.cursor(), zoom: views.tree.zoom(), layout }
     }
 
     /// How many rows are on the screen.
@@ -179,7 +180,7 @@ impl Views {
     }
 
     pub fn selected<'a>(&'a self, answer: &'a Answer) -> Option<Selected<'a>> {
-        self.view().selected(answer, self.tree.rows().cursor())
+        self.view().selected(answer, self.tree.cursor())
     }
 
     /// Gives an action to the current view, or to the one view that it is for.
@@ -248,19 +249,8 @@ impl Views {
     }
 
     pub(super) fn invalidate(&mut self) -> Vec<Box<dyn Send>> {
-        <ViewKind as strum::VariantArray>::VARIANTS
-            .iter()
-            .map(|&kind| self.view_mut(kind).invalidate())
-            .collect()
+        ViewKind::VARIANTS.iter().map(|&kind| self.view_mut(kind).invalidate()).collect()
     }
-}
-
-/// A job whose result goes back to a view.
-fn work(
-    kind: ViewKind,
-    run: impl FnOnce(&Progress) -> Result<ViewOutput, Cancelled> + Send + 'static,
-) -> Work {
-    Work::new(Task::View(kind), |progress| Ok(Output::Explorer(Outcome::View(run(progress)?))))
 }
 
 /// A double click on something does what Enter does.

@@ -4,11 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{Context, View, ViewKind, tree};
 use crate::analysis::{Activity, Answer, Query, SnapshotAxis, TimeRange};
-use crate::app::command::{Commands, tell};
-use crate::app::explorer::{Order, QueryEdit};
-use crate::app::jobs::Work;
-use crate::app::keys::Click;
-use crate::app::{Action, Hint};
+use crate::app::{Action, Click, Commands, Hint, Order, QueryEdit, Work, tell};
 use crate::model::{FunctionId, Profile, Scope};
 
 /// A cursor over timed samples, in columns of the chart. The chosen snapshot is not here, but in the query.

@@ -4,12 +4,7 @@ use std::sync::Arc;
 
 use super::{Context, View, enter_if};
 use crate::analysis::{Answer, NodeId, Occurrences, Tree};
-use crate::app::command::Commands;
-use crate::app::explorer::Outcome;
-use crate::app::jobs::{Output, Work};
-use crate::app::keys::Click;
-use crate::app::widgets::{Bookmark, TreeRows};
-use crate::app::{Action, Hint, Task};
+use crate::app::{Action, Bookmark, Click, Commands, Hint, Outcome, Output, Task, TreeRows, Work};
 use crate::model::{Direction, FunctionId};
 
 #[derive(Default)]
@@ -23,6 +18,10 @@ pub struct TreeView {
 impl TreeView {
     pub fn rows(&self) -> &TreeRows {
         &self.rows
+    }
+
+    pub fn cursor(&self) -> NodeId {
+        self.rows.cursor()
     }
 
     /// The node that is zoomed to, or the root.

@@ -32,22 +32,17 @@ impl Bookmark {
                 tree.ancestry(marked).take_while(|node| !entries.contains_key(node)).collect();
             for &node in new.iter().rev() {
                 let key = tree.symbols().key(tree.node(node).function);
-                marks.push((
-                    entries.get(&tree.parent(node)).copied(),
-                    key,
-                    rows.outline.marks.get(&node).copied(),
-                ));
+                let parent = entries.get(&tree.parent(node)).copied();
+                marks.push((parent, key, rows.outline.marks.get(&node).copied()));
                 entries.insert(node, marks.len() - 1);
             }
         }
+        let position = rows.rows(tree, height).position(|row| row == rows.cursor_row(tree));
         let roots = rows.zooms.iter().map(|zoom| zoom.root).chain([rows.outline.root()]).skip(1);
         Bookmark {
             direction: tree.direction(),
             cursor: tree.path(rows.cursor),
-            position: rows
-                .rows(tree, height)
-                .position(|row| row == rows.cursor_row(tree))
-                .unwrap_or(height / 2),
+            position: position.unwrap_or(height / 2),
             zooms: roots.map(|root| tree.path(root)).collect(),
             marks,
             folds_chains: rows.outline.folds_chains(),

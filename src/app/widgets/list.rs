@@ -25,10 +25,8 @@ impl ListCursor {
         if self.cursor + rows < self.top || self.cursor >= self.top + 2 * rows {
             self.top = self.cursor.saturating_sub(rows / 2);
         }
-        self.top = self
-            .top
-            .clamp((self.cursor + 1).saturating_sub(rows), self.cursor)
-            .min(length.saturating_sub(rows));
+        let least = (self.cursor + 1).saturating_sub(rows);
+        self.top = self.top.clamp(least, self.cursor).min(length.saturating_sub(rows));
     }
 
     /// The positions on the screen.

@@ -43,11 +43,8 @@ pub struct Outline {
 impl Outline {
     /// An outline with the marks of another, on a new tree.
     pub fn with_marks(marks: HashMap<NodeId, Mark>) -> Outline {
-        let clock = marks
-            .values()
-            .map(|mark| mark.swept.max(mark.open.map_or(0, |(_, when)| when)))
-            .max()
-            .unwrap_or(0);
+        let times = marks.values().map(|mark| mark.swept.max(mark.open.map_or(0, |(_, when)| when)));
+        let clock = times.max().unwrap_or(0);
         Outline { has_sweeps: marks.values().any(|mark| mark.swept > 0), marks, clock, ..Outline::default() }
     }
 
@@ -97,11 +94,8 @@ impl Outline {
 
     pub fn is_open(&self, tree: &Tree, row: NodeId) -> bool {
         let swept = self.latest_sweep(tree, row);
-        self.marks
-            .get(&row)
-            .and_then(|mark| mark.open)
-            .filter(|&(_, when)| when > swept)
-            .map_or(swept > 0, |(open, _)| open)
+        let marked = self.marks.get(&row).and_then(|mark| mark.open);
+        marked.filter(|&(_, when)| when > swept).map_or(swept > 0, |(open, _)| open)
     }
 
     fn latest_sweep(&self, tree: &Tree, node: NodeId) -> u64 {

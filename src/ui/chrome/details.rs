@@ -4,16 +4,12 @@ use itertools::Itertools;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use crate::app::Explorer;
-use crate::app::chrome::Carve;
-use crate::app::explorer::{Entry, change};
-use crate::app::overlays::wrap_entries;
 use crate::app::views::ViewKind;
+use crate::app::{Carve, Entry, Explorer, change, wrap_entries};
 use crate::model::Unit;
 use crate::text::shorten::file_name;
 use crate::text::width::{cut_end, cut_start, width, wrap};
-use crate::ui::Screen;
-use crate::ui::widgets::pen::PLAIN;
+use crate::ui::{PLAIN, Screen};
 
 const NAME_ROWS: usize = 8;
 

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use crate::app::Action::*;
-use crate::app::overlays::Overlay;
 use crate::app::views::ViewKind;
-use crate::app::{Explorer, Hint};
+use crate::app::{Explorer, Hint, Overlay};
 use crate::ui::Screen;
 
 impl Screen<'_> {

@@ -1,14 +1,11 @@
 //! What stands in for a view while there is no profile to show.
 
 use crate::analysis::Share;
-use crate::app::chrome::Carve;
-use crate::app::overlays::Overlay;
-use crate::app::{Action, OpenError, Task};
+use crate::app::{Action, Carve, OpenError, Overlay, Task};
 use crate::model::Unit;
 use crate::text::escape::visible;
 use crate::text::width::{cut_start, width, wrap};
-use crate::ui::Screen;
-use crate::ui::widgets::pen::PLAIN;
+use crate::ui::{PLAIN, Screen};
 
 impl Screen<'_> {
     pub fn loading(&mut self) {

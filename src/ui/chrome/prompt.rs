@@ -1,13 +1,11 @@
 //! The last row: a prompt, a notice, or hints.
 
-use crate::app::overlays::Overlay;
-use crate::app::{Action, Scene, Task};
+use crate::app::{Action, Overlay, Scene, Task};
 use crate::model::Shape;
 use crate::text::units::{counted, grouped};
 use crate::text::width::{cut_start, width};
 use crate::ui::overlays::{save, search};
-use crate::ui::widgets::pen::{PLAIN, Pen};
-use crate::ui::{Screen, Theme};
+use crate::ui::{PLAIN, Pen, Screen, Theme};
 
 /// A job that is quicker than this many ticks is never mentioned.
 const NOTICEABLE: usize = 1;
@@ -25,10 +23,8 @@ impl Screen<'_> {
         if let Some(job) = job {
             let cancel = if matches!(job.task, Task::View(_)) { "" } else { "  Esc cancels" };
             let seconds = job.age as f64 / 10.0;
-            pen.last(
-                &format!(" {} {} {seconds:.1} s{cancel} ", SPINNER[job.age % 4], job.task.label()),
-                theme.accent,
-            );
+            let text = format!(" {} {} {seconds:.1} s{cancel} ", SPINNER[job.age % 4], job.task.label());
+            pen.last(&text, theme.accent);
         }
         match (app.overlay, app.notice) {
             (Some(Overlay::Search(open)), _) => search::prompt(&mut pen, open, theme),

@@ -5,8 +5,7 @@ use crate::app::Explorer;
 use crate::model::Shape;
 use crate::report::snapshot_number;
 use crate::text::width::{cut_start, width};
-use crate::ui::Theme;
-use crate::ui::widgets::pen::{PLAIN, Pen};
+use crate::ui::{PLAIN, Pen, Theme};
 
 /// What is measured and how it is laid out. When not all fits, what matters least is left out.
 pub fn summary(pen: &mut Pen, explorer: &Explorer, shape: Shape, layout: Option<&str>, theme: &Theme) {
@@ -30,13 +29,10 @@ pub fn summary(pen: &mut Pen, explorer: &Explorer, shape: Shape, layout: Option<
     let kept = |rank: usize| {
         parts
             .iter()
-            .filter(move |part| part.0 <= rank)
-            .filter_map(|(_, text, style)| Some((text.as_ref()?, *style)))
+            .filter_map(move |(of, text, style)| Some((text.as_ref().filter(|_| *of <= rank)?, *style)))
     };
-    let rank = (1..=5)
-        .rev()
-        .find(|&rank| kept(rank).map(|(text, _)| width(text) + 3).sum::<usize>() <= pen.room() + 3)
-        .unwrap_or(1);
+    let fits = |&rank: &_| kept(rank).map(|(text, _)| width(text) + 3).sum::<usize>() <= pen.room() + 3;
+    let rank = (1..=5).rfind(fits).unwrap_or(1);
     for (at, (text, style)) in kept(rank).enumerate() {
         pen.put(if at > 0 { " · " } else { "" }, theme.dim).put_cut(text, style);
     }

@@ -1,7 +1,6 @@
 //! The top row.
 
-use crate::app::Content;
-use crate::app::chrome::{Label, labels};
+use crate::app::{Content, Label, labels};
 use crate::ui::Screen;
 
 impl Screen<'_> {

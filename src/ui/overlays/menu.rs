@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::widgets::{Block, Clear, Widget};
 
-use crate::app::overlays::Menu;
+use crate::app::Menu;
 use crate::text::units::grouped;
 use crate::text::width::{cut_end, cut_start};
 use crate::ui::Screen;

@@ -9,9 +9,8 @@ mod source;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::Screen;
-use super::widgets::pen::PLAIN;
-use crate::app::overlays::Overlay;
+use super::{PLAIN, Screen};
+use crate::app::Overlay;
 use crate::text::width::cut_start;
 
 impl Screen<'_> {

@@ -1,8 +1,7 @@
 //! Help, information and details.
 
-use crate::app::overlays::Pager;
-use crate::ui::Screen;
-use crate::ui::widgets::pen::PLAIN;
+use crate::app::Pager;
+use crate::ui::{PLAIN, Screen};
 
 impl Screen<'_> {
     pub(super) fn pager(&mut self, pager: &Pager) {

@@ -1,9 +1,8 @@
 //! The prompt for a path.
 
-use crate::app::overlays::Save;
+use crate::app::Save;
 use crate::text::width::cut_start;
-use crate::ui::Theme;
-use crate::ui::widgets::pen::Pen;
+use crate::ui::{Pen, Theme};
 
 pub fn prompt(pen: &mut Pen, save: &Save, theme: &Theme) {
     let (path, is_confirming) = save.prompt();

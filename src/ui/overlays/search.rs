@@ -4,13 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::widgets::{Clear, Widget};
 
 use crate::analysis::Syntax;
-use crate::app::Explorer;
-use crate::app::overlays::Search;
+use crate::app::{Explorer, Search};
 use crate::text::units::grouped;
 use crate::text::width::width;
-use crate::ui::widgets::columns::{self, Column, Part};
-use crate::ui::widgets::pen::Pen;
-use crate::ui::{Screen, Theme};
+use crate::ui::{Column, Part, Pen, Screen, Theme, columns};
 
 impl Screen<'_> {
     pub(super) fn search(&mut self, search: &Search, explorer: &Explorer) {

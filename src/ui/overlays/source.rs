@@ -1,14 +1,10 @@
 //! A function's source, with the cost of each line.
 
 use crate::analysis::CostPair;
-use crate::app::Explorer;
-use crate::app::chrome::Carve;
-use crate::app::overlays::SourceListing;
+use crate::app::{Carve, Explorer, SourceListing};
 use crate::text::shorten::file_name;
 use crate::text::width::cut_start;
-use crate::ui::Screen;
-use crate::ui::widgets::columns::{self, Column, Part};
-use crate::ui::widgets::pen::PLAIN;
+use crate::ui::{Column, PLAIN, Part, Screen, columns};
 
 impl Screen<'_> {
     pub fn source(&mut self, source: &SourceListing, explorer: &Explorer) {
@@ -32,11 +28,8 @@ impl Screen<'_> {
             () if explorer.answer().costs().is_comparison() => format!("new side only {others}"),
             () => others,
         };
-        self.title_above(
-            area,
-            &format!("{} in {}", source.function(), file_name(&file.name)),
-            note.trim_end(),
-        );
+        let title = format!("{} in {}", source.function(), file_name(&file.name));
+        self.title_above(area, &title, note.trim_end());
 
         if let Err(tried) = &file.text {
             let columns = usize::from(area.width).saturating_sub(4);

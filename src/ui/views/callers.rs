@@ -6,10 +6,7 @@ use crate::analysis::NodeId;
 use crate::app::views::{CallersView, Centre, Half};
 use crate::app::{Explorer, Task};
 use crate::model::{Shape, Unit};
-use crate::ui::Screen;
-use crate::ui::chrome::summary;
-use crate::ui::widgets::columns::{self, Column, Part};
-use crate::ui::widgets::tree_rows::{CALLS_WIDTH, Rows};
+use crate::ui::{CALLS_WIDTH, Column, Part, Rows, Screen, columns, summary};
 
 impl Screen<'_> {
     pub fn callers(&mut self, explorer: &Explorer, view: &CallersView) {

@@ -8,11 +8,7 @@ use crate::app::views::{FunctionsView, Listing, SideColumn};
 use crate::model::{FunctionId, Scope, Shape};
 use crate::text::shorten::{file_name, fit_name};
 use crate::text::width::{cut_end, width};
-use crate::ui::Screen;
-use crate::ui::chrome::summary;
-use crate::ui::widgets::chart::EIGHTHS;
-use crate::ui::widgets::columns::{self, Column, Part};
-use crate::ui::widgets::pen::PLAIN;
+use crate::ui::{Column, EIGHTHS, PLAIN, Part, Screen, columns, summary};
 
 /// A column after the name.
 struct Further<'a> {
@@ -116,11 +112,8 @@ fn further_columns<'a>(
             Further { title: "Module", cells: (room / 5).clamp(12, 24), column: Some(column) }
         }
     });
-    let mut all: Vec<Further> = (is_heap && !explorer.is_zoomed() && first == 0)
-        .then_some(history)
-        .into_iter()
-        .chain(others)
-        .collect();
+    let mut all = Vec::from_iter((is_heap && !explorer.is_zoomed() && first == 0).then_some(history));
+    all.extend(others);
     let for_name = |count| if count == 1 { 22 } else { (room * 2 / 5).max(34) };
     let fits = |&count: &usize| {
         all[..count].iter().map(|column| column.cells).sum::<usize>() + for_name(count) <= room

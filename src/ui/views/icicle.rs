@@ -8,8 +8,7 @@ use crate::app::views::{Block, IcicleView};
 use crate::model::Kind;
 use crate::text::shorten::last_part;
 use crate::text::width::{cut_end, head, width};
-use crate::ui::Screen;
-use crate::ui::chrome::summary;
+use crate::ui::{Screen, summary};
 
 impl Screen<'_> {
     pub fn icicle(&mut self, explorer: &Explorer, view: &IcicleView) {
@@ -17,7 +16,7 @@ impl Screen<'_> {
         let area = self.layout.rows;
         let theme = self.theme;
         let (is_flame, scroll) = view.orientation();
-        let cursor = explorer.views().tree.rows().cursor();
+        let cursor = explorer.views().tree.cursor();
         let blocks = view.blocks(tree, explorer.views().tree.zoom(), cursor, area);
         let last_row = if is_flame { 0 } else { usize::from(area.height).saturating_sub(1) };
         let goes_on = blocks.iter().any(|block| block.row == last_row && tree.children(block.node).len() > 0);
@@ -43,7 +42,7 @@ impl Screen<'_> {
         let tree = &explorer.answer().tree;
         let theme = self.theme;
         let node = tree.node(block.node);
-        let is_selected = block.node == explorer.views().tree.rows().cursor();
+        let is_selected = block.node == explorer.views().tree.cursor();
         let is_found = explorer.found().map(|found| found.matches(node.function));
         let fill = match is_found {
             Some(true) => theme.found_fill(),
@@ -66,11 +65,8 @@ impl Screen<'_> {
         }
         let (edge, padding) = if theme.has_colour() { ("▏", " ") } else { ("│", "·") };
         pen.put(if is_selected { "▶" } else { edge }, style).put(&label, style);
-        pen.repeat(
-            if is_selected { " " } else { padding },
-            block.width - 1 - width(&label),
-            style.not_underlined(),
-        );
+        let padding = if is_selected { " " } else { padding };
+        pen.repeat(padding, block.width - 1 - width(&label), style.not_underlined());
     }
 
     /// The name, and the share or the change if there is room. A tight name keeps its last part.

@@ -6,10 +6,7 @@ use crate::analysis::NodeId;
 use crate::app::views::TreeView;
 use crate::app::{Action, Explorer};
 use crate::model::{Direction, Shape};
-use crate::ui::Screen;
-use crate::ui::chrome::summary;
-use crate::ui::widgets::columns::{self, Column, Part};
-use crate::ui::widgets::tree_rows::Rows;
+use crate::ui::{Column, Part, Rows, Screen, columns, summary};
 
 impl Screen<'_> {
     pub fn tree(&mut self, explorer: &Explorer, view: &TreeView) {

@@ -37,12 +37,8 @@ pub fn convert(buffer: &mut Buffer) {
             cell.set_symbol("?");
         } else if !cell.symbol().is_ascii() {
             covered = width(cell.symbol()).saturating_sub(1);
-            cell.set_symbol(
-                STAND_INS
-                    .iter()
-                    .find(|(symbols, _)| symbols.contains(cell.symbol()))
-                    .map_or("?", |&(_, plain)| plain),
-            );
+            let stand_in = STAND_INS.iter().find(|(symbols, _)| symbols.contains(cell.symbol()));
+            cell.set_symbol(stand_in.map_or("?", |&(_, plain)| plain));
         }
     }
 }

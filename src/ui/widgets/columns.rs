@@ -3,8 +3,7 @@
 use ratatui::style::Style;
 
 use crate::analysis::{Cost, CostPair, Costs};
-use crate::ui::Theme;
-use crate::ui::widgets::pen::{PLAIN, Pen};
+use crate::ui::{PLAIN, Pen, Theme};
 
 /// Self or total.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,13 +96,10 @@ pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs,
         let (text, style) = match column {
             Column::Value(part) | Column::New(part) => value(part.of(cost.new)),
             Column::Old(part) => value(part.of(cost.old)),
-            Column::Percent(part) => (
-                part.of(cost.new)
-                    .filter(|&value| value != 0)
-                    .map(|value| costs.share(value).to_string())
-                    .unwrap_or_default(),
-                PLAIN,
-            ),
+            Column::Percent(part) => match part.of(cost.new) {
+                None | Some(0) => (String::new(), PLAIN),
+                Some(value) => (costs.share(value).to_string(), PLAIN),
+            },
             Column::Change(part) => match part.of(cost.change()) {
                 Some(change) if change != 0 => (
                     format!("{}{}", if change > 0 { "+" } else { "" }, costs.unit().in_column(change, whole)),

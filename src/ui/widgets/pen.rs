@@ -39,11 +39,9 @@ impl<'a> Pen<'a> {
 
     pub fn put(&mut self, text: &str, style: Style) -> &mut Self {
         if self.room() > 0 {
-            self.x = self
-                .buffer
-                .set_stringn(self.x, self.y, text, self.room(), Style::reset().patch(style))
-                .0
-                .min(self.end);
+            let (x, _) =
+                self.buffer.set_stringn(self.x, self.y, text, self.room(), Style::reset().patch(style));
+            self.x = x.min(self.end);
         }
         self
     }
@@ -106,10 +104,8 @@ impl<'a> Pen<'a> {
     /// Writes as much of `text` as fits, with the marked characters in sight and in another style.
     pub fn marked(&mut self, text: &str, letters: &[usize], style: Style, mark: Style) -> &mut Self {
         let cells = self.room();
-        let last_byte = letters
-            .last()
-            .and_then(|&last| text.char_indices().nth(last + 1))
-            .map_or(text.len(), |(at, _)| at);
+        let after = letters.last().and_then(|&last| text.char_indices().nth(last + 1));
+        let last_byte = after.map_or(text.len(), |(at, _)| at);
         let is_in_sight = letters.is_empty() || last_byte <= head(text, cells.saturating_sub(1)).len();
         let shown = if is_in_sight { cut_end(text, cells) } else { cut_start(&text[..last_byte], cells) };
         let dropped = if is_in_sight { 0 } else { text[..last_byte].chars().count() - shown.chars().count() };

@@ -6,8 +6,7 @@ use ratatui::style::Style;
 use super::columns::{self, Column};
 use super::pen::{PLAIN, Pen};
 use crate::analysis::{NodeId, Tree};
-use crate::app::Explorer;
-use crate::app::widgets::{TreeRows, indent, levels};
+use crate::app::{Explorer, TreeRows, indent, levels};
 use crate::text::shorten::{file_name, fit_name, last_part};
 use crate::text::width::{head, width};
 use crate::ui::Screen;
@@ -50,10 +49,8 @@ impl Screen<'_> {
             let is_selected = rows.has_cursor && row == cursor_row;
             let link = |&id: &NodeId| {
                 let function = tree.node(id).function;
-                (
-                    self.name(explorer, function),
-                    self.name_style(explorer, function, is_selected && id == view.cursor()),
-                )
+                let style = self.name_style(explorer, function, is_selected && id == view.cursor());
+                (self.name(explorer, function), style)
             };
             let mut links: Vec<(&str, Style)> = chain.iter().take(NAMED_LINKS - 1).map(link).collect();
             links.extend(chain.last().filter(|_| chain.len() >= NAMED_LINKS).map(link));
@@ -86,11 +83,8 @@ impl Screen<'_> {
             }
             names(&mut pen, &links, chain.len(), gap_style, whole_names);
             pen.put_cut(&distinction.unwrap_or_default(), theme.dim);
-            let module = tree
-                .symbols()
-                .module(last.function)
-                .map(file_name)
-                .filter(|&module| module != links[links.len() - 1].0);
+            let module = tree.symbols().module(last.function).map(file_name);
+            let module = module.filter(|&module| module != links[links.len() - 1].0);
             if let Some(module) = module.filter(|module| area.width >= 100 && width(module) + 4 < pen.room())
             {
                 pen.last(&format!("{module} "), theme.dim);

@@ -6,10 +6,9 @@ use strum::VariantArray;
 
 use super::{Choice, Item, Kind, Menu};
 use crate::analysis::{Baseline, Grouping, Share, SortKey, unfiltered_total};
-use crate::app::command::{Command, Commands, tell};
-use crate::app::explorer::{Explorer, Order, QueryEdit};
-use crate::app::overlays::{Overlay, Payload};
-use crate::app::{Action, BINDINGS, Keymap, Tabs};
+use crate::app::{
+    Action, BINDINGS, Command, Commands, Explorer, Keymap, Order, Overlay, Payload, QueryEdit, Tabs, tell,
+};
 use crate::model::{Origin, Unit};
 use crate::report::export::Target;
 
@@ -127,11 +126,8 @@ impl Menu {
                 timeline.snapshots.iter().enumerate().filter(|(_, snapshot)| snapshot.samples.is_some());
             for (at, snapshot) in trees.filter(|&(at, _)| Some(at) != query.selection.snapshot) {
                 let old = Baseline::snapshot(explorer.profile(), at);
-                let note = format!(
-                    "at {} {:>10}",
-                    timeline.unit.short(snapshot.time),
-                    Unit::Bytes.short(snapshot.heap)
-                );
+                let time = timeline.unit.short(snapshot.time);
+                let note = format!("at {time} {:>10}", Unit::Bytes.short(snapshot.heap));
                 items.push(Item::new(old.label(), note, QueryEdit::Compare(Some(old))));
             }
         }

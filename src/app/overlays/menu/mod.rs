@@ -12,12 +12,7 @@ use ratatui::layout::{Margin, Rect};
 use tui_input::Input;
 
 use crate::analysis::{Pattern, fuzzy};
-use crate::app::Key;
-use crate::app::chrome::{Carve, Layout};
-use crate::app::command::{Command, Commands};
-use crate::app::explorer::QueryEdit;
-use crate::app::keys::Click;
-use crate::app::widgets::ListCursor;
+use crate::app::{Carve, Click, Command, Commands, Key, Layout, ListCursor, QueryEdit};
 use crate::text::width::{head, width};
 
 /// What choosing an item does.
@@ -182,11 +177,8 @@ impl Menu {
                 "" => (0, Vec::new()),
                 _ => fuzzy(&item.label, text).or_else(|| is_in_note().then(|| (i64::MIN, Vec::new())))?,
             };
-            Some((
-                Reverse((item.label == text, !text.is_empty() && item.label.contains(text), score)),
-                at,
-                letters,
-            ))
+            let is_part = !text.is_empty() && item.label.contains(text);
+            Some((Reverse((item.label == text, is_part, score)), at, letters))
         };
         let ranked = self.items.iter().enumerate().filter_map(rank).sorted_by_key(|&(rank, ..)| rank);
         self.matching = ranked.map(|(_, at, letters)| (at, letters)).collect();

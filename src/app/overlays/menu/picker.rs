@@ -4,10 +4,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use super::{Choice, Item, Kind, Menu};
-use crate::app::Task;
-use crate::app::command::{Command, Commands};
-use crate::app::jobs::{Output, Work};
-use crate::app::overlays::Overlay;
+use crate::app::{Command, Commands, Output, Overlay, Task, Work};
 use crate::model::Unit;
 use crate::text::escape;
 use crate::work::{Cancelled, Progress};
@@ -83,10 +80,8 @@ fn list(typed: &str, progress: &Progress) -> Result<Vec<Item>, Cancelled> {
         let entries =
             std::fs::read_dir(Path::new(".").join(&base).join(&folder)).into_iter().flatten().flatten();
         let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        let mut found: Vec<_> = visible
-            .filter_map(|entry| Some((entry.path().metadata().ok()?, entry.file_name())))
-            .take(MAX_FILES)
-            .collect();
+        let found = visible.filter_map(|entry| Some((entry.path().metadata().ok()?, entry.file_name())));
+        let mut found: Vec<_> = found.take(MAX_FILES).collect();
         found.sort_by_key(|(metadata, name)| {
             (metadata.is_dir(), std::cmp::Reverse(metadata.modified().ok()), name.clone())
         });

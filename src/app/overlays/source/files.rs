@@ -14,6 +14,9 @@ const MAX_SIZE: u64 = 16 << 20;
 /// How many entries below a root are looked at for a file whose folder is not known.
 const MAX_ENTRIES: usize = 100_000;
 
+/// How many of the paths tried for a missing file are listed.
+const MAX_TRIED: usize = 10;
+
 /// Where to look for source files.
 #[derive(Clone, Debug, Default)]
 pub struct SourcePaths {
@@ -50,6 +53,7 @@ impl SourcePaths {
             }
         }
         tried.dedup();
+        tried.truncate(MAX_TRIED);
         Err(tried)
     }
 }
@@ -96,10 +100,8 @@ fn read_lines(path: &Path) -> Result<Vec<String>, String> {
         File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(|error| reason(error.into()))?);
     let mut bytes = Vec::new();
     (&file).take(size(file.metadata())?).read_to_end(&mut bytes).map_err(reason)?;
-    Ok(escape::decode(&bytes)
-        .lines()
-        .map(|line| escape::visible(&line.replace('\t', "    ")).into_owned())
-        .collect())
+    let text = escape::decode(&bytes).replace('\t', "    ");
+    Ok(text.lines().map(|line| escape::visible(line).into_owned()).collect())
 }
 
 #[cfg(test)]

@@ -11,15 +11,11 @@ pub use files::SourcePaths;
 
 use super::Overlay;
 use crate::analysis::{Cost, line_costs};
-use crate::app::chrome::Layout;
-use crate::app::command::{Command, Commands, tell, warn};
-use crate::app::jobs::{Output, Work};
-use crate::app::widgets::ListCursor;
-use crate::app::{Action, Effect, Explorer, Task};
+use crate::app::{
+    Action, Command, Commands, Effect, Explorer, Layout, ListCursor, Output, Task, Work, tell, warn,
+};
 use crate::load::Source;
 
-/// How many of the paths tried for a missing source file are listed.
-const MAX_TRIED: usize = 10;
 /// Inlining can spread a function over many files; these are its heaviest.
 const MAX_FILES: usize = 8;
 const SIDEWAYS: usize = 8;
@@ -79,12 +75,7 @@ pub struct SourceListing {
 
 impl SourceListing {
     /// Starts the job that finds the selected function's lines. With `then_edit` it leads straight to the editor.
-    pub fn find(
-        explorer: &Explorer,
-        profile_source: &Source,
-        paths: &SourcePaths,
-        then_edit: bool,
-    ) -> Commands {
+    pub fn find(explorer: &Explorer, source: &Source, paths: &SourcePaths, then_edit: bool) -> Commands {
         let costs = explorer.answer().costs();
         let Some(function) = explorer.selected().and_then(|selected| costs.subject(selected.function)) else {
             return tell("select a function first");
@@ -93,8 +84,7 @@ impl SourceListing {
         let profile = Arc::clone(explorer.profile());
         let query = explorer.answer().query.clone();
         let paths = paths.clone();
-        let beside =
-            profile_source.origins.first().and_then(|origin| Some(origin.path()?.parent()?.to_owned()));
+        let beside = source.origins.first().and_then(|origin| Some(origin.path()?.parent()?.to_owned()));
         let work = Work::new(Task::Source, move |progress| {
             let lines = line_costs(&profile, &query, symbols.name(function), progress)?;
             let mut by_file: Vec<_> = lines.chunk_by(|a, b| a.file == b.file).collect();
@@ -104,9 +94,7 @@ impl SourceListing {
             let files = by_file.into_iter().take(MAX_FILES).map(|lines| SourceFile {
                 name: lines[0].file.clone(),
                 costs: lines.iter().map(|line| (line.line as usize, line.cost)).collect(),
-                text: paths
-                    .read(&lines[0].file, beside.as_deref())
-                    .map_err(|tried| tried.into_iter().take(MAX_TRIED).collect()),
+                text: paths.read(&lines[0].file, beside.as_deref()),
             });
             let function = symbols.short_name(function).to_owned();
             let listing = SourceListing { function, files: files.collect(), ..SourceListing::default() };

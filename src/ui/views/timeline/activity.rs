@@ -4,9 +4,7 @@ use crate::analysis::Activity;
 use crate::app::Explorer;
 use crate::app::views::TimelineView;
 use crate::model::Unit;
-use crate::ui::Screen;
-use crate::ui::widgets::chart::Band;
-use crate::ui::widgets::pen::PLAIN;
+use crate::ui::{Band, PLAIN, Screen};
 
 impl Screen<'_> {
     pub fn activity(&mut self, explorer: &Explorer, view: &TimelineView, activity: &Activity) {
@@ -45,9 +43,7 @@ impl Screen<'_> {
         let range = view.range(activity, columns);
         let [from, to] = [range.from, range.to].map(|time| Unit::Nanoseconds.short(time));
         let cost = format!(": {}", unit.short(activity.cost(range)));
-        self.pen(self.layout.chart, 0)
-            .skip(1)
-            .put(&format!("{from} to {to}"), theme.strong)
-            .put(&cost, PLAIN);
+        let times = format!("{from} to {to}");
+        self.pen(self.layout.chart, 0).skip(1).put(&times, theme.strong).put(&cost, PLAIN);
     }
 }

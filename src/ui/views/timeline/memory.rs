@@ -7,9 +7,7 @@ use crate::app::Explorer;
 use crate::app::views::ViewKind;
 use crate::model::{FunctionId, Snapshot, Timeline, Unit};
 use crate::text::width::cut_start;
-use crate::ui::Screen;
-use crate::ui::widgets::chart::Band;
-use crate::ui::widgets::pen::PLAIN;
+use crate::ui::{Band, PLAIN, Screen};
 
 const SITE_TEXTURES: [&str; 6] = ["█", "▓", "x", "o", "/", "="];
 
@@ -92,17 +90,13 @@ impl Screen<'_> {
         for (rank, &site) in history.largest.iter().enumerate() {
             let (swatch, style) = self.swatch(self.site_band(explorer, rank, site));
             let name = self.name(explorer, site);
-            let bytes = snapshot
-                .samples
-                .as_ref()
-                .filter(|_| cells >= 36)
-                .map(|_| Unit::Bytes.short(history.bytes(site, chosen)));
-            let bytes = bytes.map(|bytes| format!(" {bytes}")).unwrap_or_default();
+            let bytes = format!(" {}", Unit::Bytes.short(history.bytes(site, chosen)));
+            let bytes = if snapshot.samples.is_some() && cells >= 36 { &bytes } else { "" };
             let name_style = self.name_style(explorer, site, false);
             let mut pen = self.pen(rows[rank / 3 % 2], 0);
             pen.skip(rank % 3 * cells).put(swatch, style).skip(1);
             pen.put(&cut_start(name, cells.saturating_sub(3 + bytes.len())), name_style)
-                .put(&bytes, theme.dim);
+                .put(bytes, theme.dim);
         }
         let sized = |label: &str, bytes: Option<i64>| {
             bytes.map(|bytes| format!("{label} {}", Unit::Bytes.short(bytes)))
