@@ -62,7 +62,7 @@ fn no_producer_imports_from_another() {
     let sources = sources("formats").unwrap();
     for other in sources.iter().filter_map(|(path, _)| module(path)).filter(|name| !COMMON.contains(&&**name))
     {
-        for (path, code) in &sources {
+        for (path, code) in sources.iter().filter(|(path, _)| module(path).as_ref() != Some(&other)) {
             let is_imported =
                 ["formats", "super"].iter().any(|from| code.contains(&format!("{from}::{other}::")));
             assert!(!is_imported, "{} imports `{other}`", path.display());
