@@ -75,17 +75,19 @@ fn commands_in_the_manual_are_valid_usage() {
 }
 
 #[test]
-fn every_flag_and_format_is_in_the_manual() {
+fn the_manual_names_only_flags_that_exist() {
     let help =
         ["", "top", "diff", "export"].map(|command| printed(&format!("proftui {command} --help"))).concat();
-    let flags = help
-        .split(|c: char| !c.is_alphanumeric() && c != '-')
-        .filter(|word| word.starts_with("--") && *word != "--version");
-    let manual = page("docs/command-line.md");
-    flags.for_each(|flag| assert!(manual.contains(flag), "{flag}"));
+    let manual = ["command-line", "numbers", "tour"].map(|name| page(&format!("docs/{name}.md"))).concat();
+    let flags: Vec<_> = manual.split("`--").skip(1).flat_map(|rest| rest.split([' ', '`']).next()).collect();
+    assert!(flags.len() > 10);
+    flags.iter().for_each(|flag| assert!(help.contains(&format!("--{flag}")), "{flag}"));
+}
 
-    let refusal = String::from_utf8(run("proftui info Cargo.toml", Path::new(ROOT)).stderr).unwrap();
-    let formats = refusal.split_once("Formats read: ").unwrap().1.trim().split(", ");
+#[test]
+fn every_format_is_in_the_manual() {
+    let error = String::from_utf8(run("proftui info Cargo.toml", Path::new(ROOT)).stderr).unwrap();
+    let formats = error.split_once("Formats read: ").unwrap().1.trim().split(", ");
     formats
         .for_each(|format| assert!(page("docs/formats.md").contains(&format!("| `{format}` |")), "{format}"));
 }

@@ -81,13 +81,8 @@ fn drawing_visits_nodes_in_proportion_to_the_screen() {
 fn a_stack_100_000_deep_can_be_walked_in_every_view() {
     let stack = (0..100_000).map(|depth| format!("f{depth}")).collect::<Vec<_>>().join(";");
     let mut user = User::opens([text("deep", format!("{stack} 1\n")), text("old", format!("{stack} 3\n"))]);
-    user.presses("H")
-        .is_on("f99999", 1)
-        .sees("f99999")
-        .presses("2")
-        .sees("f99998")
-        .presses("1 z")
-        .sees("1 100% · … f99998");
+    user.presses("H").is_on("f99999", 1).sees("f99999").presses("2").sees("f99998");
+    user.presses("1 z").sees("1 100% · … f99998");
     user.presses("z").presses(EVERY_VIEW).presses("d old Enter g H").sees("3 1 -2");
 }
 
@@ -97,12 +92,8 @@ fn a_hundred_thousand_siblings_can_be_walked_in_every_view() {
         "wide",
         (0..100_000).map(|n| format!("main;f{n} {}\n", 100_000 - n)).collect::<String>(),
     )]);
-    user.presses("G")
-        .is_on("f99999", 1)
-        .presses("2 h")
-        .is_on("f99998", 2)
-        .presses("/f77777 Enter")
-        .is_on("f77777", 22_223);
+    user.presses("G").is_on("f99999", 1).presses("2 h").is_on("f99998", 2);
+    user.presses("/f77777 Enter").is_on("f77777", 22_223);
     user.presses("1").presses(EVERY_VIEW).sees("wide");
 }
 
@@ -110,12 +101,7 @@ fn a_hundred_thousand_siblings_can_be_walked_in_every_view() {
 fn a_name_of_500_kb_leaves_the_layout_alone() {
     let name = format!("f{}end", "x".repeat(500_000));
     let mut user = User::opens([text("long", format!("main;{name} 3\nmain;g 1\n"))]);
-    user.is_on(&name, 3)
-        .sees("xend")
-        .sees("1 25.0% 1 g")
-        .presses("f")
-        .sees("keeps 75.0%")
-        .presses("y")
-        .sees("too long");
+    user.is_on(&name, 3).sees("xend").sees("1 25.0% 1 g").presses("f").sees("keeps 75.0%");
+    user.presses("y").sees("too long");
     user.presses("u").presses(EVERY_VIEW).sees("long");
 }

@@ -50,23 +50,13 @@ fn heap() -> Origin {
 fn the_tree_opens_on_its_hot_path_and_folds_chains() {
     let mut user = shop();
     user.is_on("lex", 35).sees("50 50.0% 5 parse").does_not_see("blend");
-    user.presses("j j")
-        .is_on("render", 25)
-        .presses("l")
-        .sees("render › layout › paint › blend")
-        .is_on("blend", 25);
+    user.presses("j j").is_on("render", 25);
+    user.presses("l").sees("render › layout › paint › blend").is_on("blend", 25);
     user.presses("l").does_not_see("›").presses("j").is_on("layout", 25);
-    user.presses("k h")
-        .does_not_see("layout")
-        .presses("H")
-        .is_on("alloc", 20)
-        .sees("render › layout › paint › blend");
-    user.presses("g Space")
-        .does_not_see("serve")
-        .presses("*")
-        .sees("15 15.0% 15 load › read")
-        .presses("G")
-        .is_on("read", 15);
+    user.presses("k h").does_not_see("layout");
+    user.presses("H").is_on("alloc", 20).sees("render › layout › paint › blend");
+    user.presses("g Space").does_not_see("serve").presses("*").sees("15 15.0% 15 load › read");
+    user.presses("G").is_on("read", 15);
     user.presses("z").does_not_see("›").is_on("read", 15);
 }
 
@@ -83,13 +73,8 @@ fn zoom_comes_back_to_the_same_screen_and_holds_in_every_view() {
 #[test]
 fn inverting_keeps_the_function_and_inverting_again_the_place() {
     let mut user = shop();
-    user.presses("j")
-        .is_on("alloc", 10)
-        .presses("i")
-        .sees("bottom-up")
-        .is_on("alloc", 30)
-        .presses("i")
-        .is_on("alloc", 10);
+    user.presses("j").is_on("alloc", 10).presses("i").sees("bottom-up").is_on("alloc", 30);
+    user.presses("i").is_on("alloc", 10);
     user.presses("i l j").is_on("blend", 20).presses("i").is_on("blend", 25);
 }
 
@@ -104,12 +89,8 @@ fn icicle_arrows_never_leave_the_family() {
 #[test]
 fn a_frame_narrower_than_a_cell_can_be_reached_and_zoomed() {
     let mut user = User::opens([text("t", "main;big 100000\nmain;tiny;speck 1\n")]);
-    user.presses("2")
-        .does_not_see("tiny")
-        .presses("l j")
-        .is_on("speck", 1)
-        .presses("k Enter")
-        .sees("speck <0.1%");
+    user.presses("2").does_not_see("tiny").presses("l j").is_on("speck", 1);
+    user.presses("k Enter").sees("speck <0.1%");
 }
 
 #[test]
@@ -119,46 +100,29 @@ fn functions_sort_and_lead_to_callers_and_back() {
     user.presses("Enter").sees("20 20.0% blend").sees("10 10.0% parse");
     user.presses("j j Enter").is_on("parse", 50).sees("35 35.0% lex").presses("j j").is_on("parse", 50);
     user.presses("Esc").is_on("parse", 10).presses("Esc").sees("Self").is_on("alloc", 30);
-    user.presses("1")
-        .is_on("alloc", 20)
-        .presses("S total Enter")
-        .is_on("main", 100)
-        .presses("S name Enter")
-        .is_on("alloc", 30);
+    user.presses("1").is_on("alloc", 20).presses("S total Enter").is_on("main", 100);
+    user.presses("S name Enter").is_on("alloc", 30);
 }
 
 #[test]
 fn search_visits_places_by_weight_and_counts_each_stack_once() {
     let mut user = shop();
-    user.presses("/allo")
-        .sees("1 match")
-        .sees("30 30.0% 30 alloc")
-        .presses("Enter")
-        .is_on("alloc", 20)
-        .sees("/allo 1/2, 30.0%");
+    user.presses("/allo").sees("1 match").sees("30 30.0% 30 alloc");
+    user.presses("Enter").is_on("alloc", 20).sees("/allo 1/2, 30.0%");
     user.presses("n").is_on("alloc", 10).presses("n").is_on("alloc", 20).presses("N").is_on("alloc", 10);
     user.presses("/ Ctrl-r ^(parse|lex)$ Enter").sees("1/2, 50.0%").is_on("parse", 50);
     user.presses("Enter /paint Enter").is_on("paint", 25).does_not_see("zoom main");
-    user.presses("/ Ctrl-r (")
-        .sees("not a regular expression")
-        .presses("Esc /zzz Enter")
-        .sees("no function matches `zzz`");
+    user.presses("/ Ctrl-r (").sees("not a regular expression");
+    user.presses("Esc /zzz Enter").sees("no function matches `zzz`");
 }
 
 #[test]
 fn filters_say_what_they_keep_and_undo_returns_to_the_place() {
     let mut user = shop();
-    user.presses("j X")
-        .sees("ignore alloc keeps 70.0%")
-        .is_on("parse", 40)
-        .presses("u")
-        .is_on("alloc", 10)
-        .does_not_see("keeps");
-    user.presses("U")
-        .is_on("parse", 40)
-        .presses("u k k -")
-        .sees("hide parse keeps 100%")
-        .sees("75 75.0% 5 serve");
+    user.presses("j X").sees("ignore alloc keeps 70.0%").is_on("parse", 40);
+    user.presses("u").is_on("alloc", 10).does_not_see("keeps");
+    user.presses("U").is_on("parse", 40);
+    user.presses("u k k -").sees("hide parse keeps 100%").sees("75 75.0% 5 serve");
     user.presses("Y");
     assert_eq!(user.clipboard, "proftui --demo --hide '^parse$'");
     user.presses("c /alloc Enter f").sees("show from alloc keeps 30.0%").is_on("alloc", 30);
@@ -168,20 +132,12 @@ fn filters_say_what_they_keep_and_undo_returns_to_the_place() {
 #[test]
 fn the_timeline_drives_the_other_views() {
     let mut user = User::opens([heap()]);
-    user.sees("snapshot 2 (700 B) is larger")
-        .sees("700 B┤")
-        .is_on("buffer", 400)
-        .presses("j")
-        .is_on("cache", 100);
-    user.presses("5 l")
-        .sees("Snapshot 1 has no tree")
-        .presses("l")
-        .is_on("cache", 400)
-        .presses("3")
-        .sees("300 B 42.9%");
-    user.presses("p 1")
-        .is_on("cache", 100)
-        .presses("] D")
+    user.sees("snapshot 2 (700 B) is larger").sees("700 B┤").is_on("buffer", 400);
+    user.presses("j").is_on("cache", 100);
+    user.presses("5 l").sees("Snapshot 1 has no tree").presses("l").is_on("cache", 400);
+    user.presses("3").sees("300 B 42.9%");
+    user.presses("p 1").is_on("cache", 100);
+    user.presses("] D")
         .sees("100 B 400 B +300 B cache")
         .sees("400 B 300 B -100 B buffer")
         .is_on("cache", 400);
@@ -196,11 +152,8 @@ fn threads_and_a_time_range_filter_every_view() {
     let samples = [("ui", 0, "draw"), ("ui", 1, "draw"), ("io", 8, "read"), ("ui", 10, "idle")];
     let mut user = User::opens([text("t", samples.map(sample).concat())]);
     user.presses("t").sees("ui 1 3 75.0%").presses("io Enter").sees("keeps 25.0%").does_not_see("draw");
-    user.presses("u 5 v l l l l l l l l l l Enter")
-        .sees("keeps 50.0%")
-        .presses("3")
-        .sees("2 100% 2 draw")
-        .does_not_see("read");
+    user.presses("u 5 v l l l l l l l l l l Enter").sees("keeps 50.0%");
+    user.presses("3").sees("2 100% 2 draw").does_not_see("read");
     user.presses("u T 1 g").is_on("[thread ui 1]", 3);
 }
 
@@ -212,10 +165,8 @@ fn tabs_keep_their_own_state_and_compare() {
         heap(),
     ]);
     user.presses("3 Tab").sees("top-down").presses("Shift-Tab").sees("Self");
-    user.presses("d heap Enter")
-        .sees("the units differ")
-        .presses("d old Enter")
-        .sees("vs old: 50 → 35 (-30.0%)");
+    user.presses("d heap Enter").sees("the units differ");
+    user.presses("d old Enter").sees("vs old: 50 → 35 (-30.0%)");
     user.sees("40 · -40 -40 gone").sees("10 30 +20 +20 slow");
     user.presses("=").sees("scaled to equal totals").sees("7 30 +23 +23 slow");
     user.presses("x x x").sees("Open a profile");
@@ -292,12 +243,8 @@ fn a_slow_query_keeps_the_old_view_and_esc_cancels_it() {
 #[test]
 fn the_palette_help_and_mouse_reach_the_same_actions() {
     let mut user = shop();
-    user.presses(": invert Enter")
-        .sees("bottom-up")
-        .presses("u ?")
-        .sees("Follow the hot path")
-        .presses("Esc I")
-        .sees("Format folded");
+    user.presses(": invert Enter").sees("bottom-up").presses("u ?").sees("Follow the hot path");
+    user.presses("Esc I").sees("Format folded");
     user.presses("Esc").send(Event::Mouse(Mouse::Click(Click { at: (40, 4).into(), is_double: true })));
     user.sees("zoom main › serve › parse").send(Event::Mouse(Mouse::WheelDown));
     user.is_on("alloc", 10);
@@ -314,11 +261,8 @@ fn overloads_on_one_screen_are_told_apart() {
         "t",
         "main;Shop.price(String, int) 3\nmain;Shop.price(String, long) 2\nmain;pay(int) 1\n",
     )]);
-    user.sees("Shop.price int")
-        .sees("Shop.price long")
-        .does_not_see("pay int")
-        .presses("3")
-        .sees("Shop.price long");
+    user.sees("Shop.price int").sees("Shop.price long").does_not_see("pay int");
+    user.presses("3").sees("Shop.price long");
 }
 
 #[test]

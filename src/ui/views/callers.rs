@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::analysis::NodeId;
-use crate::app::views::{CallersView, Centre, Half};
+use crate::app::views::{CallersView, Centre, Half, ViewKind};
 use crate::app::{Explorer, Task};
 use crate::model::{Shape, Unit};
 use crate::ui::{CALLS_WIDTH, Column, Part, Rows, Screen, columns, summary};
@@ -20,7 +20,7 @@ impl Screen<'_> {
                 let halves = Half::BOTH.into_iter().zip(self.layout.halves());
                 return halves.for_each(|(half, area)| self.half(explorer, centre, half, area));
             }
-            None if self.app.awaited().any(|job| matches!(job.task, Task::View(_))) => return,
+            None if self.app.awaited().any(|job| job.task == Task::View(ViewKind::Callers)) => return,
             _ => "No function with a cost is selected. Choose one in another view, or search for one.",
         };
         self.message(self.layout.rows, text);
