@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::costs::{Column, Costs};
 use super::transformed::{Plan, Transformed};
-use super::{Grouping, Query, QueryWarning, Selection, TimeRange};
+use super::{Grouping, Pattern, Query, QueryWarning, Selection, TimeRange};
 use crate::model::{FunctionId, Kind, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, StackId};
 use crate::work::{Cancelled, Progress};
 
@@ -23,16 +24,14 @@ pub struct SampleFilter<'a> {
 impl<'a> SampleFilter<'a> {
     pub fn new(profile: &'a Profile, selection: &Selection) -> Self {
         let snapshot = profile.snapshot(selection.snapshot);
-        let threads = selection
-            .threads
-            .as_ref()
-            .map(|wanted| profile.threads.iter().map(|name| wanted.matches(name)).collect());
-        let time =
-            selection.time.map(|range| (range, profile.samples.time_span().map_or(0, |(start, _)| start)));
+        let chosen = |wanted: &Pattern| profile.threads.iter().map(|name| wanted.matches(name)).collect();
+        let threads = selection.threads.as_ref().map(chosen);
+        let start = || profile.samples.time_span().map_or(0, |(start, _)| start);
+        let time = selection.time.map(|range| (range, start()));
         SampleFilter { profile, snapshot, threads, time }
     }
 
-    /// The snapshot, if it has a say in this metric.
+    /// The snapshot, if this metric is measured per snapshot.
     fn snapshot(&self, metric: MetricId) -> Option<&Snapshot> {
         self.snapshot.filter(|_| self.profile.metric(metric).scope == Scope::Snapshot)
     }
@@ -44,13 +43,11 @@ impl<'a> SampleFilter<'a> {
 
     fn unfiltered_total(&self, metric: MetricId) -> i64 {
         let samples = &self.profile.samples;
-        match self.snapshot(metric) {
-            Some(snapshot) if snapshot.samples.is_none() => snapshot.heap,
-            _ => self
-                .profile
-                .metric(metric)
-                .settle(self.rows(samples, metric).map(|row| samples.value(metric, row)).sum()),
+        if let Some(snapshot) = self.snapshot(metric).filter(|snapshot| snapshot.samples.is_none()) {
+            return snapshot.heap;
         }
+        let sum = self.rows(samples, metric).map(|row| samples.value(metric, row)).sum();
+        self.profile.metric(metric).settle(sum)
     }
 
     /// Each selected sample that has a cost and that no filter dropped, with its stack and its cost.
@@ -93,6 +90,7 @@ pub enum Detail {
 /// The work on one side of a query: a profile, with the metric and the snapshot that are wanted of it.
 pub struct Aggregation<'a> {
     pub profile: &'a Profile,
+    pub query: &'a Query,
     pub metric: MetricId,
     pub selection: Selection,
     pub detail: Detail,
@@ -100,37 +98,24 @@ pub struct Aggregation<'a> {
 
 impl Aggregation<'_> {
     /// `reusable` is an earlier transformation of the same profile.
-    pub fn run(
-        &self,
-        query: &Query,
-        reusable: Option<&Arc<Transformed>>,
-        progress: &Progress,
-    ) -> Result<Costs, Cancelled> {
-        let profile = self.profile;
-        let shape = query.shape(self.profile);
+    pub fn run(&self, reusable: Option<&Arc<Transformed>>, progress: &Progress) -> Result<Costs, Cancelled> {
+        let Aggregation { profile, query, .. } = *self;
+        let shape = query.shape(profile);
         let estimate =
             shape == Shape::Estimated && (self.detail != Detail::Functions || !query.transforms.is_empty());
         let plan = Plan::new(query, estimate.then_some(self.metric), self.detail == Detail::Frames);
-        let transformed = match reusable.filter(|transformed| transformed.plan == plan) {
-            Some(transformed) => Arc::clone(transformed),
-            None => Arc::new(Transformed::new(profile, plan, progress)?),
-        };
+        let fresh = |plan| Transformed::new(profile, plan, progress).map(Arc::new);
+        let reused = reusable.filter(|transformed| transformed.plan == plan).cloned();
+        let transformed = reused.map_or_else(|| fresh(plan), Ok)?;
         progress.check()?;
         let filter = SampleFilter::new(profile, &self.selection);
-        let mut metrics = vec![self.metric];
-        if query.baseline.is_none() {
-            let wanted = profile.means.iter().flat_map(|mean| [mean.dividend, mean.divisor]);
-            for metric in
-                wanted.chain(profile.mark.iter().flat_map(|&(_, metric)| [metric, profile.default_metric]))
-            {
-                metrics.extend(Some(metric).filter(|metric| !metrics.contains(metric)));
-            }
-        }
-        let mut columns: Vec<Column> =
-            metrics.into_iter().map(|metric| self.column(query, &transformed, &filter, metric)).collect();
+        let means = profile.means.iter().flat_map(|mean| [mean.dividend, mean.divisor]);
+        let marks = profile.mark.iter().flat_map(|&(_, metric)| [metric, profile.default_metric]);
+        let others = means.chain(marks).filter(|_| query.baseline.is_none());
+        let metrics = [self.metric].into_iter().chain(others).unique();
+        let mut columns = metrics.map(|id| self.column(&transformed, &filter, id)).collect_vec();
         let unfiltered = filter.unfiltered_total(self.metric);
-        let has_stated_rows = !columns[0].metric.stated_totals.is_empty();
-        let mut warnings = self.filter_warnings(query, &transformed, &filter, has_stated_rows);
+        let mut warnings = self.warnings(&transformed, &filter, !columns[0].metric.stated_totals.is_empty());
         if let Some(snapshot) = filter.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
             columns[0].self_cost[0] = snapshot.heap;
             columns[0].is_partial = true;
@@ -144,13 +129,8 @@ impl Aggregation<'_> {
         Ok(Costs { arena, columns, transformed, shape, total, old_total: None, unfiltered, warnings })
     }
 
-    fn column(
-        &self,
-        query: &Query,
-        transformed: &Transformed,
-        filter: &SampleFilter,
-        id: MetricId,
-    ) -> Column {
+    fn column(&self, transformed: &Transformed, filter: &SampleFilter, id: MetricId) -> Column {
+        let query = self.query;
         let arena = &transformed.arena;
         let source = self.profile.metric(id);
         let mut self_cost = vec![0; arena.stacks.count()];
@@ -162,39 +142,23 @@ impl Aggregation<'_> {
         if !has_stacks && is_whole && query.grouping == Grouping::Function {
             metric.stated_totals = stated_totals(source, query, transformed);
         }
-        let mut pruned = 0;
         let is_pruned = |function| arena.symbols.kind(function) == Kind::Pruned;
-        if query.baseline.is_some() && arena.symbols.functions().any(is_pruned) {
-            let nearest = arena.nearest(|stack| is_pruned(arena.function(stack)));
-            pruned = self_cost
-                .iter()
-                .zip(nearest)
-                .filter(|&(_, nearest)| nearest != StackId::ROOT)
-                .map(|(cost, _)| cost)
-                .sum();
-        }
-        let pruned_in = self.profile.default_direction;
-        let is_partial = self.profile.is_partial;
-        Column {
-            id,
-            metric: Arc::new(metric),
-            self_cost,
-            scale: (1, 1),
-            has_stacks,
-            pruned_in,
-            pruned,
-            is_partial,
-        }
+        let has_pruned = query.baseline.is_some() && arena.symbols.functions().any(is_pruned);
+        let in_pruned = || arena.cost_through(&self_cost, |stack| is_pruned(arena.function(stack)));
+        let pruned = if has_pruned { in_pruned() } else { 0 };
+        let Profile { default_direction: pruned_in, is_partial, .. } = *self.profile;
+        let metric = Arc::new(metric);
+        Column { id, metric, self_cost, scale: (1, 1), has_stacks, pruned_in, pruned, is_partial }
     }
 
-    /// Which filters match nothing. A table that `has_rows` may be left with totals and no self cost.
-    fn filter_warnings(
+    /// Which filters match nothing. `has_rows` says that stated totals remain, even if no sample does.
+    fn warnings(
         &self,
-        query: &Query,
         transformed: &Transformed,
         filter: &SampleFilter,
         has_rows: bool,
     ) -> Vec<QueryWarning> {
+        let query = self.query;
         let has_no_thread = filter.threads.as_ref().is_some_and(|chosen| !chosen.contains(&true));
         let threads = self.selection.thread_label().filter(|_| has_no_thread);
         let unmatched = transformed.unmatched.iter().map(|&at| query.transforms[at].label()).chain(threads);
@@ -220,9 +184,7 @@ fn stated_totals(metric: &Metric, query: &Query, transformed: &Transformed) -> H
         let kept = query.transforms.iter().all(|transform| match transform {
             Focus(pattern) => pattern.matches(symbols.name(function)),
             Ignore(pattern) => !pattern.matches(symbols.name(function)),
-            CollapseModule(pattern) => {
-                !symbols.module(function).is_some_and(|module| pattern.matches(module))
-            }
+            CollapseModule(pattern) => !symbols.module(function).is_some_and(|name| pattern.matches(name)),
             _ => false,
         });
         if kept {

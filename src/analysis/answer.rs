@@ -34,21 +34,22 @@ pub(super) fn run(
     reusable: Option<&Arc<Transformed>>,
     progress: &Progress,
 ) -> Result<Costs, Cancelled> {
-    let side = Aggregation { profile, metric: query.metric, selection: query.selection.clone(), detail };
+    let side =
+        Aggregation { profile, query, metric: query.metric, selection: query.selection.clone(), detail };
     let aggregate = |side: &Aggregation, reusable| {
-        let mut costs = side.run(query, reusable, progress)?;
+        let mut costs = side.run(reusable, progress)?;
         costs.warnings.extend(peak_warning(side));
         Ok(costs)
     };
     let Some(baseline) = &query.baseline else { return aggregate(&side, reusable) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
     let selection = Selection { snapshot: baseline.snapshot, ..side.selection.clone() };
-    let old_side = Aggregation { profile: &baseline.profile, metric, selection, detail };
+    let old_side = Aggregation { profile: &baseline.profile, metric, selection, ..side };
     let (new, old) = if baseline.origin.is_some() {
         rayon::join(|| aggregate(&side, reusable), || aggregate(&old_side, None))
     } else {
         let new = aggregate(&side, reusable)?;
-        let old = old_side.run(query, Some(&new.transformed), progress);
+        let old = old_side.run(Some(&new.transformed), progress);
         (Ok(new), old)
     };
     compare(&new?, &old?, baseline.normalize, progress)
@@ -57,8 +58,8 @@ pub(super) fn run(
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.
 fn peak_warning(Aggregation { profile, metric, selection, .. }: &Aggregation) -> Option<QueryWarning> {
     let timeline = profile.timeline.as_ref().filter(|_| profile.metric(*metric).scope == Scope::Snapshot)?;
-    let shown =
-        &timeline.snapshots[selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?];
+    let position = selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?;
+    let shown = &timeline.snapshots[position];
     let largest = timeline.snapshots.iter().max_by_key(|snapshot| snapshot.size())?;
     let is_larger = i128::from(largest.size()) * 100 > i128::from(shown.size()) * (100 + LARGER_PERCENT);
     let is_peak = timeline.peak == Some(shown.number);
@@ -86,28 +87,19 @@ impl Answer {
         earlier: Option<&Costs>,
         progress: &Progress,
     ) -> Result<Answer, Cancelled> {
-        let function_costs = Arc::new(run(
-            &profile,
-            &query,
-            Detail::Functions,
-            earlier.map(|costs| &costs.transformed),
-            progress,
-        )?);
+        let reusable = earlier.map(|costs| &costs.transformed);
+        let function_costs = Arc::new(run(&profile, &query, Detail::Functions, reusable, progress)?);
+        let has_stacks = function_costs.columns.iter().all(|column| column.has_stacks);
         let tree = || {
             let costs = match function_costs.shape {
                 Shape::Flat if query.baseline.is_some() => Arc::new(function_costs.by_module(query.grouping)),
-                _ if function_costs.columns.iter().all(|column| column.has_stacks) => {
-                    Arc::clone(&function_costs)
-                }
+                _ if has_stacks => Arc::clone(&function_costs),
                 _ => Arc::new(tree_costs(&profile, &query, progress)?),
             };
             Tree::new(costs, query.direction, progress)
         };
-        let tables = || {
-            let functions =
-                FunctionTable::new(&function_costs).with_extras(&function_costs, &profile, &query);
-            (Arc::new(functions), Overview::new(&profile, &query, &function_costs))
-        };
+        let functions = || FunctionTable::new(&function_costs).with_extras(&function_costs, &profile, &query);
+        let tables = || (Arc::new(functions()), Overview::new(&profile, &query, &function_costs));
         let (tree, (functions, overview)) = rayon::join(tree, tables);
         Ok(Answer { tree: tree?, functions, function_costs, overview, profile, query })
     }
@@ -128,8 +120,7 @@ impl Answer {
 
     /// The work of cutting the costs down to the stacks through a node, to be run on any thread.
     pub fn within(&self, node: NodeId) -> impl FnOnce() -> Arc<Costs> + Send + use<> {
-        let mut path: Vec<_> = self.tree.ancestry(node).map(|id| self.tree.node(id).function).collect();
-        path.reverse();
+        let path = self.tree.functions_to(node);
         let costs = Arc::clone(self.costs());
         let direction = self.tree.direction();
         move || if path.is_empty() { costs } else { Arc::new(costs.within(direction, &path)) }

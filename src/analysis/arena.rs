@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::model::{FrameId, FrameInfo, FunctionId, StackId, Stacks, StacksBuilder, Symbols};
 
-/// An arena with what is known of its nodes.
-#[derive(Clone, Debug)]
+/// A tree of stacks, with its symbols and what is known of each node.
+#[derive(Clone, Debug, Default)]
 pub struct Arena {
     /// The profile's own, and after them any that the query added.
     pub symbols: Arc<Symbols>,
@@ -25,6 +25,11 @@ impl Arena {
         self.symbols.function_of(self.stacks.frame(stack))
     }
 
+    /// The functions of a stack, innermost first.
+    pub fn functions(&self, stack: StackId) -> impl Iterator<Item = FunctionId> {
+        self.stacks.ancestry(stack).map(|stack| self.function(stack))
+    }
+
     pub fn is_inferred(&self, stack: StackId) -> bool {
         self.inferred.get(stack.index()) == Some(&true)
     }
@@ -33,17 +38,23 @@ impl Arena {
         self.sole_frames.get(stack.index()).copied().unwrap_or(Some(self.stacks.frame(stack)))
     }
 
+    /// A value for each node, which `step` makes from the value of its parent.
+    pub fn push_down<T: Copy>(&self, root: T, mut step: impl FnMut(T, StackId) -> T) -> Vec<T> {
+        let mut values = vec![root; self.stacks.count()];
+        for stack in self.stacks.ids() {
+            values[stack.index()] = step(values[self.stacks.parent(stack).index()], stack);
+        }
+        values
+    }
+
     /// Replaces the stacks, and returns where each old node went. `step` gets the new parent and the old node.
     pub fn rewrite(
         &mut self,
         mut step: impl FnMut(&mut StacksBuilder, StackId, FrameId) -> StackId,
     ) -> Vec<StackId> {
         let mut builder = StacksBuilder::default();
-        let mut moved = vec![StackId::ROOT; self.stacks.count()];
-        for old in self.stacks.ids() {
-            moved[old.index()] =
-                step(&mut builder, moved[self.stacks.parent(old).index()], self.stacks.frame(old));
-        }
+        let step = |parent, old| step(&mut builder, parent, self.stacks.frame(old));
+        let moved = self.push_down(StackId::ROOT, step);
         self.replace(builder.finish(), &moved);
         moved
     }
@@ -51,7 +62,7 @@ impl Arena {
     /// Takes new stacks, to which the old nodes have `moved`.
     pub fn replace(&mut self, stacks: Stacks, moved: &[StackId]) {
         if !self.inferred.is_empty() {
-            // The doubt about a node that was removed passes to its children.
+            // If a node with a guessed parent is removed, the parent of its children is a guess too.
             let mut pending = vec![false; moved.len()];
             let mut inferred = vec![false; stacks.count()];
             for old in self.stacks.ids() {
@@ -86,13 +97,14 @@ impl Arena {
         old.frames().map(|frame| rename(symbols, old.frame(frame))).collect()
     }
 
-    /// For each node, its innermost frame's node that `test` accepts, or the root.
+    /// The summed cost of the stacks that pass through a node that `test` accepts.
+    pub fn cost_through(&self, self_cost: &[i64], test: impl Fn(StackId) -> bool) -> i64 {
+        let costs = self_cost.iter().zip(self.nearest(test));
+        costs.filter(|&(_, nearest)| nearest != StackId::ROOT).map(|(cost, _)| cost).sum()
+    }
+
+    /// For each node, the nearest of itself and its ancestors that `test` accepts, or else the root.
     pub fn nearest(&self, test: impl Fn(StackId) -> bool) -> Vec<StackId> {
-        let mut nearest = vec![StackId::ROOT; self.stacks.count()];
-        for stack in self.stacks.ids() {
-            nearest[stack.index()] =
-                if test(stack) { stack } else { nearest[self.stacks.parent(stack).index()] };
-        }
-        nearest
+        self.push_down(StackId::ROOT, |above, stack| if test(stack) { stack } else { above })
     }
 }

@@ -22,11 +22,7 @@ pub struct CallerCallee {
 impl CallerCallee {
     /// From stacks. Under recursion, callers are those of the innermost call and callees those of the outermost, so
     /// that no frame is lost.
-    pub fn of_stacks(
-        costs: &Costs,
-        function: FunctionId,
-        progress: &Progress,
-    ) -> Result<CallerCallee, Cancelled> {
+    pub fn of_stacks(costs: &Costs, function: FunctionId, progress: &Progress) -> Result<Self, Cancelled> {
         let real = |stack: StackId| (stack != StackId::ROOT).then_some(stack);
         let innermost = costs.arena.nearest(|stack| costs.arena.function(stack) == function);
         let callers = costs.moved(costs.arena.clone(), |stack| real(innermost[stack.index()]));
@@ -34,17 +30,12 @@ impl CallerCallee {
         let callers = Tree::new(Arc::new(callers), Direction::BottomUp, progress)?;
 
         let mut arena = costs.arena.clone();
-        let symbols = costs.symbols();
-        let moved = arena.rewrite(|builder, parent, frame| {
-            start_from(builder, parent, frame, symbols.function_of(frame) == function)
-        });
+        let starts = |frame| costs.symbols().function_of(frame) == function;
+        let moved = arena.rewrite(|builder, parent, frame| start_from(builder, parent, frame, starts(frame)));
         // The frames were merged by function, and their lines with them.
         arena.sole_frames = Arc::new(vec![None; arena.stacks.count()]);
-        let callees = Tree::new(
-            Arc::new(costs.moved(arena, |stack| real(moved[stack.index()]))),
-            Direction::TopDown,
-            progress,
-        )?;
+        let callees = costs.moved(arena, |stack| real(moved[stack.index()]));
+        let callees = Tree::new(Arc::new(callees), Direction::TopDown, progress)?;
         Ok(CallerCallee { function, callers, callees, from_graph: false })
     }
 
@@ -55,8 +46,9 @@ impl CallerCallee {
         function: FunctionId,
         progress: &Progress,
     ) -> Result<CallerCallee, Cancelled> {
+        let metric = costs.columns[0].id;
         let tree = |direction| {
-            let (stacks, totals) = estimate::neighbours(profile, costs.columns[0].id, function, direction);
+            let (stacks, totals) = estimate::callers_or_callees(profile, metric, function, direction);
             let mut self_cost = totals.clone();
             for stack in stacks.ids() {
                 let parent = stacks.parent(stack).index();
@@ -64,17 +56,11 @@ impl CallerCallee {
             }
             let column = Column { self_cost, ..costs.columns[0].moved(0, |_| None) };
             let arena = Arena::new(Arc::clone(costs.symbols()), Arc::new(stacks));
-            Tree::new(
-                Arc::new(Costs { shape: Shape::Estimated, ..costs.with(arena, vec![column]) }),
-                Direction::TopDown,
-                progress,
-            )
+            let costs = Costs { shape: Shape::Estimated, ..costs.with(arena, vec![column]) };
+            Tree::new(Arc::new(costs), Direction::TopDown, progress)
         };
-        Ok(CallerCallee {
-            function,
-            callers: tree(Direction::BottomUp)?,
-            callees: tree(Direction::TopDown)?,
-            from_graph: true,
-        })
+        let callers = tree(Direction::BottomUp)?;
+        let callees = tree(Direction::TopDown)?;
+        Ok(CallerCallee { function, callers, callees, from_graph: true })
     }
 }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::arena::Arena;
 use super::{Costs, QueryWarning, Side};
-use crate::model::{FrameId, Shape, StackId, StacksBuilder};
+use crate::model::{FrameId, FunctionId, Shape, StackId, StacksBuilder};
 use crate::work::{Cancelled, Progress};
 
 /// Matches the stacks of `old` to those of `new` by name. The functions of `new` keep their ids.
 pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -> Result<Costs, Cancelled> {
     let mut symbols = Arc::clone(new.symbols());
-    let own_frames: Vec<FrameId> =
-        symbols.functions().map(|function| symbols.first_frame(function)).collect();
+    let own_frames = symbols.functions().map(|function| symbols.first_frame(function)).collect_vec();
     let old_frames: Vec<FrameId> = if Arc::ptr_eq(&symbols, old.symbols()) {
         own_frames.clone()
     } else {
@@ -26,28 +27,22 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
 
     let mut builder = StacksBuilder::default();
     let mut inferred = Vec::new();
-    let [new_nodes, old_nodes] = [(new, &own_frames), (old, &old_frames)].map(|(side, frames)| {
-        progress.check()?;
-        let mut moved = vec![StackId::ROOT; side.arena.stacks.count()];
-        for stack in side.arena.stacks.ids() {
-            let parent = moved[side.arena.stacks.parent(stack).index()];
-            moved[stack.index()] = builder.push(parent, frames[side.arena.function(stack).index()]);
-            if side.arena.is_inferred(stack) {
+    let mut add = |arena: &Arena, frames: &[FrameId]| {
+        arena.push_down(StackId::ROOT, |parent, stack| {
+            let moved = builder.push(parent, frames[arena.function(stack).index()]);
+            if arena.is_inferred(stack) {
                 inferred.resize(builder.stacks().count(), false);
-                inferred[moved[stack.index()].index()] = true;
+                inferred[moved.index()] = true;
             }
-        }
-        Ok::<_, Cancelled>(moved)
-    });
-    let new_nodes = new_nodes?;
-    let old_nodes = old_nodes?;
+            moved
+        })
+    };
+    let new_nodes = progress.check().map(|()| add(&new.arena, &own_frames))?;
+    let old_nodes = progress.check().map(|()| add(&old.arena, &old_frames))?;
     let stacks = Arc::new(builder.finish());
     // Two builds do not share line numbers.
-    let sole_frames =
-        Arc::new(vec![
-            None;
-            if symbols.frame_count() > symbols.function_count() { stacks.count() } else { 0 }
-        ]);
+    let has_lines = symbols.frame_count() > symbols.function_count();
+    let sole_frames = Arc::new(vec![None; if has_lines { stacks.count() } else { 0 }]);
     if !inferred.is_empty() {
         inferred.resize(stacks.count(), false);
     }
@@ -55,23 +50,17 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
     let new_column = new.columns[0].moved(stacks.count(), |stack| Some(new_nodes[stack.index()]));
     let mut old_column = old.columns[0].moved(stacks.count(), |stack| Some(old_nodes[stack.index()]));
     let stated = &mut Arc::make_mut(&mut old_column.metric).stated_totals;
-    *stated = stated
-        .iter()
-        .map(|(function, &total)| (symbols.function_of(old_frames[function.index()]), total))
-        .collect();
+    let matched = |function: FunctionId| symbols.function_of(old_frames[function.index()]);
+    *stated = stated.iter().map(|(&function, &total)| (matched(function), total)).collect();
     if normalize && old.total != 0 && new.total != 0 {
         old_column.scale = (new.total, old.total);
     }
 
     let old_total = Some(old_column.total());
     let arena = Arena { symbols, stacks, inferred: Arc::new(inferred), sole_frames };
-    let weakest =
-        [Shape::Flat, Shape::Estimated].into_iter().find(|&shape| new.shape == shape || old.shape == shape);
-    let mut both = Costs {
-        old_total,
-        shape: weakest.unwrap_or(Shape::Exact),
-        ..new.with(arena, vec![new_column, old_column])
-    };
+    let is_either = |shape: &Shape| [new.shape, old.shape].contains(shape);
+    let shape = [Shape::Flat, Shape::Estimated].into_iter().find(is_either).unwrap_or(Shape::Exact);
+    let mut both = Costs { old_total, shape, ..new.with(arena, vec![new_column, old_column]) };
     let only_in = |side, warning: &QueryWarning| QueryWarning::OnlyIn(side, Box::new(warning.clone()));
     for warning in both.warnings.iter_mut().filter(|warning| !old.warnings.contains(warning)) {
         *warning = only_in(Side::New, warning);

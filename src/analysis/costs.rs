@@ -53,10 +53,8 @@ impl CostPair {
     /// New less old, where both are known.
     pub fn change(&self) -> Cost {
         let change = |new: Option<i64>, old: Option<i64>| Some(new?.saturating_sub(old?));
-        Cost {
-            self_cost: change(self.new.self_cost, self.old.self_cost),
-            total: change(self.new.total, self.old.total),
-        }
+        let self_cost = change(self.new.self_cost, self.old.self_cost);
+        Cost { self_cost, total: change(self.new.total, self.old.total) }
     }
 
     /// The change in the total, as a share of its larger side.
@@ -70,7 +68,7 @@ impl CostPair {
 #[derive(Clone, Debug)]
 pub struct Column {
     pub id: MetricId,
-    /// Its stated totals are by the functions of the arena, and empty if the query has made them untrue.
+    /// Its stated totals are keyed by the arena's functions, and are empty if the filters invalidate them.
     pub metric: Arc<Metric>,
     /// Self costs as the samples hold them: sum them, then [`Column::settle`] the sum.
     pub self_cost: Vec<i64>,
@@ -191,49 +189,35 @@ impl Costs {
     }
 
     pub(super) fn with(&self, arena: Arena, columns: Vec<Column>) -> Costs {
-        Costs {
-            arena,
-            columns,
-            transformed: Arc::clone(&self.transformed),
-            warnings: self.warnings.clone(),
-            ..*self
-        }
+        let transformed = Arc::clone(&self.transformed);
+        Costs { arena, columns, transformed, warnings: self.warnings.clone(), ..*self }
     }
 
     /// Self costs below their module and source file, which is all the tree that a flat table has.
     pub(super) fn by_module(&self, grouping: Grouping) -> Costs {
         let mut symbols = (**self.symbols()).clone();
         let mut builder = StacksBuilder::default();
-        let sites = || self.symbols().frames().map(|frame| self.symbols().frame(frame));
-        let levels = [
-            (Grouping::Module, grouping != Grouping::Module && sites().any(|site| !site.module.is_empty())),
-            (
-                Grouping::File,
-                matches!(grouping, Grouping::Function | Grouping::Line)
-                    && sites().any(|site| !site.file.is_empty()),
-            ),
-        ];
+        let infos = || self.symbols().frames().map(|frame| self.symbols().frame(frame));
+        let has_modules = grouping != Grouping::Module && infos().any(|info| !info.module.is_empty());
+        let is_below_files = matches!(grouping, Grouping::Function | Grouping::Line);
+        let has_files = is_below_files && infos().any(|info| !info.file.is_empty());
+        let levels = [has_modules.then_some(Grouping::Module), has_files.then_some(Grouping::File)];
         let mut leaves = HashMap::default();
-        let mut moved = vec![StackId::ROOT; self.arena.stacks.count()];
-        for stack in self.arena.stacks.ids() {
+        let moved = self.arena.push_down(StackId::ROOT, |_, stack| {
             let function = self.arena.function(stack);
             let frame = self.arena.stacks.frame(stack);
-            moved[stack.index()] = *leaves.entry(frame).or_insert_with(|| {
-                let mut site = self.symbols().frame(frame);
+            *leaves.entry(frame).or_insert_with(|| {
+                let mut info = self.symbols().frame(frame);
                 if self.is_comparison() {
                     // Sides are matched by function, so a frame stands for all of its function's modules.
-                    site.module = self.symbols().module(function).unwrap_or_default();
+                    info.module = self.symbols().module(function).unwrap_or_default();
                 }
-                let groups = levels
-                    .iter()
-                    .filter(|(_, used)| *used)
-                    .map(|&(level, _)| group_of(&mut symbols, site, level));
+                let groups = levels.iter().flatten().map(|&level| group_of(&mut symbols, info, level));
                 let frames = groups.chain([self.symbols().first_frame(function)]);
                 frames.fold(StackId::ROOT, |parent, frame| builder.push(parent, frame))
-            });
-        }
-        self.moved(Arena::new(Arc::new(symbols), Arc::new(builder.finish())), |stack| {
-            Some(moved[stack.index()])
-        })
+            })
+        });
+        let arena = Arena::new(Arc::new(symbols), Arc::new(builder.finish()));
+        self.moved(arena, |stack| Some(moved[stack.index()]))
     }
 }

@@ -1,7 +1,5 @@
 //! What a query has to say besides its numbers, and the words for it.
 
-use std::fmt;
-
 use super::{Costs, Query, Share};
 use crate::model::{Profile, Shape, Unit};
 
@@ -87,16 +85,11 @@ pub enum QueryWarning {
 }
 
 /// A snapshot's number and its size in bytes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("snapshot {0} ({size})", size = Unit::Bytes.short(*.1))]
 pub struct SizedSnapshot(pub u64, pub i64);
 
-impl fmt::Display for SizedSnapshot {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "snapshot {} ({})", self.0, Unit::Bytes.short(self.1))
-    }
-}
-
-/// What stands between the file and the numbers that are shown. Reports write it as a sentence.
+/// A way in which the numbers shown differ from those in the file. Reports write it as a sentence.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Caveat {
     #[error("Filtered: {}; keeps {kept} of {}", filters.join(", "), unit.short(kept.whole))]

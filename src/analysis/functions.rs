@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::aggregate::SampleFilter;
 use super::costs::{Column, Cost, CostPair, Costs};
 use super::tallies::tallies;
@@ -33,8 +35,6 @@ pub struct Extra {
 }
 
 impl Extra {
-    pub const CALLS: &str = "Calls";
-
     pub fn value(&self, function: FunctionId) -> Option<f64> {
         self.values.get(function.index()).copied().filter(|value| value.is_finite())
     }
@@ -69,6 +69,8 @@ pub struct FunctionTable {
     /// In the order of the functions' ids.
     pub rows: Vec<FunctionRow>,
     pub extras: Vec<Extra>,
+    /// Whether the first of the extras holds call counts.
+    has_calls: bool,
     /// In a comparison, the most that a value which is unknown on the new or the old side can be.
     bounds: Option<[i64; 2]>,
 }
@@ -79,14 +81,14 @@ impl FunctionTable {
         let has_cost = |cost: &Cost| cost.self_cost.unwrap_or(0) != 0 || cost.total.unwrap_or(0) != 0;
         let mut rows = Vec::with_capacity(costs.symbols().function_count());
         rows.extend(costs.symbols().functions().filter_map(|function| {
-            let [new, old] =
-                [0, 1].map(|side| sides.get(side).map_or_else(Cost::default, |cost| cost(function)));
-            (has_cost(&new) || has_cost(&old))
-                .then_some(FunctionRow { function, cost: CostPair { new, old } })
+            let side = |side: usize| sides.get(side).map_or_else(Cost::default, |cost| cost(function));
+            let cost = CostPair { new: side(0), old: side(1) };
+            (has_cost(&cost.new) || has_cost(&cost.old)).then_some(FunctionRow { function, cost })
         }));
         let bound = |column: &Column| if column.is_partial { i64::MAX } else { column.settle(column.pruned) };
         let bounds = costs.is_comparison().then(|| [0, 1].map(|side| bound(&costs.columns[side])));
-        FunctionTable { symbols: Arc::clone(costs.symbols()), rows, extras: Vec::new(), bounds }
+        let symbols = Arc::clone(costs.symbols());
+        FunctionTable { symbols, rows, extras: Vec::new(), has_calls: false, bounds }
     }
 
     /// Adds the profile's call counts, its other metrics, its means and its ratios.
@@ -97,48 +99,37 @@ impl FunctionTable {
         let filter = SampleFilter::new(profile, &query.selection);
         let self_cost = |metric: MetricId| -> Vec<f64> {
             let mut sums = vec![0; self.symbols.function_count()];
-            for (_, stack, value) in
-                filter.samples(&costs.transformed, metric).filter(|sample| sample.1 != StackId::ROOT)
-            {
+            let samples = filter.samples(&costs.transformed, metric);
+            for (_, stack, value) in samples.filter(|&(_, stack, _)| stack != StackId::ROOT) {
                 sums[costs.arena.function(stack).index()] += value;
             }
             sums.into_iter().map(|sum| profile.metric(metric).settle(sum) as f64).collect()
         };
         let means = profile.means.iter().map(|&Mean { name, dividend, divisor, factor, unit }| {
-            let values = self_cost(dividend)
-                .into_iter()
-                .zip(self_cost(divisor))
-                .map(|(dividend, divisor)| factor * dividend / divisor);
+            let pairs = self_cost(dividend).into_iter().zip(self_cost(divisor));
+            let values = pairs.map(|(dividend, divisor)| factor * dividend / divisor);
             Extra { name: name.into(), unit, values: values.collect(), adds_up: false }
         });
-        let others =
-            profile.metric_ids().filter(|&metric| metric != query.metric && profile.metric(metric).has_self);
+        let others = profile.metric_ids().filter(|&id| id != query.metric && profile.metric(id).has_self);
         let others = others.take(MAX_EXTRA_METRICS).map(|id| {
             let metric = profile.metric(id);
             Extra { name: metric.name.clone(), unit: Some(metric.unit), values: self_cost(id), adds_up: true }
         });
-        let ratios = profile
-            .ratios
-            .iter()
-            .filter(|_| query.grouping == Grouping::Function)
-            .take(MAX_EXTRA_METRICS)
-            .map(|ratio| {
-                let value = |function| ratio.values.get(&function).copied().flatten().unwrap_or(f64::NAN);
-                Extra {
-                    name: ratio.name.clone(),
-                    unit: None,
-                    values: self.symbols.functions().map(value).collect(),
-                    adds_up: false,
-                }
-            });
-        let calls = (query.grouping == Grouping::Function).then(|| calls(profile)).flatten();
+        let is_by_function = query.grouping == Grouping::Function;
+        let ratios = profile.ratios.iter().filter(|_| is_by_function).take(MAX_EXTRA_METRICS).map(|ratio| {
+            let value = |function| ratio.values.get(&function).copied().flatten().unwrap_or(f64::NAN);
+            let values = self.symbols.functions().map(value).collect();
+            Extra { name: ratio.name.clone(), unit: None, values, adds_up: false }
+        });
+        let calls = is_by_function.then(|| calls(profile)).flatten();
+        self.has_calls = calls.is_some();
         self.extras = calls.into_iter().chain(means).chain(others).chain(ratios).collect();
         self
     }
 
     /// The column of call counts.
     pub fn calls(&self) -> Option<&Extra> {
-        self.extras.first().filter(|extra| extra.name == Extra::CALLS)
+        self.extras.first().filter(|_| self.has_calls)
     }
 
     pub fn row(&self, function: FunctionId) -> Option<&FunctionRow> {
@@ -149,13 +140,9 @@ impl FunctionTable {
     pub fn largest(&self, count: usize, keep: impl Fn(&FunctionRow) -> bool) -> Vec<FunctionRow> {
         let rank = |&row: &&FunctionRow| {
             let CostPair { new, old } = row.cost;
+            let sizes = (self.size(new.self_cost, old.self_cost), self.size(new.total, old.total));
             // Where no change is certain, the largest function matters most.
-            let sizes = (
-                self.size(new.self_cost, old.self_cost),
-                self.size(new.total, old.total),
-                new.self_cost.max(old.self_cost),
-            );
-            (Reverse(sizes), row.function)
+            (Reverse(sizes), Reverse(new.self_cost.max(old.self_cost)), row.function)
         };
         let mut rows: Vec<&FunctionRow> = self.rows.iter().filter(|row| keep(row)).collect();
         if count < rows.len() {
@@ -168,31 +155,27 @@ impl FunctionTable {
 
     /// The rows, largest or alphabetically first.
     pub fn sorted(&self, key: SortKey) -> Vec<FunctionRow> {
-        let mut rows =
-            if key == SortKey::SelfCost { self.largest(usize::MAX, |_| true) } else { self.rows.clone() };
         let self_cost = |row: &FunctionRow| self.size(row.cost.new.self_cost, row.cost.old.self_cost);
         let total = |row: &FunctionRow| self.size(row.cost.new.total, row.cost.old.total);
-        match key {
-            SortKey::SelfCost => {}
-            SortKey::Total => rows.sort_by_cached_key(|row| Reverse((total(row), self_cost(row)))),
-            SortKey::Growth => rows.sort_by_cached_key(|row| {
-                Reverse(self.least_change(row.cost.new.self_cost, row.cost.old.self_cost))
-            }),
+        let growth = |row: &FunctionRow| self.least_change(row.cost.new.self_cost, row.cost.old.self_cost);
+        let name = |row: &FunctionRow| self.symbols.short_name(row.function).to_lowercase();
+        let rows = self.rows.iter().copied();
+        let sorted = match key {
+            SortKey::SelfCost => return self.largest(usize::MAX, |_| true),
+            SortKey::Total => rows.sorted_by_cached_key(|row| Reverse((total(row), self_cost(row)))),
+            SortKey::Growth => rows.sorted_by_cached_key(|row| Reverse(growth(row))),
             SortKey::Extra(at) => {
-                let value = |row: &FunctionRow| {
-                    self.extras.get(at).and_then(|extra| extra.value(row.function)).unwrap_or(f64::MIN)
-                };
-                rows.sort_by(|a, b| value(b).total_cmp(&value(a)));
+                let extra = self.extras.get(at);
+                let value = |function| extra.and_then(|extra| extra.value(function)).unwrap_or(f64::MIN);
+                rows.sorted_by(|a, b| value(b.function).total_cmp(&value(a.function)))
             }
-            SortKey::Name => {
-                rows.sort_by_cached_key(|row| self.symbols.short_name(row.function).to_lowercase())
-            }
-            SortKey::Module => rows.sort_by_cached_key(|row| {
+            SortKey::Name => rows.sorted_by_cached_key(name),
+            SortKey::Module => rows.sorted_by_cached_key(|row| {
                 let module = self.symbols.module(row.function);
                 (module.is_none(), module.map(file_name), Reverse(self_cost(row)))
             }),
-        }
-        rows
+        };
+        sorted.collect()
     }
 
     /// What a cost is ranked by: its value, or in a comparison the size of its change.
@@ -220,7 +203,7 @@ fn calls(profile: &Profile) -> Option<Extra> {
     for (callee, count) in profile.graph.calls().iter().filter_map(|call| Some((call.callee, call.count?))) {
         values[callee.index()] = values[callee.index()].max(0.0) + count as f64;
     }
-    let extra = Extra { name: Extra::CALLS.into(), unit: Some(Unit::Count), values, adds_up: true };
+    let extra = Extra { name: "Calls".into(), unit: Some(Unit::Count), values, adds_up: true };
     extra.values.iter().any(|count| count.is_finite()).then_some(extra)
 }
 
@@ -231,10 +214,8 @@ fn by_function(costs: &Costs, column: &Column) -> impl Fn(FunctionId) -> Cost {
     // What is absent from one side of a comparison is unknown if that side may have pruned it. A bottom-up tree
     // hides self costs only in the pruned rows of its first level.
     let is_pruned = |function| costs.symbols().kind(function) == Kind::Pruned;
-    let pruned_own = costs
-        .symbols()
-        .functions()
-        .any(|function| is_pruned(function) && tallies[function.index()].self_cost != 0);
+    let has_self_cost = |function: FunctionId| tallies[function.index()].self_cost != 0;
+    let pruned_own = costs.symbols().functions().filter(|&function| is_pruned(function)).any(has_self_cost);
     let hides_total = costs.is_comparison() && (column.is_partial || column.pruned != 0);
     let hides_own =
         hides_total && (column.is_partial || pruned_own || column.pruned_in == Direction::TopDown);
@@ -243,11 +224,8 @@ fn by_function(costs: &Costs, column: &Column) -> impl Fn(FunctionId) -> Cost {
         let tally = tallies[function.index()];
         let could_hide = column.is_partial || !is_pruned(function);
         let absent = tally.total == 0 && could_hide && !stated.contains_key(&function);
-        let total = match stated.get(&function) {
-            Some(&total) => Some(total),
-            None if column.has_stacks || absent && !stated.is_empty() => Some(tally.total),
-            None => None,
-        };
+        let is_tallied = column.has_stacks || absent && !stated.is_empty();
+        let total = stated.get(&function).copied().or(is_tallied.then_some(tally.total));
         let own_is_known = column.metric.has_self && !(hides_own && absent);
         Cost {
             self_cost: own_is_known.then(|| column.settle(tally.self_cost)),

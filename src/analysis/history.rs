@@ -113,8 +113,7 @@ impl SnapshotAxis {
             0 => proportion(last, at as i64, snapshots.len() as i64 - 1),
             _ => proportion(last, snapshots[at].time.saturating_sub(start), length),
         };
-        let column_of: Vec<usize> =
-            (0..snapshots.len()).map(|at| column(at).clamp(0, last) as usize).collect();
+        let column_of = (0..snapshots.len()).map(|at| column(at).clamp(0, last) as usize).collect_vec();
         let in_column = column_of.iter().copied().zip(0..).into_group_map();
         let shown = (0..columns).scan(None, |latest, column| {
             let Some(held) = in_column.get(&column) else { return Some(*latest) };

@@ -35,22 +35,20 @@ impl Rules {
     }
 
     fn matches(&self, symbols: &Symbols, frame: FrameId) -> bool {
-        let site = symbols.frame(frame);
+        let info = symbols.frame(frame);
         let Rules([name, module, file]) = self;
         let short = symbols.short_name(symbols.function_of(frame));
-        module.is_match(site.module)
-            || file.is_match(site.file)
+        module.is_match(info.module)
+            || file.is_match(info.file)
             || name.is_match(short)
-            || name.is_match(site.name) && !returns_foreign_type(site.name, short)
+            || name.is_match(info.name) && !returns_foreign_type(info.name, short)
     }
 }
 
 /// Whether a name starts with another namespace than its own, as `std::string app::title()` does.
 fn returns_foreign_type(name: &str, short: &str) -> bool {
-    name.split_once("::").is_some_and(|(namespace, _)| {
-        namespace.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-            && !short.starts_with(namespace)
-    })
+    let Some((namespace, _)) = name.split_once("::") else { return false };
+    namespace.chars().all(|letter| letter.is_alphanumeric() || letter == '_') && !short.starts_with(namespace)
 }
 
 impl Library {
@@ -66,14 +64,12 @@ impl Library {
 
     pub fn contains(&self, symbols: &Symbols, frame: FrameId) -> bool {
         let [hide, keep] = self.rules.get_or_init(|| {
-            let hide = entries(include_str!("../../assets/library.txt"))
-                .chain(self.extra_hide.iter().map(String::as_str));
-            [Rules::parse(hide), Rules::parse(self.keep.iter().map(String::as_str))]
-                .map(Result::unwrap_or_default)
+            let built_in = entries(include_str!("../../assets/library.txt"));
+            let hide = Rules::parse(built_in.chain(self.extra_hide.iter().map(String::as_str)));
+            [hide, Rules::parse(self.keep.iter().map(String::as_str))].map(Result::unwrap_or_default)
         });
-        symbols.frame(frame).kind != Kind::Pruned
-            && hide.matches(symbols, frame)
-            && !keep.matches(symbols, frame)
+        let is_pruned = symbols.frame(frame).kind == Kind::Pruned;
+        !is_pruned && hide.matches(symbols, frame) && !keep.matches(symbols, frame)
     }
 }
 
@@ -85,10 +81,9 @@ impl PartialEq for Library {
 
 /// Whether this is one of the allocator's own functions.
 pub fn is_allocator(name: &str) -> bool {
-    static ALLOCATORS: LazyLock<RegexSet> = LazyLock::new(|| {
-        RegexSet::new(entries(include_str!("../../assets/allocators.txt"))).unwrap_or_default()
-    });
-    ALLOCATORS.is_match(name)
+    const LIST: &str = include_str!("../../assets/allocators.txt");
+    static SET: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(entries(LIST)).unwrap_or_default());
+    SET.is_match(name)
 }
 
 fn entries(asset: &str) -> impl Iterator<Item = &str> {

@@ -10,15 +10,15 @@ use super::{Costs, NodeId, Tree};
 use crate::model::{Direction, FunctionId, StackId};
 use crate::work::{Cancelled, Progress};
 
-/// The places of some functions in one direction, found without opening the tree.
+/// The occurrences of some functions in one direction, found without opening the tree.
 #[derive(Debug, Default)]
 pub struct Occurrences {
     /// By function id.
     matched: Vec<bool>,
-    /// The heaviest place of the chosen function, then the others by weight. A top-down place is its stack. A
-    /// bottom-up place is one of its stacks, to be followed outwards to the first match.
+    /// The chosen function's heaviest occurrence, then all others by weight. Top-down, each is the stack
+    /// of its node. Bottom-up, it is any one of its stacks, to be followed outwards to the first match.
     stacks: Vec<StackId>,
-    /// The function that ends the first place.
+    /// The function that ends the first occurrence.
     chosen: FunctionId,
     /// The cost of the stacks that have any of the functions, each counted once.
     pub cost: i64,
@@ -35,16 +35,14 @@ impl Occurrences {
         let arena = &costs.arena;
         let mut matched = vec![false; costs.symbols().function_count()];
         others.iter().chain([&chosen]).for_each(|function| matched[function.index()] = true);
-        let nearest = arena.nearest(|stack| matched[arena.function(stack).index()]);
-        let within =
-            costs.columns[0].self_cost.iter().zip(&nearest).filter(|&(_, &nearest)| nearest != StackId::ROOT);
-        let cost = costs.columns[0].settle(within.map(|(self_cost, _)| self_cost).sum());
-        drop(nearest);
+        let column = &costs.columns[0];
+        let is_match = |stack| matched[arena.function(stack).index()];
+        let cost = column.settle(arena.cost_through(&column.self_cost, is_match));
         progress.check()?;
 
+        let weigh = if direction == Direction::TopDown { top_down } else { bottom_up };
         let find = |test: &dyn Fn(FunctionId) -> bool| {
-            let mut weighed =
-                if direction == Direction::TopDown { top_down(costs, test) } else { bottom_up(costs, test) };
+            let mut weighed = weigh(costs, test);
             weighed.sort_unstable_by_key(|&(weight, stack)| (Reverse(weight), stack));
             weighed.into_iter().map(|(_, stack)| stack).collect::<Vec<_>>()
         };
@@ -53,12 +51,8 @@ impl Occurrences {
         if others.iter().any(|&other| other != chosen)
             && let Some(&first) = find(&|function| function == chosen).first()
         {
-            // Bottom-up, a stack stands for its innermost match, which may be another function's place.
-            let innermost = arena
-                .stacks
-                .ancestry(first)
-                .map(|stack| arena.function(stack))
-                .find(|function| matched[function.index()]);
+            // Bottom-up, a stack stands for its innermost match, which may be another function's occurrence.
+            let innermost = arena.functions(first).find(|function| matched[function.index()]);
             stacks.retain(|&stack| stack != first || innermost != Some(chosen));
             stacks.insert(0, first);
         }
@@ -73,18 +67,15 @@ impl Occurrences {
         self.matched.get(function.index()) == Some(&true)
     }
 
-    /// The node of place `index`, in the tree of the costs and the direction that the places were found for.
+    /// The node of occurrence `index`, in the tree of the costs and the direction that the occurrences were found for.
     pub fn node(&self, tree: &Tree, index: usize) -> Option<NodeId> {
-        let arena = &tree.costs().arena;
-        let mut functions: Vec<FunctionId> =
-            arena.stacks.ancestry(*self.stacks.get(index)?).map(|stack| arena.function(stack)).collect();
+        let mut functions: Vec<_> = tree.costs().arena.functions(*self.stacks.get(index)?).collect();
         match tree.direction() {
             Direction::TopDown => functions.reverse(),
             Direction::BottomUp => {
                 let chosen = functions.iter().position(|&function| index == 0 && function == self.chosen);
-                functions.truncate(
-                    chosen.or_else(|| functions.iter().position(|&function| self.matches(function)))? + 1,
-                );
+                let innermost = || functions.iter().position(|&function| self.matches(function));
+                functions.truncate(chosen.or_else(innermost)? + 1);
             }
         }
         let path: Vec<u64> = functions.into_iter().map(|function| tree.symbols().key(function)).collect();
@@ -114,8 +105,8 @@ fn top_down(costs: &Costs, test: &dyn Fn(FunctionId) -> bool) -> Vec<(i64, Stack
     found
 }
 
-/// Stacks are at one place if they agree from their innermost frame to their innermost match. A hash of those
-/// frames tells, in one pass.
+/// Two stacks belong to one occurrence if they agree from their innermost frame to their innermost match.
+/// A hash of those frames groups them in one pass.
 fn bottom_up(costs: &Costs, test: &dyn Fn(FunctionId) -> bool) -> Vec<(i64, StackId)> {
     const NO_MATCH: u64 = 0;
     let arena = &costs.arena;

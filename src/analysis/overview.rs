@@ -34,19 +34,18 @@ impl Overview {
         let mut threads = vec![0; profile.threads.iter().len()];
         if threads.len() > 1 {
             let filter = SampleFilter::new(profile, &Selection { threads: None, ..query.selection.clone() });
-            filter
-                .samples(transformed, query.metric)
-                .for_each(|(row, _, value)| threads[transformed.samples.thread(row).index()] += value);
+            for (row, _, value) in filter.samples(transformed, query.metric) {
+                threads[transformed.samples.thread(row).index()] += value;
+            }
         }
-        let mut threads: Vec<_> =
-            (1..threads.len()).map(|at| (ThreadId::at(at), metric.settle(threads[at]))).collect();
+        let settled = |at| (ThreadId::at(at), metric.settle(threads[at]));
+        let mut threads: Vec<_> = (1..threads.len()).map(settled).collect();
         threads.sort_by_key(|&(_, cost)| Reverse(cost));
 
         let activity = transformed.samples.time_span().map(|(start, end)| {
             let filter = SampleFilter::new(profile, &Selection { time: None, ..query.selection.clone() });
             let timed = |(row, _, value)| Some((transformed.samples.time(row)?.saturating_sub(start), value));
-            let mut sums: Vec<(i64, i64)> =
-                filter.samples(transformed, query.metric).filter_map(timed).collect();
+            let mut sums: Vec<_> = filter.samples(transformed, query.metric).filter_map(timed).collect();
             sums.sort_unstable_by_key(|&(time, _)| time);
             let mut sum = 0;
             for (_, value) in &mut sums {
@@ -73,9 +72,8 @@ impl Activity {
 
     /// The cost of the samples in a range.
     pub fn cost(&self, TimeRange { from, to }: TimeRange) -> i64 {
-        let before = |end: i64| {
-            self.sums[..self.sums.partition_point(|&(time, _)| time < end)].last().map_or(0, |&(_, sum)| sum)
-        };
+        let count_before = |end| self.sums.partition_point(|&(time, _)| time < end);
+        let before = |end| self.sums[..count_before(end)].last().map_or(0, |&(_, sum)| sum);
         before(to).saturating_sub(before(from))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use crate::text::escape::visible;
@@ -36,9 +37,7 @@ impl Pattern {
         match self {
             Pattern::Regex(regex) => regex.as_str().to_owned(),
             Pattern::Names(names) if names.is_empty() => r"[^\s\S]".into(),
-            Pattern::Names(names) => {
-                names.iter().map(|name| format!("^{}$", regex::escape(name))).collect::<Vec<_>>().join("|")
-            }
+            Pattern::Names(names) => names.iter().map(|name| format!("^{}$", regex::escape(name))).join("|"),
         }
     }
 
@@ -46,7 +45,7 @@ impl Pattern {
     pub fn label(&self) -> String {
         match self {
             Pattern::Regex(regex) => visible(regex.as_str()).into_owned(),
-            Pattern::Names(names) => names.iter().map(|name| short_name(name)).collect::<Vec<_>>().join(", "),
+            Pattern::Names(names) => names.iter().map(|name| short_name(name)).join(", "),
         }
     }
 }
@@ -60,8 +59,6 @@ impl PartialEq for Pattern {
 /// The cause of an error, without the drawing of the expression that comes before it.
 pub fn regex_error(error: &regex::Error) -> String {
     let text = error.to_string();
-    format!(
-        "not a regular expression: {}",
-        text.lines().last().unwrap_or_default().trim_start_matches("error: ")
-    )
+    let cause = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    format!("not a regular expression: {cause}")
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use clap::ValueEnum;
+
 use super::{Library, Pattern, QueryError, Side};
 use crate::model::{Direction, MetricId, Origin, Profile, Scope, Shape, Unit};
 use crate::text::decimal;
 use crate::text::shorten::file_name;
 
-/// All that decides the numbers. Keys edit it, flags build it and undo pops it.
+/// Everything that decides the numbers. Flags build one, keys edit it, and undo restores an earlier one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     pub selection: Selection,
@@ -61,11 +63,8 @@ impl TimeRange {
     /// What [`TimeRange::parse`] reads.
     pub fn source(self) -> String {
         let seconds = |time| Unit::Nanoseconds.exact(time).replace(" s", "");
-        format!(
-            "{}..{}",
-            seconds(self.from),
-            if self.to == i64::MAX { String::new() } else { seconds(self.to) }
-        )
+        let to = if self.to == i64::MAX { String::new() } else { seconds(self.to) };
+        format!("{}..{to}", seconds(self.from))
     }
 }
 
@@ -99,12 +98,8 @@ impl Transform {
     pub fn pattern(&self) -> Option<&Pattern> {
         use Transform::*;
         match self {
-            Focus(pattern)
-            | Ignore(pattern)
-            | Hide(pattern)
-            | Show(pattern)
-            | ShowFrom(pattern)
-            | CollapseModule(pattern) => Some(pattern),
+            Focus(names) | Ignore(names) | Hide(names) | Show(names) | ShowFrom(names) => Some(names),
+            CollapseModule(modules) => Some(modules),
             CollapseRecursion | MyCode(_) => None,
         }
     }
@@ -122,9 +117,7 @@ impl Transform {
 }
 
 /// What a node is.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, strum::Display, strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, strum::Display, strum::VariantArray)]
 pub enum Grouping {
     #[default]
     Function,
@@ -167,24 +160,22 @@ impl Baseline {
     /// The metric to set against `metric` of `profile`: the one of the same name, else the default one.
     pub fn metric(&self, profile: &Profile, metric: MetricId) -> Result<MetricId, QueryError> {
         let (old, new) = (&self.profile, profile.metric(metric));
-        let named =
-            old.metric_ids().find(|&id| old.metric(id).name == new.name && old.metric(id).unit == new.unit);
-        let chosen = named.unwrap_or(old.default_metric);
+        let is_same = |&id: &MetricId| old.metric(id).name == new.name && old.metric(id).unit == new.unit;
+        let chosen = old.metric_ids().find(is_same).unwrap_or(old.default_metric);
         let found = old.metric(chosen);
-        let differ = || QueryError::UnitsDiffer {
-            old: (found.name.clone(), found.unit),
-            new: (new.name.clone(), new.unit),
-        };
-        (found.unit == new.unit).then_some(chosen).ok_or_else(differ)
+        if found.unit == new.unit {
+            return Ok(chosen);
+        }
+        let [old, new] = [found, new].map(|metric| (metric.name.clone(), metric.unit));
+        Err(QueryError::UnitsDiffer { old, new })
     }
 
     /// `wanted` if it can be compared. Otherwise, between two files of one format, the first metric that both have.
     pub fn shared_metric(&self, profile: &Profile, wanted: MetricId) -> MetricId {
         let mut others = profile.metric_ids().filter(|_| profile.format == self.profile.format);
-        let is_in_both = |&id: &MetricId| {
-            self.metric(profile, id).is_ok_and(|old| self.profile.metric(old).name == profile.metric(id).name)
-        };
-        if self.metric(profile, wanted).is_ok() { wanted } else { others.find(is_in_both).unwrap_or(wanted) }
+        let old_name = |id| self.metric(profile, id).map(|old| &self.profile.metric(old).name);
+        let is_in_both = |&id: &MetricId| old_name(id) == Ok(&profile.metric(id).name);
+        if old_name(wanted).is_ok() { wanted } else { others.find(is_in_both).unwrap_or(wanted) }
     }
 
     /// Which profile or snapshot it is.
@@ -203,12 +194,8 @@ impl Query {
     pub fn new(profile: &Profile) -> Query {
         let snapshot = profile.timeline.as_ref().and_then(|timeline| timeline.default_position());
         let selection = Selection { snapshot, ..Selection::default() };
-        Query {
-            selection,
-            metric: profile.default_metric,
-            direction: profile.default_direction,
-            ..Query::default()
-        }
+        let metric = profile.default_metric;
+        Query { selection, metric, direction: profile.default_direction, ..Query::default() }
     }
 
     /// Chooses a snapshot, and with it a metric that has snapshots.
@@ -221,11 +208,8 @@ impl Query {
 
     /// How much is known of the stacks under this query. A call graph links functions, never lines.
     pub fn shape(&self, profile: &Profile) -> Shape {
-        if profile.shape == Shape::Estimated && self.grouping == Grouping::Line {
-            Shape::Flat
-        } else {
-            profile.shape
-        }
+        let is_unlinked = profile.shape == Shape::Estimated && self.grouping == Grouping::Line;
+        if is_unlinked { Shape::Flat } else { profile.shape }
     }
 
     /// The position of the baseline's snapshot, if the baseline is this same profile.
@@ -254,9 +238,7 @@ impl Query {
         let old = self.baseline.iter().map(|old| (&*old.profile, old.snapshot));
         let sides = old.chain([(profile, self.selection.snapshot)]);
         let mut snapshots = sides.filter_map(|(profile, at)| profile.snapshot(at));
-        snapshots
-            .find(|snapshot| snapshot.samples.is_none() && snapshot.heap > 0)
-            .map(|snapshot| snapshot.number)
+        Some(snapshots.find(|snapshot| snapshot.samples.is_none() && snapshot.heap > 0)?.number)
     }
 
     /// Says why `profile` cannot answer the query.
@@ -274,11 +256,10 @@ impl Query {
 
     fn check_side(&self, profile: &Profile, side: Side) -> Result<(), QueryError> {
         let stackless = self.transforms.iter().find(|transform| transform.needs_stacks());
+        let needs_threads = self.selection.threads.is_some() || self.split_threads;
         if let Some(transform) = stackless.filter(|_| self.shape(profile) == Shape::Flat) {
             Err(QueryError::NeedsStacks { flag: transform.flag(), side })
-        } else if (self.selection.threads.is_some() || self.split_threads)
-            && profile.threads.iter().len() == 1
-        {
+        } else if needs_threads && profile.threads.iter().len() == 1 {
             Err(QueryError::NoThreads(side))
         } else if self.selection.time.is_some() && profile.samples.time_span().is_none() {
             Err(QueryError::NoTimes(side))
@@ -288,7 +269,7 @@ impl Query {
     }
 }
 
-/// The first metric that a snapshot chooses.
+/// The first metric that is measured per snapshot.
 pub fn snapshot_metric(profile: &Profile) -> Option<MetricId> {
     profile.metric_ids().find(|&metric| profile.metric(metric).scope == Scope::Snapshot)
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::diagnostics::MetricError;
 use super::{Baseline, Grouping, Pattern, Query, QueryError, Selection, TimeRange, Transform};
 use crate::model::{Direction, MetricId, Origin, Profile, Scope};
@@ -60,9 +62,8 @@ impl Request {
     /// The shortest request that gives `query`.
     pub fn of(query: &Query, profile: &Profile) -> Request {
         let number = |profile: &Profile, position: Option<usize>| {
-            let timeline =
-                profile.timeline.as_ref().filter(|timeline| timeline.default_position() != position)?;
-            Some(timeline.snapshots[position?].number)
+            let is_default = profile.timeline.as_ref()?.default_position() == position;
+            profile.snapshot(position).filter(|_| !is_default).map(|snapshot| snapshot.number)
         };
         let metric = profile.metric(query.metric);
         let baseline = query.baseline.as_ref();
@@ -104,10 +105,7 @@ impl Request {
             ("normalize", switch(self.normalize)),
         ];
         let given = flags.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
-        let transforms = self
-            .transforms
-            .iter()
-            .map(|transform| (transform.flag(), transform.pattern().map(Pattern::source)));
+        let transforms = self.transforms.iter().map(|it| (it.flag(), it.pattern().map(Pattern::source)));
         let words = given.chain(transforms).flat_map(|(flag, value)| match value {
             Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
             value => [format!("--{flag}")].into_iter().chain(value).collect(),
@@ -120,14 +118,11 @@ impl Request {
 fn find_metric(profile: &Profile, wanted: &str) -> Result<MetricId, QueryError> {
     let names: Vec<&str> = profile.metrics.iter().map(|metric| metric.name.as_str()).collect();
     let lower = wanted.to_lowercase();
-    let only = |test: &dyn Fn(&str) -> bool| {
-        let found: Vec<usize> = (0..names.len()).filter(|&at| test(names[at])).collect();
-        if let [at] = found[..] { Some(MetricId::at(at)) } else { None }
-    };
+    let only = |test: &dyn Fn(&str) -> bool| names.iter().copied().positions(test).exactly_one().ok();
     let found = only(&|name| name == wanted)
         .or_else(|| only(&|name| name.to_lowercase() == lower))
         .or_else(|| only(&|name| name.to_lowercase().starts_with(&lower)));
-    found.ok_or_else(|| {
+    found.map(MetricId::at).ok_or_else(|| {
         let similarity = |name: &&str| (strsim::jaro_winkler(&name.to_lowercase(), &lower) * 1000.0) as u32;
         let close = names.iter().copied().filter(|name| similarity(name) > 750).max_by_key(similarity);
         let wanted = wanted.to_owned();
@@ -146,9 +141,8 @@ fn find_metric(profile: &Profile, wanted: &str) -> Result<MetricId, QueryError> 
 
 fn find_snapshot(profile: &Profile, number: Option<u64>) -> Result<usize, QueryError> {
     let timeline = profile.timeline.as_ref().ok_or(QueryError::NoSnapshots)?;
-    number.map_or(timeline.default_position(), |number| timeline.position(number)).ok_or_else(|| {
-        let [first, last] = [timeline.snapshots.first(), timeline.snapshots.last()]
-            .map(|end| end.map_or(0, |end| end.number));
-        QueryError::NoSuchSnapshot { wanted: number.unwrap_or(0), first, last }
-    })
+    let snapshots = &timeline.snapshots;
+    let [first, last] = [snapshots.first(), snapshots.last()].map(|end| end.map_or(0, |end| end.number));
+    let position = number.map_or(timeline.default_position(), |number| timeline.position(number));
+    position.ok_or(QueryError::NoSuchSnapshot { wanted: number.unwrap_or(0), first, last })
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use regex::RegexBuilder;
 
 use super::pattern::regex_error;
-use super::{FunctionRow, FunctionTable};
+use super::{Cost, FunctionRow, FunctionTable};
 use crate::model::FunctionId;
 use crate::work::{Cancelled, Progress};
 
@@ -72,18 +72,15 @@ pub fn search(
         Ok(regex) => regex,
         Err(error) => return Ok(Matches { error: Some(regex_error(&error)), ..Matches::default() }),
     };
-    let name = |row: &FunctionRow, whole| name_of(table, row, whole);
     let matching = |whole: bool| -> Vec<_> {
         let rank = |row: &FunctionRow| {
-            let found = regex.find(name(row, whole))?.range();
-            let name = name(row, whole);
-            let is_the_name = !found.is_empty()
-                && found.end == name.len()
-                && (found.start == 0 || name[..found.start].ends_with([':', '.']));
+            let name = name_of(table, row, whole);
+            let found = regex.find(name)?.range();
+            let starts_a_part = found.start == 0 || name[..found.start].ends_with([':', '.']);
+            let is_the_name = !found.is_empty() && found.end == name.len() && starts_a_part;
             Some((Reverse((is_the_name, found.len() == name.len(), size(row))), row.function))
         };
-        let mut ranked: Vec<_> =
-            table.rows.par_iter().filter_map(|row| rank(row).map(|rank| (rank, row))).collect();
+        let mut ranked: Vec<_> = table.rows.par_iter().filter_map(|row| Some((rank(row)?, row))).collect();
         ranked.sort_unstable_by_key(|&(rank, _)| rank);
         ranked.into_iter().map(|(_, row)| row).collect()
     };
@@ -92,18 +89,15 @@ pub fn search(
     let in_whole_name = in_short_name.is_empty();
     let rows = if in_whole_name { matching(true) } else { in_short_name };
     let hit = |&&row: &&FunctionRow| {
-        let name = name(&row, in_whole_name);
+        let name = name_of(table, &row, in_whole_name);
         let found = regex.find(name).map_or(0..0, |found| found.range());
         let start = name[..found.start].chars().count();
-        Hit {
-            row,
-            in_whole_name,
-            letters: (start..start + name[found].chars().count().min(MAX_FUZZY_NAME)).collect(),
-        }
+        let length = name[found].chars().count().min(MAX_FUZZY_NAME);
+        Hit { row, in_whole_name, letters: (start..start + length).collect() }
     };
     let hits = rows.iter().take(MAX_LISTED).map(hit).collect();
-    let mut matches =
-        Matches { hits, whole: rows.iter().map(|row| row.function).collect(), ..Matches::default() };
+    let whole = rows.iter().map(|row| row.function).collect();
+    let mut matches = Matches { hits, whole, ..Matches::default() };
     if syntax == Syntax::Text && rows.len() < MAX_LISTED && !query.is_empty() {
         add_similar(&mut matches, table, query, progress)?;
     }
@@ -118,11 +112,8 @@ fn add_similar(
     query: &str,
     progress: &Progress,
 ) -> Result<(), Cancelled> {
-    let similar = table
-        .rows
-        .par_iter()
-        .filter(|row| progress.check().is_ok() && !matches.whole.contains(&row.function));
-    let similar = similar.filter_map(|&row| {
+    let others = table.rows.par_iter().filter(|row| !matches.whole.contains(&row.function));
+    let similar = others.filter(|_| progress.check().is_ok()).filter_map(|&row| {
         let name = table.symbols.short_name(row.function);
         let (score, letters) = fuzzy(name, query)?;
         Some((starts_words(name, &letters), score, Hit { row, in_whole_name: false, letters }))
@@ -153,24 +144,19 @@ pub fn fuzzy(text: &str, query: &str) -> Option<(i64, Vec<usize>)> {
 fn starts_words(name: &str, letters: &[usize]) -> bool {
     let characters: Vec<char> = name.chars().take(MAX_FUZZY_NAME).collect();
     letters.iter().enumerate().all(|(index, &at)| {
-        let Some((before, this)) =
-            at.checked_sub(1).and_then(|before| characters.get(before).zip(characters.get(at)))
-        else {
-            return true;
-        };
+        let pair = at.checked_sub(1).and_then(|before| characters.get(before..=at));
+        let Some([before, this]) = pair else { return true };
         index > 0 && letters[index - 1] + 1 == at || !before.is_alphanumeric() || !this.is_lowercase()
     })
 }
 
 /// A capital after a backslash, as in `\W`, is syntax.
 fn has_capital(query: &str, syntax: Syntax) -> bool {
-    query.char_indices().any(|(at, letter)| {
-        letter.is_uppercase() && !(syntax == Syntax::Regex && query[..at].ends_with('\\'))
-    })
+    let is_syntax = |at: usize| syntax == Syntax::Regex && query[..at].ends_with('\\');
+    query.char_indices().any(|(at, letter)| letter.is_uppercase() && !is_syntax(at))
 }
 
 fn size(row: &FunctionRow) -> u64 {
-    let sizes =
-        [row.cost.new, row.cost.old].map(|cost| cost.total.or(cost.self_cost).unwrap_or(0).unsigned_abs());
-    sizes[0].max(sizes[1])
+    let size = |cost: Cost| cost.total.or(cost.self_cost).unwrap_or(0).unsigned_abs();
+    size(row.cost.new).max(size(row.cost.old))
 }

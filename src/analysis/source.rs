@@ -1,7 +1,7 @@
 //! Costs by source line.
 
 use super::{Cost, FunctionTable, Grouping, Query, function_costs};
-use crate::model::{Kind, Profile, Shape};
+use crate::model::{FrameInfo, Kind, Profile, Shape};
 use crate::work::{Cancelled, Progress};
 
 /// The cost of one line of one function.
@@ -28,12 +28,8 @@ pub fn line_costs(
     let symbols = costs.symbols();
     let lines = FunctionTable::new(&costs).rows.into_iter().filter_map(|row| {
         let owner = costs.subject(row.function).filter(|_| symbols.kind(row.function) == Kind::Line)?;
-        let site = symbols.frame(symbols.first_frame(row.function));
-        (symbols.name(owner) == name).then(|| LineCost {
-            file: site.file.to_owned(),
-            line: site.line,
-            cost: row.cost.new,
-        })
+        let FrameInfo { file, line, .. } = symbols.frame(symbols.first_frame(row.function));
+        (symbols.name(owner) == name).then(|| LineCost { file: file.to_owned(), line, cost: row.cost.new })
     });
     let mut lines: Vec<LineCost> = lines.collect();
     lines.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));

@@ -4,7 +4,7 @@ use super::aggregate::Detail;
 use super::answer::run;
 use super::costs::Column;
 use super::{Costs, Grouping, Query};
-use crate::model::{FrameId, Profile, Shape, StackId, Stacks, Visit};
+use crate::model::{FrameInfo, FunctionId, Profile, Shape, StackId, Stacks, Visit};
 use crate::text::decimal::proportion;
 use crate::work::{Cancelled, Progress};
 
@@ -12,7 +12,7 @@ use crate::work::{Cancelled, Progress};
 #[derive(Debug)]
 pub struct StackCosts {
     pub costs: Costs,
-    /// Whole self costs by node: the query's, then the baseline's. A rounding rest keeps its negative sign.
+    /// Whole self costs by node: the query's, then the baseline's. The producer's rounding can leave some negative.
     pub self_cost: Vec<Vec<i64>>,
     /// Some of them were fractions.
     pub is_rounded: bool,
@@ -25,11 +25,7 @@ impl StackCosts {
     }
 
     /// Stacks that differ in a line stay apart, except in a comparison: two builds do not share line numbers.
-    pub fn with_lines(
-        profile: &Profile,
-        query: &Query,
-        progress: &Progress,
-    ) -> Result<StackCosts, Cancelled> {
+    pub fn with_lines(profile: &Profile, query: &Query, progress: &Progress) -> Result<Self, Cancelled> {
         run(profile, query, Detail::Frames, None, progress).map(StackCosts::of)
     }
 
@@ -47,15 +43,27 @@ impl StackCosts {
         &self.costs.arena.stacks
     }
 
+    /// The function of a stack's innermost frame.
+    pub fn function(&self, stack: StackId) -> FunctionId {
+        self.costs.arena.function(stack)
+    }
+
+    /// The functions of a stack, outermost first.
+    pub fn functions(&self, stack: StackId) -> impl Iterator<Item = FunctionId> {
+        Vec::from_iter(self.costs.arena.functions(stack)).into_iter().rev()
+    }
+
     /// The stacks that have a cost on either side: the empty one, then the others in pre-order.
     pub fn with_cost(&self) -> Vec<StackId> {
-        let all = [StackId::ROOT].into_iter().chain(preorder(self.stacks()));
+        let all = preorder(self.stacks());
         all.filter(|stack| self.self_cost.iter().any(|self_cost| self_cost[stack.index()] != 0)).collect()
     }
 
-    /// A stack's innermost frame, unless several of one function were merged in it.
-    pub fn sole_frame(&self, stack: StackId) -> Option<FrameId> {
-        self.costs.arena.sole_frame(stack)
+    /// A stack's innermost frame, without a line if several of one function were merged in it.
+    pub fn frame_info(&self, stack: StackId) -> FrameInfo<'_> {
+        let symbols = self.costs.symbols();
+        let merged = || FrameInfo { line: 0, inlined: false, ..symbols.frame(self.stacks().frame(stack)) };
+        self.costs.arena.sole_frame(stack).map_or_else(merged, |frame| symbols.frame(frame))
     }
 
     /// Whether any frame's caller is a guess.
@@ -64,9 +72,9 @@ impl StackCosts {
     }
 }
 
-fn preorder(stacks: &Stacks) -> Vec<StackId> {
+fn preorder(stacks: &Stacks) -> impl Iterator<Item = StackId> {
     let entered = |visit| if let Visit::Enter(stack) = visit { Some(stack) } else { None };
-    stacks.walk().filter_map(entered).collect()
+    [StackId::ROOT].into_iter().chain(stacks.walk().filter_map(entered))
 }
 
 /// Rounds the running sum, not each cost, so that the total stays exact and that of every subtree is within 1.
@@ -80,7 +88,7 @@ fn whole_costs(stacks: &Stacks, column: &Column) -> (Vec<i64>, bool) {
     let is_rounded = numerator != denominator || self_cost.iter().any(|cost| cost % parts != 0);
     let mut sum = 0;
     let mut given = 0;
-    for stack in [StackId::ROOT].into_iter().chain(preorder(stacks)) {
+    for stack in preorder(stacks) {
         sum += self_cost[stack.index()];
         let due = proportion(proportion(sum, 1, parts), numerator, denominator);
         self_cost[stack.index()] = due.saturating_sub(std::mem::replace(&mut given, due));

@@ -9,7 +9,7 @@ const LARGE: usize = 50_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     pub self_cost: i64,
-    /// While the function is on the stack, this is short of the costs walked before it was entered.
+    /// Entering the function subtracts the cost walked so far, and leaving it adds the cost walked by then.
     pub total: i64,
     /// How often it is on the stack.
     active: u32,
@@ -28,13 +28,11 @@ pub fn tallies(arena: &Arena, self_cost: &[i64]) -> Vec<Tally> {
 }
 
 fn in_two_parts(arena: &Arena, self_cost: &[i64], first: Option<StackId>, middle: StackId) -> Vec<Tally> {
-    let (mut tallies, later) = rayon::join(
-        || part(arena, self_cost, first, Some(middle)),
-        || part(arena, self_cost, Some(middle), None),
-    );
+    let walk = |start, end| part(arena, self_cost, start, end);
+    let (mut tallies, later) = rayon::join(|| walk(first, Some(middle)), || walk(Some(middle), None));
     for (tally, later) in tallies.iter_mut().zip(later) {
-        tally.self_cost = tally.self_cost + later.self_cost;
-        tally.total = tally.total + later.total;
+        tally.self_cost += later.self_cost;
+        tally.total += later.total;
     }
     tallies
 }
@@ -43,8 +41,7 @@ fn in_two_parts(arena: &Arena, self_cost: &[i64], first: Option<StackId>, middle
 fn part(arena: &Arena, self_cost: &[i64], start: Option<StackId>, end: Option<StackId>) -> Vec<Tally> {
     let mut tallies = vec![Tally::default(); arena.symbols.function_count()];
     let mut walked = 0i64;
-    let callers =
-        |stack: Option<StackId>| stack.into_iter().flat_map(|stack| arena.stacks.ancestry(stack).skip(1));
+    let callers = |stack: Option<StackId>| arena.stacks.ancestry(stack.unwrap_or(StackId::ROOT)).skip(1);
     callers(start).for_each(|caller| tallies[arena.function(caller).index()].enter(0));
     for visit in arena.stacks.walk_from(start).take_while(|&visit| Some(visit) != end.map(Visit::Enter)) {
         let (Visit::Enter(stack) | Visit::Leave(stack)) = visit;
@@ -89,10 +86,8 @@ mod tests {
         samples.for_each(|(stack, &cost)| self_cost[stack.index()] = cost);
         for middle in arena.stacks.ids() {
             let tallies = in_two_parts(&arena, &self_cost, Some(StackId::at(1)), middle);
-            assert_eq!(
-                Vec::from_iter(tallies.iter().map(|tally| (tally.self_cost, tally.total))),
-                [(2, 31), (20, 23), (9, 9)]
-            );
+            let costs = Vec::from_iter(tallies.iter().map(|tally| (tally.self_cost, tally.total)));
+            assert_eq!(costs, [(2, 31), (20, 23), (9, 9)]);
         }
     }
 }

@@ -5,14 +5,12 @@
 use std::sync::Arc;
 
 use super::{Baseline, Pattern, Query, Transform};
-use crate::model::{
-    Builder, Direction, FrameInfo, Origin, Profile, Scope, Shape, Snapshot, StackId, TimeUnit, Unit,
-};
+use crate::model::*;
 
-pub fn site(text: &str) -> FrameInfo<'_> {
-    let (text, place) = text.split_once('/').unwrap_or((text, ":0"));
+pub fn frame_info(text: &str) -> FrameInfo<'_> {
+    let (text, location) = text.split_once('/').unwrap_or((text, ":0"));
     let (name, module) = text.split_once('@').unwrap_or((text, ""));
-    let (file, line) = place.split_once(':').unwrap();
+    let (file, line) = location.split_once(':').unwrap();
     match name {
         "..." => FrameInfo::PRUNED,
         _ => FrameInfo { module, file, line: line.parse().unwrap(), ..FrameInfo::named(name) },
@@ -22,19 +20,30 @@ pub fn site(text: &str) -> FrameInfo<'_> {
 /// Adds the stack of `outer;inner COST`, and returns it with its cost.
 pub fn stack(builder: &mut Builder, line: &str) -> (StackId, i64) {
     let (frames, cost) = line.rsplit_once(' ').unwrap();
-    let frames: Vec<_> =
-        frames.split(';').filter(|frame| !frame.is_empty()).map(|frame| builder.frame(site(frame))).collect();
+    let texts = frames.split(';').filter(|text| !text.is_empty());
+    let frames: Vec<_> = texts.map(|text| builder.frame(frame_info(text))).collect();
     (builder.stack(frames), cost.parse().unwrap())
 }
 
-/// A profile of these stacks in the metric `cost`, after `adjust` has had its say.
+/// Gives the stack of these frames a cost in the first metric.
+pub fn add_cost<'a>(builder: &mut Builder, infos: impl IntoIterator<Item = FrameInfo<'a>>, cost: i64) {
+    let frames: Vec<_> = infos.into_iter().map(|info| builder.frame(info)).collect();
+    let stack = builder.stack(frames);
+    builder.cost(stack, MetricId::default(), cost);
+}
+
+fn add_stacks(builder: &mut Builder, metric: MetricId, lines: &[&str]) {
+    for line in lines {
+        let (stack, cost) = stack(builder, line);
+        builder.cost(stack, metric, cost);
+    }
+}
+
+/// A profile of these stacks in the metric `cost`. `adjust` may add to it before it is finished.
 pub fn profile_with(lines: &[&str], adjust: impl FnOnce(&mut Builder)) -> Arc<Profile> {
     let mut builder = Builder::default();
     let metric = builder.metric("cost", Unit::Count);
-    for line in lines {
-        let (stack, cost) = stack(&mut builder, line);
-        builder.cost(stack, metric, cost);
-    }
+    add_stacks(&mut builder, metric, lines);
     adjust(&mut builder);
     Arc::new(builder.finish("test").unwrap())
 }
@@ -48,7 +57,7 @@ pub fn state(builder: &mut Builder, shape: Shape, rows: &[(&str, i64, i64)]) {
     let metric = builder.metric("cost", Unit::Count);
     builder.set_shape(shape);
     for &(text, self_cost, total) in rows {
-        let frame = builder.frame(site(text));
+        let frame = builder.frame(frame_info(text));
         let stack = builder.stack([frame]);
         builder.cost(stack, metric, self_cost);
         builder.state_total(builder.symbols().function_of(frame), metric, total);
@@ -83,10 +92,7 @@ pub fn heap(snapshots: &[(i64, &[&str])], peak: Option<u64>) -> Arc<Profile> {
         if !lines.is_empty() {
             builder.begin_snapshot_tree();
         }
-        for line in lines {
-            let (stack, cost) = stack(&mut builder, line);
-            builder.cost(stack, metric, cost);
-        }
+        add_stacks(&mut builder, metric, lines);
     }
     Arc::new(builder.finish("test").unwrap())
 }

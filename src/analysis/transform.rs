@@ -21,11 +21,11 @@ impl Transformed {
             }
             Transform::Hide(_) | Transform::MyCode(_) | Transform::Show(_) => {
                 let keep = matches!(transform, Transform::Show(_));
-                self.rewrite(
-                    |builder, parent, frame| {
-                        if matches(frame) == keep { builder.push(parent, frame) } else { parent }
-                    },
-                );
+                let stays = |frame| matches(frame) == keep;
+                self.rewrite(|builder, parent, frame| match stays(frame) {
+                    true => builder.push(parent, frame),
+                    false => parent,
+                });
             }
             Transform::ShowFrom(_) => {
                 self.rewrite(|builder, parent, frame| start_from(builder, parent, frame, matches(frame)));
@@ -33,9 +33,9 @@ impl Transformed {
             }
             Transform::CollapseModule(_) => {
                 let mut remaining = matched.iter();
-                let groups = self.arena.rename(|symbols, site| match remaining.next() {
-                    Some(true) => group_of(symbols, site, Grouping::Module),
-                    _ => symbols.intern(site),
+                let groups = self.arena.rename(|symbols, info| match remaining.next() {
+                    Some(true) => group_of(symbols, info, Grouping::Module),
+                    _ => symbols.intern(info),
                 });
                 self.merge_runs(&groups, matches);
             }
@@ -52,16 +52,15 @@ impl Transformed {
         let frames = (0..symbols.frame_count()).into_par_iter().map(FrameId::at);
         let by_name = |pattern: &Pattern| -> Vec<bool> {
             let functions = (0..symbols.function_count()).into_par_iter().map(FunctionId::at);
-            let matched: Vec<bool> =
-                functions.map(|function| pattern.matches(symbols.name(function))).collect();
+            let matched: Vec<_> = functions.map(|function| pattern.matches(symbols.name(function))).collect();
             symbols.frames().map(|frame| matched[symbols.function_of(frame).index()]).collect()
         };
         match transform {
             Transform::MyCode(library) => frames.map(|frame| library.contains(symbols, frame)).collect(),
-            Transform::CollapseModule(pattern) => frames
-                .map(|frame| symbols.frame(frame).module)
-                .map(|module| !module.is_empty() && pattern.matches(module))
-                .collect(),
+            Transform::CollapseModule(pattern) => {
+                let modules = frames.map(|frame| symbols.frame(frame).module);
+                modules.map(|module| !module.is_empty() && pattern.matches(module)).collect()
+            }
             _ => transform.pattern().map(by_name).unwrap_or_default(),
         }
     }

@@ -16,7 +16,7 @@ use crate::text::stable::stable_name;
 use crate::work::{Cancelled, Progress};
 
 /// The part of a query that [`Transformed`] depends on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
     transforms: Vec<Transform>,
     grouping: Grouping,
@@ -33,22 +33,15 @@ pub struct Plan {
 impl Plan {
     pub fn new(query: &Query, estimate: Option<MetricId>, keeps_frames: bool) -> Plan {
         let Query { grouping, allocators, split_threads, .. } = *query;
+        let transforms = query.transforms.clone();
         let stable_names = query.baseline.as_ref().is_some_and(|baseline| baseline.origin.is_some());
-        Plan {
-            transforms: query.transforms.clone(),
-            grouping,
-            allocators,
-            split_threads,
-            stable_names,
-            keeps_frames,
-            estimate,
-        }
+        Plan { transforms, grouping, allocators, split_threads, stable_names, keeps_frames, estimate }
     }
 }
 
 /// A profile's stacks after the transforms and the grouping. Siblings have different functions,
 /// unless the plan keeps frames.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Transformed {
     pub plan: Plan,
     pub arena: Arena,
@@ -65,10 +58,9 @@ pub struct Transformed {
 
 impl Transformed {
     pub fn new(profile: &Profile, plan: Plan, progress: &Progress) -> Result<Transformed, Cancelled> {
-        let (stacks, samples) = match plan.estimate {
-            Some(metric) => {
-                estimate::stacks(profile, metric, progress).map(|(a, b)| (Arc::new(a), Arc::new(b)))?
-            }
+        let estimated = plan.estimate.map(|metric| estimate::stacks(profile, metric, progress));
+        let (stacks, samples) = match estimated.transpose()? {
+            Some((stacks, samples)) => (Arc::new(stacks), Arc::new(samples)),
             None => (Arc::clone(&profile.stacks), Arc::clone(&profile.samples)),
         };
         let mut arena = Arena::new(Arc::clone(&profile.symbols), stacks);
@@ -78,9 +70,7 @@ impl Transformed {
             arena.inferred = Arc::new(inferred);
         }
         let leaves = samples.stacks().iter().copied().map(Some).collect();
-        let (renamed, owners, unmatched) = Default::default();
-        let mut transformed =
-            Transformed { plan: plan.clone(), arena, samples, leaves, renamed, owners, unmatched };
+        let mut transformed = Self { plan: plan.clone(), arena, samples, leaves, ..Self::default() };
         if profile.has_allocator_frames && !plan.allocators {
             transformed.strip_allocators();
         }
@@ -116,7 +106,7 @@ impl Transformed {
         moved
     }
 
-    /// Puts each frame's group in its place. Consecutive frames that are `grouped` alike become one.
+    /// Replaces each frame with its group. Consecutive `grouped` frames of one group become one frame.
     pub fn merge_runs(&mut self, groups: &[FrameId], grouped: impl Fn(FrameId) -> bool) {
         self.rewrite(|builder, parent, frame| {
             let group = groups[frame.index()];
@@ -128,20 +118,18 @@ impl Transformed {
 
     fn strip_allocators(&mut self) {
         let symbols = &self.arena.symbols;
-        let hidden: Vec<bool> =
-            symbols.functions().map(|function| is_allocator(symbols.name(function))).collect();
+        let hidden: Vec<_> = symbols.functions().map(|id| is_allocator(symbols.name(id))).collect();
         let callers = self.arena.nearest(|stack| !hidden[self.arena.function(stack).index()]);
-        self.redirect(|stack| {
-            Some(callers[stack.index()]).filter(|&caller| caller != StackId::ROOT).or(Some(stack))
-        });
+        let caller = |stack: StackId| Some(callers[stack.index()]).filter(|&caller| caller != StackId::ROOT);
+        self.redirect(|stack| caller(stack).or(Some(stack)));
     }
 
     fn stabilise_names(&mut self) {
-        let stable = self.arena.rename(|symbols, site| {
-            let name = stable_name(site.name);
-            let kind = if name == "[unknown]" { Kind::Unknown } else { site.kind };
-            let module = if kind == Kind::Unknown { file_name(site.module) } else { site.module };
-            symbols.intern(FrameInfo { name: &name, module, kind, ..site })
+        let stable = self.arena.rename(|symbols, info| {
+            let name = stable_name(info.name);
+            let kind = if name == "[unknown]" { Kind::Unknown } else { info.kind };
+            let module = if kind == Kind::Unknown { file_name(info.module) } else { info.module };
+            symbols.intern(FrameInfo { name: &name, module, kind, ..info })
         });
         let function = |frame| self.arena.symbols.function_of(frame);
         let pairs = stable.iter().enumerate().map(|(old, &new)| (function(FrameId::at(old)), function(new)));
@@ -153,14 +141,11 @@ impl Transformed {
 
     fn group(&mut self, grouping: Grouping) {
         if grouping != Grouping::Function {
-            let groups = self.arena.rename(|symbols, site| group_of(symbols, site, grouping));
+            let groups = self.arena.rename(|symbols, info| group_of(symbols, info, grouping));
             if grouping == Grouping::Line {
                 let function = |frame| self.arena.symbols.function_of(frame);
-                self.owners = groups
-                    .iter()
-                    .enumerate()
-                    .map(|(old, &new)| (function(new), function(FrameId::at(old))))
-                    .collect();
+                let owner = |(old, &new)| (function(new), function(FrameId::at(old)));
+                self.owners = groups.iter().enumerate().map(owner).collect();
                 self.rewrite(|builder, parent, frame| builder.push(parent, groups[frame.index()]));
             } else {
                 self.merge_runs(&groups, |_| true);
@@ -173,15 +158,14 @@ impl Transformed {
 
     fn merge_frames_of_a_function(&mut self) {
         let Arena { symbols, stacks, .. } = self.arena.clone();
-        let first: Vec<FrameId> =
-            symbols.frames().map(|frame| symbols.first_frame(symbols.function_of(frame))).collect();
+        let first: Vec<_> = symbols.frames().map(|id| symbols.first_frame(symbols.function_of(id))).collect();
         let moved = self.rewrite(|builder, parent, frame| builder.push(parent, first[frame.index()]));
         // New nodes are numbered in the order of the first old node that moved to each.
         let mut sole_frames = vec![None];
         for old in stacks.ids() {
             let frame = Some(stacks.frame(old));
             match sole_frames.get_mut(moved[old.index()].index()) {
-                Some(place) if *place != frame => *place = None,
+                Some(sole) if *sole != frame => *sole = None,
                 Some(_) => {}
                 None => sole_frames.push(frame),
             }
@@ -222,23 +206,19 @@ impl Transformed {
     }
 }
 
-/// The frame that stands for all of `site`'s line, file or module.
-pub fn group_of(symbols: &mut Symbols, site: FrameInfo, grouping: Grouping) -> FrameId {
+/// The frame that stands for all of `info`'s line, file or module.
+pub fn group_of(symbols: &mut Symbols, info: FrameInfo, grouping: Grouping) -> FrameId {
     let or = |text: &str, absent: &str| if text.is_empty() { absent.to_owned() } else { text.to_owned() };
+    let module = FrameInfo { module: info.module, ..FrameInfo::default() };
     let (name, kept) = match grouping {
-        _ if site.kind == Kind::Pruned => return symbols.intern(site),
-        Grouping::Line if site.line > 0 => (
-            format!("{} ({}:{})", site.name, or(file_name(site.file), "line"), site.line),
-            FrameInfo { inlined: false, ..site },
-        ),
-        Grouping::Function | Grouping::Line => return symbols.intern(site),
-        Grouping::File => (
-            or(site.file, "(unknown file)"),
-            FrameInfo { file: site.file, module: site.module, ..FrameInfo::default() },
-        ),
-        Grouping::Module => {
-            (or(site.module, "(unknown module)"), FrameInfo { module: site.module, ..FrameInfo::default() })
+        _ if info.kind == Kind::Pruned => return symbols.intern(info),
+        Grouping::Line if info.line > 0 => {
+            let name = format!("{} ({}:{})", info.name, or(file_name(info.file), "line"), info.line);
+            (name, FrameInfo { inlined: false, ..info })
         }
+        Grouping::Function | Grouping::Line => return symbols.intern(info),
+        Grouping::File => (or(info.file, "(unknown file)"), FrameInfo { file: info.file, ..module }),
+        Grouping::Module => (or(info.module, "(unknown module)"), module),
     };
     let kind = if grouping == Grouping::Line { Kind::Line } else { Kind::Group };
     let frame = symbols.intern(FrameInfo { name: &name, kind, ..kept });

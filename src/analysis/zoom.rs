@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Costs;
-use crate::model::{Direction, FunctionId, StackId};
+use crate::model::{Direction, FunctionId};
 
 impl Costs {
     /// The stacks that start (top-down) or end (bottom-up) with `path`, whole.
@@ -12,21 +12,15 @@ impl Costs {
         let mut within = match direction {
             Direction::TopDown => {
                 // How much of the path each node has matched, until it strays.
-                let mut matched = vec![Some(0u32); arena.stacks.count()];
-                for stack in arena.stacks.ids() {
-                    matched[stack.index()] = matched[arena.stacks.parent(stack).index()].and_then(|count| {
-                        path.get(count as usize)
-                            .map_or(Some(count), |&next| (next == arena.function(stack)).then_some(count + 1))
-                    });
-                }
-                self.moved(arena.clone(), |stack| {
-                    (matched[stack.index()] == Some(path.len() as u32)).then_some(stack)
-                })
+                let matched = arena.push_down(Some(0u32), |count, stack| match path.get(count? as usize) {
+                    Some(&next) => (next == arena.function(stack)).then_some(count? + 1),
+                    None => count,
+                });
+                let all = Some(path.len() as u32);
+                self.moved(arena.clone(), |stack| (matched[stack.index()] == all).then_some(stack))
             }
             Direction::BottomUp => {
-                let inner = |stack: StackId| {
-                    arena.stacks.ancestry(stack).map(|stack| arena.function(stack)).take(path.len())
-                };
+                let inner = |stack| arena.functions(stack).take(path.len());
                 self.moved(arena.clone(), |stack| inner(stack).eq(path.iter().copied()).then_some(stack))
             }
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clap::builder::PossibleValuesParser;
 use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
+use itertools::Itertools;
 
 use crate::analysis::{Grouping, Library, Pattern, Request, TimeRange, Transform};
 use crate::formats;
@@ -128,10 +129,8 @@ pub struct Reading {
 
 impl Reading {
     pub fn source(&self, origins: Vec<Origin>) -> Source {
-        Source {
-            origins,
-            options: formats::Options { format: self.format.clone(), binary: self.binary.clone() },
-        }
+        let options = formats::Options { format: self.format.clone(), binary: self.binary.clone() };
+        Source { origins, options }
     }
 }
 
@@ -200,9 +199,7 @@ pub struct QueryFlags {
 impl QueryFlags {
     /// `matches` gives the order of the filters, which the fields have lost.
     pub fn request(&self, matches: &ArgMatches, library: &Arc<Library>) -> Result<Request, String> {
-        let with = |patterns: &[Pattern], make: fn(Pattern) -> Transform| {
-            patterns.iter().cloned().map(make).collect::<Vec<_>>()
-        };
+        let with = |patterns: &[Pattern], make: fn(_) -> _| patterns.iter().cloned().map(make).collect_vec();
         let given = [
             with(&self.focus, Transform::Focus),
             with(&self.ignore, Transform::Ignore),
@@ -219,12 +216,10 @@ impl QueryFlags {
             transforms.extend(positions.into_iter().flatten().zip(of_one_flag));
         }
         transforms.sort_by_key(|&(position, _)| position);
+        let either = || self.thread.iter().map(|one| format!("(?:{})", one.source())).join("|");
         let threads = match &self.thread[..] {
-            [] => None,
-            [one] => Some(one.clone()),
-            several => Some(Pattern::parse(
-                &several.iter().map(|one| format!("(?:{})", one.source())).collect::<Vec<_>>().join("|"),
-            )?),
+            [_, _, ..] => Some(Pattern::parse(&either())?),
+            one => one.first().cloned(),
         };
         Ok(Request {
             metric: self.metric.clone(),

@@ -7,8 +7,7 @@ use super::{Error, Usage, complain, reports};
 use crate::analysis::Request;
 use crate::app::Opening;
 use crate::model::Origin;
-use crate::runtime::config::Config;
-use crate::runtime::{self};
+use crate::runtime::{self, config::Config};
 
 const DEMOS: [Origin; 2] = [
     Origin::Embedded("solver-cpu.txt", include_bytes!("../../assets/demo/solver-cpu.txt")),

@@ -15,8 +15,7 @@ use reports::Kind;
 
 use crate::input::MAX_THREADS;
 use crate::runtime::config::{self, Config};
-use crate::text::escape;
-use crate::text::escape::visible;
+use crate::text::escape::{self, visible};
 
 /// Runs proftui with the arguments of this process.
 pub fn main() -> ExitCode {
@@ -32,7 +31,8 @@ pub fn main() -> ExitCode {
     ExitCode::from(error.status())
 }
 
-/// clap quotes an argument as it is, and `proftui *` can make one of a stranger's file name.
+/// The same error with control characters escaped: clap quotes arguments as they are, and `proftui *` can
+/// pass it any file name.
 fn defused(error: clap::Error) -> clap::Error {
     let shown = std::env::args_os().map(|argument| escape::path(argument.as_ref()));
     let vague = || clap::Error::new(error.kind()).with_cmd(&Arguments::command());
@@ -51,14 +51,13 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
         complain(&format!("did you mean `proftui {meant}`?"));
     }
     let reading = &arguments.reading;
+    let print = |kind, report| reports::report(kind, report, reading, request.clone());
     match &arguments.command {
-        Some(Command::Info(report)) => reports::report(Kind::Info, report, reading, request),
-        Some(Command::Top(report)) => reports::report(Kind::Top, report, reading, request),
-        Some(Command::Tree(report)) => reports::report(Kind::Tree, report, reading, request),
-        Some(Command::Timeline(report)) => reports::report(Kind::Timeline, report, reading, request),
-        Some(Command::Diff { report, fail_above }) => {
-            reports::report(Kind::Diff { fail_above: *fail_above }, report, reading, request)
-        }
+        Some(Command::Info(report)) => print(Kind::Info, report),
+        Some(Command::Top(report)) => print(Kind::Top, report),
+        Some(Command::Tree(report)) => print(Kind::Tree, report),
+        Some(Command::Timeline(report)) => print(Kind::Timeline, report),
+        Some(Command::Diff { report, fail_above }) => print(Kind::Diff { fail_above: *fail_above }, report),
         Some(Command::Export { files, to, output }) => {
             reports::export(files, *to, output.as_deref(), reading, &request)
         }
@@ -76,9 +75,9 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
 /// The command that a file which does not exist looks like.
 fn mistyped_command(file: &std::path::Path) -> Option<String> {
     let word = file.to_str().filter(|word| word.len() > 2 && !file.exists())?;
-    let names: Vec<String> =
-        Arguments::command().get_subcommands().map(|command| command.get_name().to_owned()).collect();
-    names.into_iter().find(|name| strsim::damerau_levenshtein(name, word) <= 1 + name.len() / 6)
+    let command = Arguments::command();
+    let mut names = command.get_subcommands().map(clap::Command::get_name);
+    names.find(|name| strsim::damerau_levenshtein(name, word) <= 1 + name.len() / 6).map(str::to_owned)
 }
 
 /// The output is itself a valid configuration, to be saved at the path in its first line.

@@ -11,7 +11,7 @@ use crate::analysis::{Query, QueryWarning, Request, Tree, function_costs, tree_c
 use crate::app::OpenError;
 use crate::load::{Loaded, Source, load};
 use crate::model::{Origin, Profile};
-use crate::report::export::{self, Target};
+use crate::report::export::{Export, Target};
 use crate::report::{self, Report};
 use crate::text::shorten::file_name;
 use crate::work::Progress;
@@ -51,24 +51,18 @@ impl Subject {
         let query = query.map_err(|cause| OpenError::Query { file: source.name(), cause })?;
         let mut has_warned = false;
         for (source, base) in base_source.iter().zip(base) {
-            base.warnings
-                .iter()
-                .for_each(|warning| complain(&format!("warning: {}: {warning}", source.name())));
+            print_warnings(&source.name(), &base.warnings);
             has_warned = !base.warnings.is_empty();
         }
-        let mut subject = Subject {
-            profile: Arc::clone(&profile),
-            query,
-            name: source.name(),
-            warnings: Vec::new(),
-            has_warned,
-        };
-        subject.warn(&profile.warnings);
-        Ok(subject)
+        let name = source.name();
+        print_warnings(&name, &profile.warnings);
+        has_warned |= !profile.warnings.is_empty();
+        let warnings = profile.warnings.iter().map(ToString::to_string).collect();
+        Ok(Subject { profile, query, name, warnings, has_warned })
     }
 
     fn warn(&mut self, warnings: &[impl Display]) {
-        warnings.iter().for_each(|warning| complain(&format!("warning: {}: {warning}", self.name)));
+        print_warnings(&self.name, warnings);
         self.warnings.extend(warnings.iter().map(ToString::to_string));
         self.has_warned |= !warnings.is_empty();
     }
@@ -79,6 +73,10 @@ impl Subject {
         std::mem::forget(self);
         error.map_or(Ok(()), Err)
     }
+}
+
+fn print_warnings(file: &str, warnings: &[impl Display]) {
+    warnings.iter().for_each(|warning| complain(&format!("warning: {file}: {warning}")));
 }
 
 /// The files of a command that reads one profile: standard input if there are none.
@@ -118,8 +116,8 @@ pub fn report(
     if let Some(number) = query.unfilterable_snapshot(&profile).filter(|_| query.baseline.is_some()) {
         return Err(Usage::Unfilterable(number).into());
     }
-    let costs =
-        Arc::new(if kind == Kind::Tree { tree_costs } else { function_costs }(&profile, &query, &progress)?);
+    let compute = if kind == Kind::Tree { tree_costs } else { function_costs };
+    let costs = Arc::new(compute(&profile, &query, &progress)?);
     subject.warn(&costs.warnings);
     if kind == Kind::Timeline && profile.timeline.is_none() {
         subject.warn(&[QueryWarning::NoTimeline]);
@@ -166,13 +164,8 @@ fn summary(source: &Source, reading: &Reading, request: &Request) -> Result<(), 
     let mut subject = Subject::open(source, request)?;
     let costs = function_costs(&subject.profile, &subject.query, &Progress::default())?;
     subject.warn(&costs.warnings);
-    let report = Report {
-        profile: &subject.profile,
-        query: &subject.query,
-        json: false,
-        limit: Some(SUMMARY_ROWS),
-        min_percent: None,
-    };
+    let Subject { profile, query, .. } = &subject;
+    let report = Report { profile, query, json: false, limit: Some(SUMMARY_ROWS), min_percent: None };
     let out = &mut BufWriter::new(io::stdout().lock());
     writeln!(out, "{} ({})", subject.name, subject.profile.format)?;
     (if costs.is_comparison() { report::diff } else { report::top })(out, &report, &costs)?;
@@ -198,17 +191,13 @@ pub fn export(
         report::save::check_not_an_input(path, &inputs)?;
     }
     let mut subject = Subject::open(&source, request)?;
-    let profile = &subject.profile;
-    let query = &subject.query;
-    let progress = Progress::default();
-    let export = export::Export::new(profile, query, target, file_name(&subject.name), &progress)?;
+    let Subject { profile, query, name, .. } = &subject;
+    let export = Export::new(profile, query, target, file_name(name), &Progress::default())?;
     subject.warn(&export.warnings());
+    let out = &mut BufWriter::new(io::stdout().lock());
     match output {
         Some(path) => report::save::atomically(path, |out| export.write(out))?,
-        None => {
-            let out = &mut BufWriter::new(io::stdout().lock());
-            export.write(out).and_then(|()| out.flush())?;
-        }
+        None => export.write(out).and_then(|()| out.flush())?,
     }
     subject.finish(reading)
 }

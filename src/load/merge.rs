@@ -36,8 +36,7 @@ mod tests {
     use crate::model::{Error, FunctionId, Mean, MetricId, Origin, Shape, StackId, Unit};
 
     fn merge_files(files: &[(&'static str, &'static str)]) -> Result<Profile, String> {
-        let origins: Vec<_> =
-            files.iter().map(|(name, text)| Origin::Embedded(name, text.as_bytes())).collect();
+        let origins = files.iter().map(|(name, text)| Origin::Embedded(name, text.as_bytes())).collect();
         read_all(&Source { origins, ..Source::default() }, &Arc::default()).map_err(|error| error.to_string())
     }
 
@@ -78,10 +77,8 @@ mod tests {
             })
         };
         let sum = merge(&[with(Unit::Bytes), with(Unit::Count), with(Unit::Bytes)]).unwrap();
-        assert_eq!(
-            ["cost", "size", "size (count)"].map(|metric| stacks(&sum, metric)),
-            [["m 3"], ["m 10"], ["m 5"]]
-        );
+        let sums = ["cost", "size", "size (count)"].map(|metric| stacks(&sum, metric));
+        assert_eq!(sums, [["m 3"], ["m 10"], ["m 5"]]);
         assert!(warnings(&sum).starts_with("`size` is in only 2 of the 3 files"));
     }
 
@@ -89,9 +86,8 @@ mod tests {
     fn other_units_and_other_shapes_are_refused() {
         let refusal = |other| merge(&[profile(&["m 1"]), other]).unwrap_err().message();
         assert!(refusal(heap(&[(1, &["m 1"])], None)).starts_with("the units differ"));
-        assert!(
-            refusal(call_graph()).starts_with("it holds a call graph and the files before it whole stacks")
-        );
+        let message = refusal(call_graph());
+        assert!(message.starts_with("it holds a call graph and the files before it whole stacks"));
     }
 
     #[test]
@@ -108,9 +104,8 @@ mod tests {
         let peaked = heap(&[(1, &["early 1"]), (5, &["m 5"])], Some(10));
         let sum = merge(&[peaked, heap(&[(2, &["m 2"])], None), heap(&[(9, &[])], None)]).unwrap();
         assert_eq!(stacks(&sum, "heap"), [" 9", "m 7"]);
-        assert!(
-            warnings(&sum).ends_with("snapshot 10 of a; snapshot 0 of b; snapshot 0 of c, which has no tree")
-        );
+        let chosen = "snapshot 10 of a; snapshot 0 of b; snapshot 0 of c, which has no tree";
+        assert!(warnings(&sum).ends_with(chosen));
     }
 
     #[test]
@@ -134,13 +129,8 @@ mod tests {
         let marked = profile_with(&["m;guessed 1"], |builder| {
             let cold = builder.metric("cold", Unit::Count);
             builder.set_mark("cold", cold);
-            builder.mean(Mean {
-                name: "share",
-                dividend: cold,
-                divisor: MetricId::at(0),
-                factor: 1.0,
-                unit: None,
-            });
+            let divisor = MetricId::at(0);
+            builder.mean(Mean { name: "share", dividend: cold, divisor, factor: 1.0, unit: None });
             builder.infer(StackId::at(2));
         });
         let first = profile_with(&["other 1"], |builder| _ = builder.metric("first", Unit::Count));

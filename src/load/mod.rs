@@ -66,8 +66,8 @@ pub fn load(source: &Source, base: Option<&Source>, progress: &Arc<Progress>) ->
 
 /// A parser that panics costs this profile, not the program.
 fn read_one(origin: &Origin, options: &Options, progress: &Arc<Progress>) -> Result<Profile, LoadError> {
-    let read =
-        || formats::read(Input::open(origin, Arc::clone(progress)).map_err(formats::with_formats)?, options);
+    let open = || Input::open(origin, Arc::clone(progress)).map_err(formats::with_formats);
+    let read = || formats::read(open()?, options);
     guarded(read).flatten().map_err(|cause| LoadError { file: origin.name(), cause })
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::table::{Table, cell, change_cell};
+use super::table::{Table, change_cells};
 use super::{Report, write_cut, write_json};
 use crate::analysis::{CostPair, Costs, FunctionRow, FunctionTable};
 use crate::model::{Shape, Unit};
@@ -64,22 +64,13 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
     if changed == 0 {
         return writeln!(out, "No {} has changed.", report.query.grouping.name());
     }
-    let mut text = Table::new([
-        "Old self",
-        "New self",
-        "Change",
-        "Old total",
-        "New total",
-        "Change",
-        &report.query.grouping.to_string(),
-    ]);
+    let titles = ["Old self", "New self", "Change", "Old total", "New total", "Change"];
+    let mut text = Table::new(titles, report.query.grouping);
     for &FunctionRow { function, cost } in &rows {
         let CostPair { new, old } = cost;
         let change = cost.change();
-        let sides = [(old.self_cost, new.self_cost, change.self_cost), (old.total, new.total, change.total)];
-        let numbers = sides
-            .into_iter()
-            .flat_map(|(old, new, change)| [cell(old, unit), cell(new, unit), change_cell(change, unit)]);
+        let self_costs = change_cells(old.self_cost, new.self_cost, change.self_cost, unit);
+        let numbers = self_costs.into_iter().chain(change_cells(old.total, new.total, change.total, unit));
         let name = text.name(symbols, function);
         text.row(numbers.chain([name]));
     }
@@ -89,8 +80,7 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
     }
     write_cut(out, changed - rows.len(), "row")?;
     if unchanged > 0 {
-        writeln!(out, "... {} not shown", counted(unchanged, "unchanged row"))
-    } else {
-        Ok(())
+        writeln!(out, "... {} not shown", counted(unchanged, "unchanged row"))?;
     }
+    Ok(())
 }

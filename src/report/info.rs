@@ -87,34 +87,20 @@ pub fn describe(profile: &Profile, query: &Query) -> Vec<(String, String)> {
     let snapshot = profile.snapshot(query.selection.snapshot).map(|snapshot| snapshot.number);
     for (id, metric) in profile.metric_ids().zip(&profile.metrics) {
         let total = metric.unit.exact(unfiltered_total(profile, query, id));
-        let when = snapshot
-            .filter(|_| metric.scope == Scope::Snapshot)
-            .map(|number| format!(" in snapshot {number}"));
+        let snapshot = snapshot.filter(|_| metric.scope == Scope::Snapshot);
+        let when = snapshot.map(|number| format!(" in snapshot {number}"));
         let default =
             if id == profile.default_metric && profile.metrics.len() > 1 { " (default)" } else { "" };
         lines.push(("Metric", format!("{}: {total}{}{default}", metric.name, when.unwrap_or_default())));
     }
     lines.extend(profile.ratios.iter().map(|ratio| ("Ratio", format!("{} (does not add up)", ratio.name))));
     lines.extend(profile.timeline.as_ref().map(|timeline| ("Timeline", summary(timeline))));
-    lines.extend(
-        profile
-            .samples
-            .time_span()
-            .map(|(from, to)| ("Time span", Unit::Nanoseconds.short(to.saturating_sub(from)))),
-    );
-    lines.extend(
-        Some(profile.threads.iter().len() as i64 - 1)
-            .filter(|&count| count > 0)
-            .map(|count| ("Threads", grouped(count))),
-    );
-    lines.push((
-        "Size",
-        format!(
-            "{}, {}",
-            counted(profile.symbols.function_count(), "function"),
-            counted(profile.stacks.count() - 1, "node")
-        ),
-    ));
+    let span = profile.samples.time_span().map(|(from, to)| to.saturating_sub(from));
+    lines.extend(span.map(|span| ("Time span", Unit::Nanoseconds.short(span))));
+    let threads = profile.threads.iter().len() as i64 - 1;
+    lines.extend((threads > 0).then(|| ("Threads", grouped(threads))));
+    let functions = counted(profile.symbols.function_count(), "function");
+    lines.push(("Size", format!("{functions}, {}", counted(profile.stacks.count() - 1, "node"))));
     lines.extend(broken_stacks(profile).map(|advice| ("Stacks", advice)));
     lines.into_iter().map(|(label, text)| (label.to_owned(), text)).collect()
 }

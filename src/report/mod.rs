@@ -50,9 +50,8 @@ impl Report<'_> {
         if let Some(baseline) = &self.query.baseline {
             writeln!(out, "Baseline: {}", baseline.label())?;
         }
-        Caveat::of(self.profile, self.query, costs)
-            .iter()
-            .try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+        let caveats = Caveat::of(self.profile, self.query, costs);
+        caveats.iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         writeln!(out)
     }
 }
@@ -93,11 +92,8 @@ pub fn growth(old: i64, new: i64) -> String {
 }
 
 fn write_cut(out: &mut dyn Write, left_out: usize, noun: &str) -> io::Result<()> {
-    if left_out == 0 {
-        Ok(())
-    } else {
-        writeln!(out, "... {} not shown; --limit N shows more", counted(left_out, &format!("more {noun}")))
-    }
+    let more = counted(left_out, &format!("more {noun}"));
+    if left_out == 0 { Ok(()) } else { writeln!(out, "... {more} not shown; --limit N shows more") }
 }
 
 fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
@@ -107,12 +103,6 @@ fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
 
 /// A JSON array that is written as its items come, since a tree can have millions.
 struct Streamed<I>(Cell<Option<I>>);
-
-impl<I> Streamed<I> {
-    fn new(items: I) -> Self {
-        Streamed(Cell::new(Some(items)))
-    }
-}
 
 impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
+use itertools::Itertools;
+
 use crate::model::Origin;
 use crate::text::escape;
 
@@ -19,26 +21,19 @@ pub enum SaveError {
 
 /// Refuses a path that is one of `inputs`, under any name.
 pub fn check_not_an_input(path: &Path, inputs: &[Origin]) -> Result<(), SaveError> {
-    let identity = |path: &Path| {
-        fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()))
-    };
-    let paths = inputs.iter().filter_map(|input| {
-        if *input == Origin::Stdin { Some(Path::new("/dev/stdin")) } else { input.path() }
+    let file = |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file);
+    let identity = |path: &Path| file(path).map(|file| (file.dev(), file.ino()));
+    let paths = inputs.iter().filter_map(|input| match input {
+        Origin::Stdin => Some(Path::new("/dev/stdin")),
+        _ => input.path(),
     });
-    match identity(path) {
-        Some(output) if paths.filter_map(identity).any(|input| input == output) => {
-            Err(SaveError::IsInput(escape::path(path)))
-        }
-        _ => Ok(()),
-    }
+    let is_input = identity(path).is_some_and(|output| paths.filter_map(identity).contains(&output));
+    if is_input { Err(SaveError::IsInput(escape::path(path))) } else { Ok(()) }
 }
 
-/// Gives `path` all of what `write` writes, or leaves it as it was.
-pub fn atomically(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), SaveError> {
-    replace(path, write).map_err(|error| SaveError::Io(escape::path(path), error))
+/// Gives `path` all of what `fill` writes, or leaves it as it was.
+pub fn atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), SaveError> {
+    replace(path, fill).map_err(|error| SaveError::Io(escape::path(path), error))
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -53,10 +48,8 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let temporary = tempfile::Builder::new()
-        .prefix(".proftui")
-        .permissions(fs::Permissions::from_mode(0o666))
-        .tempfile_in(folder);
+    let mode = fs::Permissions::from_mode(0o666);
+    let temporary = tempfile::Builder::new().prefix(".proftui").permissions(mode).tempfile_in(folder);
     // Its own message would name the temporary file.
     let temporary = temporary.map_err(|error| io::Error::from(error.kind()))?;
     if let Some(existing) = existing {

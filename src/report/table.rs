@@ -15,8 +15,9 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new<'a>(header: impl IntoIterator<Item = &'a str>) -> Table {
-        Table { rows: vec![header.into_iter().map(str::to_owned).collect()], has_shortened: false }
+    pub fn new<'a>(titles: impl IntoIterator<Item = &'a str>, last: impl ToString) -> Table {
+        let header = titles.into_iter().map(str::to_owned).chain([last.to_string()]);
+        Table { rows: vec![header.collect()], has_shortened: false }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
@@ -34,22 +35,17 @@ impl Table {
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let widest = |column: usize| {
-            self.rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..self.rows[0].len() - 1).map(widest).collect();
+        let widest = |at: usize| self.rows.iter().filter_map(|row| Some(width(row.get(at)?))).max();
+        let widths: Vec<usize> = (0..self.rows[0].len() - 1).filter_map(widest).collect();
         for row in &self.rows {
-            let padded = row
-                .iter()
-                .zip(&widths)
-                .map(|(cell, room)| format!("{}{cell}  ", " ".repeat(room - width(cell))));
+            let pad = |(cell, room): (&String, &usize)| format!("{}{cell}  ", " ".repeat(room - width(cell)));
+            let padded = row.iter().zip(&widths).map(pad);
             writeln!(out, "{}", padded.chain(row.last().cloned()).collect::<String>().trim_end())?;
         }
         if self.has_shortened {
-            writeln!(out, "… marks a shortened name; --json gives it whole")
-        } else {
-            Ok(())
+            writeln!(out, "… marks a shortened name; --json gives it whole")?;
         }
+        Ok(())
     }
 }
 
@@ -58,7 +54,7 @@ pub fn cell(value: Option<i64>, unit: Unit) -> String {
     value.map_or("?".into(), |value| unit.short(value))
 }
 
-/// [`cell`] for a change.
-pub fn change_cell(value: Option<i64>, unit: Unit) -> String {
-    value.map_or("?".into(), |value| unit.signed(value))
+/// The cells for a cost before, after, and its change.
+pub fn change_cells(old: Option<i64>, new: Option<i64>, change: Option<i64>, unit: Unit) -> [String; 3] {
+    [cell(old, unit), cell(new, unit), change.map_or("?".into(), |change| unit.signed(change))]
 }

@@ -34,9 +34,8 @@ pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let timeline = report.profile.timeline.as_ref();
     let all = timeline.map_or(&[][..], |timeline| &timeline.snapshots);
     let largest = all.iter().map(Snapshot::size).max().unwrap_or(0);
-    let large_enough =
-        |snapshot: &&Snapshot| share(snapshot.size(), largest) * 100.0 >= report.min_percent.unwrap_or(0.0);
-    let mut shown: Vec<&Snapshot> = all.iter().filter(large_enough).collect();
+    let least = report.min_percent.unwrap_or(0.0);
+    let mut shown: Vec<_> = all.iter().filter(|at| share(at.size(), largest) * 100.0 >= least).collect();
     let peak = timeline.and_then(|timeline| timeline.peak);
     if report.limit.is_none() {
         shown = thinned(&shown, report.limit(READABLE_ROWS), peak);
@@ -55,7 +54,7 @@ pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "{}\n", summary(timeline))?;
     let sizes = if all.iter().any(|snapshot| snapshot.extra.or(snapshot.stacks).is_some()) { 3 } else { 1 };
     let titles = ["Heap", "Extra", "Stacks"].into_iter().take(sizes);
-    let mut table = Table::new(["Snapshot", "Time"].into_iter().chain(titles).chain([""]));
+    let mut table = Table::new(["Snapshot", "Time"].into_iter().chain(titles), "");
     for snapshot in &shown {
         let bar = "#".repeat(proportion(BAR, snapshot.size(), largest).clamp(0, BAR) as usize);
         let tree = if snapshot.samples.is_some() { " tree" } else { "" };
@@ -71,8 +70,7 @@ pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 
 /// At most `count` snapshots from the whole run: from each stretch the peak, else one with a tree, else the largest.
 fn thinned<'a>(snapshots: &[&'a Snapshot], count: usize, peak: Option<u64>) -> Vec<&'a Snapshot> {
-    let rank =
-        |snapshot: &&Snapshot| (Some(snapshot.number) == peak, snapshot.samples.is_some(), snapshot.size());
+    let rank = |at: &&Snapshot| (Some(at.number) == peak, at.samples.is_some(), at.size());
     let stretches = snapshots.chunks(snapshots.len().div_ceil(count).max(1));
     stretches.filter_map(|stretch| stretch.iter().copied().max_by_key(rank)).collect()
 }
@@ -87,10 +85,7 @@ pub(super) fn summary(timeline: &Timeline) -> String {
         (Some(number), None) => format!("the peak, snapshot {number}, is not in the file"),
         (None, _) => "no peak is marked".into(),
     };
-    let missing = if timeline.missing() > 0 {
-        format!(" ({} more are missing)", timeline.missing())
-    } else {
-        String::new()
-    };
+    let missing = Some(timeline.missing()).filter(|&count| count > 0);
+    let missing = missing.map_or(String::new(), |count| format!(" ({count} more are missing)"));
     format!("{}{missing}, {trees} with a tree; {peak}", counted(timeline.snapshots.len(), "snapshot"))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::table::{Table, cell};
@@ -56,47 +57,28 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
         });
         let metric = &costs.metric().name;
         let snapshot = snapshot_number(report.profile, report.query);
-        return write_json(
-            out,
-            &Top {
-                metric,
-                unit,
-                total: costs.total,
-                shape: costs.shape,
-                snapshot,
-                functions: functions.collect(),
-            },
-        );
+        let Costs { total, shape, .. } = *costs;
+        let functions = functions.collect();
+        return write_json(out, &Top { metric, unit, total, shape, snapshot, functions });
     }
 
     report.write_heading(out, costs, "by self cost")?;
     let has_totals = rows.iter().any(|row| row.cost.new.total.is_some());
-    let mut modules = table.rows.iter().filter_map(|row| symbols.module(row.function));
-    let has_several_modules = modules.next().is_some_and(|first| modules.any(|other| other != first));
+    let has_several_modules = !table.rows.iter().filter_map(|row| symbols.module(row.function)).all_equal();
     // A flat table's totals include the rows that a filter dropped.
     let whole = if costs.shape == Shape::Flat { costs.unfiltered } else { costs.total };
     let titles = ["Self", "%", "Total", "%"].into_iter().take(if has_totals { 4 } else { 2 });
-    let mut text = Table::new(
-        titles.chain(ratios().map(|extra| extra.name.as_str())).chain([report
-            .query
-            .grouping
-            .to_string()
-            .as_str()]),
-    );
+    let titles = titles.chain(ratios().map(|extra| extra.name.as_str()));
+    let mut text = Table::new(titles, report.query.grouping);
+    let percent = |value| Share { whole, ..costs.share(value) }.to_string();
     for &FunctionRow { function, cost } in &rows {
         let Cost { self_cost, total } = cost.new;
         let values = [self_cost, total].into_iter().take(1 + usize::from(has_totals));
-        let numbers = values.flat_map(|value| {
-            [
-                cell(value, unit),
-                value.map_or("?".into(), |value| Share { whole, ..costs.share(value) }.to_string()),
-            ]
-        });
+        let numbers = values.flat_map(|value| [cell(value, unit), value.map_or("?".into(), percent)]);
         let name = text.name(symbols, function);
-        let module = symbols
-            .module(function)
-            .filter(|&module| has_several_modules && module != symbols.name(function))
-            .map(|module| format!("  [{}]", file_name(module)));
+        let is_telling = |&module: &&str| has_several_modules && module != symbols.name(function);
+        let module = symbols.module(function).filter(is_telling);
+        let module = module.map(|module| format!("  [{}]", file_name(module)));
         let ratios = ratios().map(|extra| extra.text(function).unwrap_or_default());
         text.row(numbers.chain(ratios).chain([format!("{name}{}", module.unwrap_or_default())]));
     }

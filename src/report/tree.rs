@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::table::{Table, cell, change_cell};
+use super::table::{Table, cell, change_cells};
 use super::{Report, Streamed, snapshot_number, write_json};
 use crate::analysis::{CostPair, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
@@ -15,6 +15,9 @@ const READABLE_ROWS: usize = 200;
 const READABLE_PERCENT: f64 = 1.0;
 /// Deeper rows give their depth as a number.
 const MAX_INDENT: usize = 40;
+
+/// The nodes to write, in pre-order.
+type Nodes<'a> = &'a mut dyn Iterator<Item = Node>;
 
 #[derive(Serialize)]
 struct Whole<'a, N> {
@@ -50,10 +53,8 @@ struct Old {
 pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()> {
     let readable = !report.json && report.limit.is_none() && report.min_percent.is_none();
     let limit = report.limit(READABLE_ROWS);
-    let report = &Report {
-        min_percent: if readable { Some(READABLE_PERCENT) } else { report.min_percent },
-        ..*report
-    };
+    let min_percent = if readable { Some(READABLE_PERCENT) } else { report.min_percent };
+    let report = &Report { min_percent, ..*report };
     let costs = tree.costs();
     let pruned = Cell::new(false);
     let keep = |node: &Node| {
@@ -63,9 +64,9 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
     };
     let mut nodes = tree.preorder(NodeId::ROOT, keep).map(|(_, node)| node);
     if report.json {
-        return json(out, report, tree, nodes.take(limit));
+        return json(out, report, tree, &mut nodes.take(limit));
     }
-    text(out, report, tree, nodes.by_ref().take(limit))?;
+    text(out, report, tree, &mut nodes.by_ref().take(limit))?;
     if nodes.next().is_some() {
         writeln!(out, "... cut after {limit} rows; --limit N shows more")?;
     }
@@ -75,12 +76,7 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
     }
 }
 
-fn json(
-    out: &mut dyn Write,
-    report: &Report,
-    tree: &Tree,
-    nodes: impl Iterator<Item = Node>,
-) -> io::Result<()> {
+fn json(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::Result<()> {
     let costs = tree.costs();
     let rows = nodes.map(|Node { depth, function, cost: CostPair { new, old }, inferred, .. }| Row {
         depth: depth - 1,
@@ -98,41 +94,31 @@ fn json(
         direction: tree.direction(),
         shape: costs.shape,
         snapshot: snapshot_number(report.profile, report.query),
-        nodes: Streamed::new(rows),
+        nodes: Streamed(Some(rows).into()),
     };
     write_json(out, &whole)
 }
 
-fn text(
-    out: &mut dyn Write,
-    report: &Report,
-    tree: &Tree,
-    nodes: impl Iterator<Item = Node>,
-) -> io::Result<()> {
+fn text(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::Result<()> {
     let costs = tree.costs();
     let unit = tree.costs().unit();
-    let layout = if costs.shape == Shape::Flat {
-        "a flat table, grouped by module and source file"
-    } else {
-        tree.direction().name()
+    let layout = match costs.shape {
+        Shape::Flat => "a flat table, grouped by module and source file",
+        _ => tree.direction().name(),
     };
     report.write_heading(out, costs, layout)?;
     let titles =
         if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
     // Bottom-up, the self cost would only repeat the total of each first row.
     let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
-    let mut table =
-        Table::new(titles.into_iter().take(columns).chain([report.query.grouping.to_string().as_str()]));
+    let mut table = Table::new(titles.into_iter().take(columns), report.query.grouping);
     let mut any_inferred = false;
     for Node { depth, function, cost, inferred, .. } in nodes {
         let CostPair { new, old } = cost;
+        let percent = || costs.share(new.total.unwrap_or(0)).to_string();
         let numbers = match costs.is_comparison() {
-            true => [cell(old.total, unit), cell(new.total, unit), change_cell(cost.change().total, unit)],
-            false => [
-                cell(new.total, unit),
-                costs.share(new.total.unwrap_or(0)).to_string(),
-                cell(new.self_cost, unit),
-            ],
+            true => change_cells(old.total, new.total, cost.change().total, unit),
+            false => [cell(new.total, unit), percent(), cell(new.self_cost, unit)],
         };
         let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
         let indent = "  ".repeat((depth - 1).min(MAX_INDENT));

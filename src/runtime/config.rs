@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -57,7 +57,6 @@ struct Source {
 }
 
 /// A byte offset in the file, and what is wrong there.
-/// A byte offset in the file, and what is wrong there.
 type ConfigError = (usize, String);
 
 /// Where the file is, if the user has a home directory.
@@ -85,43 +84,29 @@ pub fn commented_default() -> String {
 fn parse(text: &str) -> Result<Config, String> {
     let written = toml::from_str(text)
         .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().trim().to_owned()));
-    written.and_then(interpret).map_err(|(offset, cause)| {
-        format!("line {}: {cause}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
-    })
+    let line = |offset| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    written.and_then(interpret).map_err(|(offset, cause)| format!("line {}: {cause}", line(offset)))
 }
 
 fn interpret(written: Written) -> Result<Config, ConfigError> {
     if let Some(version) = written.version.filter(|version| *version.get_ref() != VERSION) {
-        return Err((
-            version.span().start,
-            format!("this release reads version {VERSION}, not {}", version.get_ref()),
-        ));
+        let message = format!("this release reads version {VERSION}, not {}", version.get_ref());
+        return Err((version.span().start, message));
     }
-    let patterns = |lines: Vec<Spanned<String>>| -> Result<Vec<String>, ConfigError> {
-        let checked = lines.into_iter().map(|line| {
-            Library::check(line.get_ref())
-                .map_err(|cause| (line.span().start, cause))
-                .map(|()| line.into_inner())
-        });
-        checked.collect()
+    let checked = |line: Spanned<String>| match Library::check(line.get_ref()) {
+        Ok(()) => Ok(line.into_inner()),
+        Err(cause) => Err((line.span().start, cause)),
     };
-    let library =
-        Arc::new(Library::extended(patterns(written.my_code.hide)?, patterns(written.my_code.keep)?));
+    let patterns = |lines: Vec<_>| lines.into_iter().map(checked).try_collect();
+    let library = Library::extended(patterns(written.my_code.hide)?, patterns(written.my_code.keep)?).into();
     let roots = written.source.roots.iter().map(|root| expand_home(root)).collect();
     // In reverse order a longer prefix comes before one that it starts with.
-    let prefixes = written
-        .source
-        .map
-        .into_iter()
-        .rev()
-        .map(|(old, new)| (old, expand_home(&new).display().to_string()))
-        .collect();
+    let map = written.source.map.into_iter().rev();
+    let prefixes = map.map(|(old, new)| (old, expand_home(&new).display().to_string())).collect();
     let keys = keymap(written.keys)?;
     let sources = SourcePaths { roots, prefixes };
-    Ok(Config {
-        theme: written.theme,
-        settings: Settings { keys, library, sources, mouse: written.mouse, ..Settings::default() },
-    })
+    let settings = Settings { keys, library, sources, mouse: written.mouse, ..Settings::default() };
+    Ok(Config { theme: written.theme, settings })
 }
 
 fn keymap(written: BTreeMap<Spanned<String>, Vec<Spanned<String>>>) -> Result<Keymap, ConfigError> {
@@ -129,11 +114,8 @@ fn keymap(written: BTreeMap<Spanned<String>, Vec<Spanned<String>>>) -> Result<Ke
     let mut taken = Vec::<(Key, &str)>::new();
     for (name, texts) in &written {
         let action = Action::named(name.get_ref()).ok_or_else(|| {
-            let names: Vec<&str> = BINDINGS.iter().map(|binding| binding.name).collect();
-            (
-                name.span().start,
-                format!("there is no action `{}`; the actions are {}", name.get_ref(), names.join(", ")),
-            )
+            let names = BINDINGS.iter().map(|binding| binding.name).join(", ");
+            (name.span().start, format!("there is no action `{}`; the actions are {names}", name.get_ref()))
         })?;
         let mut keys = Vec::new();
         for text in texts {
@@ -165,14 +147,10 @@ mod tests {
         );
         let Config { theme, settings } = config.unwrap();
         assert_eq!((theme, settings.mouse), (ThemeChoice::Light, true));
-        assert_eq!(
-            *settings.library,
-            Library::extended(vec!["name ^boost::".into()], vec!["file /vendor/".into()])
-        );
-        assert_eq!(
-            (settings.sources.roots[0].to_str(), settings.sources.prefixes[0].1.as_str()),
-            (Some("/srv/app"), "/b")
-        );
+        let library = Library::extended(vec!["name ^boost::".into()], vec!["file /vendor/".into()]);
+        assert_eq!(*settings.library, library);
+        assert_eq!(settings.sources.roots[0].to_str(), Some("/srv/app"));
+        assert_eq!(settings.sources.prefixes[0].1, "/b");
         assert_eq!(settings.keys.keys(Action::Quit), [Key::Char('x'), Key::Ctrl('q')]);
     }
 
@@ -195,16 +173,11 @@ mod tests {
     #[test]
     fn the_commented_default_is_valid_with_its_settings_uncommented_too() {
         let default = commented_default();
-        let uncommented = default
-            .lines()
-            .map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line));
-        for text in [default.clone(), uncommented.collect::<Vec<_>>().join("\n")] {
-            let keys = parse(&text).unwrap().settings.keys;
-            assert!(
-                BINDINGS
-                    .iter()
-                    .all(|binding| keys.keys(binding.action) == Keymap::default().keys(binding.action))
-            );
+        let uncommented = regex::Regex::new("(?m)^#([^ ])").unwrap().replace_all(&default, "$1");
+        for text in [&default[..], &uncommented] {
+            let keys = parse(text).unwrap().settings.keys;
+            let is_default = |action| keys.keys(action) == Keymap::default().keys(action);
+            assert!(BINDINGS.iter().all(|binding| is_default(binding.action)));
         }
     }
 }

@@ -6,9 +6,8 @@ use std::process::{Command, Stdio};
 
 /// Opens an absolute `path` at a line, and waits. The variable is split into words; no shell sees the path.
 pub fn edit(path: &Path, line: usize) -> Result<(), String> {
-    let variable = ["EDITOR", "VISUAL"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
+    let if_set = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let variable = if_set("EDITOR").or_else(|| if_set("VISUAL"));
     let words = shlex::split(&variable.unwrap_or_else(|| "vi".into())).unwrap_or_default();
     let (program, arguments) = words.split_first().ok_or("$EDITOR is not a command")?;
     // Standard input may be the pipe that the profile came through.

@@ -3,38 +3,25 @@
 use super::config::ThemeChoice;
 use crate::ui::{Background, Depth, Theme};
 
-/// The theme for this terminal. It is never asked: over SSH its answer would race with the user's keys.
+/// The theme for this terminal. The terminal is not queried: over SSH its reply would race with the user's keys.
 pub fn theme(choice: ThemeChoice) -> Theme {
     from_variables(choice, |name| std::env::var(name).ok().filter(|value| !value.is_empty()))
 }
 
 fn from_variables(choice: ThemeChoice, variable: impl Fn(&str) -> Option<String>) -> Theme {
     let term = variable("TERM").unwrap_or_default();
-    let depth = match () {
-        () if choice == ThemeChoice::None
-            || variable("NO_COLOR").is_some()
-            || term == "dumb"
-            || term.starts_with("vt") && !term.starts_with("vte") =>
-        {
-            Depth::None
-        }
-        () if variable("COLORTERM").is_some_and(|value| value == "truecolor" || value == "24bit")
-            || term.ends_with("-direct") =>
-        {
-            Depth::TrueColour
-        }
-        () if ["256", "kitty", "alacritty", "foot", "ghostty", "wezterm"]
-            .iter()
-            .any(|sign| term.contains(sign)) =>
-        {
-            Depth::Ansi256
-        }
-        () => Depth::Ansi16,
+    let is_monochrome = term == "dumb" || term.starts_with("vt") && !term.starts_with("vte");
+    let has_true_colour = matches!(variable("COLORTERM").as_deref(), Some("truecolor" | "24bit"));
+    let signs_of_256 = ["256", "kitty", "alacritty", "foot", "ghostty", "wezterm"];
+    let depth = match choice {
+        ThemeChoice::None => Depth::None,
+        _ if is_monochrome || variable("NO_COLOR").is_some() => Depth::None,
+        _ if has_true_colour || term.ends_with("-direct") => Depth::TrueColour,
+        _ if signs_of_256.iter().any(|sign| term.contains(sign)) => Depth::Ansi256,
+        _ => Depth::Ansi16,
     };
-    let background = match (
-        choice,
-        variable("COLORFGBG").and_then(|value| value.rsplit(';').next()?.parse::<u8>().ok()),
-    ) {
+    let colour = variable("COLORFGBG").and_then(|value| value.rsplit(';').next()?.parse::<u8>().ok());
+    let background = match (choice, colour) {
         (ThemeChoice::Dark, _) => Background::Dark,
         (ThemeChoice::Light, _) | (_, Some(7 | 9..=15)) => Background::Light,
         (_, Some(_)) => Background::Dark,
@@ -49,9 +36,8 @@ mod tests {
     use super::*;
 
     fn detect(variables: &[(&str, &str)]) -> Theme {
-        from_variables(ThemeChoice::Auto, |wanted| {
-            variables.iter().find(|(name, _)| *name == wanted).map(|(_, value)| (*value).into())
-        })
+        let find = |wanted: &str| variables.iter().find(|(name, _)| *name == wanted);
+        from_variables(ThemeChoice::Auto, |wanted| find(wanted).map(|&(_, value)| value.into()))
     }
 
     #[test]

@@ -73,18 +73,17 @@ fn translate(event: event::Event, last_click: &mut LastClick, batch: &mut Vec<Ev
     match event {
         event::Event::Key(pressed) if pressed.kind != KeyEventKind::Release => {
             // Esc and a key that arrive together, as they do over a slow line, look like Alt.
-            if pressed.modifiers.contains(KeyModifiers::ALT)
-                && !matches!(pressed.code, KeyCode::Up | KeyCode::Down | KeyCode::Left | KeyCode::Right)
-            {
+            let key = key(pressed);
+            let is_arrow = matches!(key, Some(Key::Up | Key::Down | Key::Left | Key::Right));
+            if pressed.modifiers.contains(KeyModifiers::ALT) && !is_arrow {
                 batch.push(Event::Key(Key::Esc));
             }
-            batch.extend(key(pressed).map(Event::Key));
+            batch.extend(key.map(Event::Key));
         }
         event::Event::Mouse(mouse) => batch.extend(match (mouse.kind, mouse.column, mouse.row) {
             (MouseEventKind::Down(MouseButton::Left), x, y) => {
-                let is_double = last_click.is_some_and(|(when, column, row)| {
-                    (column, row) == (x, y) && when.elapsed() < DOUBLE_CLICK
-                });
+                let earlier = last_click.filter(|&(_, column, row)| (column, row) == (x, y));
+                let is_double = earlier.is_some_and(|(when, ..)| when.elapsed() < DOUBLE_CLICK);
                 *last_click = (!is_double).then(|| (Instant::now(), x, y));
                 Some(Event::Mouse(Mouse::Click(Click { at: (x, y).into(), is_double })))
             }

@@ -54,8 +54,8 @@ impl Painter {
         } else if let Some((rows, step)) = self.best_scroll(&next) {
             self.scroll(&mut out, rows, step);
         }
-        for (y, cells) in frame.content.chunks(columns).enumerate().filter(|&(y, _)| self.shown[y] != next[y])
-        {
+        let rows = frame.content.chunks(columns).enumerate();
+        for (y, cells) in rows.filter(|&(y, _)| self.shown[y] != next[y]) {
             out.row(y, cells, &self.shown[y], &next[y]);
         }
         out.set_ink(PLAIN);
@@ -65,8 +65,7 @@ impl Painter {
 
     /// The rows to scroll, and by how many: upwards if positive.
     fn best_scroll(&self, next: &[Vec<u64>]) -> Option<(Range<usize>, isize)> {
-        let costs: Vec<isize> =
-            self.shown.iter().zip(next).map(|(shown, next)| differing(shown, next)).collect();
+        let costs: Vec<_> = self.shown.iter().zip(next).map(|(shown, next)| differing(shown, next)).collect();
         let steps = (1..=MAX_SCROLL as isize).flat_map(|step| [step, -step]);
         let scrolls = steps.filter_map(|step| {
             let (gain, moved) = self.best_run(next, &costs, step)?;
@@ -105,17 +104,11 @@ impl Painter {
         let count = step.unsigned_abs();
         let region = &mut self.shown[rows.clone()];
         let (edge, command) = if step > 0 { (rows.end, "\n") } else { (rows.start + 1, "\x1bM") };
-        let _ = write!(
-            out.text,
-            "\x1b[{};{}r\x1b[{edge}H{}\x1b[r",
-            rows.start + 1,
-            rows.end,
-            command.repeat(count)
-        );
+        let commands = command.repeat(count);
+        let _ = write!(out.text, "\x1b[{};{}r\x1b[{edge}H{commands}\x1b[r", rows.start + 1, rows.end);
         let length = region.len();
-        region[if step > 0 { 0..count } else { length - count..length }]
-            .iter_mut()
-            .for_each(|row| row.fill(BLANK));
+        let emptied = if step > 0 { 0..count } else { length - count..length };
+        region[emptied].iter_mut().for_each(|row| row.fill(BLANK));
         region.rotate_left(if step > 0 { count } else { length - count });
     }
 }
@@ -135,9 +128,8 @@ impl Output {
                 }
                 self.text.push_str(cell.symbol());
                 // Terminals disagree about wide characters, and about where the cursor is after the last column.
-                self.cursor = Some((x + 1, y)).filter(|_| {
-                    cells_wide == 1 && cell.symbol().chars().nth(1).is_none() && x + 1 < cells.len()
-                });
+                let is_simple = cells_wide == 1 && cell.symbol().chars().nth(1).is_none();
+                self.cursor = (is_simple && x + 1 < cells.len()).then_some((x + 1, y));
             }
             x += cells_wide;
         }
@@ -172,12 +164,8 @@ impl Output {
         let is_reset = wanted == PLAIN || !wanted.2.contains(self.ink.2);
         let known = if is_reset { PLAIN } else { self.ink };
         let mut codes: Vec<String> = Vec::from_iter(is_reset.then(String::new));
-        codes.extend(
-            MODIFIERS
-                .iter()
-                .filter(|(modifier, _)| (wanted.2 - known.2).contains(*modifier))
-                .map(|(_, code)| (*code).to_owned()),
-        );
+        let added = MODIFIERS.iter().filter(|(modifier, _)| (wanted.2 - known.2).contains(*modifier));
+        codes.extend(added.map(|&(_, code)| code.to_owned()));
         codes.extend((wanted.0 != known.0).then(|| colour_code(wanted.0, 30)));
         codes.extend((wanted.1 != known.1).then(|| colour_code(wanted.1, 40)));
         let _ = write!(self.text, "\x1b[{}m", codes.join(";"));
@@ -266,29 +254,29 @@ mod tests {
     }
 
     proptest! {
-            /// A terminal emulator is the judge: painting frame after frame must end as painting the last one alone.
-            #[test]
-            fn updates_and_scrolls_leave_the_right_screen(
-                rows in prop::collection::vec(prop::collection::vec((0..6usize, 0..5usize), 0..8), 20),
-                tops in prop::collection::vec(0..10usize, 1..6),
-            ) {
-    let mut painter = Painter::default();
-    let mut terminal = vt100::Parser::new(10.try_into().unwrap(), 40.try_into().unwrap(), 0);
-                for top in tops {
-                    let frame = frame(&rows[top..]);
-                    terminal.process(painter.paint(&frame).as_bytes());
-                    for (x, y) in (0..10).flat_map(|y| (0..40).map(move |x| (x, y))) {
-    let wanted = &frame[(x, y)];
-    let shown = terminal.screen().cell(y, x).unwrap();
-                        prop_assert_eq!(shown.contents().trim(), wanted.symbol().trim());
-                        if !shown.is_wide_continuation() {
-                            prop_assert_eq!(shown.inverse(), wanted.modifier.contains(Modifier::REVERSED));
-                            prop_assert_eq!(shown.bgcolor() == vt100::Color::Rgb(1, 2, 3), wanted.bg != Color::Reset);
-                            prop_assert!(wanted.symbol() == " " || (shown.fgcolor() == vt100::Color::Idx(3)) == wanted.modifier.contains(Modifier::BOLD));
-                        }
+        /// A terminal emulator is the judge: painting frame after frame must end as painting the last one alone.
+        #[test]
+        fn updates_and_scrolls_leave_the_right_screen(
+            rows in prop::collection::vec(prop::collection::vec((0..6usize, 0..5usize), 0..8), 20),
+            tops in prop::collection::vec(0..10usize, 1..6),
+        ) {
+            let mut painter = Painter::default();
+            let mut terminal = vt100::Parser::new(10.try_into().unwrap(), 40.try_into().unwrap(), 0);
+            for top in tops {
+                let frame = frame(&rows[top..]);
+                terminal.process(painter.paint(&frame).as_bytes());
+                for (x, y) in (0..10).flat_map(|y| (0..40).map(move |x| (x, y))) {
+                    let wanted = &frame[(x, y)];
+                    let shown = terminal.screen().cell(y, x).unwrap();
+                    prop_assert_eq!(shown.contents().trim(), wanted.symbol().trim());
+                    if !shown.is_wide_continuation() {
+                        prop_assert_eq!(shown.inverse(), wanted.modifier.contains(Modifier::REVERSED));
+                        prop_assert_eq!(shown.bgcolor() == vt100::Color::Rgb(1, 2, 3), wanted.bg != Color::Reset);
+                        prop_assert!(wanted.symbol() == " " || (shown.fgcolor() == vt100::Color::Idx(3)) == wanted.modifier.contains(Modifier::BOLD));
                     }
-                    prop_assert_eq!(painter.paint(&frame), "");
                 }
+                prop_assert_eq!(painter.paint(&frame), "");
             }
         }
+    }
 }

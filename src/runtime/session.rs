@@ -76,20 +76,19 @@ pub fn explore(settings: Settings, theme: Theme, openings: Vec<Opening>) -> io::
     if let Some(error) = error {
         app.update(Event::Error(error));
     }
-    let (painter, backlog, writers) = Default::default();
     let mut session = Session {
         app,
         theme,
         terminal,
-        painter,
+        painter: Painter::default(),
         store,
         sender,
         receiver,
-        backlog,
+        backlog: VecDeque::new(),
         keyboard,
         signals,
         expects_sigcont: false,
-        writers,
+        writers: Vec::new(),
         ending: None,
     };
 
@@ -117,14 +116,13 @@ impl Session {
         self.draw()?;
         self.perform_effects()?;
         while self.ending.is_none() {
-            // In the background only looking tells when `fg` comes: a job that runs gets no signal.
+            // A running background job gets no signal from `fg`, so without the terminal the loop must poll.
             if self.app.scene().jobs.all().is_empty() && terminal::is_taken() && self.backlog.is_empty() {
                 self.backlog.extend(self.receiver.recv().ok());
                 next_tick = Instant::now() + TICK;
             } else if self.backlog.is_empty() {
-                self.backlog.extend(
-                    self.receiver.recv_timeout(next_tick.saturating_duration_since(Instant::now())).ok(),
-                );
+                let wait = next_tick.saturating_duration_since(Instant::now());
+                self.backlog.extend(self.receiver.recv_timeout(wait).ok());
             }
             if Instant::now() >= next_tick {
                 next_tick = Instant::now() + TICK;
@@ -163,33 +161,22 @@ impl Session {
                 self.keyboard.answered();
                 let deadline = Instant::now() + if events.len() > 1 { GRACE_FOR_TYPE_AHEAD } else { GRACE };
                 for event in events {
-                    self.painter_follows(&event);
+                    // A terminal that is resized rearranges its text, even if it ends at the same size.
+                    if matches!(event, Event::Resize(..)) {
+                        self.painter.forget();
+                    }
                     self.update(event, deadline)?;
                 }
-                Ok(())
             }
-            Message::Done(done) => self.update(Event::Done(done), Instant::now() + GRACE),
-            Message::Error(error) => self.update(Event::Error(error), Instant::now()),
-            Message::Signal(SIGTSTP) => self.stop(|| raise(SIGSTOP)),
-            Message::Signal(SIGCONT) => {
-                // After a stop without warning, a shell may have changed the modes and the screen.
-                if !std::mem::take(&mut self.expects_sigcont) {
-                    terminal::give_back();
-                }
-                Ok(())
-            }
-            Message::Signal(signal) => {
-                self.ending = Some(Ending::Signal(signal));
-                Ok(())
-            }
+            Message::Done(done) => self.update(Event::Done(done), Instant::now() + GRACE)?,
+            Message::Error(error) => self.update(Event::Error(error), Instant::now())?,
+            Message::Signal(SIGTSTP) => self.stop(|| raise(SIGSTOP))?,
+            Message::Signal(SIGCONT) if self.expects_sigcont => self.expects_sigcont = false,
+            // After a stop without warning, a shell may have changed the modes and the screen.
+            Message::Signal(SIGCONT) => terminal::give_back(),
+            Message::Signal(signal) => self.ending = Some(Ending::Signal(signal)),
         }
-    }
-
-    /// A terminal that is resized rearranges its text, even if it ends at the same size.
-    fn painter_follows(&mut self, event: &Event) {
-        if matches!(event, Event::Resize(..)) {
-            self.painter.forget();
-        }
+        Ok(())
     }
 
     /// Applies an event, and until `deadline` the results of the jobs that it starts.
@@ -220,20 +207,17 @@ impl Session {
             match effect {
                 Effect::Run(job) => {
                     let is_writer = job.task() == Task::Export;
-                    let worker = thread::Builder::new()
-                        .stack_size(8 << 20)
-                        .spawn(move || drop(sender.send(Message::Done(job.run()))))?;
+                    let work = move || drop(sender.send(Message::Done(job.run())));
+                    let worker = thread::Builder::new().stack_size(8 << 20).spawn(work)?;
                     self.writers.extend(is_writer.then_some(worker));
                     started = true;
                 }
                 Effect::Discard(large) => drop(thread::Builder::new().spawn(move || drop(large))),
                 Effect::Remember(path) => {
                     let store = self.store.clone();
-                    self.writers.push(thread::Builder::new().spawn(move || {
-                        if let Err(error) = store.remember(&path) {
-                            let _ = sender.send(Message::Error(error));
-                        }
-                    })?);
+                    let write =
+                        move || store.remember(&path).map_err(|error| sender.send(Message::Error(error)));
+                    self.writers.push(thread::Builder::new().spawn(move || drop(write()))?);
                 }
                 Effect::Copy(text) => self.terminal.copy(&text)?,
                 Effect::Edit(path, line) => self.edit(&path, line),

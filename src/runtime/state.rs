@@ -38,18 +38,12 @@ impl Store {
 
     /// The recent files, and what to tell the user if they could not be read. Nothing here stops a start.
     pub fn recent_files(&self) -> (Vec<PathBuf>, Option<String>) {
-        let Some(path) = self.0.as_ref().map(|folder| folder.join("state.json")) else {
-            return Default::default();
-        };
+        let Some(folder) = &self.0 else { return Default::default() };
+        let path = folder.join("state.json");
+        let damaged = "the list of recent files was damaged, and starts afresh";
         match read(&path) {
             Ok(state) => (state.recent, None),
-            Err(Unreadable::Damaged) => (
-                Vec::new(),
-                Some(format!(
-                    "the list of recent files was damaged, and starts afresh: {}",
-                    escape::path(&path)
-                )),
-            ),
+            Err(Unreadable::Damaged) => (Vec::new(), Some(format!("{damaged}: {}", escape::path(&path)))),
             Err(Unreadable::Newer) => (Vec::new(), None),
         }
     }
@@ -60,9 +54,9 @@ impl Store {
             return Ok(());
         }
         let folder = self.0.as_ref().ok_or("recent files are not kept: there is no home directory")?;
-        let cannot_store = |error: io::Error| {
-            format!("recent files are not kept: {} for {}", error.kind(), escape::path(folder))
-        };
+        let name = escape::path(folder);
+        let cannot_store =
+            |error: io::Error| format!("recent files are not kept: {} for {name}", error.kind());
         fs::create_dir_all(folder).map_err(cannot_store)?;
         // Held until this returns, so that two instances do not lose each other's files.
         let lock = File::create(folder.join("state.lock")).map_err(cannot_store)?;
@@ -80,9 +74,8 @@ impl Store {
         recent.retain(|known| known != file);
         recent.insert(0, file.to_owned());
         recent.truncate(MAX_RECENT);
-        let written = atomically(&path, |out| {
-            Ok(serde_json::to_writer_pretty(out, &State { version: VERSION, recent })?)
-        });
+        let state = State { version: VERSION, recent };
+        let written = atomically(&path, |out| Ok(serde_json::to_writer_pretty(out, &state)?));
         written.map_err(|cause| format!("recent files are not kept: {cause}"))
     }
 }
@@ -150,9 +143,8 @@ mod tests {
     #[test]
     fn a_home_that_cannot_be_written_is_reported() {
         let (_folder, _, files) = store_with_files(1);
-        assert!(
-            Store(Some(files[0].join("state"))).remember(&files[0]).unwrap_err().contains("not a directory")
-        );
+        let inside_a_file = Store(Some(files[0].join("state")));
+        assert!(inside_a_file.remember(&files[0]).unwrap_err().contains("not a directory"));
         assert!(Store(None).remember(&files[0]).unwrap_err().contains("no home"));
     }
 }

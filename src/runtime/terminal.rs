@@ -47,11 +47,8 @@ impl Terminal {
     }
 
     pub fn set_mouse(&self, on: bool) -> io::Result<()> {
-        if HAS_MOUSE.swap(on, Ordering::SeqCst) == on {
-            Ok(())
-        } else {
-            self.write(if on { MOUSE_ON } else { MOUSE_OFF })
-        }
+        let is_changed = HAS_MOUSE.swap(on, Ordering::SeqCst) != on;
+        if is_changed { self.write(if on { MOUSE_ON } else { MOUSE_OFF }) } else { Ok(()) }
     }
 
     /// Writes in one piece, past the line buffer that would split a frame at its line feeds.

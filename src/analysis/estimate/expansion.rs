@@ -9,7 +9,7 @@ use crate::model::{FunctionId, StackId, Stacks, StacksBuilder, Symbols};
 /// How many callers may be looked at for each node of the budget. Only long cycles need more.
 const STEPS_PER_NODE: usize = 100;
 
-/// One place of a function.
+/// A function at one point of the tree.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Node {
     pub function: FunctionId,
@@ -20,7 +20,7 @@ pub struct Node {
 }
 
 impl Node {
-    /// What this place gets of one of its function's shares.
+    /// What this node gets of one of its function's shares.
     pub fn part(&self, share: i64) -> i64 {
         let part = (i128::from(self.weight) * i128::from(share)).checked_div(self.capacity).unwrap_or(0);
         part.min(self.weight.into()).max(0) as i64
@@ -46,7 +46,8 @@ pub struct Expansion<'a> {
 impl<'a> Expansion<'a> {
     /// [`Expansion::grow`] will add at most `budget` nodes.
     pub fn new(flows: &'a Flows, symbols: &'a Symbols, budget: usize) -> Self {
-        let (stacks, candidates) = Default::default();
+        let stacks = StacksBuilder::default();
+        let candidates = BinaryHeap::new();
         let nodes = vec![Node::default()];
         let steps_left = budget * STEPS_PER_NODE;
         Expansion { flows, symbols, stacks, nodes, candidates, nodes_left: budget, steps_left }

@@ -1,7 +1,7 @@
 //! Trees from a call graph.
 //!
 //! A call graph does not say on whose behalf a function made its calls. These trees assume that it behaves alike for
-//! all its callers: a place that has a third of its cost gets a third of each of its calls.
+//! all its callers: a node that has a third of its cost gets a third of each of its calls.
 
 mod expansion;
 mod flows;
@@ -18,7 +18,7 @@ use crate::work::{Cancelled, Progress};
 
 /// The number of paths through a graph grows exponentially. This many of the heaviest are shown.
 const TREE_NODES: usize = 200_000;
-const NEIGHBOUR_NODES: usize = 10_000;
+const CALLER_CALLEE_NODES: usize = 10_000;
 /// A function that has callers is also a root if they miss more than one part in this many of its cost. Less is
 /// taken for rounding.
 const NOISE: i128 = 100;
@@ -85,31 +85,31 @@ fn roots(flows: &Flows) -> Vec<(FunctionId, i64)> {
     roots
 }
 
-/// The self cost of each node. What the tree leaves of a function's cost goes to its heaviest place, which is made
+/// The self cost of each node. What the tree leaves of a function's cost goes to its heaviest node, which is made
 /// if it has none.
 fn place_self_costs(flows: &Flows, tree: &mut Expansion) -> Vec<i64> {
     let mut left = flows.self_cost.clone();
     let mut costs = vec![0; tree.nodes.len()];
-    let mut places: Vec<Option<StackId>> = vec![None; left.len()];
+    let mut heaviest: Vec<Option<StackId>> = vec![None; left.len()];
     for (at, node) in tree.nodes.iter().enumerate().skip(1) {
         let function = node.function.index();
         costs[at] = node.part(flows.self_cost[function]).min(left[function].max(0));
         left[function] -= costs[at];
-        if places[function].is_none_or(|place| tree.nodes[place.index()].weight < node.weight) {
-            places[function] = Some(StackId::at(at));
+        if heaviest[function].is_none_or(|known| tree.nodes[known.index()].weight < node.weight) {
+            heaviest[function] = Some(StackId::at(at));
         }
     }
-    let callers = heaviest_callers(flows, places.iter().map(Option::is_some).collect());
+    let callers = heaviest_callers(flows, heaviest.iter().map(Option::is_some).collect());
     for (function, &cost) in left.iter().enumerate().filter(|(_, cost)| **cost != 0) {
         let chain = || std::iter::successors(Some(function), |&callee| callers[callee]);
-        let unplaced: Vec<usize> = chain().take_while(|&at| places[at].is_none()).collect();
-        let mut place = chain().find_map(|at| places[at]).unwrap_or(StackId::ROOT);
+        let unplaced: Vec<usize> = chain().take_while(|&at| heaviest[at].is_none()).collect();
+        let mut node = chain().find_map(|at| heaviest[at]).unwrap_or(StackId::ROOT);
         for &at in unplaced.iter().rev() {
-            place = tree.add(place, FunctionId::at(at), 0);
-            places[at] = Some(place);
+            node = tree.add(node, FunctionId::at(at), 0);
+            heaviest[at] = Some(node);
         }
         costs.resize(tree.nodes.len(), 0);
-        costs[place.index()] += cost;
+        costs[node.index()] += cost;
     }
     costs
 }
@@ -144,21 +144,21 @@ fn heaviest_callers(flows: &Flows, mut is_reached: Vec<bool>) -> Vec<Option<usiz
 
 /// The callees (top-down) or callers (bottom-up) of `function`, as an arena whose only root is `function`, with the
 /// inclusive cost of each node. The first level is the edges of the graph; deeper ones are estimated.
-pub fn neighbours(
+pub fn callers_or_callees(
     profile: &Profile,
     metric: MetricId,
     function: FunctionId,
     direction: Direction,
 ) -> (Stacks, Vec<i64>) {
     let flows = Flows::new(profile, metric, direction);
-    let mut tree = Expansion::new(&flows, &profile.symbols, NEIGHBOUR_NODES);
+    let mut tree = Expansion::new(&flows, &profile.symbols, CALLER_CALLEE_NODES);
     let total = flows.totals[function.index()];
     tree.nodes[0].weight = total;
     let root = tree.add(StackId::ROOT, function, total);
     for branch in &flows.branches[flows.range(function)] {
-        let neighbour = tree.add(root, branch.to, branch.cost.min(total.max(0)));
+        let child = tree.add(root, branch.to, branch.cost.min(total.max(0)));
         if branch.to != function {
-            tree.open(neighbour);
+            tree.open(child);
         }
     }
     while tree.grow() {}

@@ -1,43 +1,33 @@
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use itertools::Itertools;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::{Builder, FrameInfo, Shape, Unit};
+use crate::analysis::testing::{profile_with, state};
+use crate::model::{FrameInfo, Shape};
 
 const METRIC: MetricId = MetricId::at(0);
 
 /// Functions as name, self cost and total; calls as caller, callee and cost.
-fn graph(functions: &[(&str, i64, i64)], calls: &[(&str, &str, i64)]) -> Profile {
-    let mut builder = Builder::default();
-    builder.metric("cost", Unit::Count);
-    let function = |builder: &mut Builder, name| {
-        let frame = builder.frame(FrameInfo::named(name));
-        (builder.symbols().function_of(frame), builder.stack([frame]))
-    };
-    for &(name, self_cost, total) in functions {
-        let (function, stack) = function(&mut builder, name);
-        builder.cost(stack, METRIC, self_cost);
-        builder.state_total(function, METRIC, total);
-    }
-    for &(caller, callee, cost) in calls {
-        let [caller, callee] = [caller, callee].map(|name| function(&mut builder, name).0);
-        builder.call(caller, callee, None, &[cost]);
-    }
-    builder.set_shape(Shape::Estimated);
-    builder.finish("test").unwrap()
+fn graph(functions: &[(&str, i64, i64)], calls: &[(&str, &str, i64)]) -> Arc<Profile> {
+    profile_with(&[], |builder| {
+        state(builder, Shape::Estimated, functions);
+        for &(caller, callee, cost) in calls {
+            let frames = [caller, callee].map(|name| builder.frame(FrameInfo::named(name)));
+            let [caller, callee] = frames.map(|frame| builder.symbols().function_of(frame));
+            builder.call(caller, callee, None, &[cost]);
+        }
+    })
 }
 
 fn folded(profile: &Profile, stacks: &Stacks, costs: impl Iterator<Item = (StackId, i64)>) -> Vec<String> {
     let line = |(stack, cost)| {
-        let mut names: Vec<&str> =
-            stacks.frames(stack).map(|frame| profile.symbols.frame(frame).name).collect();
-        names.reverse();
-        format!("{} {cost}", names.join(";"))
+        let names = stacks.frames(stack).map(|frame| profile.symbols.frame(frame).name).collect_vec();
+        format!("{} {cost}", names.iter().rev().join(";"))
     };
-    let mut lines: Vec<String> = costs.map(line).collect();
-    lines.sort();
-    lines
+    costs.map(line).sorted().collect()
 }
 
 fn tree(profile: &Profile, budget: usize) -> Vec<String> {
@@ -46,76 +36,51 @@ fn tree(profile: &Profile, budget: usize) -> Vec<String> {
 }
 
 fn around(profile: &Profile, function: usize, direction: Direction) -> Vec<String> {
-    let (stacks, costs) = neighbours(profile, METRIC, FunctionId::at(function), direction);
+    let (stacks, costs) = callers_or_callees(profile, METRIC, FunctionId::at(function), direction);
     assert_eq!(costs[0], costs[1]);
     folded(profile, &stacks, stacks.ids().map(|stack| (stack, costs[stack.index()])))
 }
 
-fn diamond() -> Profile {
-    graph(
-        &[("main", 0, 120), ("a", 0, 90), ("b", 0, 30), ("c", 40, 120), ("d", 80, 80)],
-        &[("main", "a", 90), ("main", "b", 30), ("a", "c", 90), ("b", "c", 30), ("c", "d", 80)],
-    )
+fn diamond() -> Arc<Profile> {
+    let functions = [("main", 0, 120), ("a", 0, 90), ("b", 0, 30), ("c", 40, 120), ("d", 80, 80)];
+    graph(&functions, &[("main", "a", 90), ("main", "b", 30), ("a", "c", 90), ("b", "c", 30), ("c", "d", 80)])
 }
 
 /// `a` and `b` call each other many levels deep, and `b` calls itself.
-fn recursive() -> Profile {
-    graph(
-        &[("main", 0, 100), ("a", 10, 100), ("b", 20, 95), ("x", 30, 30), ("y", 40, 40)],
-        &[
-            ("main", "a", 100),
-            ("a", "b", 700),
-            ("b", "a", 600),
-            ("b", "b", 500),
-            ("a", "x", 30),
-            ("b", "y", 40),
-        ],
-    )
+fn recursive() -> Arc<Profile> {
+    let functions = [("main", 0, 100), ("a", 10, 100), ("b", 20, 95), ("x", 30, 30), ("y", 40, 40)];
+    let cycle = [("main", "a", 100), ("a", "b", 700), ("b", "a", 600), ("b", "b", 500)];
+    let exits = [("a", "x", 30), ("b", "y", 40)];
+    graph(&functions, &[&cycle[..], &exits].concat())
 }
 
 #[test]
-fn a_shared_callee_is_divided_in_proportion() {
+fn costs_are_shared_out_among_the_paths_of_a_graph() {
+    let clone = graph(&[("main", 0, 10), ("clone", 100, 100)], &[("main", "clone", 10)]);
+    let free = graph(&[("g", 5, 5), ("f", 0, 0), ("main", 0, 0)], &[("main", "f", 0), ("f", "g", 0)]);
+    // A shared callee is divided in proportion.
     assert_eq!(tree(&diamond(), 99), ["main;a;c 30", "main;a;c;d 60", "main;b;c 10", "main;b;c;d 20"]);
-}
-
-#[test]
-fn past_the_budget_a_cost_goes_to_the_heaviest_place() {
+    // Past the budget, a cost goes to the heaviest node.
     assert_eq!(tree(&diamond(), 2), ["main;a;c 40", "main;a;c;d 80"]);
-}
-
-#[test]
-fn a_cycle_is_cut_and_keeps_what_leaves_it() {
+    // A cycle is cut, and keeps what leaves it.
     assert_eq!(tree(&recursive(), 99), ["main;a 10", "main;a;b 20", "main;a;b;y 40", "main;a;x 30"]);
+    assert_eq!(tree(&clone, 99), ["clone 90", "main;clone 10"], "a function may be called and be a root");
+    assert_eq!(tree(&free, 99), ["main;f;g 5"], "edges that cost nothing still give callers");
 }
 
 #[test]
-fn a_function_may_be_both_called_and_a_root() {
-    let profile = graph(&[("main", 0, 10), ("clone", 100, 100)], &[("main", "clone", 10)]);
-    assert_eq!(tree(&profile, 99), ["clone 90", "main;clone 10"]);
-}
-
-#[test]
-fn edges_that_cost_nothing_still_give_callers() {
-    let profile = graph(&[("g", 5, 5), ("f", 0, 0), ("main", 0, 0)], &[("main", "f", 0), ("f", "g", 0)]);
-    assert_eq!(tree(&profile, 99), ["main;f;g 5"]);
-}
-
-#[test]
-fn the_first_neighbours_are_the_edges() {
+fn the_first_callers_and_callees_are_the_edges() {
     let callers = ["d 80", "d;c 80", "d;c;a 60", "d;c;a;main 60", "d;c;b 20", "d;c;b;main 20"];
     assert_eq!(around(&diamond(), 4, Direction::BottomUp), callers);
-    assert_eq!(
-        around(&recursive(), 2, Direction::TopDown),
-        ["b 95", "b;a 95", "b;a;x 30", "b;b 95", "b;y 40"]
-    );
+    let callees = ["b 95", "b;a 95", "b;a;x 30", "b;b 95", "b;y 40"];
+    assert_eq!(around(&recursive(), 2, Direction::TopDown), callees);
 }
 
 #[test]
 fn a_ring_of_30000_functions_is_one_path() {
     let names: Vec<String> = (0..30_000).map(|at| at.to_string()).collect();
     let functions: Vec<_> = names.iter().map(|name| (&**name, 1, 30_000)).collect();
-    let calls: Vec<_> =
-        names.iter().zip(names.iter().cycle().skip(1)).map(|(a, b)| (&**a, &**b, 30_000)).collect();
+    let calls = names.iter().circular_tuple_windows().map(|(a, b)| (&**a, &**b, 30_000)).collect_vec();
     let (stacks, samples) =
         stacks_within(&graph(&functions, &calls), METRIC, 1000, &Progress::default()).unwrap();
     assert_eq!((stacks.depth(), samples.values(METRIC).iter().sum()), (30_000, 30_000i64));
@@ -123,17 +88,15 @@ fn a_ring_of_30000_functions_is_one_path() {
 
 const NAMES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
-/// CostPair that need not agree at all.
-fn any_graph() -> impl Strategy<Value = Profile> {
+/// A graph whose self costs, totals and calls need not agree at all.
+fn any_graph() -> impl Strategy<Value = Arc<Profile>> {
     let cost = || prop_oneof![Just(0), -20..200i64, 0..1i64 << 57];
     let functions = prop::collection::vec((cost(), cost()), NAMES.len());
     let calls = prop::collection::vec((0..NAMES.len(), 0..NAMES.len(), cost()), 0..30);
     (functions, calls).prop_map(|(functions, calls)| {
-        let functions: Vec<_> =
-            NAMES.iter().zip(functions).map(|(&name, (self_cost, total))| (name, self_cost, total)).collect();
-        let calls: Vec<_> =
-            calls.into_iter().map(|(from, to, cost)| (NAMES[from], NAMES[to], cost)).collect();
-        graph(&functions, &calls)
+        let functions = NAMES.iter().zip(functions).map(|(&name, (own, total))| (name, own, total));
+        let calls = calls.into_iter().map(|(from, to, cost)| (NAMES[from], NAMES[to], cost));
+        graph(&functions.collect_vec(), &calls.collect_vec())
     })
 }
 
@@ -155,9 +118,9 @@ proptest! {
     }
 
     #[test]
-    fn no_neighbour_costs_more_than_its_parent(profile in any_graph(), at in 0..NAMES.len()) {
+    fn no_caller_or_callee_costs_more_than_its_parent(profile in any_graph(), at in 0..NAMES.len()) {
         for direction in [Direction::TopDown, Direction::BottomUp] {
-            let (stacks, costs) = neighbours(&profile, METRIC, FunctionId::at(at), direction);
+            let (stacks, costs) = callers_or_callees(&profile, METRIC, FunctionId::at(at), direction);
             prop_assert_eq!((costs.len(), stacks.children(StackId::ROOT).count()), (stacks.count(), 1));
             prop_assert!(stacks.ids().all(|stack| costs[stack.index()] <= costs[stacks.parent(stack).index()].max(0)));
         }

@@ -8,12 +8,10 @@ fn diff(old: &Arc<Profile>, new: &Arc<Profile>) -> Vec<String> {
 
 #[test]
 fn the_largest_change_is_first_and_what_vanished_stays() {
-    let (old, new) =
-        (profile(&["main;fixed 50", "main;work 40"]), profile(&["main;work 38", "main;fresh 5"]));
-    assert_eq!(
-        diff(&old, &new),
-        ["fixed 50/50 -> 0/0", "fresh 0/0 -> 5/5", "work 40/40 -> 38/38", "main 0/90 -> 0/43"]
-    );
+    let old = profile(&["main;fixed 50", "main;work 40"]);
+    let new = profile(&["main;work 38", "main;fresh 5"]);
+    let changes = ["fixed 50/50 -> 0/0", "fresh 0/0 -> 5/5", "work 40/40 -> 38/38", "main 0/90 -> 0/43"];
+    assert_eq!(diff(&old, &new), changes);
     assert_eq!(nodes(&new, &against(&new, &old))[1], "main;fixed 50/50 -> 0/0");
 }
 
@@ -43,8 +41,8 @@ fn pruning_hides_nothing_under_another_parent() {
 
 #[test]
 fn pruned_callers_hide_no_allocation_site() {
-    let (old, new) =
-        (heap(&[(7, &["main;kept 2", "main;freed 5"])], None), heap(&[(2, &["...;kept 2"])], None));
+    let old = heap(&[(7, &["main;kept 2", "main;freed 5"])], None);
+    let new = heap(&[(2, &["...;kept 2"])], None);
     assert_eq!(diff(&old, &new)[0], "freed 5/5 -> 0/?");
 }
 

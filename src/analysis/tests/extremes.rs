@@ -19,10 +19,6 @@ fn extreme(deep: bool) -> Arc<Profile> {
     })
 }
 
-fn count_nodes(profile: &Profile, query: &Query) -> usize {
-    tree(profile, query).preorder(NodeId::ROOT, |_| true).count()
-}
-
 /// Each transform, with the nodes that it leaves of the deep profile and of the wide one.
 fn transforms() -> [(Transform, [usize; 2]); 8] {
     let first = || Pattern::names(["f1"]);
@@ -42,26 +38,28 @@ fn transforms() -> [(Transform, [usize; 2]); 8] {
 fn every_transform_copes() {
     let profiles = [true, false].map(extreme);
     for (transform, expected) in transforms() {
-        let count = |profile: &Arc<Profile>| count_nodes(profile, &filtered(profile, [transform.clone()]));
-        assert_eq!(profiles.each_ref().map(count), expected, "{transform:?}");
+        let tree = |profile: &Arc<Profile>| tree(profile, &filtered(profile, [transform.clone()]));
+        let counts =
+            profiles.each_ref().map(|profile| tree(profile).preorder(NodeId::ROOT, |_| true).count());
+        assert_eq!(counts, expected, "{transform:?}");
     }
 }
 
 #[test]
-fn inversion_comparison_places_and_neighbours_cope() {
+fn inversion_comparison_occurrences_and_callees_cope() {
     let direction = Direction::BottomUp;
     let progress = Progress::default();
     for (profile, nodes, total) in [(extreme(true), SIZE + 1, 1), (extreme(false), 2 * SIZE, SIZE as i64)] {
         let query = Query { direction, ..against(&profile, &profile) };
-        let view = Answer::new(profile, query, None, &progress).unwrap();
-        assert_eq!(view.tree.preorder(NodeId::ROOT, |_| true).count(), nodes);
-        assert!(view.functions.rows.iter().all(|row| row.cost.change().total == Some(0)));
+        let answer = answer_to(profile, query, None);
+        assert_eq!(answer.tree.preorder(NodeId::ROOT, |_| true).count(), nodes);
+        assert!(answer.functions.rows.iter().all(|row| row.cost.change().total == Some(0)));
 
-        let main = id_of(view.costs(), "main").unwrap();
-        let places = Occurrences::find(view.costs(), direction, main, &[], &progress).unwrap();
-        assert_eq!((places.cost, places.count()), (total, total as usize));
-        assert_eq!(view.tree.node(places.node(&view.tree, 0).unwrap()).function, main);
-        let callees = view.caller_callee(main, NodeId::ROOT)(&progress).unwrap().callees;
+        let main = id_of(answer.costs(), "main").unwrap();
+        let occurrences = Occurrences::find(answer.costs(), direction, main, &[], &progress).unwrap();
+        assert_eq!((occurrences.cost, occurrences.count()), (total, total as usize));
+        assert_eq!(answer.tree.node(occurrences.node(&answer.tree, 0).unwrap()).function, main);
+        let callees = answer.caller_callee(main, NodeId::ROOT)(&progress).unwrap().callees;
         assert_eq!(callees.preorder(NodeId::ROOT, |_| true).count(), SIZE + 1);
     }
 }

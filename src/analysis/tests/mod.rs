@@ -10,6 +10,8 @@ mod snapshots;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::testing::*;
 use super::*;
 use crate::model::{Builder, Direction, FrameInfo, FunctionId, Profile, Unit};
@@ -33,39 +35,35 @@ fn tree(profile: &Profile, query: &Query) -> Tree {
     Tree::new(costs, query.direction, &Progress::default()).unwrap()
 }
 
+fn answer_to(profile: Arc<Profile>, query: Query, earlier: Option<&Costs>) -> Answer {
+    Answer::new(profile, query, earlier, &Progress::default()).unwrap()
+}
+
 /// The names on the way to a node.
 fn path(tree: &Tree, id: NodeId) -> Vec<String> {
-    let mut names: Vec<_> =
-        tree.ancestry(id).map(|id| tree.symbols().name(tree.node(id).function).to_owned()).collect();
-    names.reverse();
-    names
+    tree.functions_to(id).into_iter().map(|function| tree.symbols().name(function).to_owned()).collect()
 }
 
 /// `self/total`, or `old -> new` in a comparison, with `?` for what is unknown.
 fn cost_text(costs: &Costs, cost: CostPair) -> String {
-    let [old, new] = [cost.old, cost.new].map(|cost| {
-        [cost.self_cost, cost.total]
-            .map(|value| value.map_or("?".into(), |value| value.to_string()))
-            .join("/")
-    });
+    let figure = |value: Option<i64>| value.map_or("?".into(), |value| value.to_string());
+    let [old, new] = [cost.old, cost.new].map(|cost| [cost.self_cost, cost.total].map(figure).join("/"));
     if costs.is_comparison() { format!("{old} -> {new}") } else { new }
 }
 
 /// The functions by self cost, as `name self/total`.
 fn top(profile: &Profile, query: &Query) -> Vec<String> {
     let costs = functions(profile, query);
-    let text =
-        |row: FunctionRow| format!("{} {}", costs.symbols().name(row.function), cost_text(&costs, row.cost));
-    FunctionTable::new(&costs).sorted(SortKey::SelfCost).into_iter().map(text).collect()
+    let text = |id, cost| format!("{} {}", costs.symbols().name(id), cost_text(&costs, cost));
+    let rows = FunctionTable::new(&costs).sorted(SortKey::SelfCost);
+    rows.iter().map(|row| text(row.function, row.cost)).collect()
 }
 
 /// The nodes in pre-order, as `path self/total`.
 fn nodes(profile: &Profile, query: &Query) -> Vec<String> {
     let tree = tree(profile, query);
-    let text = |(id, node): (_, Node)| {
-        format!("{} {}", path(&tree, id).join(";"), cost_text(tree.costs(), node.cost))
-    };
-    tree.preorder(NodeId::ROOT, |_| true).map(text).collect()
+    let text = |id, cost| format!("{} {}", path(&tree, id).join(";"), cost_text(tree.costs(), cost));
+    tree.preorder(NodeId::ROOT, |_| true).map(|(id, node)| text(id, node.cost)).collect()
 }
 
 fn grouped(profile: &Profile, grouping: Grouping) -> Query {

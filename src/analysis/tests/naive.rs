@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
+use proptest::sample::subsequence;
 
 use super::*;
 
@@ -22,15 +23,13 @@ pub type Samples = Vec<(Vec<Frame>, i64)>;
 pub type Paths = BTreeMap<Vec<String>, i64>;
 
 pub fn samples() -> impl Strategy<Value = Samples> {
-    let frame =
-        (0..NAMES.len(), 0..3u32).prop_map(|(at, line)| Frame { name: NAMES[at], module: MODULES[at], line });
+    let frame = |(at, line): (usize, u32)| Frame { name: NAMES[at], module: MODULES[at], line };
+    let frame = (0..NAMES.len(), 0..3u32).prop_map(frame);
     prop::collection::vec((prop::collection::vec(frame, 0..8), 1..100i64), 1..12)
 }
 
 pub fn transforms() -> impl Strategy<Value = Vec<Transform>> {
-    let any_of = |names: &'static [&'static str]| {
-        prop::sample::subsequence(names, 0..=2).prop_map(Pattern::names).boxed()
-    };
+    let any_of = |names: &[&'static str]| subsequence(names.to_vec(), 0..=2).prop_map(Pattern::names);
     let names = || any_of(&["a", "b", "c", "d", "std::f", "m1"]);
     let transform = prop_oneof![
         names().prop_map(Transform::Focus),
@@ -49,26 +48,17 @@ pub fn transforms() -> impl Strategy<Value = Vec<Transform>> {
 pub fn build(samples: &Samples) -> Arc<Profile> {
     profile_with(&[], |builder| {
         for (frames, cost) in samples {
-            let site = |&Frame { name, module, line }| FrameInfo {
-                module,
-                file: "x.c",
-                line,
-                ..FrameInfo::named(name)
-            };
-            let frames: Vec<_> = frames.iter().map(|frame| builder.frame(site(frame))).collect();
-            let stack = builder.stack(frames);
-            builder.cost(stack, Default::default(), *cost);
+            let info =
+                |&Frame { name, module, line }| FrameInfo { name, module, line, ..frame_info("/x.c:0") };
+            add_cost(builder, frames.iter().map(info), *cost);
         }
     })
 }
 
 /// The stacks that the query leaves, as names.
 pub fn answer(samples: &Samples, query: &Query) -> Paths {
-    let kept = samples.iter().filter_map(|(stack, cost)| {
-        let stack = query.transforms.iter().try_fold(stack.clone(), apply)?;
-        Some((group(&stack, query.grouping), *cost))
-    });
-    sum(kept)
+    let apply_all = |stack: &Vec<Frame>| query.transforms.iter().try_fold(stack.clone(), apply);
+    sum(samples.iter().filter_map(|(stack, cost)| Some((group(&apply_all(stack)?, query.grouping), *cost))))
 }
 
 fn apply(mut stack: Vec<Frame>, transform: &Transform) -> Option<Vec<Frame>> {

@@ -11,17 +11,10 @@ fn directions() -> impl Strategy<Value = Direction> {
 }
 
 fn queries() -> impl Strategy<Value = Query> {
-    let parts = (
-        naive::transforms(),
-        prop::sample::select(&<Grouping as strum::VariantArray>::VARIANTS[..]),
-        directions(),
-    );
-    parts.prop_map(|(transforms, grouping, direction)| Query {
-        transforms,
-        grouping,
-        direction,
-        ..Query::default()
-    })
+    let groupings = prop::sample::select(<Grouping as strum::VariantArray>::VARIANTS);
+    let query =
+        |(transforms, grouping, direction)| Query { transforms, grouping, direction, ..Query::default() };
+    (naive::transforms(), groupings, directions()).prop_map(query)
 }
 
 /// One figure of each node, where it is not 0.
@@ -42,26 +35,25 @@ fn plain(samples: &Samples) -> (Arc<Costs>, Paths) {
     (Arc::new(functions(&naive::build(samples), &query)), naive::answer(samples, &query))
 }
 
-/// The places of the functions in a tree of these paths, with their weights.
-fn naive_places(paths: &Paths, direction: Direction, names: &[&str]) -> Paths {
+/// The occurrences of the functions in a tree of these paths, with their weights.
+fn naive_occurrences(paths: &Paths, direction: Direction, names: &[&str]) -> Paths {
     let matches = |name: &String| names.contains(&name.as_str());
-    let mut places = naive::totals(paths);
-    places.retain(|path, _| {
+    let mut occurrences = naive::totals(paths);
+    occurrences.retain(|path, _| {
         let (last, before) = path.split_last().unwrap();
-        matches(last)
-            && match direction {
-                Direction::TopDown => before.last() != Some(last),
-                Direction::BottomUp => !before.iter().any(matches),
-            }
+        match direction {
+            Direction::TopDown => matches(last) && before.last() != Some(last),
+            Direction::BottomUp => matches(last) && !before.iter().any(matches),
+        }
     });
-    places
+    occurrences
 }
 
 proptest! {
     #[test]
     fn a_tree_is_the_naive_one_in_both_directions(samples in naive::samples(), query in queries()) {
-let tree = tree(&naive::build(&samples), &query);
-let stacks = naive::answer(&samples, &query);
+        let tree = tree(&naive::build(&samples), &query);
+        let stacks = naive::answer(&samples, &query);
         prop_assert_eq!(tree.costs().total, stacks.values().sum::<i64>());
         prop_assert_eq!(totals(&tree), naive::totals(&naive::directed(&stacks, query.direction)));
         let self_cost = stacks.into_iter().filter(|(stack, _)| !stack.is_empty()).map(|(stack, cost)| {
@@ -75,8 +67,8 @@ let stacks = naive::answer(&samples, &query);
     fn only_filters_of_stacks_lose_cost(samples in naive::samples(), mut query in queries()) {
         use Transform::{Focus, Ignore, ShowFrom};
         query.transforms.retain(|transform| !matches!(transform, Focus(_) | Ignore(_) | ShowFrom(_)));
-let profile = naive::build(&samples);
-let whole = samples.iter().map(|(_, cost)| cost).sum::<i64>();
+        let profile = naive::build(&samples);
+        let whole = samples.iter().map(|(_, cost)| cost).sum::<i64>();
         let total_after = |last: Option<Transform>| {
             let transforms = query.transforms.iter().cloned().chain(last).collect();
             functions(&profile, &Query { transforms, ..query.clone() }).total
@@ -89,15 +81,15 @@ let whole = samples.iter().map(|(_, cost)| cost).sum::<i64>();
     fn siblings_are_heaviest_first_and_side_by_side(samples in naive::samples(), query in queries()) {
         let tree = tree(&naive::build(&samples), &query);
         for parent in tree.preorder(NodeId::ROOT, |_| true).map(|(id, _)| id).chain([NodeId::ROOT]) {
-let mut offset = 0.0;
-let mut previous = i64::MAX;
+            let mut offset = 0.0;
+            let mut previous = i64::MAX;
             for child in tree.children(parent) {
                 let node = tree.node(child);
                 prop_assert!(node.cost.new.total.unwrap() <= previous);
                 prop_assert_eq!(tree.child_at(parent, offset + 0.5), Some(child));
                 prop_assert_eq!(tree.follow(&tree.path(child)), child);
-offset = offset + node.width;
-previous = node.cost.new.total.unwrap();
+                offset += node.width;
+                previous = node.cost.new.total.unwrap();
             }
             prop_assert_eq!(tree.child_at(parent, offset), None);
         }
@@ -105,8 +97,8 @@ previous = node.cost.new.total.unwrap();
 
     #[test]
     fn a_function_counts_each_stack_once(samples in naive::samples(), query in queries()) {
-let costs = functions(&naive::build(&samples), &query);
-let stacks = naive::answer(&samples, &query);
+        let costs = functions(&naive::build(&samples), &query);
+        let stacks = naive::answer(&samples, &query);
         let table = FunctionTable::new(&costs);
         let names: std::collections::BTreeSet<&String> = stacks.keys().flatten().collect();
         prop_assert_eq!(table.rows.len(), names.len());
@@ -142,7 +134,7 @@ let stacks = naive::answer(&samples, &query);
     }
 
     #[test]
-    fn neighbours_are_the_naive_ones(samples in naive::samples(), name in prop::sample::select(&NAMES[..])) {
+    fn callers_and_callees_are_the_naive_ones(samples in naive::samples(), name in prop::sample::select(&NAMES[..])) {
         let (costs, stacks) = plain(&samples);
         let Some(function) = id_of(&costs, name) else { return Ok(()) };
         let found = CallerCallee::of_stacks(&costs, function, &Progress::default()).unwrap();
@@ -155,7 +147,7 @@ let stacks = naive::answer(&samples, &query);
     }
 
     #[test]
-    fn places_are_the_naive_ones(
+    fn occurrences_are_the_naive_ones(
         samples in naive::samples(),
         mut names in prop::sample::subsequence(&NAMES[..], 1..4).prop_shuffle(),
         direction in directions(),
@@ -164,18 +156,18 @@ let stacks = naive::answer(&samples, &query);
         names.retain(|name| id_of(&costs, name).is_some());
         let ids: Vec<_> = names.iter().filter_map(|name| id_of(&costs, name)).collect();
         let Some(&chosen) = ids.first() else { return Ok(()) };
-        let places = Occurrences::find(&costs, direction, chosen, &ids, &Progress::default()).unwrap();
+        let occurrences = Occurrences::find(&costs, direction, chosen, &ids, &Progress::default()).unwrap();
         let has_any = |stack: &[String]| stack.iter().any(|name| names.contains(&name.as_str()));
-        prop_assert_eq!(places.cost, naive::cost_of(&stacks, has_any));
+        prop_assert_eq!(occurrences.cost, naive::cost_of(&stacks, has_any));
 
         let tree = Tree::new(costs, direction, &Progress::default()).unwrap();
-        let found: Vec<_> = (0..places.count()).map(|at| path(&tree, places.node(&tree, at).unwrap())).collect();
+        let found: Vec<_> = (0..occurrences.count()).map(|at| path(&tree, occurrences.node(&tree, at).unwrap())).collect();
         let paths = naive::directed(&stacks, direction);
-        let of_chosen = naive_places(&paths, direction, &names[..1]);
+        let of_chosen = naive_occurrences(&paths, direction, &names[..1]);
         prop_assert_eq!(of_chosen.get(&found[0]), of_chosen.values().max());
-        let mut others = naive_places(&paths, direction, &names);
+        let mut others = naive_occurrences(&paths, direction, &names);
         others.remove(&found[0]);
-        let weights: Vec<_> = found[1..].iter().map(|place| others.remove(place)).collect();
+        let weights: Vec<_> = found[1..].iter().map(|path| others.remove(path)).collect();
         prop_assert!(!weights.contains(&None) && weights.is_sorted_by(|a, b| a >= b), "{weights:?}");
         prop_assert_eq!(others, Paths::new());
     }

@@ -55,31 +55,26 @@ fn a_node_has_a_line_only_if_its_stacks_agree() {
 fn threads_and_times_choose_samples() {
     let total = |threads, time| functions(&threaded(), &selecting(threads, time)).total;
     assert_eq!([total(Some("ui"), None), total(Some("io"), None)], [5, 10]);
-    assert_eq!(
-        [total(None, Some("..2")), total(None, Some("2..")), total(Some("ui"), Some("1..3"))],
-        [3, 12, 4]
-    );
+    assert_eq!([total(None, Some("..2")), total(None, Some("2.."))], [3, 12]);
+    assert_eq!(total(Some("ui"), Some("1..3")), 4);
 }
 
 #[test]
 fn split_threads_have_a_root_each() {
-    assert_eq!(
-        nodes(&threaded(), &Query { split_threads: true, ..selecting(None, Some("2..")) }),
-        ["[thread io] 8/8", "[thread ui] 0/4", "[thread ui];main 0/4", "[thread ui];main;draw 4/4"]
-    );
+    let query = Query { split_threads: true, ..selecting(None, Some("2..")) };
+    let expected =
+        ["[thread io] 8/8", "[thread ui] 0/4", "[thread ui];main 0/4", "[thread ui];main;draw 4/4"];
+    assert_eq!(nodes(&threaded(), &query), expected);
 }
 
 #[test]
 fn the_overview_shows_what_a_selection_could_choose() {
-    let view =
-        Answer::new(threaded(), selecting(Some("ui"), Some("..2")), None, &Progress::default()).unwrap();
-    let costs: Vec<i64> = view.overview.threads.iter().map(|&(_, cost)| cost).collect();
+    let answer = answer_to(threaded(), selecting(Some("ui"), Some("..2")), None);
+    let costs: Vec<i64> = answer.overview.threads.iter().map(|&(_, cost)| cost).collect();
     assert_eq!(costs, [2, 1]);
-    let activity = view.overview.activity.unwrap();
-    assert_eq!(
-        [activity.cost(activity.range(0..=0, 1)), activity.cost(TimeRange { from: 1, to: 2_000_000_000 })],
-        [5, 0]
-    );
+    let activity = answer.overview.activity.unwrap();
+    assert_eq!(activity.cost(activity.range(0..=0, 1)), 5);
+    assert_eq!(activity.cost(TimeRange { from: 1, to: 2_000_000_000 }), 0);
 }
 
 #[test]
@@ -92,10 +87,9 @@ fn a_filter_that_matches_nothing_says_so() {
 
 #[test]
 fn a_selection_that_the_file_cannot_answer_is_refused() {
-    assert!(selecting(Some("ui"), None).check(&program()).unwrap_err().to_string().contains("no threads"));
-    assert!(
-        selecting(None, Some("1..2")).check(&program()).unwrap_err().to_string().contains("no timed samples")
-    );
+    let refusal = |query: Query| query.check(&program()).unwrap_err().to_string();
+    assert!(refusal(selecting(Some("ui"), None)).contains("no threads"));
+    assert!(refusal(selecting(None, Some("1..2"))).contains("no timed samples"));
 }
 
 #[test]
@@ -125,9 +119,8 @@ fn a_guessed_link_stays_marked() {
 
 #[test]
 fn a_rounding_rest_keeps_the_totals_and_is_never_shown() {
-    let profile = profile_with(&["main -1", "main;a 6", "main;b 5"], |builder| {
-        builder.metric_mut(Default::default()).resolution = 1;
-    });
+    let rounded = |builder: &mut Builder| builder.metric_mut(Default::default()).resolution = 1;
+    let profile = profile_with(&["main -1", "main;a 6", "main;b 5"], rounded);
     assert_eq!(nodes(&profile, &Query::default())[0], "main 0/10");
     assert_eq!(top(&profile, &Query::default())[2], "main 0/10");
 }
@@ -169,10 +162,7 @@ fn lines_have_their_own_costs_even_when_recursion_is_collapsed() {
     let profile = profile(&["walk/w.c:9;walk/w.c:2 5", "walk/w.c:9;emit/w.c:20 3"]);
     let lines = |query: Query| {
         let lines = line_costs(&profile, &query, "walk", &Progress::default()).unwrap();
-        lines
-            .iter()
-            .map(|at| (at.line, at.cost.self_cost.unwrap(), at.cost.total.unwrap()))
-            .collect::<Vec<_>>()
+        lines.iter().map(|at| (at.line, at.cost.self_cost.unwrap(), at.cost.total.unwrap())).collect_vec()
     };
     assert_eq!(lines(Query::default()), [(2, 5, 5), (9, 0, 8)]);
     assert_eq!(lines(filtered(&profile, [CollapseRecursion])), [(2, 5, 5), (9, 0, 3)]);
@@ -184,20 +174,17 @@ fn stacks_that_start_midway_or_nowhere_are_noticed() {
     assert!(advice(&["main;work;leaf 7", "work;leaf 3"]).unwrap().starts_with("About 30.0% "));
     assert_eq!(advice(&["main;work;leaf 97", "work;leaf 3"]), None);
     assert_eq!(advice(&["main;work 5", "thread_start;work 5", "main;main 5"]), None);
-    let nameless = profile_with(&["main;work 6"], |builder| {
-        let frame = builder.frame(FrameInfo::of_kind("0x1234", Kind::Unknown));
-        let stack = builder.stack([frame]);
-        builder.cost(stack, Default::default(), 4);
-    });
+    let unknown = FrameInfo::of_kind("0x1234", Kind::Unknown);
+    let nameless = profile_with(&["main;work 6"], |builder| add_cost(builder, [unknown], 4));
     assert!(broken_stacks(&nameless).unwrap().starts_with("About 40.0% "));
 }
 
 #[test]
-fn a_view_reuses_stacks_only_if_they_are_the_same() {
-    let view = |query, earlier: Option<&Costs>| Answer::new(threaded(), query, earlier, &Progress::default());
-    let first = view(Query::default(), None).unwrap().function_costs;
-    let chosen = view(selecting(Some("ui"), None), Some(&first)).unwrap().function_costs;
-    let focused = view(filtered(&threaded(), [Focus(pattern("read"))]), Some(&first)).unwrap().function_costs;
+fn an_answer_reuses_stacks_only_if_they_are_the_same() {
+    let costs = |query, earlier: Option<&Costs>| answer_to(threaded(), query, earlier).function_costs;
+    let first = costs(Query::default(), None);
+    let chosen = costs(selecting(Some("ui"), None), Some(&first));
+    let focused = costs(filtered(&threaded(), [Focus(pattern("read"))]), Some(&first));
     assert!(Arc::ptr_eq(&first.transformed, &chosen.transformed));
     assert_eq!([first.total, chosen.total, focused.total], [15, 5, 2]);
 }
@@ -213,19 +200,14 @@ fn arguments_say_only_what_is_not_the_default() {
         ..selecting(Some("ui"), Some("0.5.."))
     };
     query.baseline.as_mut().unwrap().origin = Some(Origin::Stdin);
-    assert_eq!(
-        arguments(&query),
-        r"--direction bottom-up --thread ui --time 0.5.. --base=- --hide ^f\(int\)$ --collapse-recursion --focus=-x"
-    );
+    let flags = "--direction bottom-up --thread ui --time 0.5.. --base=-";
+    assert_eq!(arguments(&query), format!(r"{flags} --hide ^f\(int\)$ --collapse-recursion --focus=-x"));
 }
 
 #[test]
 fn a_metric_is_found_by_name_then_case_then_prefix() {
-    let profile = profile_with(&[], |builder| {
-        for name in ["Cost", "cost per call", "bytes"] {
-            builder.metric(name, Unit::Count);
-        }
-    });
+    let names = ["Cost", "cost per call", "bytes"];
+    let profile = profile_with(&[], |builder| _ = names.map(|name| builder.metric(name, Unit::Count)));
     let find = |name: &str| {
         let request = Request { metric: Some(name.into()), ..Request::default() };
         request.query(&profile, None).map(|query| query.metric.index())

@@ -4,16 +4,13 @@ use super::*;
 
 /// The names that match whole, and all hits in order. Earlier names cost more.
 fn find(names: &[&str], query: &str, syntax: Syntax) -> (Vec<String>, Vec<String>) {
-    let lines: Vec<String> =
-        names.iter().zip((1..1000).rev()).map(|(name, cost)| format!("{name} {cost}")).collect();
-    let profile = profile(&lines.iter().map(String::as_str).collect::<Vec<_>>());
+    let lines = names.iter().zip((1..1000).rev()).map(|(name, cost)| format!("{name} {cost}")).collect_vec();
+    let profile = profile(&lines.iter().map(String::as_str).collect_vec());
     let table = FunctionTable::new(&functions(&profile, &Query::default()));
     let matches = search(&table, query, syntax, &Progress::default()).unwrap();
     let name = |function| table.symbols.name(function).to_owned();
-    (
-        matches.whole.into_iter().map(name).collect(),
-        matches.hits.iter().map(|hit| name(hit.row.function)).collect(),
-    )
+    let hits = matches.hits.iter().map(|hit| name(hit.row.function)).collect();
+    (matches.whole.into_iter().map(name).collect(), hits)
 }
 
 fn hits(names: &[&str], query: &str) -> Vec<String> {
@@ -35,11 +32,6 @@ fn an_abbreviation_is_found_beside_a_whole_match() {
     let (whole, hits) = find(&names, "regalloc", Syntax::Text);
     assert_eq!(whole, [names[1]]);
     assert_eq!(hits, [names[1], names[0]]);
-}
-
-#[test]
-fn scattered_letters_are_the_last_resort() {
-    assert_eq!(hits(&["initialize", "main"], "ntlz"), ["initialize"]);
 }
 
 #[test]
@@ -65,6 +57,7 @@ fn case_counts_only_if_the_query_has_a_capital() {
 }
 
 #[test]
-fn arguments_are_searched_when_no_short_name_matches() {
+fn arguments_and_scattered_letters_are_searched_when_no_short_name_matches() {
+    assert_eq!(hits(&["initialize", "main"], "ntlz"), ["initialize"]);
     assert_eq!(hits(&["link(Klass*)", "main"], "klass"), ["link(Klass*)"]);
 }

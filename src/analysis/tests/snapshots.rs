@@ -15,10 +15,8 @@ fn at(profile: &Arc<Profile>, number: u64) -> Result<Query, QueryError> {
 fn the_default_is_the_marked_peak_or_else_the_largest_with_a_tree() {
     let default = |peak| functions(&growing(peak), &Query::new(&growing(peak)));
     assert_eq!([default(Some(0)).total, default(None).total], [4, 9]);
-    assert_eq!(
-        Vec::from_iter(default(Some(0)).warnings.iter().map(ToString::to_string)),
-        ["snapshot 20 (20 B) is larger than snapshot 0 (4 B), the marked peak"]
-    );
+    let warning = "snapshot 20 (20 B) is larger than snapshot 0 (4 B), the marked peak";
+    assert_eq!(default(Some(0)).warnings.iter().join("\n"), warning);
     assert!(default(None).warnings[0].to_string().ends_with("the largest with a tree"));
 }
 
@@ -57,18 +55,16 @@ fn two_snapshots_are_compared() {
     let profile = growing(None);
     let since = |number| Request { base_snapshot: Some(number), ..Request::default() }.query(&profile, None);
     assert_eq!(top(&profile, &since(0).unwrap())[..2], ["cache 0/0 -> 6/6", "load 4/4 -> 2/2"]);
-    assert_eq!(
-        top(&profile, &since(20).unwrap())[..3],
-        ["cache ?/? -> 6/6", "load ?/? -> 2/2", "(below threshold) ?/? -> 1/1"]
-    );
+    let unknown_before = ["cache ?/? -> 6/6", "load ?/? -> 2/2", "(below threshold) ?/? -> 1/1"];
+    assert_eq!(top(&profile, &since(20).unwrap())[..3], unknown_before);
 }
 
 #[test]
 fn history_follows_each_site_through_the_snapshots() {
     let profile = growing(None);
-    let view = Answer::new(Arc::clone(&profile), Query::new(&profile), None, &Progress::default()).unwrap();
-    let history = &view.overview.history;
-    let [cache, load] = ["cache", "load"].map(|name| id_of(view.costs(), name).unwrap());
+    let answer = answer_to(Arc::clone(&profile), Query::new(&profile), None);
+    let history = &answer.overview.history;
+    let [cache, load] = ["cache", "load"].map(|name| id_of(answer.costs(), name).unwrap());
     assert_eq!(history.largest, [cache, load]);
     assert_eq!([cache, load].map(|site| [0, 1].map(|at| history.bytes(site, at))), [[0, 6], [4, 2]]);
 }

@@ -52,7 +52,7 @@ struct Stored {
     unknown: [bool; 2],
     is_open: bool,
     children: Range<u32>,
-    /// Its range of [`Nodes::trails`]; in a top-down tree, it starts at its stack's id.
+    /// Bottom-up, the node's range of [`Nodes::trails`]. Top-down, `start` is the id of its stack.
     source: Range<u32>,
     offset: f64,
 }
@@ -62,7 +62,7 @@ struct Stored {
 struct Trail {
     leaf: StackId,
     at: StackId,
-    /// That of `at`; `None` once the stack has ended.
+    /// The function of `at`; `None` once the stack has ended.
     function: Option<FunctionId>,
     inferred: bool,
 }
@@ -89,24 +89,15 @@ pub struct Tree {
 impl Tree {
     pub fn new(costs: Arc<Costs>, direction: Direction, progress: &Progress) -> Result<Tree, Cancelled> {
         let stacks = &costs.arena.stacks;
-        let mut nodes = Nodes {
-            totals: costs.columns.iter().map(|column| column.self_cost.iter().sum()).collect(),
-            ..Nodes::default()
-        };
-        let downward = (direction == Direction::TopDown).then(|| {
-            let totals = costs.columns.iter().map(|column| {
-                let mut totals = column.self_cost.clone();
-                stacks.accumulate(&mut totals);
-                totals
-            });
-            totals.collect()
-        });
+        let columns = || costs.columns.iter().map(|column| &column.self_cost);
+        let totals = columns().map(|self_cost| self_cost.iter().sum()).collect();
+        let mut nodes = Nodes { totals, ..Nodes::default() };
+        let mut downward = (direction == Direction::TopDown).then(|| Vec::from_iter(columns().cloned()));
+        downward.iter_mut().flatten().for_each(|totals| stacks.accumulate(totals));
         if downward.is_none() {
-            let leaves = stacks
-                .ids()
-                .filter(|stack| costs.columns.iter().any(|column| column.self_cost[stack.index()] != 0));
-            nodes.trails =
-                leaves.map(|leaf| Trail { leaf, at: leaf, function: None, inferred: false }).collect();
+            let has_cost = |stack: &StackId| columns().any(|self_cost| self_cost[stack.index()] != 0);
+            let trail = |leaf| Trail { leaf, at: leaf, function: None, inferred: false };
+            nodes.trails = stacks.ids().filter(has_cost).map(trail).collect();
         }
         nodes.stored.push(Stored { source: 0..nodes.trails.len() as u32, ..Stored::default() });
         let tree = Tree {
@@ -149,16 +140,8 @@ impl Tree {
             Some(Cost { self_cost: Some(column.settle(self_cost)), total: Some(column.settle(totals[side])) })
         };
         let cost = CostPair { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() };
-        Node {
-            function,
-            parent,
-            depth: stored.depth as usize,
-            cost,
-            frame,
-            inferred,
-            width: self.width(totals),
-            offset,
-        }
+        let depth = stored.depth as usize;
+        Node { function, parent, depth, cost, frame, inferred, width: self.width(totals), offset }
     }
 
     pub fn parent(&self, id: NodeId) -> NodeId {
@@ -185,18 +168,16 @@ impl Tree {
     pub fn sibling(&self, id: NodeId, step: i32) -> Option<NodeId> {
         let nodes = self.nodes.borrow();
         let siblings = &nodes.stored[nodes.stored[id.0 as usize].parent.0 as usize].children;
-        id.0.checked_add_signed(step)
-            .filter(|other| id != NodeId::ROOT && siblings.contains(other))
-            .map(NodeId)
+        let other = id.0.checked_add_signed(step)?;
+        (id != NodeId::ROOT && siblings.contains(&other)).then_some(NodeId(other))
     }
 
     /// The first child of `id` that ends beyond `offset`.
     pub fn child_at(&self, id: NodeId, offset: f64) -> Option<NodeId> {
         let mut children = self.children(id);
         let first = children.clone().next()?.0 as usize;
-        let count = children.len();
-        let started =
-            self.nodes.borrow().stored[first..first + count].partition_point(|child| child.offset <= offset);
+        let range = first..first + children.len();
+        let started = self.nodes.borrow().stored[range].partition_point(|child| child.offset <= offset);
         let child = children.nth(started.saturating_sub(1))?;
         let node = self.node(child);
         (offset < node.offset + node.width).then_some(child)
@@ -209,13 +190,17 @@ impl Tree {
         children.find(|child| self.symbols().key(nodes.stored[child.0 as usize].function) == key)
     }
 
+    /// The functions on the way to a node, from the first frame on.
+    pub fn functions_to(&self, id: NodeId) -> Vec<FunctionId> {
+        let nodes = self.nodes.borrow();
+        let mut path: Vec<_> = self.ancestry(id).map(|id| nodes.stored[id.0 as usize].function).collect();
+        path.reverse();
+        path
+    }
+
     /// The keys of the functions on the way to a node, which mean the same in any tree.
     pub fn path(&self, id: NodeId) -> Vec<u64> {
-        let nodes = self.nodes.borrow();
-        let mut keys: Vec<u64> =
-            self.ancestry(id).map(|id| self.symbols().key(nodes.stored[id.0 as usize].function)).collect();
-        keys.reverse();
-        keys
+        self.functions_to(id).into_iter().map(|function| self.symbols().key(function)).collect()
     }
 
     /// The node at the end of `path`, passing over the functions that are not there.
@@ -227,15 +212,11 @@ impl Tree {
     pub fn hot_child(&self, id: NodeId) -> Option<NodeId> {
         let size = |id, part: fn(Cost) -> Option<i64>| {
             let cost = self.node(id).cost;
-            part(if self.costs.is_comparison() { cost.change() } else { cost.new })
-                .unwrap_or(0)
-                .unsigned_abs()
+            let cost = if self.costs.is_comparison() { cost.change() } else { cost.new };
+            part(cost).unwrap_or(0).unsigned_abs()
         };
-        let self_cost = if id == NodeId::ROOT || self.direction == Direction::BottomUp {
-            0
-        } else {
-            size(id, |cost| cost.self_cost)
-        };
+        let has_self_cost = id != NodeId::ROOT && self.direction == Direction::TopDown;
+        let self_cost = if has_self_cost { size(id, |cost| cost.self_cost) } else { 0 };
         self.children(id).next().filter(|&child| size(child, |cost| cost.total) >= self_cost.max(1))
     }
 
@@ -284,12 +265,8 @@ impl Tree {
     }
 
     fn total_in(&self, id: NodeId, metric: MetricId) -> Option<i64> {
-        let column = self
-            .costs
-            .columns
-            .iter()
-            .position(|column| column.id == metric)
-            .filter(|_| !self.costs.is_comparison())?;
+        let mut columns = self.costs.columns.iter();
+        let column = columns.position(|column| column.id == metric && !self.costs.is_comparison())?;
         Some(self.costs.columns[column].settle(self.totals(&self.nodes.borrow(), id)[column]))
     }
 

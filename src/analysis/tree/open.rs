@@ -5,6 +5,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::{NodeId, Stored, Trail, Tree};
 use crate::model::{Kind, StackId};
 use crate::work::{Cancelled, Progress};
@@ -25,36 +27,27 @@ impl Tree {
             None => self.callers(&parent, &mut nodes.trails),
         };
         let sums_of = |child: usize| &sums[child * stride..][..stride];
-        let mut order: Vec<usize> =
-            (0..found.len()).filter(|&child| self.width(sums_of(child)) > 0.0).collect();
-        order.sort_by_cached_key(|&child| {
-            let [new, old] =
-                [0, 1].map(|side| sides.get(side).map_or(0, |column| column.settle(sums_of(child)[side])));
+        let wide = (0..found.len()).filter(|&child| self.width(sums_of(child)) > 0.0);
+        let order = wide.sorted_by_cached_key(|&child| {
+            let total = |side: usize| sides.get(side).map_or(0, |column| column.settle(sums_of(child)[side]));
+            let [new, old] = [0, 1].map(total);
             (Reverse((new.abs_diff(old), new.unsigned_abs())), found[child].function)
         });
 
         let pruned = found.iter().position(|child| self.symbols().kind(child.function) == Kind::Pruned);
         let hides = [0, 1].map(|side| {
-            sides.get(side).filter(|_| self.costs.is_comparison()).is_some_and(|column| {
-                let pruned_here = pruned.is_some_and(|child| sums_of(child)[side] != 0);
-                parent.unknown[side]
-                    || pruned_here
-                    || column.is_partial
-                    || column.pruned != 0 && column.pruned_in != self.direction
-            })
+            let Some(column) = sides.get(side).filter(|_| self.costs.is_comparison()) else { return false };
+            let pruned_here = pruned.is_some_and(|child| sums_of(child)[side] != 0);
+            let pruned_across = column.pruned != 0 && column.pruned_in != self.direction;
+            parent.unknown[side] || pruned_here || column.is_partial || pruned_across
         });
         let first = nodes.stored.len() as u32;
         let mut offset = 0.0;
         for child in order {
             let unknown =
                 [0, 1].map(|side| hides[side] && Some(child) != pruned && sums_of(child)[side] == 0);
-            nodes.stored.push(Stored {
-                parent: id,
-                depth: parent.depth + 1,
-                unknown,
-                offset,
-                ..found[child].clone()
-            });
+            let depth = parent.depth + 1;
+            nodes.stored.push(Stored { parent: id, depth, unknown, offset, ..found[child].clone() });
             nodes.totals.extend(sums_of(child));
             offset += self.width(sums_of(child));
         }
@@ -70,13 +63,8 @@ impl Tree {
             let frame = arena.sole_frame(stack);
             let inferred = arena.is_inferred(stack);
             let start = stack.index() as u32;
-            Stored {
-                function: arena.function(stack),
-                frame,
-                inferred,
-                source: start..start,
-                ..Stored::default()
-            }
+            let function = arena.function(stack);
+            Stored { function, frame, inferred, source: start..start, ..Stored::default() }
         });
         (found.collect(), sums)
     }
@@ -94,20 +82,18 @@ impl Tree {
         }
         trails.sort_unstable_by_key(|trail| trail.function);
         let mut end = parent.source.start;
-        let found =
-            trails.chunk_by(|a, b| a.function == b.function).filter_map(|group| {
-                let start = end;
-                end += group.len() as u32;
-                let function = group[0].function?;
-                sums.extend(self.costs.columns.iter().map(|column| {
-                    group.iter().map(|trail| column.self_cost[trail.leaf.index()]).sum::<i64>()
-                }));
-                let frame = arena
-                    .sole_frame(group[0].at)
-                    .filter(|&first| group.iter().all(|trail| arena.sole_frame(trail.at) == Some(first)));
-                let inferred = group.iter().any(|trail| trail.inferred);
-                Some(Stored { function, frame, inferred, source: start..end, ..Stored::default() })
-            });
+        let found = trails.chunk_by(|a, b| a.function == b.function).filter_map(|group| {
+            let start = end;
+            end += group.len() as u32;
+            let function = group[0].function?;
+            for column in &self.costs.columns {
+                sums.push(group.iter().map(|trail| column.self_cost[trail.leaf.index()]).sum());
+            }
+            let mut frames = group.iter().map(|trail| arena.sole_frame(trail.at));
+            let frame = frames.next()?.filter(|&first| frames.all(|frame| frame == Some(first)));
+            let inferred = group.iter().any(|trail| trail.inferred);
+            Some(Stored { function, frame, inferred, source: start..end, ..Stored::default() })
+        });
         (found.collect(), sums)
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use foldhash::HashMap;
 
-use super::stacks::{drop_negative_costs, functions, warn_of_losses};
+use super::stacks::without_negatives;
 use super::{Document, ExportWarning, Job};
 use crate::analysis::StackCosts;
 use crate::model::{FunctionId, StackId};
@@ -18,12 +18,8 @@ pub struct Folded {
 }
 
 pub fn prepare(job: &mut Job) -> Result<Folded, Cancelled> {
-    let mut stacks = StackCosts::new(job.profile, job.query, job.progress)?;
-    warn_of_losses(job, &stacks);
-    drop_negative_costs(job, &mut stacks);
-    if stacks.costs.is_comparison() {
-        job.warn(ExportWarning::TwoCounts);
-    }
+    let stacks = without_negatives(job)?;
+    job.warn_if(stacks.costs.is_comparison(), ExportWarning::TwoCounts);
     let mut listed = stacks.with_cost();
     let respelled = respell(job, &stacks, &listed);
     if listed.first() != Some(&StackId::ROOT) && is_ambiguous(&stacks, &listed) {
@@ -35,29 +31,24 @@ pub fn prepare(job: &mut Job) -> Result<Folded, Cancelled> {
 /// The format has no escapes: `;` separates frames, and a line that starts with `#` is a comment.
 fn respell(job: &mut Job, stacks: &StackCosts, listed: &[StackId]) -> HashMap<FunctionId, String> {
     let symbols = stacks.costs.symbols();
-    let arena = stacks.stacks();
     let mut respelled = HashMap::default();
     let mut seen = vec![false; symbols.function_count()];
     let mut separators = 0;
     let mut comments = 0;
     for stack in stacks.stacks().leading_to(listed.iter().copied()) {
-        let function = symbols.function_of(arena.frame(stack));
+        let function = stacks.function(stack);
         let name = symbols.name(function);
         if !std::mem::replace(&mut seen[function.index()], true) && name.contains(';') {
             respelled.insert(function, name.replace(';', ":"));
             separators += 1;
         }
-        if arena.parent(stack) == StackId::ROOT && name.starts_with('#') {
+        if stacks.stacks().parent(stack) == StackId::ROOT && name.starts_with('#') {
             respelled.entry(function).or_insert_with(|| name.to_owned()).insert(0, '_');
             comments += 1;
         }
     }
-    if separators > 0 {
-        job.warn(ExportWarning::Separators(separators));
-    }
-    if comments > 0 {
-        job.warn(ExportWarning::Comments(comments));
-    }
+    job.warn_if(separators > 0, ExportWarning::Separators(separators));
+    job.warn_if(comments > 0, ExportWarning::Comments(comments));
     respelled
 }
 
@@ -76,7 +67,7 @@ impl Document for Folded {
         let mut line = Vec::new();
         for &stack in &self.listed {
             line.clear();
-            for function in functions(&self.stacks, stack) {
+            for function in self.stacks.functions(stack) {
                 let name = self.respelled.get(&function).map_or(symbols.name(function), String::as_str);
                 line.extend(name.as_bytes());
                 line.push(b';');

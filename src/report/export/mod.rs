@@ -95,16 +95,14 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn warn(&mut self, warning: ExportWarning) {
-        self.warnings.push(warning);
+    fn warn_if(&mut self, applies: bool, warning: ExportWarning) {
+        self.warnings.extend(applies.then_some(warning));
     }
 
     /// Passes on the query's own warnings, and those that hold for any file that other programs read.
     fn warn_about(&mut self, costs: &Costs) {
         self.warnings.extend(costs.warnings.iter().cloned().map(ExportWarning::Query));
-        if costs.shape == Shape::Estimated {
-            self.warn(ExportWarning::Estimated);
-        }
+        self.warn_if(costs.shape == Shape::Estimated, ExportWarning::Estimated);
     }
 
     /// The metric, with the snapshot that it is taken from.

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::stacks::{drop_negative_costs, functions, warn_of_losses};
+use super::stacks::without_negatives;
 use super::{Document, ExportWarning, Job};
 use crate::analysis::StackCosts;
-use crate::model::{FunctionId, Shape, StackId, Unit};
+use crate::model::{FunctionId, Shape, Unit};
 use crate::report::{Streamed, write_json};
 use crate::work::Cancelled;
 
@@ -54,17 +55,12 @@ struct Sampled<'a, S> {
 }
 
 pub fn prepare(job: &mut Job) -> Result<Speedscope, Cancelled> {
-    let mut stacks = StackCosts::new(job.profile, job.query, job.progress)?;
-    warn_of_losses(job, &stacks);
-    drop_negative_costs(job, &mut stacks);
-    if stacks.costs.is_comparison() {
-        job.warn(ExportWarning::BaselineAsProfile);
-    }
+    let stacks = without_negatives(job)?;
+    job.warn_if(stacks.costs.is_comparison(), ExportWarning::BaselineAsProfile);
     let estimated = (stacks.costs.shape == Shape::Estimated).then(|| "estimated".to_owned());
-    let name: Vec<String> =
-        [job.measure()].into_iter().chain(estimated).chain(job.query.filter_labels()).collect();
+    let name = [job.measure()].into_iter().chain(estimated).chain(job.query.filter_labels()).join(", ");
     let baseline = job.query.baseline.as_ref().map(|baseline| format!("baseline: {}", baseline.label()));
-    Ok(Speedscope { stacks, title: job.title.into(), names: [name.join(", "), baseline.unwrap_or_default()] })
+    Ok(Speedscope { stacks, title: job.title.into(), names: [name, baseline.unwrap_or_default()] })
 }
 
 impl Document for Speedscope {
@@ -75,22 +71,19 @@ impl Document for Speedscope {
         let mut frames = Vec::new();
         let mut numbers = HashMap::<FunctionId, usize>::default();
         for stack in stacks.stacks().leading_to(listed.iter().copied()) {
-            numbers.entry(symbols.function_of(stacks.stacks().frame(stack))).or_insert_with_key(
-                |&function| {
-                    frames.push(Frame { name: symbols.name(function), file: symbols.file(function) });
-                    frames.len() - 1
-                },
-            );
+            let function = stacks.function(stack);
+            numbers.entry(function).or_insert_with(|| {
+                frames.push(Frame { name: symbols.name(function), file: symbols.file(function) });
+                frames.len() - 1
+            });
         }
-        let sample = |&stack: &StackId| -> Vec<usize> {
-            functions(stacks, stack).iter().map(|function| numbers[function]).collect()
-        };
+        let sample = |&stack| stacks.functions(stack).map(|function| numbers[&function]).collect_vec();
         let unit = if stacks.costs.unit() == Unit::Count { "none" } else { stacks.costs.unit().name() };
         let profiles = stacks.self_cost.iter().zip(&self.names).map(|(self_cost, name)| {
             let of_side = || listed.iter().filter(|stack| self_cost[stack.index()] != 0);
             let weights: Vec<i64> = of_side().map(|stack| self_cost[stack.index()]).collect();
             let end_value = weights.iter().copied().fold(0, i64::saturating_add);
-            let samples = Streamed::new(of_side().map(sample));
+            let samples = Streamed(Some(of_side().map(sample)).into());
             Sampled { r#type: "sampled", name, unit, start_value: 0, end_value, samples, weights }
         });
         let file = File {

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use proptest::prelude::*;
-
 use itertools::Itertools;
+use proptest::prelude::*;
 
 use super::*;
 use crate::analysis::Transform;
 use crate::analysis::testing::*;
 use crate::formats::testing::{open, stacks};
-use crate::model::{Builder, Direction, FrameInfo, StackId};
+use crate::model::{Builder, Direction, FrameInfo};
 
 const LISTS_OF_STACKS: [Target; 3] = [Target::Folded, Target::Pprof, Target::Speedscope];
 
@@ -34,11 +33,7 @@ fn read_back(profile: &Profile, query: &Query, target: Target) -> (Vec<String>, 
 
 fn named(names: &[&str]) -> Arc<Profile> {
     profile_with(&[], |builder| {
-        for name in names {
-            let frame = builder.frame(FrameInfo::named(name));
-            let stack = builder.stack([frame, frame]);
-            builder.cost(stack, Default::default(), 1);
-        }
+        names.iter().for_each(|name| add_cost(builder, [FrameInfo::named(name); 2], 1));
     })
 }
 
@@ -46,8 +41,8 @@ fn random_profile() -> impl Strategy<Value = Arc<Profile>> {
     let frames = ["a", "b@m/x.c:1", "b@m/x.c:2", "f<T>(int, \"ü\")", "step 2", "c@n"];
     let line = (prop::collection::vec(prop::sample::select(frames.to_vec()), 0..6), 1..1i64 << 40);
     prop::collection::vec(line, 0..10).prop_map(|lines| {
-        let lines: Vec<String> =
-            lines.iter().map(|(frames, cost)| format!("main;{} {cost}", frames.join(";"))).collect();
+        let lines =
+            lines.iter().map(|(frames, cost)| format!("main;{} {cost}", frames.join(";"))).collect_vec();
         profile(&lines.iter().map(String::as_str).chain(["main;step 2 1"]).collect::<Vec<_>>())
     })
 }
@@ -78,10 +73,8 @@ fn the_filters_apply_and_cost_with_an_empty_stack_stays() {
     for target in LISTS_OF_STACKS {
         assert_eq!(read_back(&profile, &query, target).0, [" 2", "a;b 4"], "{target:?}");
     }
-    assert_eq!(
-        export(&profile, &query, Target::Csv).1,
-        "2 of the total has an empty stack, and so is in no row"
-    );
+    let (_, warnings) = export(&profile, &query, Target::Csv);
+    assert_eq!(warnings, "2 of the total has an empty stack, and so is in no row");
 }
 
 #[test]
@@ -92,10 +85,8 @@ fn a_flat_table_gets_no_callers() {
         assert_eq!(stacks, ["main 1", "sort 6"]);
         assert!(warnings.starts_with("a flat table has no callers"));
     }
-    assert_eq!(
-        text(&table, &against(&table, &profile(&["main;sort 5"])), Target::Folded),
-        "main 0 1\nsort 5 6\n"
-    );
+    let compared = against(&table, &profile(&["main;sort 5"]));
+    assert_eq!(text(&table, &compared, Target::Folded), "main 0 1\nsort 5 6\n");
     assert!(text(&table, &Query::default(), Target::Svg).contains("which are not callers"));
 }
 
@@ -143,41 +134,37 @@ fn folded_names_that_end_in_numbers_are_not_read_as_counts() {
 
 #[test]
 fn pprof_keeps_modules_files_lines_and_inlining() {
-    let inlined = FrameInfo { inlined: true, ..site("swap@app/sort.h:2") };
-    let sites = [site("main@app/main.c:3"), inlined, site("main@app/main.c:4"), site("memcpy@libc")];
+    let inlined = FrameInfo { inlined: true, ..frame_info("swap@app/sort.h:2") };
+    let infos = [
+        frame_info("main@app/main.c:3"),
+        inlined,
+        frame_info("main@app/main.c:4"),
+        frame_info("memcpy@libc"),
+    ];
     let profile = profile_with(&[], |builder| {
-        let frames = sites.map(|site| builder.frame(site));
-        for pair in frames.chunks(2) {
-            let stack = builder.stack(pair.iter().copied());
-            builder.cost(stack, Default::default(), 1);
-        }
+        infos.chunks(2).for_each(|pair| add_cost(builder, pair.iter().copied(), 1));
     });
     let copy = open(export(&profile, &Query::default(), Target::Pprof).0);
-    assert_eq!(
-        copy.stacks.ids().map(|stack| copy.symbols.frame(copy.stacks.frame(stack))).collect::<Vec<_>>(),
-        sites
-    );
+    let found = copy.stacks.ids().map(|stack| copy.symbols.frame(copy.stacks.frame(stack)));
+    assert_eq!(found.collect_vec(), infos);
 }
 
 #[test]
 fn speedscope_has_the_baseline_as_a_second_profile() {
     let (new, old) = (profile(&["a;b 3"]), profile(&["a;c 2"]));
-    let file: serde_json::Value =
-        serde_json::from_str(&text(&new, &against(&new, &old), Target::Speedscope)).unwrap();
-    let [new, old] =
-        [0, 1].map(|side| ["name", "samples", "weights"].map(|key| file["profiles"][side][key].to_string()));
+    let json = text(&new, &against(&new, &old), Target::Speedscope);
+    let profiles = &serde_json::from_str::<serde_json::Value>(&json).unwrap()["profiles"];
+    let [new, old] = [0, 1].map(|at| ["name", "samples", "weights"].map(|key| profiles[at][key].to_string()));
     assert_eq!([new, old], [[r#""cost""#, "[[0,1]]", "[3]"], [r#""baseline: old""#, "[[0,2]]", "[2]"]]);
 }
 
 #[test]
 fn csv_has_a_row_for_each_function_and_nothing_for_what_is_unknown() {
-    let (new, old) =
-        (profile(&["main@app/m.c:1;f(a, b) 3"]), profile_with(&["main 2"], Builder::set_partial));
+    let new = profile(&["main@app/m.c:1;f(a, b) 3"]);
+    let old = profile_with(&["main 2"], Builder::set_partial);
     let rows = |query| text(&new, &query, Target::Csv).replace("\"cost\",\"count\",", "");
-    assert!(
-        rows(Query::default())
-            .ends_with("\"total\"\n\"f(a, b)\",\"\",\"\",3,3\n\"main\",\"app\",\"m.c\",0,3\n")
-    );
+    let end = "\"total\"\n\"f(a, b)\",\"\",\"\",3,3\n\"main\",\"app\",\"m.c\",0,3\n";
+    assert!(rows(Query::default()).ends_with(end));
     assert!(rows(against(&new, &old)).ends_with("0,3,2,2\n\"f(a, b)\",\"\",\"\",3,3,\"\",\"\"\n"));
 }
 
@@ -187,14 +174,10 @@ fn names_stay_text() {
     let formula = "=HYPERLINK(\"x\")";
     let profile = named(&[markup, formula, "-[Answer draw]", "\x1b[2J"]);
     let svg = text(&profile, &Query::default(), Target::Svg);
-    assert!(
-        !svg.contains("<script") && !svg.contains('\x1b') && svg.contains("&lt;script&gt;alert(\"&amp;\")")
-    );
-    assert!(
-        read_back(&profile, &Query::default(), Target::Speedscope)
-            .0
-            .contains(&format!("{markup};{markup} 1"))
-    );
+    assert!(!svg.contains("<script") && !svg.contains('\x1b'));
+    assert!(svg.contains("&lt;script&gt;alert(\"&amp;\")"));
+    let (stacks, _) = read_back(&profile, &Query::default(), Target::Speedscope);
+    assert!(stacks.contains(&format!("{markup};{markup} 1")));
     let (table, warnings) = export(&profile, &Query::default(), Target::Csv);
     let rows = ::csv::Reader::from_reader(&table[..]).into_records();
     let names: Vec<String> = rows.map(|row| row.unwrap()[0].to_owned()).collect();
@@ -228,22 +211,19 @@ fn a_compared_flame_graph_is_orange_and_blue_and_names_its_filters() {
     let (new, old) = (profile(&["m;fresh 3", "m;same 1"]), profile(&["m;fixed 3", "m;same 1"]));
     let query = Query { transforms: vec![Transform::Hide(pattern("^m$"))], ..against(&new, &old) };
     let svg = text(&new, &query, Target::Svg);
-    assert_eq!(
-        ["fresh", "fixed", "same"].map(|name| bars(&svg, name, "fill")[0]),
-        ["#f18627", "#58a0de", "#f0ede7"]
-    );
+    let fills = ["fresh", "fixed", "same"].map(|name| bars(&svg, name, "fill")[0]);
+    assert_eq!(fills, ["#f18627", "#58a0de", "#f0ede7"]);
     assert!(svg.contains("Filtered: hide ^m$"));
 }
 
 #[test]
 fn deep_stacks_export_and_a_flame_graph_is_bounded() {
     let profile = profile_with(&[], |builder| {
-        let frame = builder.frame(FrameInfo::named("recurse"));
-        for (number, depth) in (0..1000).map(|number| (number, if number == 0 { 100_000 } else { 20 })) {
-            let outermost = builder.frame(FrameInfo::named(&format!("f{number}")));
-            let start = builder.push(StackId::ROOT, outermost);
-            let stack = (1..depth).fold(start, |stack, _| builder.push(stack, frame));
-            builder.cost(stack, Default::default(), if number == 0 { 50 } else { 1 });
+        for number in 0..1000 {
+            let (depth, cost) = if number == 0 { (100_000, 50) } else { (20, 1) };
+            let outermost = format!("f{number}");
+            let names = std::iter::once(&*outermost).chain(std::iter::repeat_n("recurse", depth - 1));
+            add_cost(builder, names.map(FrameInfo::named), cost);
         }
     });
     for target in LISTS_OF_STACKS {

@@ -33,12 +33,11 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     warn_of_losses(job, &stacks);
     let metric = stacks.costs.metric();
     let mut tables = Tables::default();
-    if metric.resolution > 0 && stacks.self_cost.iter().flatten().any(|&cost| cost < 0) {
-        job.warn(ExportWarning::NegativesKept);
-    }
+    let has_negatives = || stacks.self_cost.iter().flatten().any(|&cost| cost < 0);
+    job.warn_if(metric.resolution > 0 && has_negatives(), ExportWarning::NegativesKept);
     if stacks.costs.is_comparison() {
         let name = format!("{} before", metric.name);
-        job.warn(ExportWarning::BaselineAsSampleType(name.clone()));
+        job.warnings.push(ExportWarning::BaselineAsSampleType(name.clone()));
         tables.sample_type(&name, metric.unit.name());
     }
     // The last type is the default.
@@ -54,22 +53,15 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     let mut steps = vec![(0, StackId::ROOT); stacks.stacks().count()];
     for stack in stacks.stacks().leading_to(listed.iter().copied()) {
         job.progress.check()?;
-        let site = site(&stacks, stack);
+        let info = stacks.frame_info(stack);
         let parent = stacks.stacks().parent(stack);
         let (outer, caller) = steps[parent.index()];
-        steps[stack.index()] = match tables.inlined(site, outer) {
+        steps[stack.index()] = match tables.inlined(info, outer) {
             Some(location) => (location, caller),
-            None => (tables.location(site, Vec::new()), parent),
+            None => (tables.location(info, Vec::new()), parent),
         };
     }
     Ok(Pprof { stacks, listed, tables: tables.finish(), steps })
-}
-
-/// What is known of a stack's innermost frame.
-fn site(stacks: &StackCosts, stack: StackId) -> FrameInfo<'_> {
-    let symbols = stacks.costs.symbols();
-    let of_function = || FrameInfo { line: 0, inlined: false, ..symbols.frame(stacks.stacks().frame(stack)) };
-    stacks.sole_frame(stack).map_or_else(of_function, |frame| symbols.frame(frame))
 }
 
 /// Numbers what the samples refer to.
@@ -97,33 +89,27 @@ impl Tables {
     }
 
     fn mapping(&mut self, module: &str) -> u64 {
-        match self.text(module) {
-            0 => 0,
-            file => *self.mappings.entry(file).or_insert_with(|| {
-                append(&mut self.profile.mappings, |id| Mapping { id, file, has_functions: true })
-            }),
-        }
+        let file = self.text(module);
+        let add = || append(&mut self.profile.mappings, |id| Mapping { id, file, has_functions: true });
+        if file == 0 { 0 } else { *self.mappings.entry(file).or_insert_with(add) }
     }
 
-    /// The location of `site` inside the location `outer`, if it is inlined there.
-    fn inlined(&mut self, site: FrameInfo, outer: u64) -> Option<u64> {
-        let mapping = site.inlined.then(|| self.mapping(site.module))?;
+    /// The location of `info` inside the location `outer`, if it is inlined there.
+    fn inlined(&mut self, info: FrameInfo, outer: u64) -> Option<u64> {
+        let mapping = info.inlined.then(|| self.mapping(info.module))?;
         let outer = &self.profile.locations[(outer as usize).checked_sub(1)?];
-        let lines =
-            (outer.mapping == mapping && outer.lines.len() < MAX_INLINED).then(|| outer.lines.clone())?;
-        Some(self.location(site, lines))
+        let fits = outer.mapping == mapping && outer.lines.len() < MAX_INLINED;
+        fits.then(|| outer.lines.clone()).map(|lines| self.location(info, lines))
     }
 
-    /// The location of `site`, inlined into the lines `outer`.
-    fn location(&mut self, site: FrameInfo, outer: Vec<Line>) -> u64 {
-        let mapping = self.mapping(site.module);
-        let name = self.text(site.name);
-        let file = self.text(site.file);
-        let function = *self
-            .functions
-            .entry((name, file))
-            .or_insert_with(|| append(&mut self.profile.functions, |id| Function { id, name, file }));
-        let lines = [Line { function, line: site.line.into() }].into_iter().chain(outer).collect();
+    /// The location of `info`, inlined into the lines `outer`.
+    fn location(&mut self, info: FrameInfo, outer: Vec<Line>) -> u64 {
+        let mapping = self.mapping(info.module);
+        let name = self.text(info.name);
+        let file = self.text(info.file);
+        let add = || append(&mut self.profile.functions, |id| Function { id, name, file });
+        let function = *self.functions.entry((name, file)).or_insert_with(add);
+        let lines = [Line { function, line: info.line.into() }].into_iter().chain(outer).collect();
         *self.locations.entry((mapping, lines)).or_insert_with_key(|(_, lines)| {
             append(&mut self.profile.locations, |id| Location { id, mapping, lines: lines.clone() })
         })
@@ -144,8 +130,8 @@ fn append<T>(table: &mut Vec<T>, row: impl FnOnce(u64) -> T) -> u64 {
 impl Pprof {
     fn sample(&self, stack: StackId) -> Sample {
         let nodes = std::iter::successors(Some(stack), |node| Some(self.steps[node.index()].1));
-        let locations =
-            nodes.take_while(|&node| node != StackId::ROOT).map(|node| self.steps[node.index()].0);
+        let frames = nodes.take_while(|&node| node != StackId::ROOT);
+        let locations = frames.map(|node| self.steps[node.index()].0);
         let values = self.stacks.self_cost.iter().rev().map(|self_cost| self_cost[stack.index()]);
         Sample { locations: locations.collect(), values: values.collect() }
     }
@@ -157,9 +143,8 @@ impl Document for Pprof {
         out.write_all(&self.tables.encode_to_vec())?;
         // Messages in a row are read as one, so only one sample is ever in memory.
         for &stack in &self.listed {
-            out.write_all(
-                &Profile { samples: vec![self.sample(stack)], ..Profile::default() }.encode_to_vec(),
-            )?;
+            let message = Profile { samples: vec![self.sample(stack)], ..Profile::default() };
+            out.write_all(&message.encode_to_vec())?;
         }
         out.into_inner()?.finish().map(drop)
     }

@@ -11,12 +11,10 @@ use html_escape::encode_text;
 use layout::{Bar, Layout, MAX_DEPTH};
 
 use super::{Document, ExportWarning, Job};
-use crate::analysis::Caveat;
-use crate::analysis::{CostPair, Costs, Node, Tree, tree_costs};
+use crate::analysis::{Caveat, CostPair, Costs, Node, Tree, tree_costs};
 use crate::model::{Direction, Kind, Shape};
-use crate::report::table::{cell, change_cell};
+use crate::report::table::change_cells;
 use crate::report::total_text;
-use crate::text::units::percent;
 use crate::text::width::{cut_end, cut_start, width, wrap};
 use crate::work::Cancelled;
 
@@ -55,9 +53,7 @@ pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
     let direction = if costs.shape == Shape::Flat { Direction::TopDown } else { job.query.direction };
     let tree = Tree::new(Arc::clone(&costs), direction, job.progress)?;
     let layout = Layout::new(&tree, (PAGE - 2 * MARGIN) as f64, job.progress)?;
-    if layout.omits_deep {
-        job.warn(ExportWarning::TooDeep(MAX_DEPTH));
-    }
+    job.warn_if(layout.omits_deep, ExportWarning::TooDeep(MAX_DEPTH));
     let reading = match (costs.shape, direction) {
         (Shape::Flat, _) => {
             "A flat table: functions stand on their source file and module, which are not callers."
@@ -70,15 +66,12 @@ pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
         format!("Compared with {}. A bar is as wide as its old and new cost together.", baseline.label())
     }));
     notes.extend(Caveat::of(job.profile, job.query, &costs).iter().map(Caveat::to_string));
-    let remarks = [
-        (layout.bars.iter().any(|bar| bar.node.inferred), "The place of a dashed bar is inferred."),
-        (layout.omits_narrow, "The narrowest bars are left out."),
-    ];
-    notes.extend(remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, remark)| remark.into()));
+    let has_inferred = layout.bars.iter().any(|bar| bar.node.inferred);
+    notes.extend(has_inferred.then(|| "The place of a dashed bar is inferred.".into()));
+    notes.extend(layout.omits_narrow.then(|| "The narrowest bars are left out.".into()));
     notes.extend(job.warnings.iter().map(|warning| format!("Warning: {warning}")));
-    let lines = notes
-        .iter()
-        .flat_map(|note| wrap(&cut_end(note, 3 * MAX_NOTE), MAX_NOTE).map(str::to_owned).collect::<Vec<_>>());
+    let notes: Vec<_> = notes.iter().map(|note| cut_end(note, 3 * MAX_NOTE)).collect();
+    let lines = notes.iter().flat_map(|note| wrap(note, MAX_NOTE)).map(str::to_owned);
     let title = cut_start(job.title, MAX_TITLE).into_owned();
     Ok(FlameGraph { costs, direction, bars: layout.bars, title, notes: lines.collect() })
 }
@@ -91,10 +84,8 @@ impl Document for FlameGraph {
         let height = top + (depth + 1) * ROW + MARGIN;
         let title = encode_text(&self.title);
         writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-        writeln!(
-            out,
-            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{PAGE}" height="{height}" viewBox="0 0 {PAGE} {height}">"#
-        )?;
+        let size = format!(r#"width="{PAGE}" height="{height}" viewBox="0 0 {PAGE} {height}""#);
+        writeln!(out, r#"<svg xmlns="http://www.w3.org/2000/svg" {size}>"#)?;
         writeln!(out, "<title>{title}</title>\n<style>{STYLE}</style>")?;
         writeln!(out, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
         writeln!(out, r#"<text class="title" x="{MARGIN}" y="{}">{title}</text>"#, line(0) - 4)?;
@@ -118,12 +109,8 @@ fn write_note(out: &mut dyn Write, x: usize, y: usize, note: &str) -> io::Result
 }
 
 fn write_legend(out: &mut dyn Write, y: usize) -> io::Result<()> {
-    let entries = [
-        (Colour::GREW, "grew"),
-        (Colour::SHRANK, "shrank"),
-        (Colour::UNCHANGED, "the same"),
-        (Colour::GREY, "unknown"),
-    ];
+    let colours = [Colour::GREW, Colour::SHRANK, Colour::UNCHANGED, Colour::GREY];
+    let entries = colours.into_iter().zip(["grew", "shrank", "the same", "unknown"]);
     for (x, (colour, meaning)) in (MARGIN..).step_by(96).zip(entries) {
         writeln!(out, r#"<rect x="{x}" y="{}" width="12" height="12" rx="2" fill="{colour}"/>"#, y - 10)?;
         write_note(out, x + ROW, y, meaning)?;
@@ -140,10 +127,8 @@ impl FlameGraph {
         let fill = self.colour(node);
         let class = if node.inferred { r#" class="inferred""# } else { "" };
         write!(out, "<g><title>{}</title>", encode_text(&self.tooltip(node)))?;
-        write!(
-            out,
-            r#"<rect{class} x="{x:.2}" y="{y}" width="{drawn:.2}" height="{height}" rx="2" fill="{fill}"/>"#
-        )?;
+        let size = format_args!(r#"width="{drawn:.2}" height="{height}""#);
+        write!(out, r#"<rect{class} x="{x:.2}" y="{y}" {size} rx="2" fill="{fill}"/>"#)?;
         let room = ((width - 2.0 * PADDING) / CELL) as usize;
         let label = self.label(node, room);
         if room >= MIN_LABEL || !label.is_empty() && !label.ends_with('…') {
@@ -165,18 +150,13 @@ impl FlameGraph {
     /// The most that fits: the short name with its share or its change, the short name, or the start of its last part.
     fn label(&self, node: &Node, room: usize) -> String {
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().short_name(node.function) };
+        let change = node.cost.change().total.filter(|&change| change != 0);
         let figure = match self.costs.is_comparison() {
-            true => node
-                .cost
-                .change()
-                .total
-                .filter(|&change| change != 0)
-                .map(|change| self.costs.unit().signed(change)),
-            false => node.cost.new.total.map(|total| percent(total, self.costs.total)),
+            true => change.map(|change| self.costs.unit().signed(change)),
+            false => node.cost.new.total.map(|total| self.costs.share(total).to_string()),
         };
-        let mut choices =
-            figure.map(|figure| format!("{name} ({figure})")).into_iter().chain([name.to_owned()]);
-        choices.find(|label| width(label) <= room).unwrap_or_else(|| {
+        let choices = [figure.map(|figure| format!("{name} ({figure})")), Some(name.to_owned())];
+        choices.into_iter().flatten().find(|label| width(label) <= room).unwrap_or_else(|| {
             let is_symbol = node.depth > 0 && self.costs.symbols().kind(node.function) == Kind::Real;
             let last = name.rsplit([':', '.']).next().filter(|last| is_symbol && last.len() >= MIN_LABEL);
             cut_end(last.unwrap_or(name), room).into_owned()
@@ -189,17 +169,17 @@ impl FlameGraph {
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().name(node.function) };
         let line = |part: &str, old: Option<i64>, new: Option<i64>, change| match new {
             Some(new) if !self.costs.is_comparison() => {
-                format!("\n{part}: {} ({})", unit.exact(new), percent(new, self.costs.total))
+                format!("\n{part}: {} ({})", unit.exact(new), self.costs.share(new))
             }
             _ => {
-                format!("\n{part}: {} → {} ({})", cell(old, unit), cell(new, unit), change_cell(change, unit))
+                let [old, new, change] = change_cells(old, new, change, unit);
+                format!("\n{part}: {old} → {new} ({change})")
             }
         };
         let mut text = cut_end(name, MAX_TOOLTIP_NAME).into_owned();
         text += &line("Total", old.total, new.total, cost.change().total);
-        if node.depth > 0
-            && [old.self_cost, new.self_cost].into_iter().flatten().any(|self_cost| self_cost != 0)
-        {
+        let has_self_cost = [old, new].iter().any(|side| side.self_cost.unwrap_or(0) != 0);
+        if node.depth > 0 && has_self_cost {
             text += &line("Self", old.self_cost, new.self_cost, cost.change().self_cost);
         }
         text
