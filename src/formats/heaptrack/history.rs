@@ -104,8 +104,7 @@ impl History {
     fn drop_a_tree(&mut self) {
         let peak = self.peak();
         let trees = self.points.iter().enumerate().filter(|(_, point)| point.tree.is_some());
-        let gaps =
-            trees.tuple_windows().map(|((_, before), (at, _), (_, after))| (after.time - before.time, at));
+        let gaps = trees.tuple_windows().map(|((_, from), (at, _), (_, to))| (to.time - from.time, at));
         if let Some((_, at)) = gaps.filter(|&(_, at)| at != peak).min() {
             self.points[at].tree = None;
         }

@@ -91,8 +91,7 @@ fn other_members_of_the_family_are_refused_by_name() {
 fn a_heap_of_many_stacks_keeps_fewer_trees_but_always_the_peak() {
     let mut text = String::from("v 10400 3\ns 1 f\ni 1 0 1\n");
     (0..20_000).for_each(|n| writeln!(text, "t 1 {n:x}\na 1 {:x}\n+ {n:x}", n + 1).unwrap());
-    (1..100)
-        .for_each(|time| writeln!(text, "{}c {time:x}", if time == 50 { "+ 0\n- 0\n" } else { "" }).unwrap());
+    text.extend((1..100).map(|time| format!("{}c {time:x}\n", if time == 50 { "+ 0\n- 0\n" } else { "" })));
     let timeline = open(text).timeline.unwrap();
     let trees = timeline.snapshots.iter().filter(|snapshot| snapshot.samples.is_some()).count();
     let peak = &timeline.snapshots[timeline.peak_position().unwrap()];
@@ -112,8 +111,8 @@ proptest! {
         steps in prop::collection::vec((0..3usize, any::<bool>(), 0..20u64), 1..600)
     ) {
         let mut events = String::new();
-let mut live = [0i64; 3];
-let mut now = 0;
+        let mut live = [0i64; 3];
+        let mut now = 0;
         let mut moments = vec![live];
         for (pair, frees, pause) in steps {
             let (sign, change) = if frees && live[pair] > 0 { ('-', -1) } else { ('+', 1) };

@@ -86,7 +86,7 @@ impl Binary {
 
     pub fn debug_info(&self) -> Result<DebugInfo<'_>> {
         let elf = self.elf()?;
-        let load = |id: SectionId| {
+        DwarfSections::load(|id: SectionId| {
             let is_about_variables = matches!(id, SectionId::DebugLoc | SectionId::DebugLocLists);
             let Some(section) = elf.section_by_name(id.name()).filter(|_| !is_about_variables) else {
                 return Ok(Cow::default());
@@ -96,8 +96,7 @@ impl Binary {
                 return Err(self.blame(SECTION.error()));
             }
             data.decompress().map_err(|error| self.damaged(error))
-        };
-        DwarfSections::load(load)
+        })
     }
 
     /// Blames the binary rather than the profile.

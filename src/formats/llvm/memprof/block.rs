@@ -4,8 +4,8 @@ use super::cursor::{Cursor, words};
 use crate::model::ErrorKind::Unsupported;
 use crate::model::{Error, Result};
 
-/// A field that adds up over sites. Minimums, maximums, timestamps and CPU numbers do not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A field that adds up over sites, under LLVM's name for it. Minimums, maximums, timestamps and CPU numbers do not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
 pub enum Counter {
     TotalSize,
     AllocCount,
@@ -22,24 +22,14 @@ pub enum Counter {
     NumSameDeallocCpu,
 }
 
-/// Each counter with LLVM's name for it and its tag in a schema.
-pub const COUNTERS: [(Counter, &str, u64); 10] = [
-    (Counter::TotalSize, "TotalSize", 5),
-    (Counter::AllocCount, "AllocCount", 1),
-    (Counter::TotalAccessCount, "TotalAccessCount", 2),
-    (Counter::TotalLifetime, "TotalLifetime", 10),
-    (Counter::TotalAccessDensity, "TotalAccessDensity", 20),
-    (Counter::TotalLifetimeAccessDensity, "TotalLifetimeAccessDensity", 23),
-    (Counter::NumMigratedCpu, "NumMigratedCpu", 15),
-    (Counter::NumLifetimeOverlaps, "NumLifetimeOverlaps", 16),
-    (Counter::NumSameAllocCpu, "NumSameAllocCpu", 17),
-    (Counter::NumSameDeallocCpu, "NumSameDeallocCpu", 18),
-];
+pub const COUNTERS: &[Counter] = <Counter as strum::VariantArray>::VARIANTS;
+/// The tag that stands for each of the [`COUNTERS`] in a schema.
+const TAGS: [u64; COUNTERS.len()] = [5, 1, 2, 10, 20, 23, 15, 16, 17, 18];
 
 /// The width in bytes of the fields with tags 1, 2, 3 and so on.
 const WIDTHS: [u8; 27] = [4, 8, 8, 8, 8, 4, 4, 4, 4, 8, 4, 4, 4, 4, 4, 4, 4, 4, 8, 8, 4, 4, 8, 4, 4, 4, 8];
-/// The fields that every raw version has; those of the access histogram follow.
-const RAW_FIELDS: u64 = 25;
+/// The tags of the fields that every raw version has; those of the access histogram follow.
+pub const RAW_TAGS: std::ops::RangeInclusive<u64> = 1..=25;
 
 /// LLVM's defaults for `-memprof-lifetime-access-density-cold-threshold` and
 /// `-memprof-ave-lifetime-cold-threshold`, in the units of the counters.
@@ -89,12 +79,7 @@ impl Schema {
         Schema::of(words(cursor.list(8)?))
     }
 
-    /// The fixed layout of a raw profile, up to its histogram.
-    pub fn raw() -> Result<Schema> {
-        Schema::of(1..=RAW_FIELDS)
-    }
-
-    fn of(tags: impl Iterator<Item = u64>) -> Result<Schema> {
+    pub fn of(tags: impl Iterator<Item = u64>) -> Result<Schema> {
         let field = |tag: u64| {
             let Some((_, width)) = (1..).zip(WIDTHS).find(|&(known, _)| known == tag) else {
                 let what =
@@ -102,7 +87,7 @@ impl Schema {
                 let advice = "open the output of `llvm-profdata show --memory` instead";
                 return Err(Error::new(Unsupported(what.into(), advice.into())));
             };
-            Ok((width, COUNTERS.iter().find(|(.., known)| *known == tag).map(|(counter, ..)| *counter)))
+            Ok((width, TAGS.iter().position(|&known| known == tag).map(|at| COUNTERS[at])))
         };
         tags.map(field).collect::<Result<_>>().map(Schema)
     }

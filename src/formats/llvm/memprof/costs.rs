@@ -22,9 +22,8 @@ pub fn add(allocations: &[Allocation], builder: &mut Builder) -> Result<()> {
         builder.warn(None, NoSamples("there is no allocation site to show".into()));
     }
     let columns = columns(allocations, builder);
-    let can_be_cold =
-        allocations.iter().any(|(_, block)| block.is_cold().and(block.get(Counter::TotalSize)).is_some());
-    let cold = can_be_cold.then(|| builder.metric("ColdSize", Unit::Bytes));
+    let can_be_cold = |(_, block): &Allocation| block.is_cold().and(block.get(Counter::TotalSize)).is_some();
+    let cold = allocations.iter().any(can_be_cold).then(|| builder.metric("ColdSize", Unit::Bytes));
     for (stack, block) in allocations {
         for column in &columns {
             builder.cost(*stack, column.metric, cost(block.get(column.counter), column.scale)?);
@@ -53,7 +52,8 @@ fn cost(value: Option<u64>, scale: u64) -> Result<i64> {
 
 /// Adds a metric for each counter that the file has.
 fn columns(allocations: &[Allocation], builder: &mut Builder) -> Vec<Column> {
-    let column = |(counter, name, _)| {
+    let column = |&counter: &Counter| {
+        let name: &str = counter.into();
         let sum = sum(allocations, counter)?;
         let (name, unit, scale) = match counter {
             Counter::TotalSize => (name, Unit::Bytes, 1),
@@ -66,7 +66,7 @@ fn columns(allocations: &[Allocation], builder: &mut Builder) -> Vec<Column> {
         };
         Some(Column { counter, metric: builder.metric(name, unit), scale })
     };
-    COUNTERS.into_iter().filter_map(column).collect()
+    COUNTERS.iter().filter_map(column).collect()
 }
 
 fn add_means(columns: &[Column], builder: &mut Builder) {

@@ -25,6 +25,7 @@ const NAMES: [DwAt; 3] = [gimli::DW_AT_linkage_name, gimli::DW_AT_MIPS_linkage_n
 
 /// The first 64 bits of the MD5 of a function's linkage name.
 pub type Guid = u64;
+type Guids = HashSet<Guid>;
 
 fn guid(name: &[u8]) -> Guid {
     Md5::digest(name).iter().take(8).rfold(0, |guid, &byte| guid << 8 | u64::from(byte))
@@ -85,12 +86,7 @@ impl Names {
     }
 
     /// Finds the `wanted` functions in the binary, and says what to do about those that stay hashes.
-    pub fn resolve(
-        &mut self,
-        wanted: &HashSet<Guid>,
-        binary: Option<&Binary>,
-        builder: &mut Builder,
-    ) -> Result<()> {
+    pub fn resolve(&mut self, wanted: Guids, binary: Option<&Binary>, builder: &mut Builder) -> Result<()> {
         let Some(binary) = binary else {
             if wanted.iter().any(|guid| !self.functions.contains_key(guid)) {
                 let message = "the file holds only hashes of function names: give the profiled executable with \
@@ -99,7 +95,7 @@ impl Names {
             }
             return Ok(());
         };
-        let mut search = Search { names: self, wanted, found: HashSet::default() };
+        let mut search = Search { names: self, wanted: &wanted, found: Guids::default() };
         search.binary(binary, builder)?;
         let missing = wanted.len() - search.found.len();
         if missing > 0 {
@@ -147,8 +143,8 @@ type Unit<'u, 'a> = UnitRef<'u, Slice<'a>>;
 /// One pass over the names in a binary.
 struct Search<'a> {
     names: &'a mut Names,
-    wanted: &'a HashSet<Guid>,
-    found: HashSet<Guid>,
+    wanted: &'a Guids,
+    found: Guids,
 }
 
 impl Search<'_> {
@@ -217,23 +213,21 @@ fn inherited<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>, name: DwAt) -> Option<At
 }
 
 fn start<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>) -> Start {
-    let line =
-        inherited(unit, entry, gimli::DW_AT_decl_line).and_then(|line| line.udata_value()?.try_into().ok());
+    let line = inherited(unit, entry, gimli::DW_AT_decl_line).and_then(|line| line.udata_value());
     let file = match inherited(unit, entry, gimli::DW_AT_decl_file) {
         Some(AttributeValue::FileIndex(index)) => file_path(unit, index),
         _ => None,
     };
-    Start::At { file: file.unwrap_or_default(), line: line.unwrap_or(0) }
+    Start::At { file: file.unwrap_or_default(), line: line.unwrap_or(0).try_into().unwrap_or(0) }
 }
 
 fn file_path(unit: Unit, index: u64) -> Option<String> {
     let header = unit.line_program.as_ref()?.header();
     let file = header.file(index)?;
     let directory = file.directory(header).filter(|_| file.directory_index() != 0);
-    let parts =
-        directory.into_iter().chain([file.path_name()]).filter_map(|part| unit.attr_string(part).ok());
-    let path: PathBuf =
-        unit.comp_dir.into_iter().chain(parts).map(|part| decode(part.slice()).into_owned()).collect();
+    let parts = directory.into_iter().chain([file.path_name()]).flat_map(|part| unit.attr_string(part));
+    let parts = unit.comp_dir.into_iter().chain(parts);
+    let path: PathBuf = parts.map(|part| decode(part.slice()).into_owned()).collect();
     path.into_os_string().into_string().ok()
 }
 

@@ -98,11 +98,10 @@ mod tests {
         let mut array = RadixArray::new(&bytes);
         let mut arena = StacksBuilder::default();
         let stack = |&start: &u32| {
-            let id =
-                array.stack(start, |parent, frame| Ok(arena.push(parent, FrameId::at(frame as usize))))?;
-            let mut frames: Vec<u32> = arena.stacks().frames(id).map(|frame| frame.index() as u32).collect();
-            frames.reverse();
-            Ok(frames)
+            let push = |parent, frame| Ok(arena.push(parent, FrameId::at(frame as usize)));
+            let id = array.stack(start, push)?;
+            let frames: Vec<_> = arena.stacks().frames(id).collect();
+            Ok(frames.iter().rev().map(|frame| frame.index() as u32).collect())
         };
         starts.iter().map(stack).collect()
     }

@@ -10,7 +10,7 @@
 use foldhash::HashMap;
 
 use super::binary::{Binary, hex};
-use super::block::{Block, Counter, Schema};
+use super::block::{Block, Counter, RAW_TAGS, Schema};
 use super::costs::{Allocation, sum};
 use super::cursor::{Cursor, damaged};
 use super::symbolizer::{Segment, Symbolizer};
@@ -128,7 +128,7 @@ fn read_sites<'a>(mut blocks: Cursor, mut stacks: Cursor<'a>, version: u64) -> R
     let stack_count = stacks.u64()?;
     let stacks = (0..stack_count).map(|_| Ok((stacks.u64()?, stacks.list(8)?)));
     let mut stacks: HashMap<u64, &[u8]> = stacks.collect::<Result<_>>()?;
-    let schema = Schema::raw()?;
+    let schema = Schema::of(RAW_TAGS)?;
     let count = blocks.u64()?;
     let site = |_| {
         // Each stack is taken only once, or a small file could make us walk a long one for each of many blocks.

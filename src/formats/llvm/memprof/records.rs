@@ -58,11 +58,6 @@ impl Records {
         self.stacks.push(parent, id)
     }
 
-    /// The frames of a stack, innermost first.
-    pub fn frames(&self, stack: StackId) -> impl Iterator<Item = Frame> {
-        self.stacks.stacks().frames(stack).map(|id| self.frames[id.index()])
-    }
-
     /// Takes one entry from the allocation sites in the record of `function`.
     pub fn add(&mut self, function: Guid, stack: StackId, block: Block) -> Result<()> {
         let (copies, is_owner) = self.copies(function, stack)?;
@@ -85,7 +80,8 @@ impl Records {
     fn copies(&self, function: Guid, stack: StackId) -> Result<(usize, bool)> {
         let mut copies = 0;
         let mut is_owner = false;
-        for (depth, frame) in self.frames(stack).enumerate() {
+        for (depth, id) in self.stacks.stacks().frames(stack).enumerate() {
+            let frame = self.frames[id.index()];
             is_owner = frame.function == function;
             copies += usize::from(is_owner);
             if !frame.inlined {
@@ -103,7 +99,7 @@ impl Records {
         let used = stacks.leading_to(self.sites.iter().map(|&(stack, _)| stack));
 
         let functions = used.clone().map(|stack| self.frames[stacks.frame(stack).index()].function);
-        self.names.resolve(&functions.collect(), binary, builder)?;
+        self.names.resolve(functions.collect(), binary, builder)?;
 
         let mut named = HashMap::default();
         let mut moved = vec![StackId::ROOT; stacks.count()];

@@ -30,16 +30,14 @@ pub struct Segment<'a> {
     pub build_id: &'a [u8],
 }
 
-/// Where the names of addresses come from.
-enum Source<'a> {
-    /// Gives inlined frames, files and lines. As in LLVM, an address that it does not cover has no frame.
-    Dwarf(Context<Slice<'a>>),
-    /// Sorted by address. An address that is in none of them stands for itself.
-    Symbols(Vec<Symbol<'a>>),
-}
+type Lines<'a> = Context<Slice<'a>>;
 
+#[derive(Default)]
 pub struct Symbolizer<'a> {
-    source: Source<'a>,
+    /// Gives inlined frames, files and lines. As in LLVM, an address that it does not cover has no frame.
+    lines: Option<Lines<'a>>,
+    /// Used where there are no `lines`. Sorted by address. An address that is in none of them stands for itself.
+    symbols: Vec<Symbol<'a>>,
     build_id: &'a [u8],
     module: String,
     /// Sorted by address.
@@ -55,26 +53,34 @@ impl<'a> Symbolizer<'a> {
         segments: &[Segment],
         builder: &mut Builder,
     ) -> Result<Self> {
-        let nameless = Symbolizer {
-            source: Source::Symbols(Vec::new()),
-            build_id: &[],
-            module: String::new(),
-            segments: Vec::new(),
-            frames: HashMap::default(),
-        };
         let Some((binary, debug_info)) = binary else {
             let advice = "give the profiled executable with --binary PATH to see names";
             let message = format!("a raw profile holds only addresses: {advice}");
             builder.warn(None, MissingSymbols(message.into()));
-            return Ok(nameless);
+            return Ok(Self::default());
         };
         let build_id = binary.build_id()?;
         if build_id.is_empty() || segments.iter().all(|segment| segment.build_id != build_id) {
             builder.warn(None, MissingSymbols(mismatch(binary, build_id, segments).into()));
-            return Ok(nameless);
+            return Ok(Self::default());
         }
-        let source = Source::best(binary, debug_info, builder)?;
-        Ok(Symbolizer { source, build_id, module: binary.module().into_owned(), ..nameless })
+        let named = Symbolizer { build_id, module: binary.module().into_owned(), ..Self::default() };
+        let dwarf = dwarf(debug_info);
+        if dwarf.units().next().is_ok_and(|unit| unit.is_none()) {
+            let advice = "give its debug file, or build with -gmlt";
+            let name = binary.name();
+            let message =
+                format!("{name} has no debug information, so lines and inlined frames are missing: {advice}");
+            builder.warn(None, MissingSymbols(message.into()));
+            let mut symbols = binary.functions()?;
+            symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
+            return Ok(Symbolizer { symbols, ..named });
+        }
+        if is_too_deep(&dwarf) {
+            return Err(binary.blame(NESTING.error()));
+        }
+        let lines = Context::from_dwarf(dwarf).map_err(|error| binary.damaged(error))?;
+        Ok(Symbolizer { lines: Some(lines), ..named })
     }
 
     /// Says where the modules were loaded for the stacks that follow.
@@ -88,7 +94,7 @@ impl<'a> Symbolizer<'a> {
     pub fn stack(&mut self, addresses: &[u8], builder: &mut Builder) -> StackId {
         // The innermost address is in the runtime's `malloc` or `operator new`. Without DWARF to show
         // that, it is dropped by its position.
-        let runtime = matches!(self.source, Source::Symbols(_)) && words(addresses).len() > 1;
+        let runtime = self.lines.is_none() && words(addresses).len() > 1;
         let mut stack = StackId::ROOT;
         for address in words(addresses).skip(runtime.into()).rev() {
             if !self.frames.contains_key(&address) {
@@ -105,16 +111,16 @@ impl<'a> Symbolizer<'a> {
         let address = address.wrapping_sub(segment.map_or(0, |segment| segment.bias));
         let build_id = segment.map_or(&[][..], |segment| segment.build_id);
         let is_in_binary = !build_id.is_empty() && build_id == self.build_id;
-        match &self.source {
-            Source::Dwarf(_) if !is_in_binary => Vec::new(),
-            Source::Dwarf(context) => self.inline_chain(context, address, builder).unwrap_or_else(|error| {
+        match &self.lines {
+            Some(_) if !is_in_binary => Vec::new(),
+            Some(context) => self.inline_chain(context, address, builder).unwrap_or_else(|error| {
                 let message =
                     format!("frames are missing: the binary's debug information is unreadable: {error}");
                 builder.warn(None, MissingSymbols(message.into()));
                 Vec::new()
             }),
-            Source::Symbols(symbols) => {
-                let symbol = last_from(symbols, address, |symbol| symbol.address)
+            None => {
+                let symbol = last_from(&self.symbols, address, |symbol| symbol.address)
                     .filter(|symbol| is_in_binary && address - symbol.address < symbol.size);
                 let module = if is_in_binary { &self.module } else { &hex(build_id) };
                 let (name, kind) = match symbol {
@@ -127,21 +133,15 @@ impl<'a> Symbolizer<'a> {
     }
 
     /// The frames at an address in the binary, outermost first.
-    fn inline_chain(
-        &self,
-        context: &Context<Slice>,
-        address: u64,
-        builder: &mut Builder,
-    ) -> gimli::Result<Vec<FrameId>> {
-        let mut lookup = context.find_frames(address).skip_all_loads()?;
+    fn inline_chain(&self, context: &Lines, at: u64, builder: &mut Builder) -> gimli::Result<Vec<FrameId>> {
+        let mut lookup = context.find_frames(at).skip_all_loads()?;
         let mut chain = Vec::new();
         while let Some(frame) = lookup.next()? {
             let (file, line) = frame.location.map_or((None, None), |location| (location.file, location.line));
             let name = frame.function.map(|function| decode(canonical(function.name.slice())));
             chain.push((name, file.unwrap_or_default(), line.unwrap_or(0)));
         }
-        let is_runtime =
-            |file: &str| file.rsplit('/').next().is_some_and(|name| RUNTIME_FILES.contains(&name));
+        let is_runtime = |file: &str| RUNTIME_FILES.contains(&file.rsplit('/').next().unwrap_or(file));
         match chain.first() {
             Some((_, file, _)) if is_runtime(file) => return Ok(Vec::new()),
             Some((None, ..)) => {
@@ -155,26 +155,6 @@ impl<'a> Symbolizer<'a> {
             builder.frame(FrameInfo { module: &self.module, file, line, inlined: depth > 0, ..info })
         });
         Ok(frames.collect())
-    }
-}
-
-impl<'a> Source<'a> {
-    fn best(binary: &'a Binary, debug_info: &'a DebugInfo, builder: &mut Builder) -> Result<Self> {
-        let dwarf = dwarf(debug_info);
-        if dwarf.units().next().is_ok_and(|unit| unit.is_none()) {
-            let advice = "give its debug file, or build with -gmlt";
-            let name = binary.name();
-            let message =
-                format!("{name} has no debug information, so lines and inlined frames are missing: {advice}");
-            builder.warn(None, MissingSymbols(message.into()));
-            let mut symbols = binary.functions()?;
-            symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
-            return Ok(Source::Symbols(symbols));
-        }
-        if is_too_deep(&dwarf) {
-            return Err(binary.blame(NESTING.error()));
-        }
-        Context::from_dwarf(dwarf).map(Source::Dwarf).map_err(|error| binary.damaged(error))
     }
 }
 

@@ -99,8 +99,7 @@ fn the_schema_decides_the_metrics_and_the_means() {
     assert_eq!((short.default_metric.index(), short.default_direction), (0, Direction::BottomUp));
     assert_eq!(stacks(&short, "TotalLifetime"), ["main;archive() 201001000000"]);
     assert_eq!(total(&full, "TotalAccessCount"), 11);
-    let means: Vec<_> =
-        full.means.iter().map(|mean| (&*full.metric(mean.dividend).name, mean.factor)).collect();
+    let means = Vec::from_iter(full.means.iter().map(|it| (&*full.metric(it.dividend).name, it.factor)));
     let densities = [("TotalAccessDensity", 0.01), ("TotalLifetimeAccessDensity", 0.01)];
     assert_eq!(means, [[("TotalSize", 1.0), ("TotalLifetime", 1.0)], densities].concat());
 }
@@ -114,11 +113,9 @@ fn a_position_independent_build_with_histograms_and_compressed_debug_sections() 
 
 #[test]
 fn without_a_binary_there_are_hashes_or_addresses_and_advice() {
-    for (layout, bytes_in_all) in
-        [("stock.v3.memprofdata", STOCK_BYTES), ("stock.v4.profraw", STOCK_BYTES + START_UP_BYTES)]
-    {
+    for (layout, extra) in [("stock.v3.memprofdata", 0), ("stock.v4.profraw", START_UP_BYTES)] {
         let profile = open(bytes(layout));
-        assert_eq!(total(&profile, "TotalSize"), bytes_in_all);
+        assert_eq!(total(&profile, "TotalSize"), STOCK_BYTES + extra);
         assert!(profile.symbols.functions().all(|function| profile.symbols.kind(function) == Kind::Unknown));
         assert!(warnings(&profile).contains("--binary PATH"));
     }

@@ -14,7 +14,7 @@
 
 use memchr::memchr;
 
-use super::block::{Block, COUNTERS, Counter};
+use super::block::{Block, Counter};
 use super::names::Guid;
 use super::records::{Frame, Records};
 use crate::input::{Input, lines};
@@ -86,10 +86,8 @@ struct Reader {
 impl Reader {
     fn line(&mut self, number: u64, line: &[u8], builder: &mut Builder) -> Result<()> {
         let line = line.trim_ascii();
-        if line == b"..." {
-            self.is_open = false;
-            return Ok(());
-        } else if line.starts_with(b"#") {
+        self.is_open &= line != b"...";
+        if line == b"..." || line.starts_with(b"#") {
             return Ok(());
         }
         // The raw dialect prints a name as it is, commas and all.
@@ -141,14 +139,9 @@ impl Reader {
             b"NumMibInfo" => self.sites_stated = self.sites_stated.saturating_add(number(value).unwrap_or(0)),
             b"BuildId" => builder.fact("Build id", &decode(value)),
             _ if IGNORED.iter().any(|ignored| ignored.as_bytes() == key) => {}
-            _ => {
-                return Ok(match self.part {
-                    Part::Skipped => true,
-                    Part::Record => false,
-                    Part::Callstack => self.frame_field(key, value).is_some(),
-                    Part::Block => self.block_field(key, value).is_some(),
-                });
-            }
+            _ if self.part == Part::Callstack => return Ok(self.frame_field(key, value).is_some()),
+            _ if self.part == Part::Block => return Ok(self.block_field(key, value).is_some()),
+            _ => return Ok(self.part == Part::Skipped),
         }
         Ok(true)
     }
@@ -183,8 +176,8 @@ impl Reader {
 
     /// Any other key is a field that does not add up.
     fn block_field(&mut self, key: &[u8], value: &[u8]) -> Option<()> {
-        if let Some((counter, ..)) = COUNTERS.iter().find(|(_, name, _)| name.as_bytes() == key) {
-            self.site.as_mut()?.block.set(*counter, number(value)?);
+        if let Ok(counter) = str::from_utf8(key).unwrap_or_default().parse() {
+            self.site.as_mut()?.block.set(counter, number(value)?);
         }
         Some(())
     }
