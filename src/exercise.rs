@@ -52,8 +52,8 @@ fn explore(bytes: &[u8], options: Options) {
     let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
     file.write_all(bytes).expect("it has room");
     let source = Source { origins: vec![Origin::File(file.path().into())], options };
-    let mut app =
-        App::new(Settings::default(), (160, 24), vec![Opening { source, ..Opening::default() }], Vec::new());
+    let opening = Opening { source, ..Opening::default() };
+    let mut app = App::new(Settings::default(), (160, 24), vec![opening], Vec::new());
     let theme = Theme::new(Depth::Ansi256, Background::Dark, false);
     for key in TOUR.split(' ').flat_map(str::parse).map(Event::Key).chain([Event::Tick]) {
         let mut effects = app.take_effects();
@@ -71,12 +71,9 @@ fn explore(bytes: &[u8], options: Options) {
 fn question(profile: &Arc<Profile>, variety: usize) {
     profile.symbols.functions().for_each(|function| assert_is_text(profile.symbols.short_name(function)));
     let plain = Query::new(profile);
-    let baseline = Baseline {
-        profile: Arc::clone(profile),
-        origin: Some(Origin::Stdin),
-        snapshot: plain.selection.snapshot,
-        normalize: true,
-    };
+    let snapshot = plain.selection.snapshot;
+    let origin = Some(Origin::Stdin);
+    let baseline = Baseline { profile: Arc::clone(profile), origin, snapshot, normalize: true };
     let varied = Query {
         metric: MetricId::at(variety % profile.metrics.len()),
         direction: plain.direction.inverted(),
@@ -118,18 +115,8 @@ mod tests {
 
     const CUTS: usize = 12;
     const MUTATIONS: usize = 24;
-    const SPLICES: [&[u8]; 10] = [
-        b"\n",
-        b"\0",
-        b"\x1b[2J",
-        b"\xff\xff\xff\xff",
-        b"9223372036854775807",
-        b"-1",
-        b"\xe6\x97",
-        b"((",
-        b" ",
-        b"1e999",
-    ];
+    /// Separated by `|`.
+    const SPLICES: &[u8] = b"\n|\0|\x1b[2J|\xff\xff\xff\xff|9223372036854775807|-1|\xe6\x97|((| |1e999";
 
     fn each_fixture(test: impl Fn(&str, &[u8], &mut Dice) + Sync) {
         use rayon::prelude::*;
@@ -151,13 +138,14 @@ mod tests {
 
     #[test]
     fn every_fixture_survives_mutation() {
+        let splices: Vec<&[u8]> = SPLICES.split(|&byte| byte == b'|').collect();
         each_fixture(|format, bytes, dice| {
             for round in 0..MUTATIONS {
                 let mut bytes = bytes.to_vec();
                 for _ in 0..=dice.below(4) {
                     let at = dice.below(bytes.len());
                     let end = bytes.len().min(at + dice.below(6));
-                    bytes.splice(at..end, SPLICES[dice.below(SPLICES.len())].iter().copied());
+                    bytes.splice(at..end, splices[dice.below(splices.len())].iter().copied());
                 }
                 exercise(&bytes, (round % 2 == 0).then_some(format));
             }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::views::{ViewKind, move_snapshot};
 use super::{
-    Action, Command, Commands, Effect, Explorer, Keymap, Menu, Order, Overlay, Pager, Payload, QueryEdit,
-    Search, Settings, SourceListing, Tabs, tell, warn,
+    Action, Command, Commands, Effect, Explorer, Keymap, Menu, Order, Pager, Payload, QueryEdit, Search,
+    Settings, SourceListing, Tabs, tell, warn,
 };
 use crate::analysis::{Pattern, SortKey, Transform};
 use crate::model::{Direction, Shape};
@@ -39,9 +39,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         Compare => Menu::baselines(explorer, tabs, &settings.keys),
         Export => Menu::exports(explorer),
         PreviousSnapshot | NextSnapshot | Peak => move_snapshot(action, explorer.profile(), explorer.query()),
-        Focus | Hide | Drop | CollapseModule => {
-            filter(action, explorer).map_or_else(tell, |new| QueryEdit::Add(new).into())
-        }
+        Focus | Hide | Drop | CollapseModule => filter(action, explorer).map_or_else(tell, Commands::from),
         CollapseRecursion => QueryEdit::Toggle(Transform::CollapseRecursion).into(),
         MyCode => QueryEdit::Toggle(Transform::MyCode(Arc::clone(&settings.library))).into(),
         Allocators if !explorer.profile().has_allocator_frames => {
@@ -55,9 +53,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         WhatGrew => what_grew(explorer),
         Normalize if explorer.query().baseline.is_none() => tell("nothing is being compared"),
         Normalize => QueryEdit::ToggleNormalize.into(),
-        Details => {
-            Pager::details(explorer).map_or(tell("nothing is selected"), |pager| Overlay::Pager(pager).into())
-        }
+        Details => Pager::details(explorer),
         Information => Pager::information(tab.source().name(), explorer).into(),
         Source | Edit => SourceListing::find(explorer, tab.source(), &settings.sources, action == Edit),
         CopyStack | WriteStack => take_stack(action, explorer, &settings.keys),
@@ -72,8 +68,8 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
     })
 }
 
-/// The transform that an action makes of the selected function.
-fn filter(action: Action, explorer: &Explorer) -> Result<Transform, &'static str> {
+/// Adds the transform that an action makes of the selected function.
+fn filter(action: Action, explorer: &Explorer) -> Result<QueryEdit, &'static str> {
     let selected = explorer.selected().ok_or("nothing is selected")?;
     let costs = explorer.answer().costs();
     let symbols = costs.symbols();
@@ -82,19 +78,19 @@ fn filter(action: Action, explorer: &Explorer) -> Result<Transform, &'static str
         let module = symbols.frame(frame.unwrap_or(symbols.first_frame(selected.function))).module;
         let module = Some(module).filter(|module| !module.is_empty()).or(symbols.module(selected.function));
         let module = module.ok_or("the profile gives no module for this function")?;
-        return Ok(Transform::CollapseModule(Pattern::names([module])));
+        return Ok(QueryEdit::Add(Transform::CollapseModule(Pattern::names([module]))));
     }
     let function = costs.subject(selected.function);
     let function = function.ok_or("filters act on functions, and this row is a group of them")?;
     let name = Pattern::names([symbols.name(function)]);
     // Top-down, the function becomes the root, which merges its call sites. Bottom-up, its callers are the point.
     let becomes_root = explorer.answer().tree.direction() == Direction::TopDown && costs.shape != Shape::Flat;
-    Ok(match action {
+    Ok(QueryEdit::Add(match action {
         Action::Hide => Transform::Hide(name),
         Action::Drop => Transform::Ignore(name),
         _ if becomes_root => Transform::ShowFrom(name),
         _ => Transform::Focus(name),
-    })
+    }))
 }
 
 /// Compares this snapshot with the one already chosen, or else with the first that has anything in its tree.
@@ -106,9 +102,8 @@ fn what_grew(explorer: &Explorer) -> Commands {
     };
     let old = query.baseline_snapshot().unwrap_or(first);
     let new = query.selection.snapshot.filter(|at| *at != old && trees.contains(at)).unwrap_or(last);
-    [Order::Edit(QueryEdit::CompareSnapshots { old, new }), Order::Sort(SortKey::Growth)]
-        .map(Command::Explore)
-        .into()
+    let compare = Order::Edit(QueryEdit::CompareSnapshots { old, new });
+    vec![Command::Explore(compare), Command::Explore(Order::Sort(SortKey::Growth))]
 }
 
 fn take_stack(action: Action, explorer: &Explorer, keys: &Keymap) -> Commands {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Entry, Item, OpenError, Outcome, Rebuilt, Reloaded, SourceListing, TabId};
-use crate::analysis::Matches;
+use crate::analysis::{Answer, Matches};
 use crate::model::{Error, guarded};
 use crate::report::export::ExportWarning;
 use crate::report::save::SaveError;
@@ -39,16 +39,13 @@ impl Task {
 
 /// What a job brings back.
 pub enum Output {
-    Loaded(Result<Rebuilt, OpenError>),
+    Loaded(Result<Answer, OpenError>),
     Reloaded(Result<Reloaded, OpenError>),
     Answered(Rebuilt),
     /// For the tab's explorer or one of its views.
     Explorer(Outcome),
     Matches(Matches),
-    Source {
-        listing: SourceListing,
-        then_edit: bool,
-    },
+    Source(SourceListing),
     Information(Vec<Entry>),
     Files(Vec<Item>),
     /// The path that was written, and what the file lacks.
@@ -80,7 +77,6 @@ impl Job {
     pub fn task(&self) -> Task {
         self.work.task
     }
-
     /// Does the work. A panic costs this job, not the program.
     pub fn run(self) -> Done {
         let result = guarded(|| (self.work.run)(&self.progress).ok().map(Box::new)).transpose();

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use super::{
-    Action, App, Click, Command, Commands, Done, Effect, Key, Label, Menu, Mouse, OpenError, Opening, Order,
-    Output, Overlay, Pager, Rebuilt, Reloaded, Save, TabId, Task, dispatch, labels, tell, warn,
+    Action, App, Click, Command, Commands, Content, Done, Effect, Explorer, Key, Label, Menu, Mouse,
+    OpenError, Opening, Order, Output, Overlay, Pager, Rebuilt, Reloaded, Save, TabId, Task, dispatch,
+    labels, tell, warn,
 };
+use crate::analysis::Answer;
 use crate::formats::Options;
 use crate::load::{LoadError, Source};
 use crate::model::Origin;
@@ -16,27 +18,21 @@ impl App {
     pub(super) fn key(&mut self, key: Key) {
         let action = self.settings.keys.action(key);
         let is_typing = self.overlay.as_ref().is_some_and(Overlay::takes_text);
+        let is_text = is_typing && !matches!(key, Key::Ctrl(_));
         match action {
             _ if key == Key::Ctrl('c') => self.effects.push(Effect::Quit),
-            Some(action @ (Action::Suspend | Action::Redraw))
-                if !is_typing || matches!(key, Key::Ctrl(_)) =>
-            {
-                self.act(action)
-            }
+            Some(action @ (Action::Suspend | Action::Redraw)) if !is_text => self.act(action),
             _ => self.press(key, action),
         }
     }
 
     fn press(&mut self, key: Key, action: Option<Action>) {
         let layout = self.scene().layout;
-        match &mut self.overlay {
-            Some(overlay) => {
-                let commands =
-                    overlay.press(key, action, self.tabs.explorer().map(|open| open.answer()), &layout);
-                self.run(commands);
-            }
-            None => action.into_iter().for_each(|action| self.act(action)),
-        }
+        let commands = match &mut self.overlay {
+            Some(overlay) => overlay.press(key, action, &self.tabs, &layout),
+            None => Vec::from_iter(action.map(Command::Act)),
+        };
+        self.run(commands);
     }
 
     pub(super) fn mouse(&mut self, mouse: Mouse) {
@@ -76,7 +72,7 @@ impl App {
                 warn("a file is still being written; wait, or quit anyway with Ctrl-c")
             }
             Action::Quit => return self.effects.push(Effect::Quit),
-            Action::Help => Overlay::Pager(Pager::help(&self.settings.keys)).into(),
+            Action::Help => Pager::help(&self.settings.keys),
             Action::Palette => Menu::palette(&self.settings.keys),
             Action::Open => Menu::picker(&self.recent),
             Action::Close => return self.close_tab(),
@@ -163,14 +159,13 @@ impl App {
         let is_current = tab == self.tabs.current_id();
         let may_open = is_current && self.overlay.is_none();
         match output {
-            Output::Loaded(Ok(rebuilt)) => self.show_loaded(tab, rebuilt),
+            Output::Loaded(Ok(answer)) => self.show_loaded(tab, answer),
             Output::Loaded(Err(error)) | Output::Reloaded(Err(error)) => self.fail_load(tab, error),
             Output::Reloaded(Ok(Reloaded { rebuilt, reset_by })) => {
                 // A menu lists the metrics, threads or snapshots of the old profile.
                 self.overlay.take_if(|overlay| is_current && matches!(overlay, Overlay::Menu(_)));
-                let notice =
-                    reset_by.map(|cause| format!("reloaded, but the query was reset: {}", cause.as_usage()));
-                self.run_in(tab, notice.map_or(tell("reloaded"), warn));
+                let reset = |usage| warn(format!("reloaded, but the query was reset: {usage}"));
+                self.run_in(tab, reset_by.map_or(tell("reloaded"), |cause| reset(cause.as_usage())));
                 self.install(tab, rebuilt)
             }
             Output::Answered(rebuilt) => self.install(tab, rebuilt),
@@ -181,10 +176,8 @@ impl App {
                 (Some(Overlay::Search(search)), Some(explorer)) => search.receive(matches, explorer.answer()),
                 _ => Commands::new(),
             },
-            Output::Source { listing, then_edit } => listing.show(may_open, then_edit, &layout),
-            Output::Information(entries) if may_open => {
-                Overlay::Pager(Pager::new("Information", entries)).into()
-            }
+            Output::Source(listing) => listing.show(may_open, &layout),
+            Output::Information(entries) if may_open => Pager::open("Information", entries),
             Output::Information(_) => Commands::new(),
             Output::Files(items) => {
                 if let Some(Overlay::Menu(menu)) = &mut self.overlay {
@@ -216,8 +209,7 @@ impl App {
         let layout = self.scene().layout;
         let tab = self.tabs.current_id();
         self.overlay.iter_mut().for_each(|overlay| overlay.settle(&layout));
-        let mut needs =
-            self.tabs.explorer_mut(tab).map(|explorer| explorer.settle(&layout)).unwrap_or_default();
+        let mut needs = self.tabs.explorer_mut(tab).map(|open| open.settle(&layout)).unwrap_or_default();
         needs.retain(|work| self.jobs.awaited(tab).all(|running| running.task != work.task));
         self.run(needs.into_iter().map(Command::Start).collect());
     }
@@ -231,18 +223,16 @@ impl App {
     fn open_file(&mut self, path: PathBuf) {
         self.is_starting = false;
         let options = Options { format: None, binary: self.settings.binary.clone() };
-        self.open(Opening {
-            source: Source { origins: vec![Origin::File(path)], options },
-            ..Opening::default()
-        });
+        let source = Source { origins: vec![Origin::File(path)], options };
+        self.open(Opening { source, ..Opening::default() });
     }
 
-    fn show_loaded(&mut self, tab: Option<TabId>, rebuilt: Rebuilt) -> Commands {
+    fn show_loaded(&mut self, tab: Option<TabId>, answer: Answer) -> Commands {
         let Some(tab) = self.tabs.get_mut(tab) else { return Commands::new() };
         self.is_starting = false;
-        self.colours.assign(&rebuilt.answer);
+        self.colours.assign(&answer);
         // The first screen must fit whatever else comes to be shown around the tree.
-        tab.show(rebuilt, self.size.1.saturating_sub(5).into());
+        tab.content = Content::Open(Box::new(Explorer::new(answer, self.size.1.saturating_sub(5).into())));
         let Some(path) = tab.path() else { return Commands::new() };
         self.recent.retain(|known| *known != path);
         self.recent.insert(0, path.clone());
@@ -251,7 +241,7 @@ impl App {
 
     fn fail_load(&mut self, tab: Option<TabId>, error: OpenError) -> Commands {
         match self.tabs.get_mut(tab) {
-            Some(tab) if tab.explorer().is_none() => tab.fail(error),
+            Some(tab) if tab.explorer().is_none() => tab.content = Content::Failed(error),
             _ => return warn(format!("not reloaded: {error}")),
         }
         let errors = self.tabs.errors().filter(|_| self.is_starting);
@@ -261,7 +251,7 @@ impl App {
     fn close_tab(&mut self) {
         self.is_starting = false;
         if let Some(tab) = self.tabs.close() {
-            self.jobs.cancel(|running| running.tab == Some(tab.id()));
+            self.jobs.cancel(|running| running.tab == Some(tab.id));
             self.effects.push(Effect::Discard(Box::new(tab)));
         }
         if self.tabs.all().is_empty() {

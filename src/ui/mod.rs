@@ -10,7 +10,7 @@ mod widgets;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::Style;
+use ratatui::style::{Color, Style};
 pub use theme::{Background, Depth, Theme};
 use widgets::columns::{self, Column, Part};
 use widgets::{chart::*, pen::*, tree_rows::*};
@@ -35,7 +35,7 @@ pub fn draw(app: &App, theme: &Theme) -> Buffer {
     let mut buffer = Buffer::empty(app.layout.screen);
     let mut screen = Screen { buffer: &mut buffer, app, theme, layout: app.layout };
     screen.tabs();
-    match app.tabs.current().map(|tab| tab.content()) {
+    match app.tabs.current().map(|tab| &tab.content) {
         _ if matches!(app.overlay, Some(Overlay::Pager(_) | Overlay::Source(_))) => {}
         Some(Content::Open(explorer)) => screen.explorer(explorer),
         Some(Content::Loading) => screen.loading(),
@@ -65,11 +65,9 @@ impl Screen<'_> {
     /// What tells a function from another of the same short name among `shown`, such as an overload.
     fn distinction(&self, explorer: &Explorer, function: FunctionId, shown: &[FunctionId]) -> Option<String> {
         let symbols = explorer.answer().tree.symbols();
-        let is_namesake = |&&other: &&FunctionId| {
-            other != function && self.name(explorer, other) == self.name(explorer, function)
-        };
+        let shown_as = self.name(explorer, function);
+        let namesakes = shown.iter().filter(|&&id| id != function && self.name(explorer, id) == shown_as);
         let name = symbols.name(function);
-        let namesakes = shown.iter().filter(is_namesake);
         let alike = |other: &&str| common_prefix(name.as_bytes(), other.as_bytes());
         let text = match namesakes.map(|&other| symbols.name(other)).max_by_key(alike)? {
             other if other == name => file_name(symbols.module(function)?).into(),
@@ -78,9 +76,9 @@ impl Screen<'_> {
         Some(format!(" {text}"))
     }
 
-    /// Which of the theme's hues a function has.
-    fn hue(&self, explorer: &Explorer, function: FunctionId) -> usize {
-        self.app.colours.hue(explorer.answer().key(function))
+    /// The colour of a function, which is the same in every view.
+    fn hue(&self, explorer: &Explorer, function: FunctionId) -> Color {
+        self.theme.hue(self.app.colours.hue(explorer.answer().key(function)))
     }
 
     /// The style of a function's name on a row.
@@ -91,7 +89,7 @@ impl Screen<'_> {
             (true, true) => self.theme.cursor.underlined(),
             (true, false) => self.theme.cursor,
             (false, true) => self.theme.found,
-            (false, false) if is_real => Default::default(),
+            (false, false) if is_real => PLAIN,
             (false, false) => self.theme.dim,
         }
     }
@@ -100,8 +98,8 @@ impl Screen<'_> {
     fn message(&mut self, area: Rect, text: &str) {
         let columns = usize::from(area.width);
         let dim = self.theme.dim;
-        let lines: Vec<&str> =
-            wrap(text, columns.saturating_sub(4).clamp(1, 76)).take(area.height.into()).collect();
+        let lines =
+            Vec::from_iter(wrap(text, columns.saturating_sub(4).clamp(1, 76)).take(area.height.into()));
         let first = (usize::from(area.height) - lines.len()) / 2;
         for (row, line) in lines.into_iter().enumerate() {
             self.pen(area, first + row).skip(columns.saturating_sub(width(line)) / 2).put(line, dim);

@@ -5,7 +5,7 @@ use ratatui::style::{Color, Style};
 use crate::app::HUES;
 
 /// How many colours the terminal has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     None,
     Ansi16,
@@ -68,11 +68,7 @@ impl Theme {
         Theme {
             depth,
             is_ascii,
-            dim: if matches!(depth, Depth::None | Depth::Ansi16) {
-                Style::new().dim()
-            } else {
-                ink([244, 245, 242], [0; 3])
-            },
+            dim: if depth < Depth::Ansi256 { Style::new().dim() } else { ink([244, 245, 242], [0; 3]) },
             strong: Style::new().bold(),
             accent: ink([32, 75, 25], [6, 14, 4]).bold(),
             warning: ink([172, 221, 130], [3, 11, 1]),
@@ -138,11 +134,8 @@ impl Theme {
 
     /// Black text on a fill; without colour, plain text.
     pub fn on(&self, fill: Color) -> Style {
-        if self.has_colour() {
-            Style::new().fg(Color::Indexed(if self.depth == Depth::Ansi16 { 0 } else { 16 })).bg(fill)
-        } else {
-            Style::new()
-        }
+        let black = Color::Indexed(if self.depth == Depth::Ansi16 { 0 } else { 16 });
+        if self.has_colour() { Style::new().fg(black).bg(fill) } else { Style::new() }
     }
 
     pub fn has_colour(&self) -> bool {

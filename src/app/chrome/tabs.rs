@@ -23,7 +23,7 @@ pub enum Label {
 
 /// Each label with its columns and its text.
 pub fn labels(tabs: &Tabs, columns: usize) -> Vec<(Label, Range<usize>, String)> {
-    let titles: Vec<&str> = tabs.all().iter().map(|tab| tab.title()).collect();
+    let titles: Vec<&str> = tabs.all().iter().map(|tab| tab.title.as_str()).collect();
     let current = tabs.explorer().filter(|_| columns >= 40).map(|explorer| explorer.views().current());
     let views = current.map(|current| view_labels(current, &titles, columns)).unwrap_or_default();
     let views_start = columns.saturating_sub(cells(&views));
@@ -54,9 +54,8 @@ fn tab_labels(titles: &[&str], current: usize, room: usize) -> Vec<(Label, Strin
     let room = room.saturating_sub(cells(more.as_slice()));
     let shown = &titles[first..first + count];
     let limit = (1..=room).rev().find(|&limit| title_cells(shown, limit) <= room).unwrap_or(1);
-    let tabs =
-        (first..).zip(shown).map(|(at, title)| (Label::Tab(at), format!(" {} ", cut_middle(title, limit))));
-    tabs.chain(more).collect()
+    let texts = shown.iter().map(|title| format!(" {} ", cut_middle(title, limit)));
+    (first..).map(Label::Tab).zip(texts).chain(more).collect()
 }
 
 fn cells(labels: &[(Label, String)]) -> usize {

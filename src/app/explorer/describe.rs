@@ -97,8 +97,7 @@ impl Explorer {
             return vec![line(selected.function, self.source_of(selected), false)];
         };
         let nodes = tree.ancestry(id).map(|id| tree.node(id));
-        let mut lines =
-            nodes.map(|node| line(node.function, location(tree, &node), node.inferred)).collect_vec();
+        let mut lines = nodes.map(|at| line(at.function, location(tree, &at), at.inferred)).collect_vec();
         if selected.is_inverted {
             lines.reverse();
         }
@@ -120,13 +119,11 @@ impl Explorer {
             source.options.binary.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
             Request::of(&self.answer.query, self.profile()).arguments(),
         );
-        format!(
-            "proftui {}",
-            words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned()).join(" ")
-        )
+        let mut quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
+        format!("proftui {}", quoted.join(" "))
     }
 
-    /// Whether anything stands between the file and the numbers, which then takes a row of the screen to say.
+    /// Whether there is a zoom, a filter, a baseline or a warning, for which the screen then has a row.
     pub fn has_context(&self) -> bool {
         let query = &self.answer.query;
         let hides_allocators = self.profile().has_allocator_frames && !query.allocators;
@@ -147,7 +144,7 @@ impl Explorer {
         )
     }
 
-    /// The first of them, in few words: line 1 is where a warning about the whole file stands, and goes unsaid.
+    /// The first warning. One about the whole file is recorded at line 1, so that line number is left out.
     pub fn first_warning(&self) -> Option<String> {
         match self.profile().warnings.first().filter(|_| self.answer.costs().warnings.is_empty()) {
             Some(warning) if warning.line == Some(1) => Some(warning.message()),

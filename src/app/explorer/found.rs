@@ -52,8 +52,7 @@ impl Found {
         let others = Arc::clone(&self.others);
         Some(Work::new(Task::Occurrences, move |progress| {
             let symbols = costs.symbols();
-            let others: Vec<_> =
-                symbols.functions().filter(|&function| others.contains(&symbols.key(function))).collect();
+            let others = Vec::from_iter(symbols.functions().filter(|&id| others.contains(&symbols.key(id))));
             let occurrences = match symbols.with_key(chosen).or(others.first().copied()) {
                 Some(chosen) => Occurrences::find(&costs, direction, chosen, &others, progress)?,
                 None => Occurrences::default(),
@@ -77,9 +76,8 @@ impl Found {
         self.index = (self.index as isize + step).rem_euclid(occurrences.count().max(1) as isize) as usize;
         let node = occurrences.node(tree, self.index);
         node.into_iter().for_each(|node| views.tree.jump_to(tree, node));
-        let key = node
-            .filter(|_| step != 0)
-            .map_or(self.chosen, |node| context.answer.key(tree.node(node).function));
+        let visited = node.filter(|_| step != 0).map(|node| tree.node(node).function);
+        let key = visited.map_or(self.chosen, |function| context.answer.key(function));
         let is_shown = views.current_mut().show_function(key) || node.is_some();
         if is_shown { Commands::new() } else { tell("it has no place in this tree") }
     }

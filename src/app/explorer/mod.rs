@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use describe::{Entry, change};
 pub use found::Found;
-use queries::Queries;
+use queries::History;
 pub use queries::QueryEdit;
 
 use super::views::{Context, Selected, View, ViewKind, ViewOutput, Views};
@@ -46,53 +46,43 @@ pub enum Order {
 
 /// What a job brings back for an explorer.
 pub enum Outcome {
+    /// What a view was waiting for.
     View(ViewOutput),
-    Found {
-        occurrences: Occurrences,
-        then_visit: bool,
-    },
+    /// Where the matches of a search are.
+    Found { occurrences: Occurrences, then_visit: bool },
     /// Where a function is. It is of use only while the cursor is still where it `was`.
-    Located {
-        occurrences: Occurrences,
-        was: NodeId,
-    },
+    Located { occurrences: Occurrences, was: NodeId },
 }
 
 /// The answer to a query, with the user's position in its tree.
 pub struct Rebuilt {
     pub answer: Answer,
-    bookmark: Option<Arc<Bookmark>>,
+    bookmark: Arc<Bookmark>,
     rows: Option<TreeRows>,
 }
 
 impl Rebuilt {
     /// This runs on a worker.
-    pub fn new(
-        answer: Answer,
-        bookmark: Option<Arc<Bookmark>>,
-        progress: &Progress,
-    ) -> Result<Self, Cancelled> {
-        let rows = bookmark.as_ref().map(|bookmark| bookmark.restore(&answer.tree, progress)).transpose()?;
-        Ok(Rebuilt { answer, bookmark, rows: rows.flatten() })
+    pub fn new(answer: Answer, bookmark: Arc<Bookmark>, progress: &Progress) -> Result<Self, Cancelled> {
+        Ok(Rebuilt { rows: bookmark.restore(&answer.tree, progress)?, answer, bookmark })
     }
 }
 
 pub struct Explorer {
     answer: Answer,
-    queries: Queries,
+    /// What the keys so far have asked for.
+    wanted: History,
+    /// What `answer` is for. Cancelling a query goes back to it.
+    shown: History,
     views: Views,
     found: Option<Found>,
 }
 
 impl Explorer {
     /// The first screen, for `rows` of data.
-    pub fn new(Rebuilt { answer, .. }: Rebuilt, rows: usize) -> Explorer {
-        Explorer {
-            queries: Queries::new(answer.query.clone()),
-            views: Views::new(&answer, rows),
-            found: None,
-            answer,
-        }
+    pub fn new(answer: Answer, rows: usize) -> Explorer {
+        let wanted = History::new(answer.query.clone());
+        Explorer { shown: wanted.clone(), wanted, views: Views::new(&answer, rows), found: None, answer }
     }
 
     /// What is on the screen. It stays there until the answer to a new query is ready.
@@ -102,7 +92,7 @@ impl Explorer {
 
     /// What the keys so far have asked for, which the answer may not show yet.
     pub fn query(&self) -> &Query {
-        self.queries.wanted()
+        self.wanted.current()
     }
 
     pub fn profile(&self) -> &Arc<Profile> {
@@ -130,7 +120,7 @@ impl Explorer {
     }
 
     pub(super) fn obey(&mut self, order: Order, layout: &Layout) -> Commands {
-        let context = &Context::new(&self.answer, self.queries.wanted(), &self.views, layout);
+        let context = &Context::new(&self.answer, self.wanted.current(), &self.views, layout);
         let tree = &self.answer.tree;
         match order {
             Order::Act(Action::Back) => match self.views.step_back(context) {
@@ -148,13 +138,13 @@ impl Explorer {
             Order::ShowCallers => self.views.show_callers(context),
             Order::Return(view) => self.views.return_to(view),
             Order::Sort(key) => self.views.sort(key, context),
-            Order::Edit(edit) => match self.queries.edit(edit, &self.answer.profile) {
+            Order::Edit(edit) => match self.wanted.edit(edit, &self.answer.profile) {
                 Ok(true) => self.requery(layout),
                 Ok(false) => Commands::new(),
                 Err(error) => warn(error.to_string()),
             },
-            Order::Undo => self.queries.undo().map_or_else(tell, |()| self.requery(layout)),
-            Order::Redo => self.queries.redo().map_or_else(tell, |()| self.requery(layout)),
+            Order::Undo => self.wanted.undo().map_or_else(tell, |()| self.requery(layout)),
+            Order::Redo => self.wanted.redo().map_or_else(tell, |()| self.requery(layout)),
             Order::Find(found) => {
                 self.found = found;
                 self.found.iter().filter_map(|found| found.find(tree, true)).map(Command::Start).collect()
@@ -188,7 +178,7 @@ impl Explorer {
 
     /// Brings the cursor into sight, and returns the work that the screen is waiting for.
     pub(super) fn settle(&mut self, layout: &Layout) -> Vec<Work> {
-        let context = Context::new(&self.answer, self.queries.wanted(), &self.views, layout);
+        let context = Context::new(&self.answer, self.wanted.current(), &self.views, layout);
         let occurrences = self.found.as_ref().and_then(|found| found.find(&self.answer.tree, false));
         occurrences.into_iter().chain(self.views.settle(&context)).collect()
     }
@@ -200,17 +190,17 @@ impl Explorer {
         let bookmark = self.bookmark(layout.rows.height.into());
         Commands::from(Work::new(Task::Query, move |progress| {
             let answer = Answer::new(profile, query, Some(&earlier), progress)?;
-            Rebuilt::new(answer, Some(bookmark), progress).map(Output::Answered)
+            Rebuilt::new(answer, bookmark, progress).map(Output::Answered)
         }))
     }
 
     /// Shows the answer to another query, or to the same one on a profile that was read again. Returns what it replaces.
     pub(super) fn install(&mut self, rebuilt: Rebuilt, height: usize) -> Box<dyn Send> {
         let Rebuilt { answer, bookmark, rows } = rebuilt;
-        match Arc::ptr_eq(&answer.profile, self.profile()) {
-            true => self.queries.confirm(),
-            false => self.queries = Queries::new(answer.query.clone()),
+        if !Arc::ptr_eq(&answer.profile, self.profile()) {
+            self.wanted = History::new(answer.query.clone());
         }
+        self.shown = self.wanted.clone();
         // Under another grouping, what was found is not among the nodes any more.
         self.found.take_if(|_| answer.query.grouping != self.answer.query.grouping);
         let occurrences = self.found.as_mut().map(Found::invalidate);
@@ -221,7 +211,7 @@ impl Explorer {
 
     /// Gives up on the query and the search that were being computed.
     pub(super) fn abandon(&mut self) {
-        self.queries.abandon();
+        self.wanted = self.shown.clone();
         self.found.take_if(|found| found.occurrences().is_none());
     }
 }

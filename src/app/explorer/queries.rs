@@ -15,17 +15,13 @@ pub enum QueryEdit {
     Snapshot(usize),
     Threads(Option<Pattern>),
     Time(Option<TimeRange>),
-    /// Adds a transform, unless it is the last one already.
     Add(Transform),
     Toggle(Transform),
     ToggleAllocators,
     ToggleSplitThreads,
     ClearFilters,
     Compare(Option<Baseline>),
-    CompareSnapshots {
-        old: usize,
-        new: usize,
-    },
+    CompareSnapshots { old: usize, new: usize },
     ToggleNormalize,
 }
 
@@ -38,9 +34,10 @@ impl QueryEdit {
             QueryEdit::Snapshot(position) => query.choose_snapshot(profile, position),
             QueryEdit::Threads(threads) => query.selection.threads = threads,
             QueryEdit::Time(range) => query.selection.time = range,
+            // The same filter twice in a row would change nothing.
             QueryEdit::Add(transform) if query.transforms.last() == Some(&transform) => {}
-            QueryEdit::Toggle(transform) if query.transforms.contains(&transform) => {
-                query.transforms.retain(|active| *active != transform)
+            QueryEdit::Toggle(old) if query.transforms.contains(&old) => {
+                query.transforms.retain(|kept| *kept != old)
             }
             QueryEdit::Add(transform) | QueryEdit::Toggle(transform) => query.transforms.push(transform),
             QueryEdit::ToggleAllocators => query.allocators ^= true,
@@ -66,44 +63,26 @@ impl QueryEdit {
     }
 }
 
+/// A query, with those that undo and redo lead to.
 #[derive(Clone, Debug)]
-struct History {
+pub struct History {
     undo: Vec<Query>,
     current: Query,
     redo: Vec<Query>,
 }
 
-#[derive(Debug)]
-pub struct Queries {
-    /// What the keys so far have asked for.
-    wanted: History,
-    /// What is on the screen.
-    shown: History,
-}
-
-impl Queries {
-    pub fn new(query: Query) -> Queries {
-        let history = History { undo: Vec::new(), current: query, redo: Vec::new() };
-        Queries { wanted: history.clone(), shown: history }
+impl History {
+    pub fn new(current: Query) -> History {
+        History { undo: Vec::new(), current, redo: Vec::new() }
     }
 
-    pub fn wanted(&self) -> &Query {
-        &self.wanted.current
-    }
-
-    /// The wanted query is now on the screen.
-    pub fn confirm(&mut self) {
-        self.shown = self.wanted.clone();
-    }
-
-    /// Gives up on the query that is being computed.
-    pub fn abandon(&mut self) {
-        self.wanted = self.shown.clone();
+    pub fn current(&self) -> &Query {
+        &self.current
     }
 
     /// Returns whether the query changed. If the profile cannot answer the new one, the old one stays.
     pub fn edit(&mut self, edit: QueryEdit, profile: &Arc<Profile>) -> Result<bool, QueryError> {
-        let History { undo, current, redo } = &mut self.wanted;
+        let History { undo, current, redo } = self;
         let mut query = current.clone();
         edit.apply(&mut query, profile);
         query.check(profile)?;
@@ -115,9 +94,8 @@ impl Queries {
             let selection = Selection { snapshot: b.selection.snapshot, ..a.selection.clone() };
             Query { selection, ..a.clone() } == *b
         };
-        if !undo.last().is_some_and(|before| {
-            [before, &query].iter().all(|other| differ_only_in_snapshot(other, current))
-        }) {
+        let was_walking = undo.last().is_some_and(|before| differ_only_in_snapshot(before, current));
+        if !(was_walking && differ_only_in_snapshot(&query, current)) {
             undo.push(current.clone());
         }
         undo.drain(..undo.len().saturating_sub(MAX_UNDO));
@@ -127,12 +105,12 @@ impl Queries {
     }
 
     pub fn undo(&mut self) -> Result<(), &'static str> {
-        let History { undo, current, redo } = &mut self.wanted;
-        undo.pop().map(|query| redo.push(std::mem::replace(current, query))).ok_or("nothing to undo")
+        let query = self.undo.pop().ok_or("nothing to undo");
+        query.map(|query| self.redo.push(std::mem::replace(&mut self.current, query)))
     }
 
     pub fn redo(&mut self) -> Result<(), &'static str> {
-        let History { undo, current, redo } = &mut self.wanted;
-        redo.pop().map(|query| undo.push(std::mem::replace(current, query))).ok_or("nothing to redo")
+        let query = self.redo.pop().ok_or("nothing to redo");
+        query.map(|query| self.undo.push(std::mem::replace(&mut self.current, query)))
     }
 }

@@ -164,9 +164,8 @@ impl Keymap {
 
     /// The key to name in a hint, or else the way through the palette.
     pub fn hint(&self, action: Action) -> String {
-        self.keys(action)
-            .first()
-            .map_or_else(|| format!(":{}", BINDINGS[action as usize].name), Key::to_string)
+        let name = BINDINGS[action as usize].name;
+        self.keys(action).first().map_or_else(|| format!(":{name}"), Key::to_string)
     }
 
     /// All the keys of an action, as help lists them.
@@ -190,10 +189,8 @@ mod tests {
         let keymap = Keymap::default();
         for binding in BINDINGS {
             assert_eq!(keymap.listing(binding.action), binding.keys);
-            assert!(
-                keymap.keys(binding.action).iter().all(|&key| keymap.action(key) == Some(binding.action)),
-                "{binding:?}"
-            );
+            let keys = keymap.keys(binding.action);
+            assert!(keys.iter().all(|&key| keymap.action(key) == Some(binding.action)), "{binding:?}");
             assert_eq!(Action::named(binding.name), Some(binding.action));
         }
     }
@@ -206,8 +203,8 @@ mod tests {
         for section in BINDINGS.chunk_by(|a, b| a.section == b.section) {
             wanted += &format!("\n## {}\n\n| keys | action | does |\n|---|---|---|\n", section[0].section);
             for Binding { keys, name, help, .. } in section {
-                let keys: Vec<String> = keys.split_whitespace().map(|key| format!("`{key}`")).collect();
-                wanted += &format!("| {} | {name} | {help} |\n", keys.join(" "));
+                let keys = keys.split_whitespace().map(|key| format!("`{key}`")).join(" ");
+                wanted += &format!("| {keys} | {name} | {help} |\n");
             }
         }
         if std::env::var_os("UPDATE_DOCS").is_some() {
@@ -220,10 +217,8 @@ mod tests {
     fn a_key_that_is_bound_again_leaves_its_old_action() {
         let mut keymap = Keymap::default();
         keymap.bind(Action::Quit, vec![Key::Char('x')]);
-        assert_eq!(
-            (keymap.action(Key::Char('x')), keymap.action(Key::Char('q'))),
-            (Some(Action::Quit), None)
-        );
+        assert_eq!(keymap.action(Key::Char('x')), Some(Action::Quit));
+        assert_eq!(keymap.action(Key::Char('q')), None);
         assert_eq!(keymap.hint(Action::Close), ":close");
     }
 }

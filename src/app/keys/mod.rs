@@ -6,6 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use action::{Action, BINDINGS, Hint, Keymap};
+use itertools::Itertools;
 use ratatui::layout::{Position, Rect};
 use tui_input::{Input, InputRequest};
 
@@ -50,32 +51,23 @@ pub enum Key {
     Delete,
 }
 
-const NAMES: [(&str, Key); 15] = [
-    ("Space", Key::Char(' ')),
-    ("Up", Key::Up),
-    ("Down", Key::Down),
-    ("Left", Key::Left),
-    ("Right", Key::Right),
-    ("PgUp", Key::PageUp),
-    ("PgDn", Key::PageDown),
-    ("Home", Key::Home),
-    ("End", Key::End),
-    ("Enter", Key::Enter),
-    ("Esc", Key::Esc),
-    ("Tab", Key::Tab),
-    ("Shift-Tab", Key::BackTab),
-    ("Backspace", Key::Backspace),
-    ("Delete", Key::Delete),
-];
+/// The keys that are written as a word, besides Space.
+const NAMED: [Key; 14] = {
+    use Key::*;
+    [Up, Down, Left, Right, PageUp, PageDown, Home, End, Enter, Esc, Tab, BackTab, Backspace, Delete]
+};
 
 impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match (NAMES.iter().find(|(_, key)| key == self), self) {
-            (Some((name, _)), _) => out.write_str(name),
-            (None, Key::Ctrl(letter)) => write!(out, "Ctrl-{letter}"),
-            (None, Key::Function(number)) => write!(out, "F{number}"),
-            (None, Key::Char(character)) => write!(out, "{character}"),
-            (None, _) => Ok(()),
+        match self {
+            Key::Char(' ') => out.write_str("Space"),
+            Key::Char(character) => write!(out, "{character}"),
+            Key::Ctrl(letter) => write!(out, "Ctrl-{letter}"),
+            Key::Function(number) => write!(out, "F{number}"),
+            Key::PageUp => out.write_str("PgUp"),
+            Key::PageDown => out.write_str("PgDn"),
+            Key::BackTab => out.write_str("Shift-Tab"),
+            named => write!(out, "{named:?}"),
         }
     }
 }
@@ -86,13 +78,14 @@ impl FromStr for Key {
     fn from_str(text: &str) -> Result<Key, String> {
         let single = |text: &str| text.parse::<char>().ok().filter(|character| !character.is_control());
         let lower = text.to_lowercase();
-        let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|&(_, key)| key);
+        let words = || std::iter::once(Key::Char(' ')).chain(NAMED);
+        let named = words().find(|key| key.to_string().eq_ignore_ascii_case(text));
         let control = || lower.strip_prefix("ctrl-").and_then(single).map(Key::Ctrl);
         let function = || (1..=12).find(|number| lower == format!("f{number}")).map(Key::Function);
         single(text).map(Key::Char).or(named).or_else(control).or_else(function).ok_or_else(|| {
+            let words = words().join(", ");
             format!(
-                "`{text}` is no key; a key is one character, Ctrl- and a letter, F1 to F12, or one of {}",
-                NAMES.map(|(name, _)| name).join(", ")
+                "`{text}` is no key; a key is one character, Ctrl- and a letter, F1 to F12, or one of {words}"
             )
         })
     }

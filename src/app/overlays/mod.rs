@@ -12,8 +12,7 @@ pub use save::{Payload, Save};
 pub use search::Search;
 pub use source::{SourceListing, SourcePaths};
 
-use super::{Action, Click, Commands, Key, Layout};
-use crate::analysis::Answer;
+use super::{Action, Click, Commands, Explorer, Key, Layout, Tabs};
 
 pub enum Overlay {
     Search(Search),
@@ -32,14 +31,9 @@ impl Overlay {
         }
     }
 
-    /// Takes a key, with the action that it is bound to. `answer` is that of the current tab.
-    pub(super) fn press(
-        &mut self,
-        key: Key,
-        action: Option<Action>,
-        answer: Option<&Answer>,
-        layout: &Layout,
-    ) -> Commands {
+    /// Takes a key, with the action that it is bound to.
+    pub fn press(&mut self, key: Key, action: Option<Action>, tabs: &Tabs, layout: &Layout) -> Commands {
+        let answer = tabs.explorer().map(Explorer::answer);
         let commands = match self {
             Overlay::Search(search) => answer.map(|answer| search.press(key, answer)),
             Overlay::Menu(menu) => Some(menu.press(key)),

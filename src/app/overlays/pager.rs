@@ -1,6 +1,9 @@
 //! Text to read and scroll: help, information and details.
 
-use crate::app::{Action, BINDINGS, Command, Commands, Entry, Explorer, Keymap, Layout, Output, Task, Work};
+use super::Overlay;
+use crate::app::{
+    Action, BINDINGS, Command, Commands, Entry, Explorer, Keymap, Layout, Output, Task, Work, tell,
+};
 use crate::report::describe;
 use crate::text::width::{cut_end, width, wrap};
 
@@ -18,7 +21,7 @@ const SYMBOLS: [(&str, &str); 7] = [
     ("◆ •", "In the timeline, the peak; a snapshot that has a tree"),
 ];
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Pager {
     title: &'static str,
     /// One with no text is a heading.
@@ -31,11 +34,11 @@ pub struct Pager {
 }
 
 impl Pager {
-    pub fn new(title: &'static str, entries: Vec<Entry>) -> Pager {
-        Pager { title, entries, wrapped: Default::default(), columns: usize::MAX, top: 0 }
+    pub fn open(title: &'static str, entries: Vec<Entry>) -> Commands {
+        Overlay::Pager(Pager { title, entries, columns: usize::MAX, ..Pager::default() }).into()
     }
 
-    pub fn help(keys: &Keymap) -> Pager {
+    pub fn help(keys: &Keymap) -> Commands {
         let mut entries = Vec::new();
         for section in BINDINGS.chunk_by(|a, b| a.section == b.section) {
             entries.push(Entry::heading(section[0].section));
@@ -46,39 +49,35 @@ impl Pager {
         }
         entries.push(Entry::heading("Symbols"));
         entries.extend(SYMBOLS.map(|(symbol, meaning)| Entry::new(symbol, meaning)));
-        Pager::new("Keys", entries)
+        Pager::open("Keys", entries)
     }
 
     /// Describing a profile reads all its stacks, so it is a job.
     pub fn information(file: String, explorer: &Explorer) -> Work {
         let mut entries = vec![Entry::new("File", file)];
-        entries.extend(
-            explorer.warnings().map(|text| Entry { is_warning: true, ..Entry::new("Warning", text) }),
-        );
+        let warning = |text| Entry { is_warning: true, ..Entry::new("Warning", text) };
+        entries.extend(explorer.warnings().map(warning));
         let profile = explorer.profile().clone();
         let query = explorer.answer().query.clone();
         Work::new(Task::Describe, move |_| {
-            entries
-                .extend(describe(&profile, &query).into_iter().map(|(label, text)| Entry::new(label, text)));
+            let facts = describe(&profile, &query);
+            entries.extend(facts.into_iter().map(|(label, text)| Entry::new(label, text)));
             Ok(Output::Information(entries))
         })
     }
 
-    /// `None` if nothing is selected.
-    pub fn details(explorer: &Explorer) -> Option<Pager> {
-        let selected = explorer.selected()?;
+    pub fn details(explorer: &Explorer) -> Commands {
+        let Some(selected) = explorer.selected() else { return tell("nothing is selected") };
         let mut entries = vec![Entry::new("Name", explorer.answer().tree.symbols().name(selected.function))];
         entries.extend(explorer.details(selected));
         if selected.node.is_some() {
             let lines = explorer.stack_lines(selected);
             let more = (lines.len() > MAX_FRAMES).then(|| format!("and {} more", lines.len() - MAX_FRAMES));
             entries.push(Entry::heading("Stack, innermost frame first"));
-            entries.extend(
-                (0..MAX_FRAMES).zip(lines).map(|(number, line)| Entry::new(format!("#{number}"), line)),
-            );
+            entries.extend((0..MAX_FRAMES).zip(lines).map(|(at, line)| Entry::new(format!("#{at}"), line)));
             entries.extend(more.map(|more| Entry::new("", more)));
         }
-        Some(Pager::new("Details", entries))
+        Pager::open("Details", entries)
     }
 
     pub fn title(&self) -> &str {

@@ -40,7 +40,7 @@ impl Save {
         if check_not_an_input(path.as_ref(), &inputs).is_err() {
             path = format!("{stem}-export.{extension}");
         }
-        Save { payload, title: tab.title().into(), inputs, path: path.into(), is_confirming: false }
+        Save { payload, title: tab.title.clone(), inputs, path: path.into(), is_confirming: false }
     }
 
     /// What has been typed, and whether the user is being asked to replace that file.
@@ -71,16 +71,12 @@ impl Save {
         let query = answer.query.clone();
         let work = Work::new(Task::Export, move |progress| {
             let written = match payload {
-                Payload::Text(text) => {
-                    atomically(&path, |out| out.write_all(text.as_bytes())).map(|()| Vec::new())
-                }
+                Payload::Text(text) => atomically(&path, |out| write!(out, "{text}")).map(|()| Vec::new()),
                 Payload::Export(target) => {
                     let export = Export::new(&profile, &query, target, &title, progress)?;
                     // Checked last, so that an export that was cancelled never takes the file's place.
-                    let unless_cancelled =
-                        |()| progress.check().map_err(|_| std::io::Error::other("cancelled"));
-                    atomically(&path, |out| export.write(out).and_then(unless_cancelled))
-                        .map(|()| export.warnings())
+                    let check = |()| progress.check().map_err(|_| std::io::Error::other("cancelled"));
+                    atomically(&path, |out| export.write(out).and_then(check)).map(|()| export.warnings())
                 }
             };
             Ok(Output::Written(written.map(|warnings| (escape::path(&path), warnings))))

@@ -73,12 +73,8 @@ impl Search {
 
     pub fn receive(&mut self, matches: Matches, answer: &Answer) -> Commands {
         let is_accepted = self.is_accepted;
-        *self = Search {
-            input: std::mem::take(&mut self.input),
-            syntax: self.syntax,
-            matches,
-            ..Search::default()
-        };
+        let input = std::mem::take(&mut self.input);
+        *self = Search { input, syntax: self.syntax, matches, ..Search::default() };
         if is_accepted { self.accept(answer) } else { Commands::new() }
     }
 
@@ -88,8 +84,7 @@ impl Search {
         let hit = self.matches.hits.get(self.list.cursor).filter(|_| self.has_picked || !typed.is_empty());
         let found = hit.map(|hit| {
             let text = if self.has_picked { symbols.short_name(hit.row.function) } else { typed };
-            let others =
-                self.matches.whole.iter().filter(|_| !self.has_picked).map(|&other| symbols.key(other));
+            let others = self.matches.whole.iter().filter(|_| !self.has_picked).map(|&id| symbols.key(id));
             Found::new(text.to_owned(), symbols.key(hit.row.function), others.collect())
         });
         let mut commands = vec![Command::CloseOverlay, Command::Explore(Order::Find(found))];

@@ -3,11 +3,11 @@
 mod opening;
 mod titles;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use opening::{OpenError, Opening, Reloaded};
 
-use super::{Commands, Explorer, Rebuilt, warn};
+use super::{Commands, Explorer, warn};
 use crate::load::Source;
 use crate::model::Origin;
 
@@ -22,28 +22,16 @@ pub enum Content {
 }
 
 pub struct Tab {
-    id: TabId,
+    pub id: TabId,
     opening: Opening,
-    title: String,
-    content: Content,
+    /// As much of the path as tells it from the other tabs.
+    pub title: String,
+    pub content: Content,
 }
 
 impl Tab {
-    pub fn id(&self) -> TabId {
-        self.id
-    }
-
-    /// As much of the path as tells it from the other tabs.
-    pub fn title(&self) -> &str {
-        &self.title
-    }
-
     pub fn source(&self) -> &Source {
         &self.opening.source
-    }
-
-    pub fn content(&self) -> &Content {
-        &self.content
     }
 
     pub fn explorer(&self) -> Option<&Explorer> {
@@ -56,20 +44,10 @@ impl Tab {
         std::path::absolute(path).ok()
     }
 
-    pub(super) fn show(&mut self, rebuilt: Rebuilt, rows: usize) {
-        self.content = Content::Open(Box::new(Explorer::new(rebuilt, rows)));
-    }
-
-    pub(super) fn fail(&mut self, error: OpenError) {
-        self.content = Content::Failed(error);
-    }
-
     /// Reads the file again. An open profile stays until the new one is there, and also if that fails.
     pub(super) fn reload(&mut self, rows: usize) -> Commands {
-        let is_pipe = |origin: &Origin| {
-            *origin == Origin::Stdin
-                || origin.path().is_some_and(|path| path.exists() && !path.is_file() && !path.is_dir())
-        };
+        let is_special = |path: &Path| path.exists() && !path.is_file() && !path.is_dir();
+        let is_pipe = |origin: &Origin| *origin == Origin::Stdin || origin.path().is_some_and(is_special);
         match self.explorer() {
             _ if self.source().origins.iter().any(is_pipe) => warn("a pipe cannot be read again"),
             Some(explorer) => self.opening.reload(explorer, rows).into(),
@@ -103,7 +81,7 @@ impl Tabs {
     }
 
     pub fn current_id(&self) -> Option<TabId> {
-        self.current().map(Tab::id)
+        self.current().map(|tab| tab.id)
     }
 
     /// That of the current tab, once it has loaded.
@@ -156,10 +134,8 @@ impl Tabs {
     /// The files of every tab and baseline.
     pub(super) fn inputs(&self) -> Vec<Origin> {
         let base = |tab: &Tab| tab.explorer()?.query().baseline.as_ref()?.origin.clone();
-        let of_tab = |tab: &Tab| {
-            itertools::chain!(tab.source().origins.clone(), tab.opening.request.base.clone(), base(tab))
-        };
-        self.all.iter().flat_map(of_tab).collect()
+        let bases = |tab: &Tab| tab.opening.request.base.clone().into_iter().chain(base(tab));
+        self.all.iter().flat_map(|tab| tab.source().origins.iter().cloned().chain(bases(tab))).collect()
     }
 
     fn retitle(&mut self) {

@@ -45,9 +45,7 @@ impl Opening {
                 Ok((profile, query.map_err(|cause| OpenError::Query { file: this.source.name(), cause })?))
             });
             Ok(Output::Loaded(match asked {
-                Ok((profile, query)) => {
-                    Ok(Rebuilt::new(Answer::new(profile, query, None, progress)?, None, progress)?)
-                }
+                Ok((profile, query)) => Ok(Answer::new(profile, query, None, progress)?),
                 Err(error) => Err(error),
             }))
         })
@@ -72,8 +70,7 @@ impl Opening {
             };
             let asked = request.query(&profile, base.or(old.map(|old| old.profile)));
             let query = asked.clone().unwrap_or_else(|_| Query::new(&profile));
-            let rebuilt =
-                Rebuilt::new(Answer::new(profile, query, None, progress)?, Some(bookmark), progress)?;
+            let rebuilt = Rebuilt::new(Answer::new(profile, query, None, progress)?, bookmark, progress)?;
             Ok(Output::Reloaded(Ok(Reloaded { rebuilt, reset_by: asked.err() })))
         })
     }

@@ -1,5 +1,7 @@
 //! The titles of the tabs.
 
+use itertools::Itertools;
+
 /// Each file's name, after the nearest folder that tells it from the others of that name.
 pub fn distinct_titles(paths: &[String]) -> Vec<String> {
     let parts: Vec<Vec<&str>> = paths.iter().map(|path| path.rsplit('/').collect()).collect();
@@ -11,9 +13,7 @@ pub fn distinct_titles(paths: &[String]) -> Vec<String> {
             Some(depth) if namesakes().all(|other| other.get(depth) != mine.get(depth)) && depth > 1 => {
                 format!("{}/…/{}", mine[depth], mine[0])
             }
-            depth => {
-                mine[..=depth.unwrap_or(mine.len() - 1)].iter().rev().copied().collect::<Vec<_>>().join("/")
-            }
+            depth => mine[..=depth.unwrap_or(mine.len() - 1)].iter().rev().join("/"),
         };
         match parts[..at].iter().filter(|other| *other == mine).count() {
             0 => title,
@@ -29,11 +29,8 @@ mod tests {
 
     #[test]
     fn equal_names_are_told_apart() {
-        let paths =
-            ["old/out/cpu.txt", "new/out/cpu.txt", "a/heap", "b/heap", "x/only", "x/only"].map(String::from);
-        assert_eq!(
-            distinct_titles(&paths),
-            ["old/…/cpu.txt", "new/…/cpu.txt", "a/heap", "b/heap", "only", "only (2)"]
-        );
+        let paths = ["old/out/cpu.txt", "new/out/cpu.txt", "a/heap", "b/heap", "x/only", "x/only"];
+        let titles = ["old/…/cpu.txt", "new/…/cpu.txt", "a/heap", "b/heap", "only", "only (2)"];
+        assert_eq!(distinct_titles(&paths.map(String::from)), titles);
     }
 }

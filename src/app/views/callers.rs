@@ -18,16 +18,18 @@ impl Half {
 
 /// The function in the centre, with its two trees.
 pub struct Centre {
-    trees: CallerCallee,
-    rows: [TreeRows; 2],
+    function: FunctionKey,
+    /// In the order of [`Half`].
+    halves: [(Tree, TreeRows); 2],
+    from_graph: bool,
     /// The half that has the cursor.
     half: Half,
     zoom: NodeId,
 }
 
 impl Centre {
-    pub fn half(&self, half: Half) -> (&Tree, &TreeRows) {
-        (tree_of(&self.trees, half), &self.rows[half as usize])
+    pub fn half(&self, half: Half) -> &(Tree, TreeRows) {
+        &self.halves[half as usize]
     }
 
     pub fn has_cursor(&self, half: Half) -> bool {
@@ -36,20 +38,12 @@ impl Centre {
 
     /// See [`CallerCallee::from_graph`].
     pub fn is_from_graph(&self) -> bool {
-        self.trees.from_graph
-    }
-
-    fn half_mut(&mut self, half: Half) -> (&Tree, &mut TreeRows) {
-        (tree_of(&self.trees, half), &mut self.rows[half as usize])
-    }
-
-    fn key(&self) -> FunctionKey {
-        self.trees.callers.symbols().key(self.trees.function)
+        self.from_graph
     }
 
     /// Moving past the end of one half goes on in the other.
     fn act(&mut self, action: Action, page: usize) {
-        let (tree, rows) = self.half_mut(self.half);
+        let (tree, rows) = &mut self.halves[self.half as usize];
         let before = rows.cursor_row(tree);
         rows.act(tree, action, page);
         let is_stuck = rows.cursor_row(tree) == before;
@@ -61,18 +55,14 @@ impl Centre {
             _ => return,
         };
         self.half = half;
-        let (tree, rows) = self.half_mut(half);
+        let (tree, rows) = &mut self.halves[half as usize];
         rows.act(tree, end, page);
     }
 
     fn visit(&self) -> Visit {
         let (tree, rows) = self.half(self.half);
-        Visit { function: self.key(), half: self.half, cursor: tree.path(rows.cursor()) }
+        Visit { function: self.function, half: self.half, cursor: tree.path(rows.cursor()) }
     }
-}
-
-fn tree_of(trees: &CallerCallee, half: Half) -> &Tree {
-    if half == Half::Callers { &trees.callers } else { &trees.callees }
 }
 
 /// A function to centre on, and where to put the cursor there.
@@ -104,9 +94,9 @@ impl CallersView {
     }
 
     pub(super) fn receive(&mut self, mut centre: Box<Centre>) {
-        let Some(visit) = self.wanted.take_if(|visit| visit.function == centre.key()) else { return };
+        let Some(visit) = self.wanted.take_if(|visit| visit.function == centre.function) else { return };
         centre.half = visit.half;
-        let (tree, rows) = centre.half_mut(visit.half);
+        let (tree, rows) = &mut centre.halves[visit.half as usize];
         let cursor = tree.follow(&visit.cursor);
         if cursor != NodeId::ROOT {
             rows.go_to(tree, cursor);
@@ -134,7 +124,7 @@ impl View for CallersView {
         let mut halves = Half::BOTH.into_iter().zip(context.layout.halves());
         let clicked = halves.find_map(|(half, area)| Some((half, click.within(area)?.1)));
         let Some((centre, (half, row))) = self.centre.as_mut().zip(clicked) else { return Commands::new() };
-        let (tree, rows) = centre.half_mut(half);
+        let (tree, rows) = &mut centre.halves[half as usize];
         let has_selected = rows.click(tree, row);
         centre.half = if has_selected { half } else { centre.half };
         enter_if(has_selected, click)
@@ -142,19 +132,20 @@ impl View for CallersView {
 
     fn settle(&mut self, &Context { answer, zoom, layout, .. }: &Context) -> Option<Work> {
         if let Some(centre) = self.centre.as_mut().filter(|centre| centre.zoom == zoom) {
-            for (half, area) in Half::BOTH.into_iter().zip(layout.halves()) {
-                let (tree, rows) = centre.half_mut(half);
+            for ((tree, rows), area) in centre.halves.iter_mut().zip(layout.halves()) {
                 rows.settle(tree, area);
             }
             return None;
         }
         self.invalidate();
-        let wanted = self.wanted.as_ref().filter(|_| answer.has_callers())?;
-        let find = answer.caller_callee(answer.tree.symbols().with_key(wanted.function)?, zoom);
+        let function = self.wanted.as_ref().filter(|_| answer.has_callers())?.function;
+        let find = answer.caller_callee(answer.tree.symbols().with_key(function)?, zoom);
         Some(Work::new(Task::View(ViewKind::Callers), move |progress| {
-            let trees = find(progress)?;
-            let rows = Half::BOTH.map(|half| TreeRows::opened(tree_of(&trees, half), !trees.from_graph));
-            Ok(ViewOutput::Callers(Box::new(Centre { trees, rows, half: Half::Callers, zoom })).into())
+            let CallerCallee { callers, callees, from_graph, .. } = find(progress)?;
+            let [upper, lower] = [&callers, &callees].map(|tree| TreeRows::opened(tree, !from_graph));
+            let halves = [(callers, upper), (callees, lower)];
+            let centre = Centre { function, halves, from_graph, half: Half::Callers, zoom };
+            Ok(ViewOutput::Callers(Box::new(centre)).into())
         }))
     }
 
@@ -164,8 +155,7 @@ impl View for CallersView {
     }
 
     fn enter(&mut self, function: Option<FunctionId>, context: &Context) -> Commands {
-        let wanted =
-            function.map(|function| Visit { function: context.answer.key(function), ..Visit::default() });
+        let wanted = function.map(|id| Visit { function: context.answer.key(id), ..Visit::default() });
         *self = CallersView { wanted, ..CallersView::default() };
         Commands::new()
     }
@@ -173,11 +163,8 @@ impl View for CallersView {
     fn selected<'a>(&'a self, _: &'a Answer, _: NodeId) -> Option<Selected<'a>> {
         let centre = self.centre()?;
         let (tree, rows) = centre.half(centre.half);
-        Some(Selected {
-            has_self: false,
-            is_inverted: centre.half == Half::Callers,
-            ..Selected::node(tree, rows.cursor())?
-        })
+        let selected = Selected::node(tree, rows.cursor())?;
+        Some(Selected { has_self: false, is_inverted: centre.half == Half::Callers, ..selected })
     }
 
     fn step_back(&mut self) -> Option<Commands> {
@@ -192,7 +179,7 @@ impl View for CallersView {
     }
 
     fn show_function(&mut self, function: FunctionKey) -> bool {
-        if self.centre().is_none_or(|centre| centre.key() != function) {
+        if self.centre().is_none_or(|centre| centre.function != function) {
             self.trail.extend(self.centre().map(Centre::visit));
             self.go_to(Visit { function, ..Visit::default() });
         }

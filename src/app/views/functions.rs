@@ -40,9 +40,7 @@ impl Listing {
         let mut rows = table.sorted(sort);
         if sort == SortKey::Growth {
             // The question is about allocation sites, not about their callers.
-            rows.retain(|row| {
-                [row.cost.new, row.cost.old].iter().any(|cost| cost.self_cost.unwrap_or(0) != 0)
-            });
+            rows.retain(|row| [row.cost.new, row.cost.old].iter().any(|it| it.self_cost.unwrap_or(0) != 0));
         }
         let mut side_columns: Vec<_> = (0..table.extras.len()).map(SideColumn::Extra).collect();
         if rows.iter().any(|row| table.symbols.module(row.function).is_some()) {
@@ -81,8 +79,7 @@ impl FunctionsView {
 
     /// Orders the rows anew, with the cursor on the first.
     pub(super) fn sort_by(&mut self, sort: SortKey) {
-        *self =
-            FunctionsView { sort, stays_on_top: true, first_column: self.first_column, ..Self::default() };
+        *self = Self { sort, stays_on_top: true, first_column: self.first_column, ..Self::default() };
     }
 
     pub(super) fn receive(&mut self, listing: Listing) {
@@ -102,8 +99,8 @@ impl View for FunctionsView {
             (_, None) => {}
             (Action::Left, _) => self.first_column = self.first_column.saturating_sub(1),
             (Action::Right, _) => self.first_column += 1,
-            (_, Some(listing)) => {
-                self.list.step(action.step(context.page()).unwrap_or(0), listing.rows.len())
+            (_, Some(Listing { rows, .. })) => {
+                self.list.step(action.step(context.page()).unwrap_or(0), rows.len())
             }
         }
         Commands::new()
@@ -117,9 +114,8 @@ impl View for FunctionsView {
 
     fn settle(&mut self, context @ &Context { answer, zoom, .. }: &Context) -> Option<Work> {
         let sort = self.sort;
-        if let Some(listing) =
-            self.listing.as_ref().filter(|listing| listing.zoom == zoom && listing.sort == sort)
-        {
+        let is_current = |listing: &&Listing| listing.zoom == zoom && listing.sort == sort;
+        if let Some(listing) = self.listing.as_ref().filter(is_current) {
             let wanted = self.wanted.take();
             self.stays_on_top &= wanted.is_none() && self.list.cursor == 0;
             let position = wanted.and_then(|key| listing.rows.iter().position(|row| listing.key(row) == key));
@@ -133,8 +129,7 @@ impl View for FunctionsView {
         let zoomed = (zoom != NodeId::ROOT).then(|| answer.within(zoom));
         Some(Work::new(Task::View(ViewKind::Functions), move |_| {
             let costs = zoomed.map(|cut| cut());
-            let (table, shape) =
-                costs.map_or(whole, |costs| (Arc::new(FunctionTable::new(&costs)), costs.shape));
+            let (table, shape) = costs.map_or(whole, |cut| (Arc::new(FunctionTable::new(&cut)), cut.shape));
             Ok(ViewOutput::Functions(Listing::new(table, shape, sort, zoom)).into())
         }))
     }
@@ -156,8 +151,7 @@ impl View for FunctionsView {
 
     fn invalidate(&mut self) -> Box<dyn Send> {
         let listing = self.listing.take();
-        let selected =
-            listing.as_ref().and_then(|listing| Some(listing.key(listing.rows.get(self.list.cursor)?)));
+        let selected = listing.as_ref().and_then(|old| Some(old.key(old.rows.get(self.list.cursor)?)));
         self.wanted = self.wanted.or(selected.filter(|_| !(self.stays_on_top && self.list.cursor == 0)));
         Box::new(listing)
     }
@@ -165,10 +159,9 @@ impl View for FunctionsView {
     fn step_to_match(&mut self, step: isize, occurrences: &Occurrences) -> bool {
         let Some(Listing { rows, .. }) = &self.listing else { return false };
         let count = rows.len() as isize;
-        let mut onwards =
-            (1..=count).map(|far| (self.list.cursor as isize + step * far).rem_euclid(count) as usize);
-        self.list.cursor =
-            onwards.find(|&at| occurrences.matches(rows[at].function)).unwrap_or(self.list.cursor);
+        let from = self.list.cursor;
+        let mut onwards = (1..=count).map(|far| (from as isize + step * far).rem_euclid(count) as usize);
+        self.list.cursor = onwards.find(|&at| occurrences.matches(rows[at].function)).unwrap_or(from);
         true
     }
 

@@ -114,8 +114,8 @@ impl IcicleView {
             *start += if node == root { 0.0 } else { tree.node(node).offset };
             Some((node, *start))
         });
-        let path: Vec<(NodeId, f64)> =
-            starts.skip(self.scroll.saturating_sub(MAX_LEVELS_ABOVE).min(path.len() - 1)).collect();
+        let path =
+            Vec::from_iter(starts.skip(self.scroll.saturating_sub(MAX_LEVELS_ABOVE).min(path.len() - 1)));
 
         let mut blocks = Vec::new();
         let mut pending = vec![(path[0].0, path[0].1, columns)];

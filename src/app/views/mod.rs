@@ -14,7 +14,7 @@ pub use timeline::{TimelineView, move_snapshot};
 pub use tree::TreeView;
 
 use super::{Action, Click, Command, Commands, FunctionKey, Hint, Layout, Order, Outcome, Output, Work};
-use crate::analysis::{Answer, CostPair, NodeId, Occurrences, Query, SortKey, Tree};
+use crate::analysis::{Answer, CostPair, Node, NodeId, Occurrences, Query, SortKey, Tree};
 use crate::model::{Direction, FunctionId, Shape};
 
 /// In the order of their keys.
@@ -76,16 +76,10 @@ pub struct Selected<'a> {
 
 impl<'a> Selected<'a> {
     fn node(tree: &'a Tree, id: NodeId) -> Option<Selected<'a>> {
-        let node = (id != NodeId::ROOT).then(|| tree.node(id))?;
+        let Node { function, cost, depth, .. } = (id != NodeId::ROOT).then(|| tree.node(id))?;
         let is_inverted = tree.direction() == Direction::BottomUp;
-        let has_self = !is_inverted || node.depth == 1;
-        Some(Selected {
-            function: node.function,
-            cost: node.cost,
-            node: Some((tree, id)),
-            has_self,
-            is_inverted,
-        })
+        let has_self = !is_inverted || depth == 1;
+        Some(Selected { function, cost, node: Some((tree, id)), has_self, is_inverted })
     }
 }
 
@@ -146,9 +140,7 @@ pub struct Views {
 impl Views {
     pub fn new(answer: &Answer, rows: usize) -> Views {
         let current = if answer.profile.shape == Shape::Exact { ViewKind::Tree } else { ViewKind::Functions };
-        let mut views = Views { current, ..Views::default() };
-        views.tree.replace(&answer.tree, None, None, rows);
-        views
+        Views { current, tree: TreeView::new(&answer.tree, rows), ..Views::default() }
     }
 
     pub fn current(&self) -> ViewKind {

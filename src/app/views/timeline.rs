@@ -50,8 +50,8 @@ impl TimelineView {
         self.cursor = column;
         let Some(timeline) = &context.answer.profile.timeline else { return Commands::new() };
         let axis = SnapshotAxis::new(timeline, context.layout.plot.width.into());
-        let distance =
-            |&at: &usize| (timeline.snapshots[at].samples.is_none(), axis.column_of[at].abs_diff(column));
+        let has_no_tree = |at: usize| timeline.snapshots[at].samples.is_none();
+        let distance = |&at: &usize| (has_no_tree(at), axis.column_of[at].abs_diff(column));
         let nearest = (0..timeline.snapshots.len()).min_by_key(distance);
         nearest.map(|position| QueryEdit::Snapshot(position).into()).unwrap_or_default()
     }

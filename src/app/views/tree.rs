@@ -16,6 +16,15 @@ pub struct TreeView {
 }
 
 impl TreeView {
+    /// A top-down tree opens on its hot path. A bottom-up one stays closed: its first rows are what the user wants.
+    pub fn new(tree: &Tree, height: usize) -> TreeView {
+        let mut rows = TreeRows::new(tree);
+        if tree.direction() == Direction::TopDown && rows.cursor() != NodeId::ROOT {
+            rows.open_hot_path(tree, height);
+        }
+        TreeView { rows, intended: None }
+    }
+
     pub fn rows(&self) -> &TreeRows {
         &self.rows
     }
@@ -37,23 +46,10 @@ impl TreeView {
         }
     }
 
-    /// Takes a new tree, with the rows that `bookmark` gave in it. Without any, a call tree opens on its hot path;
-    /// innermost frames, such as allocation sites, speak for themselves.
-    pub fn replace(
-        &mut self,
-        tree: &Tree,
-        rows: Option<TreeRows>,
-        bookmark: Option<Arc<Bookmark>>,
-        height: usize,
-    ) {
-        self.rows = rows.unwrap_or_else(|| {
-            let mut rows = TreeRows::new(tree);
-            if tree.direction() == Direction::TopDown && rows.cursor() != NodeId::ROOT {
-                rows.open_hot_path(tree, height);
-            }
-            rows
-        });
-        self.intended = bookmark.map(|bookmark| (bookmark, [self.rows.cursor(), self.zoom()]));
+    /// Takes a new tree, with the rows that `bookmark` gave in it, if it gave any.
+    pub fn replace(&mut self, tree: &Tree, rows: Option<TreeRows>, bookmark: Arc<Bookmark>, height: usize) {
+        self.rows = rows.unwrap_or_else(|| TreeView::new(tree, height).rows);
+        self.intended = Some((bookmark, [self.rows.cursor(), self.zoom()]));
     }
 
     pub fn select(&mut self, node: NodeId) -> Commands {
@@ -78,11 +74,10 @@ impl TreeView {
         let Some(function) = function.filter(is_elsewhere) else { return Commands::new() };
         let costs = context.answer.within(context.zoom);
         let direction = tree.direction();
-        let run = move |progress: &Arc<_>| {
+        Commands::from(Work::new(Task::Occurrences, move |progress| {
             let occurrences = Occurrences::find(&costs(), direction, function, &[], progress)?;
             Ok(Output::Explorer(Outcome::Located { occurrences, was }))
-        };
-        Work::new(Task::Occurrences, run).into()
+        }))
     }
 }
 

@@ -28,8 +28,7 @@ impl Bookmark {
         let mut marks = Vec::new();
         let mut entries = HashMap::<NodeId, usize>::default();
         for &marked in rows.outline.marks.keys() {
-            let new: Vec<NodeId> =
-                tree.ancestry(marked).take_while(|node| !entries.contains_key(node)).collect();
+            let new = Vec::from_iter(tree.ancestry(marked).take_while(|node| !entries.contains_key(node)));
             for &node in new.iter().rev() {
                 let key = tree.symbols().key(tree.node(node).function);
                 let parent = entries.get(&tree.parent(node)).copied();
@@ -52,9 +51,8 @@ impl Bookmark {
     /// Rows for another tree, opened and zoomed as these were, with the cursor on the same function or else on its
     /// nearest caller. `None` if the tree has neither.
     pub fn restore(&self, tree: &Tree, progress: &Progress) -> Result<Option<TreeRows>, Cancelled> {
-        let Some(cursor) = self.find_cursor(tree, progress)?.filter(|&cursor| cursor != NodeId::ROOT) else {
-            return Ok(None);
-        };
+        let cursor = self.find_cursor(tree, progress)?.filter(|&cursor| cursor != NodeId::ROOT);
+        let Some(cursor) = cursor else { return Ok(None) };
         let mut marks = HashMap::default();
         let mut zooms = Vec::new();
         let mut root = NodeId::ROOT;
@@ -69,10 +67,8 @@ impl Bookmark {
             }
             for path in &self.zooms {
                 let inner = tree.follow(path);
-                if inner != root
-                    && tree.path(inner).last() == path.last()
-                    && tree.ancestry(cursor).any(|above| above == inner)
-                {
+                let holds_cursor = tree.ancestry(cursor).any(|above| above == inner);
+                if inner != root && tree.path(inner).last() == path.last() && holds_cursor {
                     zooms.push(Zoom { root, cursor: inner, top: inner, slide: 0 });
                     root = inner;
                 }
@@ -95,11 +91,8 @@ impl Bookmark {
             // Whoever inverts wants the list of innermost frames, not a path deep within it.
             return Ok(tree.child_with(NodeId::ROOT, key));
         }
-        let Some(function) = tree.symbols().with_key(key) else {
-            return Ok(followed);
-        };
-        Ok(Occurrences::find(tree.costs(), tree.direction(), function, &[], progress)?
-            .node(tree, 0)
-            .or(followed))
+        let Some(function) = tree.symbols().with_key(key) else { return Ok(followed) };
+        let occurrences = Occurrences::find(tree.costs(), tree.direction(), function, &[], progress)?;
+        Ok(occurrences.node(tree, 0).or(followed))
     }
 }

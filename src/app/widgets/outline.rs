@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
-use crate::analysis::{NodeId, Tree};
+use crate::analysis::{CostPair, NodeId, Tree};
 use crate::model::Kind;
 
 /// Chains break at multiples of this depth, which bounds the work for one row.
@@ -68,10 +68,8 @@ impl Outline {
 
     /// The child that shares `node`'s row when that is open.
     fn joined(&self, tree: &Tree, node: NodeId) -> Option<NodeId> {
-        let is_apart = self.shows_every_frame
-            || node == self.root
-            || self.marks.get(&node).is_some_and(|mark| mark.unfolded);
-        if is_apart { None } else { only_child(tree, node) }
+        let is_unfolded = self.marks.get(&node).is_some_and(|mark| mark.unfolded);
+        if self.shows_every_frame || node == self.root || is_unfolded { None } else { only_child(tree, node) }
     }
 
     /// The row that `node` is in.
@@ -103,10 +101,9 @@ impl Outline {
             return 0;
         }
         let mut sweeps = self.sweeps.borrow_mut();
-        let unknown: Vec<NodeId> =
-            tree.ancestry(node).take_while(|node| !sweeps.contains_key(node)).collect();
-        let mut latest =
-            sweeps.get(&unknown.last().map_or(node, |&top| tree.parent(top))).copied().unwrap_or(0);
+        let unknown = Vec::from_iter(tree.ancestry(node).take_while(|node| !sweeps.contains_key(node)));
+        let known = unknown.last().map_or(node, |&top| tree.parent(top));
+        let mut latest = sweeps.get(&known).copied().unwrap_or(0);
         for &node in unknown.iter().rev() {
             latest = latest.max(self.marks.get(&node).map_or(0, |mark| mark.swept));
             sweeps.insert(node, latest);
@@ -215,13 +212,13 @@ impl Outline {
     }
 }
 
-/// The child that has all of `id`'s cost. First frames, groups and guesses keep a row to themselves.
+/// The child that has all of `id`'s cost. Outermost frames, groups and inferred nodes never share a row.
 fn only_child(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let mut children = tree.children(id);
     let child = children.next().filter(|_| children.len() == 0)?;
     let (above, below) = (tree.node(id), tree.node(child));
-    let same_cost =
-        (above.cost.new.total, above.cost.old.total) == (below.cost.new.total, below.cost.old.total);
+    let totals = |cost: CostPair| [cost.new.total, cost.old.total];
+    let same_cost = totals(above.cost) == totals(below.cost);
     let plain = |function| !matches!(tree.symbols().kind(function), Kind::Group | Kind::Pruned);
     let joins = same_cost && above.depth > 1 && above.depth % MAX_CHAIN != 0 && !below.inferred;
     (joins && plain(above.function) && plain(below.function)).then_some(child)

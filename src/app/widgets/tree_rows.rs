@@ -199,12 +199,11 @@ impl TreeRows {
         let rows = usize::from(area.height).max(1);
         self.top = self.outline.head(tree, self.top);
         let position = self.outline.down(tree, self.top).take(rows + 3).position(|shown| shown == row);
-        let is_just_above =
-            position.is_none() && self.outline.up(tree, self.top).take(4).any(|shown| shown == row);
+        let is_just_above = || self.outline.up(tree, self.top).take(4).any(|shown| shown == row);
         match position {
             Some(position) if position < rows => {}
             Some(_) => self.put_cursor_at(tree, rows - 1),
-            None if is_just_above => self.top = row,
+            None if is_just_above() => self.top = row,
             _ => self.put_cursor_at(tree, rows / 2),
         }
         let spare = rows - self.rows(tree, rows).count();

@@ -1,4 +1,4 @@
-//! The row that says what stands between the file and the numbers: a baseline, filters, the zoom, or a warning.
+//! The row below the tabs, which names the baseline, the filters and the zoom, or else gives a warning.
 
 use std::sync::Arc;
 
@@ -62,16 +62,15 @@ impl Screen<'_> {
         let is_baseline =
             |open: &Explorer| baseline.origin.is_some() && Arc::ptr_eq(open.profile(), &baseline.profile);
         let tab = self.app.tabs.all().iter().find(|tab| tab.explorer().is_some_and(is_baseline));
-        let label = tab.map_or_else(|| baseline.label(), |tab| tab.title().into());
+        let label = tab.map_or_else(|| baseline.label(), |tab| tab.title.clone());
         let text = format!("vs {}: {from} → {to} ({})", cut_start(&label, 24), growth(old, new));
         Some((text, self.theme.change(Some(new.saturating_sub(old)))))
     }
 
     /// The filters that are in force, and any that has no effect.
     fn filters(&self, answer: &Answer, labels: &[String]) -> impl Iterator<Item = Part> + use<> {
-        let is_idle =
-            |&label: &&String| answer.costs().warnings.contains(&QueryWarning::Unmatched(label.clone()));
-        let (idle, active): (Vec<_>, Vec<_>) = labels.iter().partition(is_idle);
+        let is_idle = |label: &str| answer.costs().warnings.contains(&QueryWarning::Unmatched(label.into()));
+        let (idle, active): (Vec<_>, Vec<_>) = labels.iter().partition(|label| is_idle(label));
         let is_empty = answer.functions.rows.is_empty() && answer.costs().total == 0;
         let nothing = idle.last().map(|label| format!("nothing matches: {label}"));
         let treeless = answer.query.unfilterable_snapshot(&answer.profile);

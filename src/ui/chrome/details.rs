@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 use ratatui::layout::Rect;
-use ratatui::style::Style;
 
 use crate::app::views::ViewKind;
 use crate::app::{Carve, Entry, Explorer, change, wrap_entries};
 use crate::model::Unit;
 use crate::text::shorten::file_name;
 use crate::text::width::{cut_end, cut_start, width, wrap};
-use crate::ui::{PLAIN, Screen};
+use crate::ui::{PLAIN, Part, Screen};
 
 const NAME_ROWS: usize = 8;
 
@@ -21,18 +20,15 @@ impl Screen<'_> {
         let theme = self.theme;
         let cost = selected.cost;
         let unit = costs.unit();
-        let node = selected.node.map(|(tree, id)| (tree, id, tree.node(id)));
-        let means = node.map(|(tree, id, _)| tree.means(id, explorer.profile())).unwrap_or_default();
+        let means = selected.node.map(|(tree, id)| tree.means(id, explorer.profile())).unwrap_or_default();
         let has_pane = self.layout.details.width > 0;
         let note = if costs.is_comparison() && !has_pane {
             // The columns have room for one of the two.
-            let (label, old, new) = match explorer.views().current() {
-                ViewKind::Functions | ViewKind::Icicle => ("total", cost.old.total, cost.new.total),
-                ViewKind::Tree | ViewKind::Callers | ViewKind::Timeline => {
-                    ("self", cost.old.self_cost, cost.new.self_cost)
-                }
+            let (label, part) = match explorer.views().current() {
+                ViewKind::Functions | ViewKind::Icicle => ("total", Part::Total),
+                ViewKind::Tree | ViewKind::Callers | ViewKind::Timeline => ("self", Part::SelfCost),
             };
-            format!("{label} {}", change(old, new, unit, Unit::short))
+            format!("{label} {}", change(part.of(cost.old), part.of(cost.new), unit, Unit::short))
         } else if explorer.views().current() == ViewKind::Icicle {
             let total = cost.new.total.unwrap_or(0);
             let self_cost = cost.new.self_cost.unwrap_or(0);
@@ -40,7 +36,7 @@ impl Screen<'_> {
         } else if !means.is_empty() && !has_pane {
             let word = |name: &str| name.rsplit(' ').next().unwrap_or(name).to_lowercase();
             means.iter().take(3).map(|(name, text)| format!("{} {text}", word(name))).join("  ")
-        } else if node.is_some_and(|(.., node)| node.inferred) {
+        } else if selected.node.is_some_and(|(tree, id)| tree.node(id).inferred) {
             "≈ inferred".into()
         } else {
             let source = explorer.source_of(selected);
@@ -84,10 +80,9 @@ impl Screen<'_> {
             self.pen(rest.take_top(1), 0).put("Reached from", theme.dim);
             for (row, above) in tree.ancestry(id).skip(1).take(rest.height.into()).enumerate() {
                 let function = tree.node(above).function;
-                let hue = Style::new().fg(theme.hue(self.hue(explorer, function)));
-                self.pen(rest, row)
-                    .put("• ", hue)
-                    .put(&cut_start(tree.symbols().short_name(function), columns - 2), PLAIN);
+                let name = cut_start(tree.symbols().short_name(function), columns - 2);
+                let hue = PLAIN.fg(self.hue(explorer, function));
+                self.pen(rest, row).put("• ", hue).put(&name, PLAIN);
             }
         }
     }

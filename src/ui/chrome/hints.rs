@@ -1,6 +1,6 @@
 //! Which keys to name in the last row.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use crate::app::Action::*;
 use crate::app::views::ViewKind;
@@ -10,25 +10,21 @@ use crate::ui::Screen;
 impl Screen<'_> {
     /// The keys that matter most here, most useful first.
     pub fn hints(&self) -> Vec<(String, &'static str)> {
-        let hints: Vec<Hint> = match (self.app.overlay, self.app.tabs.explorer()) {
-            (Some(Overlay::Menu(menu)), _) => {
+        let hints: Vec<Hint> = match self.app.overlay {
+            Some(Overlay::Menu(menu)) => {
                 return menu.hints().iter().map(|&(keys, word)| (keys.into(), word)).collect();
             }
-            (Some(Overlay::Pager(_)), _) => {
-                vec![(&[Down, Up], "scroll"), (&[Toggle], "page"), (&[Back], "close")]
-            }
-            (Some(Overlay::Source(_)), _) => vec![
+            Some(Overlay::Pager(_)) => vec![(&[Down, Up], "scroll"), (&[Toggle], "page"), (&[Back], "close")],
+            Some(Overlay::Source(_)) => vec![
                 (&[NextMatch, PreviousMatch], "line with cost"),
                 (&[HotPath], "hottest"),
                 (&[Edit], "edit"),
                 (&[Back], "close"),
             ],
             // Their prompts take the row.
-            (Some(Overlay::Search(_) | Overlay::Save(_)), _) => Vec::new(),
-            (None, None) => {
-                vec![(&[Open], "open"), (&[Reload], "reload"), (&[Close], "close"), (&[NextTab], "next")]
-            }
-            (None, Some(explorer)) => self.explorer_hints(explorer),
+            Some(Overlay::Search(_) | Overlay::Save(_)) => Vec::new(),
+            None if let Some(explorer) = self.app.tabs.explorer() => self.explorer_hints(explorer),
+            None => vec![(&[Open], "open"), (&[Reload], "reload"), (&[Close], "close"), (&[NextTab], "next")],
         };
         let key = |&action: &_| self.app.settings.keys.hint(action);
         hints.into_iter().map(|(actions, word)| (actions.iter().map(key).join(" "), word)).collect()
@@ -47,8 +43,6 @@ impl Screen<'_> {
             (true, (&[Palette], "actions")),
         ];
         let of_view = explorer.views().view().hints(explorer.answer()).into_iter().map(|hint| (true, hint));
-        itertools::chain!(first, of_view, last)
-            .filter_map(|(applies, hint)| applies.then_some(hint))
-            .collect()
+        chain!(first, of_view, last).filter_map(|(applies, hint)| applies.then_some(hint)).collect()
     }
 }

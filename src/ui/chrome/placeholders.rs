@@ -1,7 +1,7 @@
 //! What stands in for a view while there is no profile to show.
 
 use crate::analysis::Share;
-use crate::app::{Action, Carve, OpenError, Overlay, Task};
+use crate::app::{Action, Carve, OpenError, Overlay, Running, Task};
 use crate::model::Unit;
 use crate::text::escape::visible;
 use crate::text::width::{cut_start, width, wrap};
@@ -12,9 +12,8 @@ impl Screen<'_> {
         let mut area = self.layout.rows;
         let theme = self.theme;
         let app = self.app;
-        let Some(job) = app.awaited().find(|job| job.task == Task::Load) else { return };
-        let read =
-            Share { part: job.progress.done() as i64, whole: job.progress.total().unwrap_or(0) as i64 };
+        let Some(Running { progress, .. }) = app.awaited().find(|job| job.task == Task::Load) else { return };
+        let read = Share { part: progress.done() as i64, whole: progress.total().unwrap_or(0) as i64 };
         let name = app.tabs.current().map(|tab| tab.source().name()).unwrap_or_default();
         area.take_top((area.height / 2).saturating_sub(2));
         self.message(area.take_top(1), &format!("Reading {}", cut_start(&name, 60)));
@@ -37,19 +36,15 @@ impl Screen<'_> {
         let theme = self.theme;
         let message = visible(&error.to_string()).into_owned();
         self.pen(area, 0).skip(2).put("This file cannot be shown", theme.warning.bold());
-        for (y, line) in wrap(&message, usize::from(area.width).saturating_sub(4).clamp(1, 100))
-            .take(area.height.into())
-            .enumerate()
-        {
+        let columns = usize::from(area.width).saturating_sub(4).clamp(1, 100);
+        for (y, line) in wrap(&message, columns).take(area.height.into()).enumerate() {
             self.pen(area, y + 2).skip(2).put(line, PLAIN);
         }
     }
 
     pub fn welcome(&mut self) {
-        let text = format!(
-            "No profile is open. {} opens one; `proftui --demo` has some to try.",
-            self.app.settings.keys.hint(Action::Open)
-        );
+        let open = self.app.settings.keys.hint(Action::Open);
+        let text = format!("No profile is open. {open} opens one; `proftui --demo` has some to try.");
         let is_covered = matches!(self.app.overlay, Some(Overlay::Menu(_)))
             && width(&text) < self.layout.selection.width.into();
         self.message(if is_covered { self.layout.tabs } else { self.layout.rows }, &text);

@@ -16,9 +16,8 @@ impl Screen<'_> {
         let app = self.app;
         let theme = self.theme;
         let hints = self.hints();
-        let job = app
-            .awaited()
-            .find(|job| job.age >= NOTICEABLE && (job.task != Task::Load || app.tabs.explorer().is_some()));
+        let has_profile = app.tabs.explorer().is_some();
+        let job = app.awaited().find(|job| job.age >= NOTICEABLE && (job.task != Task::Load || has_profile));
         let mut pen = self.pen(self.layout.prompt, 0);
         if let Some(job) = job {
             let cancel = if matches!(job.task, Task::View(_)) { "" } else { "  Esc cancels" };
@@ -30,14 +29,13 @@ impl Screen<'_> {
             (Some(Overlay::Search(open)), _) => search::prompt(&mut pen, open, theme),
             (Some(Overlay::Save(open)), _) => save::prompt(&mut pen, open, theme),
             (_, Some(notice)) => {
-                pen.skip(1)
-                    .put_cut(&notice.text, if notice.is_warning { theme.warning } else { theme.accent });
+                let style = if notice.is_warning { theme.warning } else { theme.accent };
+                pen.skip(1).put_cut(&notice.text, style);
             }
             (overlay, None) => {
-                if overlay.is_none() {
-                    status(&mut pen, app, theme, job.is_none());
-                } else {
-                    pen.skip(1);
+                match overlay {
+                    None => status(&mut pen, app, theme, job.is_none()),
+                    Some(_) => _ = pen.skip(1),
                 }
                 for (keys, word) in hints {
                     if width(&keys) + width(word) + 3 <= pen.room() {
@@ -61,11 +59,8 @@ fn status(pen: &mut Pen, app: Scene, theme: &Theme, is_right_free: bool) {
         }
     }
     pen.skip(1);
-    let Some((explorer, found)) =
-        app.tabs.explorer().and_then(|explorer| Some((explorer, explorer.found()?)))
-    else {
-        return;
-    };
+    let Some(explorer) = app.tabs.explorer() else { return };
+    let Some(found) = explorer.found() else { return };
     pen.put(&format!("/{}", cut_start(found.text(), 24)), theme.found.not_underlined());
     if let Some((occurrences, index)) = found.occurrences() {
         let number = (index + 1).min(occurrences.count());

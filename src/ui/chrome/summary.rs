@@ -11,10 +11,10 @@ use crate::ui::{PLAIN, Pen, Theme};
 pub fn summary(pen: &mut Pen, explorer: &Explorer, shape: Shape, layout: Option<&str>, theme: &Theme) {
     let costs = explorer.answer().costs();
     let query = &explorer.answer().query;
-    let is_peak =
-        |number| explorer.profile().timeline.as_ref().is_some_and(|timeline| timeline.peak == Some(number));
-    let snapshot = snapshot_number(explorer.profile(), query)
-        .map(|number| format!("{} {number}", if is_peak(number) { "peak, snapshot" } else { "snapshot" }));
+    let peak = explorer.profile().timeline.as_ref().and_then(|timeline| timeline.peak);
+    let snapshot = snapshot_number(explorer.profile(), query).map(|number| {
+        format!("{} {number}", if peak == Some(number) { "peak, snapshot" } else { "snapshot" })
+    });
     let metric = cut_start(&costs.metric().name, (pen.room() / 2).max(14)).into_owned();
     let grouping = (query.grouping != Grouping::Function).then(|| format!("by {}", query.grouping.name()));
     let parts = [
@@ -26,14 +26,11 @@ pub fn summary(pen: &mut Pen, explorer: &Explorer, shape: Shape, layout: Option<
         (3, grouping, theme.accent),
         (4, layout.filter(|_| shape != Shape::Flat).map(str::to_owned), theme.dim),
     ];
-    let kept = |rank: usize| {
-        parts
-            .iter()
-            .filter_map(move |(of, text, style)| Some((text.as_ref().filter(|_| *of <= rank)?, *style)))
-    };
-    let fits = |&rank: &_| kept(rank).map(|(text, _)| width(text) + 3).sum::<usize>() <= pen.room() + 3;
+    let parts = parts.map(|(rank, text, style)| Some((rank, text?, style)));
+    let kept = |last: usize| parts.iter().flatten().filter(move |(rank, ..)| *rank <= last);
+    let fits = |&rank: &_| kept(rank).map(|(_, text, _)| width(text) + 3).sum::<usize>() <= pen.room() + 3;
     let rank = (1..=5).rfind(fits).unwrap_or(1);
-    for (at, (text, style)) in kept(rank).enumerate() {
-        pen.put(if at > 0 { " · " } else { "" }, theme.dim).put_cut(text, style);
+    for (at, (_, text, style)) in kept(rank).enumerate() {
+        pen.put(if at > 0 { " · " } else { "" }, theme.dim).put_cut(text, *style);
     }
 }

@@ -19,12 +19,10 @@ impl Screen<'_> {
         let theme = self.theme;
         let has_room = area.y > self.layout.tabs.height;
         let mut pen = self.pen(Rect { y: area.y.saturating_sub(1), height: has_room.into(), ..area }, 0);
-        pen.last("─", theme.dim)
-            .last(&if note.is_empty() { String::new() } else { format!(" {note} ") }, theme.dim);
-        pen.put("─ ", theme.dim);
-        pen.put(&cut_start(title, pen.room().saturating_sub(1)), theme.accent)
-            .put(" ", PLAIN)
-            .fill("─", theme.dim);
+        let note = if note.is_empty() { String::new() } else { format!(" {note} ") };
+        pen.last("─", theme.dim).last(&note, theme.dim).put("─ ", theme.dim);
+        let title = cut_start(title, pen.room().saturating_sub(1));
+        pen.put(&title, theme.accent).put(" ", PLAIN).fill("─", theme.dim);
     }
 
     pub fn overlay(&mut self, overlay: &Overlay) {

@@ -9,9 +9,8 @@ impl Screen<'_> {
         let theme = self.theme;
         let (lines, top, label_width) = pager.lines();
         let end = (top + usize::from(area.height)).min(lines.len());
-        let position =
-            (lines.len() > area.height.into()).then(|| format!("{}-{end} of {}", top + 1, lines.len()));
-        self.title_above(area, pager.title(), &position.unwrap_or_default());
+        let position = format!("{}-{end} of {}", top + 1, lines.len());
+        self.title_above(area, pager.title(), if lines.len() > area.height.into() { &position } else { "" });
         for (y, line) in lines.iter().take(end).skip(top).enumerate() {
             let style = if line.is_warning { theme.warning } else { theme.strong };
             let mut pen = self.pen(area, y);

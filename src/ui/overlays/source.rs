@@ -10,6 +10,7 @@ impl Screen<'_> {
     pub fn source(&mut self, source: &SourceListing, explorer: &Explorer) {
         let mut area = self.layout.overlay;
         let theme = self.theme;
+        let costs = &explorer.answer().function_costs;
         let file = source.file();
         let rows = source.rows(&self.layout);
         let (list, indent) = source.scroll();
@@ -37,10 +38,8 @@ impl Screen<'_> {
             for path in tried {
                 self.pen(area.take_top(1), 0).skip(3).put(&cut_start(path, columns), PLAIN);
             }
-            self.pen(area.take_top(1), 0)
-                .skip(1)
-                .put("Say where it is with --source-root DIR or --source-map OLD=NEW.", theme.warning);
-            area.take_top(1);
+            let advice = "Say where it is with --source-root DIR or --source-map OLD=NEW.";
+            self.pen(area.take_top(2), 0).skip(1).put(advice, theme.warning);
         }
         let mut pen = self.pen(area.take_top(1), 0);
         columns::titles(&mut pen, columns, None, theme);
@@ -52,9 +51,7 @@ impl Screen<'_> {
             let mut pen = self.pen(area, y);
             pen.cursor(is_selected);
             match cost.map(|&new| CostPair { new, ..CostPair::default() }) {
-                Some(cost) => {
-                    columns::numbers(&mut pen, columns, cost, &explorer.answer().function_costs, theme)
-                }
+                Some(cost) => columns::numbers(&mut pen, columns, cost, costs, theme),
                 None => _ = pen.skip(columns::width(columns)),
             }
             pen.right(&line.to_string(), 6, if is_selected { theme.cursor } else { theme.dim });

@@ -16,16 +16,13 @@ fn random_keys_sizes_and_late_jobs_never_panic_or_lose_the_cursor() {
         "function-list/heap.txt",
         "memprof/stock.raw.yaml",
     ];
-    let origins: Vec<Origin> = [CPU, HEAP, text("bad", "?"), text("bare", "a;b 0\n")]
-        .into_iter()
-        .chain(fixtures.map(fixture))
-        .collect();
-    let mut keys: Vec<Key> =
-        BINDINGS.iter().flat_map(|binding| Settings::default().keys.keys(binding.action).to_vec()).collect();
+    let mut origins = vec![CPU, HEAP, text("bad", "?"), text("bare", "a;b 0\n")];
+    origins.extend(fixtures.map(fixture));
+    let keymap = Settings::default().keys;
+    let mut keys: Vec<Key> = BINDINGS.iter().flat_map(|row| keymap.keys(row.action)).copied().collect();
     keys.retain(|key| ![Key::Char('o'), Key::Char('x')].contains(key));
-    keys.extend(
-        [Key::Enter, Key::Esc, Key::Down].repeat(6).into_iter().chain([Key::Char('日'), Key::Ctrl('r')]),
-    );
+    keys.extend([Key::Enter, Key::Esc, Key::Down].repeat(6));
+    keys.extend([Key::Char('日'), Key::Ctrl('r')]);
     let seeds = std::env::var("PROFTUI_SEEDS").map_or(20, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         let mut dice = Dice::new(seed);
@@ -60,19 +57,14 @@ fn random_keys_sizes_and_late_jobs_never_panic_or_lose_the_cursor() {
 #[test]
 fn drawing_visits_nodes_in_proportion_to_the_screen() {
     // Ten calls at each of six levels: 1,111,111 nodes.
-    let stack = |n: usize| {
-        format!(
-            "main;{} {}\n",
-            format!("{n:06}").chars().map(|digit| format!("f{digit}")).collect::<Vec<_>>().join(";"),
-            1 + n % 7
-        )
-    };
-    let mut user = User::opens([text("large", (0..1_000_000).map(stack).collect::<String>())]);
-    assert_eq!(user.app.scene().tabs.explorer().unwrap().profile().stacks.count(), 1_111_112);
+    let calls = |n: usize| format!("{n:06}").chars().map(|digit| format!("f{digit}")).join(";");
+    let stacks = (0..1_000_000).map(|n| format!("main;{} {}\n", calls(n), 1 + n % 7));
+    let mut user = User::opens([text("large", stacks.collect::<String>())]);
+    assert_eq!(user.explorer().profile().stacks.count(), 1_111_112);
     for keys in ["g *", "G", "PgUp", "k", "Enter", "Esc", "2", "g", "j l"] {
-        user.app.scene().tabs.explorer().unwrap().answer().tree.visits.set(0);
+        user.explorer().answer().tree.visits.set(0);
         user.presses(keys).screen();
-        let visits = user.app.scene().tabs.explorer().unwrap().answer().tree.visits.get();
+        let visits = user.explorer().answer().tree.visits.get();
         assert!((1..4 * 80 * 24).contains(&visits), "{keys}: {visits} visits");
     }
 }
@@ -88,10 +80,8 @@ fn a_stack_100_000_deep_can_be_walked_in_every_view() {
 
 #[test]
 fn a_hundred_thousand_siblings_can_be_walked_in_every_view() {
-    let mut user = User::opens([text(
-        "wide",
-        (0..100_000).map(|n| format!("main;f{n} {}\n", 100_000 - n)).collect::<String>(),
-    )]);
+    let stacks = (0..100_000).map(|n| format!("main;f{n} {}\n", 100_000 - n));
+    let mut user = User::opens([text("wide", stacks.collect::<String>())]);
     user.presses("G").is_on("f99999", 1).presses("2 h").is_on("f99998", 2);
     user.presses("/f77777 Enter").is_on("f77777", 22_223);
     user.presses("1").presses(EVERY_VIEW).sees("wide");

@@ -6,8 +6,10 @@ mod stories;
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::{Background, Depth, Theme, draw};
-use crate::app::{App, Click, Effect, Event, Job, Key, Opening, Settings};
+use crate::app::{App, Click, Effect, Event, Explorer, Job, Key, Opening, Settings};
 use crate::load::Source;
 use crate::model::Origin;
 
@@ -16,9 +18,9 @@ const HEAP: Origin =
     Origin::Embedded("indexer.massif", include_bytes!("../../../assets/demo/indexer.massif"));
 
 /// Stands in for the runtime.
+#[derive(Default)]
 struct User {
     app: App,
-    theme: Theme,
     /// Jobs wait here while this is set, as if they were slow.
     is_holding_jobs: bool,
     jobs: Vec<Job>,
@@ -39,6 +41,11 @@ fn file(path: &Path, content: &str) -> Origin {
     Origin::File(path.to_owned())
 }
 
+fn rows(buffer: &ratatui::buffer::Buffer) -> Vec<String> {
+    let rows = buffer.content.chunks(buffer.area.width.into());
+    rows.map(|cells| cells.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().into()).collect()
+}
+
 impl User {
     fn opens(origins: impl IntoIterator<Item = Origin>) -> User {
         User::opens_at((80, 24), origins)
@@ -48,15 +55,7 @@ impl User {
         let sources = origins.into_iter().map(|origin| Source { origins: vec![origin], ..Source::default() });
         let openings = sources.map(|source| Opening { source, ..Opening::default() });
         let app = App::new(Settings::default(), size, openings.collect(), Vec::new());
-        let theme = Theme::new(Depth::TrueColour, Background::Dark, false);
-        let mut user = User {
-            app,
-            theme,
-            is_holding_jobs: false,
-            jobs: Vec::new(),
-            clipboard: String::new(),
-            others: Vec::new(),
-        };
+        let mut user = User { app, ..User::default() };
         user.wait();
         user
     }
@@ -92,13 +91,12 @@ impl User {
         self
     }
 
+    fn explorer(&self) -> &Explorer {
+        self.app.scene().tabs.explorer().unwrap()
+    }
+
     fn screen(&self) -> String {
-        let buffer = draw(&self.app, &self.theme);
-        let rows = buffer.content.chunks(buffer.area.width.into());
-        let row = |cells: &[ratatui::buffer::Cell]| {
-            cells.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned()
-        };
-        rows.map(row).collect::<Vec<_>>().join("\n")
+        rows(&draw(&self.app, &Theme::new(Depth::TrueColour, Background::Dark, false))).join("\n")
     }
 
     /// Checks that some row has these words, with any spacing.
@@ -123,10 +121,8 @@ impl User {
     /// Checks which function is selected, and what its total is.
     #[track_caller]
     fn is_on(&mut self, name: &str, total: i64) -> &mut User {
-        let explorer = self.app.scene().tabs.explorer().unwrap();
-        let selected = explorer.selected().map(|selected| {
-            (explorer.answer().tree.symbols().name(selected.function), selected.cost.new.total)
-        });
+        let symbols = self.explorer().answer().tree.symbols();
+        let selected = self.explorer().selected().map(|it| (symbols.name(it.function), it.cost.new.total));
         assert_eq!(selected, Some((name, Some(total))), "\n{}", self.screen());
         assert!(self.screen().contains('▶'), "the cursor is out of sight:\n{}", self.screen());
         self

@@ -16,10 +16,8 @@ const VIEWS: [(&str, &str); 5] = [
 fn each_view() {
     for size in [(80, 24), (160, 45)] {
         for (name, keys) in VIEWS {
-            insta::assert_snapshot!(
-                format!("{name}_{}x{}", size.0, size.1),
-                User::opens_at(size, [CPU, HEAP]).presses(keys).screen()
-            );
+            let screen = User::opens_at(size, [CPU, HEAP]).presses(keys).screen();
+            insta::assert_snapshot!(format!("{name}_{}x{}", size.0, size.1), screen);
         }
     }
 }
@@ -44,29 +42,23 @@ fn each_first_screen_and_overlay() {
 fn the_cursor_shows_and_neighbours_differ_in_every_colour_mode() {
     for depth in [Depth::None, Depth::Ansi16, Depth::Ansi256, Depth::TrueColour] {
         for (_, keys) in VIEWS {
-            let mut user = User::opens([CPU, HEAP]);
-            user.presses(keys).theme = Theme::new(depth, Background::Light, true);
-            let buffer = draw(&user.app, &user.theme);
+            let theme = Theme::new(depth, Background::Light, true);
+            let buffer = draw(&User::opens([CPU, HEAP]).presses(keys).app, &theme);
             assert!(buffer.content[80..].iter().any(|cell| cell.modifier.contains(Modifier::REVERSED)));
-            assert!(user.screen().is_ascii());
-            assert_eq!(
-                buffer.content.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)),
-                depth == Depth::None
-            );
+            assert!(rows(&buffer).concat().is_ascii());
+            let is_plain = buffer.content.iter().all(|cell| [cell.fg, cell.bg] == [Color::Reset; 2]);
+            assert_eq!(is_plain, depth == Depth::None);
         }
         let mut user = User::opens([text("t", "main;left 1\nmain;right 1\nmain 2\n")]);
-        user.presses("2 g").theme = Theme::new(depth, Background::Dark, true);
-        assert_eq!(
-            user.screen().lines().nth(3).unwrap().match_indices('|').map(|(at, _)| at).collect::<Vec<_>>(),
-            [0, 20]
-        );
+        let buffer = draw(&user.presses("2 g").app, &Theme::new(depth, Background::Dark, true));
+        assert_eq!(rows(&buffer)[3].match_indices('|').map(|(at, _)| at).collect_vec(), [0, 20]);
     }
 }
 
 #[test]
 fn wide_characters_keep_the_columns_in_line() {
     let user = User::opens([text("t", format!("main;{} 3\nmain;x 1\n", "日本語".repeat(30)))]);
-    let buffer = draw(&user.app, &user.theme);
+    let buffer = draw(&user.app, &Theme::new(Depth::TrueColour, Background::Dark, false));
     let cells = |row: usize| {
         let mut x = 0;
         let cells = &buffer.content[row * 80..][..80];

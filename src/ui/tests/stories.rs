@@ -20,30 +20,19 @@ fn shop() -> User {
 
 /// Massif with a tree in snapshots 0 and 2. `cache` grows by 300 bytes, and `buffer` shrinks by 100.
 fn heap() -> Origin {
-    let snapshot = |number: usize, sites: Option<[i64; 2]>, heap: i64| {
-        let kind = if number == 0 {
-            "peak"
-        } else if sites.is_some() {
-            "detailed"
-        } else {
-            "empty"
-        };
-        let site =
-            |(name, bytes)| format!(" n1: {bytes} 0x1: {name} (a.c:1)\n  n0: {bytes} 0x2: main (a.c:9)\n");
-        let tree = sites.map(|sites| {
-            format!(
-                "n2: {heap} (heap allocation functions)\n{}",
-                ["buffer", "cache"].into_iter().zip(sites).map(site).collect::<String>()
-            )
-        });
-        format!(
-            "#--\nsnapshot={number}\n#--\ntime={number}\nmem_heap_B={heap}\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree={kind}\n{}",
-            tree.unwrap_or_default()
-        )
-    };
+    let site = |name, bytes| format!(" n1: {bytes} 0x1: {name} (a.c:1)\n  n0: {bytes} 0x2: main (a.c:9)\n");
+    let mut file = String::from("desc: (none)\ncmd: ./a\ntime_unit: ms\n");
     let snapshots =
-        [snapshot(0, Some([400, 100]), 500), snapshot(1, None, 600), snapshot(2, Some([300, 400]), 700)];
-    text("heap", format!("desc: (none)\ncmd: ./a\ntime_unit: ms\n{}", snapshots.concat()))
+        [("peak", 500, Some([400, 100])), ("empty", 600, None), ("detailed", 700, Some([300, 400]))];
+    for (number, (kind, heap, sites)) in snapshots.into_iter().enumerate() {
+        file += &format!("#--\nsnapshot={number}\n#--\ntime={number}\nmem_heap_B={heap}\n");
+        file += &format!("mem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree={kind}\n");
+        if let Some([buffer, cache]) = sites {
+            file += &format!("n2: {heap} (heap allocation functions)\n");
+            file += &(site("buffer", buffer) + &site("cache", cache));
+        }
+    }
+    text("heap", file)
 }
 
 #[test]
@@ -137,10 +126,8 @@ fn the_timeline_drives_the_other_views() {
     user.presses("5 l").sees("Snapshot 1 has no tree").presses("l").is_on("cache", 400);
     user.presses("3").sees("300 B 42.9%");
     user.presses("p 1").is_on("cache", 100);
-    user.presses("] D")
-        .sees("100 B 400 B +300 B cache")
-        .sees("400 B 300 B -100 B buffer")
-        .is_on("cache", 400);
+    user.presses("] D").sees("100 B 400 B +300 B cache").sees("400 B 300 B -100 B buffer");
+    user.is_on("cache", 400);
     shop().presses("5").sees("no time axis");
 }
 
@@ -159,11 +146,8 @@ fn threads_and_a_time_range_filter_every_view() {
 
 #[test]
 fn tabs_keep_their_own_state_and_compare() {
-    let mut user = User::opens([
-        text("new", "main;fixed_part 5\nmain;slow 30\n"),
-        text("old", "main;gone 40\nmain;slow 10\n"),
-        heap(),
-    ]);
+    let new = text("new", "main;fixed_part 5\nmain;slow 30\n");
+    let mut user = User::opens([new, text("old", "main;gone 40\nmain;slow 10\n"), heap()]);
     user.presses("3 Tab").sees("top-down").presses("Shift-Tab").sees("Self");
     user.presses("d heap Enter").sees("the units differ");
     user.presses("d old Enter").sees("vs old: 50 → 35 (-30.0%)");
@@ -178,9 +162,8 @@ fn a_bad_file_costs_its_tab_and_alone_the_program() {
     user.sees("prose: it is not a profile").presses("Tab").is_on("lex", 35);
     assert!(user.others.is_empty());
     let alone = User::opens([text("void", "")]);
-    assert!(
-        matches!(&alone.others[..], [Effect::Fail(errors)] if matches!(&errors[..], [OpenError::Load(why)] if why.to_string().contains("empty")))
-    );
+    let [Effect::Fail(errors)] = &alone.others[..] else { panic!("the program goes on") };
+    assert!(matches!(&errors[..], [OpenError::Load(why)] if why.to_string().contains("empty")));
 }
 
 #[test]
@@ -223,9 +206,8 @@ fn source_shows_line_costs_and_a_missing_file_the_places_tried() {
     user.presses("y");
     assert_eq!(user.clipboard, "work at app.py\nmain at gone.py:7\n");
     user.presses("s").sees("8 8 3 second()").sees("2 2 2 first()").presses("n E");
-    assert!(
-        matches!(&user.others[..], [Effect::Edit(path, 2)] if path.ends_with("app.py") && path.is_absolute())
-    );
+    let [Effect::Edit(path, 2)] = &user.others[..] else { panic!("line 2 is not being edited") };
+    assert!(path.ends_with("app.py") && path.is_absolute());
     user.presses("Esc k s").sees("The source was not found").sees("gone.py: no such file").sees("10 · 7");
 }
 
@@ -257,10 +239,8 @@ fn a_prompt_can_be_edited_anywhere() {
 
 #[test]
 fn overloads_on_one_screen_are_told_apart() {
-    let mut user = User::opens([text(
-        "t",
-        "main;Shop.price(String, int) 3\nmain;Shop.price(String, long) 2\nmain;pay(int) 1\n",
-    )]);
+    let stacks = "main;Shop.price(String, int) 3\nmain;Shop.price(String, long) 2\nmain;pay(int) 1\n";
+    let mut user = User::opens([text("t", stacks)]);
     user.sees("Shop.price int").sees("Shop.price long").does_not_see("pay int");
     user.presses("3").sees("Shop.price long");
 }

@@ -30,10 +30,9 @@ impl Screen<'_> {
         let (tree, rows) = centre.half(half);
         let theme = self.theme;
         let from_graph = centre.is_from_graph();
-        let has_self =
-            half == Half::Callees && !from_graph && (area.width >= 104 || tree.costs().is_comparison());
-        let columns =
-            Column::choose(tree.costs(), Part::Total, has_self.then_some(Part::SelfCost), area.width);
+        let costs = tree.costs();
+        let has_self = half == Half::Callees && !from_graph && (area.width >= 104 || costs.is_comparison());
+        let columns = Column::choose(costs, Part::Total, has_self.then_some(Part::SelfCost), area.width);
         let all_calls = explorer.answer().functions.calls().filter(|_| from_graph && area.width >= 60);
         let calls = |id: NodeId| {
             let node = tree.node(id);

@@ -1,7 +1,5 @@
 //! The Functions view.
 
-use ratatui::style::Style;
-
 use crate::analysis::SortKey;
 use crate::app::Explorer;
 use crate::app::views::{FunctionsView, Listing, SideColumn};
@@ -41,8 +39,8 @@ impl Screen<'_> {
         pen.last(if has_more { "›" } else { " " }, theme.accent);
         for column in further.iter().rev() {
             let is_sorted = column.column.is_some_and(|column| column.sort_key() == listing.sort);
-            let title =
-                format!("{}{}", if is_sorted { "▼" } else { "" }, cut_end(column.title, column.cells - 2));
+            let mark = if is_sorted { "▼" } else { "" };
+            let title = format!("{mark}{}", cut_end(column.title, column.cells - 2));
             pen.last(&column.pad(&title), if is_sorted { theme.strong } else { theme.dim });
         }
         let shape = if listing.shape == Shape::Flat { Shape::Exact } else { listing.shape };
@@ -58,7 +56,7 @@ impl Screen<'_> {
             let is_selected = at == list.cursor;
             let name = self.name(explorer, row.function);
             let style = self.name_style(explorer, row.function, is_selected);
-            let hue = Style::new().fg(theme.hue(self.hue(explorer, row.function)));
+            let hue = PLAIN.fg(self.hue(explorer, row.function));
             let whole_names = self.app.settings.whole_names;
             let distinction = self.distinction(explorer, row.function, &shown);
             let mut pen = self.pen(area, y);
@@ -83,11 +81,8 @@ impl Further<'_> {
     fn pad(&self, text: &str) -> String {
         let text = cut_end(text, self.cells - 1);
         let gap = " ".repeat(self.cells - 1 - width(&text));
-        if matches!(self.column, Some(SideColumn::Extra(_))) {
-            format!(" {gap}{text}")
-        } else {
-            format!(" {text}{gap}")
-        }
+        let is_number = matches!(self.column, Some(SideColumn::Extra(_)));
+        if is_number { format!(" {gap}{text}") } else { format!(" {text}{gap}") }
     }
 }
 
@@ -115,10 +110,8 @@ fn further_columns<'a>(
     let mut all = Vec::from_iter((is_heap && !explorer.is_zoomed() && first == 0).then_some(history));
     all.extend(others);
     let for_name = |count| if count == 1 { 22 } else { (room * 2 / 5).max(34) };
-    let fits = |&count: &usize| {
-        all[..count].iter().map(|column| column.cells).sum::<usize>() + for_name(count) <= room
-    };
-    let count = (1..=all.len()).take_while(fits).count();
+    let cells = |count: usize| all[..count].iter().map(|column| column.cells).sum::<usize>();
+    let count = (1..=all.len()).take_while(|&count| cells(count) + for_name(count) <= room).count();
     let has_more = count < all.len() && listing.side_columns.len() > 1;
     all.truncate(count);
     (all, has_more)

@@ -49,7 +49,7 @@ impl Screen<'_> {
             _ if tree.costs().is_comparison() => theme.change_fill(node.cost.relative_change().fraction()),
             Some(false) => theme.grey(0),
             None if tree.symbols().kind(node.function) == Kind::Pruned => theme.grey(0),
-            None => theme.hue(self.hue(explorer, node.function)),
+            None => self.hue(explorer, node.function),
         };
         let style = match (is_selected, is_found) {
             (true, _) => theme.cursor.bold(),
@@ -78,10 +78,8 @@ impl Screen<'_> {
             false => costs.share(node.cost.new.total.unwrap_or(0)).to_string(),
         };
         let mark = if node.inferred { "≈" } else { "" };
-        if head(name, cells).len() < name.len()
-            && !self.app.settings.whole_names
-            && explorer.answer().tree.symbols().kind(node.function) == Kind::Real
-        {
+        let is_real = explorer.answer().tree.symbols().kind(node.function) == Kind::Real;
+        if is_real && head(name, cells).len() < name.len() && !self.app.settings.whole_names {
             name = last_part(name);
         }
         let name = format!("{mark}{}", head(name, cells + 1));

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use crate::analysis::NodeId;
 use crate::app::views::TreeView;
 use crate::app::{Action, Explorer};
-use crate::model::{Direction, Shape};
+use crate::model::{Direction, Shape, Snapshot};
 use crate::ui::{Column, Part, Rows, Screen, columns, summary};
 
 impl Screen<'_> {
@@ -17,8 +17,7 @@ impl Screen<'_> {
         let self_cost = (tree.direction() == Direction::TopDown).then_some(Part::SelfCost);
         let columns = Column::choose(tree.costs(), Part::Total, self_cost, area.width);
         let theme = self.theme;
-        let heading = self.layout.heading;
-        let mut pen = self.pen(heading, 0);
+        let mut pen = self.pen(self.layout.heading, 0);
         columns::titles(&mut pen, &columns, None, theme);
         summary(pen.skip(2), explorer, tree.costs().shape, Some(tree.direction().name()), theme);
         if view.rows().cursor() == NodeId::ROOT {
@@ -33,16 +32,14 @@ impl Screen<'_> {
         let query = &explorer.answer().query;
         let key = |action| self.app.settings.keys.hint(action);
         let text = match explorer.profile().snapshot(query.selection.snapshot) {
-            Some(snapshot) if snapshot.samples.is_none() && costs.total != 0 => format!(
-                "Snapshot {} has no tree. {} and {} go to the nearest that have one.",
-                snapshot.number,
-                key(Action::PreviousSnapshot),
-                key(Action::NextSnapshot)
-            ),
+            Some(Snapshot { number, samples: None, .. }) if costs.total != 0 => {
+                let [back, on] = [Action::PreviousSnapshot, Action::NextSnapshot].map(key);
+                format!("Snapshot {number} has no tree. {back} and {on} go to the nearest that have one.")
+            }
             _ if costs.shape == Shape::Flat && !costs.metric().has_self => {
+                let key = key(Action::Functions);
                 format!(
-                    "This table has only inclusive costs, which do not add up to a tree. {} lists them.",
-                    key(Action::Functions)
+                    "This table has only inclusive costs, which do not add up to a tree. {key} lists them."
                 )
             }
             _ if query.is_filtered() => {

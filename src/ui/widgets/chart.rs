@@ -30,6 +30,7 @@ impl Screen<'_> {
         let plot = self.layout.plot;
         let theme = self.theme;
         let rows = usize::from(plot.height);
+        let can_split = theme.has_colour() && !theme.is_ascii;
         let mut sum = 0.0;
         let scale = (rows * 8) as f64 / top.max(1) as f64;
         let ends = values.iter().map(|&(band, value)| {
@@ -45,12 +46,10 @@ impl Screen<'_> {
             let Some((main, _)) = at(floor + filled / 2) else { continue };
             // A cell has two colours: for two bands, or for one and the background.
             let (symbol, style) = match (at(floor + 1), at(floor + 6)) {
-                _ if !theme.has_colour() && (filled >= 4 && main.texture != "█") => {
+                _ if !theme.has_colour() && filled >= 4 && main.texture != "█" => {
                     (main.texture, Style::new())
                 }
-                (Some((lower, end)), Some((upper, _)))
-                    if filled == 8 && end < floor + 7 && theme.has_colour() && !theme.is_ascii =>
-                {
+                (Some((lower, end)), Some((upper, _))) if can_split && filled == 8 && end < floor + 7 => {
                     (EIGHTHS[end - floor], Style::new().fg(lower.colour).bg(upper.colour))
                 }
                 _ => (EIGHTHS[filled], Style::new().fg(main.colour)),
@@ -71,9 +70,8 @@ impl Screen<'_> {
     /// The row of the chart that is `rows` below the plot, over the plot's columns.
     pub fn below_plot(&self, rows: u16) -> Rect {
         let plot = self.layout.plot;
-        let chart = self.layout.chart;
-        let y = plot.y + plot.height + rows;
-        Rect { y, height: u16::from(y < chart.y + chart.height), ..plot }
+        let y = plot.bottom() + rows;
+        Rect { y, height: u16::from(y < self.layout.chart.bottom()), ..plot }
     }
 
     /// The two axes, with values up to `top` at the left. A label stands for the top edge of its row.

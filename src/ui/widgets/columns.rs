@@ -60,15 +60,17 @@ impl Column {
     }
 
     fn title(self) -> &'static str {
-        let (self_cost, total, part) = match self {
-            Column::Value(part) => ("Self", "Total", part),
-            Column::Percent(part) => ("%", "%", part),
-            Column::Bar(part, _) => ("", "", part),
-            Column::Old(part) => ("Old self", "Old total", part),
-            Column::New(part) => ("New", "New", part),
-            Column::Change(part) => ("Δ self", "Δ total", part),
-        };
-        if part == Part::SelfCost { self_cost } else { total }
+        match self {
+            Column::Value(Part::SelfCost) => "Self",
+            Column::Value(Part::Total) => "Total",
+            Column::Percent(_) => "%",
+            Column::Bar(..) => "",
+            Column::Old(Part::SelfCost) => "Old self",
+            Column::Old(Part::Total) => "Old total",
+            Column::New(_) => "New",
+            Column::Change(Part::SelfCost) => "Δ self",
+            Column::Change(Part::Total) => "Δ total",
+        }
     }
 }
 

@@ -39,9 +39,8 @@ impl<'a> Pen<'a> {
 
     pub fn put(&mut self, text: &str, style: Style) -> &mut Self {
         if self.room() > 0 {
-            let (x, _) =
-                self.buffer.set_stringn(self.x, self.y, text, self.room(), Style::reset().patch(style));
-            self.x = x.min(self.end);
+            let style = Style::reset().patch(style);
+            self.x = self.buffer.set_stringn(self.x, self.y, text, self.room(), style).0.min(self.end);
         }
         self
     }

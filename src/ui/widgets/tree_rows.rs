@@ -63,7 +63,7 @@ impl Screen<'_> {
                 _ if view.outline().is_open(tree, row) => "▾",
                 _ => "▸",
             };
-            let hue = theme.hue(self.hue(explorer, last.function));
+            let hue = self.hue(explorer, last.function);
             let whole_names = self.app.settings.whole_names;
 
             let distinction = self.distinction(explorer, last.function, &shown);
@@ -85,8 +85,8 @@ impl Screen<'_> {
             pen.put_cut(&distinction.unwrap_or_default(), theme.dim);
             let module = tree.symbols().module(last.function).map(file_name);
             let module = module.filter(|&module| module != links[links.len() - 1].0);
-            if let Some(module) = module.filter(|module| area.width >= 100 && width(module) + 4 < pen.room())
-            {
+            let fits = |module: &&str| area.width >= 100 && width(module) + 4 < pen.room();
+            if let Some(module) = module.filter(fits) {
                 pen.last(&format!("{module} "), theme.dim);
             }
         }
@@ -102,15 +102,13 @@ fn guides(pen: &mut Pen, rows: &Rows, row: NodeId, style: Style) {
     let fitting = levels(area);
     let shown = level.saturating_sub(slide).min(fitting);
     let lineage = std::iter::successors(Some(row), |&row| outline.lineage(tree, row).0);
-    let mut parts: Vec<&str> = Vec::with_capacity(shown);
-    parts.extend(lineage.take(shown).map(|above| {
-        match (above == row, outline.sibling(tree, above, 1).is_some()) {
-            (true, true) => "├─",
-            (true, false) => "└─",
-            (false, true) => "│ ",
-            (false, false) => "  ",
-        }
-    }));
+    let guide = |above| match (above == row, outline.sibling(tree, above, 1).is_some()) {
+        (true, true) => "├─",
+        (true, false) => "└─",
+        (false, true) => "│ ",
+        (false, false) => "  ",
+    };
+    let mut parts: Vec<&str> = lineage.take(shown).map(guide).collect();
     if level > slide + fitting {
         parts[1..].fill("  ");
         parts[1] = "» ";
@@ -128,13 +126,12 @@ fn names(pen: &mut Pen, links: &[(&str, Style)], length: usize, gap_style: Style
     let fit = |name, cells| fit_name(name, cells, whole_names);
     let room = pen.room();
     let bounded = |name| width(head(name, room + 1));
+    let all_cells: usize = links.iter().map(|(name, _)| bounded(name) + 3).sum();
     let (first, first_style) = links[0];
     let (last, last_style) = links[links.len() - 1];
     if length == 1 {
         pen.put(&fit(first, room), first_style);
-    } else if length == links.len()
-        && links.iter().map(|(name, _)| bounded(name) + 3).sum::<usize>() <= room + 3
-    {
+    } else if length == links.len() && all_cells <= room + 3 {
         for (at, &(name, style)) in links.iter().enumerate() {
             pen.put(if at > 0 { " › " } else { "" }, gap_style.not_underlined()).put(name, style);
         }

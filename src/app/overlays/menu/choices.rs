@@ -5,7 +5,7 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 use super::{Choice, Item, Kind, Menu};
-use crate::analysis::{Baseline, Grouping, Share, SortKey, unfiltered_total};
+use crate::analysis::{Answer, Baseline, Grouping, Share, SortKey, unfiltered_total};
 use crate::app::{
     Action, BINDINGS, Command, Commands, Explorer, Keymap, Order, Overlay, Payload, QueryEdit, Tabs, tell,
 };
@@ -16,8 +16,8 @@ impl Menu {
     /// Opens a menu with the cursor on the item after the one in force, so that Enter alone cycles.
     fn offer(title: &'static str, items: impl IntoIterator<Item = Item>) -> Commands {
         let mut menu = Menu::new(title, Kind::Plain, items.into_iter().collect());
-        menu.list.cursor =
-            menu.items.iter().position(|item| item.is_marked).map_or(0, |at| (at + 1) % menu.items.len());
+        let in_force = menu.items.iter().position(|item| item.is_marked);
+        menu.list.cursor = in_force.map_or(0, |at| (at + 1) % menu.items.len());
         Overlay::Menu(menu).into()
     }
 
@@ -44,9 +44,8 @@ impl Menu {
     }
 
     pub fn groupings(explorer: &Explorer) -> Commands {
-        let item = |&by: &Grouping| {
-            Item::new(by.name(), "", QueryEdit::Group(by)).marked(by == explorer.query().grouping)
-        };
+        let current = explorer.query().grouping;
+        let item = |&by: &Grouping| Item::new(by.name(), "", QueryEdit::Group(by)).marked(by == current);
         Menu::offer("Group by", Grouping::VARIANTS.iter().map(item))
     }
 
@@ -105,7 +104,7 @@ impl Menu {
             items.push(Item::new("stop comparing", "", QueryEdit::Compare(None)));
             items.push(Item::new("scale to equal totals, or stop scaling", "", QueryEdit::ToggleNormalize));
         }
-        for tab in tabs.all().iter().filter(|tab| Some(tab.id()) != tabs.current_id()) {
+        for tab in tabs.all().iter().filter(|tab| Some(tab.id) != tabs.current_id()) {
             let Some(other) = tab.explorer().map(Explorer::answer) else { continue };
             let origin = Some(match &tab.source().origins[..] {
                 [only] => only.clone(),
@@ -113,17 +112,14 @@ impl Menu {
             });
             let snapshot = other.query.selection.snapshot;
             let old = Baseline { profile: Arc::clone(&other.profile), origin, snapshot, normalize: false };
-            let note = match old.metric(profile, old.shared_metric(profile, query.metric)) {
-                Ok(id) => {
-                    other.profile.metric(id).unit.short(unfiltered_total(&other.profile, &other.query, id))
-                }
-                Err(_) => "another unit".into(),
-            };
-            items.push(Item::new(tab.title(), note, QueryEdit::Compare(Some(old))));
+            let Answer { profile: theirs, query: asked, .. } = other;
+            let total = |id| theirs.metric(id).unit.short(unfiltered_total(theirs, asked, id));
+            let metric = old.metric(profile, old.shared_metric(profile, query.metric));
+            let note = metric.map_or("another unit".into(), total);
+            items.push(Item::new(&tab.title, note, QueryEdit::Compare(Some(old))));
         }
         if let Some(timeline) = &profile.timeline {
-            let trees =
-                timeline.snapshots.iter().enumerate().filter(|(_, snapshot)| snapshot.samples.is_some());
+            let trees = (0..).zip(&timeline.snapshots).filter(|(_, snapshot)| snapshot.samples.is_some());
             for (at, snapshot) in trees.filter(|&(at, _)| Some(at) != query.selection.snapshot) {
                 let old = Baseline::snapshot(explorer.profile(), at);
                 let time = timeline.unit.short(snapshot.time);

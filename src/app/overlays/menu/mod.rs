@@ -35,12 +35,8 @@ pub struct Item {
 
 impl Item {
     fn new(label: impl Into<String>, note: impl Into<String>, commands: impl Into<Commands>) -> Item {
-        Item {
-            label: label.into(),
-            note: note.into(),
-            is_marked: false,
-            choice: Choice::Run(commands.into()),
-        }
+        let choice = Choice::Run(commands.into());
+        Item { label: label.into(), note: note.into(), is_marked: false, choice }
     }
 
     fn marked(self, is_marked: bool) -> Item {
@@ -112,10 +108,9 @@ impl Menu {
     /// Its frame on the screen, and the rows for its items.
     pub fn areas(&self, layout: &Layout) -> (Rect, Rect) {
         let room = layout.overlay;
-        let cells =
-            self.items.iter().take(200).map(|item| width(head(&item.label, 100)) + width(&item.note) + 10);
-        let wanted =
-            if matches!(self.kind, Kind::Files { .. }) { 84 } else { cells.max().unwrap_or(0).clamp(40, 84) };
+        let cells = |item: &Item| width(head(&item.label, 100)) + width(&item.note) + 10;
+        let widest = self.items.iter().take(200).map(cells).max().unwrap_or(0);
+        let wanted = if matches!(self.kind, Kind::Files { .. }) { 84 } else { widest.clamp(40, 84) };
         let width = room.width.min(wanted as u16);
         let height = room.height.min(self.items.len().clamp(1, 1000) as u16 + 3);
         let frame = Rect::new((room.width - width) / 2, room.y + (room.height - height) / 3, width, height);
@@ -152,11 +147,8 @@ impl Menu {
 
     pub(super) fn click(&mut self, click: Click, layout: &Layout) -> Commands {
         let row = click.within(self.areas(layout).1);
-        if row.is_some_and(|(_, row)| self.list.click(row, self.matching.len())) {
-            self.accept()
-        } else {
-            Commands::new()
-        }
+        let is_hit = row.is_some_and(|(_, row)| self.list.click(row, self.matching.len()));
+        if is_hit { self.accept() } else { Commands::new() }
     }
 
     pub(super) fn settle(&mut self, layout: &Layout) {
@@ -186,8 +178,7 @@ impl Menu {
     }
 
     fn accept(&mut self) -> Commands {
-        let keep =
-            |threads: Vec<&str>| QueryEdit::Threads((!threads.is_empty()).then(|| Pattern::names(threads)));
+        let keep = |names: Vec<&str>| QueryEdit::Threads((!names.is_empty()).then(|| Pattern::names(names)));
         let ticked = self.items.iter().filter(|item| item.is_marked && matches!(item.choice, Choice::Thread));
         let ticked = keep(ticked.map(|item| item.label.as_str()).collect());
         let mut typed = self.typed_path();

@@ -1,6 +1,8 @@
 //! The file picker.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
+use std::fs::read_dir;
 use std::path::{Path, PathBuf};
 
 use super::{Choice, Item, Kind, Menu};
@@ -15,9 +17,8 @@ const MAX_DEPTH: usize = 3;
 
 /// A path as typed, with `~` for the home folder.
 pub fn expand_home(typed: &str) -> PathBuf {
-    let home =
-        typed.strip_prefix("~/").and_then(|rest| Some(directories::BaseDirs::new()?.home_dir().join(rest)));
-    home.unwrap_or_else(|| typed.into())
+    let in_home = |rest| Some(directories::BaseDirs::new()?.home_dir().join(rest));
+    typed.strip_prefix("~/").and_then(in_home).unwrap_or_else(|| typed.into())
 }
 
 impl Menu {
@@ -55,13 +56,11 @@ impl Menu {
         *is_listing = true;
         self.items.clear();
         self.narrow();
-        let work = Work::new(Task::ListFiles, move |progress| {
-            let recent = recent.into_iter().filter(|path| path.is_file());
-            let recent =
-                recent.map(|path| Item::new(escape::path(&path), "recent", [Command::OpenFile(path)]));
+        Commands::from(Work::new(Task::ListFiles, move |progress| {
+            let item = |path: PathBuf| Item::new(escape::path(&path), "recent", [Command::OpenFile(path)]);
+            let recent = recent.into_iter().filter(|path| path.is_file()).map(item);
             Ok(Output::Files(recent.chain(list(&folder, progress)?).collect()))
-        });
-        work.into()
+        }))
     }
 }
 
@@ -77,14 +76,11 @@ fn list(typed: &str, progress: &Progress) -> Result<Vec<Item>, Cancelled> {
     let mut pending = VecDeque::from([PathBuf::new()]);
     while let Some(folder) = pending.pop_front().filter(|_| items.len() < MAX_FILES) {
         progress.check()?;
-        let entries =
-            std::fs::read_dir(Path::new(".").join(&base).join(&folder)).into_iter().flatten().flatten();
+        let entries = read_dir(Path::new(".").join(&base).join(&folder)).into_iter().flatten().flatten();
         let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
         let found = visible.filter_map(|entry| Some((entry.path().metadata().ok()?, entry.file_name())));
         let mut found: Vec<_> = found.take(MAX_FILES).collect();
-        found.sort_by_key(|(metadata, name)| {
-            (metadata.is_dir(), std::cmp::Reverse(metadata.modified().ok()), name.clone())
-        });
+        found.sort_by_key(|(file, name)| (file.is_dir(), Reverse(file.modified().ok()), name.clone()));
         for (metadata, name) in found {
             let label = escape::path(&folder.join(&name));
             let path = folder.join(&name);

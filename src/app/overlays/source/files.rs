@@ -1,10 +1,10 @@
 //! Finds and reads the source files that a profile names.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{Mode, OFlags, open};
 
 use crate::model::Unit;
 use crate::text::escape;
@@ -13,7 +13,6 @@ use crate::text::escape;
 const MAX_SIZE: u64 = 16 << 20;
 /// How many entries below a root are looked at for a file whose folder is not known.
 const MAX_ENTRIES: usize = 100_000;
-
 /// How many of the paths tried for a missing file are listed.
 const MAX_TRIED: usize = 10;
 
@@ -33,13 +32,10 @@ impl SourcePaths {
         let mapped = self.prefixes.iter().filter_map(|(old, new)| {
             Some(Path::new(new).join(recorded.strip_prefix(old.replace('\\', "/")).ok()?))
         });
-        let parts: Vec<Component> =
-            recorded.components().filter(|part| matches!(part, Component::Normal(_))).collect();
-        let ends = || {
-            (parts.len().saturating_sub(12)..parts.len())
-                .map(|start| parts[start..].iter().collect::<PathBuf>())
-        };
-        let rooted = self.roots.iter().flat_map(|root| ends().map(|end| root.join(end)));
+        let parts = Vec::from_iter(recorded.components().filter(|part| matches!(part, Component::Normal(_))));
+        let starts = parts.len().saturating_sub(12)..parts.len();
+        let ends = Vec::from_iter(starts.map(|start| PathBuf::from_iter(&parts[start..])));
+        let rooted = self.roots.iter().flat_map(|root| ends.iter().map(|end| root.join(end)));
         let nearby = beside.filter(|_| recorded.is_relative()).map(|folder| folder.join(&recorded));
         // Some profilers record only a file's own name.
         let searched =
@@ -64,11 +60,10 @@ fn find_below(root: &Path, name: &Path) -> Option<PathBuf> {
     while let Some(folder) = pending.pop_front().filter(|_| seen < MAX_ENTRIES) {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             seen += 1;
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             if entry.file_name() == name {
                 return Some(entry.path());
-            } else if entry.file_type().is_ok_and(|kind| kind.is_dir())
-                && !entry.file_name().as_encoded_bytes().starts_with(b".")
-            {
+            } else if !is_hidden && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 pending.push_back(entry.path());
             }
         }
@@ -77,11 +72,7 @@ fn find_below(root: &Path, name: &Path) -> Option<PathBuf> {
 }
 
 fn reason(error: std::io::Error) -> String {
-    if error.kind() == std::io::ErrorKind::NotFound {
-        "no such file".into()
-    } else {
-        error.kind().to_string()
-    }
+    if error.kind() == ErrorKind::NotFound { "no such file".into() } else { error.kind().to_string() }
 }
 
 /// The path comes from a stranger's profile: it may name a device, a pipe or something huge.
@@ -96,8 +87,7 @@ fn read_lines(path: &Path) -> Result<Vec<String>, String> {
     // Before opening, since that alone can act on a device; and after, since the path may have changed.
     size(path.metadata())?;
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file =
-        File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(|error| reason(error.into()))?);
+    let file = File::from(open(path, flags, Mode::empty()).map_err(|error| reason(error.into()))?);
     let mut bytes = Vec::new();
     (&file).take(size(file.metadata())?).read_to_end(&mut bytes).map_err(reason)?;
     let text = escape::decode(&bytes).replace('\t', "    ");
@@ -114,23 +104,18 @@ mod tests {
         std::fs::create_dir(folder.path().join("lib")).unwrap();
         std::fs::write(folder.path().join("lib/a.c"), "int a;\r\n\x1b[2J").unwrap();
         let by_root = SourcePaths { roots: vec![folder.path().into()], prefixes: Vec::new() };
-        let by_prefix = SourcePaths {
-            roots: Vec::new(),
-            prefixes: vec![("/ci".into(), folder.path().display().to_string())],
-        };
-        for (paths, recorded) in
-            [(&by_root, "/ci/job/lib/a.c"), (&by_root, "a.c"), (&by_prefix, "/ci/lib/a.c")]
-        {
+        let prefixes = vec![("/ci".into(), folder.path().display().to_string())];
+        let by_prefix = SourcePaths { roots: Vec::new(), prefixes };
+        let cases = [(&by_root, "/ci/job/lib/a.c"), (&by_root, "a.c"), (&by_prefix, "/ci/lib/a.c")];
+        for (paths, recorded) in cases {
             assert_eq!(paths.read(recorded, None).unwrap().1, ["int a;", r"\x1b[2J"]);
         }
     }
 
     #[test]
     fn only_regular_files_of_bounded_size_are_read() {
-        assert_eq!(
-            SourcePaths::default().read("/dev/zero", None).unwrap_err(),
-            ["/dev/zero: not a regular file"]
-        );
+        let tried = SourcePaths::default().read("/dev/zero", None).unwrap_err();
+        assert_eq!(tried, ["/dev/zero: not a regular file"]);
         let huge = tempfile::NamedTempFile::new().unwrap();
         huge.as_file().set_len(MAX_SIZE + 1).unwrap();
         assert!(read_lines(huge.path()).unwrap_err().contains("16.0 MiB"));

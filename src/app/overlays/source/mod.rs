@@ -43,15 +43,16 @@ impl SourceFile {
 
     /// The line number of a row.
     pub fn line(&self, row: usize) -> usize {
-        let known = self.text.as_ref().map_or(0, |(_, lines)| lines.len());
-        row.checked_sub(known).and_then(|beyond| self.beyond_the_end().nth(beyond)).unwrap_or(row + 1)
+        row.checked_sub(self.length()).and_then(|past| self.beyond_the_end().nth(past)).unwrap_or(row + 1)
+    }
+
+    fn length(&self) -> usize {
+        self.text.as_ref().map_or(0, |(_, lines)| lines.len())
     }
 
     fn row(&self, line: usize) -> usize {
-        let known = self.text.as_ref().map_or(0, |(_, lines)| lines.len());
-        self.beyond_the_end()
-            .position(|beyond| beyond == line)
-            .map_or(line.saturating_sub(1), |beyond| known + beyond)
+        let past = self.beyond_the_end().position(|beyond| beyond == line);
+        past.map_or(line.saturating_sub(1), |past| self.length() + past)
     }
 
     fn heaviest_row(&self) -> usize {
@@ -71,6 +72,8 @@ pub struct SourceListing {
     current: usize,
     list: ListCursor,
     indent: usize,
+    /// It was asked for on the way to the editor.
+    then_edit: bool,
 }
 
 impl SourceListing {
@@ -85,33 +88,34 @@ impl SourceListing {
         let query = explorer.answer().query.clone();
         let paths = paths.clone();
         let beside = source.origins.first().and_then(|origin| Some(origin.path()?.parent()?.to_owned()));
-        let work = Work::new(Task::Source, move |progress| {
+        Commands::from(Work::new(Task::Source, move |progress| {
             let lines = line_costs(&profile, &query, symbols.name(function), progress)?;
             let mut by_file: Vec<_> = lines.chunk_by(|a, b| a.file == b.file).collect();
-            by_file.sort_by_key(|lines| {
-                Reverse(lines.iter().map(|line| u128::from(weight(&line.cost))).sum::<u128>())
-            });
+            by_file.sort_by_key(|file| Reverse(file.iter().map(|at| weight(&at.cost) as u128).sum::<u128>()));
             let files = by_file.into_iter().take(MAX_FILES).map(|lines| SourceFile {
                 name: lines[0].file.clone(),
                 costs: lines.iter().map(|line| (line.line as usize, line.cost)).collect(),
                 text: paths.read(&lines[0].file, beside.as_deref()),
             });
             let function = symbols.short_name(function).to_owned();
-            let listing = SourceListing { function, files: files.collect(), ..SourceListing::default() };
-            Ok(Output::Source { listing, then_edit })
-        });
-        work.into()
+            Ok(Output::Source(SourceListing {
+                function,
+                files: files.collect(),
+                then_edit,
+                ..Self::default()
+            }))
+        }))
     }
 
     /// Opens the listing that a job brought, unless the user has gone on to something else.
-    pub fn show(mut self, may_open: bool, then_edit: bool, layout: &Layout) -> Commands {
+    pub fn show(mut self, may_open: bool, layout: &Layout) -> Commands {
         if self.files.is_empty() {
             return tell(format!("the profile has no source lines for {}", self.function));
         } else if !may_open {
             return Commands::new();
         }
         self.show_file(0, layout.overlay.height.into());
-        let mut commands = if then_edit { self.act(Action::Edit, layout) } else { Commands::new() };
+        let mut commands = if self.then_edit { self.act(Action::Edit, layout) } else { Commands::new() };
         commands.push(Command::Open(Overlay::Source(self)));
         commands
     }
@@ -145,22 +149,15 @@ impl SourceListing {
         let file = &self.files[self.current];
         let line = file.line(self.list.cursor);
         let row_of = |found: Option<(&usize, &Cost)>| found.map_or(0, |(&line, _)| file.row(line));
+        let (earlier, later) = (file.costs.range(..line).next_back(), file.costs.range(line + 1..).next());
+        let edit = |path: &PathBuf| vec![Command::Effect(Effect::Edit(path.clone(), line))];
+        let missing = "the file was not found, so there is nothing to edit";
         match (action, &file.text) {
             (Action::Back | Action::Source | Action::Quit, _) => return vec![Command::CloseOverlay],
-            (Action::Edit | Action::Zoom, Ok((path, _))) => {
-                return vec![Command::Effect(Effect::Edit(path.clone(), line))];
-            }
-            (Action::Edit | Action::Zoom, Err(_)) => {
-                return warn("the file was not found, so there is nothing to edit");
-            }
-            (Action::NextMatch, _) => {
-                self.list.cursor =
-                    row_of(file.costs.range(line + 1..).next().or(file.costs.first_key_value()))
-            }
-            (Action::PreviousMatch, _) => {
-                self.list.cursor =
-                    row_of(file.costs.range(..line).next_back().or(file.costs.last_key_value()))
-            }
+            (Action::Edit | Action::Zoom, Ok((path, _))) => return edit(path),
+            (Action::Edit | Action::Zoom, Err(_)) => return warn(missing),
+            (Action::NextMatch, _) => self.list.cursor = row_of(later.or(file.costs.first_key_value())),
+            (Action::PreviousMatch, _) => self.list.cursor = row_of(earlier.or(file.costs.last_key_value())),
             (Action::Left, _) => self.indent = self.indent.saturating_sub(SIDEWAYS),
             (Action::Right, _) => self.indent += SIDEWAYS,
             (Action::HotPath, _) => self.list.cursor = file.heaviest_row(),

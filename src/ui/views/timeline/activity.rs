@@ -22,8 +22,8 @@ impl Screen<'_> {
 
         let chosen = explorer.answer().query.selection.time;
         for (column, &value) in values.iter().enumerate() {
-            let counts =
-                chosen.is_none_or(|range| span(column).from < range.to && span(column).to > range.from);
+            let time = span(column);
+            let counts = chosen.is_none_or(|range| time.from < range.to && time.to > range.from);
             let is_picked = view.columns().contains(&column);
             let band = match (is_picked, counts) {
                 (true, _) => Band { colour: theme.hue(1), texture: "▓" },
@@ -35,9 +35,8 @@ impl Screen<'_> {
                 self.rule(column, used, theme.strong);
             }
             if is_picked {
-                self.pen(self.below_plot(0), 0)
-                    .skip(column)
-                    .put(if column == view.cursor() { "▲" } else { "─" }, theme.cursor);
+                let mark = if column == view.cursor() { "▲" } else { "─" };
+                self.pen(self.below_plot(0), 0).skip(column).put(mark, theme.cursor);
             }
         }
         let range = view.range(activity, columns);

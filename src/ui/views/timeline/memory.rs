@@ -15,18 +15,14 @@ impl Screen<'_> {
     pub fn memory(&mut self, explorer: &Explorer, timeline: &Timeline) {
         let columns = usize::from(self.layout.plot.width);
         let theme = self.theme;
-        let Some(chosen) =
-            explorer.answer().query.selection.snapshot.filter(|_| self.layout.plot.height > 0 && columns > 0)
-        else {
-            return;
-        };
+        let has_room = self.layout.plot.height > 0 && columns > 0;
+        let Some(chosen) = explorer.answer().query.selection.snapshot.filter(|_| has_room) else { return };
         let snapshots = &timeline.snapshots;
         let history = &explorer.answer().overview.history;
         let axis = SnapshotAxis::new(timeline, columns);
         let top = snapshots.iter().map(Snapshot::size).max().unwrap_or(0);
         self.axes(top, Unit::Bytes);
-        let sites =
-            history.largest.iter().enumerate().map(|(rank, &site)| self.site_band(explorer, rank, site));
+        let sites = (0..).zip(&history.largest).map(|(rank, &site)| self.site_band(explorer, rank, site));
         let bands: Vec<Band> = sites.chain(self.other_bands()).collect();
         for (column, shown) in axis.shown.iter().enumerate() {
             let bytes = shown.map(|at| history.bands(timeline, at)).unwrap_or_default();
@@ -54,10 +50,7 @@ impl Screen<'_> {
     }
 
     fn site_band(&self, explorer: &Explorer, rank: usize, site: FunctionId) -> Band {
-        Band {
-            colour: self.theme.hue(self.hue(explorer, site)),
-            texture: SITE_TEXTURES[rank % SITE_TEXTURES.len()],
-        }
+        Band { colour: self.hue(explorer, site), texture: SITE_TEXTURES[rank % SITE_TEXTURES.len()] }
     }
 
     /// The rest of the heap, the allocator's extra bytes and the stacks.
@@ -98,20 +91,16 @@ impl Screen<'_> {
             pen.put(&cut_start(name, cells.saturating_sub(3 + bytes.len())), name_style)
                 .put(bytes, theme.dim);
         }
-        let sized = |label: &str, bytes: Option<i64>| {
-            bytes.map(|bytes| format!("{label} {}", Unit::Bytes.short(bytes)))
-        };
+        let sized = |label, bytes: Option<i64>| Some(format!("{label} {}", Unit::Bytes.short(bytes?)));
         let labels = [Some("other".into()), sized("extra", snapshot.extra), sized("stacks", snapshot.stacks)];
         let swatches = self.other_bands().map(|band| self.swatch(band));
         let mut pen = self.pen(rows[2], 0);
-        for ((swatch, style), label) in
-            swatches.into_iter().zip(labels).filter_map(|(swatch, label)| Some((swatch, label?)))
-        {
+        for ((swatch, style), label) in swatches.into_iter().zip(labels) {
+            let Some(label) = label else { continue };
             pen.put(swatch, style).skip(1).put(&label, PLAIN).skip(2);
         }
-        if !history.largest.is_empty()
-            && timeline.snapshots.iter().any(|snapshot| snapshot.samples.is_none() && snapshot.heap > 0)
-        {
+        let has_gaps = timeline.snapshots.iter().any(|other| other.samples.is_none() && other.heap > 0);
+        if has_gaps && !history.largest.is_empty() {
             pen.last("≈ sites estimated between • ", theme.dim);
         }
     }

@@ -7,15 +7,14 @@ use crate::app::Explorer;
 use crate::app::views::TimelineView;
 use crate::ui::Screen;
 
+const NO_TIME: &str = "This profile has no time axis: no snapshots, and no timed samples.";
+
 impl Screen<'_> {
     pub fn timeline(&mut self, explorer: &Explorer, view: &TimelineView) {
         match (&explorer.profile().timeline, &explorer.answer().overview.activity) {
             (Some(_), _) => {}
             (None, Some(activity)) => self.activity(explorer, view, activity),
-            (None, None) => {
-                let text = "This profile has no time axis: no snapshots, and no timed samples.";
-                self.message(self.layout.chart, text)
-            }
+            (None, None) => self.message(self.layout.chart, NO_TIME),
         }
         // The Tree view draws a heap's chart, in whatever room the layout gives it.
         self.tree(explorer, &explorer.views().tree);
