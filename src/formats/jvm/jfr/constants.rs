@@ -84,6 +84,13 @@ impl<'a> Constants<'a> {
         }
     }
 
+    /// The keys of the pool of the type with this name.
+    pub fn keys(&self, type_name: &str) -> impl Iterator<Item = Value<'a>> {
+        let wanted = self.metadata.types.iter().position(|of_type| &*of_type.name == type_name);
+        let keys = self.pools.keys().filter(move |(of_type, _)| Some(*of_type) == wanted);
+        keys.map(|&(of_type, key)| Value::Key(of_type, key))
+    }
+
     /// The fields with these names, of an object or of the constant that a key stands for.
     pub fn fields<const N: usize>(&self, object: Value<'a>, names: [&str; N]) -> Result<[Value<'a>; N]> {
         let mut values = [Value::Absent; N];

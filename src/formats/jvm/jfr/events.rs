@@ -41,6 +41,18 @@ impl Weight {
     }
 }
 
+/// What an event needs beyond adding its cost to its stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    Plain,
+    /// It stands for several samples over a span of time.
+    Batch,
+    /// It weighs all since its thread's previous event.
+    SincePrevious,
+    /// The JDK gives the traced method apart from its callers.
+    MethodCall,
+}
+
 /// An event with a stack trace and a cost.
 #[derive(Debug)]
 pub struct Sampled {
@@ -49,17 +61,26 @@ pub struct Sampled {
     pub weight: Weight,
     /// A second metric that counts the events, which tells how far to trust an estimate.
     pub count: Option<&'static str>,
+    pub treatment: Treatment,
 }
 
 const fn sampled(event: &'static str, metric: &'static str, weight: Weight) -> Sampled {
-    Sampled { event, metric, weight, count: None }
+    Sampled { event, metric, weight, count: None, treatment: Treatment::Plain }
 }
 
 impl Sampled {
     const fn counted_as(self, metric: &'static str) -> Sampled {
         Sampled { count: Some(metric), ..self }
     }
+
+    const fn treated_as(self, treatment: Treatment) -> Sampled {
+        Sampled { treatment, ..self }
+    }
 }
+
+/// The positions in [`SAMPLED`] of the two meanings of `jdk.ExecutionSample`.
+pub const EXECUTION: usize = 0;
+pub const WALL_EXECUTION: usize = 2;
 
 /// The first that a recording has gives the default metric.
 ///
@@ -68,10 +89,13 @@ impl Sampled {
 pub const SAMPLED: &[Sampled] = &[
     sampled("jdk.ExecutionSample", "samples", Weight::One),
     sampled("jdk.CPUTimeSample", "cpu time", Weight::Ticks("samplingPeriod")).counted_as("cpu samples"),
-    sampled("profiler.WallClockSample", "wall samples", Weight::Count("samples")),
+    sampled("jdk.ExecutionSample", "wall samples", Weight::One),
+    sampled("profiler.WallClockSample", "wall samples", Weight::Count("samples"))
+        .treated_as(Treatment::Batch),
     sampled("jdk.NativeMethodSample", "native samples", Weight::One),
     sampled("jdk.ObjectAllocationSample", "allocated bytes", Weight::Bytes("weight"))
-        .counted_as("allocation samples"),
+        .counted_as("allocation samples")
+        .treated_as(Treatment::SincePrevious),
     sampled("jdk.ObjectAllocationInNewTLAB", "tlab bytes", Weight::Bytes("tlabSize"))
         .counted_as("tlab samples"),
     sampled("jdk.ObjectAllocationOutsideTLAB", "tlab bytes", Weight::Bytes("allocationSize"))
@@ -80,6 +104,10 @@ pub const SAMPLED: &[Sampled] = &[
     sampled("profiler.Malloc", "malloc bytes", Weight::Bytes("size")),
     sampled("jdk.JavaMonitorEnter", "blocked time", Weight::Ticks("duration")),
     sampled("jdk.ThreadPark", "parked time", Weight::Ticks("duration")),
+    sampled("profiler.NativeLock", "native lock time", Weight::Ticks("duration")),
+    sampled("jdk.MethodTrace", "traced time", Weight::Ticks("duration"))
+        .counted_as("traced calls")
+        .treated_as(Treatment::MethodCall),
 ];
 
 /// What to do with the events of a type.
@@ -90,6 +118,7 @@ pub enum Role {
     Jvm,
     Setting,
     Loss,
+    ThreadStart,
 }
 
 impl Role {
@@ -97,6 +126,7 @@ impl Role {
         match event {
             "jdk.JVMInformation" => Some(Role::Jvm),
             "jdk.ActiveSetting" => Some(Role::Setting),
+            "jdk.ThreadStart" => Some(Role::ThreadStart),
             "jdk.DataLoss" | "jdk.CPUTimeSamplesLost" => Some(Role::Loss),
             _ => SAMPLED.iter().position(|sampled| sampled.event == event).map(Role::Sample),
         }

@@ -61,6 +61,10 @@ impl Method {
         self.name.len() + self.module.len() + self.file.len()
     }
 
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
     pub fn frame(&self, line: u32, inlined: bool) -> FrameInfo<'_> {
         // Only code with line numbers comes from a source file.
         let file = if line == 0 { "" } else { &self.file };

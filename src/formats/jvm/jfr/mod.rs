@@ -11,6 +11,8 @@
 //! metadata    class jdk.ExecutionSample { field startTime, field sampledThread, field stackTrace }
 //! ```
 
+mod allocations;
+mod batches;
 mod chunk;
 mod constants;
 mod decoder;

@@ -1,9 +1,11 @@
 //! Adds the events of one chunk after another to the profile.
 
+use super::allocations::FirstWeights;
+use super::batches::Batches;
 use super::chunk::{CHECKPOINT, Chunk, Clock, METADATA};
 use super::constants::{Constants, Value};
 use super::decoder::damaged;
-use super::events::{Role, SAMPLED, Sampled};
+use super::events::{EXECUTION, Role, SAMPLED, Sampled, Treatment, WALL_EXECUTION};
 use super::metadata::Metadata;
 use super::traces::Traces;
 use crate::model::ErrorKind::NoSamples;
@@ -40,6 +42,8 @@ pub struct Recording {
     is_cut: bool,
     /// Samples whose stack trace is not in their chunk.
     without_trace: usize,
+    first_weights: FirstWeights,
+    batches: Batches,
 }
 
 impl Recording {
@@ -50,21 +54,31 @@ impl Recording {
     pub fn add(&mut self, chunk: &Chunk, builder: &mut Builder) -> Result<()> {
         let constants = constants(chunk)?;
         let roles: Vec<_> = constants.metadata.types.iter().map(|of_type| Role::of(&of_type.name)).collect();
+        let cpu_state = cpu_state(&constants);
+        let is_wall = |event| {
+            cpu_state.is_some_and(|cpu| constants.path(event, &["state"]).is_ok_and(|state| state != cpu))
+        };
         let events = || {
             chunk.events().flatten().filter_map(|(id, event)| {
                 let of_type = constants.metadata.find(id).filter(|_| id > CHECKPOINT)?;
-                Some((roles[of_type]?, Value::Object(of_type, event.0)))
+                let event = Value::Object(of_type, event.0);
+                match roles[of_type]? {
+                    Role::Sample(EXECUTION) if is_wall(event) => Some((Role::Sample(WALL_EXECUTION), event)),
+                    role => Some((role, event)),
+                }
             })
         };
         self.is_cut |= !chunk.is_whole || chunk.events().any(|event| event.is_err());
         self.add_metrics(events().map(|(role, _)| role), builder);
+        self.survey(events(), &constants, chunk.body.len())?;
         let mut reader =
             Reader { constants: &constants, traces: Traces::new(&constants), clock: chunk.clock, builder };
         for (role, event) in events() {
             match role {
                 Role::Sample(kind) => self.add_sample(kind, event, &mut reader)?,
                 Role::Jvm => reader.jvm(event)?,
-                Role::Setting => reader.setting(event)?,
+                Role::Setting => reader.setting(event, &mut self.batches)?,
+                Role::ThreadStart => {}
                 Role::Loss => reader.builder.warn(None, Incomplete(LOST_EVENTS.into())),
             }
         }
@@ -82,6 +96,32 @@ impl Recording {
         }
     }
 
+    /// Learns what the samples of a chunk of `bytes` depend on, before any of them is added.
+    fn survey<'a>(
+        &mut self,
+        events: impl Iterator<Item = (Role, Value<'a>)>,
+        constants: &Constants<'a>,
+        bytes: usize,
+    ) -> Result<()> {
+        let mut later_samples = 0i64;
+        self.first_weights.start_chunk();
+        for (role, event) in events {
+            match role.try_as_sample().map(|kind| &SAMPLED[kind]) {
+                Some(Sampled { treatment: Treatment::Batch, weight, .. }) => {
+                    let samples = constants.path(event, &[weight.field()])?.try_as_integer().unwrap_or(0);
+                    later_samples = later_samples.saturating_add(samples.max(1) - 1);
+                }
+                Some(Sampled { treatment: Treatment::SincePrevious, .. }) => {
+                    self.first_weights.note_sample(event, constants)?;
+                }
+                None if role == Role::ThreadStart => self.first_weights.note_start(event, constants)?,
+                _ => {}
+            }
+        }
+        self.batches.start_chunk(bytes, later_samples);
+        Ok(())
+    }
+
     fn add_sample<'a>(&mut self, kind: usize, event: Value<'a>, reader: &mut Reader<'_, 'a>) -> Result<()> {
         let sampled = &SAMPLED[kind];
         let Reader { constants, traces, clock, builder } = reader;
@@ -96,11 +136,29 @@ impl Recording {
         let thread = traces.thread(thread, builder)?;
         let trace = traces.trace(trace, builder)?;
         let time = time.try_as_integer().and_then(|ticks| clock.instant(ticks));
-        let row = builder.sample(trace.stack, thread, time);
         let tally = self.tallies[kind].get_or_insert_with(|| Tally::new(sampled, builder));
-        builder.add(row, tally.metric, cost);
-        if let Some(metric) = tally.count_metric {
-            builder.add(row, metric, 1);
+        let add = |builder: &mut Builder, stack, time, cost| {
+            let row = builder.sample(stack, thread, time);
+            builder.add(row, tally.metric, cost);
+            if let Some(metric) = tally.count_metric {
+                builder.add(row, metric, 1);
+            }
+        };
+        match sampled.treatment {
+            Treatment::Plain => add(builder, trace.stack, time, cost),
+            Treatment::Batch => {
+                let span = constants.path(event, &["timeSpan"])?.try_as_integer();
+                for (delay, samples) in self.batches.spread(cost, span.and_then(|ticks| clock.span(ticks))) {
+                    add(builder, trace.stack, time.and_then(|time| time.checked_add(delay)), samples);
+                }
+            }
+            Treatment::SincePrevious => {
+                add(builder, trace.stack, time, self.first_weights.weigh(event, cost, constants)?);
+            }
+            Treatment::MethodCall => {
+                let stack = traces.call(trace.stack, constants.path(event, &["method"])?, builder)?;
+                add(builder, stack, time, cost);
+            }
         }
         tally.events += 1;
         tally.truncated += usize::from(trace.is_truncated);
@@ -133,6 +191,13 @@ impl Recording {
         builder.fact("Chunks", &self.chunks.to_string());
         builder.set_truncated_stacks(self.truncation());
         builder.fact("Source files", "inferred from class names");
+        self.first_weights.report(builder);
+        self.batches.report(builder);
+        let mut kinds = SAMPLED.iter().zip(&self.tallies);
+        if kinds.any(|(sampled, tally)| sampled.treatment == Treatment::MethodCall && tally.is_some()) {
+            let text = "the sum of the durations, so a traced call inside another counts twice";
+            builder.fact("Traced time", text);
+        }
         Ok(())
     }
 
@@ -170,6 +235,13 @@ fn constants(chunk: &Chunk) -> Result<Constants<'_>> {
     Ok(constants)
 }
 
+/// The thread state that async-profiler gives its CPU samples. It writes wall-clock samples as the same event, with
+/// the thread's real state. The JDK has no such state.
+fn cpu_state<'a>(constants: &Constants<'a>) -> Option<Value<'a>> {
+    let is_default = |&key: &Value<'a>| constants.text(key).is_ok_and(|name| name == "STATE_DEFAULT");
+    constants.keys("jdk.types.ThreadState").find(is_default)
+}
+
 /// Reads the events of one chunk.
 struct Reader<'c, 'a> {
     constants: &'c Constants<'a>,
@@ -189,13 +261,19 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Keeps the settings that say what one of the `samples` is worth.
-    fn setting(&mut self, event: Value<'a>) -> Result<()> {
+    fn setting(&mut self, event: Value<'a>, batches: &mut Batches) -> Result<()> {
         let [id, name, value] = self.constants.fields(event, ["id", "name", "value"])?;
         let metadata = &self.constants.metadata;
         let subject = id.try_as_integer().and_then(|id| metadata.find(id.cast_unsigned()));
         let subject = subject.map(|of_type| &*metadata.types[of_type].name);
         let label = match (subject, &*self.constants.text(name)?) {
             (Some("jdk.ExecutionSample"), "period") => "Sampling period",
+            (Some("jdk.ExecutionSample"), name @ ("wall" | "interval")) => {
+                let interval =
+                    if name == "wall" { &mut batches.wall_interval } else { &mut batches.interval };
+                *interval = self.constants.text(value)?.parse().ok();
+                return Ok(());
+            }
             (Some("jdk.ActiveRecording"), "event") => "Sampled event",
             (Some("jdk.ActiveRecording"), "version") => "async-profiler",
             _ => return Ok(()),

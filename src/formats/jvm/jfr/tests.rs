@@ -96,7 +96,7 @@ fn recursion(depth: u64) -> [Vec<u8>; 2] {
 #[test]
 fn each_kind_of_sample_is_a_metric() {
     let profile = open(recording("jdk17.jfr.gz"));
-    let allocations = [("allocated bytes", 194_641_056), ("allocation samples", 50)];
+    let allocations = [("allocated bytes", 194_641_056 - 22_780_352), ("allocation samples", 50)];
     assert_eq!(totals(&profile), [[("samples", 113), ("native samples", 13)], allocations].concat());
     assert_eq!(profile.metric(profile.default_metric).name, "samples");
     assert_eq!(inclusive(&profile, "samples", "Shop.price(int)"), 105);
@@ -107,7 +107,7 @@ fn each_kind_of_sample_is_a_metric() {
 
 #[test]
 fn the_glue_of_a_lambda_is_left_out() {
-    let expected = "java.lang.Thread.run();Shop.lambda$main$0();Shop.work();Shop.fill() 83938736";
+    let expected = "java.lang.Thread.run();Shop.lambda$main$0();Shop.work();Shop.fill() 83813920";
     assert!(stacks(&open(recording("jdk17.jfr.gz")), "allocated bytes").contains(&expected.into()));
 }
 
@@ -218,4 +218,80 @@ fn one_long_string_cannot_be_expanded_without_end() {
         integers(&[vec![6, 1, 1, 200], (0..200).collect()].concat()),
     ];
     assert!(error_of(chunk(TYPES, &pools, &[event(7, &[1])])).contains("expands"));
+}
+
+fn string(text: &str) -> Vec<u8> {
+    [vec![3], integer(text.len() as u64), text.into()].concat()
+}
+
+#[test]
+fn the_first_allocation_of_a_thread_older_than_the_recording_is_left_out_once() {
+    let types = "2 long
+        3 Thread javaThreadId:2 virtual:2
+        4 jdk.ObjectAllocationSample startTime:2 eventThread:3* weight:2
+        5 jdk.ThreadStart thread:3* parentThread:3*";
+    let sample = |time, thread, weight| event(4, &integers(&[time, thread, weight]));
+    // Thread 1 is the main one, 2 is its child, and 3 is virtual. In the second chunk, the main one has the key 7.
+    let threads = integers(&[3, 3, 1, 1, 0, 2, 2, 0, 3, 3, 1]);
+    let samples = [sample(20, 1, 1), sample(10, 1, 1 << 30), sample(30, 2, 2), sample(40, 3, 4)];
+    let first = chunk(types, &[threads], &[samples.concat(), event(5, &[1, 0]), event(5, &[2, 1])]);
+    let threads = integers(&[3, 2, 7, 1, 0, 1, 9, 0]);
+    let second = chunk(types, &[threads], &[sample(50, 7, 8), sample(60, 1, 1 << 30), sample(60, 1, 16)]);
+    let profile = open([first, second].concat());
+    assert_eq!(totals(&profile), [("allocated bytes", 31), ("allocation samples", 7)]);
+    assert!(fact(&profile, "Left out").contains("of 2 threads"));
+    assert!(fact(&profile, "Virtual threads").contains("carriers"));
+    assert!(warnings(&profile).contains("leaves out 2"));
+}
+
+#[test]
+fn a_batch_is_spread_over_its_span_or_else_by_the_interval() {
+    let times = |fields: &str, batch: &[u64]| {
+        let types = format!(
+            "2 long
+            3 java.lang.String
+            4 profiler.WallClockSample startTime:2 samples:2 {fields}
+            5 jdk.ActiveSetting id:2 name:3 value:3
+            6 jdk.ExecutionSample startTime:2"
+        );
+        let setting = event(5, &[integer(6), string("wall"), string("7000")].concat());
+        let profile = open(chunk(&types, &[], &[setting, event(4, &integers(batch))]));
+        assert_eq!(total(&profile, "wall samples"), batch[1] as i64);
+        (0..profile.samples.count()).filter_map(|row| profile.samples.time(row)).collect::<Vec<_>>()
+    };
+    assert_eq!(times("timeSpan:2", &[100, 3, 40]), [100_000, 120_000, 140_000]);
+    assert_eq!(times("timeSpan:2", &[100, 1, 0]), [100_000]);
+    assert_eq!(times("", &[100, 3]), [100_000, 107_000, 114_000]);
+    assert!(times("timeSpan:2", &[0, 1 << 40, 1 << 40]).len() < 400_000);
+}
+
+#[test]
+fn async_profilers_execution_samples_are_told_apart_by_their_state() {
+    let types = "3 java.lang.String
+        4 jdk.types.ThreadState name:3
+        5 jdk.ExecutionSample state:4*";
+    let events = [1, 2, 2].map(|state| event(5, &[state]));
+    let recording = |first: &str| {
+        let states = [vec![4, 2, 1], string(first), vec![2], string("STATE_RUNNABLE")].concat();
+        open(chunk(types, &[states], &events))
+    };
+    assert_eq!(totals(&recording("STATE_DEFAULT")), [("samples", 1), ("wall samples", 2)]);
+    assert_eq!(totals(&recording("STATE_NEW")), [("samples", 3)]);
+}
+
+#[test]
+fn native_locks_and_traced_calls_weigh_their_duration() {
+    let types = format!(
+        "{TYPES}
+        11 profiler.NativeLock duration:2 stackTrace:6*
+        12 jdk.MethodTrace duration:2 stackTrace:6* method:4*"
+    );
+    // async-profiler has the traced method on the stack, and the JDK in a field.
+    let events = [event(11, &[30, 1]), event(12, &[5, 1, 0]), event(12, &[7, 1, 1])];
+    let profile = open(chunk(&types, &recursion(1), &events));
+    assert_eq!(
+        totals(&profile),
+        [("native lock time", 30_000), ("traced time", 12_000), ("traced calls", 2)]
+    );
+    assert_eq!(stacks(&profile, "traced time"), ["f 5000", "f;f 7000"]);
 }

@@ -8,7 +8,7 @@ use super::constants::{Constants, Value};
 use super::metadata::TypeIndex;
 use super::method::Method;
 use crate::model::WarningKind::MissingSymbols;
-use crate::model::{Builder, FrameId, Result, StackId, ThreadId};
+use crate::model::{Builder, FrameId, FrameInfo, Result, StackId, ThreadId};
 
 /// A constant's type and its key in that type's pool, or `None` for a value that is not in a pool.
 type Key = Option<(TypeIndex, u64)>;
@@ -84,6 +84,21 @@ impl<'c, 'a> Traces<'c, 'a> {
         let id = (!method.is_hidden).then(|| builder.frame(method.frame(line, inlined)));
         self.frames.insert((of_type, bytes), id);
         Ok(id)
+    }
+
+    /// The stack in which `caller` calls `method`, or `caller` if the event names no method.
+    pub fn call(&mut self, caller: StackId, method: Value<'a>, builder: &mut Builder) -> Result<StackId> {
+        let method = match self.methods.entry(method.try_as_key()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => match Method::read(self.constants, method)? {
+                Some(method) => new.insert(method),
+                None => return Ok(caller),
+            },
+        };
+        let info = FrameInfo { file: method.file(), ..method.frame(0, false) };
+        self.constants.budget.spend(info.text_bytes())?;
+        let frame = builder.frame(info);
+        Ok(builder.push(caller, frame))
     }
 
     pub fn thread(&mut self, thread: Value<'a>, builder: &mut Builder) -> Result<ThreadId> {
