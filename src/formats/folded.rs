@@ -5,15 +5,18 @@
 //! main (app.py:3);fib (app/calc.py:12) 7
 //! ```
 
+use std::ops::Range;
+
 use memchr::{memchr_iter, memrchr2};
 
 use crate::formats::shared::frame_cache::{Found, FrameCache};
-use crate::formats::shared::is_comment;
+use crate::formats::shared::{is_comment, py_spy};
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
 use crate::model::WarningKind::{Expected, Incomplete, Inferred};
 use crate::model::{
-    Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, Limit, MetricId, Result, StackId, Unit,
+    Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, Limit, MetricId, Result, StackId, ThreadId, Unit,
+    offset_in,
 };
 use crate::text::decimal;
 use crate::text::escape::decode;
@@ -40,7 +43,8 @@ fn detect(head: &[u8]) -> bool {
     let is_long_stack =
         cut.len() > 100_000 && !cut.contains(&0) && cut.contains(&b';') && !cut.ends_with(b";");
     let (mut other, mut stacks, mut unlike_prose) = (0, 0, 0);
-    for line in lines(if cut.len() > whole.len() && split(cut).is_none() { whole } else { head }) {
+    let text = if cut.len() > whole.len() && split(cut).is_none() { whole } else { head };
+    for (_, line) in py_spy::whole_lines(text, (1..).zip(lines(text))) {
         match split(line) {
             _ if is_comment(line) => {}
             Some((stack, _)) => {
@@ -51,7 +55,10 @@ fn detect(head: &[u8]) -> bool {
                 let is_symbol = !word.contains(&b' ') && count(word).is_none() && !word.ends_with(b":");
                 let is_signature =
                     word.ends_with(b")") && word.windows(2).any(|pair| pair[1] == b'(' && pair[0] != b' ');
-                unlike_prose += usize::from(has_callee || is_signature || is_symbol && !word.contains(&b','));
+                let has_thread = !py_spy::split_markers(stack).0.is_empty();
+                unlike_prose += usize::from(
+                    has_callee || has_thread || is_signature || is_symbol && !word.contains(&b','),
+                );
             }
             _ => other += 1,
         }
@@ -66,8 +73,15 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         return Err(Error::new(ErrorKind::LostLineBreaks(message.into())));
     }
     let metric = builder.metric("samples", Unit::Count);
-    let mut reader =
-        Reader { builder, metric, before: None, cache: FrameCache::default(), path: Vec::new(), stacks: 0 };
+    let mut reader = Reader {
+        builder,
+        metric,
+        before: None,
+        cache: FrameCache::default(),
+        threads: FrameCache::default(),
+        path: Vec::new(),
+        stacks: 0,
+    };
     if is_differential(input.head()) {
         reader.before = Some(reader.builder.metric("samples before", Unit::Count));
         let message = "the lines end in two counts, so they were read as `samples before` and `samples`";
@@ -85,7 +99,7 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
 
 /// Whether one line holds `a;b 1 a;c 2`, which would pass for a single stack with the last count.
 fn is_joined_stacks(head: &[u8]) -> bool {
-    let text = head.trim_ascii();
+    let (_, text) = py_spy::split_markers(head.trim_ascii());
     let words = || text.split(|&byte| byte == b' ');
     let is_count = |word: &[u8]| decimal::scaled(word, 0).is_some();
     !text.contains(&b'\n')
@@ -144,13 +158,15 @@ struct Reader<'a> {
     metric: MetricId,
     before: Option<MetricId>,
     cache: FrameCache<FrameId>,
+    /// By py-spy's markers.
+    threads: FrameCache<ThreadId>,
     /// The nodes of the previous line's stack, outermost first.
     path: Vec<StackId>,
     stacks: usize,
 }
 
 impl Reader<'_> {
-    fn add(&mut self, metric: MetricId, count: Count, line: u64) -> Result<()> {
+    fn add(&mut self, metric: MetricId, count: Count, thread: ThreadId, line: u64) -> Result<()> {
         let value = match count {
             Count::Whole(value) => value.checked_mul(self.builder.metric_mut(metric).parts),
             Count::Fraction(parts) => {
@@ -165,7 +181,8 @@ impl Reader<'_> {
             Count::TooLarge => None,
         };
         let value = value.ok_or_else(|| Error::overflow(line, "the count"))?;
-        self.builder.cost(self.path.last().copied().unwrap_or(StackId::ROOT), metric, value);
+        let row = self.builder.sample(self.path.last().copied().unwrap_or(StackId::ROOT), thread, None);
+        self.builder.add(row, metric, value);
         Ok(())
     }
 }
@@ -177,6 +194,8 @@ struct Line {
     shared: usize,
     /// How many frames follow the shared ones.
     added: usize,
+    /// Where in the chunk py-spy's markers of its process and thread are.
+    markers: Range<usize>,
     /// It may be a sentence that happens to end in a number, or a stack that was quoted.
     is_doubtful: bool,
     /// `None` if the line is no stack.
@@ -195,18 +214,34 @@ struct Lines<const DIFFERENTIAL: bool> {
 impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
     type Target<'a> = Reader<'a>;
 
+    fn boundary(text: &[u8]) -> Option<usize> {
+        after_last_line(text).map(|end| py_spy::before_open_command(&text[..end]))
+    }
+
     fn scan(&mut self, chunk: &Chunk) {
         let mut previous: &[u8] = &[];
         let mut labels = Vec::new();
-        for (number, line) in chunk.lines().filter(|(_, line)| !is_comment(line)) {
+        for (number, line) in
+            py_spy::whole_lines(chunk.bytes(), chunk.lines()).filter(|(_, line)| !is_comment(line))
+        {
             let parts = split(line).and_then(|(stack, count)| match DIFFERENTIAL {
                 true => split(stack).map(|(stack, before)| (stack, (count, Some(before)))),
                 false => Some((stack, (count, None))),
             });
             let Some((stack, counts)) = parts else {
-                self.lines.push(Line { number, shared: 0, added: 0, is_doubtful: false, counts: None });
+                self.lines.push(Line {
+                    number,
+                    shared: 0,
+                    added: 0,
+                    markers: 0..0,
+                    is_doubtful: false,
+                    counts: None,
+                });
                 continue;
             };
+            let line_start = offset_in(chunk.bytes(), stack);
+            let (markers, stack) = py_spy::split_markers(stack);
+            let markers = line_start..line_start + markers.len();
             // Comparing with the line before is much cheaper than hashing, and sorted files repeat most of it.
             let common = common_prefix(previous, stack);
             self.separators.truncate(self.separators.partition_point(|&at| at < common));
@@ -225,7 +260,7 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             }
             let is_doubtful = stack.starts_with(b"> ") || self.separators.is_empty() && is_sentence(stack);
             let added = labels.len() - known;
-            self.lines.push(Line { number, shared, added, is_doubtful, counts: Some(counts) });
+            self.lines.push(Line { number, shared, added, markers, is_doubtful, counts: Some(counts) });
             previous = stack;
         }
         self.cache.find(chunk.bytes(), &labels, &mut self.frames);
@@ -252,14 +287,20 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 stack = reader.builder.push(stack, frame);
                 reader.path.push(stack);
             }
-            reader.add(reader.metric, count, line.number)?;
+            let thread = match &chunk.bytes()[line.markers] {
+                [] => ThreadId::NONE,
+                markers => reader
+                    .threads
+                    .get_or_add(markers, |text| reader.builder.thread(&py_spy::thread_label(text))),
+            };
+            reader.add(reader.metric, count, thread, line.number)?;
             if let Some((metric, count)) = reader.before.zip(before) {
-                reader.add(metric, count, line.number)?;
+                reader.add(metric, count, thread, line.number)?;
             }
             reader.stacks += 1;
         }
         reader.cache.share_with(&mut self.cache);
-        reader.builder.check_beside(reader.cache.entries())
+        reader.builder.check_beside(reader.cache.entries() + reader.threads.entries())
     }
 }
 

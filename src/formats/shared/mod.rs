@@ -3,6 +3,7 @@
 pub mod frame_cache;
 pub mod json;
 pub mod printed;
+pub mod py_spy;
 pub mod spans;
 pub mod threads;
 pub mod units;

@@ -10,6 +10,7 @@ mod file;
 
 use self::file::{Event, EventKind, File, Profile, ProfileKind};
 use crate::formats::shared::json::{self, Number, overflow};
+use crate::formats::shared::py_spy::Marker;
 use crate::formats::shared::spans::{Slices, Track};
 use crate::formats::shared::units;
 use crate::formats::{Confidence, Format, Head, Parser};
@@ -34,9 +35,13 @@ fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
     let file: File = json::parse(text, "a speedscope file")?;
     builder.fact("Name", &file.name);
     builder.fact("Exporter", &file.exporter);
+    let is_from_py_spy = file.exporter.starts_with("py-spy");
     let frames = file.shared.frames.iter().map(|frame| {
+        if is_from_py_spy && frame.file.is_empty() && Marker::of(&frame.name).is_some() {
+            return None;
+        }
         let line = frame.line.line();
-        builder.frame(FrameInfo { file: &frame.file, line, ..FrameInfo::named(&frame.name) })
+        Some(builder.frame(FrameInfo { file: &frame.file, line, ..FrameInfo::named(&frame.name) }))
     });
     let mut reader = Reader { frames: frames.collect(), builder, timed: Vec::new() };
     let mut sampled = Vec::new();
@@ -83,13 +88,14 @@ impl Target {
 
 struct Reader<'a> {
     builder: &'a mut Builder,
-    frames: Vec<FrameId>,
+    /// `None` for py-spy's markers of a process or a thread, which the name of each profile already gives.
+    frames: Vec<Option<FrameId>>,
     /// Evented profiles over time, which wait until the extent of them all is known.
     timed: Vec<(Track, Target)>,
 }
 
 impl Reader<'_> {
-    fn frame(&self, index: usize) -> Result<FrameId> {
+    fn frame(&self, index: usize) -> Result<Option<FrameId>> {
         let count = self.frames.len();
         let message = || format!("a profile uses frame {index}, but `shared.frames` has only {count}");
         self.frames.get(index).copied().ok_or_else(|| Error::new(Damaged(message().into())))
@@ -107,7 +113,8 @@ impl Reader<'_> {
         let mut stacks = vec![StackId::ROOT];
         for node in arena.ids() {
             let frame = self.frame(arena.frame(node).index())?;
-            stacks.push(self.builder.push(stacks[arena.parent(node).index()], frame));
+            let parent = stacks[arena.parent(node).index()];
+            stacks.push(frame.map_or(parent, |frame| self.builder.push(parent, frame)));
         }
         let factor = json::weight_factor(self.builder, target.metric, target.factor, weights.iter().copied());
         let mut now = None;
@@ -145,7 +152,7 @@ impl Reader<'_> {
     fn track(&self, events: &[Event], factor: i64) -> Result<Track> {
         let mut track = Track::default();
         for event in events {
-            let frame = self.frame(event.frame as usize)?;
+            let Some(frame) = self.frame(event.frame as usize)? else { continue };
             let at = event.at.times(factor)?;
             match event.kind {
                 EventKind::Open => track.open(frame, Some(event.frame), at),

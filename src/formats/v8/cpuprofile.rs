@@ -6,6 +6,7 @@
 //!  "startTime": 100, "endTime": 150, "samples": [2, 2], "timeDeltas": [10, 20]}
 //! ```
 
+use super::profile::coverage::Coverage;
 use crate::formats::shared::json;
 use crate::formats::shared::json::outline::Outline;
 use crate::formats::v8::profile::Recording;
@@ -39,7 +40,7 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if !recording.has_nodes() {
         return Err(Error::new(Expected("a V8 CPU profile, but it has neither `nodes` nor `head`".into())));
     }
-    recording.add_to(builder, ThreadId::NONE, "time")
+    recording.add_to(builder, ThreadId::NONE, "time", &mut Coverage::default())
 }
 
 #[cfg(test)]

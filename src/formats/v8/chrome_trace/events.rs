@@ -16,6 +16,7 @@ use crate::model::{Error, Result};
 pub struct Event<'a> {
     pub ph: Text<'a>,
     pub name: Text<'a>,
+    pub cat: Loose<'a>,
     pub pid: Loose<'a>,
     pub tid: Loose<'a>,
     pub id: Loose<'a>,
@@ -49,6 +50,8 @@ pub struct Data<'a> {
     pub time_deltas: Vec<Number>,
     pub start_time: Loose<'a>,
     pub end_time: Loose<'a>,
+    /// Who started the profiler.
+    pub source: Loose<'a>,
 }
 
 /// An entry of the `samples` that may stand beside the events.

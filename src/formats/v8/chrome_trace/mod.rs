@@ -16,6 +16,7 @@ use self::events::{Args, Event, Rest};
 use self::sampled::Profiles;
 use self::threads::{Thread, Threads};
 use crate::formats::shared::json::{MICROSECOND, overflow};
+use crate::formats::shared::py_spy::Marker;
 use crate::formats::shared::spans::{Slices, Track};
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
@@ -76,6 +77,9 @@ impl<'a> Trace<'a> {
             ("M", "process_name") => self.threads.name_process(thread, &args.name.text()),
             ("M", "thread_name") => self.threads.name_thread(thread, &args.name.text()),
             ("X", name) if name.starts_with("Total ") && args.average.is_some() => self.clang_totals += 1,
+            ("B" | "E", name) if let Some(marker) = py_spy_marker(name, &event, &args) => {
+                self.threads.name_by_marker(thread, marker);
+            }
             ("X" | "B" | "E", _) => self.take_span(thread, &event, &args, builder)?,
             (_, "Profile" | "ProfileChunk" | "CpuProfile") => self.take_profile(thread, &event, args)?,
             ("b" | "S", _) => skip(builder, "an asynchronous span, which belongs to no stack"),
@@ -153,6 +157,11 @@ impl<'a> Trace<'a> {
         }
         Ok(has_costs)
     }
+}
+
+/// The thread or process that a span of py-spy's stands for, if it is no function.
+fn py_spy_marker<'a>(name: &'a str, event: &Event, args: &Args) -> Option<Marker<'a>> {
+    Marker::of(name).filter(|_| event.cat.text() == "py-spy" && args.filename.text().is_empty())
 }
 
 fn skip(builder: &mut Builder, cause: &'static str) {

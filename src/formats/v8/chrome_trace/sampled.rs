@@ -6,24 +6,55 @@ use super::events::{Data, Rest};
 use super::threads::{Id, Thread, Threads};
 use crate::formats::shared::json::{self, MICROSECOND, Number};
 use crate::formats::v8::profile::Recording;
+use crate::formats::v8::profile::coverage::Coverage;
 use crate::formats::v8::profile::nodes::{CallFrame, Node, Tree};
 use crate::model::WarningKind::Inferred;
 use crate::model::{Builder, Result, Strings, Unit};
+use crate::text::units::counted;
 
 /// Spans cover the same time as samples do, so the two cannot share a metric.
 const TIME: &str = "sampled time";
 
 /// V8's CPU profiles. A `Profile` event on the sampled thread starts one, and `ProfileChunk` events with the same
 /// process and id, but from another thread, fill it. Older versions write one `CpuProfile` event instead.
+///
+/// Every profiler that runs writes a profile of its own, so several may cover the same time of one thread.
 #[derive(Debug, Default)]
 pub struct Profiles<'a> {
     streams: BTreeMap<(Id, Id), Stream<'a>>,
-    whole: Vec<(Thread, Recording<'a>)>,
+    whole: Vec<Sampled<'a>>,
+}
+
+/// Who started a profiler, in the order in which DevTools prefers their profiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Internal,
+    Inspector,
+    #[default]
+    Other,
+}
+
+impl Source {
+    fn of(data: &Data) -> Source {
+        match &*data.source.text() {
+            "Internal" => Source::Internal,
+            "Inspector" => Source::Inspector,
+            _ => Source::Other,
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Sampled<'a> {
+    thread: Thread,
+    source: Source,
+    recording: Recording<'a>,
 }
 
 #[derive(Debug, Default)]
 struct Stream<'a> {
     start: Option<(Thread, Option<Number>)>,
+    source: Source,
     chunks: Vec<Chunk<'a>>,
 }
 
@@ -36,7 +67,9 @@ struct Chunk<'a> {
 
 impl<'a> Profiles<'a> {
     pub fn start(&mut self, thread: Thread, id: Id, data: &Data) {
-        self.streams.entry((thread.pid, id)).or_default().start = Some((thread, data.start_time.number()));
+        let stream = self.streams.entry((thread.pid, id)).or_default();
+        stream.start = Some((thread, data.start_time.number()));
+        stream.source = Source::of(data);
     }
 
     pub fn chunk(&mut self, thread: Thread, id: Id, time: i64, data: Box<Data<'a>>) {
@@ -44,23 +77,37 @@ impl<'a> Profiles<'a> {
     }
 
     pub fn whole(&mut self, thread: Thread, data: Data<'a>) {
-        self.whole.extend(data.cpu_profile.try_as_object().map(|recording| (thread, recording)));
+        let source = Source::of(&data);
+        self.whole.extend(data.cpu_profile.try_as_object().map(|recording| Sampled {
+            thread,
+            source,
+            recording,
+        }));
     }
 
     /// Adds the profiles that have samples, and says whether there were any.
     pub fn add_to(mut self, builder: &mut Builder, threads: &Threads) -> Result<bool> {
         self.whole.extend(self.streams.into_values().filter_map(|stream| stream.join(builder)));
         let has_samples = !self.whole.is_empty();
-        for (thread, recording) in self.whole {
-            let thread = threads.label(thread, builder);
-            recording.add_to(builder, thread, TIME)?;
+        let start = |recording: &Recording| recording.start_time?.times(MICROSECOND).ok();
+        self.whole.sort_by_key(|it| (it.thread, it.source, start(&it.recording)));
+        let mut coverages = BTreeMap::<Thread, Coverage>::new();
+        for Sampled { thread, recording, .. } in self.whole {
+            let label = threads.label(thread, builder);
+            recording.add_to(builder, label, TIME, coverages.entry(thread).or_default())?;
+        }
+        let repeats: usize = coverages.values().map(|coverage| coverage.repeats).sum();
+        if repeats > 0 {
+            let samples = counted(repeats, "sample");
+            builder
+                .fact("Left out", &format!("{samples} at times that another profile of their thread covers"));
         }
         Ok(has_samples)
     }
 }
 
 impl<'a> Stream<'a> {
-    fn join(mut self, builder: &mut Builder) -> Option<(Thread, Recording<'a>)> {
+    fn join(mut self, builder: &mut Builder) -> Option<Sampled<'a>> {
         self.chunks.sort_by_key(|chunk| chunk.time);
         let first = self.chunks.first()?;
         let (thread, start_time) = self.start.unwrap_or_else(|| {
@@ -71,13 +118,14 @@ impl<'a> Stream<'a> {
         let mut recording = Recording::default();
         recording.start_time = start_time;
         for Chunk { data, .. } in self.chunks {
+            self.source = self.source.min(Source::of(&data));
             let piece = data.cpu_profile.try_as_object().unwrap_or_default();
             recording.nodes.extend(piece.nodes);
             recording.samples.extend(piece.samples);
             recording.time_deltas.extend(data.time_deltas);
             recording.end_time = data.end_time.number().or(recording.end_time);
         }
-        (!recording.samples.is_empty()).then_some((thread, recording))
+        (!recording.samples.is_empty()).then_some(Sampled { thread, source: self.source, recording })
     }
 }
 

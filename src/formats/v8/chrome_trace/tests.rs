@@ -138,3 +138,30 @@ fn cyclic_parents_and_overflow_are_refused() {
     assert!(error_of(chunk.to_string()).contains("cycle"));
     assert!(error_of(json!([whole("a", 1 << 53, 1 << 53)]).to_string()).contains("overflows"));
 }
+
+/// A profile of a thread, in which `function` is sampled every 10 µs from `start` up to `end`.
+fn sampled(function: &str, tid: i64, source: &str, start: i64, end: i64) -> [Value; 2] {
+    let event = |name, data| json!({"ph": "P", "name": name, "id": function, "pid": 1, "tid": tid, "ts": start, "args": {"data": data}});
+    let root = json!({"id": 1, "callFrame": {"functionName": "(root)"}});
+    let node = json!({"id": 2, "parent": 1, "callFrame": {"functionName": function}});
+    let count = (end - start) as usize / 10;
+    let profile = json!({"nodes": [root, node], "samples": vec![2; count]});
+    [
+        event("Profile", json!({"startTime": start - 10, "source": source})),
+        event("ProfileChunk", json!({"cpuProfile": profile, "timeDeltas": vec![10; count], "endTime": end})),
+    ]
+}
+
+#[test]
+fn each_moment_of_a_thread_counts_once_however_many_profilers_ran() {
+    let others = [sampled("later", 1, "", 500, 520), sampled("worker", 2, "", 100, 200)].concat();
+    for (source, expected) in [
+        ("", ["first 100000", "later 20000", "second 40000", "worker 100000"]),
+        ("Internal", ["first 55000", "later 20000", "second 90000", "worker 100000"]),
+    ] {
+        let both = [sampled("first", 1, "", 100, 200), sampled("second", 1, source, 155, 245)].concat();
+        let profile = trace(&[both, others.clone()].concat());
+        assert_eq!(stacks(&profile, "sampled time"), expected);
+        assert!(profile.facts.iter().any(|(label, _)| label == "Left out"));
+    }
+}

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use crate::formats::shared::json::{Loose, Number};
+use crate::formats::shared::py_spy::Marker;
 use crate::formats::shared::threads::label;
 use crate::model::{Builder, Strings, ThreadId};
 use crate::text::width::cut_end;
@@ -50,6 +51,17 @@ impl Threads {
 
     pub fn name_thread(&mut self, thread: Thread, name: &str) {
         self.thread_names.insert(thread, cut_end(name, MAX_NAME).into_owned());
+    }
+
+    /// Takes the name in one of py-spy's markers. It also writes one for each ancestor of the process.
+    pub fn name_by_marker(&mut self, thread: Thread, marker: Marker) {
+        match marker {
+            Marker::Process { id, command } if id.parse().map(Id::Number) == Ok(thread.pid) => {
+                self.name_process(thread, command);
+            }
+            Marker::Thread { name, .. } if !name.is_empty() => self.name_thread(thread, name),
+            _ => {}
+        }
     }
 
     /// The label `process: thread (pid/tid)`, less what the trace does not give.

@@ -1,9 +1,11 @@
 //! V8's CPU profiles, which stand in `.cpuprofile` files and inside traces.
 
+pub mod coverage;
 pub mod nodes;
 
 use serde::Deserialize;
 
+use self::coverage::Coverage;
 use self::nodes::{NestedNode, Node, Tree};
 use crate::formats::shared::json::{self, MICROSECOND, Number, overflow};
 use crate::model::WarningKind::{Incomplete, Inconsistent};
@@ -32,7 +34,14 @@ impl Recording<'_> {
     }
 
     /// Adds the metric `samples` and, if they have times, how long they last as the metric `time_name`.
-    pub fn add_to(mut self, builder: &mut Builder, thread: ThreadId, time_name: &str) -> Result<()> {
+    /// What lies in the time that `coverage` has is left out, and the rest is added to it.
+    pub fn add_to(
+        mut self,
+        builder: &mut Builder,
+        thread: ThreadId,
+        time_name: &str,
+        coverage: &mut Coverage,
+    ) -> Result<()> {
         let count = builder.metric("samples", Unit::Count);
         let end_unit = if self.head.is_some() { 1_000_000_000 } else { MICROSECOND };
         if let Some(head) = self.head.take() {
@@ -62,9 +71,13 @@ impl Recording<'_> {
         let end = end.filter(|&end| is_plausible_end(&timed, end));
         for (at, &(time, id)) in timed.iter().enumerate() {
             let until = timed.get(at + 1).map(|&(next, _)| next).or(end).unwrap_or(time);
+            let Some(until) = coverage.admit(time, until) else { continue };
             let row = tree.sample(id, thread, Some(time), builder);
             builder.add(row, count, 1);
             builder.add(row, duration, until.checked_sub(time).ok_or_else(overflow)?);
+        }
+        if let Some((&(first, _), &(last, _))) = timed.first().zip(timed.last()) {
+            coverage.add(first, end.unwrap_or(last).max(last.saturating_add(1)));
         }
         Ok(())
     }
