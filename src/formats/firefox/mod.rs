@@ -7,6 +7,7 @@
 //! ```
 
 mod frames;
+mod per_cpu;
 mod samples;
 mod sidecar;
 mod tables;
@@ -56,7 +57,7 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     let sidecar = sidecar(input, builder);
     let mut reader = StackReader::new(&file, &sidecar, text.len());
     let shared = reader.stacks(&file.shared, builder)?.unwrap_or_default();
-    for tables in &file.threads {
+    for tables in per_cpu::without_copies(&file.threads, builder) {
         input.progress().check()?;
         let local = reader.stacks(tables, builder)?;
         Thread { tables, stacks: local.as_ref().unwrap_or(&shared), meta: &file.meta }.add_to(builder)?;

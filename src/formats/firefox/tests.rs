@@ -134,3 +134,21 @@ fn other_members_of_the_family_are_refused_by_name() {
     assert!(error_of(*b"\xdc\xdfJSLB\x01\0").contains("JsonSlabs"));
     assert!(error_of(&fixture("firefox/constructed-v66.json")[..400]).contains("cut off"));
 }
+
+#[test]
+fn the_threads_that_samply_adds_for_cpus_count_no_sample_again() {
+    let threads = [("CPU", "0", "CPU"), ("CPU", "0", "CPU 0"), ("CPU", "70", "CPU")];
+    for (count, label) in [(3, "CPU (70)"), (2, "CPU: CPU 0 (0)")] {
+        let mut file = file(json!([null]), json!({"stack": [0, 0]}));
+        let thread = |&(process, pid, name): &(&str, &str, &str)| {
+            let mut thread = file["threads"][0].clone();
+            thread["processName"] = json!(process);
+            thread["pid"] = json!(pid);
+            thread["name"] = json!(name);
+            thread
+        };
+        file["threads"] = threads[..count].iter().map(thread).collect();
+        let profile = open(file.to_string());
+        assert_eq!((stacks(&profile, "samples"), profile.threads.get(1)), (vec!["f 2".into()], label));
+    }
+}
