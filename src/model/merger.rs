@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::ErrorKind::Incompatible;
 use super::WarningKind::{InFile, Incomplete, LeftOut};
 use super::{
-    Builder, Error, FrameId, FunctionId, Mean, Metric, MetricId, Profile, Result, Scope, Shape, Snapshot,
-    StackId, ThreadId, Warning,
+    Builder, Error, FrameId, FunctionId, Mean, Metric, MetricId, Period, Profile, Result, Scope, Shape,
+    Snapshot, StackId, ThreadId, Warning,
 };
 use crate::text::units::counted;
 
@@ -34,6 +34,8 @@ struct Tally {
     stating: usize,
     /// The functions that some profile has a cost for, but no stated total.
     unstated: HashSet<FunctionId>,
+    /// The sum of what each profile's percentages are of.
+    whole: i64,
 }
 
 /// A profile that is being added, with the id in the sum for each of its local frame and metric ids.
@@ -59,6 +61,7 @@ impl Merger {
         let addend = Addend { profile, frames, metrics, snapshot };
         self.add_header(&addend, name);
         self.add_samples(&addend)?;
+        self.add_wholes(&addend);
         if profile.shape != Shape::Exact {
             self.add_stated(&addend);
         }
@@ -131,7 +134,13 @@ impl Merger {
             header.metrics.push(Metric::new(&default.name, default.unit));
             header.default_metric = id(profile.default_metric);
             header.default_direction = profile.default_direction;
+            header.period.clone_from(&profile.period);
         }
+        // As in pprof, periods of one kind give the longest.
+        header.period = header.period.take().zip(profile.period.as_ref()).and_then(|(sum, own)| {
+            let amount = sum.amount.max(own.amount);
+            (sum.name == own.name && sum.unit == own.unit).then_some(Period { amount, ..sum })
+        });
         header.format = if header.format == profile.format { profile.format } else { "mixed" };
         header.facts.retain(|fact| profile.facts.contains(fact));
         header.truncated_stacks.take_if(|text| Some(&*text) != profile.truncated_stacks.as_ref());
@@ -184,6 +193,18 @@ impl Merger {
         Ok(())
     }
 
+    /// Keeps [`Metric::share_of`] for a metric in which any profile has it.
+    fn add_wholes(&mut self, addend: &Addend) {
+        for (local, &id) in addend.profile.metric_ids().zip(&addend.metrics) {
+            let metric = addend.profile.metric(local);
+            let total = || metric.settle(addend.values(local).map(|(_, value)| value).sum());
+            let tally = &mut self.tallies[id.index()];
+            tally.whole = tally.whole.saturating_add(metric.share_of.unwrap_or_else(total));
+            let sum = self.builder.metric_mut(id);
+            sum.share_of = sum.share_of.or(metric.share_of).map(|_| tally.whole);
+        }
+    }
+
     /// Adds the inclusive costs and the calls of a flat table or a call graph.
     fn add_stated(&mut self, addend: &Addend) {
         let Addend { profile, frames, metrics, .. } = addend;
@@ -221,7 +242,7 @@ impl Merger {
         if !snapshots.is_empty() {
             warnings.push(format!("a heap profile adds only its default snapshot: {}", snapshots.join("; ")));
         }
-        for (at, Tally { profiles, stating, unstated }) in tallies.into_iter().enumerate() {
+        for (at, Tally { profiles, stating, unstated, .. }) in tallies.into_iter().enumerate() {
             let metric = builder.metric_mut(MetricId::at(at));
             // A total that lacks one file's part would be too low.
             metric.stated_totals.retain(|function, _| stating == profiles && !unstated.contains(function));

@@ -29,6 +29,10 @@ pub struct Metric {
     pub has_self: bool,
     /// Inclusive costs that a flat table or a call graph gives, and stacks cannot reproduce.
     pub stated_totals: HashMap<FunctionId, i64>,
+    /// The denominator of percentages, in whole units, where the samples have both signs and their net sum means
+    /// nothing. As in pprof, it is the sum of the absolute values: of the baseline's samples if they are marked, or
+    /// else of all.
+    pub share_of: Option<i64>,
 }
 
 impl Metric {
@@ -36,7 +40,16 @@ impl Metric {
     pub fn new(name: &str, unit: Unit) -> Self {
         let name = name.to_owned();
         let stated_totals = HashMap::default();
-        Metric { name, unit, scope: Scope::Run, parts: 1, resolution: 0, has_self: true, stated_totals }
+        Metric {
+            name,
+            unit,
+            scope: Scope::Run,
+            parts: 1,
+            resolution: 0,
+            has_self: true,
+            stated_totals,
+            share_of: None,
+        }
     }
 
     /// Converts a sum of sample values to whole units, as it is reported.
@@ -44,6 +57,15 @@ impl Metric {
         let value = proportion(sum, 1, self.parts);
         if self.resolution > 0 { value.max(0) } else { value }
     }
+}
+
+/// What lies between two samples, in the words of a pprof profile: 10,000,000 `nanoseconds` of `cpu`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Period {
+    pub name: String,
+    pub unit: String,
+    /// 0 if the file does not say.
+    pub amount: i64,
 }
 
 /// A figure that a file gives for each function and that must never be added, such as cycles per instruction.

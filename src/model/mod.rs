@@ -25,7 +25,7 @@ pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};
 pub use indented::IndentedTree;
 pub use limits::{Budget, Limit, WORTH_ASKING, ensure_room};
 pub use merger::Merger;
-pub use metric::{Mean, Metric, Ratio, Scope};
+pub use metric::{Mean, Metric, Period, Ratio, Scope};
 pub use origin::Origin;
 pub use profile::{Direction, Profile, Shape};
 pub use samples::{SampleId, Samples};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    CallGraph, Mean, Metric, MetricId, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols, Timeline,
-    Warning,
+    CallGraph, Mean, Metric, MetricId, Period, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols,
+    Timeline, Warning,
 };
 
 /// How much a file knows about stacks.
@@ -59,6 +59,8 @@ pub struct Profile {
     pub metrics: Vec<Metric>,
     pub default_metric: MetricId,
     pub default_direction: Direction,
+    /// pprof compares and merges only profiles whose periods are of one kind, so an export must keep it.
+    pub period: Option<Period>,
     /// Names by [`super::ThreadId`].
     pub threads: Strings,
     pub timeline: Option<Timeline>,

@@ -1,5 +1,6 @@
 //! Text without a profile: making it safe, demangling and shortening names, widths, and units.
 
+pub mod date;
 pub mod decimal;
 pub mod demangle;
 pub mod escape;

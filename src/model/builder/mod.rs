@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::samples::Repeats;
 use super::{
     Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, Limit, Mean,
-    Metric, MetricId, Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId, Stacks,
+    Metric, MetricId, Period, Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId, Stacks,
     StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit, WarningKind, warning,
 };
 use crate::text::escape::visible;
@@ -236,6 +236,11 @@ impl Builder {
 
     pub fn set_default_direction(&mut self, direction: Direction) {
         self.profile.default_direction = direction;
+    }
+
+    /// See [`Profile::period`].
+    pub fn set_period(&mut self, period: Period) {
+        self.profile.period = Some(period);
     }
 
     /// See [`Profile::has_allocator_frames`].

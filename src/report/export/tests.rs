@@ -150,6 +150,14 @@ fn pprof_keeps_modules_files_lines_and_inlining() {
 }
 
 #[test]
+fn pprof_keeps_the_period_without_which_pprof_compares_nothing() {
+    let profile = open(crate::formats::testing::fixture("pprof/cpu.pb.gz"));
+    let copy = open(export(&profile, &Query::new(&profile), Target::Pprof).0);
+    let period = copy.period.unwrap();
+    assert_eq!((&*period.name, &*period.unit, period.amount), ("cpu", "nanoseconds", 10_000_000));
+}
+
+#[test]
 fn speedscope_has_the_baseline_as_a_second_profile() {
     let (new, old) = (profile(&["a;b 3"]), profile(&["a;c 2"]));
     let json = text(&new, &against(&new, &old), Target::Speedscope);

@@ -15,6 +15,7 @@ mod legacy;
 mod locations;
 mod prune;
 mod samples;
+mod shares;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -27,7 +28,8 @@ use crate::formats::shared::units;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::Input;
 use crate::model::WarningKind::{CutOff, Damaged};
-use crate::model::{Builder, Direction, Error, ErrorKind, MetricId, Result, Unit};
+use crate::model::{Builder, Direction, Error, ErrorKind, MetricId, Period, Result, Unit};
+use crate::text::date;
 
 /// A message that is cut off must have this many fields to be told from text that happens to decode.
 const MIN_FIELDS: usize = 4;
@@ -76,6 +78,11 @@ fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
         return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
     }
     let (tables, outcome) = Tables::read(bytes);
+    if tables.is_concatenated() {
+        let what = "several pprof profiles that were concatenated, so their names and ids collide";
+        let advice = "open the original files together with --merge";
+        return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
+    }
     let cause = match outcome {
         Ok(()) => "is incomplete",
         Err(WireError::Cut) => "is cut off",
@@ -90,6 +97,7 @@ fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
         builder.warn(None, kind(format!("the file {cause}, so samples or names may be missing").into()));
     }
     facts(&tables, builder);
+    keep_period(&tables, builder);
     samples::read(bytes, &tables, &columns, input.progress(), builder)
 }
 
@@ -126,11 +134,20 @@ fn is_heap(sample_type: &str, unit: Unit) -> bool {
     unit == Unit::Bytes && is_about_memory
 }
 
+fn keep_period(tables: &Tables, builder: &mut Builder) {
+    let ValueType { name, unit } = tables.period_type;
+    let [name, unit] = [name, unit].map(|number| tables.text(number).to_owned());
+    let amount = tables.number(field::PERIOD).cast_signed();
+    if !name.is_empty() || !unit.is_empty() || amount != 0 {
+        builder.set_period(Period { name, unit, amount });
+    }
+}
+
 fn facts(tables: &Tables, builder: &mut Builder) {
     let positive = |field| i64::try_from(tables.number(field)).ok().filter(|&number| number > 0);
     builder.fact("program", tables.text(tables.program.unwrap_or(0)));
-    if let Some(time) = positive(field::TIME) {
-        builder.fact("started", &format!("{} (Unix time)", time / 1_000_000_000));
+    if let Some(time) = positive(field::TIME).and_then(date::from_unix_nanoseconds) {
+        builder.fact("started", &time);
     }
     if let Some(duration) = positive(field::DURATION) {
         builder.fact("duration", &Unit::Nanoseconds.short(duration));

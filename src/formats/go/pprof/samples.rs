@@ -1,9 +1,11 @@
 //! From decoded samples to costs.
 
 use foldhash::HashMap;
+use itertools::izip;
 
 use super::batch::{Batch, Ids, Label};
 use super::locations::Locations;
+use super::shares::{BASE_LABEL, Magnitudes};
 use super::tables::{Tables, field};
 use super::wire::{self, Value};
 use crate::model::WarningKind::{MissingSymbols, NoSamples, Skipped};
@@ -21,8 +23,11 @@ struct Reader<'a> {
     locations: Locations<'a>,
     /// A stack comes again for each set of labels.
     stacks: HashMap<&'a [u8], StackId>,
-    threads: HashMap<Vec<Label>, ThreadId>,
+    /// The thread of each set of labels, and whether they mark a sample of the baseline.
+    threads: HashMap<Vec<Label>, (ThreadId, bool)>,
     columns: &'a [Column],
+    /// One for each column.
+    magnitudes: Vec<Magnitudes>,
     /// Reused for each packed list.
     ids: Vec<u64>,
     count: u64,
@@ -40,11 +45,15 @@ impl<'a> Reader<'a> {
                 builder.warn(None, Skipped(message.into()));
                 continue;
             };
-            let thread = self.thread(sample.labels, builder);
+            let (thread, is_base) = self.thread(sample.labels, builder);
             let row = builder.sample(stack, thread, None);
-            for (&(metric, factor), &value) in self.columns.iter().zip(sample.values) {
-                let value = (value as i64).checked_mul(factor);
-                builder.add(row, metric, value.ok_or_else(|| Error::overflow(None, "a value"))?);
+            for (&(metric, factor), &value, magnitudes) in
+                izip!(self.columns, sample.values, &mut self.magnitudes)
+            {
+                let value =
+                    (value as i64).checked_mul(factor).ok_or_else(|| Error::overflow(None, "a value"))?;
+                builder.add(row, metric, value);
+                magnitudes.add(value, is_base);
             }
             self.unnamed += u64::from(builder.ends_unnamed(stack));
             self.count += 1;
@@ -69,11 +78,14 @@ impl<'a> Reader<'a> {
         Ok(Some(stack))
     }
 
-    fn thread(&mut self, labels: &[Label], builder: &mut Builder) -> ThreadId {
+    fn thread(&mut self, labels: &[Label], builder: &mut Builder) -> (ThreadId, bool) {
         self.threads.get(labels).copied().unwrap_or_else(|| {
             let thread = builder.thread(&thread_name(labels, self.tables));
-            self.threads.insert(labels.to_vec(), thread);
-            thread
+            let text = |number| self.tables.text(number);
+            let is_base =
+                labels.iter().any(|&[key, value, ..]| text(key) == BASE_LABEL && text(value) == "true");
+            self.threads.insert(labels.to_vec(), (thread, is_base));
+            (thread, is_base)
         })
     }
 }
@@ -82,6 +94,7 @@ impl<'a> Reader<'a> {
 fn thread_name(labels: &[Label], tables: &Tables) -> String {
     let text = |number| cut(tables.text(number));
     let mut labels = labels.to_vec();
+    labels.retain(|&[key, ..]| text(key) != BASE_LABEL);
     labels.sort_by_key(|&[key, ..]| text(key));
     let mut name = String::new();
     for [key, value, number, unit] in labels {
@@ -111,6 +124,7 @@ pub fn read<'a>(
     let mut reader = Reader {
         tables,
         columns,
+        magnitudes: vec![Magnitudes::default(); columns.len()],
         locations: Locations::new(tables, bytes.len(), builder),
         stacks: HashMap::default(),
         threads: HashMap::default(),
@@ -130,6 +144,9 @@ pub fn read<'a>(
         std::mem::swap(&mut batch, &mut next);
     }
     reader.add(&batch, builder)?;
+    for (&(metric, _), magnitudes) in columns.iter().zip(reader.magnitudes) {
+        builder.metric_mut(metric).share_of = magnitudes.share_of();
+    }
     if reader.count == 0 {
         let message = "it holds no samples: the program was idle, or that kind of profiling was off";
         builder.warn(None, NoSamples(message.into()));

@@ -56,6 +56,8 @@ pub struct Tables<'a> {
     pub comments: Vec<u64>,
     /// The fields that are one number each.
     numbers: [u64; field::DOC_URL as usize + 1],
+    has_second_time: bool,
+    has_repeated_location: bool,
 }
 
 impl<'a> Tables<'a> {
@@ -80,7 +82,7 @@ impl<'a> Tables<'a> {
             }
             (field::LOCATION, Value::Bytes(message)) => {
                 let [id] = numbers(message)?;
-                self.locations.insert(id, message);
+                self.has_repeated_location |= self.locations.insert(id, message).is_some();
             }
             (field::FUNCTION, Value::Bytes(message)) => {
                 let [id, name, system_name, file] = numbers(message)?;
@@ -91,10 +93,18 @@ impl<'a> Tables<'a> {
             (field::COMMENT, value) => wire::extend(&mut self.comments, value)?,
             (number, _) if number > field::DOC_URL => {}
             (field::SAMPLE_TYPE..=field::STRING | field::PERIOD_TYPE, _) => return Err(WireError::Malformed),
+            (field::TIME, Value::Number(_)) if self.number(field::TIME) != 0 => self.has_second_time = true,
             (number, Value::Number(value)) => self.numbers[number as usize] = value,
             _ => return Err(WireError::Malformed),
         }
         Ok(())
+    }
+
+    /// Whether these are the fields of several profiles, which protobuf reads as one. pprof tells by a second time.
+    /// Profiles with no time show by their ids, and by the empty string that starts each table of strings.
+    pub fn is_concatenated(&self) -> bool {
+        self.has_second_time
+            || self.has_repeated_location && self.strings.iter().skip(1).any(|text| text.is_empty())
     }
 
     /// `None` if the table has no such string.

@@ -144,3 +144,32 @@ fn legacy_formats_are_refused_by_name() {
         assert!(message.contains(name) && message.contains("pprof -proto"), "{message}");
     }
 }
+
+#[test]
+fn shares_of_a_difference_are_of_its_absolute_values() {
+    let label = message(3, &[number(1, 4), number(2, 5)]);
+    let base = message(field::SAMPLE, &[number(1, 3), number(2, -30i64 as u64), label]);
+    for (first, share_of) in [(base, Some(30)), (sample(&[3], -30), Some(80)), (sample(&[3], 30), None)] {
+        let profile = open(profile("count", &["f", "pprof::base", "true"], &[first, sample(&[3], 50)]));
+        assert_eq!(profile.metric(profile.default_metric).share_of, share_of);
+        assert_eq!(profile.threads.iter().len(), 1);
+
+        let mut merger = crate::model::Merger::default();
+        (0..2).for_each(|_| merger.add(&profile, "a").unwrap());
+        assert_eq!(merger.finish().unwrap().metrics[0].share_of, share_of.map(|whole| 2 * whole));
+    }
+}
+
+#[test]
+fn concatenated_profiles_are_refused() {
+    for bytes in [fixture("pprof/cpu.pb.gz"), profile("count", &["f"], &[sample(&[3], 1)])] {
+        let message = error_of(bytes.repeat(2));
+        assert!(message.contains("concatenated") && message.contains("--merge"), "{message}");
+    }
+}
+
+#[test]
+fn the_start_is_a_date() {
+    let profile = open(profile("count", &["f"], &[sample(&[3], 1), number(field::TIME, 10u64.pow(18))]));
+    assert!(profile.facts.contains(&("started".into(), "2001-09-09 01:46:40 UTC".into())));
+}

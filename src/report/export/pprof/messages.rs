@@ -16,6 +16,10 @@ pub struct Profile {
     pub functions: Vec<Function>,
     #[prost(string, repeated, tag = "6")]
     pub strings: Vec<String>,
+    #[prost(message, optional, tag = "11")]
+    pub period_type: Option<ValueType>,
+    #[prost(int64, tag = "12")]
+    pub period: i64,
     #[prost(int64, repeated, tag = "13")]
     pub comments: Vec<i64>,
 }

@@ -42,6 +42,10 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     }
     // The last type is the default.
     tables.sample_type(&metric.name, metric.unit.name());
+    if let Some(period) = &job.profile.period {
+        tables.profile.period_type = Some(tables.value_type(&period.name, &period.unit));
+        tables.profile.period = period.amount;
+    }
     let filters = job.query.filter_labels().into_iter().map(|filter| format!("Filtered: {filter}"));
     let estimated = (stacks.costs.shape == Shape::Estimated).then(|| "Estimated from a call graph".into());
     for comment in [format!("{}: {}", job.title, job.measure())].into_iter().chain(filters).chain(estimated) {
@@ -82,10 +86,13 @@ impl Tables {
         self.strings.intern(text).into()
     }
 
+    fn value_type(&mut self, name: &str, unit: &str) -> ValueType {
+        ValueType { name: self.text(name), unit: self.text(unit) }
+    }
+
     fn sample_type(&mut self, name: &str, unit: &str) {
-        let name = self.text(name);
-        let unit = self.text(unit);
-        self.profile.sample_types.push(ValueType { name, unit });
+        let sample_type = self.value_type(name, unit);
+        self.profile.sample_types.push(sample_type);
     }
 
     fn mapping(&mut self, module: &str) -> u64 {
