@@ -7,10 +7,10 @@ pub fn convert(name: &str) -> (Unit, i64) {
     let name = name.to_lowercase();
     let singular = name.strip_suffix('s').filter(|stem| stem.chars().count() > 2 && *stem != "10n");
     match singular.unwrap_or(&name) {
-        "ns" | "nanosecond" => (Unit::Nanoseconds, 1),
+        "ns" | "nsec" | "nanosecond" => (Unit::Nanoseconds, 1),
         "10ns" => (Unit::Nanoseconds, 10),
-        "us" | "µs" | "μs" | "microsecond" => (Unit::Nanoseconds, 1_000),
-        "ms" | "millisecond" => (Unit::Nanoseconds, 1_000_000),
+        "us" | "usec" | "µs" | "μs" | "microsecond" => (Unit::Nanoseconds, 1_000),
+        "ms" | "msec" | "millisecond" => (Unit::Nanoseconds, 1_000_000),
         "s" | "sec" | "second" => (Unit::Nanoseconds, 1_000_000_000),
         "minute" => (Unit::Nanoseconds, 60_000_000_000),
         "hour" => (Unit::Nanoseconds, 3_600_000_000_000),

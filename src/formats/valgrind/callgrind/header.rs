@@ -1,9 +1,11 @@
 //! The `key: value` lines: which events are counted, and what their sums should be.
 
+use foldhash::HashMap;
+
 use super::cost_line::costs;
-use crate::formats::shared::units;
+use super::unit;
 use crate::model::WarningKind::{CutOff, Expected, Inconsistent};
-use crate::model::{Builder, Error, ErrorKind, Limit, MetricId, Result, Unit};
+use crate::model::{Builder, Error, ErrorKind, Limit, MetricId, Result};
 
 /// Valgrind has about twenty. Every source line costs memory for each.
 const EVENTS: &Limit = &Limit::count("it has more than", 64, "events");
@@ -24,6 +26,8 @@ pub struct Header {
     /// How many metrics all parts have together.
     pub metrics: usize,
     creator: String,
+    /// From the `event:` lines, by the short name.
+    long_names: HashMap<String, String>,
     has_version: bool,
     has_command: bool,
     /// The sums of the `summary:` lines, by metric.
@@ -45,6 +49,9 @@ impl Header {
             "desc" | "event" => {
                 let (label, text) = value.split_once([':', '=']).unwrap_or((key, value));
                 builder.fact(label, text);
+                if key == "event" && !value.contains('=') && self.long_names.len() < EVENTS.max {
+                    self.long_names.insert(label.trim().into(), text.trim().into());
+                }
             }
             _ => builder.fact(key, value),
         }
@@ -58,9 +65,8 @@ impl Header {
     fn read_events(&mut self, line: u64, names: &str, builder: &mut Builder) -> Result<()> {
         self.events.clear();
         for name in names.split_whitespace() {
-            // Xdebug 3 writes `Time_(10ns)`, and pprof `cpu(ms)`.
-            let unit = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
-            let (unit, factor) = unit.map_or((Unit::Count, 1), |(_, unit)| units::convert(unit));
+            let long_name = self.long_names.get(name).map_or("", String::as_str);
+            let (unit, factor) = unit::of(name, long_name, &self.creator);
             let metric = builder.metric(name, unit);
             self.metrics = self.metrics.max(metric.index() + 1);
             if self.events.iter().any(|event| event.metric == metric) {

@@ -22,6 +22,7 @@ mod reader;
 mod scanner;
 #[cfg(test)]
 mod tests;
+mod unit;
 
 use self::cost_line::Positions;
 use self::reader::Reader;

@@ -113,3 +113,23 @@ fn threads_agree_when_the_positions_change() {
     assert_eq!(open(&*text).samples.values(FIRST).iter().sum::<i64>(), 20_000 * 10 + 99_000);
     assert_threads_agree(text);
 }
+
+#[test]
+fn an_event_has_the_unit_that_its_producer_gives() {
+    for (header, name, unit, cost) in [
+        ("event: sysTime : sysTime (elapsed ms)", "sysTime", Unit::Nanoseconds, 7_000_000),
+        ("event: sysTime : sysTime (elapsed us)", "sysTime", Unit::Nanoseconds, 7000),
+        ("event: sysCpuTime : sysCpuTime (system cpu ns)", "sysCpuTime", Unit::Nanoseconds, 7),
+        ("creator: callgrind-3.14.0", "sysTime", Unit::Nanoseconds, 7_000_000),
+        ("event: curB : currently allocated Bytes", "curB", Unit::Bytes, 7),
+        ("event: rate : Calls per second", "rate", Unit::Count, 7),
+        ("", "Time_(µs)", Unit::Nanoseconds, 7000),
+        ("", "Time_(10ns)", Unit::Nanoseconds, 70),
+        ("", "Memory_(bytes)", Unit::Bytes, 7),
+        ("", "sysCount", Unit::Count, 7),
+    ] {
+        let profile = open(format!("version: 1\n{header}\nevents: {name}\nfn=f\n1 7\ntotals: 7\n"));
+        assert_eq!((profile.metric(FIRST).unit, totals(&profile)[0]), (unit, cost), "{header} {name}");
+        assert_eq!(warnings(&profile), "");
+    }
+}
