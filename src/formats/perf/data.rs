@@ -1,7 +1,7 @@
 //! perf.data, which only perf can turn into names: it knows the build ids, the kernel's symbols and how to unwind.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use itertools::Itertools;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::NamedTempFile;
 
+use super::modules::Modules;
 use super::script;
 use crate::input::Input;
 use crate::model::WarningKind::Tool;
@@ -63,6 +64,12 @@ fn copy(input: &mut Input) -> Result<NamedTempFile> {
 }
 
 fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut Builder) -> Result<()> {
+    let mut plain = Command::new(perf.get_program());
+    plain.args(perf.get_args()).args(["script", "--no-inline", "--ns", "-i"]).arg(path);
+    plain.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let plain = OnDemand { command: Some(plain), progress: Arc::clone(progress), running: None };
+    let modules = Some(Modules::new(BufReader::new(plain)));
+
     perf.args(["script", "--header", "--ns", "-i"]).arg(path);
     perf.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = Running(perf.spawn().map_err(cannot_run)?);
@@ -71,7 +78,8 @@ fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut B
     let message = std::thread::Builder::new().spawn(|| first_words(stderr)).map_err(cannot_run)?;
 
     let text = Input::from_reader(Output(stdout, Arc::clone(progress)), Arc::clone(progress));
-    let samples = text.and_then(|text| script::read(&mut text.earning_for(builder.budget()), builder));
+    let samples =
+        text.and_then(|text| script::read(&mut text.earning_for(builder.budget()), modules, builder));
     progress.check()?;
     let samples = samples?;
 
@@ -135,6 +143,24 @@ impl Read for Output {
     }
 }
 
+/// The output of a perf that is started by the first read, since most files have no need of it.
+struct OnDemand {
+    command: Option<Command>,
+    progress: Arc<Progress>,
+    running: Option<(Output, Running)>,
+}
+
+impl Read for OnDemand {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(mut command) = self.command.take() {
+            let mut child = Running(command.spawn()?);
+            self.running =
+                child.0.stdout.take().map(|stdout| (Output(stdout, Arc::clone(&self.progress)), child));
+        }
+        self.running.as_mut().map_or(Ok(0), |(output, _)| output.read(buffer))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -172,6 +198,21 @@ mod tests {
         let partial = with_perf(&format!("{PRINT}; {fail}"), Input::of(DATA)).unwrap();
         assert_eq!(stacks(&partial, "cycles"), ["f 7"]);
         assert!(warnings(&partial).ends_with("bad record"));
+    }
+
+    #[test]
+    fn a_function_that_is_printed_only_as_inlined_gets_its_module_from_a_second_perf() {
+        let script = r#"
+            printf 'app 1 1.000000: 7 cycles:\n\t11 other (/other)\n\napp 1 2.000000: 7 cycles:\n'
+            case $2 in
+                --no-inline) printf '\t11 fold.constprop.0 (/lib)\n';;
+                *) printf '\t11 mix (inlined)\n\t11 fold (inlined)\n';;
+            esac
+            printf '\t22 main (/app)\n\n'"#;
+        let profile = with_perf(script, Input::of(DATA)).unwrap();
+        let frames = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
+        let modules = frames.map(|frame| format!("{} {}", frame.name, frame.module)).collect_vec();
+        assert_eq!(modules, ["other /other", "main /app", "fold /lib", "mix /lib"]);
     }
 
     #[test]

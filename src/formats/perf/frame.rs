@@ -3,6 +3,7 @@
 use memchr::{memrchr_iter, memrchr2_iter};
 
 use crate::model::{FrameInfo, Kind};
+use crate::text::decimal;
 
 /// perf pads an address to this many columns.
 pub const ADDRESS_WIDTH: usize = 16;
@@ -37,12 +38,17 @@ impl<'a> Frame<'a> {
 
     /// Whether it ends in a path or in a name such as `[vdso]`, in parentheses.
     pub fn has_module(&self) -> bool {
-        matches!(split_module(self.text).1, [b'/' | b'[', ..])
+        matches!(self.module(), [b'/' | b'[', ..])
+    }
+
+    pub fn module(&self) -> &'a [u8] {
+        split_module(self.text).1
     }
 
     /// Appends what [`frame_info`] needs and no more, so that all addresses in a function share one key.
     ///
-    /// perf names no module for an inlined frame. It lies in that of `host`, the real frame at its address.
+    /// perf names no module for an inlined frame. It lies in that of `host`, the outermost frame at its
+    /// address. If that is printed as inlined too, the key has the address in place of the module.
     #[inline]
     pub fn write_key(&self, host: Option<&Frame>, key: &mut Vec<u8>) {
         if let [] | [b' ' | b'+', ..] | [b'(', b'/' | b'[', ..] = self.text {
@@ -55,12 +61,21 @@ impl<'a> Frame<'a> {
         if !self.source.is_empty() || host.is_some() {
             // For code with no line table perf prints `module[address]`, which says nothing new.
             let source = if self.source.ends_with(b"]") { &[] } else { self.source };
-            for part in [source, host.map_or(&[][..], |host| split_module(host.text).1)] {
+            let (module, address) = match host {
+                Some(host) if host.is_inlined() => (&[][..], host.address.trim_ascii_start()),
+                _ => (host.map_or(&[][..], Frame::module), &[][..]),
+            };
+            for part in [source, module, address] {
                 key.push(b'\n');
                 key.extend_from_slice(part);
             }
         }
     }
+}
+
+/// The address in a key whose frame is inlined and has no frame with a module at that address.
+pub fn address_without_module(key: &str) -> Option<&str> {
+    key.split('\n').nth(3).filter(|address| !address.is_empty())
 }
 
 /// The frame that a key of [`Frame::write_key`] stands for.
@@ -78,7 +93,14 @@ pub fn frame_info(key: &str) -> FrameInfo<'_> {
         _ => (symbol, Kind::Real),
     };
     let (file, line) = location(source.strip_suffix(INLINED).unwrap_or(source).trim()).unwrap_or_default();
-    FrameInfo { name, module: if inlined { host_module } else { module }, file, line, inlined, kind }
+    let module = without_offset(if inlined { host_module } else { module });
+    FrameInfo { name, module, file, line, inlined, kind }
+}
+
+/// `-F +dsoff` prints a module as `/lib/libc.so.6+0x2724a`.
+fn without_offset(module: &str) -> &str {
+    let split = module.rsplit_once('+').filter(|(_, offset)| decimal::address(offset).is_some());
+    split.map_or(module, |(module, _)| module)
 }
 
 fn location(source: &str) -> Option<(&str, u32)> {

@@ -46,7 +46,8 @@ impl<'a> Header<'a> {
     pub fn timed(line: &'a [u8]) -> Option<Self> {
         let (before, time, rest) = labels(line).find_map(|(before, word, rest)| {
             let decimals = word.iter().rev().position(|&byte| byte == b'.')?;
-            Some((before, decimal::scaled(word, 9).filter(|_| decimals >= 3)?, rest))
+            let time = decimal::scaled(word, 9);
+            (decimals >= 3 && (time.is_some() || is_off_cpu_time(word))).then_some((before, time, rest))
         })?;
         // A period as wide as an address is told from one by the event after it.
         let is_period = |after| !starts_with_padded_address(rest) || first_word(after).0.ends_with(b":");
@@ -56,7 +57,7 @@ impl<'a> Header<'a> {
         };
         let (word, after) = first_word(rest);
         let (event, rest) = word.strip_suffix(b":").map_or((&[][..], rest), |event| (event, after));
-        Some(Header { thread: thread(before), time: Some(time), period, event, rest })
+        Some(Header { thread: thread(before), time, period, event, rest })
     }
 
     /// Reads a line that has an event. A command may end in a colon too, so what follows must fit.
@@ -101,6 +102,11 @@ impl<'a> Header<'a> {
             start => Frame::parse(&rest[start.unwrap_or(0)..]).filter(Frame::has_module),
         }
     }
+}
+
+/// `perf record --off-cpu` stamps its samples from `~0 << 32` nanoseconds up, only to sort them last.
+fn is_off_cpu_time(word: &[u8]) -> bool {
+    matches!(decimal::scaled(word, 0), Some(18_446_744_069..=18_446_744_074))
 }
 
 /// Each word that ends in a colon, as `(text before, word without the colon, text after)`.

@@ -6,9 +6,11 @@
 //!             1276 main+0x1f (/srv/orders)
 //! ```
 
+mod command;
 mod data;
 mod frame;
 mod header;
+mod modules;
 mod records;
 mod scanner;
 mod script;
@@ -17,6 +19,7 @@ mod tests;
 
 use std::process::Command;
 
+use self::command::LongCommand;
 use self::frame::{ADDRESS_WIDTH, Frame};
 use self::header::Header;
 use self::records::{Record, Records};
@@ -61,7 +64,7 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         let message =
             "it looks like the output of `perf script` that lost its line breaks; open the original";
         Err(Error::new(ErrorKind::LostLineBreaks(message.into())))
-    } else if script::read(input, builder)? == 0 {
+    } else if script::read(input, None, builder)? == 0 {
         let message =
             "it holds no whole sample of `perf script`: a line `COMM TID TIME: PERIOD EVENT:` and its frames";
         Err(Error::new(ErrorKind::NoSamples(message.into())))
@@ -80,7 +83,11 @@ fn is_joined_samples(head: &[u8]) -> bool {
 fn first_records(head: &[u8]) -> Records<'_, impl Iterator<Item = (u64, &[u8])>> {
     let is_whole = head.ends_with(b")");
     let whole = &head[..after_last_line(head).filter(|_| !is_whole).unwrap_or(head.len())];
-    Records::new((1..).zip(lines(whole).map(|line| line.strip_suffix(b"\r").unwrap_or(line))))
+    let command = LongCommand::find(whole);
+    let lines = (1..).zip(lines(whole).map(|line| line.strip_suffix(b"\r").unwrap_or(line)));
+    Records::new(
+        lines.filter(move |(number, _)| command.as_ref().is_none_or(|it| !it.lines.contains(number))),
+    )
 }
 
 fn is_unmistakable(header: Option<Header>, frames: &[Frame]) -> bool {

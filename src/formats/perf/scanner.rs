@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::frame::{Frame, frame_info};
+use super::frame::Frame;
 use super::header::Header;
 use super::records::{Record, Records, boundary};
 use super::script::{Caches, Heading, Reader, add_fact};
@@ -101,17 +101,15 @@ impl Samples {
 
     fn sample(&mut self, chunk: &Chunk, header: Option<Header>, frames: &[Frame]) -> Item {
         let start = self.key_ends.len();
-        let mut real = None;
+        let mut outermost = None;
         for frame in frames.iter().rev() {
             let is_inlined = frame.is_inlined();
-            let host = real.filter(|real: &&Frame| is_inlined && real.address == frame.address);
-            frame.write_key(host, &mut self.keys);
+            let host = outermost.filter(|outer: &&Frame| is_inlined && outer.address == frame.address);
+            let host = host.unwrap_or(frame);
+            frame.write_key(is_inlined.then_some(host), &mut self.keys);
             self.key_ends.push(self.keys.len());
-            if !is_inlined {
-                real = Some(frame);
-            }
+            outermost = Some(host);
         }
-
         item(chunk, header, start..self.key_ends.len())
     }
 }
@@ -161,6 +159,9 @@ impl Scanner for Samples {
         let starts = builder.find_starts(paths, Found::known);
         for ((line, item), (start, depth)) in items.drain(..).zip(starts) {
             match item {
+                _ if let Some(command) = reader.command.as_ref().filter(|it| it.lines.contains(&line)) => {
+                    add_fact(&command.comment, builder);
+                }
                 Item::Sample(sample) if sample.heading < reader.heading => {
                     let message = "skipped frames that have no `COMM TID TIME: PERIOD EVENT:` above them";
                     builder.warn(line, LeftOut(message.into()));
@@ -168,7 +169,7 @@ impl Scanner for Samples {
                 Item::Sample(sample) => {
                     let mut stack = start;
                     for &found in &self.stacks[sample.frames.start + depth..sample.frames.end] {
-                        let mut of_key = |key: &[u8]| builder.frame(frame_info(&decode(key)));
+                        let mut of_key = |key: &[u8]| reader.hosts.frame(&decode(key), sample.time, builder);
                         let frame = match self.is_plain {
                             true => reader.caches.lines.resolve(chunk.bytes(), found, |line| {
                                 self.keys.clear();

@@ -3,24 +3,35 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::frame::{Frame, is_source};
+use super::command::LongCommand;
+use super::frame::{Frame, address_without_module, frame_info, is_source};
 use super::header::Header;
+use super::modules::Modules;
 use super::records::Record;
 use super::scanner::{Sample, Samples};
 use crate::formats::shared::frame_cache::{AddressCache, FrameCache};
 use crate::input::{Input, lines};
 use crate::model::WarningKind::{LeftOut, MissingSymbols};
-use crate::model::{Builder, FrameId, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, FrameId, FrameInfo, MetricId, Result, StackId, ThreadId, Unit};
 use crate::text::escape::decode;
 
 /// Lines of `--header` that are about the layout of perf.data, not about the run.
 const LAYOUT_FACTS: [&str; 5] = ["header version", "data offset", "data size", "feat offset", "event"];
 
 /// Reads the text, and returns the number of its samples.
-pub fn read(input: &mut Input, builder: &mut Builder) -> Result<u64> {
-    let mut target = (Reader::new(input.head(), builder), builder);
+pub fn read(input: &mut Input, modules: Option<Modules>, builder: &mut Builder) -> Result<u64> {
+    let hosts = Hosts { modules, is_incomplete: false };
+    let mut target = (Reader { hosts, ..Reader::new(input.head(), builder) }, builder);
     input.scan::<Samples>(&mut target)?;
     let (reader, builder) = target;
+    if reader.hosts.is_incomplete && reader.has_modules {
+        let text =
+            "perf printed some functions only as `(inlined)`; `perf script --no-inline` has their modules";
+        builder.fact("Unknown modules", text);
+    }
+    if reader.has_untimed_sleeps {
+        builder.fact("Off-CPU samples", "perf gives them no time, so no range of time has them");
+    }
     if reader.unnamed > reader.count / 2 {
         let percent = reader.unnamed * 100 / reader.count;
         let message = format!(
@@ -77,8 +88,29 @@ pub struct Caches {
     pub keys: FrameCache<FrameId>,
 }
 
+/// Makes frames, and finds the modules that the text lacks if there is a perf to ask.
+#[derive(Default)]
+pub struct Hosts {
+    modules: Option<Modules>,
+    /// Some frame is left without its module.
+    is_incomplete: bool,
+}
+
+impl Hosts {
+    /// The frame for a key of [`Frame::write_key`], which first comes in the sample of this time.
+    pub fn frame(&mut self, key: &str, time: Option<i64>, builder: &mut Builder) -> FrameId {
+        let info = frame_info(key);
+        let Some(address) = address_without_module(key) else { return builder.frame(info) };
+        let module = self.modules.as_mut().and_then(|modules| modules.find(time, address));
+        self.is_incomplete |= module.is_none();
+        builder.frame(FrameInfo { module: module.unwrap_or_default(), ..info })
+    }
+}
+
 #[derive(Default)]
 pub struct Reader {
+    pub command: Option<LongCommand>,
+    pub hosts: Hosts,
     pub caches: Caches,
     threads: FrameCache<ThreadId>,
     /// For samples without a period, and for those with one.
@@ -87,6 +119,7 @@ pub struct Reader {
     samples: MetricId,
     pub heading: Heading,
     has_modules: bool,
+    has_untimed_sleeps: bool,
     count: u64,
     /// Samples whose innermost frame has no name.
     unnamed: u64,
@@ -95,7 +128,7 @@ pub struct Reader {
 impl Reader {
     /// Learns the layout and the first events from the start of the text, so that `samples` comes after them.
     fn new(head: &[u8], builder: &mut Builder) -> Self {
-        let mut reader = Reader::default();
+        let mut reader = Reader { command: LongCommand::find(head), ..Reader::default() };
         let mut records = super::first_records(head);
         while let Some((_, record)) = records.next() {
             reader.has_modules |= records.frames.iter().any(Frame::has_module);
@@ -115,7 +148,8 @@ impl Reader {
             if name.is_empty() || name == "samples" {
                 return None;
             }
-            let is_clock = matches!(name.split([':', '/']).next(), Some("cpu-clock" | "task-clock"));
+            let is_clock =
+                matches!(name.split([':', '/']).next(), Some("cpu-clock" | "task-clock" | "offcpu-time"));
             let unit = if is_clock && has_period { Unit::Nanoseconds } else { Unit::Count };
             let metric = builder.metric(&name, unit);
             Some(*self.events.entry(metric).or_insert(Event { metric, has_period }))
@@ -144,6 +178,8 @@ impl Reader {
                 "counted only in `samples`: some samples of this event have a period and some have none";
             builder.warn(line, LeftOut(message.into()));
         }
+        self.has_untimed_sleeps |=
+            sample.time.is_none() && text[sample.event.clone()].starts_with(b"offcpu-time");
         self.unnamed += u64::from(builder.ends_unnamed(stack));
         self.count += 1;
     }

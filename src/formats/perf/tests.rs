@@ -150,3 +150,32 @@ fn samples_without_blank_lines_stay_whole_across_chunks() {
     assert_eq!((stacks(&profile, "cycles"), profile.symbols.frame_count()), (vec!["f 20000".into()], 1));
     assert_eq!(warnings(&profile), "");
 }
+
+#[test]
+fn an_offset_is_no_part_of_a_module() {
+    let text = "app 7 1.000000: 5 cycles:\n\t11c1 mix+0x8 (inlined)\n\t11c1 f+0x8 (/a/libc++.so+0x11c1)\n";
+    let profile = open(format!("{text}\n{}", text.replace("11c1", "11d0")));
+    let modules = profile.symbols.frames().map(|frame| profile.symbols.frame(frame).module);
+    assert_eq!(modules.collect_vec(), ["/a/libc++.so"; 2]);
+}
+
+#[test]
+fn a_command_runs_on_until_the_first_event() {
+    let command = "perf record sh -c a\n\n\tadd b\n  c\n# d : e\nf 1 2.000000: 9 g:";
+    for sample in [sample("1.000000", &["f"]), "app 7 1.000000: 5 cycles: 11c1 f (/a)\n".into()] {
+        let profile = open(format!("# cmdline : {command} \n# event : name = cycles\n#\n{sample}"));
+        assert_eq!((stacks(&profile, "samples"), &*warnings(&profile)), (vec!["f 1".into()], ""));
+        assert_eq!((profile.metrics.len(), profile.facts.len()), (2, 1));
+        assert!(profile.facts[0].1.ends_with("9 g:"));
+    }
+}
+
+#[test]
+fn off_cpu_samples_have_their_thread_and_nanoseconds_but_no_time() {
+    let asleep = |time| sample(time, &["wait"]).replace("cycles", "offcpu-time");
+    let profile =
+        open(sample("1.000000", &["f"]) + &asleep("18446744069.414584") + &asleep("18446744069.414584321"));
+    assert_eq!(stacks(&profile, "offcpu-time"), ["wait 10"]);
+    assert_eq!((profile.metrics[1].unit, profile.threads.iter().len()), (Unit::Nanoseconds, 2));
+    assert_eq!(profile.samples.time_span(), Some((1_000_000_000, 1_000_000_000)));
+}
