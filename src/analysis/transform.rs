@@ -56,7 +56,7 @@ impl Transformed {
             symbols.frames().map(|frame| matched[symbols.function_of(frame).index()]).collect()
         };
         match transform {
-            Transform::MyCode(library) => frames.map(|frame| library.contains(symbols, frame)).collect(),
+            Transform::MyCode(library) => library.frames(symbols, &self.arena.stacks),
             Transform::CollapseModule(pattern) => {
                 let modules = frames.map(|frame| symbols.frame(frame).module);
                 modules.map(|module| !module.is_empty() && pattern.matches(module)).collect()

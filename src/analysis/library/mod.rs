@@ -1,19 +1,25 @@
 //! Which frames belong to libraries and allocators. The patterns are data, in assets/.
 
+mod cxx;
+mod go;
+
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use regex::RegexSet;
 
+use self::cxx::CxxHeaders;
+use self::go::GoRoots;
 use super::pattern::regex_error;
-use crate::model::{FrameId, Kind, Symbols};
+use crate::model::{FrameId, Kind, Stacks, Symbols};
 
 /// The frames that "my code only" hides.
 #[derive(Debug, Default)]
 pub struct Library {
     extra_hide: Vec<String>,
     keep: Vec<String>,
-    /// Compiled on first use, which most runs never reach.
-    rules: std::sync::OnceLock<[Rules; 2]>,
+    /// The built-in rules, `extra_hide` and `keep`. Compiled on first use, which most runs never reach.
+    rules: std::sync::OnceLock<[Rules; 3]>,
 }
 
 /// Expressions for a frame's name, module and file.
@@ -62,14 +68,24 @@ impl Library {
         Rules::parse([line].into_iter()).map(drop)
     }
 
-    pub fn contains(&self, symbols: &Symbols, frame: FrameId) -> bool {
-        let [hide, keep] = self.rules.get_or_init(|| {
-            let built_in = entries(include_str!("../../assets/library.txt"));
-            let hide = Rules::parse(built_in.chain(self.extra_hide.iter().map(String::as_str)));
-            [hide, Rules::parse(self.keep.iter().map(String::as_str))].map(Result::unwrap_or_default)
+    /// Whether each frame is hidden.
+    pub fn frames(&self, symbols: &Symbols, stacks: &Stacks) -> Vec<bool> {
+        let [built_in, hide, keep] = self.rules.get_or_init(|| {
+            let built_in = Rules::parse(entries(include_str!("../../../assets/library.txt")));
+            let [hide, keep] =
+                [&self.extra_hide, &self.keep].map(|lines| Rules::parse(lines.iter().map(String::as_str)));
+            [built_in, hide, keep].map(Result::unwrap_or_default)
         });
-        let is_pruned = symbols.frame(frame).kind == Kind::Pruned;
-        !is_pruned && hide.matches(symbols, frame) && !keep.matches(symbols, frame)
+        let go = GoRoots::of(symbols);
+        let cxx = CxxHeaders::of(symbols, stacks);
+        let is_hidden = |frame| {
+            let info = symbols.frame(frame);
+            let is_known = || built_in.matches(symbols, frame) || cxx.contains(frame, info);
+            info.kind != Kind::Pruned
+                && (go.contains(info.file).unwrap_or_else(is_known) || hide.matches(symbols, frame))
+                && !keep.matches(symbols, frame)
+        };
+        (0..symbols.frame_count()).into_par_iter().map(FrameId::at).map(is_hidden).collect()
     }
 }
 
@@ -81,7 +97,7 @@ impl PartialEq for Library {
 
 /// Whether this is one of the allocator's own functions.
 pub fn is_allocator(name: &str) -> bool {
-    const LIST: &str = include_str!("../../assets/allocators.txt");
+    const LIST: &str = include_str!("../../../assets/allocators.txt");
     static SET: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(entries(LIST)).unwrap_or_default());
     SET.is_match(name)
 }
@@ -93,12 +109,73 @@ fn entries(asset: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::FrameInfo;
+    use crate::model::{Builder, FrameInfo};
 
     fn hides(library: &Library, name: &str, module: &str, file: &str) -> bool {
-        let mut symbols = Symbols::default();
-        let frame = symbols.intern(FrameInfo { module, file, ..FrameInfo::named(name) });
-        library.contains(&symbols, frame)
+        kept(library, &[FrameInfo { module, file, ..FrameInfo::named(name) }]).is_empty()
+    }
+
+    /// The names that stay of one stack.
+    fn kept<'a>(library: &Library, stack: &[FrameInfo<'a>]) -> Vec<&'a str> {
+        let mut builder = Builder::default();
+        let frames: Vec<_> = stack.iter().map(|&info| builder.frame(info)).collect();
+        builder.stack(frames.iter().copied());
+        let hidden = library.frames(builder.symbols(), builder.stacks());
+        stack
+            .iter()
+            .zip(frames)
+            .filter(|(_, frame)| !hidden[frame.index()])
+            .map(|(info, _)| info.name)
+            .collect()
+    }
+
+    fn in_file<'a>((name, file): (&'a str, &'a str)) -> FrameInfo<'a> {
+        FrameInfo { file, ..FrameInfo::named(name) }
+    }
+
+    #[test]
+    fn the_library_of_go_is_what_lies_beside_its_runtime() {
+        let stack = [
+            ("runtime.main", "/opt/sdk/src/runtime/proc.go"),
+            ("main.main", "/home/ann/go/src/app/main.go"),
+            ("database.Open", "/home/ann/go/src/database/open.go"),
+            ("app/runtime.Run", "/home/ann/go/src/app/runtime/proc.go"),
+            ("archive/zip.OpenReader", "/opt/sdk/src/archive/zip/reader.go"),
+        ];
+        let stack = stack.map(in_file);
+        assert_eq!(kept(&Library::default(), &stack), ["main.main", "database.Open", "app/runtime.Run"]);
+        assert_eq!(kept(&Library::default(), &stack[1..2]), ["main.main"]);
+        let library = Library::extended(vec!["name ^app/".into()], vec!["name ^archive/".into()]);
+        assert_eq!(kept(&library, &stack), ["main.main", "database.Open", "archive/zip.OpenReader"]);
+
+        let trimmed = [
+            ("runtime.main", "runtime/proc.go"),
+            ("main.main", "app/main.go"),
+            ("fmt.Sprint", "fmt/print.go"),
+        ];
+        assert_eq!(kept(&Library::default(), &trimmed.map(in_file)), ["main.main"]);
+    }
+
+    #[test]
+    fn what_is_inlined_from_libstdcxx_is_hidden_and_the_headers_of_the_program_stay() {
+        let stack = [
+            ("load(int)", "stl_vector.h"),
+            ("add_row", "table.h"),
+            ("grow", "hashtable.h"),
+            ("allocate<Row>", "allocator.h"),
+            ("make_unique<Row>", "unique_ptr.h"),
+            ("_M_insert_unique_node", "hashtable.h"),
+            ("operator()", "std_function.h"),
+            ("emplace_back<Row>", "vector.tcc"),
+            ("emplace<Row>", "optional"),
+            ("push_back", "/opt/gcc/include/c++/14.2.0/bits/stl_vector.h"),
+            ("allocate", "allocator.h"),
+            ("allocate", "new_allocator.h"),
+        ];
+        assert_eq!(
+            kept(&Library::default(), &stack.map(in_file)),
+            ["load(int)", "add_row", "grow", "allocate<Row>"]
+        );
     }
 
     #[test]
