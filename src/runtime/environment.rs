@@ -15,7 +15,9 @@ fn from_variables(choice: ThemeChoice, variable: impl Fn(&str) -> Option<String>
     let signs_of_256 = ["256", "kitty", "alacritty", "foot", "ghostty", "wezterm"];
     let depth = match choice {
         ThemeChoice::None => Depth::None,
-        _ if is_monochrome || variable("NO_COLOR").is_some() => Depth::None,
+        // A theme that the user has named overrides the variable, as no-color.org asks.
+        ThemeChoice::Auto if variable("NO_COLOR").is_some() => Depth::None,
+        _ if is_monochrome => Depth::None,
         _ if has_true_colour || term.ends_with("-direct") => Depth::TrueColour,
         _ if signs_of_256.iter().any(|sign| term.contains(sign)) => Depth::Ansi256,
         _ => Depth::Ansi16,
@@ -48,6 +50,12 @@ mod tests {
         assert_eq!(detect(&[("COLORTERM", "truecolor"), ("NO_COLOR", "1")]).depth, Depth::None);
         let light = Theme::new(Depth::Ansi256, Background::Light, true);
         assert_eq!(detect(&[("TERM", "xterm-256color"), ("COLORFGBG", "0;15")]).warning, light.warning);
+    }
+
+    #[test]
+    fn a_named_theme_overrides_no_color() {
+        let variable = |name: &str| (name == "NO_COLOR").then(|| "1".into());
+        assert_eq!(from_variables(ThemeChoice::Dark, variable).depth, Depth::Ansi16);
     }
 
     #[test]

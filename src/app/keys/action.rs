@@ -94,7 +94,7 @@ actions! {
     "Take away" {
         Details "details" "W" "Show the whole name, exact costs and stack";
         Source "source" "s" "Show the source, with the cost of each line";
-        Edit "edit" "E" "Open the source in $EDITOR";
+        Edit "edit" "E" "Open the source in your editor";
         CopyStack "copy-stack" "y" "Copy the stack to the clipboard";
         WriteStack "write-stack" "" "Write the stack to a file";
         CopyCommand "copy-command" "Y" "Copy the command that reproduces this view";
