@@ -2,6 +2,7 @@
 
 mod firefox;
 mod folded;
+mod foreign;
 mod registry;
 mod go {
     pub mod pprof;

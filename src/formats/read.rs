@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::{Confidence, FORMATS, Format, Head, Parser, names};
+use super::{Confidence, FORMATS, Format, Head, Parser, foreign, names};
 use crate::input::{Input, Pasted, is_one_line, line_count};
 use crate::model::ErrorKind::{Expected, LostLineBreaks, NotAProfile, Unsupported};
 use crate::model::{Builder, Error, Limit, Profile, Result, Unit};
@@ -50,11 +50,22 @@ pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
     })
 }
 
-fn parse(format: &Format, input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(format: &'static Format, input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     match format.parse {
-        Parser::Streamed(parse) => parse(input.cleaned(format.cleanups)?, options, builder),
-        Parser::Whole(parse) => parse(&input.cleaned(format.cleanups)?.read_whole()?, input, builder),
+        Parser::Streamed(parse) => parse(cleaned(format, input)?, options, builder),
+        Parser::Whole(parse) => parse(&cleaned(format, input)?.read_whole()?, input, builder),
         Parser::Printed(parse) => parse(&input.read_pasted(format.cleanups)?, builder),
+    }
+}
+
+/// Cleaning holds the whole text in memory, so a long input that its format knows as it is stays as it is.
+fn cleaned<'a>(format: &'static Format, input: &'a mut Input) -> Result<&'a mut Input> {
+    let has_lines = input.head().contains(&b'\n');
+    let is_known = || has_lines && !ask([format].into_iter(), input.head(), &Pasted::default()).is_empty();
+    if format.cleanups.is_empty() || !input.is_small() && is_known() {
+        Ok(input)
+    } else {
+        input.cleaned(format.cleanups)
     }
 }
 
@@ -75,6 +86,10 @@ fn choose(input: &mut Input, options: &Options) -> Result<&'static Format> {
     let mut answers = ask(FORMATS.iter(), head, &Pasted::default());
     if answers.iter().all(|(confidence, _)| *confidence < Confidence::Records) {
         answers.extend(ask_after_cleanups(FORMATS.iter(), head));
+    }
+    if answers.is_empty() {
+        let head = Head { bytes: head, report: &Pasted::default(), outline: OnceCell::new() };
+        foreign::refusal(&head).map_or(Ok(()), Err)?;
     }
     // A printed report may also stand beyond the start of a long text.
     for length in LOOK_AHEAD {
@@ -144,7 +159,7 @@ mod tests {
             answers
                 .extend(FORMATS.chunks(1).flat_map(|one| ask(one.iter(), input.head(), &Pasted::default())));
             let surest = answers.iter().max_set_by_key(|(confidence, _)| *confidence);
-            let surest = surest.iter().map(|(_, format)| format.name).collect_vec();
+            let surest = surest.iter().map(|(_, format)| format.name).unique().collect_vec();
             // MemProf's folder also holds the executables that were profiled.
             assert!(surest == [name] || input.head().starts_with(b"\x7fELF"), "{name}: {surest:?}");
         }

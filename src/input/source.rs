@@ -207,7 +207,8 @@ impl Input {
 
     /// If the head needs any of these clean-ups, replaces the input with its clean text. Otherwise it still streams.
     pub fn cleaned(&mut self, cleanups: &[Cleanup]) -> Result<&mut Input> {
-        if !cleanups.is_empty() && Pasted::clean(self.head.clone(), cleanups).text().as_bytes() != self.head {
+        let clean = |cleanups| Pasted::clean(self.head.clone(), cleanups);
+        if !cleanups.is_empty() && clean(cleanups).text() != clean(&[]).text() {
             self.head = self.read_pasted(cleanups)?.text().into();
             self.taken = 0;
         }

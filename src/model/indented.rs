@@ -13,6 +13,8 @@ pub struct IndentedTree {
     /// For each open row, and in it for each metric, the total less the children so far.
     rests: Vec<i64>,
     has_whole: bool,
+    /// The positions in `rests` whose totals could not be read, in order.
+    lost: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +30,14 @@ impl IndentedTree {
     /// A tree whose rows have one total for each of `metrics`. In a bottom-up tree, children are callers.
     pub fn new(direction: Direction, metrics: Vec<MetricId>) -> Self {
         let rests = vec![0; metrics.len()];
-        IndentedTree { direction, rests, metrics, open: vec![Open::default()], has_whole: false }
+        IndentedTree {
+            direction,
+            rests,
+            metrics,
+            open: vec![Open::default()],
+            has_whole: false,
+            lost: Vec::new(),
+        }
     }
 
     /// Gives the totals of the whole tree, from a root row that is not a frame. What the rows leave of them counts
@@ -72,6 +81,12 @@ impl IndentedTree {
         stack
     }
 
+    /// Says that the latest row, or the whole, was given 0 for a total that could not be read. It gets the sum of its
+    /// children instead.
+    pub fn lose_total(&mut self, column: usize) {
+        self.lost.push(self.rests.len() - self.metrics.len() + column);
+    }
+
     /// Closes the rows that are still open.
     pub fn finish(mut self, builder: &mut Builder) {
         while self.open.len() > usize::from(!self.has_whole) {
@@ -82,6 +97,12 @@ impl IndentedTree {
     fn close(&mut self, builder: &mut Builder) {
         let Some(&row) = self.open.last() else { return };
         let start = self.rests.len() - self.metrics.len();
+        while let Some(lost) = self.lost.pop_if(|lost| *lost >= start) {
+            let rest = std::mem::take(&mut self.rests[lost]);
+            if let Some(parent) = lost.checked_sub(self.metrics.len()) {
+                self.rests[parent] = self.rests[parent].saturating_add(rest);
+            }
+        }
         if self.rests[start..].iter().any(|&rest| rest != 0) {
             let stack = match self.direction {
                 Direction::TopDown => row.stack,

@@ -250,6 +250,8 @@ impl Merger {
                 warnings.push(format!("`{}` is in only {profiles} of the {count} files", metric.name));
             }
         }
+        // Each file has already warned of its own total.
+        builder.allow_negative_totals();
         let mut sum = builder.finish(header.format)?;
         // These come first, since a file's own warnings may be many.
         sum.warnings

@@ -18,7 +18,7 @@ mod symbols;
 mod timeline;
 mod warning;
 
-pub use builder::Builder;
+pub use builder::{Builder, Rounded};
 pub use error::{Error, ErrorKind, Result, guarded};
 pub use graph::{Call, CallGraph};
 pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};

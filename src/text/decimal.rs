@@ -39,6 +39,18 @@ pub fn scaled(text: &[u8], decimals: u32) -> Option<i64> {
     Some(sign * value.checked_add(i64::from(digit(decimals) >= 5))?)
 }
 
+/// These ASCII digits times ten to the power `exponent`, rounded; `None` if that exceeds 63 bits.
+pub fn shifted(mut digits: impl Iterator<Item = u8>, exponent: i32) -> Option<i64> {
+    let value =
+        digits.try_fold(0u128, |value, digit| value.checked_mul(10)?.checked_add(u128::from(digit & 0xf)))?;
+    let value = match 10u128.checked_pow(exponent.unsigned_abs()) {
+        power if exponent >= 0 => value.checked_mul(power?)?,
+        Some(power) => value.checked_add(power / 2)? / power,
+        None => 0,
+    };
+    i64::try_from(value).ok()
+}
+
 /// `value * numerator / denominator`, rounded to the nearest integer; 0 if the denominator is 0.
 pub fn proportion(value: i64, numerator: i64, denominator: i64) -> i64 {
     if numerator == denominator && denominator != 0 {

@@ -79,6 +79,10 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
 fn read(text: &[u8]) -> Result<File<'_>> {
     let file = json::parse::<File>(text, WHAT);
     match &file {
+        // The first processed profiles had no version. A raw one has no table of functions.
+        Ok(file)
+            if file.meta.preprocessed_profile_version.is_none()
+                && file.threads.iter().any(|thread| thread.func_table.name.rows() > 0) => {}
         Ok(file) => check_version(&file.meta)?,
         Err(_) => json::parse::<Header>(text, WHAT).map_or(Ok(()), |header| check_version(&header.meta))?,
     }

@@ -63,7 +63,7 @@ pub struct Header<'a> {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Meta<'a> {
-    /// Raw Gecko profiles have none.
+    /// Raw Gecko profiles have none, nor do the first processed ones.
     pub preprocessed_profile_version: Option<u32>,
     pub product: Text<'a>,
     pub oscpu: Text<'a>,

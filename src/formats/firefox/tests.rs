@@ -152,3 +152,11 @@ fn the_threads_that_samply_adds_for_cpus_count_no_sample_again() {
         assert_eq!((stacks(&profile, "samples"), profile.threads.get(1)), (vec!["f 2".into()], label));
     }
 }
+
+#[test]
+fn a_processed_profile_may_have_no_version() {
+    let file = r#"{"meta": {"stackwalk": 1}, "threads": [{"samples": {"stack": [0, 0], "time": [0, 1]},
+        "stackTable": {"frame": [0], "prefix": [null]}, "frameTable": {"func": [0]}, "funcTable": {"name": [0]},
+        "stringArray": ["main"]}]}"#;
+    assert_eq!(stacks(&open(file), "samples"), ["main 2"]);
+}

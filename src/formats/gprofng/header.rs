@@ -11,8 +11,9 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::sections::Section;
+use crate::formats::shared::numeral::{Mark, Numeral, is_placeholder};
 use crate::formats::shared::printed::{Scale, is_number, words};
-use crate::model::{Builder, Error, ErrorKind, MetricId, Result};
+use crate::model::{Error, ErrorKind, Result};
 
 /// The most lines of a header, with that of the experiments' names.
 pub const MAX_LINES: usize = 5;
@@ -56,26 +57,31 @@ pub struct Cell {
 impl Cell {
     /// A cell of this metric, whose scale shows in its unit and in its value in the `<Total>` row.
     pub fn new(scope: Scope, name: &str, in_seconds: bool, total: &str) -> Cell {
-        let scale = match (in_seconds, total.contains(['.', ','])) {
-            (true, _) => Scale::Seconds,
-            (false, true) => Scale::Ratio,
-            (false, false) => Scale::Whole,
+        const COUNTS: [&str; 5] = ["Allocations", "Leaks", "Count", "Events", "Misses"];
+        let is_fraction = |total: Numeral| {
+            matches!(total.mark(), Mark::Decimal(_) | Mark::Either(_)) && total.last_place(false) <= 0
+        };
+        let scale = match Numeral::parse(total) {
+            _ if in_seconds => Scale::Seconds,
+            _ if name.contains("Bytes") => Scale::Bytes,
+            _ if COUNTS.iter().any(|word| name.ends_with(word)) => Scale::Whole,
+            Some(total) if is_fraction(total) && total.exponent.is_none() => Scale::Ratio,
+            _ => Scale::Whole,
         };
         // The header leaves out the last word of `Total CPU Time`.
         let is_time = in_seconds || name.ends_with(" CPU");
         let ending = if is_time && !name.ends_with("Time") { " Time" } else { "" };
         Cell { scope, name: format!("{name}{ending}"), scale }
     }
-
-    pub fn metric(&self, builder: &mut Builder) -> MetricId {
-        self.scale.metric(builder, &self.name, if self.scale == Scale::Percent { 2 } else { 3 })
-    }
 }
+
 /// What the rows of a table hold.
 #[derive(Clone, Debug, Default)]
 pub struct Header {
     /// One for each number in a row. `None` is a size, an address, or a percentage beside its value.
     pub cells: Vec<Option<Cell>>,
+    /// Pairs of `cells`: a value, and its percentage.
+    pub shares: Vec<(usize, usize)>,
     /// How many of the numbers stand before the name.
     pub before_name: usize,
     /// The metric in the title, without its scope.
@@ -126,7 +132,9 @@ impl Header {
         let total = totals.pop_front().unwrap_or_default();
         let scope = words.first().and_then(|word| Scope::of(word));
         let mut cell = scope.map(|scope| Cell::new(scope, &name, has("sec."), total));
-        let is_share = has("%") && cell.as_ref().is_some_and(|cell| cell.scale == Scale::Ratio);
+        let is_fraction = Numeral::parse(total)
+            .is_some_and(|it| matches!(it.mark(), Mark::Decimal(_)) && it.exponent.is_none());
+        let is_share = has("%") && !has("sec.") && cell.is_some() && is_fraction;
         if let Some(cell) = &mut cell {
             cell.scale = if is_share { Scale::Percent } else { cell.scale };
             cell.name.extend(experiment.map(|experiment| format!(" ({experiment})")));
@@ -134,31 +142,36 @@ impl Header {
         self.cells.push(cell);
         if has("%") && !is_share {
             totals.pop_front();
+            self.shares.push((self.cells.len() - 1, self.cells.len()));
             self.cells.push(None);
         }
         Ok(())
     }
 
-    /// Appends to `values` one value for each kept cell of a row, and returns the row's name with its indentation.
-    pub fn split<'a>(&self, mut row: &'a str, values: &mut Vec<i64>) -> Option<&'a str> {
-        let (before, after) = self.cells.split_at_checked(self.before_name)?;
-        let mut push = |cell: &Option<Cell>, number: &str| match cell {
-            Some(cell) if cell.scale == Scale::Seconds && !number.contains(['.', ',']) => None,
-            Some(cell) => cell.scale.read(number).map(|value| values.push(value)),
-            None => number.starts_with(|c: char| c.is_ascii_digit()).then_some(()),
-        };
-        for cell in before {
+    /// Appends to `numbers` the text of each cell of a row, and returns the row's name with its indentation.
+    pub fn split<'a>(&self, mut row: &'a str, numbers: &mut Vec<&'a str>) -> Option<&'a str> {
+        let start = numbers.len();
+        for _ in 0..self.before_name {
             let (at, number) = words(row).next()?;
-            push(cell, number)?;
+            numbers.push(number);
             row = row.get(at + number.len()..)?;
         }
         let mut name = row;
-        for _ in after {
-            name = name.trim_ascii_end().rsplit_once(' ')?.0;
+        for _ in self.before_name..self.cells.len() {
+            name = name.trim_ascii_end().rsplit_once([' ', '\t'])?.0;
         }
-        let numbers = row.get(name.len()..)?.split_ascii_whitespace();
-        after.iter().zip(numbers).try_for_each(|(cell, number)| push(cell, number))?;
-        Some(name.trim_ascii_end())
+        numbers.extend(row.get(name.len()..)?.split_ascii_whitespace());
+        let cells = numbers.get(start..).filter(|cells| cells.len() == self.cells.len())?;
+        let is_numeric = |cell: &&str| cell.starts_with(|c: char| c.is_ascii_digit());
+        // Prose may start with one number, but not with a time as it is printed.
+        let is_time = |cell: &&str| is_numeric(cell) && (cell.contains(['.', ',']) || *cell == "0");
+        let is_row = match (&self.cells[..], cells) {
+            _ if name.contains("+-") => true,
+            ([Some(Cell { scale: Scale::Seconds, .. })], [only]) => is_time(only),
+            _ => cells.iter().any(is_numeric),
+        };
+        (is_row && cells.iter().all(|cell| is_numeric(cell) || is_placeholder(cell)))
+            .then_some(name.trim_ascii_end())
     }
 
     /// The cells that are kept, in the order of their values.

@@ -5,3 +5,4 @@ pub mod function_list;
 mod header;
 mod names;
 mod sections;
+mod values;

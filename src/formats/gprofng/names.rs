@@ -5,7 +5,9 @@ use crate::model::{FrameInfo, Kind};
 
 /// Whether the first row of a table stands for the whole profile. Its name looks like a tag, and so may be gone.
 pub fn is_total(name: &str) -> bool {
-    matches!(name.trim_ascii(), "<Total>" | "<Total> [<Total>]" | "" | "[]")
+    ["<Total>", "<Total> [<Total>]", "", "[]"]
+        .iter()
+        .any(|total| total.eq_ignore_ascii_case(name.trim_ascii()))
 }
 
 /// Reads `name`, `name [<module>]` and `<static>@0x271c1 (<module>)`.

@@ -24,7 +24,7 @@ use self::frame::{ADDRESS_WIDTH, Frame};
 use self::header::Header;
 use self::records::{Record, Records};
 use crate::formats::{Confidence, Format, Options, Parser};
-use crate::input::{Input, after_last_line, is_one_line, lines};
+use crate::input::{Cleanup, Input, after_last_line, is_one_line, lines};
 use crate::model::{Builder, Error, ErrorKind, Result};
 
 /// How many records decide whether a text is perf's.
@@ -33,7 +33,7 @@ const DETECTION_RECORDS: usize = 200;
 pub const FORMAT: Format = Format {
     name: "perf-script",
     producer: "perf",
-    cleanups: &[],
+    cleanups: &[Cleanup::CarriageReturns, Cleanup::Quotation],
     detect: |head| Confidence::Records.when(detect(head.bytes)),
     parse: Parser::Streamed(parse),
 };
@@ -100,7 +100,9 @@ fn is_unmistakable(header: Option<Header>, frames: &[Frame]) -> bool {
     };
     let is_event = |header: Header| {
         let says_more = !header.period.is_empty() || header.event.contains(&b':') || !frames.is_empty();
-        header.time.is_some() && header.has_id() && !header.event.is_empty() && says_more
+        // A line of a log has its message after the colon.
+        let ends_there = header.rest.trim_ascii().is_empty();
+        header.time.is_some() && header.has_id() && !header.event.is_empty() && (says_more || ends_there)
     };
     frames.iter().any(is_frame) || header.is_some_and(is_event)
 }

@@ -179,3 +179,11 @@ fn off_cpu_samples_have_their_thread_and_nanoseconds_but_no_time() {
     assert_eq!((profile.metrics[1].unit, profile.threads.iter().len()), (Unit::Nanoseconds, 2));
     assert_eq!(profile.samples.time_span(), Some((1_000_000_000, 1_000_000_000)));
 }
+
+#[test]
+fn samples_with_no_period_and_no_frames_are_counted() {
+    assert_eq!(
+        stacks(&open("app 7 [000] 1.000100: cycles: \n\napp 7 [001] 1.000200: cycles: \n"), "samples"),
+        [" 2"]
+    );
+}

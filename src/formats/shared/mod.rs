@@ -1,7 +1,10 @@
 //! What several formats have in common. A format imports from here, and never from another format.
 
+pub mod delimited;
 pub mod frame_cache;
 pub mod json;
+pub mod numbers;
+pub mod numeral;
 pub mod printed;
 pub mod py_spy;
 pub mod spans;

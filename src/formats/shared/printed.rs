@@ -2,7 +2,6 @@
 
 use crate::model::WarningKind::{Expected, Incomplete, LostLineBreaks};
 use crate::model::{Builder, MetricId, Unit, offset_in};
-use crate::text::decimal;
 
 /// Stands in for a name such as `<Total>` that a web page or a mail program removed as an HTML tag.
 pub const NAME_LOST: &str = "(name lost)";
@@ -11,8 +10,9 @@ pub const NAME_LOST: &str = "(name lost)";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {
     Seconds,
-    /// Events or bytes.
+    /// Events.
     Whole,
+    Bytes,
     /// Shares of a total that the report does not give.
     Percent,
     /// Does not add up.
@@ -21,21 +21,12 @@ pub enum Scale {
 
 impl Scale {
     /// How many decimals a value keeps. Percentages and ratios are held in millionths.
-    fn decimals(self) -> u32 {
+    pub fn decimals(self) -> u32 {
         match self {
             Scale::Seconds => 9,
-            Scale::Whole => 0,
+            Scale::Whole | Scale::Bytes => 0,
             Scale::Percent => 4,
             Scale::Ratio => 6,
-        }
-    }
-
-    /// The value of a number with a decimal point, or with the decimal comma of a tool that never groups digits.
-    pub fn read(self, number: &str) -> Option<i64> {
-        match (self, number.contains(',')) {
-            (Scale::Whole, _) => decimal::whole(number.as_bytes()),
-            (_, true) => decimal::scaled(number.replace(',', ".").as_bytes(), self.decimals()),
-            (_, false) => decimal::scaled(number.as_bytes(), self.decimals()),
         }
     }
 
@@ -44,8 +35,8 @@ impl Scale {
         value as f64 / 10f64.powi(Scale::Ratio.decimals() as i32)
     }
 
-    /// The metric for a column that is printed with this many decimals.
-    pub fn metric(self, builder: &mut Builder, name: &str, printed_decimals: u32) -> MetricId {
+    /// The metric for a column whose last digit is worth `resolution`.
+    pub fn metric(self, builder: &mut Builder, name: &str, resolution: i64) -> MetricId {
         let metric = match self {
             Scale::Seconds => builder.metric(name, Unit::Nanoseconds),
             Scale::Percent => {
@@ -53,12 +44,10 @@ impl Scale {
                 builder.warn(None, Incomplete(format!("`{name}` {message}").into()));
                 builder.metric(&format!("{name} (ppm)"), Unit::Count)
             }
-            _ => builder.metric(name, if name.contains("Bytes") { Unit::Bytes } else { Unit::Count }),
+            Scale::Bytes => builder.metric(name, Unit::Bytes),
+            Scale::Whole | Scale::Ratio => builder.metric(name, Unit::Count),
         };
-        if self != Scale::Whole {
-            builder.metric_mut(metric).resolution =
-                10i64.pow(self.decimals().saturating_sub(printed_decimals));
-        }
+        builder.metric_mut(metric).resolution = resolution;
         metric
     }
 }

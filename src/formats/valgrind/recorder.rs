@@ -9,6 +9,11 @@ use crate::model::{Builder, Direction, IndentedTree, MetricId, Scope, Snapshot, 
 /// The "snapshots" of `--xtree-memory`, which are metrics of one instant. `B` is bytes and `Bk` blocks.
 const XTREE_METRICS: [&str; 6] = ["curB", "curBk", "totB", "totBk", "totFdB", "totFdBk"];
 
+/// The metric that the label of a root names, if it is one of `--xtree-memory`.
+pub fn xtree_name(label: &str) -> Option<&str> {
+    label.split_once(" :").map(|(name, _)| name).filter(|name| XTREE_METRICS.contains(name))
+}
+
 /// The clock that massif calls `symbol`.
 pub fn time_unit(symbol: &str) -> Option<TimeUnit> {
     let units = [TimeUnit::Instructions, TimeUnit::Milliseconds, TimeUnit::Bytes];
@@ -65,8 +70,7 @@ impl Recorder {
     /// Starts the tree of the latest snapshot.
     pub fn root(&mut self, bytes: i64, label: &str, line: u64, builder: &mut Builder) {
         self.end_tree(builder);
-        let xtree = label.split_once(" :").map(|(name, _)| name).filter(|name| XTREE_METRICS.contains(name));
-        let metric = match (self.waiting.take(), xtree) {
+        let metric = match (self.waiting.take(), xtree_name(label)) {
             (_, Some(name)) => self.xtree_metric(name, bytes, builder),
             (Some(snapshot), None) => {
                 if snapshot.heap != bytes {

@@ -3,8 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::header::LABELS;
-use crate::formats::shared::printed::{is_number, words};
+use itertools::Itertools;
+
+use super::names::is_label;
+use crate::formats::shared::delimited;
+use crate::formats::shared::numeral::{Numeral, Quantity};
+use crate::formats::shared::printed::words;
 use crate::text::decimal;
 
 /// A row's cells, up to where it ends. The first keeps its indentation.
@@ -15,8 +19,9 @@ pub type Cells<'a> = Vec<Cow<'a, str>>;
 pub enum Layout<'a> {
     /// Each cell stands below one run of dashes in the rule under the header. These are the runs' byte ranges.
     Ruled(Vec<Range<usize>>),
-    /// `level` is what starts every row of a table inside a summary.
-    Delimited { delimiter: &'a str, level: &'a str },
+    /// `level` is what starts every row of a table inside a summary. `subject` is the column that says what a row is
+    /// about, which is moved to the front.
+    Delimited { delimiter: &'a str, level: &'a str, subject: usize },
     /// Runs of spaces are lost, so only the numbers show where names end.
     Words,
 }
@@ -27,14 +32,36 @@ impl Layout<'_> {
             // What shortens a name, such as the loss of its `<...>`, moves the rest of its row out of line.
             Layout::Ruled(runs) => below(runs, row).or_else(|| by_words(row, names)),
             Layout::Words => by_words(row, names),
-            Layout::Delimited { delimiter, level } => {
-                let mut cells = delimited(row.strip_prefix(level)?, delimiter);
-                let wanted: Cells = cells.by_ref().take(names.len()).collect();
+            Layout::Delimited { delimiter, .. } if delimited::is_blank(row, delimiter) => Some(Vec::new()),
+            Layout::Delimited { delimiter, level, subject } => {
+                let mut cells = delimited::cells(row, delimiter).batching(rejoined);
+                (level.is_empty() || cells.next()?.trim_ascii() == *level).then_some(())?;
+                let mut wanted: Cells = cells.by_ref().take(names.len()).collect();
                 let has_no_more = cells.all(|extra| extra.trim_ascii().is_empty());
-                (wanted.len() == names.len() && has_no_more).then_some(wanted)
+                wanted.get_mut(..=*subject)?.rotate_right(1);
+                // The GUI leaves out the empty cells at the end of a row.
+                let ends_whole =
+                    is_label(names.get(wanted.len() - 1)?) || !wanted.last()?.ends_with(char::is_numeric);
+                let may_be_short = *delimiter == "\t" && ends_whole;
+                (has_no_more && (wanted.len() == names.len() || may_be_short)).then_some(wanted)
             }
         }
     }
+}
+
+/// The next cell. A spreadsheet takes the quotes of an indented name for text, and so splits it at its commas:
+/// `"  ""dot<double"," 3>"""`.
+fn rejoined<'a>(cells: &mut impl Iterator<Item = Cow<'a, str>>) -> Option<Cow<'a, str>> {
+    let first = cells.next()?;
+    if !first.starts_with(' ') || !first.trim_ascii_start().starts_with('"') {
+        return Some(first);
+    }
+    let mut name = first.replacen('"', "", 1);
+    while !name.ends_with('"') {
+        name.extend([",", &cells.next()?]);
+    }
+    name.pop();
+    Some(name.into())
 }
 
 /// The cells below the runs, if nothing stands between them. The last may be longer than its run.
@@ -50,35 +77,28 @@ fn below<'a>(runs: &[Range<usize>], row: &'a str) -> Option<Cells<'a>> {
     Some(cells)
 }
 
-/// The cells of a CSV row. Unlike in other CSV, the delimiter may be long and indentation stands outside the quotes.
-pub fn delimited<'a>(row: &'a str, delimiter: &str) -> impl Iterator<Item = Cow<'a, str>> {
-    let mut rest = Some(row);
-    std::iter::from_fn(move || {
-        let text = rest?;
-        let Some(quoted) = text.trim_start_matches(' ').strip_prefix('"') else {
-            let mut parts = text.splitn(2, delimiter);
-            let cell = parts.next()?;
-            rest = parts.next();
-            return Some(Cow::Borrowed(cell.trim_ascii_end()));
-        };
-        let mut quotes = quoted.match_indices('"').filter_map(|(at, _)| quoted.split_at_checked(at));
-        let (cell, after) = quotes.find_map(|(cell, after)| match after.get(1..)? {
-            after if after.starts_with(delimiter) => Some((cell, after.get(delimiter.len()..))),
-            after => after.trim_ascii_start().is_empty().then_some((cell, None)),
-        })?;
-        rest = after;
-        Some(Cow::Owned(" ".repeat(text.len() - quoted.len() - 1) + &cell.replace("\"\"", "\"")))
-    })
+/// Whether a word is a number, perhaps with a unit.
+fn is_value(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit() || c == '-') && Numeral::parse(word).is_some()
 }
 
-/// Whether a word is a number with the unit that text reports give it.
-pub fn is_value(word: &str) -> bool {
-    is_number(word.trim_start_matches('-').trim_end_matches(['s', 'm', 'u', 'e', 'c', '%']))
+/// The words of a text with their offsets. A number and the unit after it, as in `990.0 MB`, are one.
+fn terms(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut words = words(text).peekable();
+    std::iter::from_fn(move || {
+        let (start, word) = words.next()?;
+        let with_unit = |&(at, unit): &(usize, &str)| {
+            let term = text.get(start..at + unit.len()).filter(|_| unit.ends_with(['B', 'z']))?;
+            matches!(Numeral::parse(term)?.quantity?, Quantity::Size | Quantity::Frequency).then_some(term)
+        };
+        let term = words.peek().and_then(with_unit).inspect(|_| _ = words.next());
+        Some((start, term.unwrap_or(word)))
+    })
 }
 
 /// The range of the numeric columns, or `None` if a text column stands among them.
 fn numeric(names: &[String]) -> Option<Range<usize>> {
-    let is_label = |name: &&String| LABELS.contains(&name.as_str());
+    let is_label = |name: &&String| is_label(name);
     let start = names.iter().take_while(is_label).count();
     let end = names.len() - names.iter().rev().take_while(is_label).count();
     (!names.get(start..end)?.iter().any(|name| is_label(&name))).then_some(start..end)
@@ -87,7 +107,7 @@ fn numeric(names: &[String]) -> Option<Range<usize>> {
 /// Finds the cells around the first run of numbers. One label on each side may hold spaces, or be empty.
 fn by_words<'a>(row: &'a str, names: &[String]) -> Option<Cells<'a>> {
     let columns = numeric(names)?;
-    let words = words(row).collect::<Vec<_>>();
+    let words = terms(row).collect::<Vec<_>>();
     let (mut end, mut run) = (0, 0);
     while run < columns.len() {
         run = if is_value(words.get(end)?.1) { run + 1 } else { 0 };
@@ -140,7 +160,7 @@ pub fn broken_up<'a>(line: &'a str, names: &[String]) -> Option<Vec<&'a str>> {
     let mut previous = "";
     // The cells of this row so far, from its first number on.
     let mut cells = 0;
-    for (at, word) in words(line) {
+    for (at, word) in terms(line) {
         let is_counted = is_value(word) || cells >= columns.len() || has_address && cells > 0;
         cells = if is_counted { cells + 1 } else { 0 };
         let is_null = word == "0" && !is_value(previous) && previous.contains(['.', ']']);

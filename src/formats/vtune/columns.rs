@@ -1,12 +1,16 @@
 //! What the columns of a VTune table mean, from their names and their cells.
 
 use super::cells::Cells;
-use super::header::LABELS;
+use super::names::is_label;
+use crate::formats::shared::numbers::{Notation, Numbers};
+use crate::formats::shared::numeral::{Mark, Numeral, Quantity};
 use crate::formats::shared::printed::Scale;
 
-/// Words in the names of figures that do not add up.
+/// Words in the names of figures that do not add up, of counts, and of sizes.
 const RATIOS: &[&str] =
-    &["%", "Rate", "Ratio", "Average", "Frequency", "Bound", "Latency", "CPI", "IPC", "/sec"];
+    &["Rate", "Ratio", "Average", "Frequency", "Bound", "Latency", "CPI", "IPC", "Retiring", "Speculation"];
+const COUNTS: &[&str] = &["Count", "Clockticks", "Retired", "Allocations", "Loads", "Stores"];
+const SIZES: &[&str] = &["Bytes", "Consumption", "Allocation", "Deallocation"];
 
 /// Which cost of a function a column gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,80 +28,85 @@ pub struct Column {
     /// Without its scope.
     pub name: String,
     pub scope: Scope,
-    pub scale: Scale,
-    pub decimals: u32,
-    /// Its numbers end in a unit, so a number without one has been cut off.
-    has_unit: bool,
+    pub numbers: Numbers,
 }
 
 impl Column {
-    /// The columns that hold numbers in most of these rows.
+    /// The columns that are named like a cost, or hold numbers in most of these rows.
     pub fn all(names: &[String], rows: &[Cells]) -> Vec<Column> {
-        let column = |(index, name): (usize, &String)| {
-            let cells = rows.iter().filter_map(|row| row.get(index)).map(|cell| cell.trim_ascii());
-            let is_number =
-                |cell: &&str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
-            let (numbers, others): (Vec<_>, Vec<_>) =
-                cells.filter(|cell| !cell.is_empty()).partition(is_number);
-            let is_numeric = !numbers.is_empty() && (numbers.len() >= others.len() || name.contains("Time"));
-            (is_numeric && !LABELS.contains(&name.as_str())).then(|| Column::new(index, name, &numbers))
+        let numerals = |(index, name): (usize, &String)| {
+            let cells =
+                rows.iter().filter_map(|row| row.get(index)).filter(|cell| !cell.trim_ascii().is_empty());
+            let numerals: Vec<Numeral> = cells.clone().filter_map(|cell| Numeral::parse(cell)).collect();
+            let filled = cells.count();
+            let is_numeric =
+                2 * numerals.len() >= filled || has_word(name, &["Time"]) || has_word(name, COUNTS);
+            (filled > 0 && is_numeric).then_some((index, numerals))
         };
-        names.iter().enumerate().filter_map(column).collect()
+        let named = names.iter().enumerate().filter(|(_, name)| !name.is_empty() && !is_label(name));
+        let columns: Vec<_> = named.filter_map(numerals).collect();
+        let all: Vec<Numeral> = columns.iter().flat_map(|(_, numerals)| numerals).copied().collect();
+        let notation = Notation::of(&all);
+        columns
+            .iter()
+            .map(|(index, numerals)| Column::new(*index, &names[*index], numerals, notation))
+            .collect()
     }
 
-    fn new(index: usize, name: &str, numbers: &[&str]) -> Column {
-        let (name, scope) = match name.rsplit_once(':') {
+    fn new(index: usize, heading: &str, numerals: &[Numeral], table: Notation) -> Column {
+        let (name, scope) = match heading.rsplit_once(':') {
             Some((name, "Self")) => (name, Scope::SelfCost),
             Some((name, "Children")) => (name, Scope::Children),
             Some((name, "Total")) => (name, Scope::Total),
-            _ => (name, Scope::SelfCost),
+            _ => (heading, Scope::SelfCost),
         };
-        let (first, unit) = split_unit(numbers.first().unwrap_or(&""));
-        let is_time = name.contains("Time") && !name.contains("Count");
-        // In CSV a percentage has no sign, and only the first row, which is the whole, gives it away.
-        let is_whole =
-            scope == Scope::Total && unit.is_empty() && Scale::Ratio.read(first) == Scale::Ratio.read("100");
-        let is_fraction =
-            |number: &&str| number.contains('.') && !number.ends_with(".0") && !number.contains('E');
-        let scale = match unit {
-            _ if RATIOS.iter().any(|word| name.contains(word)) => Scale::Ratio,
-            "%" if is_time || scope == Scope::Total => Scale::Percent,
-            _ if is_whole => Scale::Percent,
-            "%" => Scale::Ratio,
-            "" if !is_time && numbers.iter().any(is_fraction) => Scale::Ratio,
-            "" if !is_time => Scale::Whole,
-            _ => Scale::Seconds,
-        };
-        let decimals = numbers.iter().filter_map(|number| split_unit(number).0.rsplit_once(['.', ',']));
-        let decimals = decimals.map(|(_, digits)| digits.len().min(9) as u32).max().unwrap_or(0).max(3);
-        Column { index, name: name.into(), scope, scale, decimals, has_unit: !unit.is_empty() }
-    }
-
-    /// The value of a cell that is not empty.
-    pub fn read(&self, cell: &str) -> Option<i64> {
-        let (number, unit) = split_unit(cell.trim_ascii());
-        let value = match self.scale {
-            Scale::Whole => Scale::Whole.read(&ungrouped(number.strip_suffix(".0").unwrap_or(number))?),
-            _ if number.contains('.') => self.scale.read(&ungrouped(number)?),
-            _ => self.scale.read(number),
-        }?;
-        match (self.scale, unit) {
-            (_, "") => (!self.has_unit).then_some(value),
-            (Scale::Seconds | Scale::Ratio, "s") | (Scale::Percent | Scale::Ratio, "%") => Some(value),
-            (Scale::Seconds, "ms") => Some(value / 1_000),
-            (Scale::Seconds, "usec") => Some(value / 1_000_000),
-            _ => None,
+        let numbers = Numbers::new(heading, scale(name, scope, numerals, table), numerals, table);
+        // Within a cycle, the cost of children can be negative.
+        let is_signed = scope == Scope::Children || has_word(name, &["Delta"]);
+        Column {
+            index,
+            name: name.into(),
+            scope,
+            numbers: if is_signed { numbers.signed() } else { numbers },
         }
     }
 }
 
-fn split_unit(cell: &str) -> (&str, &str) {
-    let number = cell.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '%');
-    (number, cell.strip_prefix(number).unwrap_or_default())
+fn scale(name: &str, scope: Scope, numerals: &[Numeral], table: Notation) -> Scale {
+    let is_count = has_word(name, COUNTS);
+    let is_time = has_word(name, &["Time"]) && !is_count;
+    // An event may be called anything, such as `MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4`.
+    let is_event = name.starts_with("Hardware Event Count");
+    let is_ratio = name.contains('%') || name.contains("/sec") || has_word(name, RATIOS) && !is_event;
+    // In CSV a percentage has no sign, and only the first row, which is the whole, gives it away.
+    let is_whole =
+        scope == Scope::Total && numerals.first().and_then(|first| first.value(false, 3)) == Some(100_000);
+    let with_unit = numerals.iter().filter_map(|numeral| numeral.quantity);
+    match with_unit.clone().next().filter(|_| 2 * with_unit.count() >= numerals.len() || !is_time) {
+        _ if is_ratio => Scale::Ratio,
+        Some(Quantity::Percentage) if is_time || scope == Scope::Total => Scale::Percent,
+        Some(Quantity::Percentage | Quantity::Frequency) => Scale::Ratio,
+        Some(Quantity::Time) => Scale::Seconds,
+        Some(Quantity::Size) => Scale::Bytes,
+        None if is_whole => Scale::Percent,
+        None if is_time => Scale::Seconds,
+        None if is_count => Scale::Whole,
+        None if has_word(name, SIZES) => Scale::Bytes,
+        None if has_fractions(numerals, table) => Scale::Ratio,
+        None => Scale::Whole,
+    }
 }
 
-/// A number without the commas between its thousands, or `None` if it has others.
-fn ungrouped(number: &str) -> Option<String> {
-    let mut groups = number.split('.').next()?.split(',').skip(1);
-    groups.all(|group| group.len() == 3).then(|| number.replace(',', ""))
+fn has_fractions(numerals: &[Numeral], table: Notation) -> bool {
+    let column = Notation::of(numerals);
+    numerals.iter().any(|numeral| match numeral.mark() {
+        Mark::Either(mark) => !column.groups(mark).or(table.groups(mark)).unwrap_or(mark == ','),
+        // A count may be printed as `7.0`, but `7.00` is a ratio that happens to be whole.
+        _ => numeral.last_place(false) < -1 || numeral.value(false, 1).is_some_and(|tenths| tenths % 10 != 0),
+    })
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    name.split(|c: char| !c.is_alphanumeric())
+        .any(|word| words.iter().any(|it| it.eq_ignore_ascii_case(word)))
 }

@@ -7,6 +7,7 @@
 //! ```
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::columns::Scope;
 use super::table::{Row, Table};
@@ -23,11 +24,13 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
         let below = |column: Option<usize>| column.map_or(0, |column| row.value(column).max(0));
         children.iter().map(|&(at, column)| row.value(at).saturating_add(below(column))).collect()
     };
+    // Only a function's own row has its index in both columns of that name.
+    let indices: Vec<usize> = table.header.names.iter().positions(|name| name == "Index").collect();
     let mut caller = None;
     let mut listed = HashSet::default();
     let mut called = Vec::new();
     for row in &table.rows {
-        let is_primary = !row.text(0).is_empty();
+        let is_primary = indices.iter().all(|&index| !row.text(index).is_empty());
         caller = caller.filter(|_| !row.follows_gap && !is_primary);
         let Some(name) = function_name(row.text(names)).filter(|_| is_primary || caller.is_some()) else {
             continue;
@@ -40,9 +43,20 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
             continue;
         }
         let stack = builder.stack([frame]);
+        table.require_costs(row, &metrics, builder);
         for (&(position, metric), total) in metrics.iter().zip(inclusive(row)) {
             builder.cost(stack, metric, row.value(position));
             builder.state_total(function, metric, total);
+            // The percentage of a function in a cycle is of another total than its row has.
+            if let Some(share) = table.shares(position, Scope::Total).filter(|_| name == row.text(names)) {
+                table.expect_share(
+                    row,
+                    share,
+                    metric,
+                    table.columns[position].numbers.sum(total, 2),
+                    builder,
+                );
+            }
         }
         if name != row.text(names) {
             let message =

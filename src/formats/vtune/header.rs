@@ -4,45 +4,15 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::cells::{Layout, delimited};
+use super::cells::Layout;
+use super::names::{self, LABELS, SIGNATURES, is_label};
+use crate::formats::shared::delimited::{self, after_name};
 use crate::formats::shared::printed::words;
-
-/// The columns that name what a row is about. Where one starts like another, the longer is first.
-pub const LABELS: &[&str] = &[
-    "Function (Full)",
-    "Function Stack",
-    "Function Range",
-    "Function",
-    "Source Function Stack",
-    "Source Function",
-    "Source File Path",
-    "Source File",
-    "Source Line",
-    "Start Address",
-    "Module Path",
-    "Module",
-    "Process",
-    "Thread",
-    "Package",
-    "PID",
-    "TID",
-    "Index",
-    "Name",
-];
-
-/// One of these is in some column of every report, and of hardly any other table.
-const SIGNATURES: &[&str] = &[
-    "CPU Time",
-    "Wait Time",
-    "Hardware Event Count",
-    "Clockticks",
-    "Instructions Retired",
-    "Function (Full)",
-    "Function Stack",
-];
 
 /// More than any analysis has, and few enough to search one by one.
 const MAX_COLUMNS: usize = 1000;
+/// The most bytes before the first name of a delimited header.
+const MAX_LEAD: usize = 8;
 /// The most lines over which a header is wrapped.
 const MAX_LINES: usize = 3;
 
@@ -74,7 +44,8 @@ impl<'a> Header<'a> {
             return Some(Header { names, layout: Layout::Words, rest: "" });
         }
         // A progress message can shift the header sideways, so try splitting at its gaps before going by the rule.
-        let apart = last.split("  ").map(str::trim_ascii).filter(|name| !name.is_empty()).map(String::from);
+        let apart =
+            last.split("  ").map(str::trim_ascii).filter(|name| !name.is_empty()).map(names::canonical);
         let wrapped = (1..=MAX_LINES)
             .filter_map(|count| unwrapped(above.get(above.len().checked_sub(count)?..)?, &runs));
         let mut readings = std::iter::once(apart.take(MAX_COLUMNS + 1).collect_vec()).chain(wrapped);
@@ -82,31 +53,25 @@ impl<'a> Header<'a> {
         Some(Header { names, layout: Layout::Ruled(runs), rest: "" })
     }
 
-    /// The delimiter may be any string: it is what stands between the first two names.
     fn delimited(line: &'a str) -> Option<Header<'a>> {
-        // In a summary, every row starts with its level in the hierarchy.
-        let bare = line.trim_start_matches([' ', '"']);
-        let first = bare.trim_start_matches(|c: char| !c.is_alphabetic());
-        let level = bare.strip_suffix(first).filter(|level| {
-            level.is_empty() || level.len() <= 4 && level.starts_with(|c: char| c.is_ascii_digit())
-        })?;
-        let after = LABELS.iter().find_map(|label| first.strip_prefix(label))?;
-        let delimiter =
-            after.get(..after.find(|c: char| c.is_alphanumeric() || c == '%')?)?.trim_matches('"');
-        if delimiter.is_empty() || delimiter.starts_with(' ') {
-            return None;
-        }
-        let level = level.trim_matches('"');
-        let row = line.trim_ascii_start();
+        // In a summary, every row starts with its level in the hierarchy. A spreadsheet may add a column in front.
+        let row = line.trim_start_matches(' ');
+        let start = row.bytes().take(MAX_LEAD).position(|byte| byte.is_ascii_alphabetic())?;
+        let (lead, first) = row.split_at_checked(start)?;
+        let delimiter = delimiter(first)?;
+        let level = lead.trim_matches(|c: char| !c.is_numeric());
         let mut names: Vec<String> = Vec::new();
-        for name in delimited(row.strip_prefix(level)?, delimiter).take(MAX_COLUMNS) {
-            match names.last_mut().filter(|outer| delimiter == ":" && is_nested(outer, &name)) {
+        for name in delimited::cells(row, delimiter).skip(usize::from(!level.is_empty())).take(MAX_COLUMNS) {
+            let name = names::canonical(&name);
+            match names.last_mut().filter(|outer| delimiter == ":" && names::is_nested(outer, &name)) {
                 Some(outer) => *outer += &format!(":{name}"),
-                None => names.push(name.trim_ascii().into()),
+                None => names.push(name),
             }
         }
         names.truncate(names.iter().rposition(|name| !name.is_empty())? + 1);
-        Some(Header { names, layout: Layout::Delimited { delimiter, level }, rest: "" })
+        let subject = names::subject(&names)?;
+        names[..=subject].rotate_right(1);
+        Some(Header { names, layout: Layout::Delimited { delimiter, level, subject }, rest: "" })
     }
 
     fn on_one_line(line: &'a str) -> Option<Header<'a>> {
@@ -122,16 +87,23 @@ impl<'a> Header<'a> {
 }
 
 fn is_known(names: &[String]) -> bool {
-    let is_signed = |name: &String| SIGNATURES.iter().any(|signature| name.starts_with(signature));
-    matches!(names, [first, _, ..] if LABELS.contains(&first.as_str())) && names.iter().any(is_signed)
+    matches!(names, [first, _, ..] if is_label(first)) && names.iter().any(|name| names::is_signed(name))
 }
 
-/// With `:` as the delimiter, whether `name` is a scope, a kind of time or a utilization within the column `outer`.
-fn is_nested(outer: &str, name: &str) -> bool {
-    outer == "Hardware Event Count"
-        || ["Self", "Total", "Children"].contains(&name)
-        || ["Effective Time", "Spin Time", "Overhead Time"].contains(&name)
-        || ["Idle", "Poor", "Ok", "Ideal", "Over"].contains(&name)
+/// The delimiter of a header that starts with a known name. It may be any string: it is what follows that name.
+fn delimiter(header: &str) -> Option<&str> {
+    const USUAL: [char; 3] = ['\t', ';', ','];
+    let after = LABELS.iter().chain(SIGNATURES).find_map(|name| after_name(header, name))?;
+    let between =
+        after.get(..after.find(|c: char| c.is_alphanumeric() || c == '%')?)?.trim_matches(['"', ' ']);
+    // The first name may go on, as `Function / Call Stack` and `CPU Time:Self` do.
+    let may_go_on = matches!(between, "" | "/" | ":") && !after.starts_with('"');
+    let usual = |text: &'_ str| text.find(USUAL).filter(|_| may_go_on || between.contains(USUAL));
+    let is_colons = between == ":" && LABELS.iter().any(|name| after_name(header, name).is_some());
+    match usual(after).filter(|_| !is_colons) {
+        Some(at) => after.get(at..=at),
+        None => Some(between).filter(|between| !between.is_empty()),
+    }
 }
 
 /// The runs of dashes that `text` starts with, and what follows them.
@@ -147,7 +119,7 @@ fn unwrapped(lines: &[(u64, &str)], runs: &[Range<usize>]) -> Option<Vec<String>
     let name = |run: &Range<usize>| {
         let parts = lines.iter().filter_map(|(_, line)| line.get(run.start..run.end.min(line.len())));
         let name = parts.flat_map(str::split_ascii_whitespace).join(" ");
-        Some(name.replace(": ", ":")).filter(|name| !name.is_empty())
+        Some(names::canonical(&name)).filter(|name| !name.is_empty())
     };
     runs.iter().map(name).collect()
 }
@@ -158,11 +130,13 @@ fn by_width(mut header: &str, runs: &[Range<usize>]) -> Option<Vec<String>> {
     let mut names = Vec::new();
     for run in runs {
         let is_whole = |length: &usize| matches!(header.as_bytes().get(*length), None | Some(b' '));
-        let known =
-            LABELS.iter().chain(&["CPU Time", "Clockticks"]).filter(|name| header.starts_with(**name));
+        let known = LABELS
+            .iter()
+            .chain(&["CPU Time", "Clockticks"])
+            .filter(|name| after_name(header, name).is_some());
         let length = known.map(|name| name.len()).chain([run.len()]).find(is_whole)?;
         let (name, rest) = header.split_at_checked(length)?;
-        names.push(name.into());
+        names.push(names::canonical(name));
         header = rest.trim_ascii_start();
     }
     header.is_empty().then_some(names)

@@ -1,4 +1,5 @@
 //! The reports of Intel VTune, as text and as CSV: hotspots, hw-events, summary, top-down, callstacks and gprof-cc.
+//! The grids that are copied from its GUI are read too.
 //!
 //! All are one kind of table, and the columns tell which report it is.
 //!
@@ -8,10 +9,14 @@
 //! solve       2.500s  grid
 //! ```
 
+mod bottom_up;
 mod cells;
 mod columns;
 mod graph;
 mod header;
+mod names;
+mod outline;
+mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -20,21 +25,14 @@ mod trees;
 use self::cells::Layout;
 use self::columns::Scope;
 use self::header::{Header, without_message};
-use self::table::{OTHERS, Row, Table, lost_layout};
+use self::table::{OTHERS, Table, lost_layout};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
-use crate::model::WarningKind::{Damaged, Skipped};
+use crate::model::WarningKind::Skipped;
 use crate::model::{Builder, Error, ErrorKind, Result, Shape};
 
-/// The lines of a summary that are kept as facts.
-const FACTS: [&str; 6] = [
-    "Elapsed Time",
-    "CPU Time",
-    "Total Thread Count",
-    "Application Command Line",
-    "Operating System",
-    "Collector Type",
-];
+/// The most lines between the title of a table and the end of its header.
+const MAX_TITLE_DISTANCE: usize = 6;
 
 type Lines<'a> = [(u64, &'a str)];
 
@@ -59,7 +57,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let lines = lines(report);
     let found: Vec<Found> = headers(&lines).collect();
     // A summary is what `vtune -collect` prints, so one often stands above the report that was asked for.
-    let Some(chosen) = found.iter().min_by_key(|found| found.is_summary) else {
+    let rank = |found: &&Found| (found.is_summary, found.is_summary && summary::is_empty(found, &lines));
+    let Some(chosen) = found.iter().min_by_key(rank) else {
         let expected = "the header of a VTune table, with columns such as `Function` and `CPU Time`";
         return Err(Error::new(ErrorKind::Expected(expected.into())));
     };
@@ -69,20 +68,24 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let below = &lines[chosen.at + 1..];
     let next = found.iter().find(|other| other.at > chosen.at).map(|other| other.at - chosen.at - 1);
     let rows = until_next_table(&below[..next.unwrap_or(below.len())]);
-    let is_flat = !chosen.header.names.iter().any(|name| name.ends_with("Function Stack") || name == "Index");
+    let is_flat = !chosen.header.names.iter().any(|name| name.ends_with(" Stack") || name == "Index");
     if !is_flat && chosen.header.layout == Layout::Words {
         return Err(lost_layout(chosen.line));
     }
     let table = Table::read(chosen, rows, builder)?;
     if found.iter().any(|found| found.is_summary) {
-        read_facts(&lines, builder);
+        summary::read_facts(&lines, builder);
     }
     let stack = table.position("Function Stack").or(table.position("Source Function Stack"));
     match (stack, table.position("Index").and(table.position("Name"))) {
         (Some(0), _) => trees::top_down(&table, builder)?,
         (Some(callers), _) => trees::callstacks(&table, callers, builder),
         (None, Some(names)) => graph::read(&table, names, builder),
+        (None, None) if bottom_up::is_nested(&table) => bottom_up::read(&table, builder)?,
         (None, None) => read_flat(&table, builder),
+    }
+    if chosen.is_summary {
+        summary::expect_totals(&table, &lines[..chosen.at], builder);
     }
     Ok(())
 }
@@ -99,8 +102,11 @@ fn lines<'a>(report: &'a Pasted) -> Vec<(u64, &'a str)> {
 fn headers<'a>(lines: &Lines<'a>) -> impl Iterator<Item = Found<'a>> {
     (0..lines.len()).filter_map(|at| {
         let header = Header::ending(&lines[..=at])?;
-        let is_summary =
-            lines[at.saturating_sub(2)..=at].iter().any(|(_, line)| line.contains("Top Hotspots"));
+        let above = lines[at.saturating_sub(MAX_TITLE_DISTANCE)..=at].iter().rev().map(|(_, line)| line);
+        let is_summary = above
+            .filter(|line| line.contains(char::is_alphabetic))
+            .take(2)
+            .any(|line| summary::has_title(line));
         Some(Found { header, at, line: lines[at].0, is_summary })
     })
 }
@@ -112,34 +118,35 @@ fn until_next_table<'a, 'b>(lines: &'b Lines<'a>) -> &'b Lines<'a> {
     &lines[..rule.map_or(lines.len(), |rule| rule.saturating_sub(1))]
 }
 
-fn read_facts(lines: &Lines, builder: &mut Builder) {
-    const SEPARATORS: [char; 4] = [':', ',', ';', '\t'];
-    for (_, line) in lines {
-        let line = line.trim_start_matches(|c: char| !c.is_alphabetic());
-        for label in FACTS {
-            if let Some(text) = line.strip_prefix(label).and_then(|rest| rest.strip_prefix(SEPARATORS)) {
-                builder.fact(label, text);
-            }
-        }
-    }
-}
-
 /// Reads hotspots, hw-events or a summary: self costs, in one row for each copy of a function.
 fn read_flat(table: &Table, builder: &mut Builder) {
     builder.set_shape(Shape::Flat);
     let self_costs = table.metrics(Scope::SelfCost, builder);
     let stated = |&(position, metric): &(usize, _)| {
         let total = table.partner(position, Scope::Total)?;
-        (table.columns[total].scale == table.columns[position].scale).then_some((total, metric))
+        (table.columns[total].numbers.scale == table.columns[position].numbers.scale)
+            .then_some((total, metric))
     };
     let inclusive: Vec<_> = self_costs.iter().filter_map(stated).collect();
     let name = table.position("Function").unwrap_or_else(|| {
         builder.fact("Grouped by", &table.header.names[0]);
         0
     });
-    for row in without_sum(table, builder) {
-        if self_costs.first().is_some_and(|&(position, _)| row.is_empty(position)) {
-            builder.warn(row.line, Damaged("the first cost of this row is missing, and counts as 0".into()));
+    let shares: Vec<_> = self_costs.iter().map(|&(at, _)| table.shares(at, Scope::SelfCost)).collect();
+    let (sum, rows) = table.without_sum(builder);
+    for &(position, metric) in &self_costs {
+        if let Some(sum) = sum.filter(|sum| !sum.is_empty(position)) {
+            let total = table.columns[position].numbers.sum(sum.value(position), table.rows.len());
+            builder.expect_total(metric, total, "this row", Some(sum.line));
+        }
+    }
+    for row in rows {
+        table.require_costs(row, &self_costs, builder);
+        for (&(position, metric), share) in self_costs.iter().zip(&shares) {
+            if let Some(share) = share.filter(|_| !row.is_empty(position)) {
+                let cost = table.columns[position].numbers.sum(row.value(position), 1);
+                table.expect_share(row, share, metric, cost, builder);
+            }
         }
         let frame = table.frame(row, row.text(name), builder);
         row.add_costs(builder.stack([frame]), &self_costs, builder);
@@ -150,16 +157,5 @@ fn read_flat(table: &Table, builder: &mut Builder) {
         if row.text(name) == OTHERS {
             builder.set_partial();
         }
-    }
-}
-
-/// VTune prints no total below a flat table, but people add one in a spreadsheet.
-fn without_sum<'a>(table: &'a Table, builder: &mut Builder) -> &'a [Row<'a>] {
-    match table.rows.split_last() {
-        Some((last, rows)) if matches!(last.text(0), "Total" | "TOTAL" | "Grand Total") => {
-            builder.warn(last.line, Skipped("the last row was taken for the sum of the others".into()));
-            rows
-        }
-        _ => &table.rows,
     }
 }

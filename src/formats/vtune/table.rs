@@ -1,26 +1,32 @@
 //! A VTune table as rows of names and values, whatever its layout.
 
+use itertools::Itertools;
+
 use super::Found;
 use super::cells::{Cells, broken_up};
 use super::columns::{Column, Scope};
 use super::header::Header;
+use super::names::{is_label, is_signed};
+use super::summary;
+use crate::formats::shared::numbers::SAMPLE;
+use crate::formats::shared::numeral::is_placeholder;
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, warn_of_one_line};
-use crate::model::{Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, MetricId, Result, StackId};
+use crate::model::WarningKind::Skipped;
+use crate::model::{
+    Builder, Error, ErrorKind, FrameId, FrameInfo, IndentedTree, Kind, MetricId, Result, Rounded, StackId,
+};
 
 /// The last row of a summary, which holds the cost of all other functions.
 pub const OTHERS: &str = "[Others]";
 
-/// How many rows show what the columns hold.
-const SAMPLE: usize = 2000;
-
 /// A row whose numbers have all been read.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Row<'a> {
     pub line: u64,
     /// A blank line or a row of empty cells stands before it.
     pub follows_gap: bool,
     cells: Cells<'a>,
-    /// By [`Column`], up to the last that is filled; `None` for an empty cell.
+    /// By [`Column`]; `None` for a cell that is empty or holds no number.
     values: Vec<Option<i64>>,
 }
 
@@ -33,6 +39,17 @@ impl Row<'_> {
     /// Adds the row's values at these positions to the self costs of `stack`.
     pub fn add_costs(&self, stack: StackId, metrics: &[(usize, MetricId)], builder: &mut Builder) {
         metrics.iter().for_each(|&(position, metric)| builder.cost(stack, metric, self.value(position)));
+    }
+
+    /// The row's values at these positions.
+    pub fn values_of(&self, metrics: &[(usize, MetricId)]) -> Vec<i64> {
+        metrics.iter().map(|&(position, _)| self.value(position)).collect()
+    }
+
+    /// Tells a tree whose latest row this is which of its totals it lacks.
+    pub fn lose_totals(&self, metrics: &[(usize, MetricId)], tree: &mut IndentedTree) {
+        let lost = metrics.iter().positions(|&(position, _)| self.is_empty(position));
+        lost.for_each(|column| tree.lose_total(column));
     }
 
     pub fn indentation(&self) -> usize {
@@ -70,8 +87,9 @@ impl<'a> Table<'a> {
         }
         let split = |line| header.layout.cells(line, &header.names);
         if is_summary {
-            let is_row = |line| split(line).is_some_and(|cells| cells.len() == header.names.len());
-            lines.truncate(lines.iter().take_while(|(_, line)| is_row(*line)).count());
+            lines.truncate(
+                lines.iter().take_while(|(_, line)| summary::is_row(header, line) != Some(false)).count(),
+            );
         }
         let sample: Vec<Cells> = lines.iter().filter_map(|(_, line)| split(line)).take(SAMPLE).collect();
         let columns = Column::all(&header.names, &sample);
@@ -89,27 +107,59 @@ impl<'a> Table<'a> {
     }
 
     fn read_rows(&mut self, lines: &[(u64, &'a str)], builder: &mut Builder) {
-        let mut previous = 0;
+        let mut previous = lines.first().map_or(0, |(line, _)| line.saturating_sub(1));
         each_row(lines.iter().copied(), builder, "a row with a cell for each column", |line, text| {
             let cells = self.header.layout.cells(text, &self.header.names)?;
-            let Some(last) = cells.iter().rposition(|cell| !cell.trim_ascii().is_empty()) else {
+            // A column that someone added may be filled even in the rows that only separate others.
+            let is_own = |name: &String| is_label(name) || is_signed(name);
+            if cells
+                .iter()
+                .zip(&self.header.names)
+                .all(|(cell, name)| cell.trim_ascii().is_empty() || !is_own(name))
+            {
                 return Some(());
-            };
-            let (filled, beyond) =
-                self.columns.split_at(self.columns.partition_point(|column| column.index <= last));
-            // A row that ends before its costs is cut, or is prose.
-            if filled.is_empty() || beyond.iter().any(|column| column.scale != Scale::Ratio) {
-                return None;
             }
-            let value = |column: &Column| match cells.get(column.index)?.trim_ascii() {
-                "" | "N/A" => Some(None),
-                cell => column.read(cell).map(Some),
-            };
-            let values = filled.iter().map(value).collect::<Option<_>>()?;
-            self.rows.push(Row { line, follows_gap: line > previous + 1, cells, values });
+            let row = Row { line, follows_gap: line > previous + 1, cells, values: Vec::new() };
+            self.is_row(&row).then(|| self.rows.push(row))?;
             previous = line;
             Some(())
         });
+        for row in &mut self.rows {
+            let read = |column: &Column| column.numbers.read(row.text(column.index), row.line, builder);
+            row.values = self.columns.iter().map(read).collect();
+        }
+    }
+
+    /// Tells a row, which may have a bad cell, from prose and from a line that ends before its costs.
+    fn is_row(&self, row: &Row) -> bool {
+        let is_whole = row.cells.len() == self.header.names.len();
+        let mut costs = self.columns.iter().filter(|column| column.numbers.scale != Scale::Ratio);
+        let has_number = |column: &Column| {
+            let cell = row.text(column.index);
+            column.numbers.value(cell).is_some() || is_placeholder(cell)
+        };
+        // Prose seldom fills the columns of a wide table, or follows a row directly.
+        let fits = is_whole && (!row.follows_gap || row.cells.len() > 3) && !self.columns.is_empty();
+        costs.all(|column| column.index < row.cells.len()) && (fits || self.columns.iter().any(has_number))
+    }
+
+    /// The row of sums that people add in a spreadsheet, above or below the others, and those others.
+    pub fn without_sum(&self, builder: &mut Builder) -> (Option<&Row<'a>>, &[Row<'a>]) {
+        let is_sum = |(row, _): &(&Row, _)| {
+            matches!(row.text(0).trim_end_matches(':'), "Total" | "TOTAL" | "Totals" | "Grand Total")
+        };
+        let split = self.rows.split_last().filter(is_sum).or(self.rows.split_first().filter(is_sum));
+        let Some((sum, rows)) = split else { return (None, &self.rows) };
+        builder.warn(sum.line, Skipped("this row was taken for the sum of the others".into()));
+        (Some(sum), rows)
+    }
+
+    /// Warns of the cells of these metrics that a row leaves empty.
+    pub fn require_costs(&self, row: &Row, metrics: &[(usize, MetricId)], builder: &mut Builder) {
+        let columns = metrics.iter().map(|&(position, _)| &self.columns[position]);
+        for column in columns.filter(|column| row.text(column.index).is_empty()) {
+            column.numbers.warn_of_empty(row.line, builder);
+        }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -127,17 +177,57 @@ impl<'a> Table<'a> {
     pub fn metrics(&self, scope: Scope, builder: &mut Builder) -> Vec<(usize, MetricId)> {
         let is_wanted = |&(position, column): &(usize, &Column)| {
             let has_self = scope == Scope::Total && self.partner(position, Scope::SelfCost).is_some();
-            column.scale != Scale::Ratio && self.partner(position, scope) == Some(position) && !has_self
+            column.numbers.scale != Scale::Ratio
+                && self.partner(position, scope) == Some(position)
+                && !has_self
         };
         let wanted = self.columns.iter().enumerate().filter(is_wanted);
-        wanted.map(|(at, column)| (at, column.scale.metric(builder, &column.name, column.decimals))).collect()
+        wanted.map(|(at, column)| (at, column.numbers.metric(builder, &column.name))).collect()
+    }
+
+    /// The position of the column that gives a metric in percent: `% of CPU Time(%)`, or `% CPU Time:Total`.
+    pub fn shares(&self, position: usize, scope: Scope) -> Option<usize> {
+        let name = &self.columns.get(position)?.name;
+        let is_share = |column: &Column| {
+            let bare = column.name.trim_end_matches("(%)").trim_ascii_end();
+            let of = bare.strip_prefix("% of ").or(bare.strip_prefix("% "));
+            column.scope == scope && of.is_some_and(|of| of.eq_ignore_ascii_case(name))
+        };
+        self.columns.iter().position(is_share)
+    }
+
+    /// Has the builder check that `cost` is the percentage that a row gives in the column at `position`.
+    pub fn expect_share(
+        &self,
+        row: &Row,
+        position: usize,
+        metric: MetricId,
+        cost: Rounded,
+        builder: &mut Builder,
+    ) {
+        let numbers = &self.columns[position].numbers;
+        // A ratio has more decimals than a share.
+        let factor = 10i64.pow(numbers.scale.decimals().saturating_sub(Scale::Percent.decimals()));
+        if !row.is_empty(position) {
+            let Rounded { value, error } = numbers.share(row.value(position));
+            builder.expect_share(
+                metric,
+                cost,
+                Rounded { value: value / factor, error: error / factor + 1 },
+                row.line,
+            );
+        }
+    }
+
+    /// The module, the source file and the source line of a row, each empty if it is not known.
+    pub fn location<'r>(&self, row: &'r Row) -> [&'r str; 3] {
+        let texts = self.location.map(|index| row.text(index));
+        texts.map(|text| if matches!(text, "[Unknown]" | "N/A") { "" } else { text })
     }
 
     /// The frame of this name, in the module and the file that its row gives.
     pub fn frame(&self, row: &Row, name: &str, builder: &mut Builder) -> FrameId {
-        let texts = self.location.map(|index| row.text(index));
-        let [module, file, line] =
-            texts.map(|text| if matches!(text, "[Unknown]" | "N/A") { "" } else { text });
+        let [module, file, line] = self.location(row);
         let (name, kind) = match name {
             "" => (NAME_LOST, Kind::Unknown),
             OTHERS => return builder.frame(FrameInfo::PRUNED),
@@ -152,7 +242,7 @@ impl<'a> Table<'a> {
     pub fn state_ratios(&self, row: &Row, frame: FrameId, builder: &mut Builder) {
         let function = builder.symbols().function_of(frame);
         for (column, value) in self.columns.iter().zip(&row.values) {
-            if let (Scale::Ratio, Some(value)) = (column.scale, value) {
+            if let (Scale::Ratio, Some(value)) = (column.numbers.scale, value) {
                 builder.state_ratio(function, &self.header.names[column.index], Scale::ratio(*value));
             }
         }

@@ -8,65 +8,92 @@
 //! ```
 
 use super::columns::Scope;
+use super::outline;
 use super::table::{Row, Table, lost_layout};
+use crate::formats::shared::printed::Scale;
 use crate::model::WarningKind::{Damaged, Incomplete, Inconsistent, Skipped};
-use crate::model::{Builder, Direction, FrameId, IndentedTree, Result, StackId};
+use crate::model::{Builder, Direction, FrameId, IndentedTree, MetricId, Result, Rounded, StackId};
+use crate::text::decimal::proportion;
 
 /// Reads a tree whose depth is its indentation. `Self` columns are summed; a `Total` column counts only without one.
 pub fn top_down(table: &Table, builder: &mut Builder) -> Result<()> {
-    let has_root = table.rows.first().is_some_and(|row| row.text(0) == "Total");
+    let has_root = table.rows.first().is_some_and(|row| matches!(row.text(0), "Total" | "TOTAL"));
     let (root, rows) = table.rows.split_at(usize::from(has_root));
-    if let (Some(root), Some(child)) = (root.first(), rows.first())
+    let root = root.first();
+    if let (Some(root), Some(child)) = (root, rows.first())
         && child.indentation() <= root.indentation()
     {
         return Err(lost_layout(child.line));
     }
+    let is_below_root = |row: &&Row| root.is_none_or(|root| row.indentation() > root.indentation());
+    let (rows, strays): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(is_below_root);
+    for row in strays {
+        builder.warn(row.line, Skipped("the row is not indented below `Total`".into()));
+    }
     let self_costs = table.metrics(Scope::SelfCost, builder);
-    let (positions, metrics): (Vec<_>, Vec<_>) = table.metrics(Scope::Total, builder).into_iter().unzip();
-    let totals = |row: &Row| positions.iter().map(|&position| row.value(position)).collect::<Vec<_>>();
-    let mut tree = IndentedTree::new(Direction::TopDown, metrics);
-    for root in root {
-        tree.whole(&totals(root), root.line);
+    let totals = table.metrics(Scope::Total, builder);
+    let mut tree = IndentedTree::new(Direction::TopDown, totals.iter().map(|&(_, metric)| metric).collect());
+    if let Some(root) = root {
+        tree.whole(&root.values_of(&totals), root.line);
+        root.lose_totals(&totals, &mut tree);
         root.add_costs(StackId::ROOT, &self_costs, builder);
     }
-    let margin = root.first().map_or(rows.first().map_or(0, Row::indentation), |root| root.indentation() + 1);
-    for row in rows {
-        if has_root && row.indentation() < margin {
-            builder.warn(row.line, Skipped("the row is not indented below `Total`".into()));
-            continue;
-        }
+    let depths = outline::depths(&rows, builder);
+    for (row, &depth) in rows.iter().zip(&depths) {
+        table.require_costs(row, &self_costs, builder);
+        table.require_costs(row, &totals, builder);
         let frame = table.frame(row, row.text(0), builder);
-        let stack =
-            tree.row(builder, row.indentation().saturating_sub(margin), frame, &totals(row), row.line);
+        let stack = tree.row(builder, depth, frame, &row.values_of(&totals), row.line);
+        row.lose_totals(&totals, &mut tree);
         row.add_costs(stack.unwrap_or_default(), &self_costs, builder);
         table.state_ratios(row, frame, builder);
     }
     tree.finish(builder);
-    if rows.len() > 3 && rows.iter().all(|row| row.indentation() == margin) {
+    if rows.len() > 3 && depths.iter().all(|&depth| depth == 0) {
         let message = "no function has a callee, so the report may have lost its indentation";
         builder.warn(None, Damaged(message.into()));
     }
-    if let Some(row) = self_costs.first().and_then(|&(position, _)| leaf_with_missing_rows(table, position)) {
-        let message =
-            "the Self column does not add up to the Total column, so rows are missing and totals are too low";
-        builder.warn(row.line, Inconsistent(message.into()));
-        builder.set_partial();
+    for &self_cost in &self_costs {
+        expect_totals(table, root, (&rows, &depths), self_cost, builder);
     }
     Ok(())
 }
 
-/// A leaf whose share of the self costs differs from its share of the total, which shows that rows are missing.
-fn leaf_with_missing_rows<'a>(table: &'a Table, self_column: usize) -> Option<&'a Row<'a>> {
-    /// Leaves room for rounding.
-    const TOLERANCE: f64 = 0.02;
-    let total = table.partner(self_column, Scope::Total)?;
-    let whole = table.rows.first().filter(|row| row.text(0) == "Total")?.value(total) as f64;
-    let sum: f64 = table.rows.iter().map(|row| row.value(self_column) as f64).sum();
-    let next = table.rows.iter().skip(1).map(Row::indentation).chain([0]);
-    let mut leaves = table.rows.iter().zip(next).filter(|(row, next)| *next <= row.indentation());
-    let self_share = |row: &Row| row.value(self_column) as f64 / sum.max(1.0);
-    let is_off = |row: &Row| (self_share(row) - row.value(total) as f64 / whole).abs() > TOLERANCE;
-    leaves.find_map(|(row, _)| is_off(row).then_some(row))
+/// Has the builder hold each row's `Total` cell against the `Self` cells in and below that row.
+fn expect_totals(
+    table: &Table,
+    root: Option<&Row>,
+    (rows, depths): (&[&Row], &[usize]),
+    (position, metric): (usize, MetricId),
+    builder: &mut Builder,
+) {
+    let Some(total) = table.partner(position, Scope::Total) else { return };
+    let numbers = &table.columns[total].numbers;
+    let is_percent = numbers.scale == Scale::Percent;
+    // Without a root or a unit, percentages look like seconds. As shares of the outermost rows, they are the same.
+    let outermost =
+        rows.iter().zip(depths).filter(|(_, depth)| **depth == 0).map(|(row, _)| row.value(total));
+    let whole = match root {
+        Some(root) => numbers.sum(root.value(total), 1),
+        None => numbers.sum(outermost.clone().fold(0, i64::saturating_add), outermost.count()),
+    };
+    let sums = outline::sums(rows, depths, position);
+    for (row, (sum, cells)) in rows.iter().zip(sums).filter(|(row, _)| !row.is_empty(total)) {
+        let cost = table.columns[position].numbers.sum(sum, cells);
+        if is_percent {
+            table.expect_share(row, total, metric, cost, builder);
+        } else if whole.value > 0 {
+            let share = |value| proportion(value, Rounded::WHOLE_SHARE, whole.value);
+            let error = share(whole.error.saturating_add(numbers.resolution)).saturating_add(1);
+            builder.expect_share(metric, cost, Rounded { value: share(row.value(total)), error }, row.line);
+        }
+    }
+    let is_comparable = numbers.scale == table.columns[position].numbers.scale;
+    if let Some(root) = root.filter(|root| is_comparable && !root.is_empty(total)) {
+        let error =
+            table.columns[position].numbers.sum(0, table.rows.len()).error.saturating_add(whole.error);
+        builder.expect_total(metric, Rounded { error, ..whole }, "its `Total` row", Some(root.line));
+    }
 }
 
 /// Reads functions, each followed by its stacks in the column `callers`, nearest caller first.
@@ -75,7 +102,8 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
     let has_cost = |row: &Row| metrics.iter().any(|&(position, _)| row.value(position) != 0);
     // In a report that was double-spaced on its way here, a gap says nothing.
     let gaps_end_stacks = !table.rows.iter().skip(1).all(|row| row.follows_gap);
-    for rows in table.rows.chunk_by(|_, next| next.text(0).is_empty()) {
+    let (_, rows) = table.without_sum(builder);
+    for rows in rows.chunk_by(|_, next| next.text(0).is_empty()) {
         let Some((function, rows)) = rows.split_first().filter(|(first, _)| !first.text(0).is_empty()) else {
             rows.iter()
                 .for_each(|row| builder.warn(row.line, Skipped("a caller with no function above it".into())));
@@ -94,11 +122,11 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
         for &(position, metric) in &metrics {
             let listed = stacks.iter().map(|rows| rows[0].value(position));
             let rest = listed.fold(function.value(position), i64::saturating_sub);
-            let rounding = builder.metric_mut(metric).resolution * (stacks.len() as i64 + 1) / 2;
-            if rest < -rounding {
+            let rounding = builder.metric_mut(metric).resolution.saturating_mul(stacks.len() as i64 + 1) / 2;
+            if rest < -rounding && !function.is_empty(position) {
                 let message = "the stacks of this function add up to more than it";
                 builder.warn(function.line, Inconsistent(message.into()));
-            } else if rest > rounding {
+            } else if rest > rounding || rest > 0 && stacks.is_empty() {
                 let message = "the report lists no callers for some of the cost of this function";
                 builder.warn(function.line, Incomplete(message.into()));
                 let stack = builder.stack([leaf]);

@@ -1,8 +1,8 @@
-//! What terminals, browsers and spreadsheets do to single characters.
+//! What terminals and browsers do to single characters.
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter, memchr3_iter, memmem};
+use memchr::{memchr, memchr_iter, memmem};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while};
 use nom::character::complete::{char, satisfy};
@@ -51,35 +51,4 @@ pub fn plain_spaces(text: &str) -> Option<String> {
     let holds = |space: &char| memmem::find(text.as_bytes(), space.to_string().as_bytes()).is_some();
     (!text.is_ascii() && NO_BREAK.iter().chain(&NO_WIDTH).any(holds))
         .then(|| text.replace(NO_BREAK, " ").replace(NO_WIDTH, ""))
-}
-
-/// Makes the decimal commas of delimited cells points. `1,250` alone may be a thousand, so some cell must show that
-/// the comma is decimal, and none that the point is.
-pub fn decimal_points(text: &str) -> Option<String> {
-    let mut commas = Vec::new();
-    let mut is_certain = false;
-    for start in memchr3_iter(b';', b'\t', b'"', text.as_bytes()).map(|at| at + 1) {
-        let delimiter = text.as_bytes()[start - 1];
-        let cell = &text.as_bytes()[start..];
-        let Some((whole, mark, fraction)) = decimal_cell(cell, delimiter) else { continue };
-        if mark == b'.' {
-            return None;
-        }
-        is_certain |= fraction != 3 || whole > 3 || cell.starts_with(b"0");
-        commas.push(start + whole);
-    }
-    let mut bytes = is_certain.then(|| text.as_bytes().to_vec())?;
-    commas.into_iter().for_each(|comma| bytes[comma] = b'.');
-    String::from_utf8(bytes).ok()
-}
-
-/// For a cell that is a decimal number: how many digits stand before its mark, the mark, and how many after it.
-fn decimal_cell(cell: &[u8], delimiter: u8) -> Option<(usize, u8, usize)> {
-    let digits = |bytes: &[u8]| bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let sign = usize::from(cell.starts_with(b"-"));
-    let whole = sign + Some(digits(&cell[sign..])).filter(|&count| count > 0)?;
-    let (&mark, rest) = cell[whole..].split_first().filter(|(mark, _)| b",.".contains(mark))?;
-    let fraction = digits(rest);
-    let ends = rest.get(fraction).is_none_or(|&next| next == delimiter || next == b'\n');
-    ends.then_some((whole, mark, fraction))
 }

@@ -73,6 +73,23 @@ fn fence(text: &str) -> IResult<&str, ()> {
     .parse(text)
 }
 
+/// Removes the quote marks and timestamps that a space follows, and the lines that hold only a fence or a command.
+pub fn without_quotation(text: &str) -> Option<String> {
+    fn bare(line: &str) -> &str {
+        let is_spaced = |line: &str, rest: &str| {
+            rest.trim_ascii().is_empty() || line.strip_suffix(rest).is_some_and(|it| it.ends_with(' '))
+        };
+        let rest = successors(Some(line), |&line| after_prefix(line).filter(|rest| is_spaced(line, rest)));
+        let rest = rest.last().unwrap_or(line);
+        let content = rest.trim_ascii();
+        let is_fence = content.starts_with(['`', '~', '{', '<'])
+            && fence(content).is_ok_and(|(after, ())| after.is_empty());
+        if is_fence || content.starts_with("$ ") { "" } else { rest }
+    }
+    text.lines().find(|line| bare(line).len() != line.len())?;
+    Some(each_line(text, bare))
+}
+
 /// Removes the margin of each indented block that is not a report's own indentation.
 pub fn without_indentation(text: &str) -> Option<String> {
     let blocks = indented_blocks(text);
@@ -110,6 +127,7 @@ fn indented_blocks(text: &str) -> Vec<Block> {
     };
     let mut after_blank = true;
     let mut after_rule = false;
+    let mut above = "";
     for line in text.split_inclusive('\n') {
         let content = line.trim_ascii_start();
         let start = end;
@@ -119,8 +137,9 @@ fn indented_blocks(text: &str) -> Vec<Block> {
         if margin == 0 {
             close(open.take(), after_blank);
             after_rule |= is_rule;
+            above = line;
         } else if !content.is_empty() {
-            let is_apart = after_blank && !after_rule;
+            let is_apart = open.is_none() && after_blank && !after_rule && !are_rows(above, line);
             let block = open.get_or_insert(Block { start, end, margin, rule: None, is_apart });
             block.end = end;
             block.margin = block.margin.min(margin);
@@ -132,8 +151,16 @@ fn indented_blocks(text: &str) -> Vec<Block> {
     blocks
 }
 
+/// Whether two lines have cells with one delimiter, and so belong to one table even if an empty row is between them.
+fn are_rows(above: &str, line: &str) -> bool {
+    let has_cells = |line: &str, delimiter| {
+        line.split(delimiter).skip(1).any(|cell: &str| !cell.starts_with(char::is_whitespace))
+    };
+    ['\t', ';', ','].into_iter().any(|delimiter| has_cells(above, delimiter) && has_cells(line, delimiter))
+}
+
 /// Keeps a part of each line. A last line without its end stays so, since that may be the sign of a cut.
-fn each_line<'a>(text: &'a str, keep: impl Fn(&'a str) -> &'a str) -> String {
+pub(super) fn each_line<'a>(text: &'a str, keep: impl Fn(&'a str) -> &'a str) -> String {
     let mut kept: String = text.split('\n').flat_map(|line| [keep(line), "\n"]).collect();
     kept.pop();
     kept

@@ -3,6 +3,7 @@
 
 mod characters;
 mod margins;
+mod marks;
 
 use crate::model::{Limit, Result, ensure_room};
 use crate::text::escape::decode;
@@ -14,22 +15,32 @@ const BYTES_FOR_A_LINE: usize = 200;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
 pub enum Cleanup {
     LineEnds,
+    /// Line ends, but only in a text that has no line feed.
+    CarriageReturns,
     EscapeSequences,
     Entities,
     Spaces,
     Prefixes,
     Fences,
+    /// Only those prefixes and fences that no name can be mistaken for.
+    Quotation,
+    Bullets,
+    Remarks,
+    Bold,
     Indentation,
-    DecimalCommas,
 }
 
 impl Cleanup {
     /// In the order in which they can hide each other: a quote mark may be an entity, and an entity may be a space.
     pub const ALL: &[Cleanup] = <Cleanup as strum::VariantArray>::VARIANTS;
+    /// For a profiler's own file inside a message. Its names may hold any character, so they are left alone.
+    pub const MARGINS: &[Cleanup] = &[Cleanup::CarriageReturns, Cleanup::Quotation, Cleanup::Indentation];
 
     fn apply(self, text: &str) -> Option<String> {
         match self {
             Cleanup::LineEnds => characters::line_ends(text),
+            Cleanup::CarriageReturns if text.contains('\n') => None,
+            Cleanup::CarriageReturns => characters::line_ends(text),
             Cleanup::EscapeSequences => characters::without_escape_sequences(text),
             // A page that quotes a page escapes twice.
             Cleanup::Entities => characters::without_entities(text)
@@ -38,7 +49,10 @@ impl Cleanup {
             Cleanup::Prefixes => margins::without_prefixes(text),
             Cleanup::Fences => margins::without_fences(text),
             Cleanup::Indentation => margins::without_indentation(text),
-            Cleanup::DecimalCommas => characters::decimal_points(text),
+            Cleanup::Quotation => margins::without_quotation(text),
+            Cleanup::Bullets => marks::without_bullets(text),
+            Cleanup::Remarks => marks::without_remarks(text),
+            Cleanup::Bold => marks::without_bold(text),
         }
     }
 }
@@ -147,10 +161,20 @@ mod tests {
     }
 
     #[test]
-    fn commas_are_decimal_only_if_they_cannot_group_thousands() {
-        assert_eq!(clean("f(1,2);1,250;0,5\ng\t2,000\n"), "f(1,2);1.250;0.5\ng\t2.000\n");
-        assert_eq!(clean("f,\"0,250\",7\n"), "f,\"0.250\",7\n");
-        for text in ["f;1,250\n", "f;1,25;2.5\n", "\"f\",1,25\n"] {
+    fn bullets_remarks_and_bold_type_go_and_pointers_stay() {
+        assert_eq!(
+            clean("n  Name\n- 1 f  <--- 2.5 s!\n* 2 **g(char**, T)**\n"),
+            "n  Name\n  1 f\n  2 g(char**, T)\n"
+        );
+        assert_eq!(clean("n Name - 1.0 f <== so slow - 2.0 **g** - 3.0 h"), "n Name 1.0 f 2.0 g 3.0 h");
+        for text in ["f(char **, T** x) g(char **argv)\n", "operator<=(a) x <- y\n-[View draw]\n"] {
+            assert_eq!(clean(text), text);
+        }
+    }
+
+    #[test]
+    fn an_empty_row_does_not_cost_a_table_its_indentation() {
+        for text in ["Stack,Time\nall,3\n\n f,2\n  g,1\n", "f\t\t1\n\n\tg\t1\n"] {
             assert_eq!(clean(text), text);
         }
     }

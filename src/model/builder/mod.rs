@@ -1,9 +1,12 @@
 //! The one way to make a [`Profile`].
 
 mod limits;
+mod stated;
 
 use std::sync::Arc;
 
+pub use self::stated::Rounded;
+use self::stated::Stated;
 use super::samples::Repeats;
 use super::{
     Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, Limit, Mean,
@@ -26,6 +29,7 @@ pub struct Builder {
     stacks: StacksBuilder,
     samples: Samples,
     repeats: Repeats,
+    stated: Stated,
 
     /// The last snapshot is collecting samples.
     in_snapshot: bool,
@@ -289,6 +293,7 @@ impl Builder {
             self.fail(Error::new(ErrorKind::NoSamples(cause.into())));
         }
         self.check_whole()?;
+        self.check_stated();
         Ok(Profile {
             format,
             symbols: Arc::new(self.symbols),

@@ -77,6 +77,7 @@ fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
             "convert it with `pprof -proto -output profile.pb.gz BINARY FILE`, or ask Go for it with debug=0";
         return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
     }
+    builder.allow_negative_totals();
     let (tables, outcome) = Tables::read(bytes);
     if tables.is_concatenated() {
         let what = "several pprof profiles that were concatenated, so their names and ids collide";

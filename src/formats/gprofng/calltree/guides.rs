@@ -124,7 +124,7 @@ impl Evidence<'_> {
     /// For each row of the run, where a group starting there must end: its values must descend and fit in its parent.
     fn limits(&self, run: &Run) -> Vec<usize> {
         let count = run.rows.len();
-        let value = |row: usize, position: usize| i128::from(self.rows.values(row)[position]);
+        let value = |row: usize, position: usize| i128::from(self.rows.values.row(row)[position]);
         let mut limits = vec![count; count];
         if let Some(position) = self.order {
             for next in (1..count).rev() {

@@ -14,6 +14,8 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
+use itertools::Itertools;
+
 use self::guides::Evidence;
 use self::rows::{Row, Rows};
 use crate::formats::gprofng::names;
@@ -100,14 +102,17 @@ fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: 
     let mut totals = Vec::new();
     for (index, row) in rows.rows.iter().enumerate() {
         totals.clear();
-        totals.extend(positions.iter().map(|&position| rows.values(index)[position]));
+        totals.extend(positions.iter().map(|&position| rows.values.row(index)[position]));
+        let lost = positions.iter().positions(|&position| rows.values.get(index, position).is_none());
         let Some(nesting) = index.checked_sub(first).and_then(|index| nestings.get(index)) else {
             tree.whole(&totals, row.line);
+            lost.for_each(|column| tree.lose_total(column));
             continue;
         };
         let unwrapped = row.name.contains('\n').then(|| row.name.replace('\n', " "));
         let frame = builder.frame(names::frame_info(unwrapped.as_deref().unwrap_or(row.name)));
         let stack = tree.row(builder, nesting.depth, frame, &totals, row.line);
+        lost.for_each(|column| tree.lose_total(column));
         stack.filter(|_| nesting.is_inferred).into_iter().for_each(|stack| builder.infer(stack));
     }
     tree.finish(builder);
@@ -123,12 +128,13 @@ fn new_metrics(line: u64, rows: &Rows, seen: &mut Seen, builder: &mut Builder) -
             builder.warn(line, Skipped(format!("`{}` is a ratio, which has no self cost", cell.name).into()));
             continue;
         }
-        let metric = cell.metric(builder);
+        let metric = rows.values.metric(position, &cell.name, builder);
         if is_first && rows.header.sorted_by() == Some(position) {
             builder.set_default_metric(metric);
         }
         if !seen.contains(&metric) {
             seen.push(metric);
+            rows.values.expect_shares(position, metric, builder);
             metrics.push((position, metric));
         }
     }

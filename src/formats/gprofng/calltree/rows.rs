@@ -2,6 +2,8 @@
 
 use crate::formats::gprofng::header::{Cell, Header, Scope, without_scope};
 use crate::formats::gprofng::sections::{Section, Title};
+use crate::formats::gprofng::values::Values;
+use crate::formats::shared::numeral::is_placeholder;
 use crate::formats::shared::printed::{each_row, is_number, warn_of_one_line, words};
 use crate::model::{Builder, Error, ErrorKind, Result, offset_in};
 
@@ -25,8 +27,7 @@ pub struct Row<'a> {
 pub struct Rows<'a> {
     pub header: Header,
     pub rows: Vec<Row<'a>>,
-    /// Row by row, one for each kept cell of the header.
-    values: Vec<i64>,
+    pub values: Values,
     pub is_one_line: bool,
 }
 
@@ -43,27 +44,23 @@ impl<'a> Rows<'a> {
             Box::new((first_line..).zip(text.lines()))
         };
         let mut rows = Vec::new();
-        let mut values = Vec::new();
-        let width = header.kept().count();
+        let mut cells = Vec::new();
+        let width = header.cells.len();
         each_row(lines, builder, "a row of the call tree, with its numbers and `+-`", |line, text| {
-            values.truncate(rows.len() * width);
-            let label = if is_exported { text } else { header.split(text, &mut values)? };
-            let (prefix, mut name) = label.split_at_checked(label.find(|c| !" |\n".contains(c))?)?;
+            cells.truncate(rows.len() * width);
+            let label = if is_exported { text } else { header.split(text, &mut cells)? };
+            let (prefix, mut name) = label.split_at_checked(label.find(|c| !" |\n\t".contains(c))?)?;
             name = name.strip_prefix(MARKER)?;
             if is_exported {
-                name = split_exported(header.kept().next()?, name, &mut values)?;
+                name = split_exported(name, &mut cells)?;
             }
             let column = offset_in(text.as_bytes(), label.as_bytes()) + prefix.len();
             rows.push(Row { line, column, guides: prefix.matches('|').count(), name });
             Some(())
         });
-        values.truncate(rows.len() * width);
+        cells.truncate(rows.len() * width);
+        let values = Values::read(&header, rows.iter().map(|row| row.line).collect(), &cells, builder);
         Ok(Rows { header, rows, values, is_one_line })
-    }
-
-    pub fn values(&self, row: usize) -> &[i64] {
-        let width = self.values.len().checked_div(self.rows.len()).unwrap_or(0);
-        &self.values[row * width..][..width]
     }
 }
 
@@ -77,18 +74,23 @@ fn exported_header(section: &Section) -> Result<(Header, usize)> {
     let name = without_scope(title);
     let total = rows.trim_start_matches(MARKER).split_ascii_whitespace().next().unwrap_or_default();
     let cell = Cell::new(Scope::Attributed, &name, name.ends_with("Time"), total);
-    Ok((Header { cells: vec![Some(cell)], before_name: 0, sort_metric: name }, title.len()))
+    Ok((
+        Header { cells: vec![Some(cell), None], shares: vec![(0, 1)], before_name: 0, sort_metric: name },
+        title.len(),
+    ))
 }
 
 /// Reads `88.162 (100%) name`.
-fn split_exported<'a>(cell: &Cell, text: &'a str, values: &mut Vec<i64>) -> Option<&'a str> {
+fn split_exported<'a>(text: &'a str, cells: &mut Vec<&'a str>) -> Option<&'a str> {
     let first_word =
         |text: &'a str| words(text).next().and_then(|(at, word)| Some((word, text.get(at + word.len()..)?)));
     let (number, rest) = first_word(text)?;
-    values.push(cell.scale.read(number)?);
+    (number.starts_with(|c: char| c.is_ascii_digit()) || is_placeholder(number)).then_some(())?;
     // Only the last row of a cut-off file ends after its number, which may then be cut too.
     let (share, name) = first_word(rest)?;
-    Some(if share.starts_with('(') && share.ends_with("%)") { name } else { rest })
+    let share = share.strip_prefix('(').and_then(|share| share.strip_suffix("%)"));
+    cells.extend([number, share.unwrap_or_default()]);
+    Some(if share.is_some() { name } else { rest })
 }
 
 /// The offsets of the markers that are no part of a name.

@@ -97,7 +97,9 @@ fn only_rows_with_two_readings_are_inferred() {
 
 #[test]
 fn damaged_rows_are_named() {
-    let profile = open(text("calltree/clock.txt").replace("0.400  44.44", "0.4x0  44.44") + "Any idea?\n");
+    let profile = open(text("calltree/clock.txt").replace("0.400  44.44", "0.4x0  44.44") + "\nAny idea?\n");
+    assert!(warnings(&profile).starts_with("line 15: `0.4x0`") && profile.warnings.len() == 1);
+    let profile = open(text("calltree/clock.txt").replace("0.400  44.44", "oops") + "\nAny idea?\n");
     assert!(warnings(&profile).starts_with("line 15: skipped") && !warnings(&profile).contains("19"));
     assert!(warnings(&profile).contains("line 16: the row is not indented"));
 }
@@ -152,4 +154,19 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn an_exported_tree_survives_a_spreadsheet_and_is_held_against_its_percentages() {
+    let tree = |cell: &str| {
+        let title =
+            "Call Tree: FUNCTIONS.   Threshold: 0%   Sort by: metric.   Metric: Attributed Total CPU Time";
+        let rows = format!("+- 1.250,5 (100%) <Total>\n  +- {cell} (100%) main\n    +- 1,0004E+03 (80%) f\n");
+        open(format!("{title}\n{rows}"))
+    };
+    assert_eq!(stacks(&tree("1250,5"), "Total CPU Time"), ["main 250100000000", "main;f 1000400000000"]);
+    assert!(!warnings(&tree("1250,5")).contains("percentages"));
+    assert_eq!(stacks(&tree("n/a"), "Total CPU Time"), [" 250100000000", "main;f 1000400000000"]);
+    assert!(warnings(&tree("n/a")).contains("line 3: `n/a`"));
+    assert!(warnings(&tree("1100,5")).contains("line 3: the costs of `Total CPU Time` disagree"));
 }

@@ -1,25 +1,55 @@
 //! The function list of `-printmode ,`. It has no title, and four header rows: experiments, scopes, metrics and units.
-//! Every cell is in quotes, and quotes inside a name are not escaped.
+//! gprofng puts every cell in quotes, and a spreadsheet only those that need them.
 //!
 //! ```text
 //! "Exclusive","Inclusive","Name"
 //! "Total CPU Time","Total CPU Time",""
+//! "V  (sec.)","   (sec.)","   "
 //! ```
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
 
 use super::List;
 use crate::formats::gprofng::header::{Cell, Header, MAX_WORDS, Scope};
+use crate::formats::gprofng::values::Values;
+use crate::formats::shared::delimited::{self, after_name, is_blank, respelled};
+use crate::formats::shared::numeral::Numeral;
 use crate::formats::shared::printed::{Scale, each_row};
 use crate::input::Pasted;
 use crate::model::{Builder, Error, ErrorKind, Result};
 
+/// What the row of scopes can start with.
+const HEADINGS: [&str; 6] = ["Exclusive", "Inclusive", "Attributed", "Name", "Size", "PC Address"];
+/// The usual metrics, whose names are kept in gprofng's letter case.
+const METRICS: [&str; 6] =
+    ["Total CPU Time", "User CPU Time", "Bytes Allocated", "Bytes Leaked", "Allocations", "Leaks"];
+
+type Cells<'a> = Vec<Cow<'a, str>>;
+
 /// What stands between two cells, if `line` is the header row that gives their scopes.
 pub fn separator(line: &str) -> Option<&str> {
-    let line = line.trim_ascii().strip_prefix('"')?;
-    let (_, rest) = line.split_at_checked(line.find('"')?)?;
-    let separator = rest.get(..rest.char_indices().nth(3)?.0).filter(|found| found.ends_with('"'))?;
-    let cells = || line.trim_end_matches('"').split(separator);
-    let is_header = cells().any(|cell| cell == "Name") && cells().any(|cell| Scope::of(cell).is_some());
-    (is_header && cells().nth(MAX_WORDS).is_none()).then_some(separator)
+    let first = line.trim_start_matches([' ', '"', ',', ';', '\t']);
+    let after = HEADINGS.iter().find_map(|heading| after_name(first, heading))?;
+    let after = after.trim_start_matches(' ');
+    let after = after.strip_prefix('"').unwrap_or(after);
+    let separator = after.get(..after.chars().next().filter(|c| !c.is_alphanumeric())?.len_utf8())?;
+    let cells = cells(line, separator);
+    let is_header = cells.iter().any(|cell| is_name(cell)) && cells.iter().any(|cell| scope(cell).is_some());
+    (is_header && cells.len() < MAX_WORDS).then_some(separator)
+}
+
+fn cells<'a>(line: &'a str, separator: &str) -> Cells<'a> {
+    delimited::cells(line.trim_start_matches(' '), separator).take(MAX_WORDS).collect()
+}
+
+fn is_name(cell: &str) -> bool {
+    cell.trim_ascii().eq_ignore_ascii_case("Name")
+}
+
+fn scope(cell: &str) -> Option<Scope> {
+    Scope::of(respelled(cell.trim_ascii(), &HEADINGS))
 }
 
 /// The lists in a report, each as its lines from the row of experiments on, which is empty if it was not copied.
@@ -27,8 +57,10 @@ pub fn tables(report: &Pasted) -> Vec<Vec<(u64, &str)>> {
     let mut tables = Vec::<Vec<_>>::new();
     let mut above = "";
     for (number, line) in report.lines() {
-        if separator(line).is_some() {
-            tables.last_mut().and_then(Vec::pop);
+        if let Some(separator) = separator(line) {
+            // The line above is the last row of the list before, unless it is empty or names experiments.
+            let has_number = cells(above, separator).iter().any(|cell| Numeral::parse(cell).is_some());
+            tables.last_mut().filter(|_| !has_number).and_then(Vec::pop);
             tables.push(vec![(number, above)]);
         }
         tables.last_mut().into_iter().for_each(|table| table.push((number, line)));
@@ -42,55 +74,91 @@ pub fn read<'a>(table: &[(u64, &'a str)], builder: &mut Builder) -> Result<List<
     let at = table.first().map_or(1, |&(number, _)| number);
     let cut =
         || Error::at(at, ErrorKind::Expected("rows of metrics and of units, and then `<Total>`".into()));
-    let rows = table.first_chunk::<5>().ok_or_else(cut)?.map(|(_, line)| line);
-    let separator = separator(rows[1]).ok_or_else(cut)?;
-    let header = header(rows.map(|row| unquoted(row).unwrap_or_default().split(separator).collect()));
-    let mut list = List { header: header.ok_or_else(cut)?, line: at, ..List::default() };
-    let rows = table.iter().copied().skip(4);
-    each_row(rows, builder, "a row with a quoted cell for each column", |_, line| {
-        list.push(|header, values| split(header, unquoted(line)?, separator, values))
+    let ([(_, experiments), (_, scopes)], below) = table.split_first_chunk().ok_or_else(cut)?;
+    let separator = separator(scopes).ok_or_else(cut)?;
+    let has_number = |line| cells(line, separator).iter().any(|cell| Numeral::parse(cell).is_some());
+    let (head, rows) = below.split_at(below.iter().position(|(_, line)| has_number(line)).ok_or_else(cut)?);
+    let mut head = head.iter().map(|(_, line)| *line).filter(|line| !is_blank(line, separator));
+    let metrics = head.next().ok_or_else(cut)?;
+    let lines = [*experiments, *scopes, metrics, head.next().unwrap_or_default(), rows[0].1];
+    let header = header(lines.map(|line| cells(line, separator))).ok_or_else(cut)?;
+    let mut names = Vec::new();
+    let mut lines = Vec::new();
+    let mut numbers = Vec::new();
+    each_row(rows.iter().copied(), builder, "a row with a cell for each column", |number, line| {
+        if !is_blank(line, separator) {
+            names.push(split(&header, line, separator, &mut numbers)?);
+            lines.push(number);
+        }
+        Some(())
     });
-    Ok(list)
+    Ok(List { values: Values::read(&header, lines, &numbers, builder), header, line: at, names })
 }
 
-fn unquoted(line: &str) -> Option<&str> {
-    line.trim_ascii().strip_prefix('"')?.strip_suffix('"')
-}
-
-fn header([experiments, scopes, metrics, units, totals]: [Vec<&str>; 5]) -> Option<Header> {
+fn header([experiments, mut scopes, metrics, units, totals]: [Cells; 5]) -> Option<Header> {
+    scopes.truncate(scopes.iter().rposition(|cell| !cell.trim_ascii().is_empty())? + 1);
+    let text =
+        |cells: &Cells, column: usize| cells.get(column).map_or("", |cell| cell.trim_ascii()).to_owned();
+    // Any other line above the header is a title.
+    let named =
+        scopes.iter().positions(|cell| scope(cell).is_some()).map(|column| text(&experiments, column));
+    let named: Vec<String> = named.unique().collect();
+    let is_compared = named.len() > 1 && named.iter().all(|name| !name.is_empty());
     let mut header = Header::default();
-    for (column, &scope) in scopes.iter().enumerate() {
-        if scope == "Name" {
+    for (column, heading) in scopes.iter().enumerate() {
+        if is_name(heading) {
             header.before_name = column;
             continue;
         }
-        let (metric, unit, total) = (*metrics.get(column)?, *units.get(column)?, *totals.get(column)?);
-        let mut cell = Scope::of(scope).map(|scope| Cell::new(scope, metric, unit.contains("sec."), total));
+        let metric = text(&metrics, column);
+        let metric = respelled(&metric, &METRICS);
+        let unit = text(&units, column).to_uppercase();
+        let in_seconds = unit.contains("SEC.") || metric.ends_with("Time");
+        let mut cell =
+            scope(heading).map(|scope| Cell::new(scope, metric, in_seconds, &text(&totals, column)));
         if let Some(cell) = &mut cell {
+            (!metric.is_empty()).then_some(())?;
             if unit.starts_with(['V', '^']) {
                 header.sort_metric.clone_from(&cell.name);
             }
             cell.scale = if unit.contains('%') { Scale::Percent } else { cell.scale };
-            let experiment = experiments.get(column).filter(|name| !name.is_empty());
-            cell.name.extend(experiment.map(|name| format!(" ({name})")));
+            cell.name.extend(is_compared.then(|| format!(" ({})", text(&experiments, column))));
         }
-        let previous = header.kept().last().map(|last| (last.scope, &last.name));
-        let cell = cell.filter(|cell| previous != Some((cell.scope, &cell.name)));
         header.cells.push(cell);
+    }
+    for share in 0..header.cells.len() {
+        let Some(percent) = header.cells[share].as_ref().filter(|cell| cell.scale == Scale::Percent) else {
+            continue;
+        };
+        let is_value = |cell: &Cell| {
+            cell.scale != Scale::Percent && (cell.scope, &cell.name) == (percent.scope, &percent.name)
+        };
+        if let Some(value) = header.cells.iter().position(|cell| cell.as_ref().is_some_and(is_value)) {
+            header.shares.push((value, share));
+            header.cells[share] = None;
+        }
     }
     Some(header)
 }
 
-/// Takes cells from both ends, since the name between them may hold anything.
-fn split<'a>(header: &Header, row: &'a str, separator: &str, values: &mut Vec<i64>) -> Option<&'a str> {
-    let after = header.cells.len().checked_sub(header.before_name)?;
-    let mut left: Vec<&str> = row.splitn(header.before_name + 1, separator).collect();
-    let mut right: Vec<&str> = left.pop()?.rsplitn(after + 1, separator).collect();
-    let name = right.pop().filter(|_| left.len() + right.len() == header.cells.len())?;
-    for (cell, number) in header.cells.iter().zip(left.iter().chain(right.iter().rev())) {
-        if let Some(cell) = cell {
-            values.push(cell.scale.read(number)?);
-        }
+/// Appends the cells of a row's numbers, and returns its name.
+fn split<'a>(
+    header: &Header,
+    line: &'a str,
+    separator: &str,
+    numbers: &mut Cells<'a>,
+) -> Option<Cow<'a, str>> {
+    let mut cells = cells(line, separator);
+    let width = header.cells.len() + 1;
+    while cells.len() > width && cells.pop_if(|last| last.trim_ascii().is_empty()).is_some() {}
+    // A name that lost its quotes is split at its commas.
+    let parts = header.before_name..=header.before_name + cells.len().checked_sub(width)?;
+    let mut parts: Cells = cells.drain(parts).collect();
+    let is_shifted =
+        parts.len() > 1 && [parts.first()?, parts.last()?].iter().any(|part| Numeral::parse(part).is_some());
+    if is_shifted || !cells.iter().any(|cell| Numeral::parse(cell).is_some()) && cells.len() > 1 {
+        return None;
     }
-    Some(name)
+    numbers.append(&mut cells);
+    if parts.len() == 1 { parts.pop() } else { Some(parts.join(separator).into()) }
 }

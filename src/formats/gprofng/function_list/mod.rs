@@ -13,9 +13,12 @@ mod delimited;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use crate::formats::gprofng::header::{Cell, Header, Scope};
 use crate::formats::gprofng::names;
 use crate::formats::gprofng::sections::{Section, Title, sections};
+use crate::formats::gprofng::values::Values;
 use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
@@ -80,11 +83,17 @@ fn read_text<'a>(section: &Section<'a>, builder: &mut Builder) -> Result<List<'a
         warn_of_one_line(builder, first_line);
         broken_up(text.lines().next().unwrap_or_default(), &header).map(|row| (first_line, row)).collect()
     };
-    let mut list = List { header, line: section.line, ..List::default() };
-    each_row(lines.into_iter(), builder, "a function with a number for each column", |_, line| {
-        list.push(|header, values| header.split(line, values))
+    let mut names = Vec::new();
+    let mut numbers = Vec::new();
+    let mut cells = Vec::new();
+    each_row(lines.into_iter(), builder, "a function with a number for each column", |number, line| {
+        cells.truncate(names.len() * header.cells.len());
+        names.push(header.split(line, &mut cells)?.into());
+        numbers.push(number);
+        Some(())
     });
-    Ok(list)
+    cells.truncate(names.len() * header.cells.len());
+    Ok(List { values: Values::read(&header, numbers, &cells, builder), header, line: section.line, names })
 }
 
 /// Splits a list that lost its line breaks into rows, at each run of as many numbers as a row has.
@@ -106,34 +115,28 @@ fn broken_up<'a>(line: &'a str, header: &Header) -> impl Iterator<Item = &'a str
 }
 
 /// One table, whose first row is `<Total>` unless that was left out of the copy.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct List<'a> {
     header: Header,
     line: u64,
-    names: Vec<&'a str>,
-    /// For each row, one for each kept cell of the header.
-    values: Vec<Vec<i64>>,
+    names: Vec<Cow<'a, str>>,
+    values: Values,
 }
 
-impl<'a> List<'a> {
-    /// Adds the row that `split` finds, as values and a name.
-    fn push(&mut self, split: impl FnOnce(&Header, &mut Vec<i64>) -> Option<&'a str>) -> Option<()> {
-        let mut values = Vec::new();
-        self.names.push(split(&self.header, &mut values)?);
-        self.values.push(values);
-        Some(())
-    }
-
+impl List<'_> {
     /// Adds the metrics that are not among those `seen` in an earlier list.
     fn add_to(&self, builder: &mut Builder, seen: &mut Vec<MetricId>) -> Result<()> {
         let error = |message: &'static str| Error::at(self.line, ErrorKind::NoSamples(message.into()));
         let first = self.names.first().ok_or_else(|| error("no row of the function list is whole"))?;
         let first = usize::from(names::is_total(first));
         let known = seen.len();
-        let frame = |name: &&str| builder.frame(names::frame_info(name));
+        let frame = |name: &Cow<str>| builder.frame(names::frame_info(name));
         let frames: Vec<FrameId> = self.names[first..].iter().map(frame).collect();
-        let costs =
-            |position| frames.iter().copied().zip(self.values[first..].iter().map(move |row| row[position]));
+        let costs = |position| {
+            (first..)
+                .zip(&frames)
+                .filter_map(move |(row, &frame)| Some((frame, self.values.get(row, position)?)))
+        };
         let cells: Vec<&Cell> = self.header.kept().collect();
         for (position, cell) in cells.iter().enumerate() {
             if cell.scale == Scale::Ratio {
@@ -143,7 +146,7 @@ impl<'a> List<'a> {
                 }
                 continue;
             }
-            let metric = cell.metric(builder);
+            let metric = self.values.metric(position, &cell.name, builder);
             if known == 0 && self.header.sorted_by() == Some(position) {
                 builder.set_default_metric(metric);
             }
@@ -151,10 +154,14 @@ impl<'a> List<'a> {
                 seen.push(metric);
                 let column =
                     |scope| cells.iter().position(|other| **other == Cell { scope, ..(*cell).clone() });
-                let whole = (first == 1).then(|| self.values[0][position]);
+                let whole = self.values.get(0, position).filter(|_| first == 1);
                 let listed = column(Scope::Exclusive).into_iter().flat_map(costs);
                 builder.metric_mut(metric).has_self = column(Scope::Exclusive).is_some();
-                add_self_costs(builder, metric, &listed.collect::<Vec<_>>(), whole, self.line);
+                let listed: Vec<_> = listed.collect();
+                add_self_costs(builder, metric, &listed, whole, listed.len() == frames.len(), self.line);
+                for position in [Scope::Exclusive, Scope::Inclusive].into_iter().filter_map(column) {
+                    self.values.expect_shares(position, metric, builder);
+                }
                 for (frame, total) in column(Scope::Inclusive).into_iter().flat_map(costs) {
                     builder.state_total(builder.symbols().function_of(frame), metric, total);
                 }
@@ -168,7 +175,15 @@ impl<'a> List<'a> {
 type Costs = [(FrameId, i64)];
 
 /// Adds the exclusive column, if any, as self costs. The rest of `whole`, the `<Total>` row, goes to the root.
-fn add_self_costs(builder: &mut Builder, metric: MetricId, costs: &Costs, whole: Option<i64>, line: u64) {
+/// `has_all` is false if some cell held no number.
+fn add_self_costs(
+    builder: &mut Builder,
+    metric: MetricId,
+    costs: &Costs,
+    whole: Option<i64>,
+    has_all: bool,
+    line: u64,
+) {
     for &(frame, cost) in costs {
         let stack = builder.stack([frame]);
         builder.cost(stack, metric, cost);
@@ -181,11 +196,11 @@ fn add_self_costs(builder: &mut Builder, metric: MetricId, costs: &Costs, whole:
         return builder.set_partial();
     };
     let rest = whole.saturating_sub(listed);
-    let rounding = builder.metric_mut(metric).resolution * (rows + 1) / 2;
+    let rounding = builder.metric_mut(metric).resolution.saturating_mul(rows + 1) / 2;
     builder.cost(StackId::ROOT, metric, rest);
     if rest < -rounding {
         builder.warn(line, Inconsistent("the functions add up to more than `<Total>`".into()));
-    } else if builder.metric_mut(metric).has_self && rest > rounding {
+    } else if has_all && builder.metric_mut(metric).has_self && rest > rounding {
         let message = "the list is cut short: what its rows leave of `<Total>` counts in the total only";
         builder.warn(line, CutOff(message.into()));
         builder.set_partial();

@@ -1,5 +1,5 @@
-use crate::formats::shared::printed::testing::{one_line, stated, text};
-use crate::formats::testing::{error_of, open, stacks, warnings};
+use crate::formats::shared::printed::testing::{assert_reads, one_line, stated, text};
+use crate::formats::testing::{error_of, open, stacks, total, warnings};
 use crate::model::Shape;
 
 const TIME: &str = "Total CPU Time";
@@ -67,4 +67,48 @@ fn a_list_is_found_far_into_a_log() {
     let log = "compiling one more file\n".repeat(20_000)
         + &text("function-list/clock.txt").replace("0.600  66", "?");
     assert!(warnings(&open(log)).starts_with("line 20007: skipped"));
+}
+
+const SAVED: &str = "Exclusive;Exclusive;Exclusive;Name\nTotal CPU Time;Total CPU Time;Bytes Allocated;\n\
+    V  (sec.);V  %%;;\n4;100;1.250.000;<Total>\n3;75;250.000;f(int)\n1;25;1.000.000;g\n";
+
+#[test]
+fn a_list_may_have_been_saved_by_a_spreadsheet() {
+    for saved in [
+        SAVED.into(),
+        SAVED.replace(';', ","),
+        SAVED.replace(';', "\t"),
+        SAVED.replace(';', "; "),
+        SAVED.replace('\n', ";\n"),
+        SAVED.replace('\n', "\n;;;\n\n"),
+        SAVED.replace("Exclusive", "EXCLUSIVE").replace("Name", "name").replace("Total CPU", "total cpu"),
+        format!("My run;today;;\n{SAVED}"),
+    ] {
+        assert_reads(saved.clone(), TIME, &["f(int) 3000000000", "g 1000000000"], "");
+        assert_eq!(total(&open(saved), "Bytes Allocated"), 1_250_000);
+    }
+    assert_reads(
+        SAVED.replace("1.000.000", "1E+06"),
+        "Bytes Allocated",
+        &["f(int) 250000", "g 1000000"],
+        "line 6: `1E+06`",
+    );
+}
+
+#[test]
+fn a_bad_cell_keeps_its_row_and_a_wrong_percentage_is_named() {
+    let saved = SAVED.replace("\n3;", "\nn/a;");
+    assert_reads(saved.clone(), TIME, &[" 3000000000", "g 1000000000"], "line 5: `n/a`");
+    assert_eq!(stacks(&open(saved), "Bytes Allocated")[0], "f(int) 250000");
+    assert!(
+        warnings(&open(SAVED.replace(";75;", ";50;")))
+            .starts_with("line 5: the costs of `Total CPU Time` disagree")
+    );
+}
+
+#[test]
+fn rows_may_be_list_items_with_remarks() {
+    let list = "Functions sorted by metric: Exclusive Total CPU Time\n\n  Excl. Total  Name\n  CPU\n   sec.\n\
+                - 3.000  <Total>\n- 2.000  **f**  <-- why?\n- 1.000  g\n";
+    assert_reads(list, TIME, &["f 2000000000", "g 1000000000"], "");
 }

@@ -86,7 +86,7 @@ impl<'a> Outline<'a> {
 }
 
 /// Splits what follows an opening quote into the string and what follows its closing quote.
-fn split_string(text: &[u8]) -> (&[u8], &[u8]) {
+pub(super) fn split_string(text: &[u8]) -> (&[u8], &[u8]) {
     let mut from = 0;
     while let Some(at) = text.get(from..).and_then(|rest| memchr2(b'"', b'\\', rest)).map(|at| from + at) {
         if text[at] == b'"' {

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use self::events::{Args, Event, Rest};
 use self::sampled::Profiles;
 use self::threads::{Thread, Threads};
-use crate::formats::shared::json::{MICROSECOND, overflow};
+use crate::formats::shared::json::{MICROSECOND, loose, overflow};
 use crate::formats::shared::py_spy::Marker;
 use crate::formats::shared::spans::{Slices, Track};
 use crate::formats::{Confidence, Format, Head, Parser};
@@ -39,11 +39,27 @@ fn detect(head: &Head) -> Confidence {
 }
 
 fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
+    let (trace, rest) = read(text, input, builder)?;
+    // Only a text that fails is mended and read again, so that a sound one costs nothing more.
+    let Some(mended) = rest.damage.as_ref().and_then(|_| loose::mended(text)) else {
+        return finish(trace, rest, builder);
+    };
+    drop((trace, rest));
+    *builder = Builder::within(builder.budget().clone());
+    let (trace, rest) = read(&mended, input, builder)?;
+    finish(trace, rest, builder)
+}
+
+fn read<'a>(text: &'a [u8], input: &Input, builder: &mut Builder) -> Result<(Trace<'a>, Rest<'a>)> {
     let mut trace = Trace::default();
-    let mut rest = events::read(text, &mut |event| {
+    let rest = events::read(text, &mut |event| {
         input.progress().check()?;
         trace.take(event, builder)
     })?;
+    Ok((trace, rest))
+}
+
+fn finish(trace: Trace, mut rest: Rest, builder: &mut Builder) -> Result<()> {
     let damage = rest.damage.take();
     if let Some(damage) = &damage {
         let error = damage.clone().with_suffix(". Only the events before that place are shown");

@@ -165,3 +165,13 @@ fn each_moment_of_a_thread_counts_once_however_many_profilers_ran() {
         assert!(profile.facts.iter().any(|(label, _)| label == "Left out"));
     }
 }
+
+#[test]
+fn a_last_comma_and_a_number_that_is_not_finite_cost_no_event() {
+    let profile = open(
+        r#"{"traceEvents": [{"ph": "X", "name": "a", "ts": 0, "dur": 2, "args": {"rate": -inf,}},
+                            {"ph": "X", "name": "b", "ts": 5, "dur": 3},]}"#,
+    );
+    assert_eq!(stacks(&profile, "time"), ["a 2000", "b 3000"]);
+    assert!(profile.warnings.is_empty());
+}

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::cost_line::costs;
 use super::unit;
-use crate::model::WarningKind::{CutOff, Expected, Inconsistent};
-use crate::model::{Builder, Error, ErrorKind, Limit, MetricId, Result};
+use crate::model::WarningKind::{CutOff, Expected};
+use crate::model::{Builder, Error, ErrorKind, Limit, MetricId, Result, Rounded};
 
 /// Valgrind has about twenty. Every source line costs memory for each.
 const EVENTS: &Limit = &Limit::count("it has more than", 64, "events");
@@ -91,17 +91,19 @@ impl Header {
         builder.fact(key, value);
     }
 
-    /// Warns if the file lacks the footer that its producer writes, or if that differs from the `sums` of the self
+    /// Warns if the file lacks the footer that its producer writes, and has the builder hold that against the self
     /// costs. Only cachegrind's `summary:` is such a sum: others include costs that belong to no function.
-    pub fn check(&self, sums: &[i128], builder: &mut Builder) {
+    pub fn check(&self, builder: &mut Builder) {
         let is_cachegrind = self.has_command && !self.has_version && self.creator.is_empty();
         let (key, stated) = if is_cachegrind { ("summary", &self.summary) } else { ("totals", &self.totals) };
         let missing = match stated {
-            Some(stated) if !stated.starts_with(sums) => {
-                let message = format!(
-                    "the costs do not add up to its `{key}:` line, so the file is damaged or was edited"
-                );
-                return builder.warn(None, Inconsistent(message.into()));
+            Some(stated) => {
+                let source = if is_cachegrind { "its `summary:` line" } else { "its `totals:` line" };
+                for (metric, &total) in stated.iter().enumerate().take(self.metrics) {
+                    let total = Rounded::exact(i64::try_from(total).unwrap_or(i64::MAX));
+                    builder.expect_total(MetricId::at(metric), total, source, None);
+                }
+                return;
             }
             None if is_cachegrind || self.creator.starts_with("callgrind") => key,
             None if self.creator.starts_with("xdebug") && self.summary.is_none() => "summary",

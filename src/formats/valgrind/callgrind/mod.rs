@@ -28,7 +28,7 @@ use self::cost_line::Positions;
 use self::reader::Reader;
 use self::scanner::Lines;
 use crate::formats::{Confidence, Format, Options, Parser};
-use crate::input::{Input, lines};
+use crate::input::{Cleanup, Input, lines};
 use crate::model::{Budget, Builder, Limit, Result};
 
 const SIGNATURE: &[u8] = b"# callgrind format";
@@ -38,14 +38,16 @@ const HEADER_KEYS: &str = "version creator pid thread part cmd desc event events
 pub const FORMAT: Format = Format {
     name: "callgrind",
     producer: "Valgrind",
-    cleanups: &[],
+    cleanups: Cleanup::MARGINS,
     detect: |head| Confidence::Structure.when(detect(head.bytes)),
     parse: Parser::Streamed(parse),
 };
 
-/// The signature is optional. Without it, `events:` must come before the first name.
+/// The signature is optional. Without it, `events:` must come before the first name or, in a part with no costs, the sums.
 fn detect(head: &[u8]) -> bool {
-    let is_name = |line: &[u8]| [b"fn=", b"fl=", b"ob="].iter().any(|key| line.starts_with(*key));
+    let is_name = |line: &[u8]| {
+        ["fn=", "fl=", "ob=", "totals: 0", "summary: 0"].iter().any(|key| line.starts_with(key.as_bytes()))
+    };
     let has_names = || lines(head).skip_while(|line| !line.starts_with(b"events:")).any(is_name);
     head.trim_ascii_start().starts_with(SIGNATURE) || has_names()
 }

@@ -6,7 +6,7 @@ use super::inclusive::Costs;
 use super::locations::{Function, Location, Locations};
 use super::names::Name;
 use crate::model::WarningKind::{CutOff, Damaged, Expected, LeftOut, NoSamples};
-use crate::model::{Builder, Error, ErrorKind, MetricId, Result, Shape, slot_at};
+use crate::model::{Builder, Error, ErrorKind, Result, Shape, slot_at};
 use crate::text::escape::decode;
 
 const UNREADABLE: &str = "costs, `KEY: VALUE`, or a name such as `fn=NAME`";
@@ -70,8 +70,7 @@ impl Reader {
             let message = "the file is cut off: it ends before the cost of its last call";
             builder.warn(None, CutOff(message.into()));
         }
-        let sum = |at| self.costs.self_costs.column(MetricId::at(at), functions).iter().sum();
-        self.header.check(&(0..metrics).map(sum).collect::<Vec<_>>(), builder);
+        self.header.check(builder);
         let calls = self.costs.graph.calls();
         builder.set_shape(if calls.is_empty() { Shape::Flat } else { Shape::Estimated });
         if !calls.is_empty() {

@@ -133,3 +133,8 @@ fn an_event_has_the_unit_that_its_producer_gives() {
         assert_eq!(warnings(&profile), "");
     }
 }
+
+#[test]
+fn a_part_with_no_costs_needs_no_signature() {
+    assert!(warnings(&open("version: 1\nevents: Ir\nsummary: 0\n\ntotals: 0\n")).contains("holds no costs"));
+}

@@ -17,12 +17,14 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
+use memchr::memmem;
+
 use self::reader::{Part, Reader};
 use crate::formats::shared::frame_cache::{AddressCache, Found};
 use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::{self, Label};
 use crate::formats::{Confidence, Format, Options, Parser};
-use crate::input::{Chunk, Input, Scanner, lines};
+use crate::input::{Chunk, Cleanup, Input, Scanner, lines};
 use crate::model::WarningKind::CutOff;
 use crate::model::{Builder, Result};
 use crate::text::decimal;
@@ -31,8 +33,16 @@ use crate::text::escape::decode;
 pub const FORMAT: Format = Format {
     name: "massif",
     producer: "Valgrind",
-    cleanups: &[],
-    detect: |head| Confidence::Signature.when(detect(head.bytes)),
+    cleanups: &[
+        Cleanup::CarriageReturns,
+        Cleanup::Quotation,
+        Cleanup::Remarks,
+        Cleanup::Bold,
+        Cleanup::Indentation,
+    ],
+    detect: |head| {
+        Confidence::Signature.when(detect(head.bytes)).max(Confidence::Records.when(has_snapshot(head.bytes)))
+    },
     parse: Parser::Streamed(parse),
 };
 
@@ -41,6 +51,11 @@ fn detect(head: &[u8]) -> bool {
     let mut lines = lines(head).filter(|line| !is_comment(line));
     lines.next().is_some_and(|first| first.starts_with(b"desc:") || first.starts_with(b"cmd:"))
         && lines.any(|line| line.starts_with(b"time_unit:"))
+}
+
+/// Finds a file below other text, or a part of one.
+fn has_snapshot(head: &[u8]) -> bool {
+    ["\nmem_heap_B=", "\nheap_tree="].iter().all(|field| memmem::find(head, field.as_bytes()).is_some())
 }
 
 fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {

@@ -4,13 +4,14 @@ use super::{Node, indentation, node};
 use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::Label;
 use crate::formats::valgrind::recorder::{Recorder, Row, time_unit};
-use crate::model::WarningKind::{CutOff, Damaged, Expected, LeftOut, Skipped};
+use crate::model::WarningKind::{CutOff, Damaged, Expected, Incomplete, LeftOut, Skipped};
 use crate::model::{Builder, Error, ErrorKind, Result, Snapshot};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
 /// The numbers that open a snapshot, in the order written.
 const FIELDS: [&str; 5] = ["snapshot", "time", "mem_heap_B", "mem_heap_extra_B", "mem_stacks_B"];
+const LINE: &str = "`KEY=NUMBER`, or a row such as `n1: 512 0x4005E3: NAME`";
 /// More of the options or the command than this is never shown.
 const MAX_HEADER_TEXT: usize = 16 << 10;
 
@@ -28,6 +29,10 @@ pub struct Reader {
     /// From the root to the latest row: its line, and how many of its children have not come yet.
     open: Vec<(u64, i64)>,
     has_snapshot: bool,
+    /// A blank line stands since the last field, so what follows may be the text below a pasted file.
+    after_gap: bool,
+    /// The first line of that text, which is damage if more snapshots follow.
+    prose: Option<u64>,
     peak: Option<u64>,
 }
 
@@ -53,7 +58,7 @@ impl Reader {
                 }
                 None => return self.field(number, line, builder),
             },
-            _ => {}
+            _ => self.after_gap |= line.trim_ascii().is_empty(),
         }
         Ok(())
     }
@@ -96,13 +101,18 @@ impl Reader {
                 || ErrorKind::Damaged(format!("the time unit is `{unit}`; expected `i`, `ms` or `B`").into());
             self.recorder.unit = Some(time_unit(unit).ok_or_else(|| Error::at(number, unknown()))?);
             self.part = Part::Snapshots;
+        } else if text.starts_with("snapshot=") && self.command.is_none() {
+            let message = "it is an excerpt without its header: snapshots may be missing, and times were taken to be instructions";
+            builder.warn(number, Incomplete(message.into()));
+            self.part = Part::Snapshots;
+            return self.field(number, line, builder);
         } else if let Some(command) = &mut self.command {
             append(command, &text);
         } else if let Some(command) = text.strip_prefix("cmd:") {
             self.command = Some(command.to_owned());
         } else if let Some(options) = text.strip_prefix("desc:") {
             append(&mut self.options, options);
-        } else if !is_comment(line) {
+        } else if !is_comment(line) && (!self.options.is_empty() || node(line).is_some()) {
             builder.warn(number, Expected("`desc:`, `cmd:` or `time_unit:`".into()));
         }
         Ok(())
@@ -112,6 +122,8 @@ impl Reader {
         let text = decode(line);
         let (key, value) = text.trim_end().split_once('=').unwrap_or_default();
         if let Some(at) = FIELDS.iter().position(|&field| field == key) {
+            self.after_gap = false;
+            self.prose.take().into_iter().for_each(|line| builder.warn(line, Expected(LINE.into())));
             if self.fields.is_none_or(|(_, fields)| at == 0 || fields[at].is_some()) {
                 self.end_snapshot(builder);
             }
@@ -126,6 +138,11 @@ impl Reader {
             let message = "another profile starts here; it was skipped, so save it as its own file";
             builder.warn(number, LeftOut(message.into()));
             self.part = Part::AnotherProfile;
+        } else if self.after_gap
+            && self.fields.is_none()
+            && self.open.iter().all(|&(_, missing)| missing == 0)
+        {
+            self.prose.get_or_insert(number);
         } else {
             self.skip(number, indentation(line), builder);
         }
@@ -149,7 +166,7 @@ impl Reader {
 
     fn skip(&mut self, line: u64, depth: usize, builder: &mut Builder) {
         self.recorder.lose_row(depth);
-        builder.warn(line, Expected("`KEY=NUMBER`, or a row such as `n1: 512 0x4005E3: NAME`".into()));
+        builder.warn(line, Expected(LINE.into()));
     }
 
     fn close_to(&mut self, depth: usize, builder: &mut Builder) {

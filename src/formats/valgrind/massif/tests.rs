@@ -94,3 +94,19 @@ fn threads_agree() {
         (0..30).map(|n| snapshot(n, 1000, &(n * 1000..n * 1000 + 1000).map(pair).collect::<String>()));
     assert_threads_agree(HEADER.to_owned() + &snapshots.collect::<String>());
 }
+
+#[test]
+fn a_file_or_a_part_of_it_may_stand_in_a_message() {
+    let snapshot = "snapshot=0\ntime=1\nmem_heap_B=8\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=peak\n\
+                    n1: 8 (heap allocation functions)\n n0: 8 0x1: f (a.c:1)  <--- this\n";
+    for (header, warnings) in [("desc: (none)\ncmd: ./a\ntime_unit: i\n", 0), ("", 1)] {
+        let message = format!("Look:\n```sh\n$ cat massif.out\n{header}{snapshot}```\nWhy?\n");
+        for message in [message.replace('\n', "\n> "), message] {
+            let profile = open(message);
+            assert_eq!(
+                (crate::formats::testing::stacks(&profile, "heap"), profile.warnings.len()),
+                (vec!["f 8".into()], warnings)
+            );
+        }
+    }
+}

@@ -33,6 +33,8 @@ pub enum Entry<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Branch<'a> {
     pub bytes: i64,
+    /// In millionths of the heap, its extra bytes and the stacks together.
+    pub share: Option<i64>,
     pub label: Cow<'a, str>,
     /// The number of `|` since the row before, those on lines of their own included.
     pub guides: usize,
@@ -48,14 +50,15 @@ pub fn find(text: &str, first_line: u64) -> (Vec<Found<'_>>, bool) {
     (if is_flat { by_word(text, first_line) } else { by_line(text, first_line) }, is_flat)
 }
 
-/// Whether `text` holds a heading or a root, which no other report and no prose does.
+/// Whether `text` holds a heading, a root or a row with an address, which no other report and no prose does.
 pub fn has_signature(text: &str) -> bool {
     let is_root =
         |label: &str| label.starts_with("(heap allocation") || label.starts_with("(page allocation");
-    (text.contains("useful-heap(B)") || text.contains(" allocation"))
+    (text.contains("useful-heap(B)") || text.contains(" allocation") || text.contains("B) 0x"))
         && anchors(text, 1).any(|anchor| match anchor.entry {
             Entry::Heading(_) => true,
             Entry::Root(_) => is_root(anchor.after.trim_ascii_start()),
+            Entry::Row(_) => anchor.after.trim_ascii_start().starts_with("0x"),
             _ => false,
         })
 }
@@ -175,11 +178,15 @@ fn entry(text: &str) -> IResult<&str, Entry<'_>> {
         .parse(text)
 }
 
-/// `12.34% (1,234B)`. The share is of a total that includes more than the heap, and is not needed.
+/// `12.34% (1,234B)`.
 fn branch(text: &str) -> IResult<&str, Branch<'_>> {
-    let share = (digit1, one_of(".,"), digit1, char('%'), multispace1);
-    let bytes = preceded(share, delimited(char('('), number, tag("B)")));
-    bytes.map(|bytes| Branch { bytes, ..Branch::default() }).parse(text)
+    let share = (digit1, one_of(".,"), digit1, char('%'), multispace1).map(
+        |(whole, _, fraction, ..): (&str, _, &str, _, _)| {
+            decimal::shifted(whole.bytes().chain(fraction.bytes()), 2).filter(|_| fraction.len() == 2)
+        },
+    );
+    let bytes = delimited(char('('), number, tag("B)"));
+    (share, bytes).map(|(share, bytes)| Branch { bytes, share, ..Branch::default() }).parse(text)
 }
 
 /// Six numbers, of which the third is the sum of the last three.

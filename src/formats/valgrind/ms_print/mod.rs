@@ -21,11 +21,11 @@ use self::entries::{Branch, Entry, Found};
 use self::header::Header;
 use crate::formats::shared::frame_cache::FrameCache;
 use crate::formats::valgrind::label::{self, Label};
-use crate::formats::valgrind::recorder::{Recorder, Row};
+use crate::formats::valgrind::recorder::{Recorder, Row, xtree_name};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Expected, Incomplete, Inferred, LeftOut, LostLineBreaks, Skipped};
-use crate::model::{Budget, Builder, Error, ErrorKind, Limit, Result, TimeUnit, Unit};
+use crate::model::{Budget, Builder, Error, ErrorKind, Limit, Result, Rounded, TimeUnit, Unit};
 
 /// A report with no indentation can stand for a number of frames that is quadratic in its size.
 const FRAMES: &Limit =
@@ -50,7 +50,12 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let second = header::next_report(body).and_then(|start| body.get(..start));
     let (mut found, is_flat) = entries::find(second.unwrap_or(body), header.last_line());
     trim_prose(&mut found);
-    if found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_) | Entry::Root(_))) {
+    let is_rootless = found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_) | Entry::Root(_)));
+    if is_rootless && is_flat {
+        let message = "these rows of an ms_print report have lost their root and their line breaks, so their depths are unknown; \
+             paste them again inside a code block, or open the massif.out file";
+        return Err(Error::new(ErrorKind::LostLineBreaks(message.into())));
+    } else if is_rootless && add_root(&mut found, builder).is_none() {
         let message = "this part of an ms_print report holds no snapshot; include the table below the graph, or open the \
              massif.out file";
         return Err(Error::new(ErrorKind::NoSamples(message.into())));
@@ -82,6 +87,44 @@ fn trim_prose(found: &mut Vec<Found>) {
     let is_entry = |(_, entry): &Found| *entry != Entry::Stray;
     found.truncate(found.iter().rposition(is_entry).map_or(0, |last| last + 1));
     found.drain(..found.iter().position(is_entry).unwrap_or(0));
+}
+
+/// Puts a root above rows that were copied without theirs. It holds what the outermost of them hold.
+fn add_root(found: &mut Vec<Found>, builder: &mut Builder) -> Option<()> {
+    let rows = || found.iter().filter_map(|(_, entry)| entry.try_as_row_ref());
+    let column = rows().map(|row| row.column).min()?;
+    let bytes = rows().filter(|row| row.column == column).map(|row| row.bytes).fold(0, i64::saturating_add);
+    let first =
+        found.iter().position(|(_, entry)| entry.try_as_row_ref().is_some_and(|row| row.column == column))?;
+    let line = found[first].0;
+    for (line, _) in found.drain(..first).filter(|(_, entry)| matches!(entry, Entry::Row(_))) {
+        builder.warn(line, Skipped("the rows above this one in its tree are missing".into()));
+    }
+    found.insert(0, (line, Entry::Root(Branch { bytes, column, ..Branch::default() })));
+    let message = "the root of the tree is missing, so the total is that of these rows, and the outermost were taken for the \
+         functions that allocated";
+    builder.warn(line, Incomplete(message.into()));
+    builder.set_partial();
+    Some(())
+}
+
+/// Has the builder hold the bytes of a tree's rows against their percentages.
+fn check_shares(root: &Branch, line: u64, below: &[Found], builder: &mut Builder) {
+    /// A hundredth of a percent.
+    const LAST_DIGIT: i64 = 100;
+    let metric = builder.metric("heap", Unit::Bytes);
+    let rows = below.iter().filter_map(|(line, entry)| Some((*line, entry.try_as_row_ref()?)));
+    for (line, row) in std::iter::once((line, root)).chain(rows) {
+        if let Some(value) = row.share {
+            builder.expect_share(
+                metric,
+                Rounded::exact(row.bytes),
+                Rounded { value, error: LAST_DIGIT },
+                line,
+            );
+        }
+    }
+    builder.check_shares(metric, root.bytes);
 }
 
 fn warn_of_excerpt(header: &Header, unit: Option<TimeUnit>, builder: &mut Builder) {
@@ -163,6 +206,9 @@ impl Reader {
             self.recorder.begin_tree(builder.metric("heap", Unit::Bytes), root.bytes, line);
         } else {
             self.recorder.root(root.bytes, &root.label, line, builder);
+        }
+        if xtree_name(&root.label).is_none() {
+            check_shares(root, line, below, builder);
         }
         let mut depths = depths.into_iter();
         for &(line, ref entry) in below {

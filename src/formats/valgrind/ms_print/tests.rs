@@ -79,6 +79,17 @@ fn a_tree_alone_has_no_timeline() {
 }
 
 #[test]
+fn rows_open_without_their_root_and_with_a_writers_marks() {
+    let rows = "| ->10.00% (1B) 0x9: lost (a.c:9)\n**->50.00% (5B) 0x1: f (a.c:1)**\n\
+                | ->50.00% (5B) 0x2: main (a.c:2)  <== here\n|\n->20.00% (2B) 0x3: g (a.c:3)\n";
+    let profile = open(rows);
+    assert_eq!(stacks(&profile, "heap"), ["g 2", "main;f 5"]);
+    assert!(warnings(&profile).contains("the root of the tree is missing") && profile.is_partial);
+    assert!(!warnings(&profile).contains("percentages"));
+    assert!(warnings(&open(rows.replace("(2B)", "(20B)"))).contains("disagree with the file's percentages"));
+}
+
+#[test]
 fn two_reports_are_not_mixed() {
     let profile = open(text(RECORDED) + &text(RECORDED));
     assert_eq!(contents(&profile), contents(&open(text(RECORDED))));
@@ -153,7 +164,7 @@ fn forest(sizes: std::ops::Range<u64>) -> impl Strategy<Value = Vec<Tree>> {
 type Leaves = std::collections::BTreeMap<String, u64>;
 
 /// Prints `trees` as ms_print does, and notes the stack of each leaf. `callees` is the path above them.
-fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: &mut Leaves) {
+fn print(trees: &[Tree], whole: u64, prefix: &str, callees: &str, out: &mut String, leaves: &mut Leaves) {
     for (at, tree) in trees.iter().enumerate() {
         let (name, label) = match (tree, out.len()) {
             (Tree::Pruned(_), _) => ("(below threshold)".to_owned(), PRUNED.to_owned()),
@@ -161,10 +172,11 @@ fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: 
                 (format!("operator|(T{id}) const"), format!("0x{id:X}: operator|(T{id}) const (a.cc:1)"))
             }
         };
-        writeln!(out, "{prefix}->00.00% ({}B) {label}", tree.bytes()).unwrap();
+        let share = 100.0 * tree.bytes() as f64 / whole as f64;
+        writeln!(out, "{prefix}->{share:05.2}% ({}B) {label}", tree.bytes()).unwrap();
         let below = format!("{prefix}{}", if at + 1 == trees.len() { "  " } else { "| " });
         match tree {
-            Tree::Node(children) => print(children, &below, &format!(";{name}{callees}"), out, leaves),
+            Tree::Node(children) => print(children, whole, &below, &format!(";{name}{callees}"), out, leaves),
             _ => {
                 writeln!(out, "{below}").unwrap();
                 *leaves.entry(format!("{name}{callees}")).or_default() += tree.bytes();
@@ -177,9 +189,10 @@ fn print(trees: &[Tree], prefix: &str, callees: &str, out: &mut String, leaves: 
 fn printed(trees: &[Tree]) -> (String, Vec<String>) {
     let mut rows = String::new();
     let mut sums = Leaves::new();
-    print(trees, "", "", &mut rows, &mut sums);
+    let whole = trees.iter().map(Tree::bytes).sum();
+    print(trees, whole, "", "", &mut rows, &mut sums);
     let stacks = sums.into_iter().map(|(stack, bytes)| format!("{stack} {bytes}")).collect();
-    (report(trees.iter().map(Tree::bytes).sum(), &rows), stacks)
+    (report(whole, &rows), stacks)
 }
 
 proptest! {

@@ -1,3 +1,6 @@
+mod grids;
+mod saved;
+
 use crate::formats::shared::printed::testing::{one_line, stated, text};
 use crate::formats::testing::{error_of, open, stacks, warnings};
 use crate::model::{Call, Profile, Shape};
@@ -68,7 +71,10 @@ fn damaged_and_cut_rows_are_named() {
     let text = report("hotspots.txt").replace("1.000s", "1.0?0s");
     let profile = open(&text[..text.rfind("0.500s").unwrap() + 3]);
     assert_eq!(times(&profile), ["dot<double, 3> 2500"]);
-    assert!(warnings(&profile).starts_with("line 5: skipped") && warnings(&profile).ends_with("line 7)"));
+    assert_eq!(stacks(&profile, "CPU Time:Spin Time"), ["operator new 250000000"]);
+    assert!(
+        warnings(&profile).starts_with("line 7: skipped") && warnings(&profile).contains("line 5: `1.0?0s`")
+    );
 }
 
 #[test]

@@ -5,14 +5,19 @@
 //! main (app.py:3);fib (app/calc.py:12) 7
 //! ```
 
+mod line;
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
-use memchr::{memchr_iter, memrchr2};
+use memchr::memchr_iter;
 
+use self::line::{Count, PARTS, count, split, split_plain, without_empty_cells};
 use crate::formats::shared::frame_cache::{Found, FrameCache};
 use crate::formats::shared::{is_comment, py_spy};
 use crate::formats::{Confidence, Format, Options, Parser};
-use crate::input::{Chunk, Input, Scanner, after_last_line, lines};
+use crate::input::{Chunk, Cleanup, Input, Scanner, after_last_line, lines};
 use crate::model::WarningKind::{Expected, Incomplete, Inferred};
 use crate::model::{
     Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, Limit, MetricId, Result, StackId, ThreadId, Unit,
@@ -22,16 +27,13 @@ use crate::text::decimal;
 use crate::text::escape::decode;
 use crate::text::shorten::common_prefix;
 
-/// Fractional counts keep this many decimals until they have been summed.
-const DECIMALS: u32 = 6;
-const PARTS: i64 = 10i64.pow(DECIMALS);
 /// Fewer lines than this that end in two numbers may just be names that end in one.
 const MIN_DIFFERENTIAL_LINES: usize = 2;
 
 pub const FORMAT: Format = Format {
     name: "folded",
     producer: "FlameGraph",
-    cleanups: &[],
+    cleanups: Cleanup::MARGINS,
     detect: |head| Confidence::Guess.when(detect(head.bytes)),
     parse: Parser::Streamed(parse),
 };
@@ -47,6 +49,7 @@ fn detect(head: &[u8]) -> bool {
     for (_, line) in py_spy::whole_lines(text, (1..).zip(lines(text))) {
         match split(line) {
             _ if is_comment(line) => {}
+            None if without_empty_cells(line).is_empty() => {}
             Some((stack, _)) => {
                 stacks += 1;
                 let has_callee =
@@ -55,10 +58,15 @@ fn detect(head: &[u8]) -> bool {
                 let is_symbol = !word.contains(&b' ') && count(word).is_none() && !word.ends_with(b":");
                 let is_signature =
                     word.ends_with(b")") && word.windows(2).any(|pair| pair[1] == b'(' && pair[0] != b' ');
+                let is_located =
+                    || str::from_utf8(word).is_ok_and(|label| frame_info(label).file.contains('.'));
+                // Any table of two columns has names and numbers, so there only callees count.
+                let is_name = || {
+                    split_plain(line).is_some()
+                        && (is_signature || is_located() || is_symbol && !word.contains(&b','))
+                };
                 let has_thread = !py_spy::split_markers(stack).0.is_empty();
-                unlike_prose += usize::from(
-                    has_callee || has_thread || is_signature || is_symbol && !word.contains(&b','),
-                );
+                unlike_prose += usize::from(has_callee || has_thread || is_name());
             }
             _ => other += 1,
         }
@@ -117,30 +125,6 @@ fn is_differential(head: &[u8]) -> bool {
         && stacks().all(|line| split(line).and_then(|(rest, _)| split(rest)).is_some())
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Count {
-    Whole(i64),
-    /// In [`PARTS`].
-    Fraction(i64),
-    TooLarge,
-}
-
-/// Splits a line into its stack and its count.
-fn split(line: &[u8]) -> Option<(&[u8], Count)> {
-    let line = line.trim_ascii_end();
-    let space = memrchr2(b' ', b'\t', line)?;
-    Some((line[..space].trim_ascii_end(), count(&line[space + 1..])?))
-}
-
-fn count(word: &[u8]) -> Option<Count> {
-    if !word.first()?.is_ascii_digit() {
-        return None;
-    }
-    let fraction = || decimal::scaled(word, DECIMALS).map(Count::Fraction);
-    let too_large = || word.iter().all(u8::is_ascii_digit).then_some(Count::TooLarge);
-    decimal::whole(word).map(Count::Whole).or_else(fraction).or_else(too_large)
-}
-
 /// Reads the `(file:line)` that py-spy adds to a name.
 fn frame_info(label: &str) -> FrameInfo<'_> {
     let location = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
@@ -178,6 +162,17 @@ impl Reader<'_> {
                 self.builder.divide_metric(metric, PARTS);
                 Some(parts)
             }
+            Count::Rounded(value) => {
+                let message = "the count has an exponent, so whatever wrote it may have rounded it";
+                self.builder.warn(line, Incomplete(message.into()));
+                value.checked_mul(self.builder.metric_mut(metric).parts)
+            }
+            Count::Grouped(value) => {
+                let message = "the comma in the count was taken as grouping thousands; \
+                               if it is a decimal mark, make it a point";
+                self.builder.warn(line, Inferred(message.into()));
+                value.checked_mul(self.builder.metric_mut(metric).parts)
+            }
             Count::TooLarge => None,
         };
         let value = value.ok_or_else(|| Error::overflow(line, "the count"))?;
@@ -187,7 +182,7 @@ impl Reader<'_> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Line {
     number: u64,
     /// How many outer frames it has in common with the line before.
@@ -229,14 +224,9 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 false => Some((stack, (count, None))),
             });
             let Some((stack, counts)) = parts else {
-                self.lines.push(Line {
-                    number,
-                    shared: 0,
-                    added: 0,
-                    markers: 0..0,
-                    is_doubtful: false,
-                    counts: None,
-                });
+                if !without_empty_cells(line).is_empty() {
+                    self.lines.push(Line { number, ..Line::default() });
+                }
                 continue;
             };
             let line_start = offset_in(chunk.bytes(), stack);
@@ -301,62 +291,5 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
         }
         reader.cache.share_with(&mut self.cache);
         reader.builder.check_beside(reader.cache.entries() + reader.threads.entries())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::formats::shared::printed::testing::assert_reads;
-    use crate::formats::testing::{assert_threads_agree, error_of, open, stacks};
-
-    #[test]
-    fn counts_add_up_and_doubtful_lines_are_named() {
-        // Only the last number of a line is its count.
-        let repeats = "main;step 2 12\n# note 5\nmain;step 2;x 1\n\nmain;step 2 3\n 4\nmain 1";
-        for (input, stacks, warning) in [
-            (repeats, &[" 4", "main 1", "main;step 2 15", "main;step 2;x 1"][..], ""),
-            ("a;b 2\na;b 0.4\na;b 0.4\n", &["a;b 3"], "line 2: a count is below 0.5"),
-            ("a;b 1\na;c\na;b;d 2\n", &["a;b 1", "a;b;d 2"], "line 2: skipped"),
-            ("Hi, this is build 4\na;b 1\n", &["Hi, this is build 4", "a;b 1"], "line 1: counted as a stack"),
-        ] {
-            assert_reads(input, "samples", stacks, warning);
-        }
-    }
-
-    #[test]
-    fn two_counts_on_every_line_are_two_metrics() {
-        let profile = open("a;b 31 56\na;c 7 0\n");
-        assert_eq!(stacks(&profile, "samples"), ["a;b 56"]);
-        assert_eq!(stacks(&profile, "samples before"), ["a;b 31", "a;c 7"]);
-    }
-
-    #[test]
-    fn py_spy_locations_are_not_part_of_the_name() {
-        let located = FrameInfo { file: "app/calc.py", line: 12, ..FrameInfo::named("fib") };
-        assert_eq!(frame_info("fib (app/calc.py:12)"), located);
-        assert_eq!(frame_info("call (int)"), FrameInfo::named("call (int)"));
-    }
-
-    #[test]
-    fn prose_tables_of_numbers_and_overflow_are_refused() {
-        for (text, cause) in [
-            ("We met in room 12\nand left at 5\n", "not a profile"),
-            ("1 2 3\n4 5 6\n", "not a profile"),
-            ("width: 3\nheight: 4\n", "not a profile"),
-            ("a;b 9223372036854775807\na;c 1\n", "overflows"),
-            ("a;b 99999999999999999999\n", "overflows"),
-        ] {
-            assert!(error_of(text).contains(cause), "{text}");
-        }
-    }
-
-    #[test]
-    fn threads_agree() {
-        let line = |n: usize| {
-            let count = if n % 9001 == 9000 { "x" } else { "3" };
-            format!("main;f{};g{};h{} {count}\n", n / 999, n % 7, n % 501)
-        };
-        assert_threads_agree((0..80_000).map(line).collect::<String>());
     }
 }

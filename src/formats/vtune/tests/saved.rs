@@ -1,0 +1,102 @@
+//! Tables that went through a spreadsheet.
+
+use super::{HOTSPOTS, STACKS, TIME, delimited, report, times};
+use crate::formats::shared::printed::testing::assert_reads;
+use crate::formats::testing::{open, stacks, warnings};
+
+#[test]
+fn the_form_of_a_table_does_not_change_its_costs() {
+    let each_line = |csv: &str, edit: fn(&str) -> String| csv.lines().map(edit).collect::<String>();
+    for (name, expected) in [("hotspots.csv", &HOTSPOTS[..]), ("top-down.csv", &STACKS)] {
+        let csv = delimited(name, ";").replace("war:Column filter is ON.\n", "");
+        let (header, rows) = csv.split_once('\n').unwrap();
+        for saved in [
+            format!("{}\n{rows}", header.to_uppercase()),
+            format!("{}\n{rows}", header.to_lowercase().replace(' ', "_")),
+            format!("My run;;;\n;;;\n{csv}"),
+            csv.replace(';', "; "),
+            csv.replace('"', ""),
+            csv.replace('\n', ";;\n"),
+            csv.replace('\n', "\n;;;\n"),
+            csv.replace('\n', "\n\n"),
+            each_line(&csv, |line| format!(";{line}\n")),
+            each_line(&csv, |line| format!("\"{}\"\n", line.replace('"', "").replace(';', "\";\""))),
+        ] {
+            let profile = open(saved.clone());
+            assert_eq!(times(&profile), expected, "{saved}");
+            assert_eq!(warnings(&profile), "", "{saved}");
+        }
+    }
+    let split = report("top-down.csv").replace("   \"dot<double, 3>\"", r#""   ""dot<double"," 3>""""#);
+    assert_eq!(times(&open(split)), STACKS);
+    let summary = report("summary.csv");
+    for saved in [summary.replace("\n1,", "\n\"1\", "), summary.replace('\n', ",,\n,,,\n")] {
+        let profile = open(saved);
+        assert_eq!((times(&profile), warnings(&profile)), (times(&open(summary.clone())), String::new()));
+    }
+    assert_reads("CPU Time,Function\n2.0,f\n", TIME, &["f 2000000000"], "");
+    assert_reads("| Function | CPU Time |\n|---|--:|\n| f | 2.0s |\n", TIME, &["f 2000000000"], "");
+}
+
+#[test]
+fn the_other_cells_show_how_a_count_is_written() {
+    for (time, first, second, warning) in [
+        ("0,5", "6.390.000.000", "250.000", ""),
+        ("0,5", "6390000000", "250.000", ""),
+        ("0.5", "6.390.000.000", "250.000", ""),
+        ("0.5", "6,390,000,000", "250,000", ""),
+        ("0,5", "6 390 000 000", "250000,000", ""),
+        ("0.5", "6.390000000E+09", "250000.0", ""),
+        ("0.5", "6.39E+09", "250000", "line 2: `6.39E+09` under `Clockticks` has an exponent"),
+        ("1", "6390000000", "250.000", "line 3: the mark in `250.000` under `Clockticks` has two readings"),
+    ] {
+        let csv = format!("Function;CPU Time;Clockticks\nf;{time};{first}\ng;0;{second}\n");
+        assert_reads(csv, "Clockticks", &["f 6390000000", "g 250000"], warning);
+    }
+}
+
+#[test]
+fn a_time_may_have_an_exponent_or_grouped_digits() {
+    let table = |first: &str, second: &str| format!("Function;CPU Time\nf;{first}\ng;{second}\n");
+    assert_reads(table("9.8e-05", "1,250.5"), TIME, &["f 98000", "g 1250500000000"], "");
+    assert_reads(table("1,250", "1.250,5"), TIME, &["f 1250000000", "g 1250500000000"], "");
+    assert_reads(table("0,5", "250.000"), TIME, &["f 500000000", "g 250000000000000"], "line 3: the mark");
+    assert_reads(
+        table("0.5", "3.990.747"),
+        TIME,
+        &["f 500000000"],
+        "line 3: `3.990.747` under `CPU Time` has several",
+    );
+}
+
+#[test]
+fn a_bad_cell_costs_only_itself_and_is_named() {
+    for cell in ["n/a", "N/A", "#VALUE!", "NaN", "about 7", "-7", ""] {
+        let profile = open(format!("Function,CPU Time,Clockticks\nf,1.5,9\n\ng,2.5,{cell}\n"));
+        assert_eq!(times(&profile), ["f 1500", "g 2500"]);
+        assert_eq!(stacks(&profile, "Clockticks"), ["f 9"]);
+        let warnings = warnings(&profile);
+        assert!(warnings.starts_with("line 4: ") && warnings.contains("under `Clockticks`"), "{warnings}");
+    }
+    let tree = "Function Stack,CPU Time:Total\nTotal,4.0\n main,4.0\n  solve,n/a\n   dot,3.0\n";
+    assert_reads(tree, TIME, &["main 1000000000", "main;solve;dot 3000000000"], "line 4: `n/a`");
+}
+
+#[test]
+fn stated_totals_and_percentages_are_checked() {
+    let without_solve = open(report("summary.csv").replace("1,solve,grid,1.000,25.0\n", ""));
+    assert!(warnings(&without_solve).starts_with("line 3: ") && without_solve.is_partial);
+    assert!(warnings(&without_solve).contains("they are 3 s, not 4 s"));
+    for (name, from, to) in
+        [("top-down.csv", "50.0,2.000", "50.0,20.00"), ("gprof-cc.csv", "62.5,2.500", "62.5,1.500")]
+    {
+        assert!(
+            warnings(&open(report(name).replace(from, to))).contains("disagree with the file's percentages"),
+            "{name}"
+        );
+    }
+    let seconds = "Function Stack,CPU Time:Total,CPU Time:Self\nTotal,4.0,0\n main,4.0,1.0\n  f,3.0,3.0\n";
+    assert_eq!(warnings(&open(seconds)), "");
+    assert!(warnings(&open(seconds.replace("  f,3.0,3.0\n", ""))).contains("its `Total` row"));
+    assert!(warnings(&open("Function,CPU Time\nf,2.0\nTotal,3.0\n")).contains("they are 2 s, not 3 s"));
+}
