@@ -72,8 +72,8 @@ fn question(profile: &Arc<Profile>, variety: usize) {
     profile.symbols.functions().for_each(|function| assert_is_text(profile.symbols.short_name(function)));
     let plain = Query::new(profile);
     let snapshot = plain.selection.snapshot;
-    let origin = Some(Origin::Stdin);
-    let baseline = Baseline { profile: Arc::clone(profile), origin, snapshot, normalize: true };
+    let origins = vec![Origin::Stdin];
+    let baseline = Baseline { profile: Arc::clone(profile), origins, snapshot, normalize: true };
     let varied = Query {
         metric: MetricId::at(variety % profile.metrics.len()),
         direction: plain.direction.inverted(),

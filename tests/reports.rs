@@ -316,6 +316,15 @@ fn one_bad_file_does_not_stop_the_summaries() {
 }
 
 #[test]
+fn a_module_is_named_once_in_a_comparison() {
+    let folder = Folder::new();
+    for (name, period) in [("before", 10), ("after", 30)] {
+        folder.write(name, &format!("app 7 100.000000: {period} cycles:\n\t1a f+0x1 (/lib/libz.so)\n\n"));
+    }
+    assert_eq!(folder.run("diff before after --group module").text().matches("libz.so").count(), 1);
+}
+
+#[test]
 fn files_are_merged() {
     assert_eq!(run("top --merge old new old --json").json()["total"], 320);
     run("top --merge old torn").assert_says(0, "torn: line 2: skipped");

@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::costs::{Column, Costs};
 use super::transformed::{Plan, Transformed};
-use super::{Grouping, Pattern, Query, QueryWarning, Selection, TimeRange};
-use crate::model::{FunctionId, Kind, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, StackId};
+use super::{Amount, Grouping, Pattern, Query, QueryWarning, Selection, TimeRange, Transform};
+use crate::model::{FunctionId, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, StackId};
 use crate::work::{Cancelled, Progress};
 
 /// Decides which samples a [`Selection`] holds.
@@ -115,7 +115,7 @@ impl Aggregation<'_> {
         let metrics = [self.metric].into_iter().chain(others).unique();
         let mut columns = metrics.map(|id| self.column(&transformed, &filter, id)).collect_vec();
         let unfiltered = filter.unfiltered_total(self.metric);
-        let mut warnings = self.warnings(&transformed, &filter, !columns[0].metric.stated_totals.is_empty());
+        let mut warnings = self.warnings(&transformed, &filter, !columns[0].stated.is_empty());
         if let Some(snapshot) = filter.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
             columns[0].self_cost[0] = snapshot.heap;
             columns[0].is_partial = true;
@@ -126,7 +126,17 @@ impl Aggregation<'_> {
         let shape = if shape == Shape::Estimated && !estimate { Shape::Exact } else { shape };
         let arena = transformed.arena.clone();
         let total = columns[0].total();
-        Ok(Costs { arena, columns, transformed, shape, total, old_total: None, unfiltered, warnings })
+        Ok(Costs {
+            arena,
+            columns,
+            transformed,
+            shifted: Arc::default(),
+            shape,
+            total,
+            old_total: None,
+            unfiltered,
+            warnings,
+        })
     }
 
     fn column(&self, transformed: &Transformed, filter: &SampleFilter, id: MetricId) -> Column {
@@ -136,19 +146,30 @@ impl Aggregation<'_> {
         let mut self_cost = vec![0; arena.stacks.count()];
         filter.samples(transformed, id).for_each(|(_, stack, value)| self_cost[stack.index()] += value);
         let has_stacks = self.profile.shape == Shape::Exact || transformed.plan.estimate.is_some();
-        let mut metric = Metric { name: source.name.clone(), stated_totals: Default::default(), ..*source };
         // A stated total covers all threads and all the time.
         let is_whole = self.selection.threads.is_none() && self.selection.time.is_none();
-        if !has_stacks && is_whole && query.grouping == Grouping::Function {
-            metric.stated_totals = stated_totals(source, query, transformed);
+        let has_stated = !has_stacks && is_whole && query.grouping == Grouping::Function;
+        let stated = has_stated.then(|| stated_totals(self.profile, id, query, transformed));
+        let is_stand_in = |function| arena.symbols.kind(function).stands_for_others();
+        let has_pruned = query.baseline.is_some() && arena.symbols.functions().any(is_stand_in);
+        let pruned =
+            has_pruned.then(|| arena.cost_through(&self_cost, |stack| is_stand_in(arena.function(stack))));
+        Column {
+            id,
+            metric: Arc::new(Metric {
+                name: source.name.clone(),
+                stated_totals: Default::default(),
+                ..*source
+            }),
+            stated: Arc::new(stated.unwrap_or_default()),
+            self_cost,
+            scale: (1, 1),
+            has_stacks,
+            is_tree: self.profile.shape == Shape::Exact,
+            pruned_in: self.profile.default_direction,
+            pruned: pruned.unwrap_or(0),
+            is_partial: self.profile.is_partial,
         }
-        let is_pruned = |function| arena.symbols.kind(function) == Kind::Pruned;
-        let has_pruned = query.baseline.is_some() && arena.symbols.functions().any(is_pruned);
-        let in_pruned = || arena.cost_through(&self_cost, |stack| is_pruned(arena.function(stack)));
-        let pruned = if has_pruned { in_pruned() } else { 0 };
-        let Profile { default_direction: pruned_in, is_partial, .. } = *self.profile;
-        let metric = Arc::new(metric);
-        Column { id, metric, self_cost, scale: (1, 1), has_stacks, pruned_in, pruned, is_partial }
     }
 
     /// Which filters match nothing. `has_rows` says that stated totals remain, even if no sample does.
@@ -175,22 +196,37 @@ impl Aggregation<'_> {
 }
 
 /// The stated totals of the functions whose rows the query has kept as they were.
-fn stated_totals(metric: &Metric, query: &Query, transformed: &Transformed) -> HashMap<FunctionId, i64> {
-    use super::Transform::{CollapseModule, Focus, Ignore};
-    let symbols = &transformed.arena.symbols;
-    let mut totals = HashMap::default();
-    for (function, &total) in &metric.stated_totals {
-        let function = *transformed.renamed.get(function).unwrap_or(function);
-        let kept = query.transforms.iter().all(|transform| match transform {
-            Focus(pattern) => pattern.matches(symbols.name(function)),
-            Ignore(pattern) => !pattern.matches(symbols.name(function)),
-            CollapseModule(pattern) => !symbols.module(function).is_some_and(|name| pattern.matches(name)),
-            _ => false,
-        });
-        if kept {
-            // Copies of one function may call each other, so the largest is all that can be said of them together.
-            totals.entry(function).and_modify(|known: &mut i64| *known = total.max(*known)).or_insert(total);
-        }
+fn stated_totals(
+    profile: &Profile,
+    metric: MetricId,
+    query: &Query,
+    transformed: &Transformed,
+) -> HashMap<FunctionId, Amount> {
+    let symbols = &profile.symbols;
+    let mut is_kept = vec![true; symbols.function_count()];
+    for transform in &query.transforms {
+        let in_module = |pattern: &Pattern, id| symbols.module(id).is_some_and(|name| pattern.matches(name));
+        let (matched, keeps) = match transform {
+            Transform::Focus(pattern) => (pattern.functions(symbols), true),
+            Transform::Ignore(pattern) => (pattern.functions(symbols), false),
+            Transform::CollapseModule(pattern) => {
+                (symbols.functions().map(|id| in_module(pattern, id)).collect(), false)
+            }
+            _ => return HashMap::default(),
+        };
+        is_kept.iter_mut().zip(matched).for_each(|(is_kept, matched)| *is_kept &= matched == keeps);
+    }
+    let mut totals = HashMap::<FunctionId, Amount>::default();
+    for (function, &total) in
+        profile.metric(metric).stated_totals.iter().filter(|(id, _)| is_kept[id.index()])
+    {
+        let total = Amount::stated(total, profile.bounded_totals.get(function).copied());
+        // Copies of one function may call each other, so the largest is all that can be said of them together.
+        let merge = |known: &mut Amount| *known = Amount::AtLeast(total.or_zero().max(known.or_zero()));
+        totals
+            .entry(*transformed.renamed.get(function).unwrap_or(function))
+            .and_modify(merge)
+            .or_insert(total);
     }
     totals
 }

@@ -7,7 +7,9 @@ use super::compare::compare;
 use super::diagnostics::{QueryWarning, SizedSnapshot};
 use super::transformed::Transformed;
 use super::{CallerCallee, Costs, FunctionTable, Grouping, NodeId, Overview, Query, Selection, Tree};
-use crate::model::{FunctionId, Profile, Scope, Shape};
+use crate::model::{Direction, FrameInfo, FunctionId, Kind, Profile, Scope, Shape};
+use crate::text::shorten::file_name;
+use crate::text::stable::stable_name;
 use crate::work::{Cancelled, Progress};
 
 /// A snapshot must be this much larger than the marked peak to be worth a warning.
@@ -24,7 +26,10 @@ pub fn tree_costs(profile: &Profile, query: &Query, progress: &Progress) -> Resu
     // One function of a flat table can have rows in several modules.
     let is_flat = query.shape(profile) == Shape::Flat && query.baseline.is_none();
     let costs = run(profile, query, if is_flat { Detail::Frames } else { Detail::Stacks }, None, progress)?;
-    Ok(if costs.shape == Shape::Flat { costs.by_module(query.grouping) } else { costs })
+    Ok(match costs.shape {
+        Shape::Flat => costs.by_module(query.grouping),
+        _ => (query.direction == Direction::TopDown).then(|| costs.lined_up()).flatten().unwrap_or(costs),
+    })
 }
 
 pub(super) fn run(
@@ -45,7 +50,7 @@ pub(super) fn run(
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
     let selection = Selection { snapshot: baseline.snapshot, ..side.selection.clone() };
     let old_side = Aggregation { profile: &baseline.profile, metric, selection, ..side };
-    let (new, old) = if baseline.origin.is_some() {
+    let (new, old) = if !baseline.is_own_snapshot() {
         rayon::join(|| aggregate(&side, reusable), || aggregate(&old_side, None))
     } else {
         let new = aggregate(&side, reusable)?;
@@ -93,7 +98,10 @@ impl Answer {
         let tree = || {
             let costs = match function_costs.shape {
                 Shape::Flat if query.baseline.is_some() => Arc::new(function_costs.by_module(query.grouping)),
-                _ if has_stacks => Arc::clone(&function_costs),
+                _ if has_stacks => {
+                    let lined_up = (query.direction == Direction::TopDown).then(|| function_costs.lined_up());
+                    lined_up.flatten().map_or_else(|| Arc::clone(&function_costs), Arc::new)
+                }
                 _ => Arc::new(tree_costs(&profile, &query, progress)?),
             };
             Tree::new(costs, query.direction, progress)
@@ -114,6 +122,20 @@ impl Answer {
         self.tree.symbols().key(function)
     }
 
+    /// The names that a function has in the profile and its baseline. A comparison shows `work.part.0` as `work`.
+    pub fn spellings(&self, function: FunctionId) -> Vec<&str> {
+        let FrameInfo { name, module, kind, .. } = self.tree.symbols().function_info(function);
+        let old = self.query.baseline.iter().filter(|old| !old.is_own_snapshot());
+        let tables = old.flat_map(|old| [&self.profile.symbols, &old.profile.symbols]);
+        let all = tables.flat_map(|symbols| symbols.functions().map(|id| symbols.function_info(id)));
+        let is_alike = |other: &FrameInfo| {
+            (kind != Kind::Unknown || file_name(other.module) == file_name(module))
+                && stable_name(other.name) == name
+        };
+        let names: Vec<_> = all.filter(is_alike).map(|other| other.name).collect();
+        if names.is_empty() { vec![name] } else { names }
+    }
+
     pub fn has_callers(&self) -> bool {
         self.costs().shape != Shape::Flat
     }
@@ -121,7 +143,9 @@ impl Answer {
     /// The work of cutting the costs down to the stacks through a node, to be run on any thread.
     pub fn within(&self, node: NodeId) -> impl FnOnce() -> Arc<Costs> + Send + use<> {
         let path = self.tree.functions_to(node);
-        let costs = Arc::clone(self.costs());
+        // Lining up the trees moves branches under callers that they did not have.
+        let is_lined_up = path.is_empty() && !self.costs().shifted.is_empty();
+        let costs = Arc::clone(if is_lined_up { &self.function_costs } else { self.costs() });
         let direction = self.tree.direction();
         move || if path.is_empty() { costs } else { Arc::new(costs.within(direction, &path)) }
     }

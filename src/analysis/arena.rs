@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{FrameId, FrameInfo, FunctionId, StackId, Stacks, StacksBuilder, Symbols};
+use crate::model::{FrameId, FunctionId, StackId, Stacks, StacksBuilder, Symbols};
 
 /// A tree of stacks, with its symbols and what is known of each node.
 #[derive(Clone, Debug, Default)]
@@ -90,11 +90,14 @@ impl Arena {
         self.stacks = Arc::new(stacks);
     }
 
-    /// For each frame, the frame that `rename` makes of it.
-    pub fn rename(&mut self, mut rename: impl FnMut(&mut Symbols, FrameInfo) -> FrameId) -> Vec<FrameId> {
+    /// For each frame, the frame that `rename` makes of it, or itself if that gives none.
+    pub fn rename(
+        &mut self,
+        mut rename: impl FnMut(&mut Symbols, &Symbols, FrameId) -> Option<FrameId>,
+    ) -> Vec<FrameId> {
         let old = Arc::clone(&self.symbols);
         let symbols = Arc::make_mut(&mut self.symbols);
-        old.frames().map(|frame| rename(symbols, old.frame(frame))).collect()
+        old.frames().map(|frame| rename(symbols, &old, frame).unwrap_or(frame)).collect()
     }
 
     /// The summed cost of the stacks that pass through a node that `test` accepts.

@@ -9,20 +9,15 @@ use super::{Costs, QueryWarning, Side};
 use crate::model::{FrameId, FunctionId, Shape, StackId, StacksBuilder};
 use crate::work::{Cancelled, Progress};
 
-/// Matches the stacks of `old` to those of `new` by name. The functions of `new` keep their ids.
+/// Matches the stacks of `old` to those of `new`, function by function. The functions of `new` keep their ids.
 pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -> Result<Costs, Cancelled> {
     let mut symbols = Arc::clone(new.symbols());
     let own_frames = symbols.functions().map(|function| symbols.first_frame(function)).collect_vec();
     let old_frames: Vec<FrameId> = if Arc::ptr_eq(&symbols, old.symbols()) {
         own_frames.clone()
     } else {
-        let symbols = Arc::make_mut(&mut symbols);
-        let old = old.symbols();
-        let mut intern = |function| {
-            let frame = symbols.intern(old.frame(old.first_frame(function)));
-            symbols.first_frame(symbols.function_of(frame))
-        };
-        old.functions().map(&mut intern).collect()
+        let matches = Arc::make_mut(&mut symbols).import(old.symbols());
+        matches.into_iter().map(|function| symbols.first_frame(function)).collect()
     };
 
     let mut builder = StacksBuilder::default();
@@ -49,9 +44,10 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
 
     let new_column = new.columns[0].moved(stacks.count(), |stack| Some(new_nodes[stack.index()]));
     let mut old_column = old.columns[0].moved(stacks.count(), |stack| Some(old_nodes[stack.index()]));
-    let stated = &mut Arc::make_mut(&mut old_column.metric).stated_totals;
+
     let matched = |function: FunctionId| symbols.function_of(old_frames[function.index()]);
-    *stated = stated.iter().map(|(&function, &total)| (matched(function), total)).collect();
+    old_column.stated =
+        Arc::new(old_column.stated.iter().map(|(&id, &total)| (matched(id), total)).collect());
     if normalize && old.total != 0 && new.total != 0 {
         old_column.scale = (new.total, old.total);
     }

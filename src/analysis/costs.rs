@@ -3,22 +3,31 @@
 use std::fmt;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::arena::Arena;
 use super::transformed::{Transformed, group_of};
-use super::{Grouping, QueryWarning};
+use super::{Amount, Grouping, QueryWarning};
 use crate::model::{
     Direction, FunctionId, Kind, Metric, MetricId, Shape, StackId, StacksBuilder, Symbols, Unit,
 };
 use crate::text::decimal::proportion;
 use crate::text::units::{percent, share};
 
-/// Self and inclusive cost. `None` is a value that the file does not give.
+/// Self and inclusive cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
-    pub self_cost: Option<i64>,
-    pub total: Option<i64>,
+    pub self_cost: Amount,
+    pub total: Amount,
+}
+
+impl Cost {
+    pub const ZERO: Cost = Cost { self_cost: Amount::Exact(0), total: Amount::Exact(0) };
+
+    /// The total, or the self cost where the file gives no total.
+    pub fn size(self) -> u64 {
+        self.total.value().unwrap_or(self.self_cost.or_zero()).unsigned_abs()
+    }
 }
 
 /// A part of a whole. It is written as a percentage.
@@ -50,17 +59,23 @@ pub struct CostPair {
 }
 
 impl CostPair {
-    /// New less old, where both are known.
+    /// New less old.
     pub fn change(&self) -> Cost {
-        let change = |new: Option<i64>, old: Option<i64>| Some(new?.saturating_sub(old?));
-        let self_cost = change(self.new.self_cost, self.old.self_cost);
-        Cost { self_cost, total: change(self.new.total, self.old.total) }
+        Cost {
+            self_cost: self.new.self_cost.less(self.old.self_cost),
+            total: self.new.total.less(self.old.total),
+        }
+    }
+
+    /// The best guess at the change in the self cost and in the total. Without a baseline, they are the costs themselves.
+    pub fn likely_change(&self) -> [i64; 2] {
+        [self.new.self_cost.likely_less(self.old.self_cost), self.new.total.likely_less(self.old.total)]
     }
 
     /// The change in the total, as a share of its larger side.
     pub fn relative_change(&self) -> Share {
-        let [new, old] = [self.new.total, self.old.total].map(|total| total.unwrap_or(0).saturating_abs());
-        Share { part: self.change().total.unwrap_or(0), whole: new.max(old) }
+        let [new, old] = [self.new.total, self.old.total].map(|total| total.or_zero().saturating_abs());
+        Share { part: self.change().total.or_zero(), whole: new.max(old) }
     }
 }
 
@@ -68,17 +83,20 @@ impl CostPair {
 #[derive(Clone, Debug)]
 pub struct Column {
     pub id: MetricId,
-    /// Its stated totals are keyed by the arena's functions, and are empty if the filters invalidate them.
     pub metric: Arc<Metric>,
+    /// The totals that the file states, by the arena's functions. Empty if the query makes them untrue.
+    pub stated: Arc<HashMap<FunctionId, Amount>>,
     /// Self costs as the samples hold them: sum them, then [`Column::settle`] the sum.
     pub self_cost: Vec<i64>,
     /// A fraction that scales a baseline.
     pub scale: (i64, i64),
     /// Inclusive costs follow from the arena. Otherwise only the stated ones are known.
     pub has_stacks: bool,
+    /// Its stacks are those of the file, and are not estimated.
+    pub is_tree: bool,
     /// The direction in which the producer pruned its tree.
     pub pruned_in: Direction,
-    /// The cost in pruned rows, which a function that is absent may have had.
+    /// The cost in rows that are pruned or lost their names, which a function that is absent may have had.
     pub pruned: i64,
     /// Any function that is absent may have had a cost.
     pub is_partial: bool,
@@ -108,7 +126,7 @@ impl Column {
                 self_cost[target.index()] += cost;
             }
         }
-        Column { self_cost, metric: Arc::clone(&self.metric), ..*self }
+        Column { self_cost, metric: Arc::clone(&self.metric), stated: Arc::clone(&self.stated), ..*self }
     }
 }
 
@@ -119,6 +137,8 @@ pub struct Costs {
     /// The query's metric; then the baseline's, or else the metrics that means and marks need.
     pub(super) columns: Vec<Column>,
     pub(super) transformed: Arc<Transformed>,
+    /// The nodes whose old totals changed when the trees were lined up.
+    pub(super) shifted: Arc<HashSet<StackId>>,
     pub shape: Shape,
     /// What remains after the filters.
     pub total: i64,
@@ -149,12 +169,28 @@ impl Costs {
 
     /// A cost as a share of the total. Every percentage of a row, on the screen and in the reports, comes from here.
     pub fn share(&self, cost: i64) -> Share {
-        Share { part: cost, whole: self.total }
+        Share { part: cost, whole: self.share_of().unwrap_or(self.total) }
+    }
+
+    /// What shares are of if not the total: see [`Metric::share_of`].
+    pub fn share_of(&self) -> Option<i64> {
+        self.metric().share_of.filter(|_| !self.is_comparison())
+    }
+
+    /// The same for a function's total. A flat table's totals include the rows that a filter dropped, and so are no
+    /// part of what it kept.
+    pub fn share_of_total(&self, total: i64) -> Option<Share> {
+        (self.columns[0].has_stacks || self.total == self.unfiltered).then(|| self.share(total))
     }
 
     /// How much of the profile the filters keep.
     pub fn kept(&self) -> Share {
         Share { part: self.total, whole: self.unfiltered }
+    }
+
+    /// Whether any frame's caller is a guess.
+    pub fn has_inferred(&self) -> bool {
+        self.arena.inferred.contains(&true)
     }
 
     /// The cost of the stacks that have no frame, which is in the total and in no row.
@@ -190,7 +226,14 @@ impl Costs {
 
     pub(super) fn with(&self, arena: Arena, columns: Vec<Column>) -> Costs {
         let transformed = Arc::clone(&self.transformed);
-        Costs { arena, columns, transformed, warnings: self.warnings.clone(), ..*self }
+        Costs {
+            arena,
+            columns,
+            transformed,
+            shifted: Arc::default(),
+            warnings: self.warnings.clone(),
+            ..*self
+        }
     }
 
     /// Self costs below their module and source file, which is all the tree that a flat table has.
@@ -207,12 +250,11 @@ impl Costs {
             let function = self.arena.function(stack);
             let frame = self.arena.stacks.frame(stack);
             *leaves.entry(frame).or_insert_with(|| {
-                let mut info = self.symbols().frame(frame);
-                if self.is_comparison() {
-                    // Sides are matched by function, so a frame stands for all of its function's modules.
-                    info.module = self.symbols().module(function).unwrap_or_default();
-                }
-                let groups = levels.iter().flatten().map(|&level| group_of(&mut symbols, info, level));
+                let info = self.symbols().frame(frame);
+                let groups = levels
+                    .iter()
+                    .flatten()
+                    .map(|&level| group_of(&mut symbols, info, level).unwrap_or(frame));
                 let frames = groups.chain([self.symbols().first_frame(function)]);
                 frames.fold(StackId::ROOT, |parent, frame| builder.push(parent, frame))
             })

@@ -1,7 +1,10 @@
 //! What a query has to say besides its numbers, and the words for it.
 
+use itertools::Itertools;
+
 use super::{Costs, Query, Share};
 use crate::model::{Profile, Shape, Unit};
+use crate::text::units::grouped;
 
 /// Why a profile cannot answer a query.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -19,6 +22,8 @@ pub enum QueryError {
     SameInEverySnapshot(String),
     #[error("{cause} The metrics are: {}", metrics.join(", "))]
     Metric { cause: MetricError, metrics: Vec<String> },
+    #[error("`{pattern}` is in no name, and is {cause}")]
+    BadPattern { pattern: String, cause: String },
     #[error("the profile has no snapshots")]
     NoSnapshots,
     #[error("there is no snapshot {wanted}; the file has {first} to {last}")]
@@ -76,6 +81,10 @@ pub enum QueryWarning {
     NoTimeline,
     #[error("this report shows the whole profile; filters apply to top, tree, diff and export")]
     FiltersIgnored,
+    #[error(
+        "the outer frames differ, so the baseline's branches were put under the new profile's callers; ≈ marks the totals that this changes"
+    )]
+    LinedUp,
     #[error("one side has no cost, so the baseline is not scaled")]
     NotScaled,
     #[error("`{new}` is compared with the baseline's `{old}`")]
@@ -94,10 +103,14 @@ pub struct SizedSnapshot(pub u64, pub i64);
 pub enum Caveat {
     #[error("Filtered: {}; keeps {kept} of {}", filters.join(", "), unit.short(kept.whole))]
     Filtered { filters: Vec<String>, kept: Share, unit: Unit },
+    #[error("The costs have both signs, so percentages are of {}, as in pprof.", .1.short(*.0))]
+    SharesOf(i64, Unit),
     #[error("The old costs are scaled to the new total.")]
     Scaled,
     #[error("Estimated: the file has only caller-callee pairs, so costs are shared out in proportion.")]
     Estimated,
+    #[error("Inferred: {} of {} rows could have another caller.", grouped(*rows as i64), grouped(*of as i64))]
+    Inferred { rows: usize, of: usize },
     #[error("{0} of the total has no frame left, and is in no row.")]
     Frameless(Share),
     #[error("Allocator frames are hidden; --allocators shows them.")]
@@ -115,20 +128,31 @@ impl Caveat {
             && query.unfilterable_snapshot(profile).is_none();
         let caveats = [
             query.is_filtered().then(filtered),
+            costs.share_of().map(|whole| Caveat::SharesOf(whole, costs.unit())),
             query.baseline.as_ref().filter(|old| old.normalize).map(|_| Caveat::Scaled),
             (costs.shape == Shape::Estimated).then_some(Caveat::Estimated),
+            Caveat::inferred(profile).filter(|_| costs.has_inferred()),
             has_frameless.then(|| Caveat::Frameless(costs.share(costs.frameless()))),
             (profile.has_allocator_frames && !query.allocators).then_some(Caveat::AllocatorsHidden),
         ];
         caveats.into_iter().flatten().collect()
     }
 
+    /// How many of a tree's rows have a caller that is a guess, if any do.
+    pub fn inferred(profile: &Profile) -> Option<Caveat> {
+        let rows = profile.inferred.iter().unique().count();
+        (rows > 0).then(|| Caveat::Inferred { rows, of: profile.stacks.count() - 1 })
+    }
+
     /// The few words that the screen has room for.
     pub fn label(&self) -> String {
         match self {
             Caveat::Filtered { kept, .. } => format!("keeps {kept}"),
+            Caveat::SharesOf(whole, unit) => format!("% of {}", unit.short(*whole)),
             Caveat::Scaled => "scaled to equal totals".into(),
             Caveat::Estimated => "≈ estimated".into(),
+            Caveat::Inferred { rows, of } if 2 * rows > *of => "≈ mostly inferred".into(),
+            Caveat::Inferred { .. } => "≈ partly inferred".into(),
             Caveat::Frameless(share) => format!("{share} has no frame left"),
             Caveat::AllocatorsHidden => "allocator frames hidden".into(),
         }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::absent::Absent;
 use super::aggregate::SampleFilter;
 use super::costs::{Column, Cost, CostPair, Costs};
 use super::tallies::tallies;
-use super::{Grouping, Query};
-use crate::model::{Direction, FunctionId, Kind, Mean, MetricId, Profile, StackId, Symbols, Unit};
+use super::{Amount, Grouping, Query};
+use crate::model::{FunctionId, Mean, MetricId, Profile, StackId, Symbols, Unit};
 use crate::text::shorten::file_name;
 use crate::text::units::significant;
 
@@ -71,24 +72,19 @@ pub struct FunctionTable {
     pub extras: Vec<Extra>,
     /// Whether the first of the extras holds call counts.
     has_calls: bool,
-    /// In a comparison, the most that a value which is unknown on the new or the old side can be.
-    bounds: Option<[i64; 2]>,
 }
 
 impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
         let sides: Vec<_> = costs.sides().iter().map(|column| by_function(costs, column)).collect();
-        let has_cost = |cost: &Cost| cost.self_cost.unwrap_or(0) != 0 || cost.total.unwrap_or(0) != 0;
+        let has_cost = |cost: &Cost| cost.self_cost.or_zero() != 0 || cost.total.or_zero() != 0;
         let mut rows = Vec::with_capacity(costs.symbols().function_count());
         rows.extend(costs.symbols().functions().filter_map(|function| {
             let side = |side: usize| sides.get(side).map_or_else(Cost::default, |cost| cost(function));
             let cost = CostPair { new: side(0), old: side(1) };
             (has_cost(&cost.new) || has_cost(&cost.old)).then_some(FunctionRow { function, cost })
         }));
-        let bound = |column: &Column| if column.is_partial { i64::MAX } else { column.settle(column.pruned) };
-        let bounds = costs.is_comparison().then(|| [0, 1].map(|side| bound(&costs.columns[side])));
-        let symbols = Arc::clone(costs.symbols());
-        FunctionTable { symbols, rows, extras: Vec::new(), has_calls: false, bounds }
+        FunctionTable { symbols: Arc::clone(costs.symbols()), rows, extras: Vec::new(), has_calls: false }
     }
 
     /// Adds the profile's call counts, its other metrics, its means and its ratios.
@@ -139,10 +135,8 @@ impl FunctionTable {
     /// Up to `count` of the rows that `keep` accepts, in the order of [`SortKey::SelfCost`]. The others are not sorted.
     pub fn largest(&self, count: usize, keep: impl Fn(&FunctionRow) -> bool) -> Vec<FunctionRow> {
         let rank = |&row: &&FunctionRow| {
-            let CostPair { new, old } = row.cost;
-            let sizes = (self.size(new.self_cost, old.self_cost), self.size(new.total, old.total));
-            // Where no change is certain, the largest function matters most.
-            (Reverse(sizes), Reverse(new.self_cost.max(old.self_cost)), row.function)
+            let largest = row.cost.new.self_cost.value().max(row.cost.old.self_cost.value());
+            (Reverse((sizes(row), largest)), row.function)
         };
         let mut rows: Vec<&FunctionRow> = self.rows.iter().filter(|row| keep(row)).collect();
         if count < rows.len() {
@@ -155,9 +149,9 @@ impl FunctionTable {
 
     /// The rows, largest or alphabetically first.
     pub fn sorted(&self, key: SortKey) -> Vec<FunctionRow> {
-        let self_cost = |row: &FunctionRow| self.size(row.cost.new.self_cost, row.cost.old.self_cost);
-        let total = |row: &FunctionRow| self.size(row.cost.new.total, row.cost.old.total);
-        let growth = |row: &FunctionRow| self.least_change(row.cost.new.self_cost, row.cost.old.self_cost);
+        let self_cost = |row: &FunctionRow| sizes(row)[0];
+        let total = |row: &FunctionRow| sizes(row)[1];
+        let growth = |row: &FunctionRow| row.cost.likely_change()[0];
         let name = |row: &FunctionRow| self.symbols.short_name(row.function).to_lowercase();
         let rows = self.rows.iter().copied();
         let sorted = match key {
@@ -177,24 +171,11 @@ impl FunctionTable {
         };
         sorted.collect()
     }
+}
 
-    /// What a cost is ranked by: its value, or in a comparison the size of its change.
-    fn size(&self, new: Option<i64>, old: Option<i64>) -> i64 {
-        let change = self.least_change(new, old);
-        if self.bounds.is_some() { change.saturating_abs() } else { change }
-    }
-
-    /// The change that is certain; without a baseline, the value.
-    fn least_change(&self, new: Option<i64>, old: Option<i64>) -> i64 {
-        let [new_bound, old_bound] = self.bounds.unwrap_or_default();
-        match (new, old) {
-            (Some(new), Some(old)) => new.saturating_sub(old),
-            (Some(new), None) if self.bounds.is_none() => new,
-            (Some(new), None) => new.saturating_sub(old_bound).max(0),
-            (None, Some(old)) => new_bound.saturating_sub(old).min(0),
-            (None, None) => 0,
-        }
-    }
+/// What a self cost and a total are ranked by: their size, or in a comparison that of their change.
+fn sizes(row: &FunctionRow) -> [u64; 2] {
+    row.cost.likely_change().map(i64::unsigned_abs)
 }
 
 /// How often each function was called, if the profile's call graph says.
@@ -208,28 +189,24 @@ fn calls(profile: &Profile) -> Option<Extra> {
 }
 
 /// The costs of each function in one column.
-fn by_function(costs: &Costs, column: &Column) -> impl Fn(FunctionId) -> Cost {
+fn by_function<'a>(costs: &'a Costs, column: &'a Column) -> impl Fn(FunctionId) -> Cost {
     let tallies = tallies(&costs.arena, &column.self_cost);
-
-    // What is absent from one side of a comparison is unknown if that side may have pruned it. A bottom-up tree
-    // hides self costs only in the pruned rows of its first level.
-    let is_pruned = |function| costs.symbols().kind(function) == Kind::Pruned;
-    let has_self_cost = |function: FunctionId| tallies[function.index()].self_cost != 0;
-    let pruned_own = costs.symbols().functions().filter(|&function| is_pruned(function)).any(has_self_cost);
-    let hides_total = costs.is_comparison() && (column.is_partial || column.pruned != 0);
-    let hides_own =
-        hides_total && (column.is_partial || pruned_own || column.pruned_in == Direction::TopDown);
-    let stated = &column.metric.stated_totals;
+    let absent = Absent::new(costs, column, &tallies);
     move |function| {
         let tally = tallies[function.index()];
-        let could_hide = column.is_partial || !is_pruned(function);
-        let absent = tally.total == 0 && could_hide && !stated.contains_key(&function);
-        let is_tallied = column.has_stacks || absent && !stated.is_empty();
-        let total = stated.get(&function).copied().or(is_tallied.then_some(tally.total));
-        let own_is_known = column.metric.has_self && !(hides_own && absent);
+        let stated = column.stated.get(&function).copied();
+        let cost = match stated {
+            None if tally.total == 0 && tally.self_cost == 0 => absent.cost(function),
+            _ => {
+                let tallied = column.has_stacks.then_some(Amount::Exact(tally.total));
+                let total = stated.or(tallied).unwrap_or_default().map(|sum| column.settle(sum));
+                Cost { self_cost: Amount::Exact(column.settle(tally.self_cost)), total }
+            }
+        };
+        let has_totals = column.has_stacks || !column.stated.is_empty();
         Cost {
-            self_cost: own_is_known.then(|| column.settle(tally.self_cost)),
-            total: total.filter(|_| !(hides_total && absent)).map(|sum| column.settle(sum)),
+            self_cost: if column.metric.has_self { cost.self_cost } else { Amount::Unknown },
+            total: if has_totals { cost.total } else { Amount::Unknown },
         }
     }
 }

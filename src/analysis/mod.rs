@@ -7,7 +7,9 @@
 //!                                       baseline)
 //! ```
 
+mod absent;
 mod aggregate;
+mod amount;
 mod answer;
 mod arena;
 mod caller_callee;
@@ -18,6 +20,7 @@ mod estimate;
 mod functions;
 mod history;
 mod library;
+mod line_up;
 mod occurrences;
 mod overview;
 mod pattern;
@@ -38,6 +41,7 @@ mod tree;
 mod zoom;
 
 pub use aggregate::unfiltered_total;
+pub use amount::Amount;
 pub use answer::{Answer, function_costs, tree_costs};
 pub use caller_callee::CallerCallee;
 pub use costs::{Cost, CostPair, Costs, Share};

@@ -3,39 +3,98 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use regex::Regex;
 
+use crate::model::{FunctionId, Symbols};
 use crate::text::escape::visible;
 use crate::text::shorten::short_name;
 
-/// A regular expression that the user wrote, or names that they picked.
+/// What the user typed, or names that they picked.
 #[derive(Clone, Debug)]
 pub enum Pattern {
-    Regex(Regex),
+    /// A regular expression, or a name such as `f(int)` that only looks like one. It holds the cause if it is not a
+    /// valid expression.
+    Typed(String, Result<Regex, String>),
     /// Not compiled, since a name can be longer than a regular expression may be.
     Names(BTreeSet<String>),
 }
 
 impl Pattern {
+    /// Fails only if `source` is no regular expression and cannot be a name either.
     pub fn parse(source: &str) -> Result<Pattern, String> {
-        Regex::new(source).map(Pattern::Regex).map_err(|error| regex_error(&error))
+        match Regex::new(source).map_err(|error| regex_error(&error)) {
+            Err(cause) if !source.contains(char::is_alphanumeric) => Err(cause),
+            regex => Ok(Pattern::Typed(source.into(), regex)),
+        }
     }
 
     pub fn names<'a>(names: impl IntoIterator<Item = &'a str>) -> Pattern {
         Pattern::Names(names.into_iter().map(str::to_owned).collect())
     }
 
+    /// One pattern that matches what any of these do.
+    pub fn any_of(patterns: &[Pattern]) -> Result<Pattern, String> {
+        let expression = |pattern: &Pattern| match pattern {
+            Pattern::Typed(text, Err(_)) => regex::escape(text),
+            Pattern::Typed(text, Ok(_)) => format!("(?:{text})|{}", regex::escape(text)),
+            Pattern::Names(_) => pattern.source(),
+        };
+        match patterns {
+            [only] => Ok(only.clone()),
+            _ => Pattern::parse(&patterns.iter().map(expression).join("|")),
+        }
+    }
+
+    /// Whether it matches the name of a thread or a module.
     pub fn matches(&self, name: &str) -> bool {
         match self {
-            Pattern::Regex(regex) => regex.is_match(name),
+            Pattern::Typed(text, regex) => {
+                name.contains(text) || regex.as_ref().is_ok_and(|it| it.is_match(name))
+            }
             Pattern::Names(names) => names.contains(name),
         }
     }
 
-    /// A regular expression that matches the same.
+    /// For each function, whether it matches.
+    ///
+    /// Typed text is a regular expression, unless it has an expression's signs and is some function's name, whole or as
+    /// the screen shortens it. It is also taken as it stands if it matches nothing as an expression.
+    pub fn functions(&self, symbols: &Symbols) -> Vec<bool> {
+        let each = |test: &(dyn Fn(FunctionId) -> bool + Sync)| -> Vec<bool> {
+            (0..symbols.function_count()).into_par_iter().map(|at| test(FunctionId::at(at))).collect()
+        };
+        let Pattern::Typed(typed, regex) = self else { return each(&|id| self.matches(symbols.name(id))) };
+        // The screen marks where it has cut a name.
+        let text = Some(typed.trim_matches('…')).filter(|text| !text.is_empty()).unwrap_or(typed);
+        // Shortening is slow, and leaves each word of a name as it is.
+        let word =
+            text.split(|c: char| !c.is_alphanumeric()).max_by_key(|word| word.len()).unwrap_or_default();
+        let spellings = |id| {
+            let name = Some(symbols.name(id)).filter(|name| name.contains(word));
+            name.map(|name| [name, symbols.short_name(id)]).into_iter().flatten()
+        };
+        let is_it = |name: &str| {
+            name.strip_suffix(text).is_some_and(|rest| rest.is_empty() || rest.ends_with([':', '.', ' ']))
+        };
+        let has_signs = text.contains(|c| "()[]{}*+?|^$\\".contains(c)) && !word.is_empty();
+        let is_a_name = has_signs && each(&|id| spellings(id).any(is_it)).contains(&true);
+        let regex = regex.as_ref().ok().filter(|_| !is_a_name);
+        let matched =
+            regex.map(|regex| each(&|id| regex.is_match(symbols.name(id)) || spellings(id).contains(&text)));
+        let matched = matched.filter(|matched| matched.contains(&true));
+        matched.unwrap_or_else(|| each(&|id| spellings(id).any(|name| name.contains(text))))
+    }
+
+    /// Why it is not a regular expression, if it is not.
+    pub fn error(&self) -> Option<&str> {
+        if let Pattern::Typed(_, Err(cause)) = self { Some(cause) } else { None }
+    }
+
+    /// What to type for the same.
     pub fn source(&self) -> String {
         match self {
-            Pattern::Regex(regex) => regex.as_str().to_owned(),
+            Pattern::Typed(text, _) => text.clone(),
             Pattern::Names(names) if names.is_empty() => r"[^\s\S]".into(),
             Pattern::Names(names) => names.iter().map(|name| format!("^{}$", regex::escape(name))).join("|"),
         }
@@ -44,7 +103,7 @@ impl Pattern {
     /// A short description for the screen.
     pub fn label(&self) -> String {
         match self {
-            Pattern::Regex(regex) => visible(regex.as_str()).into_owned(),
+            Pattern::Typed(text, _) => visible(text).into_owned(),
             Pattern::Names(names) => names.iter().map(|name| short_name(name)).join(", "),
         }
     }

@@ -137,8 +137,8 @@ impl Grouping {
 #[derive(Clone, Debug)]
 pub struct Baseline {
     pub profile: Arc<Profile>,
-    /// `None` if it is another snapshot of the same profile.
-    pub origin: Option<Origin>,
+    /// Several were merged. There is none if it is another snapshot of the same profile.
+    pub origins: Vec<Origin>,
     pub snapshot: Option<usize>,
     /// Scales it to the total of the new side.
     pub normalize: bool,
@@ -154,7 +154,16 @@ impl PartialEq for Baseline {
 impl Baseline {
     /// Another snapshot of the same profile.
     pub fn snapshot(profile: &Arc<Profile>, position: usize) -> Baseline {
-        Baseline { profile: Arc::clone(profile), origin: None, snapshot: Some(position), normalize: false }
+        Baseline {
+            profile: Arc::clone(profile),
+            origins: Vec::new(),
+            snapshot: Some(position),
+            normalize: false,
+        }
+    }
+
+    pub fn is_own_snapshot(&self) -> bool {
+        self.origins.is_empty()
     }
 
     /// The metric to set against `metric` of `profile`: the one of the same name, else the default one.
@@ -181,10 +190,10 @@ impl Baseline {
     /// Which profile or snapshot it is.
     pub fn label(&self) -> String {
         let snapshot = self.profile.snapshot(self.snapshot).map(|snapshot| snapshot.number);
-        match (&self.origin, snapshot) {
-            (Some(origin), _) => file_name(&origin.name()).to_owned(),
-            (None, Some(number)) => format!("snapshot {number}"),
-            (None, None) => "itself".into(),
+        match snapshot {
+            _ if !self.is_own_snapshot() => file_name(&Origin::name_of_all(&self.origins)).to_owned(),
+            Some(number) => format!("snapshot {number}"),
+            None => "itself".into(),
         }
     }
 }
@@ -214,7 +223,7 @@ impl Query {
 
     /// The position of the baseline's snapshot, if the baseline is this same profile.
     pub fn baseline_snapshot(&self) -> Option<usize> {
-        self.baseline.as_ref().filter(|old| old.origin.is_none())?.snapshot
+        self.baseline.as_ref().filter(|old| old.is_own_snapshot())?.snapshot
     }
 
     /// Whether samples are dropped or frames are changed.
@@ -244,11 +253,28 @@ impl Query {
     /// Says why `profile` cannot answer the query.
     pub fn check(&self, profile: &Profile) -> Result<(), QueryError> {
         self.check_side(profile, Side::New)?;
+        self.check_patterns(profile)?;
         if let Some(baseline) = &self.baseline {
             self.check_side(&baseline.profile, Side::Old)?;
             let metric = baseline.profile.metric(baseline.metric(profile, self.metric)?);
-            if baseline.origin.is_none() && metric.scope != Scope::Snapshot {
+            if baseline.is_own_snapshot() && metric.scope != Scope::Snapshot {
                 return Err(QueryError::SameInEverySnapshot(metric.name.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    /// What is no regular expression must be a name, on either side. Otherwise it was mistyped.
+    fn check_patterns(&self, profile: &Profile) -> Result<(), QueryError> {
+        let sides = || [profile].into_iter().chain(self.baseline.iter().map(|old| &*old.profile));
+        let is_named = |pattern: &Pattern, side: &Profile| {
+            let modules = side.symbols.functions().filter_map(|function| side.symbols.module(function));
+            side.threads.iter().chain(modules).any(|name| pattern.matches(name))
+                || pattern.functions(&side.symbols).contains(&true)
+        };
+        for pattern in self.transforms.iter().filter_map(Transform::pattern).chain(&self.selection.threads) {
+            if let Some(cause) = pattern.error().filter(|_| !sides().any(|side| is_named(pattern, side))) {
+                return Err(QueryError::BadPattern { pattern: pattern.label(), cause: cause.into() });
             }
         }
         Ok(())

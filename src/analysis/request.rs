@@ -20,7 +20,8 @@ pub struct Request {
     pub allocators: bool,
     pub split_threads: bool,
     pub direction: Option<Direction>,
-    pub base: Option<Origin>,
+    /// Several are merged.
+    pub base: Vec<Origin>,
     pub base_snapshot: Option<u64>,
     pub normalize: bool,
 }
@@ -51,7 +52,7 @@ impl Request {
                 number => Some(find_snapshot(&profile, number)?),
             };
             query.baseline =
-                Some(Baseline { profile, origin: self.base.clone(), snapshot, normalize: self.normalize });
+                Some(Baseline { profile, origins: self.base.clone(), snapshot, normalize: self.normalize });
         }
         if let Some(baseline) = query.baseline.as_ref().filter(|_| self.metric.is_none()) {
             query.metric = baseline.shared_metric(profile, query.metric);
@@ -67,9 +68,9 @@ impl Request {
         };
         let metric = profile.metric(query.metric);
         let baseline = query.baseline.as_ref();
-        let base_snapshot = baseline.and_then(|old| match old.origin {
-            Some(_) => number(&old.profile, old.snapshot),
-            None => Some(old.profile.snapshot(old.snapshot)?.number),
+        let base_snapshot = baseline.and_then(|old| match old.is_own_snapshot() {
+            false => number(&old.profile, old.snapshot),
+            true => Some(old.profile.snapshot(old.snapshot)?.number),
         });
         Request {
             metric: (query.metric != profile.default_metric).then(|| metric.name.clone()),
@@ -81,7 +82,7 @@ impl Request {
             allocators: query.allocators,
             split_threads: query.split_threads,
             direction: (query.direction != profile.default_direction).then_some(query.direction),
-            base: baseline.and_then(|old| old.origin.clone()),
+            base: baseline.map(|old| old.origins.clone()).unwrap_or_default(),
             base_snapshot,
             normalize: baseline.is_some_and(|old| old.normalize),
         }
@@ -100,16 +101,18 @@ impl Request {
             ("time", self.time.map(|time| Some(time.source()))),
             ("allocators", switch(self.allocators)),
             ("split-threads", switch(self.split_threads)),
-            ("base", self.base.as_ref().map(|base| Some(word(base)))),
             ("base-snapshot", self.base_snapshot.map(|number| Some(number.to_string()))),
             ("normalize", switch(self.normalize)),
         ];
         let given = flags.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
         let transforms = self.transforms.iter().map(|it| (it.flag(), it.pattern().map(Pattern::source)));
-        let words = given.chain(transforms).flat_map(|(flag, value)| match value {
-            Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
-            value => [format!("--{flag}")].into_iter().chain(value).collect(),
-        });
+        let words = given
+            .chain(self.base.iter().map(|base| ("base", Some(word(base)))))
+            .chain(transforms)
+            .flat_map(|(flag, value)| match value {
+                Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
+                value => [format!("--{flag}")].into_iter().chain(value).collect(),
+            });
         words.collect()
     }
 }

@@ -1,7 +1,6 @@
 //! Notices stacks that do not reach their root.
 
 use crate::model::{Direction, FunctionId, Kind, Profile, Shape, StackId};
-use crate::text::units::percent;
 
 /// Below this share, broken stacks do not change the picture.
 const NOTABLE_PERCENT: i128 = 10;
@@ -46,12 +45,9 @@ pub fn broken_stacks(profile: &Profile) -> Option<String> {
         .functions()
         .filter(|&root| !is_common(root) && (is_called[root.index()] || is_nameless(root)));
     let broken: i128 = suspects.map(|root| by_root[root.index()]).sum();
+    // Not every broken stack can be told from a whole one, so the share that is found here is no measure of them.
     (heaviest < whole && broken * 100 >= whole * NOTABLE_PERCENT).then(|| {
-        format!(
-            "About {} of the cost is in stacks that seem not to reach their root, so callers' totals are too low. \
-             Either they were cut (raise the profiler's stack depth) or frame pointers are missing (build with \
-             -fno-omit-frame-pointer, or record with --call-graph dwarf). The bottom-up view is not affected.",
-            percent((broken * 10_000 / whole) as i64, 10_000)
-        )
+        let advice = profile.deeper_stacks.unwrap_or("Record deeper stacks, if the profiler limits their depth.");
+        format!("Some stacks seem not to reach their root, so their callers' totals are too low; self costs are not affected. {advice}")
     })
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use regex::RegexBuilder;
 
 use super::pattern::regex_error;
-use super::{Cost, FunctionRow, FunctionTable};
+use super::{FunctionRow, FunctionTable};
 use crate::model::FunctionId;
 use crate::work::{Cancelled, Progress};
 
@@ -157,6 +157,5 @@ fn has_capital(query: &str, syntax: Syntax) -> bool {
 }
 
 fn size(row: &FunctionRow) -> u64 {
-    let size = |cost: Cost| cost.total.or(cost.self_cost).unwrap_or(0).unsigned_abs();
-    size(row.cost.new).max(size(row.cost.old))
+    row.cost.new.size().max(row.cost.old.size())
 }

@@ -65,11 +65,6 @@ impl StackCosts {
         let merged = || FrameInfo { line: 0, inlined: false, ..symbols.frame(self.stacks().frame(stack)) };
         self.costs.arena.sole_frame(stack).map_or_else(merged, |frame| symbols.frame(frame))
     }
-
-    /// Whether any frame's caller is a guess.
-    pub fn has_inferred(&self) -> bool {
-        self.costs.arena.inferred.contains(&true)
-    }
 }
 
 fn preorder(stacks: &Stacks) -> impl Iterator<Item = StackId> {

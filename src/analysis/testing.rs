@@ -13,6 +13,7 @@ pub fn frame_info(text: &str) -> FrameInfo<'_> {
     let (file, line) = location.split_once(':').unwrap();
     match name {
         "..." => FrameInfo::PRUNED,
+        "(lost)" => FrameInfo::LOST,
         _ => FrameInfo { module, file, line: line.parse().unwrap(), ..FrameInfo::named(name) },
     }
 }
@@ -119,8 +120,8 @@ pub fn filtered(profile: &Profile, transforms: impl Into<Vec<Transform>>) -> Que
 
 /// The query that sets `new` against `old`, as another file.
 pub fn against(new: &Profile, old: &Arc<Profile>) -> Query {
-    let origin = Some(Origin::File("old".into()));
+    let origins = vec![Origin::File("old".into())];
     let snapshot = Query::new(old).selection.snapshot;
-    let baseline = Baseline { profile: Arc::clone(old), origin, snapshot, normalize: false };
+    let baseline = Baseline { profile: Arc::clone(old), origins, snapshot, normalize: false };
     Query { baseline: Some(baseline), ..Query::new(new) }
 }

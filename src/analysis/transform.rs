@@ -32,10 +32,8 @@ impl Transformed {
                 self.redirect(|stack| (stack != StackId::ROOT).then_some(stack));
             }
             Transform::CollapseModule(_) => {
-                let mut remaining = matched.iter();
-                let groups = self.arena.rename(|symbols, info| match remaining.next() {
-                    Some(true) => group_of(symbols, info, Grouping::Module),
-                    _ => symbols.intern(info),
+                let groups = self.arena.rename(|symbols, old, frame| {
+                    matches(frame).then(|| group_of(symbols, old.frame(frame), Grouping::Module))?
                 });
                 self.merge_runs(&groups, matches);
             }
@@ -51,8 +49,7 @@ impl Transformed {
         let symbols = &*self.arena.symbols;
         let frames = (0..symbols.frame_count()).into_par_iter().map(FrameId::at);
         let by_name = |pattern: &Pattern| -> Vec<bool> {
-            let functions = (0..symbols.function_count()).into_par_iter().map(FunctionId::at);
-            let matched: Vec<_> = functions.map(|function| pattern.matches(symbols.name(function))).collect();
+            let matched = pattern.functions(symbols);
             symbols.frames().map(|frame| matched[symbols.function_of(frame).index()]).collect()
         };
         match transform {

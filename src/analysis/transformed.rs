@@ -8,11 +8,11 @@ use super::arena::Arena;
 use super::library::is_allocator;
 use super::{Grouping, Query, Transform, estimate};
 use crate::model::{
-    FrameId, FrameInfo, FunctionId, Kind, MetricId, Profile, Samples, StackId, StacksBuilder, Symbols,
-    ThreadId,
+    FileRole, FrameId, FrameInfo, FunctionId, Kind, MetricId, Profile, Samples, StackId, StacksBuilder,
+    Symbols, ThreadId,
 };
 use crate::text::shorten::file_name;
-use crate::text::stable::stable_name;
+use crate::text::stable::{UNKNOWN, stable_name};
 use crate::work::{Cancelled, Progress};
 
 /// The part of a query that [`Transformed`] depends on.
@@ -34,7 +34,7 @@ impl Plan {
     pub fn new(query: &Query, estimate: Option<MetricId>, keeps_frames: bool) -> Plan {
         let Query { grouping, allocators, split_threads, .. } = *query;
         let transforms = query.transforms.clone();
-        let stable_names = query.baseline.as_ref().is_some_and(|baseline| baseline.origin.is_some());
+        let stable_names = query.baseline.as_ref().is_some_and(|baseline| !baseline.is_own_snapshot());
         Plan { transforms, grouping, allocators, split_threads, stable_names, keeps_frames, estimate }
     }
 }
@@ -74,9 +74,6 @@ impl Transformed {
         if profile.has_allocator_frames && !plan.allocators {
             transformed.strip_allocators();
         }
-        if plan.stable_names {
-            transformed.stabilise_names();
-        }
         for (position, transform) in plan.transforms.iter().enumerate() {
             progress.check()?;
             if !transformed.apply(transform) {
@@ -84,6 +81,10 @@ impl Transformed {
             }
         }
         progress.check()?;
+        // The filters come first, so that they see the names that the file has.
+        if plan.stable_names {
+            transformed.stabilise_names();
+        }
         transformed.group(plan.grouping);
         if plan.split_threads {
             transformed.split_threads(profile, progress)?;
@@ -124,24 +125,32 @@ impl Transformed {
         self.redirect(|stack| caller(stack).or(Some(stack)));
     }
 
+    /// Merges the functions whose names differ only in what changes from build to build.
     fn stabilise_names(&mut self) {
-        let stable = self.arena.rename(|symbols, info| {
-            let name = stable_name(info.name);
-            let kind = if name == "[unknown]" { Kind::Unknown } else { info.kind };
-            let module = if kind == Kind::Unknown { file_name(info.module) } else { info.module };
-            symbols.intern(FrameInfo { name: &name, module, kind, ..info })
-        });
-        let function = |frame| self.arena.symbols.function_of(frame);
-        let pairs = stable.iter().enumerate().map(|(old, &new)| (function(FrameId::at(old)), function(new)));
-        self.renamed = pairs.filter(|(old, new)| old != new).collect();
+        let old = Arc::clone(&self.arena.symbols);
+        let changed = |function| {
+            let name = stable_name(old.name(function));
+            (name != old.name(function) && old.kind(function) != Kind::Group).then_some((function, name))
+        };
+        for (function, name) in old.functions().filter_map(changed) {
+            let info = old.function_info(function);
+            let kind = if name == UNKNOWN { Kind::Unknown } else { info.kind };
+            let symbols = Arc::make_mut(&mut self.arena.symbols);
+            let frame = symbols.intern(FrameInfo { name: &name, kind, ..info });
+            self.renamed.insert(function, symbols.function_of(frame));
+        }
         if !self.renamed.is_empty() {
+            let stable = self.arena.rename(|symbols, old, frame| {
+                Some(symbols.intern_in(*self.renamed.get(&old.function_of(frame))?, old.frame(frame)))
+            });
             self.rewrite(|builder, parent, frame| builder.push(parent, stable[frame.index()]));
         }
     }
 
     fn group(&mut self, grouping: Grouping) {
         if grouping != Grouping::Function {
-            let groups = self.arena.rename(|symbols, info| group_of(symbols, info, grouping));
+            let groups =
+                self.arena.rename(|symbols, old, frame| group_of(symbols, old.frame(frame), grouping));
             if grouping == Grouping::Line {
                 let function = |frame| self.arena.symbols.function_of(frame);
                 let owner = |(old, &new)| (function(new), function(FrameId::at(old)));
@@ -206,21 +215,21 @@ impl Transformed {
     }
 }
 
-/// The frame that stands for all of `info`'s line, file or module.
-pub fn group_of(symbols: &mut Symbols, info: FrameInfo, grouping: Grouping) -> FrameId {
+/// The frame that stands for all of `info`'s line, file or module. `None` if it stays as it is.
+pub fn group_of(symbols: &mut Symbols, info: FrameInfo, grouping: Grouping) -> Option<FrameId> {
     let or = |text: &str, absent: &str| if text.is_empty() { absent.to_owned() } else { text.to_owned() };
     let module = FrameInfo { module: info.module, ..FrameInfo::default() };
     let (name, kept) = match grouping {
-        _ if info.kind == Kind::Pruned => return symbols.intern(info),
+        _ if info.kind == Kind::Pruned => return None,
         Grouping::Line if info.line > 0 => {
             let name = format!("{} ({}:{})", info.name, or(file_name(info.file), "line"), info.line);
-            (name, FrameInfo { inlined: false, ..info })
+            (name, FrameInfo { inlined: false, file_role: FileRole::Unstated, ..info })
         }
-        Grouping::Function | Grouping::Line => return symbols.intern(info),
+        Grouping::Function | Grouping::Line => return None,
         Grouping::File => (or(info.file, "(unknown file)"), FrameInfo { file: info.file, ..module }),
         Grouping::Module => (or(info.module, "(unknown module)"), module),
     };
     let kind = if grouping == Grouping::Line { Kind::Line } else { Kind::Group };
     let frame = symbols.intern(FrameInfo { name: &name, kind, ..kept });
-    symbols.first_frame(symbols.function_of(frame))
+    Some(symbols.first_frame(symbols.function_of(frame)))
 }

@@ -24,7 +24,7 @@ impl Costs {
                 self.moved(arena.clone(), |stack| inner(stack).eq(path.iter().copied()).then_some(stack))
             }
         };
-        within.columns.iter_mut().for_each(|column| Arc::make_mut(&mut column.metric).stated_totals.clear());
+        within.columns.iter_mut().for_each(|column| column.stated = Arc::default());
         within
     }
 }

@@ -39,7 +39,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         Compare => Menu::baselines(explorer, tabs, &settings.keys),
         Export => Menu::exports(explorer),
         PreviousSnapshot | NextSnapshot | Peak => move_snapshot(action, explorer.profile(), explorer.query()),
-        Focus | Hide | Drop | CollapseModule => filter(action, explorer).map_or_else(tell, Commands::from),
+        Focus | Hide | Drop | CollapseModule => filter(action, explorer).unwrap_or_else(tell),
         CollapseRecursion => QueryEdit::Toggle(Transform::CollapseRecursion).into(),
         MyCode => QueryEdit::Toggle(Transform::MyCode(Arc::clone(&settings.library))).into(),
         Allocators if !explorer.profile().has_allocator_frames => {
@@ -57,11 +57,10 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         Information => Pager::information(tab.source().name(), explorer).into(),
         Source | Edit => SourceListing::find(explorer, tab.source(), &settings.sources, action == Edit),
         CopyStack | WriteStack => take_stack(action, explorer, &settings.keys),
-        CopyCommand => {
-            let command = explorer.command(tab.source());
+        CopyCommand => explorer.command(tab.source()).map_or_else(warn, |command| {
             let zoom = if explorer.is_zoomed() { "without the zoom: " } else { "" };
             copy(command.clone(), &format!("{zoom}{command}"), &settings.keys)
-        }
+        }),
         // The app does these itself.
         NextTab | PreviousTab | Open | Close | Reload | WholeNames | Palette | Help | Mouse | Redraw
         | Suspend | Quit => Commands::new(),
@@ -69,28 +68,31 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
 }
 
 /// Adds the transform that an action makes of the selected function.
-fn filter(action: Action, explorer: &Explorer) -> Result<QueryEdit, &'static str> {
+fn filter(action: Action, explorer: &Explorer) -> Result<Commands, &'static str> {
     let selected = explorer.selected().ok_or("nothing is selected")?;
     let costs = explorer.answer().costs();
     let symbols = costs.symbols();
     if action == Action::CollapseModule {
-        let frame = selected.node.and_then(|(tree, node)| tree.node(node).frame);
-        let module = symbols.frame(frame.unwrap_or(symbols.first_frame(selected.function))).module;
-        let module = Some(module).filter(|module| !module.is_empty()).or(symbols.module(selected.function));
-        let module = module.ok_or("the profile gives no module for this function")?;
-        return Ok(QueryEdit::Add(Transform::CollapseModule(Pattern::names([module]))));
+        let module =
+            symbols.module(selected.function).ok_or("the profile gives no module for this function")?;
+        return Ok(QueryEdit::Add(Transform::CollapseModule(Pattern::names([module]))).into());
     }
     let function = costs.subject(selected.function);
     let function = function.ok_or("filters act on functions, and this row is a group of them")?;
-    let name = Pattern::names([symbols.name(function)]);
+    let name = Pattern::names(explorer.answer().spellings(function));
     // Top-down, the function becomes the root, which merges its call sites. Bottom-up, its callers are the point.
     let becomes_root = explorer.answer().tree.direction() == Direction::TopDown && costs.shape != Shape::Flat;
-    Ok(QueryEdit::Add(match action {
+    let mut commands = Commands::from(QueryEdit::Add(match action {
         Action::Hide => Transform::Hide(name),
         Action::Drop => Transform::Ignore(name),
         _ if becomes_root => Transform::ShowFrom(name),
         _ => Transform::Focus(name),
-    }))
+    }));
+    if symbols.qualifier(function).is_some() {
+        let name = symbols.short_name(function);
+        commands.insert(0, Command::Tell(format!("a filter goes by name, so this acts on every `{name}`")));
+    }
+    Ok(commands)
 }
 
 /// Compares this snapshot with the one already chosen, or else with the first that has anything in its tree.

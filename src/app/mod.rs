@@ -14,6 +14,7 @@ mod explorer;
 mod jobs;
 mod keys;
 mod overlays;
+mod results;
 mod route;
 mod tabs;
 pub mod views;

@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 
 use super::{
-    Action, App, Click, Command, Commands, Content, Done, Effect, Explorer, Key, Label, Menu, Mouse,
-    OpenError, Opening, Order, Output, Overlay, Pager, Rebuilt, Reloaded, Save, TabId, Task, dispatch,
-    labels, tell, warn,
+    Action, App, Click, Command, Commands, Effect, Key, Label, Menu, Mouse, Opening, Order, Overlay, Pager,
+    Save, TabId, Task, dispatch, labels, tell, warn,
 };
-use crate::analysis::Answer;
 use crate::formats::Options;
-use crate::load::{LoadError, Source};
+use crate::load::Source;
 use crate::model::Origin;
 
 const WHEEL_ROWS: usize = 3;
@@ -107,7 +105,7 @@ impl App {
         self.run_in(self.tabs.current_id(), commands);
     }
 
-    fn run_in(&mut self, tab: Option<TabId>, commands: Commands) {
+    pub(super) fn run_in(&mut self, tab: Option<TabId>, commands: Commands) {
         for command in commands {
             match command {
                 Command::Tell(text) => self.say(&text, false),
@@ -134,76 +132,6 @@ impl App {
         }
     }
 
-    /// Takes a job's result to whoever asked for it.
-    pub(super) fn finish(&mut self, done: Done) {
-        let Some(job) = self.jobs.end(&done) else {
-            return self.effects.push(Effect::Discard(Box::new(done)));
-        };
-        let commands = match done.result {
-            Some(Ok(output)) => self.receive(job.tab, *output),
-            Some(Err(cause)) if job.task == Task::Load => {
-                let file = self.tabs.get_mut(job.tab).map(|tab| tab.source().name()).unwrap_or_default();
-                self.fail_load(job.tab, LoadError { file, cause }.into())
-            }
-            Some(Err(bug)) => {
-                self.tabs.explorer_mut(job.tab).into_iter().for_each(|explorer| explorer.abandon());
-                warn(bug.to_string())
-            }
-            None => return,
-        };
-        self.run_in(job.tab, commands);
-    }
-
-    fn receive(&mut self, tab: Option<TabId>, output: Output) -> Commands {
-        let layout = self.scene().layout;
-        let is_current = tab == self.tabs.current_id();
-        let may_open = is_current && self.overlay.is_none();
-        match output {
-            Output::Loaded(Ok(answer)) => self.show_loaded(tab, answer),
-            Output::Loaded(Err(error)) | Output::Reloaded(Err(error)) => self.fail_load(tab, error),
-            Output::Reloaded(Ok(Reloaded { rebuilt, reset_by })) => {
-                // A menu lists the metrics, threads or snapshots of the old profile.
-                self.overlay.take_if(|overlay| is_current && matches!(overlay, Overlay::Menu(_)));
-                let reset = |usage| warn(format!("reloaded, but the query was reset: {usage}"));
-                self.run_in(tab, reset_by.map_or(tell("reloaded"), |cause| reset(cause.as_usage())));
-                self.install(tab, rebuilt)
-            }
-            Output::Answered(rebuilt) => self.install(tab, rebuilt),
-            Output::Explorer(outcome) => {
-                self.tabs.explorer_mut(tab).map(|open| open.receive(outcome, is_current)).unwrap_or_default()
-            }
-            Output::Matches(matches) => match (&mut self.overlay, self.tabs.explorer()) {
-                (Some(Overlay::Search(search)), Some(explorer)) => search.receive(matches, explorer.answer()),
-                _ => Commands::new(),
-            },
-            Output::Source(listing) => listing.show(may_open, &layout),
-            Output::Information(entries) if may_open => Pager::open("Information", entries),
-            Output::Information(_) => Commands::new(),
-            Output::Files(items) => {
-                if let Some(Overlay::Menu(menu)) = &mut self.overlay {
-                    menu.receive_files(items);
-                }
-                Commands::new()
-            }
-            Output::Written(result) => Save::report(result),
-        }
-    }
-
-    /// Shows another answer, and drops all work on the one before.
-    fn install(&mut self, tab: Option<TabId>, rebuilt: Rebuilt) -> Commands {
-        let survives = |task| matches!(task, Task::Load | Task::Describe | Task::Export);
-        self.jobs.cancel(|running| running.tab == tab && !survives(running.task));
-        let rows = self.scene().layout.rows.height.into();
-        let is_current = tab == self.tabs.current_id();
-        let Some(explorer) = self.tabs.explorer_mut(tab) else { return Commands::new() };
-        self.effects.push(Effect::Discard(explorer.install(rebuilt, rows)));
-        self.colours.assign(explorer.answer());
-        match &mut self.overlay {
-            Some(Overlay::Search(search)) if is_current => search.start(explorer.answer()),
-            _ => Commands::new(),
-        }
-    }
-
     /// Brings each cursor into sight, and asks for whatever the current view lacks.
     pub(super) fn settle(&mut self) {
         let layout = self.scene().layout;
@@ -225,27 +153,6 @@ impl App {
         let options = Options { format: None, binary: self.settings.binary.clone() };
         let source = Source { origins: vec![Origin::File(path)], options };
         self.open(Opening { source, ..Opening::default() });
-    }
-
-    fn show_loaded(&mut self, tab: Option<TabId>, answer: Answer) -> Commands {
-        let Some(tab) = self.tabs.get_mut(tab) else { return Commands::new() };
-        self.is_starting = false;
-        self.colours.assign(&answer);
-        // The first screen must fit whatever else comes to be shown around the tree.
-        tab.content = Content::Open(Box::new(Explorer::new(answer, self.size.1.saturating_sub(5).into())));
-        let Some(path) = tab.path() else { return Commands::new() };
-        self.recent.retain(|known| *known != path);
-        self.recent.insert(0, path.clone());
-        vec![Command::Effect(Effect::Remember(path))]
-    }
-
-    fn fail_load(&mut self, tab: Option<TabId>, error: OpenError) -> Commands {
-        match self.tabs.get_mut(tab) {
-            Some(tab) if tab.explorer().is_none() => tab.content = Content::Failed(error),
-            _ => return warn(format!("not reloaded: {error}")),
-        }
-        let errors = self.tabs.errors().filter(|_| self.is_starting);
-        Vec::from_iter(errors.map(|errors| Command::Effect(Effect::Fail(errors))))
     }
 
     fn close_tab(&mut self) {

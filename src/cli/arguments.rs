@@ -185,9 +185,9 @@ pub struct QueryFlags {
     /// Only this span, in seconds from the start
     #[arg(long, global = true, value_name = "FROM..TO", value_parser = TimeRange::parse)]
     time: Option<TimeRange>,
-    /// Compare with this profile
+    /// Compare with this profile; with --merge, with the sum of all that are given
     #[arg(long, global = true, value_name = "FILE")]
-    base: Option<PathBuf>,
+    base: Vec<PathBuf>,
     /// Compare with this snapshot
     #[arg(long, global = true, value_name = "N")]
     base_snapshot: Option<u64>,
@@ -198,7 +198,12 @@ pub struct QueryFlags {
 
 impl QueryFlags {
     /// `matches` gives the order of the filters, which the fields have lost.
-    pub fn request(&self, matches: &ArgMatches, library: &Arc<Library>) -> Result<Request, String> {
+    pub fn request(
+        &self,
+        matches: &ArgMatches,
+        library: &Arc<Library>,
+        merge: bool,
+    ) -> Result<Request, String> {
         let with = |patterns: &[Pattern], make: fn(_) -> _| patterns.iter().cloned().map(make).collect_vec();
         let given = [
             with(&self.focus, Transform::Focus),
@@ -216,11 +221,7 @@ impl QueryFlags {
             transforms.extend(positions.into_iter().flatten().zip(of_one_flag));
         }
         transforms.sort_by_key(|&(position, _)| position);
-        let either = || self.thread.iter().map(|one| format!("(?:{})", one.source())).join("|");
-        let threads = match &self.thread[..] {
-            [_, _, ..] => Some(Pattern::parse(&either())?),
-            one => one.first().cloned(),
-        };
+        let threads = (!self.thread.is_empty()).then(|| Pattern::any_of(&self.thread)).transpose()?;
         Ok(Request {
             metric: self.metric.clone(),
             snapshot: self.snapshot,
@@ -231,7 +232,7 @@ impl QueryFlags {
             allocators: self.allocators,
             split_threads: self.split_threads,
             direction: self.direction,
-            base: self.base.clone().map(origin),
+            base: self.base.iter().cloned().map(origin).tail(if merge { usize::MAX } else { 1 }).collect(),
             base_snapshot: self.base_snapshot,
             normalize: self.normalize,
         })

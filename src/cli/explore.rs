@@ -22,7 +22,7 @@ pub fn explore(arguments: &Arguments, request: Request, config: Config) -> Resul
         origins.push(Origin::Stdin);
     }
     let from_stdin = origins.iter().chain(&request.base).filter(|origin| **origin == Origin::Stdin).count();
-    if from_stdin > 1 || request.base == Some(Origin::Stdin) && origins.len() > 1 {
+    if from_stdin > 1 || request.base.contains(&Origin::Stdin) && origins.len() > 1 {
         return Err(Usage::StdinTwice.into());
     } else if from_stdin == 1 && io::stdin().is_terminal() {
         return Err(Usage::NothingPiped.into());

@@ -44,7 +44,8 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
     let is_configured = arguments.query.my_code || arguments.command.is_none() && io::stdout().is_terminal();
     let config = if is_configured { config::load().map_err(Usage::Unparsable)? } else { Config::default() };
     let innermost = matches.subcommand().map_or(matches, |(_, matches)| matches);
-    let request = arguments.query.request(innermost, &config.settings.library).map_err(Usage::Unparsable)?;
+    let request = arguments.query.request(innermost, &config.settings.library, arguments.reading.merge);
+    let request = request.map_err(Usage::Unparsable)?;
     if let (None, [first, ..]) = (&arguments.command, &arguments.files[..])
         && let Some(meant) = mistyped_command(first)
     {

@@ -42,10 +42,10 @@ impl Subject {
     fn open(source: &Source, request: &Request) -> Result<Subject, Error> {
         if source.origins.iter().chain(&request.base).filter(|&origin| *origin == Origin::Stdin).count() > 1 {
             return Err(Usage::StdinTwice.into());
-        } else if request.normalize && request.base.is_none() && request.base_snapshot.is_none() {
+        } else if request.normalize && request.base.is_empty() && request.base_snapshot.is_none() {
             return Err(Usage::NothingToScale.into());
         }
-        let base_source = request.base.as_ref().map(|base| source.sibling(base));
+        let base_source = source.sibling(&request.base);
         let Loaded { profile, base } = load(source, base_source.as_ref(), &Arc::default())?;
         let query = request.query(&profile, base.clone());
         let query = query.map_err(|cause| OpenError::Query { file: source.name(), cause })?;
@@ -97,13 +97,13 @@ pub fn report(
 ) -> Result<(), Error> {
     let mut files = &arguments.files[..];
     if let Kind::Diff { .. } = kind {
-        if let ([old, new @ ..], None) = (files, &request.base)
+        if let ([old, new @ ..], []) = (files, &request.base[..])
             && !new.is_empty()
         {
-            request.base = Some(origin(old.clone()));
+            request.base = vec![origin(old.clone())];
             files = new;
         }
-        if request.base.is_none() && request.base_snapshot.is_none() {
+        if request.base.is_empty() && request.base_snapshot.is_none() {
             return Err(Usage::NothingToCompare.into());
         }
     }

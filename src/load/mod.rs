@@ -33,18 +33,14 @@ pub struct LoadError {
 }
 
 impl Source {
-    /// The name to use in messages, such as `cpu.txt`, or `cpu.txt +2` for three files that are merged.
+    /// The name to use in messages.
     pub fn name(&self) -> String {
-        match &self.origins[..] {
-            [] => String::new(),
-            [only] => only.name(),
-            [first, others @ ..] => format!("{} +{}", first.name(), others.len()),
-        }
+        Origin::name_of_all(&self.origins)
     }
 
-    /// Another file that is read with the same options.
-    pub fn sibling(&self, origin: &Origin) -> Source {
-        Source { origins: vec![origin.clone()], options: self.options.clone() }
+    /// Other files that are read with the same options, if there are any.
+    pub fn sibling(&self, origins: &[Origin]) -> Option<Source> {
+        (!origins.is_empty()).then(|| Source { origins: origins.into(), options: self.options.clone() })
     }
 
     fn read(&self, progress: &Arc<Progress>) -> Result<Arc<Profile>, LoadError> {

@@ -21,7 +21,7 @@ macro_rules! ids {
 }
 
 ids! {
-    /// A function: all frames of one name.
+    /// A function: all frames of one name, module and defining file.
     FunctionId,
     /// A function with a module, a file and a line.
     FrameId,

@@ -54,8 +54,7 @@ impl Merger {
         }
         let metrics =
             profile.metrics.iter().map(|metric| self.metric(metric, profile.shape)).collect::<Result<_>>()?;
-        let frames =
-            profile.symbols.frames().map(|frame| self.builder.frame(profile.symbols.frame(frame))).collect();
+        let frames = self.builder.import(&profile.symbols);
         let timeline = profile.timeline.as_ref();
         let snapshot = timeline.and_then(|timeline| timeline.snapshots.get(timeline.default_position()?));
         let addend = Addend { profile, frames, metrics, snapshot };
@@ -135,6 +134,7 @@ impl Merger {
             header.default_metric = id(profile.default_metric);
             header.default_direction = profile.default_direction;
             header.period.clone_from(&profile.period);
+            header.deeper_stacks = profile.deeper_stacks;
         }
         // As in pprof, periods of one kind give the longest.
         header.period = header.period.take().zip(profile.period.as_ref()).and_then(|(sum, own)| {
@@ -225,6 +225,8 @@ impl Merger {
             let unstated = used.filter(|local| !stated.contains_key(local));
             tally.unstated.extend(unstated.map(|local| functions[local.index()]));
         }
+        let bounds = profile.bounded_totals.iter().map(|(local, &bound)| (functions[local.index()], bound));
+        self.header.bounded_totals.extend(bounds);
         let mut costs = vec![0; self.tallies.len()];
         for call in profile.graph.calls() {
             for (local, metric) in profile.metric_ids().zip(metrics) {

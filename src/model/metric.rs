@@ -14,6 +14,13 @@ pub enum Scope {
     Snapshot,
 }
 
+/// What a figure is that is not exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Upper,
+    Lower,
+}
+
 /// A cost that adds up over stacks.
 #[derive(Clone, Debug)]
 pub struct Metric {

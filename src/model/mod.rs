@@ -25,14 +25,14 @@ pub use ids::{FrameId, FunctionId, MetricId, StackId, ThreadId};
 pub use indented::IndentedTree;
 pub use limits::{Budget, Limit, WORTH_ASKING, ensure_room};
 pub use merger::Merger;
-pub use metric::{Mean, Metric, Period, Ratio, Scope};
+pub use metric::{Bound, Mean, Metric, Period, Ratio, Scope};
 pub use origin::Origin;
 pub use profile::{Direction, Profile, Shape};
 pub use samples::{SampleId, Samples};
 pub use slots::{offset_in, slot_at};
 pub use stacks::{Stacks, StacksBuilder, Visit};
 pub use strings::Strings;
-pub use symbols::{FrameInfo, Kind, Symbols};
+pub use symbols::{FileRole, FrameInfo, Kind, Symbols};
 pub use timeline::{Snapshot, TimeUnit, Timeline};
 pub use warning::{Warning, WarningKind};
 

@@ -23,6 +23,15 @@ impl Origin {
         }
     }
 
+    /// The name of the profile that these make together, such as `cpu.txt +2` for three files.
+    pub fn name_of_all(origins: &[Origin]) -> String {
+        match origins {
+            [] => String::new(),
+            [only] => only.name(),
+            [first, others @ ..] => format!("{} +{}", first.name(), others.len()),
+        }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match self {
             Origin::File(path) => Some(path),

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use foldhash::HashMap;
+
 use super::{
-    CallGraph, Mean, Metric, MetricId, Period, Ratio, Samples, Snapshot, StackId, Stacks, Strings, Symbols,
-    Timeline, Warning,
+    Bound, CallGraph, FunctionId, Mean, Metric, MetricId, Period, Ratio, Samples, Snapshot, StackId, Stacks,
+    Strings, Symbols, Timeline, Warning,
 };
 
 /// How much a file knows about stacks.
@@ -66,6 +68,8 @@ pub struct Profile {
     pub timeline: Option<Timeline>,
     /// Empty unless the shape is [`Shape::Estimated`].
     pub graph: CallGraph,
+    /// The functions whose stated totals are only bounds.
+    pub bounded_totals: HashMap<FunctionId, Bound>,
     pub ratios: Vec<Ratio>,
     pub means: Vec<Mean>,
     /// A word for the stacks that have a cost in this metric, such as `cold`.
@@ -80,6 +84,8 @@ pub struct Profile {
     pub facts: Vec<(String, String)>,
     /// What a file that marks its truncated stacks says of them. It is among the facts too.
     pub truncated_stacks: Option<String>,
+    /// How to make this producer record whole stacks, as a sentence.
+    pub deeper_stacks: Option<&'static str>,
     pub warnings: Vec<Warning>,
 }
 

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::table::{Table, change_cells};
+use super::json::{Function, Keyed};
+use super::table::{Table, change_cells, write_marks};
 use super::{Report, write_cut, write_json};
 use crate::analysis::{CostPair, Costs, FunctionRow, FunctionTable};
 use crate::model::{Shape, Unit};
@@ -20,17 +21,17 @@ struct Diff<'a> {
     new_total: i64,
     shape: Shape,
     normalized: bool,
-    functions: Vec<Function<'a>>,
+    functions: Vec<Row<'a>>,
 }
 
 #[derive(Serialize)]
-struct Function<'a> {
-    name: &'a str,
-    module: Option<&'a str>,
-    old_self: Option<i64>,
-    new_self: Option<i64>,
-    old_total: Option<i64>,
-    new_total: Option<i64>,
+struct Row<'a> {
+    #[serde(flatten)]
+    function: Function<'a>,
+    #[serde(flatten)]
+    old: Keyed,
+    #[serde(flatten)]
+    new: Keyed,
 }
 
 pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()> {
@@ -39,19 +40,16 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
     let changed = table.rows.iter().filter(|row| is_listed(row)).count();
     let unchanged = table.rows.len() - changed;
     let rows = table.largest(report.limit(READABLE_ROWS), |row| {
-        let change = row.cost.change();
-        is_listed(row) && (report.passes(change.self_cost, costs) || report.passes(change.total, costs))
+        is_listed(row)
+            && row.cost.likely_change().into_iter().any(|change| report.passes(Some(change), costs))
     });
     let symbols = costs.symbols();
     let unit = costs.unit();
     if report.json {
-        let functions = rows.iter().map(|&FunctionRow { function, cost: CostPair { new, old } }| Function {
-            name: symbols.name(function),
-            module: symbols.module(function),
-            old_self: old.self_cost,
-            new_self: new.self_cost,
-            old_total: old.total,
-            new_total: new.total,
+        let functions = rows.iter().map(|&FunctionRow { function, cost: CostPair { new, old } }| Row {
+            function: Function::new(symbols, function),
+            old: Keyed(["old_self", "old_total"], old),
+            new: Keyed(["new_self", "new_total"], new),
         });
         let Costs { old_total, total: new_total, shape, .. } = *costs;
         let normalized = report.query.baseline.as_ref().is_some_and(|baseline| baseline.normalize);
@@ -68,16 +66,15 @@ pub fn diff(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<(
     let mut text = Table::new(titles, report.query.grouping);
     for &FunctionRow { function, cost } in &rows {
         let CostPair { new, old } = cost;
-        let change = cost.change();
-        let self_costs = change_cells(old.self_cost, new.self_cost, change.self_cost, unit);
-        let numbers = self_costs.into_iter().chain(change_cells(old.total, new.total, change.total, unit));
-        let name = text.name(symbols, function);
+
+        let self_costs = change_cells(old.self_cost, new.self_cost, unit);
+        let numbers = self_costs.into_iter().chain(change_cells(old.total, new.total, unit));
+        let name = text.name(symbols, function, None);
         text.row(numbers.chain([name]));
     }
     text.write(out)?;
-    if rows.iter().any(|row| row.cost.change().self_cost.is_none() || row.cost.change().total.is_none()) {
-        writeln!(out, "? is unknown: that profile pruned small rows, or does not give the value")?;
-    }
+    let sides = rows.iter().flat_map(|row| [row.cost.old, row.cost.new]);
+    write_marks(out, sides.flat_map(|cost| [cost.self_cost, cost.total]))?;
     write_cut(out, changed - rows.len(), "row")?;
     if unchanged > 0 {
         writeln!(out, "... {} not shown", counted(unchanged, "unchanged row"))?;

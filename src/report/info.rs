@@ -78,6 +78,9 @@ fn capitalised(label: &str) -> String {
 /// All that is worth knowing of a profile but its warnings, as label and text.
 pub fn describe(profile: &Profile, query: &Query) -> Vec<(String, String)> {
     let shape = match profile.shape {
+        Shape::Exact if !profile.inferred.is_empty() => {
+            "stacks with inferred callers: the total of each row is as printed, but its place and its self cost may not be"
+        }
         Shape::Exact => "exact: whole stacks",
         Shape::Estimated => "estimated: functions and their callers are exact, but the tree is not",
         Shape::Flat => "flat: functions with no callers",

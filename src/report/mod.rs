@@ -3,6 +3,7 @@
 mod diff;
 pub mod export;
 mod info;
+mod json;
 pub mod save;
 mod table;
 mod timeline;
@@ -40,7 +41,7 @@ impl Report<'_> {
 
     /// Whether `value` is large enough to be written.
     fn passes(&self, value: Option<i64>, costs: &Costs) -> bool {
-        let whole = costs.total.saturating_abs().max(costs.old_total.unwrap_or(0).saturating_abs());
+        let whole = costs.share(0).whole.saturating_abs().max(costs.old_total.unwrap_or(0).saturating_abs());
         self.min_percent.is_none_or(|least| share(value.unwrap_or(0), whole).abs() * 100.0 >= least)
     }
 

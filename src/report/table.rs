@@ -2,6 +2,9 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
+use crate::analysis::Amount;
 use crate::model::{FunctionId, Symbols, Unit};
 use crate::text::width::{cut_start, width};
 
@@ -24,14 +27,17 @@ impl Table {
         self.rows.push(cells.into_iter().collect());
     }
 
-    /// A function's name for a row: whole, unless it would bury the table.
-    pub fn name(&mut self, symbols: &Symbols, function: FunctionId) -> String {
+    /// A function's name for a row: whole, unless it would bury the table. After it stands what tells it from its
+    /// namesakes, or else `module`.
+    pub fn name(&mut self, symbols: &Symbols, function: FunctionId, module: Option<&str>) -> String {
         let whole = symbols.name(function);
+        let note =
+            symbols.qualifier(function).or(module).map(|note| format!("  [{note}]")).unwrap_or_default();
         if width(whole) <= MAX_NAME {
-            return whole.to_owned();
+            return format!("{whole}{note}");
         }
         self.has_shortened = true;
-        format!("{} …", cut_start(symbols.short_name(function), MAX_NAME))
+        format!("{} …{note}", cut_start(symbols.short_name(function), MAX_NAME))
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -49,12 +55,27 @@ impl Table {
     }
 }
 
-/// A cost, or `?` where the file does not give it.
-pub fn cell(value: Option<i64>, unit: Unit) -> String {
-    value.map_or("?".into(), |value| unit.short(value))
+/// A cost, with a mark if it is not exact.
+pub fn cell(amount: Amount, unit: Unit) -> String {
+    amount.text(|value| unit.short(value))
 }
 
 /// The cells for a cost before, after, and its change.
-pub fn change_cells(old: Option<i64>, new: Option<i64>, change: Option<i64>, unit: Unit) -> [String; 3] {
-    [cell(old, unit), cell(new, unit), change.map_or("?".into(), |change| unit.signed(change))]
+pub fn change_cells(old: Amount, new: Amount, unit: Unit) -> [String; 3] {
+    [cell(old, unit), cell(new, unit), new.less(old).text(|change| unit.signed(change))]
+}
+
+/// Says what the marks on these costs mean.
+pub fn write_marks(out: &mut dyn Write, amounts: impl Iterator<Item = Amount>) -> io::Result<()> {
+    let meaning = |amount| match amount {
+        Amount::Exact(_) | Amount::About(_) => None,
+        Amount::Unknown => Some("? is unknown: that profile pruned small rows, or does not give the value"),
+        Amount::Hidden(_) => {
+            Some("≤ is all the room that a profile has for a row that it leaves out, under the same callers")
+        }
+        Amount::AtMost(_) | Amount::AtLeast(_) => {
+            Some("≤ and ≥ mark a total of which the file gives only a bound")
+        }
+    };
+    amounts.filter_map(meaning).unique().try_for_each(|meaning| writeln!(out, "{meaning}"))
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::table::{Table, cell};
+use super::table::Table;
 use super::{Report, write_cut, write_json};
 use crate::model::{Snapshot, Timeline, Unit};
 use crate::text::decimal::proportion;
@@ -60,7 +60,7 @@ pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         let tree = if snapshot.samples.is_some() { " tree" } else { "" };
         let peak = if timeline.peak == Some(snapshot.number) { " peak" } else { "" };
         let sizes = [Some(snapshot.heap), snapshot.extra, snapshot.stacks].into_iter().take(sizes);
-        let sizes = sizes.map(|size| cell(size, Unit::Bytes));
+        let sizes = sizes.map(|size| size.map_or("?".into(), |size| Unit::Bytes.short(size)));
         let start = [snapshot.number.to_string(), timeline.unit.short(snapshot.time)];
         table.row(start.into_iter().chain(sizes).chain([format!("{bar:0$}{tree}{peak}", BAR as usize)]));
     }

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::table::{Table, cell};
+use super::json::{Function, Keyed};
+use super::table::{Table, cell, write_marks};
 use super::{Report, snapshot_number, write_cut, write_json};
-use crate::analysis::{Cost, Costs, FunctionRow, FunctionTable, Share};
+use crate::analysis::{Cost, Costs, FunctionRow, FunctionTable};
 use crate::model::{Shape, Unit};
 use crate::text::shorten::file_name;
 
@@ -21,17 +22,15 @@ struct Top<'a> {
     total: i64,
     shape: Shape,
     snapshot: Option<u64>,
-    functions: Vec<Function<'a>>,
+    functions: Vec<Row<'a>>,
 }
 
 #[derive(Serialize)]
-struct Function<'a> {
-    name: &'a str,
-    module: Option<&'a str>,
-    file: Option<&'a str>,
-    #[serde(rename = "self")]
-    self_cost: Option<i64>,
-    total: Option<i64>,
+struct Row<'a> {
+    #[serde(flatten)]
+    function: Function<'a>,
+    #[serde(flatten)]
+    cost: Keyed,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     ratios: BTreeMap<&'a str, Option<f64>>,
 }
@@ -41,18 +40,17 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     if !report.profile.ratios.is_empty() || !report.profile.means.is_empty() {
         table = table.with_extras(costs, report.profile, report.query);
     }
-    let passes = |row: &FunctionRow| report.passes(row.cost.new.self_cost.or(row.cost.new.total), costs);
+    let passes = |row: &FunctionRow| {
+        report.passes(row.cost.new.self_cost.value().or(row.cost.new.total.value()), costs)
+    };
     let rows = table.largest(report.limit(READABLE_ROWS), passes);
     let symbols = costs.symbols();
     let unit = costs.unit();
     let ratios = || table.extras.iter().filter(|extra| !extra.adds_up);
     if report.json {
-        let functions = rows.iter().map(|&FunctionRow { function, cost }| Function {
-            name: symbols.name(function),
-            module: symbols.module(function),
-            file: symbols.file(function),
-            self_cost: cost.new.self_cost,
-            total: cost.new.total,
+        let functions = rows.iter().map(|&FunctionRow { function, cost }| Row {
+            function: Function::new(symbols, function),
+            cost: Keyed(["self", "total"], cost.new),
             ratios: ratios().map(|extra| (extra.name.as_str(), extra.value(function))).collect(),
         });
         let metric = &costs.metric().name;
@@ -63,25 +61,24 @@ pub fn top(out: &mut dyn Write, report: &Report, costs: &Costs) -> io::Result<()
     }
 
     report.write_heading(out, costs, "by self cost")?;
-    let has_totals = rows.iter().any(|row| row.cost.new.total.is_some());
+    let has_totals = rows.iter().any(|row| row.cost.new.total.value().is_some());
     let has_several_modules = !table.rows.iter().filter_map(|row| symbols.module(row.function)).all_equal();
-    // A flat table's totals include the rows that a filter dropped.
-    let whole = if costs.shape == Shape::Flat { costs.unfiltered } else { costs.total };
     let titles = ["Self", "%", "Total", "%"].into_iter().take(if has_totals { 4 } else { 2 });
     let titles = titles.chain(ratios().map(|extra| extra.name.as_str()));
     let mut text = Table::new(titles, report.query.grouping);
-    let percent = |value| Share { whole, ..costs.share(value) }.to_string();
     for &FunctionRow { function, cost } in &rows {
         let Cost { self_cost, total } = cost.new;
-        let values = [self_cost, total].into_iter().take(1 + usize::from(has_totals));
-        let numbers = values.flat_map(|value| [cell(value, unit), value.map_or("?".into(), percent)]);
-        let name = text.name(symbols, function);
+        let percent = |value| costs.share_of_total(value).map(|share| share.to_string()).unwrap_or_default();
+        let of_self = [cell(self_cost, unit), self_cost.text(|value| costs.share(value).to_string())];
+        let of_total =
+            [cell(total, unit), if percent(0).is_empty() { String::new() } else { total.text(percent) }];
+        let numbers = of_self.into_iter().chain(of_total.into_iter().filter(|_| has_totals));
         let is_telling = |&module: &&str| has_several_modules && module != symbols.name(function);
-        let module = symbols.module(function).filter(is_telling);
-        let module = module.map(|module| format!("  [{}]", file_name(module)));
+        let name = text.name(symbols, function, symbols.module(function).filter(is_telling).map(file_name));
         let ratios = ratios().map(|extra| extra.text(function).unwrap_or_default());
-        text.row(numbers.chain(ratios).chain([format!("{name}{}", module.unwrap_or_default())]));
+        text.row(numbers.chain(ratios).chain([name]));
     }
     text.write(out)?;
+    write_marks(out, rows.iter().map(|row| row.cost.new.total).filter(|total| total.value().is_some()))?;
     write_cut(out, table.rows.len() - rows.len(), "row")
 }

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::table::{Table, cell, change_cells};
+use super::json::{Function, Keyed};
+use super::table::{Table, cell, change_cells, write_marks};
 use super::{Report, Streamed, snapshot_number, write_json};
 use crate::analysis::{CostPair, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
@@ -35,19 +36,13 @@ struct Whole<'a, N> {
 #[derive(Serialize)]
 struct Row<'a> {
     depth: usize,
-    name: &'a str,
-    #[serde(rename = "self")]
-    self_cost: Option<i64>,
-    total: Option<i64>,
+    #[serde(flatten)]
+    function: Function<'a>,
+    #[serde(flatten)]
+    cost: Keyed,
     inferred: bool,
     #[serde(flatten)]
-    old: Option<Old>,
-}
-
-#[derive(Serialize)]
-struct Old {
-    old_self: Option<i64>,
-    old_total: Option<i64>,
+    old: Option<Keyed>,
 }
 
 pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()> {
@@ -58,7 +53,8 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
     let costs = tree.costs();
     let pruned = Cell::new(false);
     let keep = |node: &Node| {
-        let kept = report.passes(node.cost.new.total, costs) || report.passes(node.cost.old.total, costs);
+        let kept = report.passes(node.cost.new.total.value(), costs)
+            || report.passes(node.cost.old.total.value(), costs);
         pruned.set(pruned.get() || !kept);
         kept
     };
@@ -80,11 +76,10 @@ fn json(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::
     let costs = tree.costs();
     let rows = nodes.map(|Node { depth, function, cost: CostPair { new, old }, inferred, .. }| Row {
         depth: depth - 1,
-        name: costs.symbols().name(function),
-        self_cost: new.self_cost,
-        total: new.total,
+        function: Function::new(costs.symbols(), function),
+        cost: Keyed(["self", "total"], new),
         inferred,
-        old: costs.is_comparison().then_some(Old { old_self: old.self_cost, old_total: old.total }),
+        old: costs.is_comparison().then_some(Keyed(["old_self", "old_total"], old)),
     });
     let whole = Whole {
         metric: &costs.metric().name,
@@ -113,20 +108,23 @@ fn text(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::
     let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
     let mut table = Table::new(titles.into_iter().take(columns), report.query.grouping);
     let mut any_inferred = false;
+    let mut totals = Vec::new();
     for Node { depth, function, cost, inferred, .. } in nodes {
         let CostPair { new, old } = cost;
-        let percent = || costs.share(new.total.unwrap_or(0)).to_string();
+        let percent = || costs.share(new.total.or_zero()).to_string();
         let numbers = match costs.is_comparison() {
-            true => change_cells(old.total, new.total, cost.change().total, unit),
+            true => change_cells(old.total, new.total, unit),
             false => [cell(new.total, unit), percent(), cell(new.self_cost, unit)],
         };
         let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
         let indent = "  ".repeat((depth - 1).min(MAX_INDENT));
         let mark = if inferred { "~ " } else { "" };
-        let name = table.name(costs.symbols(), function);
+        let name = table.name(costs.symbols(), function, None);
         table.row(numbers.into_iter().take(columns).chain([format!("{indent}{number}{mark}{name}")]));
         any_inferred |= inferred;
+        totals.extend([old.total, new.total].into_iter().filter(|_| costs.is_comparison()));
     }
     table.write(out)?;
+    write_marks(out, totals.into_iter())?;
     if any_inferred { writeln!(out, "~ marks a row whose place in the tree is inferred") } else { Ok(()) }
 }

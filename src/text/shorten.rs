@@ -103,6 +103,11 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
 }
 
+/// The last `parts` components of a path, or all of it.
+pub fn path_end(path: &str, parts: usize) -> &str {
+    path.rmatch_indices(['/', '\\']).nth(parts.saturating_sub(1)).map_or(path, |(at, _)| &path[at + 1..])
+}
+
 /// Splits `<a::Type<T> as Trait>::method` into `a::Type` and `::method`.
 fn rust_impl(name: &str) -> Option<(&str, &str)> {
     name.starts_with('<').then_some(())?;

@@ -19,12 +19,15 @@ static VOLATILE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&parts.join("|")).ok()
 });
 
+/// What every address becomes.
+pub const UNKNOWN: &str = "[unknown]";
+
 /// The name by which two profiles are compared.
 pub fn stable_name(name: &str) -> Cow<'_, str> {
     // Addresses lie at the two ends of 64 bits. A number in between is the hash of a name, which does not change.
     let is_address = decimal::address(name).is_some_and(|number| matches!(number >> 48, 0 | 0xffff));
     match VOLATILE.as_ref() {
-        _ if is_address => Cow::Borrowed("[unknown]"),
+        _ if is_address => Cow::Borrowed(UNKNOWN),
         Some(volatile) => volatile.replace_all(name, ""),
         None => Cow::Borrowed(name),
     }

@@ -62,9 +62,12 @@ impl Screen<'_> {
         if self.app.settings.whole_names { symbols.name(function) } else { symbols.short_name(function) }
     }
 
-    /// What tells a function from another of the same short name among `shown`, such as an overload.
+    /// What tells a function from its namesakes, or from another of the same short name among `shown`.
     fn distinction(&self, explorer: &Explorer, function: FunctionId, shown: &[FunctionId]) -> Option<String> {
         let symbols = explorer.answer().tree.symbols();
+        if let Some(qualifier) = symbols.qualifier(function) {
+            return Some(format!(" {qualifier}"));
+        }
         let shown_as = self.name(explorer, function);
         let namesakes = shown.iter().filter(|&&id| id != function && self.name(explorer, id) == shown_as);
         let name = symbols.name(function);
@@ -78,7 +81,7 @@ impl Screen<'_> {
 
     /// The colour of a function, which is the same in every view.
     fn hue(&self, explorer: &Explorer, function: FunctionId) -> Color {
-        self.theme.hue(self.app.colours.hue(explorer.answer().key(function)))
+        self.theme.hue(self.app.colours.hue(explorer.answer().tree.symbols().name_hash(function)))
     }
 
     /// The style of a function's name on a row.

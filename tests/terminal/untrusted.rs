@@ -33,12 +33,15 @@ fn names_file_names_and_source_text_are_defused() {
 #[test]
 fn a_file_name_that_is_taken_for_a_flag_is_defused() {
     let (home, flag) = (Home::new(), format!("--{HOSTILE}"));
-    for arguments in
-        [&[&*flag][..], &["man", HOSTILE], &["--format", HOSTILE], &["--focus", &format!("({HOSTILE}")]]
-    {
+    for arguments in [
+        &[&*flag][..],
+        &["man", HOSTILE],
+        &["--format", HOSTILE],
+        &["top", "small.folded", "--focus", &format!("({HOSTILE}")],
+    ] {
         let mut pty = Pty::spawn(&mut home.proftui(arguments));
         assert_eq!(pty.wait_for_exit().code(), Some(2));
-        assert_harmless(pty.wait_for("error"));
+        assert_harmless(pty.wait_for("]0"));
     }
 }
 

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use itertools::Itertools;
+
 use super::flows::Flows;
 use crate::model::{FunctionId, StackId, Stacks, StacksBuilder, Symbols};
 
@@ -30,7 +32,8 @@ impl Node {
 /// A node that may be added: its weight, its parent, and its position in [`Flows::branches`].
 type Candidate = (i64, Reverse<(StackId, usize)>);
 
-/// A tree in which no path that it grew itself holds a function twice.
+/// A tree in which no path that it grew itself holds a function more than twice. Going round a cycle once shows
+/// the functions that only lead back into it, such as a dispatcher.
 pub struct Expansion<'a> {
     flows: &'a Flows,
     symbols: &'a Symbols,
@@ -59,14 +62,15 @@ impl<'a> Expansion<'a> {
         self.stacks.push(parent, self.symbols.first_frame(function))
     }
 
-    /// Lets a node have children. What would flow back to one of its callers is shared among the rest.
+    /// Lets a node have children. What would flow to a function that is twice above it is shared among the rest.
     pub fn open(&mut self, stack: StackId) {
         let function = self.nodes[stack.index()].function;
         let mut capacity = self.flows.capacities[function.index()];
         let mut steps = 0;
-        for caller in self.cycle_above(stack).take(self.steps_left) {
-            capacity -= i128::from(self.flows.share_on_cycle(function, caller));
-            steps += 1;
+        let callers = self.cycle_above(stack).take(self.steps_left).inspect(|_| steps += 1);
+        let shares = callers.map(|caller| (caller, self.flows.share_on_cycle(function, caller)));
+        for (_, share) in shares.filter(|&(_, share)| share > 0).duplicates() {
+            capacity -= i128::from(share);
         }
         self.steps_left -= steps;
         self.nodes[stack.index()].capacity = capacity;
@@ -83,7 +87,12 @@ impl<'a> Expansion<'a> {
         let branch = self.flows.branches[at];
         let mut steps = 0;
         let returns = self.flows.is_on_cycle(&branch)
-            && self.cycle_above(parent).inspect(|_| steps += 1).any(|caller| caller == branch.to);
+            && self
+                .cycle_above(parent)
+                .inspect(|_| steps += 1)
+                .filter(|&caller| caller == branch.to)
+                .nth(1)
+                .is_some();
         self.steps_left = self.steps_left.saturating_sub(steps);
         if !returns {
             self.nodes_left -= 1;
@@ -93,15 +102,15 @@ impl<'a> Expansion<'a> {
         true
     }
 
-    pub fn finish(self) -> Stacks {
-        self.stacks.finish()
+    pub fn finish(self) -> (Stacks, Vec<Node>) {
+        (self.stacks.finish(), self.nodes)
     }
 
     fn offer(&mut self, parent: StackId, at: usize) {
         let node = self.nodes[parent.index()];
         if self.flows.range(node.function).contains(&at) {
             let branch = self.flows.branches[at];
-            let weight = node.part(branch.share).min(branch.cost);
+            let weight = node.part(branch.share).min(branch.share);
             if weight > 0 {
                 self.candidates.push((weight, Reverse((parent, at))));
             }
@@ -111,8 +120,8 @@ impl<'a> Expansion<'a> {
     /// The function of a node and those above it, as far as they are on its cycle. No other can be reached again.
     fn cycle_above(&self, stack: StackId) -> impl Iterator<Item = FunctionId> {
         let cycle = |function: FunctionId| self.flows.cycles[function.index()];
-        let self_cost = cycle(self.nodes[stack.index()].function);
+        let own = cycle(self.nodes[stack.index()].function);
         let functions = self.stacks.stacks().ancestry(stack).map(|stack| self.nodes[stack.index()].function);
-        functions.take_while(move |&function| cycle(function) == self_cost)
+        functions.take_while(move |&function| cycle(function) == own)
     }
 }

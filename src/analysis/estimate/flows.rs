@@ -1,9 +1,11 @@
 //! How the cost of each function divides among its callees, or among its callers.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use crate::model::{Call, Direction, FunctionId, MetricId, Profile, StackId};
 
@@ -14,7 +16,8 @@ pub struct Branch {
     pub to: FunctionId,
     /// The cost of the calls. On a cycle, which counts nested calls again, it is at most that of either end.
     pub cost: i64,
-    /// The part of the cost of `from` that goes this way. It is 0 for a call of itself.
+    /// How much goes this way, in proportion to the other branches and the self cost of `from`. It counts nested calls
+    /// again, as the time spent on a cycle does. It is 0 for a call of itself.
     pub share: i64,
 }
 
@@ -40,7 +43,8 @@ impl Flows {
         let self_cost = self_costs(profile, metric);
         let totals = inclusive_costs(profile, metric, &self_cost);
         let cycles = profile.graph.components(self_cost.len());
-        let branch = |call: &Call| {
+        let shares = call_costs(profile, metric, &self_cost, &cycles);
+        let branch = |(call, share): (&Call, i64)| {
             let (from, to) = match direction {
                 Direction::TopDown => (call.caller, call.callee),
                 Direction::BottomUp => (call.callee, call.caller),
@@ -49,10 +53,10 @@ impl Flows {
             if cycles[from.index()] == cycles[to.index()] {
                 cost = cost.min(totals[from.index()].min(totals[to.index()]).max(0));
             }
-            Branch { from, to, cost, share: if from == to { 0 } else { cost.max(0) } }
+            Branch { from, to, cost, share: if from == to { 0 } else { share } }
         };
-        let mut branches: Vec<Branch> = profile.graph.calls().iter().map(branch).collect();
-        branches.sort_unstable_by_key(|branch| branch.from);
+        let mut branches: Vec<Branch> = profile.graph.calls().iter().zip(shares).map(branch).collect();
+        branches.sort_unstable_by_key(|branch| (branch.from, Reverse(branch.share), branch.to));
 
         let mut capacities = Vec::new();
         let mut ranges = Vec::<Range<usize>>::new();
@@ -60,7 +64,8 @@ impl Flows {
             let start = ranges.last().map_or(0, |range| range.end);
             let count = branches[start..].iter().take_while(|branch| branch.from == function).count();
             let kept = if direction == Direction::TopDown { self_cost[function.index()].max(0) } else { 0 };
-            capacities.push(divide(totals[function.index()], kept, &mut branches[start..][..count], &cycles));
+            let shares: i128 = branches[start..][..count].iter().map(|branch| i128::from(branch.share)).sum();
+            capacities.push((shares + i128::from(kept)).max(totals[function.index()].into()));
             ranges.push(start..start + count);
         }
         let on_cycles = branches.iter().filter(|branch| is_on_cycle(branch, &cycles));
@@ -87,24 +92,40 @@ fn is_on_cycle(branch: &Branch, cycles: &[usize]) -> bool {
     cycles[branch.from.index()] == cycles[branch.to.index()]
 }
 
-/// Sets the shares of one function's branches, orders them, and returns its capacity.
-///
-/// What the function keeps and what leaves its cycle are exact. The branches along the cycle get what is left.
-fn divide(total: i64, kept: i64, branches: &mut [Branch], cycles: &[usize]) -> i128 {
-    let sum = |branches: &[Branch], on_cycle: bool| -> i128 {
-        let chosen = branches.iter().filter(|branch| is_on_cycle(branch, cycles) == on_cycle);
-        chosen.map(|branch| i128::from(branch.share)).sum()
-    };
-    let exact = i128::from(kept) + sum(branches, false);
-    let circling = sum(branches, true);
-    let left = (i128::from(total) - exact).max(0);
-    if circling > left {
-        for branch in branches.iter_mut().filter(|branch| is_on_cycle(branch, cycles)) {
-            branch.share = (i128::from(branch.share) * left / circling) as i64;
+/// The cost of each call. gprof gives none for the calls within a cycle. There, each member is taken to get what it
+/// spends, beyond what comes from outside, along the shortest way from where the cycle is entered.
+fn call_costs(profile: &Profile, metric: MetricId, self_cost: &[i64], cycles: &[usize]) -> Vec<i64> {
+    let calls = profile.graph.calls();
+    let mut costs: Vec<i64> = calls.iter().map(|call| call.cost(metric).max(0)).collect();
+    let is_inner = |call: &Call| cycles[call.caller.index()] == cycles[call.callee.index()];
+    let mut has_costs = vec![false; cycles.len()];
+    let mut is_reached = has_costs.clone();
+    let mut needs = self_cost.to_vec();
+    for (call, &cost) in calls.iter().zip(&costs).filter(|(_, cost)| **cost > 0) {
+        let (caller, callee) = (call.caller.index(), call.callee.index());
+        has_costs[cycles[caller]] |= is_inner(call);
+        is_reached[callee] = true;
+        needs[caller] = needs[caller].saturating_add(cost);
+        needs[callee] = needs[callee].saturating_sub(cost);
+    }
+    let blank = calls.iter().positions(|call| is_inner(call) && !has_costs[cycles[call.caller.index()]]);
+    let blank_from = blank.into_group_map_by(|&at| calls[at].caller.index());
+    let mut pending: VecDeque<usize> =
+        blank_from.keys().copied().filter(|&at| is_reached[at]).sorted().collect();
+    let mut ways = Vec::new();
+    while let Some(caller) = pending.pop_front() {
+        for &at in blank_from.get(&caller).into_iter().flatten() {
+            if !std::mem::replace(&mut is_reached[calls[at].callee.index()], true) {
+                pending.push_back(calls[at].callee.index());
+                ways.push(at);
+            }
         }
     }
-    branches.sort_unstable_by_key(|branch| (Reverse(branch.share), branch.to));
-    exact + left
+    for at in ways.into_iter().rev() {
+        costs[at] = needs[calls[at].callee.index()].max(0);
+        needs[calls[at].caller.index()] = needs[calls[at].caller.index()].saturating_add(costs[at]);
+    }
+    costs
 }
 
 fn self_costs(profile: &Profile, metric: MetricId) -> Vec<i64> {

@@ -4,6 +4,7 @@
 //! all its callers: a node that has a third of its cost gets a third of each of its calls.
 
 mod expansion;
+mod fit;
 mod flows;
 #[cfg(test)]
 mod tests;
@@ -49,7 +50,21 @@ fn stacks_within(
     while tree.grow() {
         progress.check()?;
     }
-    let mut costs = place_self_costs(&flows, &mut tree);
+    let (mut costs, heaviest) = place_self_costs(&flows, &mut tree);
+    let (stacks, nodes) = tree.finish();
+    if flows.branches.iter().any(|branch| branch.from != branch.to && flows.is_on_cycle(branch)) {
+        fit::fit(profile, &flows, &stacks, &nodes, &mut costs);
+    }
+    // What rounding or the budget leaves of a function's cost goes to its heaviest node.
+    let mut left = flows.self_cost.clone();
+    for (node, cost) in nodes.iter().zip(&mut costs).skip(1) {
+        *cost = (*cost).clamp(0, left[node.function.index()].max(0));
+        left[node.function.index()] -= *cost;
+    }
+    heaviest
+        .into_iter()
+        .zip(left)
+        .for_each(|(node, left)| costs[node.unwrap_or(StackId::ROOT).index()] += left);
     let samples = profile.samples.stacks().iter().zip(profile.samples.values(metric));
     costs[0] = samples.filter(|(stack, _)| **stack == StackId::ROOT).map(|(_, cost)| cost).sum();
 
@@ -59,7 +74,7 @@ fn stacks_within(
         // One cost in an empty row cannot overflow.
         let _ = samples.add(row, metric, cost);
     }
-    Ok((tree.finish(), samples))
+    Ok((stacks, samples))
 }
 
 /// The functions that run without a caller, and their cost when they do, heaviest first.
@@ -85,22 +100,20 @@ fn roots(flows: &Flows) -> Vec<(FunctionId, i64)> {
     roots
 }
 
-/// The self cost of each node. What the tree leaves of a function's cost goes to its heaviest node, which is made
-/// if it has none.
-fn place_self_costs(flows: &Flows, tree: &mut Expansion) -> Vec<i64> {
-    let mut left = flows.self_cost.clone();
+/// The self cost of each node, in proportion to its weight, and the heaviest node of each function. A function that
+/// has a self cost and no node is given one.
+fn place_self_costs(flows: &Flows, tree: &mut Expansion) -> (Vec<i64>, Vec<Option<StackId>>) {
     let mut costs = vec![0; tree.nodes.len()];
-    let mut heaviest: Vec<Option<StackId>> = vec![None; left.len()];
+    let mut heaviest: Vec<Option<StackId>> = vec![None; flows.self_cost.len()];
     for (at, node) in tree.nodes.iter().enumerate().skip(1) {
         let function = node.function.index();
-        costs[at] = node.part(flows.self_cost[function]).min(left[function].max(0));
-        left[function] -= costs[at];
+        costs[at] = node.part(flows.self_cost[function]);
         if heaviest[function].is_none_or(|known| tree.nodes[known.index()].weight < node.weight) {
             heaviest[function] = Some(StackId::at(at));
         }
     }
     let callers = heaviest_callers(flows, heaviest.iter().map(Option::is_some).collect());
-    for (function, &cost) in left.iter().enumerate().filter(|(_, cost)| **cost != 0) {
+    for (function, &cost) in flows.self_cost.iter().enumerate().filter(|(_, cost)| **cost != 0) {
         let chain = || std::iter::successors(Some(function), |&callee| callers[callee]);
         let unplaced: Vec<usize> = chain().take_while(|&at| heaviest[at].is_none()).collect();
         let mut node = chain().find_map(|at| heaviest[at]).unwrap_or(StackId::ROOT);
@@ -109,9 +122,9 @@ fn place_self_costs(flows: &Flows, tree: &mut Expansion) -> Vec<i64> {
             heaviest[at] = Some(node);
         }
         costs.resize(tree.nodes.len(), 0);
-        costs[node.index()] += cost;
+        costs[node.index()] = costs[node.index()].max(cost.min(1));
     }
-    costs
+    (costs, heaviest)
 }
 
 /// A caller for each function that is not yet reached, such that following callers always ends: the heaviest edge
@@ -119,7 +132,9 @@ fn place_self_costs(flows: &Flows, tree: &mut Expansion) -> Vec<i64> {
 fn heaviest_callers(flows: &Flows, mut is_reached: Vec<bool>) -> Vec<Option<usize>> {
     let edges = |from: usize| {
         let branches = &flows.branches[flows.range(FunctionId::at(from))];
-        branches.iter().map(move |branch| (branch.cost, Reverse(branch.to.index()), Some(from)))
+        branches
+            .iter()
+            .map(move |branch| (branch.cost.max(branch.share), Reverse(branch.to.index()), Some(from)))
     };
     let mut callers = vec![None; is_reached.len()];
     let mut is_called = vec![false; is_reached.len()];
@@ -162,6 +177,6 @@ pub fn callers_or_callees(
         }
     }
     while tree.grow() {}
-    let weights = tree.nodes.iter().map(|node| node.weight).collect();
-    (tree.finish(), weights)
+    let (stacks, nodes) = tree.finish();
+    (stacks, nodes.iter().map(|node| node.weight).collect())
 }

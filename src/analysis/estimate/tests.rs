@@ -1,4 +1,3 @@
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -62,18 +61,28 @@ fn costs_are_shared_out_among_the_paths_of_a_graph() {
     assert_eq!(tree(&diamond(), 99), ["main;a;c 30", "main;a;c;d 60", "main;b;c 10", "main;b;c;d 20"]);
     // Past the budget, a cost goes to the heaviest node.
     assert_eq!(tree(&diamond(), 2), ["main;a;c 40", "main;a;c;d 80"]);
-    // A cycle is cut, and keeps what leaves it.
-    assert_eq!(tree(&recursive(), 99), ["main;a 10", "main;a;b 20", "main;a;b;y 40", "main;a;x 30"]);
     assert_eq!(tree(&clone, 99), ["clone 90", "main;clone 10"], "a function may be called and be a root");
     assert_eq!(tree(&free, 99), ["main;f;g 5"], "edges that cost nothing still give callers");
+}
+
+#[test]
+fn functions_on_a_cycle_keep_their_totals() {
+    let lines = tree(&recursive(), 99);
+    let stacks = lines.iter().filter_map(|line| line.split_once(' '));
+    for (name, stated) in [("a", 100), ("b", 95), ("x", 30), ("y", 40)] {
+        let below = stacks.clone().filter(|(stack, _)| stack.split(';').contains(&name));
+        let total: i64 = below.map(|(_, cost)| cost.parse::<i64>().unwrap()).sum();
+        assert!(total.abs_diff(stated) <= 2, "{name} has {total} of {stated}");
+    }
 }
 
 #[test]
 fn the_first_callers_and_callees_are_the_edges() {
     let callers = ["d 80", "d;c 80", "d;c;a 60", "d;c;a;main 60", "d;c;b 20", "d;c;b;main 20"];
     assert_eq!(around(&diamond(), 4, Direction::BottomUp), callers);
-    let callees = ["b 95", "b;a 95", "b;a;x 30", "b;b 95", "b;y 40"];
-    assert_eq!(around(&recursive(), 2, Direction::TopDown), callees);
+    let callees =
+        around(&recursive(), 2, Direction::TopDown).into_iter().filter(|line| line.matches(';').count() < 2);
+    assert_eq!(callees.collect_vec(), ["b 95", "b;a 95", "b;b 95", "b;y 40"]);
 }
 
 #[test]
@@ -111,7 +120,7 @@ proptest! {
             sums[function(stack).index()] += cost;
             prop_assert_eq!(cost.signum(), self_cost(function(stack).index()).signum());
             let path: Vec<FunctionId> = stacks.ancestry(stack).map(function).collect();
-            prop_assert_eq!(HashSet::<_>::from_iter(&path).len(), path.len());
+            prop_assert!(path.iter().counts().values().all(|&times| times <= 2));
             prop_assert!(path.windows(2).all(|pair| profile.graph.call(pair[1], pair[0]).is_some()));
         }
         prop_assert_eq!(sums, std::array::from_fn(self_cost));

@@ -26,11 +26,11 @@ fn normalising_scales_the_baseline_and_remembers_its_total() {
 }
 
 #[test]
-fn what_one_side_may_have_pruned_is_unknown_not_removed() {
+fn what_one_side_may_have_pruned_is_bounded_not_removed() {
     let (old, new) = (profile(&["main;big 90", "main;small 2"]), profile(&["main;big 90", "main;... 3"]));
-    assert!(diff(&old, &new).contains(&"small 2/2 -> ?/?".into()));
-    assert!(diff(&new, &old).contains(&"small ?/? -> 2/2".into()));
-    assert!(nodes(&new, &against(&new, &old)).contains(&"main;small 2/2 -> ?/?".into()));
+    assert!(diff(&old, &new).contains(&"small 2/2 -> ≤3/≤3".into()));
+    assert!(diff(&new, &old).contains(&"small ≤3/≤3 -> 2/2".into()));
+    assert!(nodes(&new, &against(&new, &old)).contains(&"main;small 2/2 -> ≤3/≤3".into()));
 }
 
 #[test]
@@ -43,13 +43,13 @@ fn pruning_hides_nothing_under_another_parent() {
 fn pruned_callers_hide_no_allocation_site() {
     let old = heap(&[(7, &["main;kept 2", "main;freed 5"])], None);
     let new = heap(&[(2, &["...;kept 2"])], None);
-    assert_eq!(diff(&old, &new)[0], "freed 5/5 -> 0/?");
+    assert_eq!(diff(&old, &new)[0], "freed 5/5 -> 0/≤2");
 }
 
 #[test]
-fn a_table_that_was_cut_does_not_know_its_absent_rows() {
+fn a_tree_that_was_cut_bounds_its_absent_rows_by_its_total() {
     let (old, new) = (profile(&["a 5", "b 1"]), profile_with(&["a 7"], Builder::set_partial));
-    assert_eq!(diff(&old, &new), ["a 5/5 -> 7/7", "b 1/1 -> ?/?"]);
+    assert_eq!(diff(&old, &new), ["a 5/5 -> 7/7", "b 1/1 -> ≤7/≤7"]);
 }
 
 #[test]
@@ -83,4 +83,42 @@ fn units_that_differ_are_refused() {
     let (old, new) = (heap(&[(1, &["a 1"])], None), profile(&["a 1"]));
     let error = against(&new, &old).check(&new).unwrap_err().to_string();
     assert!(error.starts_with("the units differ: `heap` is in bytes and `cost` in count"), "{error}");
+}
+
+#[test]
+fn a_large_function_that_one_side_may_have_pruned_outranks_small_certain_changes() {
+    let old = profile(&["main;steady 100", "main;... 4"]);
+    let new = profile(&["main;steady 102", "main;fresh 50", "main;... 4"]);
+    assert_eq!(diff(&old, &new)[..2], ["fresh ≤4/≤4 -> 50/50", "steady 100/100 -> 102/102"]);
+}
+
+#[test]
+fn cost_that_moves_between_namesakes_shows_even_from_another_folder() {
+    let old = profile(&["main;load/v1/db.py:1 75", "main;load/v1/cache.py:1 25"]);
+    let new = profile(&["main;load/v2/cache.py:1 76", "main;load/v2/db.py:1 25"]);
+    assert_eq!(diff(&old, &new)[..2], ["load 25/25 -> 76/76", "load 75/75 -> 25/25"]);
+}
+
+#[test]
+fn rows_that_lost_their_names_match_nothing_and_their_callees_are_lined_up() {
+    let old = profile(&["(lost);parse;lex 30", "(lost) 1"]);
+    let new = profile(&["main;(lost);parse;lex 50"]);
+    let changes = diff(&old, &new);
+    assert_eq!(changes[0], "lex 30/30 -> 50/50");
+    assert_eq!(changes.iter().filter(|row| row.starts_with("(name lost)")).count(), 3);
+    let query = against(&new, &old);
+    assert!(nodes(&new, &query).contains(&"main;(name lost);parse;lex 30/30 -> 50/50".into()));
+    assert!(tree(&new, &query).costs().warnings.contains(&QueryWarning::LinedUp));
+}
+
+#[test]
+fn filters_see_names_as_each_file_spells_them() {
+    let (old, new) = (profile(&["main;work.constprop.0 10"]), profile(&["main;work.constprop.0 100"]));
+    let transforms = vec![Transform::Focus(pattern("work.constprop.0"))];
+    let costs = functions(&new, &Query { transforms, ..against(&new, &old) });
+    assert_eq!((costs.old_total, costs.total), (Some(10), 100));
+
+    let same = profile(&["main;0x4010a0;parse;0x4020b0;leaf 10"]);
+    let query = Query { transforms: vec![Transform::CollapseRecursion], ..against(&same, &same) };
+    assert!(top(&same, &query).contains(&"parse 0/10 -> 0/10".into()));
 }

@@ -53,7 +53,7 @@ fn inversion_comparison_occurrences_and_callees_cope() {
         let query = Query { direction, ..against(&profile, &profile) };
         let answer = answer_to(profile, query, None);
         assert_eq!(answer.tree.preorder(NodeId::ROOT, |_| true).count(), nodes);
-        assert!(answer.functions.rows.iter().all(|row| row.cost.change().total == Some(0)));
+        assert!(answer.functions.rows.iter().all(|row| row.cost.change().total == Amount::Exact(0)));
 
         let main = id_of(answer.costs(), "main").unwrap();
         let occurrences = Occurrences::find(answer.costs(), direction, main, &[], &progress).unwrap();

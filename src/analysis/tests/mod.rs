@@ -46,7 +46,7 @@ fn path(tree: &Tree, id: NodeId) -> Vec<String> {
 
 /// `self/total`, or `old -> new` in a comparison, with `?` for what is unknown.
 fn cost_text(costs: &Costs, cost: CostPair) -> String {
-    let figure = |value: Option<i64>| value.map_or("?".into(), |value| value.to_string());
+    let figure = |amount: Amount| amount.text(|value| value.to_string());
     let [old, new] = [cost.old, cost.new].map(|cost| [cost.self_cost, cost.total].map(figure).join("/"));
     if costs.is_comparison() { format!("{old} -> {new}") } else { new }
 }

@@ -17,10 +17,25 @@ fn queries() -> impl Strategy<Value = Query> {
     (naive::transforms(), groupings, directions()).prop_map(query)
 }
 
+/// Names of which a comparison rewrites all but the first two.
+const VOLATILE: [&str; 6] = ["main", "parse", "work.constprop.0", "work.part.1", "0x4010a0", "0x4020b0"];
+
+fn volatile_stacks() -> impl Strategy<Value = Vec<String>> {
+    let stack = (prop::collection::vec(prop::sample::select(&VOLATILE[..]), 1..6), 1..50);
+    prop::collection::vec(stack.prop_map(|(names, cost)| format!("{} {cost}", names.join(";"))), 1..6)
+}
+
+fn volatile_transforms() -> impl Strategy<Value = Vec<Transform>> {
+    use Transform::*;
+    let kinds: [fn(Pattern) -> Transform; 6] = [Focus, Ignore, Hide, Show, ShowFrom, |_| CollapseRecursion];
+    let transform = (0..kinds.len(), prop::sample::select(&VOLATILE[..]));
+    prop::collection::vec(transform.prop_map(move |(kind, name)| kinds[kind](pattern(name))), 0..3)
+}
+
 /// One figure of each node, where it is not 0.
-fn paths(tree: &Tree, figure: fn(CostPair) -> Option<i64>) -> Paths {
+fn paths(tree: &Tree, figure: fn(CostPair) -> Amount) -> Paths {
     let nodes = tree.preorder(NodeId::ROOT, |_| true);
-    let listed: Vec<_> = nodes.map(|(id, node)| (path(tree, id), figure(node.cost).unwrap())).collect();
+    let listed: Vec<_> = nodes.map(|(id, node)| (path(tree, id), figure(node.cost).or_zero())).collect();
     let distinct: Paths = listed.iter().cloned().collect();
     assert_eq!(distinct.len(), listed.len(), "a path stands once");
     distinct.into_iter().filter(|&(_, value)| value != 0).collect()
@@ -85,11 +100,11 @@ proptest! {
             let mut previous = i64::MAX;
             for child in tree.children(parent) {
                 let node = tree.node(child);
-                prop_assert!(node.cost.new.total.unwrap() <= previous);
+                prop_assert!(node.cost.new.total.or_zero() <= previous);
                 prop_assert_eq!(tree.child_at(parent, offset + 0.5), Some(child));
                 prop_assert_eq!(tree.follow(&tree.path(child)), child);
                 offset += node.width;
-                previous = node.cost.new.total.unwrap();
+                previous = node.cost.new.total.or_zero();
             }
             prop_assert_eq!(tree.child_at(parent, offset), None);
         }
@@ -103,8 +118,8 @@ proptest! {
         let names: std::collections::BTreeSet<&String> = stacks.keys().flatten().collect();
         prop_assert_eq!(table.rows.len(), names.len());
         for name in names {
-            let self_cost = Some(naive::cost_of(&stacks, |stack| stack.last() == Some(name)));
-            let total = Some(naive::cost_of(&stacks, |stack| stack.contains(name)));
+            let self_cost = Amount::Exact(naive::cost_of(&stacks, |stack| stack.last() == Some(name)));
+            let total = Amount::Exact(naive::cost_of(&stacks, |stack| stack.contains(name)));
             prop_assert_eq!(table.row(id_of(&costs, name).unwrap()).unwrap().cost.new, Cost { self_cost, total });
         }
     }
@@ -117,7 +132,7 @@ proptest! {
         prop_assert_eq!(tree.costs().old_total, Some(tree.costs().total));
         let rows = FunctionTable::new(tree.costs()).rows.into_iter().map(|row| row.cost);
         for cost in tree.preorder(NodeId::ROOT, |_| true).map(|(_, node)| node.cost).chain(rows) {
-            prop_assert_eq!(cost.change(), Cost { self_cost: Some(0), total: Some(0) });
+            prop_assert_eq!(cost.change(), Cost::ZERO);
         }
     }
 
@@ -130,7 +145,32 @@ proptest! {
         let baseline = against(&profile, &naive::build(&old)).baseline;
         let tree = tree(&profile, &Query { baseline, ..query.clone() });
         prop_assert_eq!(totals(&tree), expected(&new));
-        prop_assert_eq!(paths(&tree, |cost| cost.old.total), expected(&old));
+        if !tree.costs().warnings.contains(&QueryWarning::LinedUp) {
+            prop_assert_eq!(paths(&tree, |cost| cost.old.total), expected(&old));
+        }
+    }
+
+    #[test]
+    fn names_that_change_between_builds_do_not_change_the_totals_of_a_side(
+        new in volatile_stacks(), old in volatile_stacks(), transforms in volatile_transforms(),
+    ) {
+        let [new, old] = [new, old].map(|lines| profile(&lines.iter().map(String::as_str).collect_vec()));
+        let query = Query { transforms: transforms.clone(), ..against(&new, &old) };
+        let both = functions(&new, &query);
+        let compared = FunctionTable::new(&both);
+        let sides: [(_, _, fn(CostPair) -> Cost); 2] =
+            [(&new, Some(both.total), |cost| cost.new), (&old, both.old_total, |cost| cost.old)];
+        for (side, total, of_side) in sides {
+            let alone = functions(side, &filtered(side, transforms.clone()));
+            prop_assert_eq!(total, Some(alone.total));
+            let cost = |costs, table: &FunctionTable, name, of: fn(CostPair) -> Cost| {
+                id_of(costs, name).and_then(|id| table.row(id)).map_or(Cost::ZERO, |row| of(row.cost))
+            };
+            for name in ["main", "parse"] {
+                let expected = cost(&alone, &FunctionTable::new(&alone), name, |cost| cost.new);
+                prop_assert_eq!(cost(&both, &compared, name, of_side), expected);
+            }
+        }
     }
 
     #[test]
@@ -180,14 +220,14 @@ proptest! {
         let profile = heap(&[(1, &["a 1"]), (3, &["a;b 3"]), (2, &[])], Some(10));
         let baseline = base.map(|(is_file, at, normalize)| Baseline {
             profile: Arc::clone(&profile),
-            origin: is_file.then(|| Origin::File("old".into())),
+            origins: Vec::from_iter(is_file.then(|| Origin::File("old".into()))),
             snapshot: Some(at),
             normalize,
         });
         let selection = Selection { snapshot: Some(snapshot), ..Selection::default() };
         let query = Query { selection, baseline, ..query };
         let request = Request::of(&query, &profile);
-        let base = request.base.as_ref().map(|_| Arc::clone(&profile));
+        let base = request.base.first().map(|_| Arc::clone(&profile));
         prop_assert_eq!(request.query(&profile, base), Ok(query));
     }
 

@@ -161,8 +161,8 @@ fn a_call_graph_is_exact_until_it_is_filtered() {
 fn lines_have_their_own_costs_even_when_recursion_is_collapsed() {
     let profile = profile(&["walk/w.c:9;walk/w.c:2 5", "walk/w.c:9;emit/w.c:20 3"]);
     let lines = |query: Query| {
-        let lines = line_costs(&profile, &query, "walk", &Progress::default()).unwrap();
-        lines.iter().map(|at| (at.line, at.cost.self_cost.unwrap(), at.cost.total.unwrap())).collect_vec()
+        let lines = line_costs(&profile, &query, frame_info("walk/w.c:0"), &Progress::default()).unwrap();
+        lines.iter().map(|at| (at.line, at.cost.self_cost.or_zero(), at.cost.total.or_zero())).collect_vec()
     };
     assert_eq!(lines(Query::default()), [(2, 5, 5), (9, 0, 8)]);
     assert_eq!(lines(filtered(&profile, [CollapseRecursion])), [(2, 5, 5), (9, 0, 3)]);
@@ -171,12 +171,41 @@ fn lines_have_their_own_costs_even_when_recursion_is_collapsed() {
 #[test]
 fn stacks_that_start_midway_or_nowhere_are_noticed() {
     let advice = |lines| broken_stacks(&profile(lines));
-    assert!(advice(&["main;work;leaf 7", "work;leaf 3"]).unwrap().starts_with("About 30.0% "));
+    assert!(
+        advice(&["main;work;leaf 7", "work;leaf 3"]).unwrap().starts_with("Some stacks seem not to reach")
+    );
     assert_eq!(advice(&["main;work;leaf 97", "work;leaf 3"]), None);
     assert_eq!(advice(&["main;work 5", "thread_start;work 5", "main;main 5"]), None);
     let unknown = FrameInfo::of_kind("0x1234", Kind::Unknown);
     let nameless = profile_with(&["main;work 6"], |builder| add_cost(builder, [unknown], 4));
-    assert!(broken_stacks(&nameless).unwrap().starts_with("About 40.0% "));
+    assert!(broken_stacks(&nameless).unwrap().starts_with("Some stacks seem not to reach"));
+}
+
+#[test]
+fn a_name_from_the_screen_is_a_filter_whatever_signs_it_has() {
+    let names = ["main.(*Index).Add", "Grid::operator[](int)", "f(int)", "fint", "main.Index.Add"];
+    let lines = names.iter().zip([1, 2, 4, 8, 16]).map(|(name, cost)| format!("{name} {cost}")).collect_vec();
+    let profile = profile(&lines.iter().map(String::as_str).collect_vec());
+    let kept = |source| functions(&profile, &filtered(&profile, [Focus(pattern(source))])).total;
+    assert_eq!(["main.(*Index).Add", "operator[]", "…operator[]", "f(int)"].map(kept), [1, 2, 2, 4]);
+    assert_eq!(["^f(int|un)$", "Add$"].map(kept), [8, 17], "an expression is still one");
+    let error = filtered(&profile, [Focus(pattern("lex(["))]).check(&profile).unwrap_err().to_string();
+    assert!(error.starts_with("`lex([` is in no name, and is not a regular expression"), "{error}");
+}
+
+#[test]
+fn a_filtered_flat_table_has_shares_of_what_is_left() {
+    let table = flat_table(&[("lock", 30, 30), ("alloc", 10, 70), ("rest", 60, 60)]);
+    let costs = functions(&table, &filtered(&table, [Focus(pattern("lock|alloc"))]));
+    assert_eq!((costs.total, costs.share(30).to_string()), (40, "75.0%".into()));
+    assert_eq!(costs.share_of_total(70), None, "a total has callees that the filter dropped");
+}
+
+#[test]
+fn namesakes_and_lost_names_are_not_recursion() {
+    let profile = profile(&["(lost);load/db.py:1;(lost);load/cache.py:1;read 5"]);
+    let collapsed = nodes(&profile, &filtered(&profile, [CollapseRecursion]));
+    assert_eq!(collapsed.last().unwrap(), "(name lost);load;(name lost);load;read 5/5");
 }
 
 #[test]
@@ -199,7 +228,7 @@ fn arguments_say_only_what_is_not_the_default() {
         baseline: against(&threaded(), &threaded()).baseline,
         ..selecting(Some("ui"), Some("0.5.."))
     };
-    query.baseline.as_mut().unwrap().origin = Some(Origin::Stdin);
+    query.baseline.as_mut().unwrap().origins = vec![Origin::Stdin];
     let flags = "--direction bottom-up --thread ui --time 0.5.. --base=-";
     assert_eq!(arguments(&query), format!(r"{flags} --hide ^f\(int\)$ --collapse-recursion --focus=-x"));
 }
@@ -214,4 +243,13 @@ fn a_metric_is_found_by_name_then_case_then_prefix() {
     };
     assert_eq!([find("Cost"), find("BYTES"), find("cost p")], [Ok(1), Ok(3), Ok(2)]);
     assert!(find("co").unwrap_err().to_string().starts_with("several metrics"));
+}
+
+#[test]
+fn costs_of_both_signs_are_shares_of_what_the_profile_names() {
+    let profile = profile_with(&["grew 50", "shrank -30"], |builder| {
+        builder.metric_mut(crate::model::MetricId::at(0)).share_of = Some(80);
+    });
+    let costs = functions(&profile, &Query::default());
+    assert_eq!((costs.total, costs.share(50).to_string()), (20, "62.5%".into()));
 }

@@ -55,7 +55,7 @@ fn two_snapshots_are_compared() {
     let profile = growing(None);
     let since = |number| Request { base_snapshot: Some(number), ..Request::default() }.query(&profile, None);
     assert_eq!(top(&profile, &since(0).unwrap())[..2], ["cache 0/0 -> 6/6", "load 4/4 -> 2/2"]);
-    let unknown_before = ["cache ?/? -> 6/6", "load ?/? -> 2/2", "(below threshold) ?/? -> 1/1"];
+    let unknown_before = ["cache ≤20/≤20 -> 6/6", "load ≤20/≤20 -> 2/2", "(below threshold) ?/? -> 1/1"];
     assert_eq!(top(&profile, &since(20).unwrap())[..3], unknown_before);
 }
 

@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Amount;
 use super::costs::{Cost, CostPair, Costs};
 use super::functions::quantity;
 use crate::model::{Direction, FrameId, FunctionId, MetricId, Profile, StackId, Symbols};
@@ -48,8 +49,6 @@ struct Stored {
     depth: u32,
     frame: Option<FrameId>,
     inferred: bool,
-    /// For the new and the old side: the node is absent there, perhaps only because it was pruned.
-    unknown: [bool; 2],
     is_open: bool,
     children: Range<u32>,
     /// Bottom-up, the node's range of [`Nodes::trails`]. Top-down, `start` is the id of its stack.
@@ -73,6 +72,8 @@ struct Nodes {
     /// For each node, one sum for each column.
     totals: Vec<i64>,
     trails: Vec<Trail>,
+    /// In a comparison, for each node and side: if the side lacks the node, what it can have cost there.
+    absent: Vec<[Option<Amount>; 2]>,
 }
 
 #[derive(Debug)]
@@ -91,7 +92,7 @@ impl Tree {
         let stacks = &costs.arena.stacks;
         let columns = || costs.columns.iter().map(|column| &column.self_cost);
         let totals = columns().map(|self_cost| self_cost.iter().sum()).collect();
-        let mut nodes = Nodes { totals, ..Nodes::default() };
+        let mut nodes = Nodes { totals, absent: vec![[None; 2]], ..Nodes::default() };
         let mut downward = (direction == Direction::TopDown).then(|| Vec::from_iter(columns().cloned()));
         downward.iter_mut().flatten().for_each(|totals| stacks.accumulate(totals));
         if downward.is_none() {
@@ -131,13 +132,23 @@ impl Tree {
         let stored @ &Stored { function, parent, frame, inferred, offset, .. } = &nodes.stored[id.0 as usize];
         let totals = self.totals(&nodes, id);
         let cost = |side: usize| {
-            let column = self.costs.sides().get(side).filter(|_| !stored.unknown[side])?;
+            let column = self.costs.sides().get(side)?;
+            let total = column.settle(totals[side]);
             let self_cost = match self.direction {
                 Direction::TopDown => column.self_cost[stored.source.start as usize],
                 Direction::BottomUp if stored.depth == 1 => totals[side],
                 Direction::BottomUp => 0,
             };
-            Some(Cost { self_cost: Some(column.settle(self_cost)), total: Some(column.settle(totals[side])) })
+            let self_cost = Amount::Exact(column.settle(self_cost));
+            Some(match nodes.absent.get(id.0 as usize).and_then(|sides| sides[side]) {
+                Some(room) if side == 1 && self.is_shifted(stored) => Cost {
+                    self_cost: if self_cost.or_zero() == 0 { room } else { self_cost },
+                    total: Amount::About(total),
+                },
+
+                Some(room) => Cost { self_cost: room, total: room },
+                None => Cost { self_cost, total: Amount::Exact(total) },
+            })
         };
         let cost = CostPair { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() };
         let depth = stored.depth as usize;
@@ -210,14 +221,10 @@ impl Tree {
 
     /// The child that the hot path goes on to: the heaviest, unless the node's own cost outweighs it.
     pub fn hot_child(&self, id: NodeId) -> Option<NodeId> {
-        let size = |id, part: fn(Cost) -> Option<i64>| {
-            let cost = self.node(id).cost;
-            let cost = if self.costs.is_comparison() { cost.change() } else { cost.new };
-            part(cost).unwrap_or(0).unsigned_abs()
-        };
+        let sizes = |id| self.node(id).cost.likely_change().map(i64::unsigned_abs);
         let has_self_cost = id != NodeId::ROOT && self.direction == Direction::TopDown;
-        let self_cost = if has_self_cost { size(id, |cost| cost.self_cost) } else { 0 };
-        self.children(id).next().filter(|&child| size(child, |cost| cost.total) >= self_cost.max(1))
+        let self_cost = if has_self_cost { sizes(id)[0] } else { 0 };
+        self.children(id).next().filter(|&child| sizes(child)[1] >= self_cost.max(1))
     }
 
     /// Where the hot path from `id` ends.
@@ -262,6 +269,12 @@ impl Tree {
         let (word, metric) = profile.mark?;
         let marked = self.total_in(id, metric).filter(|&marked| marked != 0)?;
         Some((word, Some(marked) == self.total_in(id, profile.default_metric)))
+    }
+
+    /// Whether the node's old total changed when the trees were lined up.
+    fn is_shifted(&self, node: &Stored) -> bool {
+        self.direction == Direction::TopDown
+            && self.costs.shifted.contains(&StackId::at(node.source.start as usize))
     }
 
     fn total_in(&self, id: NodeId, metric: MetricId) -> Option<i64> {

@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::{NodeId, Stored, Trail, Tree};
-use crate::model::{Kind, StackId};
+use crate::analysis::Amount;
+use crate::model::{Direction, Kind, Shape, StackId};
 use crate::work::{Cancelled, Progress};
 
 /// Nodes with more stacks or children than this are opened in advance, on the worker, so that no key waits for one.
@@ -34,25 +35,56 @@ impl Tree {
             (Reverse((new.abs_diff(old), new.unsigned_abs())), found[child].function)
         });
 
-        let pruned = found.iter().position(|child| self.symbols().kind(child.function) == Kind::Pruned);
-        let hides = [0, 1].map(|side| {
-            let Some(column) = sides.get(side).filter(|_| self.costs.is_comparison()) else { return false };
-            let pruned_here = pruned.is_some_and(|child| sums_of(child)[side] != 0);
-            let pruned_across = column.pruned != 0 && column.pruned_in != self.direction;
-            parent.unknown[side] || pruned_here || column.is_partial || pruned_across
+        let rooms = self.costs.is_comparison().then(|| {
+            let stand_ins =
+                found.iter().positions(|child| self.symbols().kind(child.function).stands_for_others());
+            let in_stand_ins = |side| stand_ins.clone().map(|child| sums_of(child)[side]).sum();
+            [0, 1].map(|side| {
+                nodes.absent[id.0 as usize][side]
+                    .unwrap_or_else(|| self.room(&parent, side, in_stand_ins(side)))
+            })
         });
+        let parent_absent = nodes.absent.get(id.0 as usize).copied().unwrap_or_default();
         let first = nodes.stored.len() as u32;
         let mut offset = 0.0;
         for child in order {
-            let unknown =
-                [0, 1].map(|side| hides[side] && Some(child) != pruned && sums_of(child)[side] == 0);
+            let absent = |side: usize, room| match self.symbols().kind(found[child].function) {
+                _ if sums_of(child)[side] != 0 && !(side == 1 && self.is_shifted(&found[child])) => None,
+                Kind::Pruned => Some(Amount::Exact(0)),
+                // It may be any child of the other side, if that side has the parent.
+                Kind::Lost => parent_absent[side].or(Some(Amount::Unknown)),
+                _ => Some(room),
+            };
+            nodes.absent.extend(rooms.map(|[new, old]| [absent(0, new), absent(1, old)]));
             let depth = parent.depth + 1;
-            nodes.stored.push(Stored { parent: id, depth, unknown, offset, ..found[child].clone() });
+            nodes.stored.push(Stored { parent: id, depth, offset, ..found[child].clone() });
             nodes.totals.extend(sums_of(child));
             offset += self.width(sums_of(child));
         }
         let children = first..nodes.stored.len() as u32;
         nodes.stored[id.0 as usize] = Stored { is_open: true, children, ..parent };
+    }
+
+    /// What a child of `parent` can have cost on a side that has the parent but not the child. `in_stand_ins` is the cost
+    /// there of the children that are pruned or lost their names.
+    fn room(&self, parent: &Stored, side: usize, in_stand_ins: i64) -> Amount {
+        let column = &self.costs.sides()[side];
+        let is_as_printed =
+            column.is_tree && self.costs.shape == Shape::Exact && column.pruned_in == self.direction;
+        let room = match self.direction {
+            // What a partial tree leaves out counts as its caller's self cost.
+            Direction::TopDown if column.is_partial && is_as_printed => {
+                in_stand_ins.saturating_add(column.self_cost[parent.source.start as usize])
+            }
+            _ if column.is_partial => return Amount::Unknown,
+            _ if is_as_printed => in_stand_ins,
+            _ => column.pruned,
+        };
+        match column.settle(room) {
+            room @ 1.. => Amount::Hidden(room),
+            _ if column.is_partial && parent.depth == 0 => Amount::Unknown,
+            _ => Amount::Exact(0),
+        }
     }
 
     fn callees(&self, parent: &Stored, totals: &[Vec<i64>]) -> (Vec<Stored>, Vec<i64>) {

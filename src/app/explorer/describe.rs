@@ -3,7 +3,7 @@
 use itertools::{Itertools, chain};
 
 use super::Explorer;
-use crate::analysis::{Cost, Node, Request, Tree};
+use crate::analysis::{Amount, Cost, Node, Request, Tree};
 use crate::app::views::Selected;
 use crate::load::Source;
 use crate::model::{Origin, Unit, Warning};
@@ -37,10 +37,12 @@ fn location(tree: &Tree, node: &Node) -> Option<String> {
 }
 
 /// `old → new (change)`, with `?` for what is unknown.
-pub fn change(old: Option<i64>, new: Option<i64>, unit: Unit, format: fn(Unit, i64) -> String) -> String {
-    let [from, to] = [old, new].map(|value| value.map_or("?".into(), |value| format(unit, value)));
-    let difference = old.zip(new).map(|(old, new)| format!(" ({})", unit.signed(new.saturating_sub(old))));
-    format!("{from} → {to}{}", difference.unwrap_or_default())
+pub fn change(old: Amount, new: Amount, unit: Unit, format: fn(Unit, i64) -> String) -> String {
+    let [from, to] = [old, new].map(|amount| amount.text(|value| format(unit, value)));
+    match new.less(old) {
+        Amount::Unknown => format!("{from} → {to}"),
+        change => format!("{from} → {to} ({})", change.text(|change| unit.signed(change))),
+    }
 }
 
 impl Explorer {
@@ -59,11 +61,18 @@ impl Explorer {
         let mut entries = Vec::new();
         let mut add =
             |label: &str, text: Option<String>| entries.extend(text.map(|text| Entry::new(label, text)));
-        let in_words = |new: Option<i64>, old: Option<i64>| match costs.is_comparison() {
+        let in_words = |new: Amount, old: Amount| match costs.is_comparison() {
             true => Some(change(old, new, costs.unit(), Unit::exact)),
-            false => new.map(|value| format!("{}, {}", costs.unit().exact(value), costs.share(value))),
+            false => new.value().map(|value| {
+                let share = costs.share_of_total(value).map(|share| format!(", {share}")).unwrap_or_default();
+                new.text(|value| costs.unit().exact(value)) + &share
+            }),
         };
         let Cost { self_cost, total } = cost.new;
+        add(
+            "Called by",
+            costs.symbols().named_caller(function).map(|name| format!("{name}, perhaps not directly")),
+        );
         add("Module", costs.symbols().module(function).map(str::to_owned));
         add("Source", self.source_of(selected));
         add("Total", in_words(total, cost.old.total));
@@ -77,7 +86,7 @@ impl Explorer {
             add("Mark", mark.map(|(word, all)| if all { word.into() } else { format!("partly {word}") }));
             let is_inlined = node.frame.is_some_and(|frame| costs.symbols().frame(frame).inlined);
             add("Inlined", is_inlined.then(|| "into its caller".into()));
-            let doubt = "the file lost its layout, and this row may have another parent";
+            let doubt = "this row may have another parent";
             add("Inferred", node.inferred.then(|| doubt.into()));
         } else if !self.is_zoomed() {
             self.answer.functions.extras.iter().for_each(|extra| add(&extra.name, extra.text(function)));
@@ -105,7 +114,11 @@ impl Explorer {
     }
 
     /// The shell command that opens `source` with the query that is on the screen.
-    pub fn command(&self, source: &Source) -> String {
+    pub fn command(&self, source: &Source) -> Result<String, &'static str> {
+        let request = Request::of(&self.answer.query, self.profile());
+        if request.base.iter().any(|base| matches!(base, Origin::Embedded(..))) {
+            return Err("no flag names a built-in profile as the baseline, so no command gives this view");
+        }
         let file = |origin: &Origin| match origin {
             Origin::File(_) if origin.name().starts_with('-') => format!("./{}", origin.name()),
             Origin::File(_) => origin.name(),
@@ -114,13 +127,13 @@ impl Explorer {
         };
         let words = chain!(
             source.origins.iter().map(file),
-            (source.origins.len() > 1).then(|| "--merge".into()),
+            (source.origins.len() > 1 || request.base.len() > 1).then(|| "--merge".into()),
             source.options.format.iter().flat_map(|format| ["--format".into(), format.clone()]),
             source.options.binary.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
-            Request::of(&self.answer.query, self.profile()).arguments(),
+            request.arguments(),
         );
         let mut quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
-        format!("proftui {}", quoted.join(" "))
+        Ok(format!("proftui {}", quoted.join(" ")))
     }
 
     /// Whether there is a zoom, a filter, a baseline or a warning, for which the screen then has a row.
@@ -154,7 +167,7 @@ impl Explorer {
 
     /// None if the baseline is a snapshot of the profile itself.
     fn baseline_warnings(&self) -> &[Warning] {
-        let baseline = self.answer.query.baseline.as_ref().filter(|baseline| baseline.origin.is_some());
+        let baseline = self.answer.query.baseline.as_ref().filter(|baseline| !baseline.is_own_snapshot());
         baseline.map_or(&[], |baseline| &baseline.profile.warnings)
     }
 }

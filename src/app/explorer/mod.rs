@@ -36,6 +36,11 @@ pub enum Order {
     Return(ViewKind),
     Sort(SortKey),
     Edit(QueryEdit),
+    /// A profile that may be this one's baseline has been read again.
+    Rebase {
+        stale: Arc<Profile>,
+        fresh: Arc<Profile>,
+    },
     Undo,
     Redo,
     /// Keep the result of a search, or forget the last.
@@ -143,6 +148,15 @@ impl Explorer {
                 Ok(false) => Commands::new(),
                 Err(error) => warn(error.to_string()),
             },
+            Order::Rebase { stale, fresh } => {
+                // The answer on the screen is what a cancelled query goes back to, so that keeps its baseline.
+                let changed = self.wanted.rebase(&stale, &fresh, &self.answer.profile);
+                let mut commands = if changed == Ok(false) { Commands::new() } else { self.requery(layout) };
+                commands.extend(
+                    changed.err().map(|cause| Command::Warn(format!("a comparison has ended: {cause}"))),
+                );
+                commands
+            }
             Order::Undo => self.wanted.undo().map_or_else(tell, |()| self.requery(layout)),
             Order::Redo => self.wanted.redo().map_or_else(tell, |()| self.requery(layout)),
             Order::Find(found) => {

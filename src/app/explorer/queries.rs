@@ -48,7 +48,7 @@ impl QueryEdit {
             }
             QueryEdit::Compare(None) => query.baseline = None,
             QueryEdit::Compare(Some(old)) => {
-                if let Some(position) = query.selection.snapshot.filter(|_| old.origin.is_none()) {
+                if let Some(position) = query.selection.snapshot.filter(|_| old.is_own_snapshot()) {
                     query.choose_snapshot(profile, position);
                 }
                 query.metric = old.shared_metric(profile, query.metric);
@@ -102,6 +102,28 @@ impl History {
         redo.clear();
         *current = query;
         Ok(true)
+    }
+
+    /// Compares with `fresh` wherever it compared with `stale`. Returns whether the current query did. A comparison
+    /// that `fresh` does not allow is dropped, and for the current query the cause is returned.
+    pub fn rebase(
+        &mut self,
+        stale: &Arc<Profile>,
+        fresh: &Arc<Profile>,
+        profile: &Profile,
+    ) -> Result<bool, QueryError> {
+        let rebase = |query: &mut Query| {
+            let Some(old) = query.baseline.as_mut().filter(|old| Arc::ptr_eq(&old.profile, stale)) else {
+                return Ok(false);
+            };
+            let same_number = || fresh.timeline.as_ref()?.position(stale.snapshot(old.snapshot)?.number);
+            let default = |profile| Query::new(profile).selection.snapshot;
+            old.snapshot = same_number().filter(|_| old.snapshot != default(stale)).or(default(fresh));
+            old.profile = Arc::clone(fresh);
+            query.check(profile).map(|()| true).inspect_err(|_| query.baseline = None)
+        };
+        self.undo.iter_mut().chain(&mut self.redo).for_each(|query| _ = rebase(query));
+        rebase(&mut self.current)
     }
 
     pub fn undo(&mut self) -> Result<(), &'static str> {

@@ -11,10 +11,11 @@ const MAX_LABEL: usize = 18;
 /// The details list only this much of a stack; the whole of it can be copied or written.
 const MAX_FRAMES: usize = 500;
 
-const SYMBOLS: [(&str, &str); 7] = [
+const SYMBOLS: [(&str, &str); 8] = [
     ("▸ ▾", "The row is collapsed, or expanded"),
     ("a › …7 › b", "A chain that does not branch, with 7 frames folded"),
     ("≈", "Estimated, or in a place that is inferred"),
+    ("≤  ≥", "The file gives only this bound"),
     ("·  ?", "Nothing; unknown"),
     ("«  »", "The row is less, or more, deeply nested than it is drawn"),
     ("░", "In the icicle, frames narrower than a cell"),

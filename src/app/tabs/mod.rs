@@ -133,8 +133,9 @@ impl Tabs {
 
     /// The files of every tab and baseline.
     pub(super) fn inputs(&self) -> Vec<Origin> {
-        let base = |tab: &Tab| tab.explorer()?.query().baseline.as_ref()?.origin.clone();
-        let bases = |tab: &Tab| tab.opening.request.base.clone().into_iter().chain(base(tab));
+        let base = |tab: &Tab| Some(tab.explorer()?.query().baseline.as_ref()?.origins.clone());
+        let bases =
+            |tab: &Tab| tab.opening.request.base.clone().into_iter().chain(base(tab).unwrap_or_default());
         self.all.iter().flat_map(|tab| tab.source().origins.iter().cloned().chain(bases(tab))).collect()
     }
 

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::analysis::{Answer, Query, QueryError, Request};
-use crate::app::{Explorer, Output, Rebuilt, Task, Work};
+use crate::app::{Commands, Explorer, Output, Rebuilt, Task, Work, tell, warn};
 use crate::load::{LoadError, Loaded, Source, load};
-use crate::model::Warning;
+use crate::model::{Origin, Warning};
 use crate::work::Progress;
 
 /// What to load, and what to ask of it first.
@@ -32,14 +32,29 @@ pub enum OpenError {
 pub struct Reloaded {
     pub rebuilt: Rebuilt,
     /// Why the new file cannot answer the old query, which has given way to the default one.
-    pub reset_by: Option<QueryError>,
+    reset_by: Option<QueryError>,
+    /// The name of a baseline that could not be read again.
+    stale_baseline: Option<String>,
+}
+
+impl Reloaded {
+    /// Says how it went.
+    pub fn notice(&self) -> Commands {
+        match (&self.reset_by, &self.stale_baseline) {
+            (Some(cause), _) => warn(format!("reloaded, but the query was reset: {}", cause.as_usage())),
+            (None, Some(name)) => {
+                warn(format!("the baseline is as it was before: {name} cannot be read again"))
+            }
+            (None, None) => tell("reloaded"),
+        }
+    }
 }
 
 impl Opening {
     pub(super) fn load(&self) -> Work {
         let this = self.clone();
         Work::new(Task::Load, move |progress| {
-            let base = this.request.base.as_ref().map(|base| this.source.sibling(base));
+            let base = this.source.sibling(&this.request.base);
             let asked = this.read(base, progress).and_then(|Loaded { profile, base }| {
                 let query = this.request.query(&profile, base);
                 Ok((profile, query.map_err(|cause| OpenError::Query { file: this.source.name(), cause })?))
@@ -56,14 +71,17 @@ impl Opening {
         let this = self.clone();
         let bookmark = explorer.bookmark(rows);
         let request = Request::of(explorer.query(), explorer.profile());
-        let old = explorer.query().baseline.clone().filter(|old| old.origin.is_some());
+        let old = explorer.query().baseline.clone().filter(|old| !old.is_own_snapshot());
         Work::new(Task::Load, move |progress| {
-            let base = old.as_ref().and_then(|old| {
-                let origin = old.origin.as_ref().filter(|origin| origin.path().is_some_and(Path::is_file))?;
-                let mut base = this.source.sibling(origin);
-                base.options.format = Some(old.profile.format.into());
+            let is_there = |origin: &Origin| origin.path().is_some_and(Path::is_file);
+            let gone = old.iter().flat_map(|old| &old.origins).find(|origin| !is_there(origin));
+            let base = old.as_ref().filter(|_| gone.is_none()).and_then(|old| {
+                let mut base = this.source.sibling(&old.origins)?;
+                // `--format` may be for the new side only.
+                base.options.format = Some(old.profile.format.into()).filter(|_| old.origins.len() == 1);
                 Some(base)
             });
+            let stale_baseline = gone.filter(|gone| !matches!(gone, Origin::Embedded(..))).map(Origin::name);
             let Loaded { profile, base } = match this.read(base, progress) {
                 Ok(loaded) => loaded,
                 Err(error) => return Ok(Output::Reloaded(Err(error))),
@@ -71,7 +89,7 @@ impl Opening {
             let asked = request.query(&profile, base.or(old.map(|old| old.profile)));
             let query = asked.clone().unwrap_or_else(|_| Query::new(&profile));
             let rebuilt = Rebuilt::new(Answer::new(profile, query, None, progress)?, bookmark, progress)?;
-            Ok(Output::Reloaded(Ok(Reloaded { rebuilt, reset_by: asked.err() })))
+            Ok(Output::Reloaded(Ok(Reloaded { rebuilt, reset_by: asked.err(), stale_baseline })))
         })
     }
 

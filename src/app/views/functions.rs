@@ -40,13 +40,13 @@ impl Listing {
         let mut rows = table.sorted(sort);
         if sort == SortKey::Growth {
             // The question is about allocation sites, not about their callers.
-            rows.retain(|row| [row.cost.new, row.cost.old].iter().any(|it| it.self_cost.unwrap_or(0) != 0));
+            rows.retain(|row| [row.cost.new, row.cost.old].iter().any(|it| it.self_cost.or_zero() != 0));
         }
         let mut side_columns: Vec<_> = (0..table.extras.len()).map(SideColumn::Extra).collect();
         if rows.iter().any(|row| table.symbols.module(row.function).is_some()) {
             side_columns.insert(table.calls().is_some().into(), SideColumn::Module);
         }
-        let has_totals = rows.iter().any(|row| row.cost.new.total.is_some());
+        let has_totals = rows.iter().any(|row| row.cost.new.total.value().is_some());
         Listing { table, rows, shape, sort, has_totals, side_columns, zoom }
     }
 

@@ -1,6 +1,5 @@
 //! Function names as gprofng prints them.
 
-use crate::formats::shared::printed::NAME_LOST;
 use crate::model::{FrameInfo, Kind};
 
 /// Whether the first row of a table stands for the whole profile. Its name looks like a tag, and so may be gone.
@@ -24,7 +23,7 @@ pub fn frame_info(label: &str) -> FrameInfo<'_> {
         return FrameInfo { module, ..FrameInfo::of_kind(name, Kind::Unknown) };
     }
     match name {
-        "" => FrameInfo::of_kind(NAME_LOST, Kind::Unknown),
+        "" => FrameInfo::LOST,
         "<Unknown>" | "<Truncated-stack>" => FrameInfo::of_kind(name, Kind::Unknown),
         _ => FrameInfo { module, ..FrameInfo::named(name) },
     }

@@ -2,7 +2,7 @@
 
 use memchr::{memrchr_iter, memrchr2_iter};
 
-use crate::model::{FrameInfo, Kind};
+use crate::model::{FileRole, FrameInfo, Kind};
 use crate::text::decimal;
 
 /// perf pads an address to this many columns.
@@ -94,7 +94,7 @@ pub fn frame_info(key: &str) -> FrameInfo<'_> {
     };
     let (file, line) = location(source.strip_suffix(INLINED).unwrap_or(source).trim()).unwrap_or_default();
     let module = without_offset(if inlined { host_module } else { module });
-    FrameInfo { name, module, file, line, inlined, kind }
+    FrameInfo { name, module, file, line, inlined, file_role: FileRole::OfLine, kind }
 }
 
 /// `-F +dsoff` prints a module as `/lib/libc.so.6+0x2724a`.

@@ -58,6 +58,9 @@ fn detect(head: &[u8]) -> bool {
 }
 
 fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+    builder.set_deeper_stacks(
+        "Build with -fno-omit-frame-pointer, or record with `perf record --call-graph dwarf,32768`.",
+    );
     if data::detect(input.head()) {
         data::read(Command::new("perf"), input, builder)
     } else if options.format.is_none() && is_joined_samples(input.head()) {

@@ -3,9 +3,6 @@
 use crate::model::WarningKind::{Expected, Incomplete, LostLineBreaks};
 use crate::model::{Builder, MetricId, Unit, offset_in};
 
-/// Stands in for a name such as `<Total>` that a web page or a mail program removed as an HTML tag.
-pub const NAME_LOST: &str = "(name lost)";
-
 /// What a column of numbers holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {

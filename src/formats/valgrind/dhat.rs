@@ -77,6 +77,7 @@ pub const FORMAT: Format = Format {
 };
 
 fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
+    builder.set_deeper_stacks("DHAT keeps 12 frames of each stack, unless `--num-callers` allows more.");
     if let Some(version) = version(input.head()).filter(|&version| version != VERSION) {
         let ours = format!("proftui reads version {VERSION}, which Valgrind writes from 3.17 on");
         let what = format!("version {version} of DHAT's file, and {ours}");

@@ -111,7 +111,13 @@ impl Inlining {
         *self.inlined.entry(label.frame).or_insert_with(|| {
             let FrameInfo { name, module, file, line, kind, .. } = builder.symbols().frame(label.frame);
             let [name, module, file] = [name, module, file].map(str::to_owned);
-            builder.frame(FrameInfo { name: &name, module: &module, file: &file, line, kind, inlined: true })
+            builder.frame(FrameInfo {
+                module: &module,
+                file: &file,
+                line,
+                inlined: true,
+                ..FrameInfo::of_kind(&name, kind)
+            })
         })
     }
 }

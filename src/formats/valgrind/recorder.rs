@@ -70,6 +70,7 @@ impl Recorder {
     /// Starts the tree of the latest snapshot.
     pub fn root(&mut self, bytes: i64, label: &str, line: u64, builder: &mut Builder) {
         self.end_tree(builder);
+        builder.set_deeper_stacks("Massif keeps 30 frames of each stack, unless `--depth` allows more.");
         let metric = match (self.waiting.take(), xtree_name(label)) {
             (_, Some(name)) => self.xtree_metric(name, bytes, builder),
             (Some(snapshot), None) => {

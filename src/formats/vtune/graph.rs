@@ -6,13 +6,13 @@
 //! ,,1.0,2.000,  solve <cycle 1>,[3]
 //! ```
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::columns::Scope;
 use super::table::{Row, Table};
 use crate::model::WarningKind::{CutOff, Incomplete};
-use crate::model::{Builder, Shape};
+use crate::model::{Bound, Builder, FunctionId, MetricId, Shape};
 
 /// Reads the blocks, whose names are in the column `names`. Every call is listed twice, and read among the callees.
 pub fn read(table: &Table, names: usize, builder: &mut Builder) {
@@ -29,6 +29,8 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
     let mut caller = None;
     let mut listed = HashSet::default();
     let mut called = Vec::new();
+    let mut cycles = HashMap::<&str, Vec<(FunctionId, Vec<i64>)>>::default();
+    let mut entering = HashMap::<FunctionId, Vec<i64>>::default();
     for row in &table.rows {
         let is_primary = indices.iter().all(|&index| !row.text(index).is_empty());
         caller = caller.filter(|_| !row.follows_gap && !is_primary);
@@ -39,6 +41,8 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
         let function = builder.symbols().function_of(frame);
         if let Some(caller) = caller {
             builder.call(caller, function, None, &inclusive(row));
+            let sums = entering.entry(function).or_insert_with(|| vec![0; metrics.len()]);
+            sums.iter_mut().zip(inclusive(row)).for_each(|(sum, cost)| *sum = sum.saturating_add(cost));
             called.push((function, row.line));
             continue;
         }
@@ -58,18 +62,46 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
                 );
             }
         }
-        if name != row.text(names) {
-            let message =
-                "the total of a function in a cycle leaves out its calls to the others in that cycle";
-            builder.warn(row.line, Incomplete(message.into()));
+        if let Some(cycle) = row.text(names).strip_prefix(name).filter(|cycle| !cycle.is_empty()) {
+            cycles.entry(cycle).or_default().push((function, inclusive(row)));
         }
         listed.insert(function);
         caller = Some(function);
     }
+    let metrics: Vec<MetricId> = metrics.iter().map(|&(_, metric)| metric).collect();
+    cycles
+        .values()
+        .filter(|members| members.len() > 1)
+        .for_each(|members| bound_cycle(members, &entering, &metrics, builder));
     for (_, line) in called.into_iter().filter(|(function, _)| !listed.contains(function)) {
         let message = "this callee has no block of its own, so the report is cut and its total is too low";
         builder.warn(line, CutOff(message.into()));
         builder.set_partial();
+    }
+}
+
+/// The report leaves a member's calls to the others in its cycle out of its total, which is therefore a lower bound.
+/// Another is the cost of the calls that enter the cycle there. If that is the whole cycle's, it is exact.
+fn bound_cycle(
+    members: &[(FunctionId, Vec<i64>)],
+    entering: &HashMap<FunctionId, Vec<i64>>,
+    metrics: &[MetricId],
+    builder: &mut Builder,
+) {
+    let is_entered =
+        |function| entering.get(function).is_some_and(|costs| costs.iter().any(|&cost| cost != 0));
+    let entrances = members.iter().filter(|(function, _)| is_entered(function)).count();
+    for (function, stated) in members {
+        for ((&metric, &stated), &entering) in
+            metrics.iter().zip(stated).zip(entering.get(function).into_iter().flatten())
+        {
+            builder.state_total(*function, metric, entering.saturating_sub(stated).max(0));
+        }
+        if entrances > 1 || !is_entered(function) {
+            builder.bound_total(*function, Bound::Lower);
+            let message = "the total of a function in a cycle, marked ≥, leaves out its calls to the others in that cycle";
+            builder.warn(None, Incomplete(message.into()));
+        }
     }
 }
 

@@ -10,10 +10,11 @@ use super::names::{is_label, is_signed};
 use super::summary;
 use crate::formats::shared::numbers::SAMPLE;
 use crate::formats::shared::numeral::is_placeholder;
-use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, warn_of_one_line};
+use crate::formats::shared::printed::{Scale, each_row, warn_of_one_line};
 use crate::model::WarningKind::Skipped;
 use crate::model::{
-    Builder, Error, ErrorKind, FrameId, FrameInfo, IndentedTree, Kind, MetricId, Result, Rounded, StackId,
+    Builder, Error, ErrorKind, FileRole, FrameId, FrameInfo, IndentedTree, Kind, MetricId, Result, Rounded,
+    StackId,
 };
 
 /// The last row of a summary, which holds the cost of all other functions.
@@ -229,13 +230,14 @@ impl<'a> Table<'a> {
     pub fn frame(&self, row: &Row, name: &str, builder: &mut Builder) -> FrameId {
         let [module, file, line] = self.location(row);
         let (name, kind) = match name {
-            "" => (NAME_LOST, Kind::Unknown),
+            "" => (FrameInfo::LOST.name, Kind::Lost),
             OTHERS => return builder.frame(FrameInfo::PRUNED),
             "[Unknown]" | "[Outside any known module]" | "[Unknown stack frame(s)]" => (name, Kind::Unknown),
             _ => (name, if name.starts_with("func@0x") { Kind::Unknown } else { Kind::Real }),
         };
         let line = line.parse().unwrap_or(0);
-        builder.frame(FrameInfo { module, file, line, ..FrameInfo::of_kind(name, kind) })
+        let file_role = if line > 0 { FileRole::OfLine } else { FileRole::Unstated };
+        builder.frame(FrameInfo { module, file, line, file_role, ..FrameInfo::of_kind(name, kind) })
     }
 
     /// States the figures of a row that do not add up.

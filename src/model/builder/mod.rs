@@ -9,7 +9,7 @@ pub use self::stated::Rounded;
 use self::stated::Stated;
 use super::samples::Repeats;
 use super::{
-    Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, Limit, Mean,
+    Bound, Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, Limit, Mean,
     Metric, MetricId, Period, Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId, Stacks,
     StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit, WarningKind, warning,
 };
@@ -91,6 +91,21 @@ impl Builder {
     /// See [`Symbols::at_line`].
     pub fn frame_at_line(&mut self, frame: FrameId, line: u32) -> FrameId {
         self.symbols.at_line(frame, line)
+    }
+
+    /// See [`Symbols::intern_in`].
+    pub fn frame_in(&mut self, function: FunctionId, info: FrameInfo) -> FrameId {
+        if info.file.len() > Limit::NAME.max {
+            self.fail(Limit::NAME.error());
+        }
+        self.symbols.intern_in(function, info)
+    }
+
+    /// For each frame of another profile, the same frame here. See [`Symbols::import`].
+    pub fn import(&mut self, other: &Symbols) -> Vec<FrameId> {
+        let functions = self.symbols.import(other);
+        let frame = |id| self.symbols.intern_in(functions[other.function_of(id).index()], other.frame(id));
+        other.frames().map(frame).collect()
     }
 
     pub fn symbols(&self) -> &Symbols {
@@ -204,6 +219,11 @@ impl Builder {
         self.require_sum(sum);
     }
 
+    /// Says that a function's stated totals are only bounds.
+    pub fn bound_total(&mut self, function: FunctionId, bound: Bound) {
+        self.profile.bounded_totals.insert(function, bound);
+    }
+
     /// Records a figure that does not add up. A function whose rows disagree has none.
     pub fn state_ratio(&mut self, function: FunctionId, name: &str, value: f64) {
         let name = visible(name);
@@ -262,6 +282,11 @@ impl Builder {
         self.profile.mark = Some((word, metric));
     }
 
+    /// See [`Profile::deeper_stacks`].
+    pub fn set_deeper_stacks(&mut self, advice: &'static str) {
+        self.profile.deeper_stacks = Some(advice);
+    }
+
     /// See [`Profile::truncated_stacks`].
     pub fn set_truncated_stacks(&mut self, text: Option<String>) {
         self.fact("Truncated stacks", text.as_deref().unwrap_or_default());
@@ -294,6 +319,7 @@ impl Builder {
         }
         self.check_whole()?;
         self.check_stated();
+        self.symbols.place_lost_rows(self.stacks.stacks());
         Ok(Profile {
             format,
             symbols: Arc::new(self.symbols),

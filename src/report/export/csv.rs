@@ -52,7 +52,9 @@ impl Csv {
             }
             let CostPair { new, old } = row.cost;
             let costs = [new.self_cost, new.total, old.self_cost, old.total].into_iter().take(titles.len());
-            table.write_record(costs.map(|cost| cost.map_or_else(String::new, |cost| cost.to_string())))?;
+            table.write_record(
+                costs.map(|cost| cost.value().map_or_else(String::new, |cost| cost.to_string())),
+            )?;
         }
         Ok(table.flush()?)
     }

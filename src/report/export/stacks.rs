@@ -11,7 +11,7 @@ pub fn warn_of_losses(job: &mut Job, stacks: &StackCosts) {
     let has_self = stacks.costs.metric().has_self;
     job.warn_if(!has_self, ExportWarning::NoSelfCosts);
     job.warn_if(has_self && stacks.costs.shape == Shape::Flat, ExportWarning::NoCallers);
-    job.warn_if(stacks.has_inferred(), ExportWarning::Inferred);
+    job.warn_if(stacks.costs.has_inferred(), ExportWarning::Inferred);
     job.warn_if(stacks.is_rounded, ExportWarning::Rounded);
 }
 

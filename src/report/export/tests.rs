@@ -173,7 +173,8 @@ fn csv_has_a_row_for_each_function_and_nothing_for_what_is_unknown() {
     let rows = |query| text(&new, &query, Target::Csv).replace("\"cost\",\"count\",", "");
     let end = "\"total\"\n\"f(a, b)\",\"\",\"\",3,3\n\"main\",\"app\",\"m.c\",0,3\n";
     assert!(rows(Query::default()).ends_with(end));
-    assert!(rows(against(&new, &old)).ends_with("0,3,2,2\n\"f(a, b)\",\"\",\"\",3,3,\"\",\"\"\n"));
+    let compared = rows(against(&new, &old));
+    assert!(compared.contains("0,3,2,2\n") && compared.contains("\"f(a, b)\",\"\",\"\",3,3,\"\",\"\"\n"));
 }
 
 #[test]

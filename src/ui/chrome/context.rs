@@ -27,7 +27,7 @@ impl Screen<'_> {
                 }
                 Caveat::Scaled => parts.insert(0, (caveat.label(), theme.warning)),
                 // The heading says so, since it is not true of every view.
-                Caveat::Estimated => {}
+                Caveat::Estimated | Caveat::Inferred { .. } => {}
                 Caveat::Frameless(_) => parts.push((caveat.label(), theme.dim)),
                 Caveat::AllocatorsHidden => {
                     let key = self.app.settings.keys.hint(Action::Allocators);
@@ -60,7 +60,7 @@ impl Screen<'_> {
         let (old, new) = (answer.costs().unscaled_old_total()?, answer.costs().total);
         let [from, to] = [old, new].map(|total| answer.costs().unit().short(total));
         let is_baseline =
-            |open: &Explorer| baseline.origin.is_some() && Arc::ptr_eq(open.profile(), &baseline.profile);
+            |open: &Explorer| !baseline.is_own_snapshot() && Arc::ptr_eq(open.profile(), &baseline.profile);
         let tab = self.app.tabs.all().iter().find(|tab| tab.explorer().is_some_and(is_baseline));
         let label = tab.map_or_else(|| baseline.label(), |tab| tab.title.clone());
         let text = format!("vs {}: {from} → {to} ({})", cut_start(&label, 24), growth(old, new));

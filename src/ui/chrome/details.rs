@@ -30,8 +30,8 @@ impl Screen<'_> {
             };
             format!("{label} {}", change(part.of(cost.old), part.of(cost.new), unit, Unit::short))
         } else if explorer.views().current() == ViewKind::Icicle {
-            let total = cost.new.total.unwrap_or(0);
-            let self_cost = cost.new.self_cost.unwrap_or(0);
+            let total = cost.new.total.or_zero();
+            let self_cost = cost.new.self_cost.or_zero();
             format!("{} {}  self {}", unit.short(total), costs.share(total), unit.short(self_cost))
         } else if !means.is_empty() && !has_pane {
             let word = |name: &str| name.rsplit(' ').next().unwrap_or(name).to_lowercase();

@@ -15,7 +15,7 @@ impl Screen<'_> {
         let theme = self.theme;
         let (matches, list) = search.matches();
         let costs = &explorer.answer().function_costs;
-        let has_totals = matches.hits.iter().any(|hit| hit.row.cost.new.total.is_some());
+        let has_totals = matches.hits.iter().any(|hit| hit.row.cost.new.total.value().is_some());
         let (main, other) =
             if has_totals { (Part::Total, Some(Part::SelfCost)) } else { (Part::SelfCost, None) };
         let columns = Column::choose(costs, main, other, area.width);
@@ -37,6 +37,7 @@ impl Screen<'_> {
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(at == list.cursor), &columns, hit.row.cost, costs, theme);
             pen.skip(2).marked(hit.name(&explorer.answer().functions), &hit.letters, style, mark);
+            pen.skip(1).put_cut(costs.symbols().qualifier(hit.row.function).unwrap_or_default(), theme.dim);
         }
     }
 }

@@ -14,7 +14,7 @@ impl Screen<'_> {
         let file = source.file();
         let rows = source.rows(&self.layout);
         let (list, indent) = source.scroll();
-        let has_totals = file.costs.values().any(|cost| cost.total.is_some());
+        let has_totals = file.costs.values().any(|cost| cost.total.value().is_some());
         let columns: &[Column] = match has_totals {
             true => &[Column::Value(Part::Total), Column::Bar(Part::Total, 3), Column::Value(Part::SelfCost)],
             false => &[Column::Value(Part::SelfCost), Column::Bar(Part::SelfCost, 3)],

@@ -122,7 +122,8 @@ impl User {
     #[track_caller]
     fn is_on(&mut self, name: &str, total: i64) -> &mut User {
         let symbols = self.explorer().answer().tree.symbols();
-        let selected = self.explorer().selected().map(|it| (symbols.name(it.function), it.cost.new.total));
+        let selected =
+            self.explorer().selected().map(|it| (symbols.name(it.function), it.cost.new.total.value()));
         assert_eq!(selected, Some((name, Some(total))), "\n{}", self.screen());
         assert!(self.screen().contains('▶'), "the cursor is out of sight:\n{}", self.screen());
         self

@@ -254,3 +254,24 @@ fn reloading_reads_the_baseline_too() {
     file(&old, "a;b 2\n");
     user.presses("R").sees("2 → 8");
 }
+
+#[test]
+fn a_comparison_follows_its_baseline_and_says_when_it_cannot() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = folder.path().join("old");
+    let mut user = User::opens([file(&folder.path().join("new"), "a;b 8\n"), file(&old, "a;b 4\n")]);
+    user.presses("d Enter").sees("4 → 8");
+    file(&old, "a;b 2\n");
+    user.presses("Tab R Tab").sees("2 → 8");
+    std::fs::remove_file(&old).unwrap();
+    user.presses("R").sees("the baseline is as it was before").sees("2 → 8");
+}
+
+#[test]
+fn namesakes_are_told_apart_in_every_list() {
+    let stacks = "main (app.py:1);load (db.py:3) 3\nmain (app.py:1);load (cache.py:7) 2\n";
+    let mut user = User::opens([text("t", stacks)]);
+    for keys in ["1", "3", "/load"] {
+        user.presses(keys).sees("load db.py").sees("load cache.py");
+    }
+}

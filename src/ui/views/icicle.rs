@@ -74,8 +74,8 @@ impl Screen<'_> {
         let costs = explorer.answer().costs();
         let mut name = self.name(explorer, node.function);
         let figure = match costs.is_comparison() {
-            true => node.cost.change().total.map_or("?".into(), |change| costs.unit().signed(change)),
-            false => costs.share(node.cost.new.total.unwrap_or(0)).to_string(),
+            true => node.cost.change().total.text(|change| costs.unit().signed(change)),
+            false => costs.share(node.cost.new.total.or_zero()).to_string(),
         };
         let mark = if node.inferred { "≈" } else { "" };
         let is_real = explorer.answer().tree.symbols().kind(node.function) == Kind::Real;

@@ -2,7 +2,7 @@
 
 use ratatui::style::Style;
 
-use crate::analysis::{Cost, CostPair, Costs};
+use crate::analysis::{Amount, Cost, CostPair, Costs, Share};
 use crate::ui::{PLAIN, Pen, Theme};
 
 /// Self or total.
@@ -13,7 +13,7 @@ pub enum Part {
 }
 
 impl Part {
-    pub fn of(self, cost: Cost) -> Option<i64> {
+    pub fn of(self, cost: Cost) -> Amount {
         if self == Part::SelfCost { cost.self_cost } else { cost.total }
     }
 }
@@ -54,8 +54,9 @@ impl Column {
         match self {
             Column::Percent(_) => 6,
             Column::Bar(_, cells) => cells + 1,
-            Column::Change(_) | Column::Old(_) => 10,
-            Column::Value(_) | Column::New(_) => 9,
+            Column::Change(_) => 11,
+            Column::Old(_) | Column::New(_) => 10,
+            Column::Value(_) => 9,
         }
     }
 
@@ -89,28 +90,29 @@ pub fn titles(pen: &mut Pen, columns: &[Column], sorted: Option<Part>, theme: &T
 
 pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs, theme: &Theme) {
     let whole = costs.total.max(costs.old_total.unwrap_or(0));
-    let value = |value: Option<i64>| match value {
-        None => ("?".to_owned(), PLAIN),
-        Some(0) => ("·".to_owned(), PLAIN),
-        Some(value) => (costs.unit().in_column(value, whole), PLAIN),
+    let value = |amount: Amount| match amount {
+        Amount::Exact(0) => ("·".to_owned(), PLAIN),
+        _ => (amount.text(|value| costs.unit().in_column(value, whole)), PLAIN),
+    };
+    let share = |part: Part| {
+        let value = part.of(cost.new).value().filter(|&value| value != 0)?;
+        if part == Part::Total { costs.share_of_total(value) } else { Some(costs.share(value)) }
     };
     for &column in columns {
         let (text, style) = match column {
             Column::Value(part) | Column::New(part) => value(part.of(cost.new)),
             Column::Old(part) => value(part.of(cost.old)),
-            Column::Percent(part) => match part.of(cost.new) {
-                None | Some(0) => (String::new(), PLAIN),
-                Some(value) => (costs.share(value).to_string(), PLAIN),
-            },
+            Column::Percent(part) => (share(part).map(|share| share.to_string()).unwrap_or_default(), PLAIN),
             Column::Change(part) => match part.of(cost.change()) {
-                Some(change) if change != 0 => (
-                    format!("{}{}", if change > 0 { "+" } else { "" }, costs.unit().in_column(change, whole)),
-                    theme.change(Some(change)),
-                ),
-                change => value(change),
+                change if change.or_zero() == 0 => value(change),
+                change => {
+                    let sign = if change.or_zero() > 0 { "+" } else { "" };
+                    let text = change.text(|value| format!("{sign}{}", costs.unit().in_column(value, whole)));
+                    (text, theme.change(change.value()))
+                }
             },
             Column::Bar(part, cells) => {
-                let share = costs.share(part.of(cost.new).unwrap_or(0)).fraction();
+                let share = share(part).map_or(0.0, Share::fraction);
                 bar(pen.skip(1), share, cells, theme.heat(share));
                 continue;
             }

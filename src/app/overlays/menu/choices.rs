@@ -9,7 +9,7 @@ use crate::analysis::{Answer, Baseline, Grouping, Share, SortKey, unfiltered_tot
 use crate::app::{
     Action, BINDINGS, Command, Commands, Explorer, Keymap, Order, Overlay, Payload, QueryEdit, Tabs, tell,
 };
-use crate::model::{Origin, Unit};
+use crate::model::Unit;
 use crate::report::export::Target;
 
 impl Menu {
@@ -106,12 +106,9 @@ impl Menu {
         }
         for tab in tabs.all().iter().filter(|tab| Some(tab.id) != tabs.current_id()) {
             let Some(other) = tab.explorer().map(Explorer::answer) else { continue };
-            let origin = Some(match &tab.source().origins[..] {
-                [only] => only.clone(),
-                _ => Origin::Embedded("the merged files", &[]),
-            });
+            let origins = tab.source().origins.clone();
             let snapshot = other.query.selection.snapshot;
-            let old = Baseline { profile: Arc::clone(&other.profile), origin, snapshot, normalize: false };
+            let old = Baseline { profile: Arc::clone(&other.profile), origins, snapshot, normalize: false };
             let Answer { profile: theirs, query: asked, .. } = other;
             let total = |id| theirs.metric(id).unit.short(unfiltered_total(theirs, asked, id));
             let metric = old.metric(profile, old.shared_metric(profile, query.metric));

@@ -56,12 +56,8 @@ impl SourceFile {
     }
 
     fn heaviest_row(&self) -> usize {
-        self.costs.iter().rev().max_by_key(|(_, cost)| weight(cost)).map_or(0, |(&line, _)| self.row(line))
+        self.costs.iter().rev().max_by_key(|(_, cost)| cost.size()).map_or(0, |(&line, _)| self.row(line))
     }
-}
-
-fn weight(cost: &Cost) -> u64 {
-    cost.total.or(cost.self_cost).unwrap_or(0).unsigned_abs()
 }
 
 #[derive(Debug, Default)]
@@ -89,9 +85,9 @@ impl SourceListing {
         let paths = paths.clone();
         let beside = source.origins.first().and_then(|origin| Some(origin.path()?.parent()?.to_owned()));
         Commands::from(Work::new(Task::Source, move |progress| {
-            let lines = line_costs(&profile, &query, symbols.name(function), progress)?;
+            let lines = line_costs(&profile, &query, symbols.function_info(function), progress)?;
             let mut by_file: Vec<_> = lines.chunk_by(|a, b| a.file == b.file).collect();
-            by_file.sort_by_key(|file| Reverse(file.iter().map(|at| weight(&at.cost) as u128).sum::<u128>()));
+            by_file.sort_by_key(|file| Reverse(file.iter().map(|at| at.cost.size() as u128).sum::<u128>()));
             let files = by_file.into_iter().take(MAX_FILES).map(|lines| SourceFile {
                 name: lines[0].file.clone(),
                 costs: lines.iter().map(|line| (line.line as usize, line.cost)).collect(),

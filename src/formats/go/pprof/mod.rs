@@ -71,6 +71,7 @@ fn has_small_numbers(head: &[u8]) -> bool {
 }
 
 fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
+    builder.set_deeper_stacks("The profiler limits their depth; from Go 1.23, `GODEBUG=profstackdepth=N` raises the limit of heap, block and mutex profiles.");
     if let Some(kind) = legacy::kind(input.head()) {
         let what = format!("a legacy pprof {kind}, which proftui does not read");
         let advice =

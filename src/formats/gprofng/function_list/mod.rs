@@ -19,7 +19,7 @@ use crate::formats::gprofng::header::{Cell, Header, Scope};
 use crate::formats::gprofng::names;
 use crate::formats::gprofng::sections::{Section, Title, sections};
 use crate::formats::gprofng::values::Values;
-use crate::formats::shared::printed::{NAME_LOST, Scale, each_row, is_number, warn_of_one_line, words};
+use crate::formats::shared::printed::{Scale, each_row, is_number, warn_of_one_line, words};
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Damaged, Incomplete, Inconsistent, Recovered, Skipped};
@@ -67,7 +67,11 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             added => added?,
         }
     }
-    if builder.symbols().functions().any(|function| builder.symbols().name(function) == NAME_LOST) {
+    if builder
+        .symbols()
+        .functions()
+        .any(|function| builder.symbols().kind(function) == crate::model::Kind::Lost)
+    {
         let message = "a row has no name: the file is cut off there, or the name looked like an HTML tag";
         builder.warn(None, Damaged(message.into()));
     }

@@ -1,7 +1,7 @@
 //! The name, module and file of a method.
 
 use super::constants::{Constants, Value};
-use crate::model::{FrameInfo, Kind, Result};
+use crate::model::{FileRole, FrameInfo, Kind, Result};
 
 /// async-profiler gives native and kernel functions a descriptor that returns a class with no name, and puts their
 /// library where the class would be.
@@ -68,7 +68,15 @@ impl Method {
     pub fn frame(&self, line: u32, inlined: bool) -> FrameInfo<'_> {
         // Only code with line numbers comes from a source file.
         let file = if line == 0 { "" } else { &self.file };
-        FrameInfo { name: &self.name, module: &self.module, file, line, inlined, kind: self.kind }
+        FrameInfo {
+            name: &self.name,
+            module: &self.module,
+            file,
+            line,
+            inlined,
+            file_role: FileRole::Unstated,
+            kind: self.kind,
+        }
     }
 }
 

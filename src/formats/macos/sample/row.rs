@@ -10,7 +10,7 @@ use nom::Parser;
 use nom::bytes::complete::take_while;
 use nom::character::complete::{char, digit1};
 
-use crate::model::{Builder, FrameId, FrameInfo, Kind};
+use crate::model::{Builder, FileRole, FrameId, FrameInfo, Kind};
 use crate::text::decimal;
 use crate::text::demangle::remangled;
 
@@ -54,7 +54,13 @@ impl<'a> Row<'a> {
         };
         let module = if module == "<unknown binary>" { "" } else { module };
         let line = line.parse().unwrap_or(0);
-        builder.frame(FrameInfo { module, file, line, ..FrameInfo::of_kind(&name, kind) })
+        builder.frame(FrameInfo {
+            module,
+            file,
+            line,
+            file_role: FileRole::OfLine,
+            ..FrameInfo::of_kind(&name, kind)
+        })
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Header {
     /// From the `event:` lines, by the short name.
     long_names: HashMap<String, String>,
     has_version: bool,
+    /// Xdebug 2.0 names no creator, and is known by the version that it gives the format.
+    is_early_xdebug: bool,
     has_command: bool,
     /// The sums of the `summary:` lines, by metric.
     summary: Option<Vec<i128>>,
@@ -37,6 +39,10 @@ pub struct Header {
 }
 
 impl Header {
+    pub fn is_xdebug(&self) -> bool {
+        self.is_early_xdebug || self.creator.starts_with("xdebug")
+    }
+
     pub fn read(&mut self, line: u64, key: &str, value: &str, builder: &mut Builder) -> Result<()> {
         match key {
             "events" => return self.read_events(line, value, builder),
@@ -44,7 +50,10 @@ impl Header {
                 let what = format!("version {value} of the callgrind format").into();
                 return Err(Error::at(line, ErrorKind::Unsupported(what, "proftui reads version 1".into())));
             }
-            "version" => self.has_version = true,
+            "version" => {
+                self.has_version = true;
+                self.is_early_xdebug = value == "0.9.6";
+            }
             "summary" | "totals" => self.read_sums(line, key, value, builder),
             "desc" | "event" => {
                 let (label, text) = value.split_once([':', '=']).unwrap_or((key, value));
@@ -106,7 +115,7 @@ impl Header {
                 return;
             }
             None if is_cachegrind || self.creator.starts_with("callgrind") => key,
-            None if self.creator.starts_with("xdebug") && self.summary.is_none() => "summary",
+            None if self.is_xdebug() && self.summary.is_none() => "summary",
             _ => return,
         };
         let message = format!("the file is cut off, so costs are missing: it has no `{missing}:` line");

@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use crate::model::WarningKind::Incomplete;
-use crate::model::{Builder, CallGraph, FunctionId, MetricId, slot_at};
+use crate::model::{Bound, Builder, CallGraph, FunctionId, MetricId, slot_at};
 
 /// How many functions a warning names.
 const EXAMPLES: usize = 3;
@@ -38,7 +38,7 @@ pub struct Costs {
     pub nested: Sums,
     /// The file names nested calls `name'2`.
     pub marks_nesting: bool,
-    /// Functions that merge namesakes from several files or objects. Callgrind marks no nesting between those.
+    /// Functions that callgrind lists under several files, as when their first lines are in a header. Callgrind marks no nesting between those.
     pub merged: Vec<FunctionId>,
 }
 
@@ -69,8 +69,9 @@ impl Costs {
                 is_bound[at] |= !is_exact;
             }
         }
+        let bounded = is_bound.iter().positions(|&is_bound| is_bound).map(FunctionId::at).collect_vec();
+        bounded.iter().for_each(|&function| builder.bound_total(function, Bound::Upper));
         let symbols = builder.symbols();
-        let bounded = symbols.functions().filter(|function| is_bound[function.index()]).collect_vec();
         if !bounded.is_empty() {
             let names = bounded.iter().take(EXAMPLES).map(|&at| symbols.short_name(at)).join(", ");
             let others = bounded.len().saturating_sub(EXAMPLES);

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use super::names::{Name, Names};
 use crate::model::{
-    Budget, Builder, FrameId, FrameInfo, FunctionId, Kind, Result, SampleId, StackId, ThreadId, slot_at,
+    Budget, Builder, FileRole, FrameId, FrameInfo, FunctionId, Kind, Result, SampleId, StackId, ThreadId,
+    slot_at,
 };
 use crate::text::decimal;
 
@@ -32,12 +33,13 @@ pub struct Locations {
     pub functions: Names,
     pub objects: Names,
     pub files: Names,
+    pub file_role: FileRole,
     /// For [`Limit::NAME_USES`](crate::model::Limit::NAME_USES).
     pub budget: Budget,
     /// For each function name, the first location that had it. Most names have only one, which saves a hash lookup.
     first: Vec<Option<(Location, Function)>>,
     resolved: HashMap<Location, Function>,
-    rows: HashMap<(Location, u32), SampleId>,
+    rows: HashMap<(Location, Name, u32), SampleId>,
 }
 
 impl Locations {
@@ -60,16 +62,28 @@ impl Locations {
         Ok(function)
     }
 
-    /// The sample that holds the self costs of a source line.
-    pub fn row(&mut self, location: Location, line: u32, builder: &mut Builder) -> Result<SampleId> {
-        if let Some(&row) = self.rows.get(&(location, line)) {
+    /// The sample that holds the self costs of a source line. Its `file` is not the function's if the line was inlined.
+    pub fn row(
+        &mut self,
+        location: Location,
+        file: Name,
+        line: u32,
+        builder: &mut Builder,
+    ) -> Result<SampleId> {
+        if let Some(&row) = self.rows.get(&(location, file, line)) {
             return Ok(row);
         }
         let function = self.function(location, builder)?;
-        let frame = builder.frame_at_line(function.frame, line);
+        let frame = if file == location.file {
+            builder.frame_at_line(function.frame, line)
+        } else {
+            let info = FrameInfo { file: self.files.known(file), line, ..FrameInfo::default() };
+            self.budget.spend(info.text_bytes())?;
+            builder.frame_in(function.id, info)
+        };
         let stack = builder.push(StackId::ROOT, frame);
         let row = builder.sample(stack, ThreadId::NONE, None);
-        self.rows.insert((location, line), row);
+        self.rows.insert((location, file, line), row);
         Ok(row)
     }
 
@@ -77,7 +91,7 @@ impl Locations {
         let name = without_depth(self.functions.get(location.function));
         let kind = if name == "???" || decimal::address(name).is_some() { Kind::Unknown } else { Kind::Real };
         let (module, file) = (self.objects.known(location.object), self.files.known(location.file));
-        let info = FrameInfo { module, file, ..FrameInfo::of_kind(name, kind) };
+        let info = FrameInfo { module, file, file_role: self.file_role, ..FrameInfo::of_kind(name, kind) };
         self.budget.spend(info.text_bytes())?;
         Ok(builder.frame(info))
     }

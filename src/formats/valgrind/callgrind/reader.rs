@@ -6,7 +6,7 @@ use super::inclusive::Costs;
 use super::locations::{Function, Location, Locations};
 use super::names::Name;
 use crate::model::WarningKind::{CutOff, Damaged, Expected, LeftOut, NoSamples};
-use crate::model::{Builder, Error, ErrorKind, Result, Shape, slot_at};
+use crate::model::{Builder, Error, ErrorKind, FileRole, Result, Shape, slot_at};
 use crate::text::escape::decode;
 
 const UNREADABLE: &str = "costs, `KEY: VALUE`, or a name such as `fn=NAME`";
@@ -35,6 +35,8 @@ pub struct Reader {
     pub locations: Locations,
     /// The current location. Its file changes inside a function where code is inlined.
     location: Location,
+    /// The location at which the current function was named.
+    home: Location,
     current: Option<Function>,
     target: Target,
     calls: Option<Calls>,
@@ -179,6 +181,10 @@ impl Reader {
 
     fn enter(&mut self, name: Name, builder: &mut Builder) -> Result<()> {
         self.location.function = name;
+        self.home = self.location;
+        // PHP has one function of each name, and an early Xdebug does not give a callee's file.
+        self.locations.file_role =
+            if self.header.is_xdebug() { FileRole::OfLine } else { FileRole::Unstated };
         let function = self.locations.function(self.location, builder)?;
         let home = (self.location.object, self.location.file);
         if slot_at(&mut self.homes, function.id.index()).replace(home).is_some_and(|known| known != home) {
@@ -209,7 +215,7 @@ impl Reader {
             return Ok(());
         };
         let line = u32::try_from(self.pending_line).unwrap_or(0);
-        let row = self.locations.row(self.location, line, builder)?;
+        let row = self.locations.row(self.home, self.location.file, line, builder)?;
         for (&Event { metric, factor }, pending) in self.header.events.iter().zip(&mut self.pending) {
             let cost = std::mem::take(pending).checked_mul(factor).ok_or_else(overflow)?;
             builder.add(row, metric, cost);

@@ -61,6 +61,15 @@ fn xdebug_has_a_block_for_each_call() {
 }
 
 #[test]
+fn an_early_xdebug_does_not_give_the_file_of_a_callee() {
+    let profile = open(
+        "version: 0.9.6\ncmd: a.php\nevents: Time\nfl=lib.php\nfn=work\n1 7\n\n\
+         fl=a.php\nfn={main}\nsummary: 10\n1 3\ncfn=work\ncalls=1 0 0\n2 7\n",
+    );
+    assert_eq!((profile.symbols.function_count(), total(&profile, "work")), (2, 7));
+}
+
+#[test]
 fn positions_are_relative_to_the_last_cost_line_and_not_to_a_target() {
     let profile = open(
         "positions: instr line\nevents: Ir\nfl=(1) a.c\nfn=(1) f\n0x10 20 1\n+3 * 2\n+1 +2 4\n\

@@ -3,7 +3,7 @@ mod saved;
 
 use crate::formats::shared::printed::testing::{one_line, stated, text};
 use crate::formats::testing::{error_of, open, stacks, warnings};
-use crate::model::{Call, Profile, Shape};
+use crate::model::{Bound, Call, Profile, Shape};
 
 const TIME: &str = "CPU Time";
 const HOTSPOTS: [&str; 3] = ["[Outside any known module] 500", "dot<double, 3> 2500", "operator new 1000"];
@@ -120,8 +120,32 @@ fn gprof_cc_gives_calls_and_counts_a_cycle_once() {
             profile.graph.calls().iter().map(|call| (name(call.caller), name(call.callee), cost(call)));
         let expected = [("mai", "sol", 3000), ("mai", "dot", 500), ("sol", "dot", 2000), ("sol", "sol", 0)];
         assert_eq!(calls.collect::<Vec<_>>(), expected);
-        assert_eq!(profile.warnings.len(), 1, "{}", warnings(&profile));
+        assert_eq!(warnings(&profile), "");
     }
+}
+
+#[test]
+fn in_a_cycle_only_the_member_that_is_entered_has_an_exact_total() {
+    let profile = open(
+        "Index,% CPU Time:Total,CPU Time:Self,CPU Time:Children,Name,Index
+[1],100.0,1.0,9.0,main,[1]
+,,9.0,0.0,  trace <cycle 1>,[2]
+,,,,,
+[2],20.0,2.0,0.0,trace <cycle 1>,[2]
+,,,,  shade <cycle 1>,[3]
+,,,,,
+[3],70.0,7.0,0.0,shade <cycle 1>,[3]
+,,,,  trace <cycle 1>,[2]
+",
+    );
+    assert_eq!(
+        ["trace", "shade"].map(|name| stated(&profile, TIME, name)),
+        [Some(9_000_000_000), Some(7_000_000_000)]
+    );
+    let bounded =
+        profile.bounded_totals.iter().map(|(&function, &bound)| (profile.symbols.name(function), bound));
+    assert_eq!(bounded.collect::<Vec<_>>(), [("shade", Bound::Lower)]);
+    assert!(warnings(&profile).contains("marked ≥"));
 }
 
 #[test]

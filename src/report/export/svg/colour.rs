@@ -26,7 +26,7 @@ impl Colour {
 
     /// The stronger, the larger the change is beside the node's own size.
     pub fn of_change(CostPair { new, old }: CostPair) -> Colour {
-        let (Some(new), Some(old)) = (new.total, old.total) else { return Colour::GREY };
+        let (Some(new), Some(old)) = (new.total.value(), old.total.value()) else { return Colour::GREY };
         let (new, old) = (new as f64, old as f64);
         let change = (new - old) / new.abs().max(old.abs()).max(1.0);
         let full = if change > 0.0 { Colour::GREW } else { Colour::SHRANK };

@@ -11,7 +11,7 @@ use html_escape::encode_text;
 use layout::{Bar, Layout, MAX_DEPTH};
 
 use super::{Document, ExportWarning, Job};
-use crate::analysis::{Caveat, CostPair, Costs, Node, Tree, tree_costs};
+use crate::analysis::{Amount, Caveat, CostPair, Costs, Node, Tree, tree_costs};
 use crate::model::{Direction, Kind, Shape};
 use crate::report::table::change_cells;
 use crate::report::total_text;
@@ -143,17 +143,17 @@ impl FlameGraph {
             _ if self.costs.is_comparison() => Colour::of_change(node.cost),
             None | Some(Kind::Pruned) => Colour::GREY,
             Some(Kind::Group) if self.costs.shape == Shape::Flat => Colour::GREY,
-            Some(_) => Colour::of_function(symbols.key(node.function)),
+            Some(_) => Colour::of_function(symbols.name_hash(node.function)),
         }
     }
 
     /// The most that fits: the short name with its share or its change, the short name, or the start of its last part.
     fn label(&self, node: &Node, room: usize) -> String {
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().short_name(node.function) };
-        let change = node.cost.change().total.filter(|&change| change != 0);
+        let change = Some(node.cost.change().total).filter(|change| change.or_zero() != 0);
         let figure = match self.costs.is_comparison() {
-            true => change.map(|change| self.costs.unit().signed(change)),
-            false => node.cost.new.total.map(|total| self.costs.share(total).to_string()),
+            true => change.map(|change| change.text(|change| self.costs.unit().signed(change))),
+            false => node.cost.new.total.value().map(|total| self.costs.share(total).to_string()),
         };
         let choices = [figure.map(|figure| format!("{name} ({figure})")), Some(name.to_owned())];
         choices.into_iter().flatten().find(|label| width(label) <= room).unwrap_or_else(|| {
@@ -165,22 +165,24 @@ impl FlameGraph {
 
     fn tooltip(&self, node: &Node) -> String {
         let unit = self.costs.unit();
-        let cost @ CostPair { new, old } = node.cost;
+        let CostPair { new, old } = node.cost;
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().name(node.function) };
-        let line = |part: &str, old: Option<i64>, new: Option<i64>, change| match new {
+        let line = |part: &str, old: Amount, new: Amount| match new.value() {
             Some(new) if !self.costs.is_comparison() => {
                 format!("\n{part}: {} ({})", unit.exact(new), self.costs.share(new))
             }
             _ => {
-                let [old, new, change] = change_cells(old, new, change, unit);
+                let [old, new, change] = change_cells(old, new, unit);
                 format!("\n{part}: {old} → {new} ({change})")
             }
         };
         let mut text = cut_end(name, MAX_TOOLTIP_NAME).into_owned();
-        text += &line("Total", old.total, new.total, cost.change().total);
-        let has_self_cost = [old, new].iter().any(|side| side.self_cost.unwrap_or(0) != 0);
+        let qualifier = self.costs.symbols().qualifier(node.function).filter(|_| node.depth > 0);
+        text.extend(qualifier.map(|qualifier| format!(" [{}]", cut_end(qualifier, MAX_TOOLTIP_NAME))));
+        text += &line("Total", old.total, new.total);
+        let has_self_cost = [old, new].iter().any(|side| side.self_cost.or_zero() != 0);
         if node.depth > 0 && has_self_cost {
-            text += &line("Self", old.self_cost, new.self_cost, cost.change().self_cost);
+            text += &line("Self", old.self_cost, new.self_cost);
         }
         text
     }
