@@ -141,7 +141,10 @@ impl Explorer {
         let query = &self.answer.query;
         let hides_allocators = self.profile().has_allocator_frames && !query.allocators;
         let is_narrowed = self.is_zoomed() || query.is_filtered() || hides_allocators;
-        is_narrowed || query.baseline.is_some() || self.warning_count() > 0
+        is_narrowed
+            || query.baseline.is_some()
+            || self.answer.costs().share_of().is_some()
+            || self.warning_count() > 0
     }
 
     pub fn warning_count(&self) -> usize {

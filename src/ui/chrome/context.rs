@@ -28,7 +28,7 @@ impl Screen<'_> {
                 Caveat::Scaled => parts.insert(0, (caveat.label(), theme.warning)),
                 // The heading says so, since it is not true of every view.
                 Caveat::Estimated | Caveat::Inferred { .. } => {}
-                Caveat::Frameless(_) => parts.push((caveat.label(), theme.dim)),
+                Caveat::Frameless(_) | Caveat::SharesOf(..) => parts.push((caveat.label(), theme.dim)),
                 Caveat::AllocatorsHidden => {
                     let key = self.app.settings.keys.hint(Action::Allocators);
                     parts.push((format!("{} ({key})", caveat.label()), theme.dim));
