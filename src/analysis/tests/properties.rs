@@ -158,7 +158,8 @@ proptest! {
         let query = Query { transforms: transforms.clone(), ..against(&new, &old) };
         let both = functions(&new, &query);
         let compared = FunctionTable::new(&both);
-        let sides: [(_, _, fn(CostPair) -> Cost); 2] =
+        type Pick = fn(CostPair) -> Cost;
+        let sides: [(_, _, Pick); 2] =
             [(&new, Some(both.total), |cost| cost.new), (&old, both.old_total, |cost| cost.old)];
         for (side, total, of_side) in sides {
             let alone = functions(side, &filtered(side, transforms.clone()));
