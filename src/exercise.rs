@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use crate::analysis::{Answer, Baseline, Grouping, Query, Transform};
+use crate::analysis::{Answer, Baseline, Grouping, NodeId, Query, SortKey, Transform, Zoom};
 use crate::app::{App, Effect, Event, Opening, Settings};
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::load::Source;
 use crate::model::{MetricId, Origin, Profile};
 use crate::report::export::{Export, Target};
-use crate::report::{self, Report};
+use crate::report::{self, Report, Style};
 use crate::ui::{Background, Depth, Theme, draw};
 use crate::work::Progress;
 
@@ -88,15 +88,20 @@ fn question(profile: &Arc<Profile>, variety: usize) {
         let answer =
             Answer::new(Arc::clone(profile), query.clone(), None, &progress).expect("nothing cancels it");
         let target = Target::VARIANTS[(variety + usize::from(query.is_filtered())) % Target::VARIANTS.len()];
-        let export = Export::new(profile, &query, target, "title", &progress).expect("nothing cancels it");
+        let zoom = Zoom::new(&answer.tree, answer.tree.hot_end(NodeId::ROOT)).filter(|_| variety % 11 < 4);
+        let zoom = zoom.as_ref();
+        let export =
+            Export::new(profile, &query, zoom, target, "title", &progress).expect("nothing cancels it");
         export.write(&mut io::sink()).expect("the sink takes any write");
-        let report = Report { profile, query: &query, json: false, limit: Some(50), min_percent: None };
+        let styles = [Style::Text { columns: None }, Style::Text { columns: Some(60) }, Style::Markdown];
+        let style = styles[variety / 3 % styles.len()];
+        let report = Report { zoom, limit: Some(50), ..Report::new("title", profile, &query, style) };
         let mut text = Vec::new();
         let write = |out: &mut Vec<u8>| -> io::Result<()> {
             report::info(out, &report, &Vec::from_iter(profile.warnings.iter().map(ToString::to_string)))?;
-            report::top(out, &report, &answer.function_costs)?;
+            report::top(out, &report, &answer.function_costs, SortKey::SelfCost)?;
             report::tree(out, &report, &answer.tree)?;
-            report::timeline(out, &report)
+            report::timeline(out, &report, &[])
         };
         write(&mut text).expect("memory takes any write");
         String::from_utf8_lossy(&text).lines().for_each(assert_is_text);

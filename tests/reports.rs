@@ -427,3 +427,110 @@ fn completions_and_the_man_page_know_the_flags() {
     let page = run("man").text();
     assert!(page.contains(".TH proftui 1") && page.contains(r"\-\-show\-from"));
 }
+
+/// `lex` has two callers, and `read` one.
+const FORKED: &str =
+    "main;parse;lex;read 40\nmain;parse;lex 5\nmain;parse 15\nmain;check;lex 30\nmain;Emit 10\n";
+
+fn forked(line: &str) -> Run {
+    Folder::new().pipe(FORKED, line)
+}
+
+fn names(report: &Value) -> Vec<&str> {
+    report["functions"].as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn top_sorts_before_it_cuts() {
+    assert_eq!(names(&forked("top --json --limit 3").json()), ["read", "lex", "parse"]);
+    assert_eq!(names(&forked("top --json --limit 3 --sort total").json()), ["main", "lex", "parse"]);
+    assert_eq!(names(&forked("top --json --limit 3 --sort name").json()), ["check", "Emit", "lex"]);
+    assert_eq!(names(&forked("top --json --sort total --min-percent 70").json()), ["main", "lex"]);
+    assert!(forked("top --sort total").text().starts_with("samples: 100, by total cost\n"));
+    forked("top --sort size").assert_says(2, "self, total, name");
+}
+
+#[test]
+fn a_zoom_keeps_the_stacks_through_one_node_and_the_whole_total() {
+    let promised = json!({
+        "total": 100,
+        "zoom": {"path": [{"name": "main"}, {"name": "parse"}, {"name": "lex"}], "self": 5, "total": 45},
+        "nodes": [{"depth": 0, "name": "lex", "total": 45}, {"depth": 1, "name": "read", "total": 40}],
+    });
+    assert_has(&forked("tree --json --zoom parse --zoom lex").json(), &promised);
+    let promised = json!({"total": 100, "functions": [{"name": "lex", "self": 30, "total": 30}]});
+    assert_has(&forked("top --json --limit 1 --zoom check").json(), &promised);
+    assert!(
+        forked("top --zoom check")
+            .text()
+            .contains("Zoomed: main › check, top-down; only its stacks, 30 (30.0%)")
+    );
+}
+
+#[test]
+fn every_export_holds_only_the_zoomed_stacks() {
+    let folder = Folder::new();
+    folder.write("forked", FORKED);
+    for target in ["folded", "pprof", "speedscope"] {
+        folder.run(&format!("export forked --to {target} -o out --zoom parse --zoom lex")).text();
+        assert_eq!(folder.run("top out --json").json()["total"], 45, "{target}");
+    }
+    for target in ["csv", "svg"] {
+        let text = folder.run(&format!("export forked --to {target} --zoom parse")).text();
+        assert!(text.contains("read") && !text.contains("check"), "{text}");
+    }
+    let bottom_up = folder.run("export forked --to folded --direction bottom-up --zoom lex --zoom check");
+    assert_eq!(bottom_up.text(), "main;check;lex 30\n");
+}
+
+#[test]
+fn a_zoom_that_names_no_one_node_says_what_would() {
+    forked("top --zoom lex").assert_says(2, "`lex` is in 2 places");
+    forked("tree --zoom parse --zoom check")
+        .assert_says(2, "no `check` below `parse` in the top-down tree; next come `lex`");
+    forked("info --zoom parse").assert_says(0, "warning");
+}
+
+#[test]
+fn a_limit_on_growth_judges_the_zoom() {
+    // `parse` goes from 30 to 50, and the whole from 100 to 120.
+    assert_eq!(run("diff old new --fail-above 50%").status, Some(0));
+    assert_eq!(run("diff old new --fail-above 50% --zoom parse").status, Some(3));
+    assert_eq!(run("diff old new --fail-above 0% --zoom emit").status, Some(0));
+}
+
+#[test]
+fn markdown_has_the_file_the_total_the_filters_and_the_cut() {
+    let expected = "\
+**`old`** · samples: 40, by self cost
+
+- Filtered: ignore emit; keeps 40.0% of 100
+
+| Self |     % | Total |     % | Function |
+| ---: | ----: | ----: | ----: | --- |
+|   30 | 75.0% |    30 | 75.0% | `read` |
+
+... 2 more rows not shown; --limit N shows more
+";
+    assert_eq!(run("top old --markdown --ignore emit --limit 1").text(), expected);
+    run("top old --markdown --json").assert_says(2, "cannot be used with");
+}
+
+#[test]
+fn every_report_in_markdown_is_a_table_that_carries_its_warnings() {
+    for line in ["top torn", "tree torn", "info torn", "diff old torn", "diff torn old"] {
+        let text = run(&format!("{line} --markdown")).out;
+        assert!(text.contains("\n- **Warning:** ") && text.contains("\n| ---"), "{line}: {text}");
+    }
+    let timeline = run("timeline heap --markdown").text();
+    assert!(timeline.contains("| 400 B |") && timeline.contains("tree peak |"), "{timeline}");
+}
+
+#[test]
+fn names_and_patterns_stay_text_in_markdown() {
+    let stacks = "@all;[x](y) 2\n@all;a|b 1\n@all;`c` 1\n";
+    let text = Folder::new().pipe(stacks, "tree --markdown --focus @all|#1").text();
+    for cell in ["| `@all` |", "| · `a\\|b` |", "| · `` `c` `` |", "focus `@all|#1`"] {
+        assert!(text.contains(cell), "{cell}: {text}");
+    }
+}

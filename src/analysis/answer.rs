@@ -6,7 +6,7 @@ use super::aggregate::{Aggregation, Detail};
 use super::compare::compare;
 use super::diagnostics::{QueryWarning, SizedSnapshot};
 use super::transformed::Transformed;
-use super::{CallerCallee, Costs, FunctionTable, Grouping, NodeId, Overview, Query, Selection, Tree};
+use super::{CallerCallee, Costs, FunctionTable, Grouping, NodeId, Overview, Query, Selection, Tree, Zoom};
 use crate::model::{Direction, FrameInfo, FunctionId, Kind, Profile, Scope, Shape};
 use crate::text::shorten::file_name;
 use crate::text::stable::stable_name;
@@ -142,12 +142,11 @@ impl Answer {
 
     /// The work of cutting the costs down to the stacks through a node, to be run on any thread.
     pub fn within(&self, node: NodeId) -> impl FnOnce() -> Arc<Costs> + Send + use<> {
-        let path = self.tree.functions_to(node);
+        let zoom = Zoom::new(&self.tree, node);
         // Lining up the trees moves branches under callers that they did not have.
-        let is_lined_up = path.is_empty() && !self.costs().shifted.is_empty();
-        let costs = Arc::clone(if is_lined_up { &self.function_costs } else { self.costs() });
-        let direction = self.tree.direction();
-        move || if path.is_empty() { costs } else { Arc::new(costs.within(direction, &path)) }
+        let whole =
+            Arc::clone(if self.costs().shifted.is_empty() { self.costs() } else { &self.function_costs });
+        move || zoom.map_or(whole, |zoom| Arc::new(zoom.costs()))
     }
 
     /// The work of finding a function's callers and callees in the stacks through `zoom`, to be run on any thread.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Costs, Query, Share};
+use super::{Costs, Query, Share, ZoomError};
 use crate::model::{Profile, Shape, Unit};
 use crate::text::units::grouped;
 
@@ -24,6 +24,8 @@ pub enum QueryError {
     Metric { cause: MetricError, metrics: Vec<String> },
     #[error("`{pattern}` is in no name, and is {cause}")]
     BadPattern { pattern: String, cause: String },
+    #[error(transparent)]
+    Zoom(#[from] ZoomError),
     #[error("the profile has no snapshots")]
     NoSnapshots,
     #[error("there is no snapshot {wanted}; the file has {first} to {last}")]

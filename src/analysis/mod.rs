@@ -39,6 +39,7 @@ mod transform;
 mod transformed;
 mod tree;
 mod zoom;
+mod zoom_path;
 
 pub use aggregate::unfiltered_total;
 pub use amount::Amount;
@@ -59,3 +60,5 @@ pub use search::{Matches, Syntax, fuzzy, search};
 pub use source::line_costs;
 pub use stack_costs::StackCosts;
 pub use tree::{Node, NodeId, Tree};
+pub use zoom::Zoom;
+pub use zoom_path::ZoomError;

@@ -20,6 +20,8 @@ pub struct Request {
     pub allocators: bool,
     pub split_threads: bool,
     pub direction: Option<Direction>,
+    /// The names for [`super::Tree::find`]. A zoom is a place in the answer, and no part of the query.
+    pub zoom: Vec<String>,
     /// Several are merged.
     pub base: Vec<Origin>,
     pub base_snapshot: Option<u64>,
@@ -82,6 +84,7 @@ impl Request {
             allocators: query.allocators,
             split_threads: query.split_threads,
             direction: (query.direction != profile.default_direction).then_some(query.direction),
+            zoom: Vec::new(),
             base: baseline.map(|old| old.origins.clone()).unwrap_or_default(),
             base_snapshot,
             normalize: baseline.is_some_and(|old| old.normalize),
@@ -109,6 +112,7 @@ impl Request {
         let words = given
             .chain(self.base.iter().map(|base| ("base", Some(word(base)))))
             .chain(transforms)
+            .chain(self.zoom.iter().map(|name| ("zoom", Some(name.clone()))))
             .flat_map(|(flag, value)| match value {
                 Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
                 value => [format!("--{flag}")].into_iter().chain(value).collect(),

@@ -3,7 +3,7 @@
 use super::aggregate::Detail;
 use super::answer::run;
 use super::costs::Column;
-use super::{Costs, Grouping, Query};
+use super::{Costs, Grouping, Query, Zoom};
 use crate::model::{FrameInfo, FunctionId, Profile, Shape, StackId, Stacks, Visit};
 use crate::text::decimal::proportion;
 use crate::work::{Cancelled, Progress};
@@ -20,18 +20,43 @@ pub struct StackCosts {
 
 impl StackCosts {
     /// Stacks of functions.
-    pub fn new(profile: &Profile, query: &Query, progress: &Progress) -> Result<StackCosts, Cancelled> {
-        run(profile, query, Detail::Stacks, None, progress).map(StackCosts::of)
+    pub fn new(
+        profile: &Profile,
+        query: &Query,
+        zoom: Option<&Zoom>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        match zoom {
+            Some(zoom) => Ok(StackCosts::of(zoom.costs(), true)),
+            None => {
+                run(profile, query, Detail::Stacks, None, progress).map(|costs| StackCosts::of(costs, false))
+            }
+        }
     }
 
     /// Stacks that differ in a line stay apart, except in a comparison: two builds do not share line numbers.
-    pub fn with_lines(profile: &Profile, query: &Query, progress: &Progress) -> Result<Self, Cancelled> {
-        run(profile, query, Detail::Frames, None, progress).map(StackCosts::of)
+    pub fn with_lines(
+        profile: &Profile,
+        query: &Query,
+        zoom: Option<&Zoom>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        // Otherwise the zoom's path is one of groups, or of a tree that was lined up, and only that tree has it.
+        let has_path = query.grouping == Grouping::Function
+            && query.baseline.is_none()
+            && query.shape(profile) != Shape::Flat;
+        if zoom.is_some() && !has_path {
+            return StackCosts::new(profile, query, zoom, progress);
+        }
+        let costs = run(profile, query, Detail::Frames, None, progress)?;
+        let zoomed = zoom.map(|zoom| costs.within(zoom.direction(), zoom.path()));
+        Ok(StackCosts::of(zoomed.unwrap_or(costs), false))
     }
 
-    fn of(mut costs: Costs) -> StackCosts {
-        if costs.shape == Shape::Flat && costs.is_comparison() {
-            // One side may have callers. Nothing groups modules, so this leaves just the innermost frames.
+    fn of(mut costs: Costs, is_from_tree: bool) -> StackCosts {
+        if costs.shape == Shape::Flat && (costs.is_comparison() || is_from_tree) {
+            // One side may have callers, and a tree has groups. Nothing groups modules, so this leaves just the
+            // innermost frames.
             costs = costs.by_module(Grouping::Module);
         }
         let sides = costs.sides().iter().map(|column| whole_costs(&costs.arena.stacks, column));

@@ -57,10 +57,9 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         Information => Pager::information(tab.source().name(), explorer).into(),
         Source | Edit => SourceListing::find(explorer, tab.source(), &settings.sources, action == Edit),
         CopyStack | WriteStack => take_stack(action, explorer, &settings.keys),
-        CopyCommand => explorer.command(tab.source()).map_or_else(warn, |command| {
-            let zoom = if explorer.is_zoomed() { "without the zoom: " } else { "" };
-            copy(command.clone(), &format!("{zoom}{command}"), &settings.keys)
-        }),
+        CopyCommand => explorer
+            .command(tab.source())
+            .map_or_else(warn, |command| copy(command.clone(), &command, &settings.keys)),
         // The app does these itself.
         NextTab | PreviousTab | Open | Close | Reload | WholeNames | Palette | Help | Mouse | Redraw
         | Suspend | Quit => Commands::new(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Entry, Item, OpenError, Outcome, Rebuilt, Reloaded, SourceListing, TabId};
-use crate::analysis::{Answer, Matches};
+use crate::analysis::{Answer, Matches, NodeId};
 use crate::model::{Error, guarded};
 use crate::report::export::ExportWarning;
 use crate::report::save::SaveError;
@@ -39,7 +39,8 @@ impl Task {
 
 /// What a job brings back.
 pub enum Output {
-    Loaded(Result<Answer, OpenError>),
+    /// With the node to zoom to.
+    Loaded(Result<(Answer, NodeId), OpenError>),
     Reloaded(Result<Reloaded, OpenError>),
     Answered(Rebuilt),
     /// For the tab's explorer or one of its views.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{
-    App, Command, Commands, Content, Done, Effect, Explorer, OpenError, Order, Output, Overlay, Pager,
-    Rebuilt, Save, TabId, Task, warn,
+    Action, App, Command, Commands, Content, Done, Effect, Explorer, OpenError, Order, Output, Overlay,
+    Pager, Rebuilt, Save, TabId, Task, warn,
 };
-use crate::analysis::Answer;
+use crate::analysis::{Answer, NodeId};
 use crate::load::LoadError;
 use crate::model::Profile;
 
@@ -35,7 +35,14 @@ impl App {
         let is_current = tab == self.tabs.current_id();
         let may_open = is_current && self.overlay.is_none();
         match output {
-            Output::Loaded(Ok(answer)) => self.show_loaded(tab, answer),
+            Output::Loaded(Ok((answer, zoom))) => {
+                let mut commands = self.show_loaded(tab, answer);
+                if zoom != NodeId::ROOT {
+                    let orders = [Order::Select(zoom), Order::Locate(None), Order::ActInTree(Action::Zoom)];
+                    commands.extend(orders.map(Command::Explore));
+                }
+                commands
+            }
             Output::Loaded(Err(error)) | Output::Reloaded(Err(error)) => self.fail_load(tab, error),
             Output::Reloaded(Ok(reloaded)) => {
                 // A menu lists the metrics, threads or snapshots of the old profile.

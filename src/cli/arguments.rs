@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
 use itertools::Itertools;
 
-use crate::analysis::{Grouping, Library, Pattern, Request, TimeRange, Transform};
+use crate::analysis::{Grouping, Library, Pattern, Request, SortKey, TimeRange, Transform};
 use crate::formats;
 use crate::load::Source;
 use crate::model::{Direction, Origin};
@@ -54,8 +54,14 @@ pub struct Arguments {
 pub enum Command {
     /// Print the format, metrics, totals, header and warnings
     Info(ReportArguments),
-    /// Print functions by self cost
-    Top(ReportArguments),
+    /// Print functions, by self cost unless --sort says otherwise
+    Top {
+        #[command(flatten)]
+        report: ReportArguments,
+        /// The order of the rows; --limit cuts after sorting
+        #[arg(long, value_name = "BY", default_value = "self")]
+        sort: Sort,
+    },
     /// Print the call tree
     Tree(ReportArguments),
     /// Print memory over time
@@ -88,6 +94,24 @@ pub enum Command {
     Man,
 }
 
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Sort {
+    #[value(name = "self")]
+    SelfCost,
+    Total,
+    Name,
+}
+
+impl From<Sort> for SortKey {
+    fn from(sort: Sort) -> SortKey {
+        match sort {
+            Sort::SelfCost => SortKey::SelfCost,
+            Sort::Total => SortKey::Total,
+            Sort::Name => SortKey::Name,
+        }
+    }
+}
+
 #[derive(Debug, Args)]
 pub struct ReportArguments {
     /// The profile; `-` is standard input
@@ -96,6 +120,9 @@ pub struct ReportArguments {
     /// Print one JSON object, which is cut only on request
     #[arg(long)]
     pub json: bool,
+    /// Print Markdown, for a ticket or a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
     /// Print at most this many rows
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
@@ -185,6 +212,9 @@ pub struct QueryFlags {
     /// Only this span, in seconds from the start
     #[arg(long, global = true, value_name = "FROM..TO", value_parser = TimeRange::parse)]
     time: Option<TimeRange>,
+    /// Only the stacks through this node of the tree; repeat it to give the path, if the name is in several places
+    #[arg(long, global = true, value_name = "NAME")]
+    zoom: Vec<String>,
     /// Compare with this profile; with --merge, with the sum of all that are given
     #[arg(long, global = true, value_name = "FILE")]
     base: Vec<PathBuf>,
@@ -232,6 +262,7 @@ impl QueryFlags {
             allocators: self.allocators,
             split_threads: self.split_threads,
             direction: self.direction,
+            zoom: self.zoom.clone(),
             base: self.base.iter().cloned().map(origin).tail(if merge { usize::MAX } else { 1 }).collect(),
             base_snapshot: self.base_snapshot,
             normalize: self.normalize,

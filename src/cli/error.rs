@@ -50,6 +50,8 @@ pub enum Usage {
     NothingToScale,
     #[error("snapshot {0} has no tree to filter, so the two totals cannot be compared")]
     Unfilterable(u64),
+    #[error("one side gives the zoomed node no exact total, so --fail-above cannot judge it")]
+    InexactZoom,
     #[error("pprof is binary; give -o PATH, or redirect the output")]
     BinaryOutput,
 }

@@ -42,7 +42,7 @@ pub fn explore(arguments: &Arguments, request: Request, config: Config) -> Resul
     settings.sources.roots.splice(..0, reading.source_root.iter().cloned());
     settings.sources.prefixes.splice(..0, reading.source_map.iter().cloned());
     let opening = |source| Opening { source, request: request.clone(), strict: reading.strict };
-    let theme = runtime::theme(arguments.theme.unwrap_or(config.theme));
+    let theme = arguments.theme.unwrap_or(config.theme);
     let explored = runtime::explore(settings, theme, sources.into_iter().map(opening).collect());
     let mut errors = explored.map_err(Error::Terminal)?;
     let last = errors.pop();

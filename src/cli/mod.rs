@@ -55,7 +55,7 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
     let print = |kind, report| reports::report(kind, report, reading, request.clone());
     match &arguments.command {
         Some(Command::Info(report)) => print(Kind::Info, report),
-        Some(Command::Top(report)) => print(Kind::Top, report),
+        Some(Command::Top { report, sort }) => print(Kind::Top((*sort).into()), report),
         Some(Command::Tree(report)) => print(Kind::Tree, report),
         Some(Command::Timeline(report)) => print(Kind::Timeline, report),
         Some(Command::Diff { report, fail_above }) => print(Kind::Diff { fail_above: *fail_above }, report),

@@ -7,12 +7,15 @@ use std::sync::Arc;
 
 use super::arguments::{Reading, ReportArguments, origin};
 use super::{Error, Usage, complain};
-use crate::analysis::{Query, QueryWarning, Request, Tree, function_costs, tree_costs};
+use crate::analysis::{
+    Amount, Costs, Query, QueryWarning, Request, SortKey, Tree, Zoom, function_costs, tree_costs,
+};
 use crate::app::OpenError;
 use crate::load::{Loaded, Source, load};
 use crate::model::{Origin, Profile};
 use crate::report::export::{Export, Target};
-use crate::report::{self, Report};
+use crate::report::{self, Report, Style};
+use crate::runtime;
 use crate::text::shorten::file_name;
 use crate::work::Progress;
 
@@ -22,7 +25,7 @@ const SUMMARY_ROWS: usize = 15;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Info,
-    Top,
+    Top(SortKey),
     Tree,
     Timeline,
     Diff { fail_above: Option<f64> },
@@ -59,6 +62,33 @@ impl Subject {
         has_warned |= !profile.warnings.is_empty();
         let warnings = profile.warnings.iter().map(ToString::to_string).collect();
         Ok(Subject { profile, query, name, warnings, has_warned })
+    }
+
+    fn tree(&self) -> Result<Tree, Error> {
+        let progress = Progress::default();
+        let costs = tree_costs(&self.profile, &self.query, &progress)?;
+        Ok(Tree::new(Arc::new(costs), self.query.direction, &progress)?)
+    }
+
+    /// The node of `tree` that `names` lead to.
+    fn zoom_in(&self, tree: &Tree, names: &[String]) -> Result<Option<Zoom>, Error> {
+        let node = tree.find(names).map_err(|cause| {
+            // A filter that matches nothing, or a snapshot without a tree, may be the reason.
+            print_warnings(&self.name, &tree.costs().warnings);
+            OpenError::Query { file: self.name.clone(), cause: cause.into() }
+        })?;
+        Ok(Zoom::new(tree, node))
+    }
+
+    /// The same for a command that needs the tree for nothing else.
+    fn zoom(&self, names: &[String]) -> Result<Option<Zoom>, Error> {
+        if names.is_empty() { Ok(None) } else { self.zoom_in(&self.tree()?, names) }
+    }
+
+    /// The costs for a table of functions.
+    fn costs(&self, zoom: Option<&Zoom>) -> Result<Costs, Error> {
+        let whole = || function_costs(&self.profile, &self.query, &Progress::default());
+        Ok(zoom.map_or_else(whole, |zoom| Ok(zoom.costs()))?)
     }
 
     fn warn(&mut self, warnings: &[impl Display]) {
@@ -108,40 +138,65 @@ pub fn report(
         }
     }
     let mut subject = Subject::open(&one_profile(files, reading)?, &request)?;
-    let profile = Arc::clone(&subject.profile);
-    let query = subject.query.clone();
-    let progress = Progress::default();
-    let ReportArguments { json, limit, min_percent, .. } = *arguments;
-    let report = Report { profile: &profile, query: &query, json, limit, min_percent };
-    if let Some(number) = query.unfilterable_snapshot(&profile).filter(|_| query.baseline.is_some()) {
+    if let Some(number) =
+        subject.query.unfilterable_snapshot(&subject.profile).filter(|_| subject.query.baseline.is_some())
+    {
         return Err(Usage::Unfilterable(number).into());
     }
-    let compute = if kind == Kind::Tree { tree_costs } else { function_costs };
-    let costs = Arc::new(compute(&profile, &query, &progress)?);
+    let is_of_whole_profile = matches!(kind, Kind::Info | Kind::Timeline);
+    let tree = (kind == Kind::Tree).then(|| subject.tree()).transpose()?;
+    let zoom = match &tree {
+        Some(tree) => subject.zoom_in(tree, &request.zoom)?,
+        None if is_of_whole_profile => None,
+        None => subject.zoom(&request.zoom)?,
+    };
+    let costs = match &tree {
+        Some(tree) => Arc::clone(tree.costs()),
+        None => Arc::new(subject.costs(zoom.as_ref())?),
+    };
     subject.warn(&costs.warnings);
-    if kind == Kind::Timeline && profile.timeline.is_none() {
+    if kind == Kind::Timeline && subject.profile.timeline.is_none() {
         subject.warn(&[QueryWarning::NoTimeline]);
-    } else if matches!(kind, Kind::Info | Kind::Timeline) && query.is_filtered() {
+    } else if is_of_whole_profile && (subject.query.is_filtered() || !request.zoom.is_empty()) {
         subject.warn(&[QueryWarning::FiltersIgnored]);
     }
 
+    let ReportArguments { json, markdown, limit, min_percent, .. } = *arguments;
+    let style = match (json, markdown) {
+        (true, _) => Style::Json,
+        (_, true) => Style::Markdown,
+        _ => Style::Text { columns: runtime::output_columns() },
+    };
+    let Subject { profile, query, name, warnings, .. } = &subject;
+    let report =
+        Report { zoom: zoom.as_ref(), limit, min_percent, ..Report::new(name, profile, query, style) };
     let out = &mut BufWriter::new(io::stdout().lock());
-    let written = match kind {
-        Kind::Info => report::info(out, &report, &subject.warnings),
-        Kind::Top if json || !costs.is_comparison() => report::top(out, &report, &costs),
-        Kind::Top | Kind::Diff { .. } => report::diff(out, &report, &costs),
-        Kind::Tree => report::tree(out, &report, &Tree::new(Arc::clone(&costs), query.direction, &progress)?),
-        Kind::Timeline => report::timeline(out, &report),
+    let written = match (kind, &tree) {
+        (_, Some(tree)) => report::tree(out, &report, tree),
+        (Kind::Info, _) => report::info(out, &report, warnings),
+        (Kind::Timeline, _) => report::timeline(out, &report, warnings),
+        (Kind::Top(order), _) if json || !costs.is_comparison() => report::top(out, &report, &costs, order),
+        (Kind::Top(order), _) => report::diff(out, &report, &costs, order),
+        _ => report::diff(out, &report, &costs, SortKey::SelfCost),
     };
     let written = written.and_then(|()| out.flush());
     // A gate must fail even if nobody reads the report.
-    if let Kind::Diff { fail_above: Some(limit) } = kind
-        && let Some(old) = costs.unscaled_old_total().filter(|&old| grew_more_than(limit, old, costs.total))
-    {
-        return Err(Error::Grew { limit, old, new: costs.total });
+    if let Kind::Diff { fail_above: Some(limit) } = kind {
+        check_growth(limit, &costs, zoom.as_ref())?;
     }
     subject.finish(reading)?;
     Ok(written?)
+}
+
+/// Fails if the total, or that of the zoom, grew by more than `limit` percent.
+fn check_growth(limit: f64, costs: &Costs, zoom: Option<&Zoom>) -> Result<(), Error> {
+    let new = match zoom.map(|zoom| [zoom.cost.old.total, zoom.cost.new.total]) {
+        None => costs.total,
+        Some([Amount::Exact(_), Amount::Exact(new)]) => new,
+        Some(_) => return Err(Usage::InexactZoom.into()),
+    };
+    let old = costs.unscaled_old_total().filter(|&old| grew_more_than(limit, old, new));
+    old.map_or(Ok(()), |old| Err(Error::Grew { limit, old, new }))
 }
 
 fn grew_more_than(percent: f64, old: i64, new: i64) -> bool {
@@ -162,13 +217,15 @@ pub fn summaries(sources: &[Source], reading: &Reading, request: &Request) -> Re
 
 fn summary(source: &Source, reading: &Reading, request: &Request) -> Result<(), Error> {
     let mut subject = Subject::open(source, request)?;
-    let costs = function_costs(&subject.profile, &subject.query, &Progress::default())?;
+    let zoom = subject.zoom(&request.zoom)?;
+    let costs = subject.costs(zoom.as_ref())?;
     subject.warn(&costs.warnings);
-    let Subject { profile, query, .. } = &subject;
-    let report = Report { profile, query, json: false, limit: Some(SUMMARY_ROWS), min_percent: None };
+    let report = Report::new(&subject.name, &subject.profile, &subject.query, Style::Text { columns: None });
+    let report = Report { zoom: zoom.as_ref(), limit: Some(SUMMARY_ROWS), ..report };
     let out = &mut BufWriter::new(io::stdout().lock());
     writeln!(out, "{} ({})", subject.name, subject.profile.format)?;
-    (if costs.is_comparison() { report::diff } else { report::top })(out, &report, &costs)?;
+    let write = if costs.is_comparison() { report::diff } else { report::top };
+    write(out, &report, &costs, SortKey::SelfCost)?;
     writeln!(out)?;
     out.flush()?;
     subject.finish(reading)
@@ -192,7 +249,8 @@ pub fn export(
     }
     let mut subject = Subject::open(&source, request)?;
     let Subject { profile, query, name, .. } = &subject;
-    let export = Export::new(profile, query, target, file_name(name), &Progress::default())?;
+    let zoom = subject.zoom(&request.zoom)?;
+    let export = Export::new(profile, query, zoom.as_ref(), target, file_name(name), &Progress::default())?;
     subject.warn(&export.warnings());
     let out = &mut BufWriter::new(io::stdout().lock());
     match output {

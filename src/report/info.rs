@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::timeline::summary;
-use super::{Report, snapshot_number, write_json};
+use super::{Report, Style, markdown, snapshot_number, write_json};
 use crate::analysis::{Query, broken_stacks, unfiltered_total};
 use crate::model::{Profile, Scope, Shape, Unit};
 use crate::text::units::{counted, grouped};
@@ -13,6 +13,7 @@ use crate::text::width::{width, wrap};
 
 /// Longer text is wrapped, in cells.
 const TEXT_WIDTH: usize = 100;
+const MIN_TEXT_WIDTH: usize = 20;
 
 #[derive(Serialize)]
 struct Info<'a> {
@@ -37,7 +38,7 @@ struct Metric<'a> {
 
 pub fn info(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Result<()> {
     let Report { profile, query, .. } = *report;
-    if report.json {
+    if report.is_json() {
         let metrics = profile.metric_ids().zip(&profile.metrics).map(|(id, metric)| Metric {
             name: &metric.name,
             unit: metric.unit,
@@ -58,11 +59,22 @@ pub fn info(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Re
         return write_json(out, &info);
     }
     let mut lines = describe(profile, query);
+    if report.style == Style::Markdown {
+        let metric = profile.metric(query.metric);
+        let total = metric.unit.short(unfiltered_total(profile, query, query.metric));
+        let heading =
+            report.heading_of(&format!("{}: {total}", super::measure(profile, query)), [], warnings);
+        let rows = [("Property".into(), "Value".into())].into_iter().chain(lines);
+        let rows =
+            rows.map(|(label, text)| vec![markdown::prose(&capitalised(&label)), markdown::prose(&text)]);
+        return write!(out, "{heading}{}", markdown::table(&Vec::from_iter(rows), 0));
+    }
     lines.extend(warnings.iter().map(|warning| ("Warning".into(), warning.clone())));
     let room = lines.iter().map(|(label, _)| width(label)).max().unwrap_or(0);
+    let spare = report.style.columns().map_or(TEXT_WIDTH, |columns| columns.saturating_sub(room + 2));
     for (label, text) in &lines {
         let labels = [capitalised(label)].into_iter().chain(std::iter::repeat(String::new()));
-        for (label, line) in labels.zip(wrap(text, TEXT_WIDTH)) {
+        for (label, line) in labels.zip(wrap(text, spare.clamp(MIN_TEXT_WIDTH, TEXT_WIDTH))) {
             writeln!(out, "{label}{}  {}", " ".repeat(room - width(&label)), line.trim_end())?;
         }
     }

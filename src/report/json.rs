@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde::ser::SerializeMap;
 
-use crate::analysis::{Amount, Cost};
-use crate::model::{FunctionId, Symbols};
+use crate::analysis::{Amount, Cost, Zoom};
+use crate::model::{Direction, FunctionId, Symbols};
 
 /// Which function a row is.
 #[derive(Serialize)]
@@ -24,6 +24,29 @@ impl<'a> Function<'a> {
             module: symbols.module(id),
             file: symbols.file(id),
             named_caller: symbols.named_caller(id),
+        }
+    }
+}
+
+/// The node that a report is zoomed to.
+#[derive(Serialize)]
+pub struct Zoomed<'a> {
+    direction: Direction,
+    path: Vec<Function<'a>>,
+    #[serde(flatten)]
+    cost: Keyed,
+    #[serde(flatten)]
+    old: Option<Keyed>,
+}
+
+impl<'a> Zoomed<'a> {
+    pub fn new(zoom: &'a Zoom) -> Self {
+        let costs = zoom.whole();
+        Zoomed {
+            direction: zoom.direction(),
+            path: zoom.path().iter().map(|&function| Function::new(costs.symbols(), function)).collect(),
+            cost: Keyed(["self", "total"], zoom.cost.new),
+            old: costs.is_comparison().then_some(Keyed(["old_self", "old_total"], zoom.cost.old)),
         }
     }
 }

@@ -1,9 +1,13 @@
-//! Answers that leave the program: text and JSON reports, and exports.
+//! Answers that leave the program: text, Markdown and JSON reports, and exports.
 
 mod diff;
 pub mod export;
+mod functions;
+mod heading;
 mod info;
 mod json;
+mod label;
+mod markdown;
 pub mod save;
 mod table;
 mod timeline;
@@ -14,46 +18,85 @@ use std::cell::Cell;
 use std::io::{self, Write};
 
 pub use diff::diff;
+pub use functions::function_table;
 pub use info::{describe, info};
+pub use label::Label;
 use serde::{Serialize, Serializer};
 pub use timeline::timeline;
 pub use top::top;
 pub use tree::tree;
 
-use crate::analysis::{Caveat, Costs, Query};
+use crate::analysis::{Costs, Query, Zoom};
 use crate::model::{Profile, Scope};
 use crate::text::units::{counted, share};
 
+/// How a report is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// `columns` is the width of the terminal that it goes to, if it goes to one.
+    Text {
+        columns: Option<usize>,
+    },
+    Markdown,
+    Json,
+}
+
+impl Style {
+    fn columns(self) -> Option<usize> {
+        if let Style::Text { columns } = self { columns } else { None }
+    }
+
+    /// People get the names that the screen shows. A pipe or a file may be searched, and gets whole ones.
+    fn has_short_names(self) -> bool {
+        self == Style::Markdown || self.columns().is_some()
+    }
+}
+
 /// A profile, the query put to it, and how the answer is wanted.
+#[derive(Clone, Copy)]
 pub struct Report<'a> {
+    /// What Markdown calls the profile.
+    pub file: &'a str,
     pub profile: &'a Profile,
     pub query: &'a Query,
-    pub json: bool,
+    pub zoom: Option<&'a Zoom>,
+    pub style: Style,
     pub limit: Option<usize>,
     pub min_percent: Option<f64>,
 }
 
-impl Report<'_> {
-    /// The most rows to write. Text has a `readable` length unless the user chose the cut.
-    fn limit(&self, readable: usize) -> usize {
-        self.limit.unwrap_or(if self.json || self.min_percent.is_some() { usize::MAX } else { readable })
+impl<'a> Report<'a> {
+    /// A report with no zoom, and the usual cut.
+    pub fn new(file: &'a str, profile: &'a Profile, query: &'a Query, style: Style) -> Report<'a> {
+        Report { file, profile, query, zoom: None, style, limit: None, min_percent: None }
     }
 
-    /// Whether `value` is large enough to be written.
+    fn is_json(&self) -> bool {
+        self.style == Style::Json
+    }
+
+    /// The most rows to write. Text has a `readable` length unless the user chose the cut.
+    fn limit(&self, readable: usize) -> usize {
+        self.limit.unwrap_or(if self.is_json() || self.min_percent.is_some() { usize::MAX } else { readable })
+    }
+
+    /// Whether `value` is large enough to be written, beside the total or the zoom.
     fn passes(&self, value: Option<i64>, costs: &Costs) -> bool {
-        let whole = costs.share(0).whole.saturating_abs().max(costs.old_total.unwrap_or(0).saturating_abs());
+        let [new, old] = match self.zoom {
+            Some(zoom) => [zoom.cost.new.total.or_zero(), zoom.cost.old.total.or_zero()],
+            None => [costs.share(0).whole, costs.old_total.unwrap_or(0)],
+        };
+        let whole = new.saturating_abs().max(old.saturating_abs());
         self.min_percent.is_none_or(|least| share(value.unwrap_or(0), whole).abs() * 100.0 >= least)
     }
 
-    /// Says what was measured, and what is filtered or estimated.
-    fn write_heading(&self, out: &mut dyn Write, costs: &Costs, layout: &str) -> io::Result<()> {
-        writeln!(out, "{}: {}, {layout}", measure(self.profile, self.query), total_text(costs))?;
-        if let Some(baseline) = &self.query.baseline {
-            writeln!(out, "Baseline: {}", baseline.label())?;
-        }
-        let caveats = Caveat::of(self.profile, self.query, costs);
-        caveats.iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
-        writeln!(out)
+    /// Lines for below a table. In Markdown each is a paragraph, or it would be read as one more row.
+    fn notes(&self, notes: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+        let line = |note: &str| match self.style {
+            Style::Markdown => format!("\n{}\n", markdown::prose(note)),
+            _ => format!("{note}\n"),
+        };
+        notes.into_iter().map(|note| line(note.as_ref())).collect()
     }
 }
 
@@ -92,9 +135,10 @@ pub fn growth(old: i64, new: i64) -> String {
     }
 }
 
-fn write_cut(out: &mut dyn Write, left_out: usize, noun: &str) -> io::Result<()> {
+/// Says how many rows the limit left out, if any.
+fn cut_note(left_out: usize, noun: &str) -> Option<String> {
     let more = counted(left_out, &format!("more {noun}"));
-    if left_out == 0 { Ok(()) } else { writeln!(out, "... {more} not shown; --limit N shows more") }
+    (left_out > 0).then(|| format!("... {more} not shown; --limit N shows more"))
 }
 
 fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

@@ -1,57 +1,57 @@
-//! Columns of text.
-
-use std::io::{self, Write};
+//! Columns of figures with a label after them, as text or as Markdown.
 
 use itertools::Itertools;
 
+use super::label::{Entry, Labeller};
+use super::{Style, markdown};
 use crate::analysis::Amount;
-use crate::model::{FunctionId, Symbols, Unit};
-use crate::text::width::{cut_start, width};
+use crate::model::{Symbols, Unit};
+use crate::text::width::width;
 
-/// In cells.
-const MAX_NAME: usize = 100;
+const GAP: &str = "  ";
 
-/// Rows of right-aligned cells, with a last cell of free text.
-pub struct Table {
-    rows: Vec<Vec<String>>,
-    has_shortened: bool,
+pub struct Table<'a> {
+    symbols: &'a Symbols,
+    /// The right-aligned cells of each row, titles first.
+    figures: Vec<Vec<String>>,
+    last_title: String,
+    entries: Vec<Entry>,
+    /// A function's module stands after its name.
+    pub shows_modules: bool,
 }
 
-impl Table {
-    pub fn new<'a>(titles: impl IntoIterator<Item = &'a str>, last: impl ToString) -> Table {
-        let header = titles.into_iter().map(str::to_owned).chain([last.to_string()]);
-        Table { rows: vec![header.collect()], has_shortened: false }
+impl<'a> Table<'a> {
+    pub fn new<'t>(
+        symbols: &'a Symbols,
+        titles: impl IntoIterator<Item = &'t str>,
+        last: impl ToString,
+    ) -> Self {
+        let figures = vec![titles.into_iter().map(str::to_owned).collect()];
+        Table { symbols, figures, last_title: last.to_string(), entries: Vec::new(), shows_modules: false }
     }
 
-    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(cells.into_iter().collect());
+    pub fn row(&mut self, figures: impl IntoIterator<Item = String>, entry: impl Into<Entry>) {
+        self.figures.push(figures.into_iter().collect());
+        self.entries.push(entry.into());
     }
 
-    /// A function's name for a row: whole, unless it would bury the table. After it stands what tells it from its
-    /// namesakes, or else `module`.
-    pub fn name(&mut self, symbols: &Symbols, function: FunctionId, module: Option<&str>) -> String {
-        let whole = symbols.name(function);
-        let note =
-            symbols.qualifier(function).or(module).map(|note| format!("  [{note}]")).unwrap_or_default();
-        if width(whole) <= MAX_NAME {
-            return format!("{whole}{note}");
+    pub fn text(&self, style: Style) -> String {
+        let widest = |at: usize| self.figures.iter().filter_map(|row| Some(width(row.get(at)?))).max();
+        let widths = (0..self.figures[0].len()).filter_map(widest).collect_vec();
+        let taken = widths.iter().map(|width| width + GAP.len()).sum();
+        let mut labeller = Labeller::new(self.symbols, style, &self.entries, taken, self.shows_modules);
+        let labels = self.entries.iter().map(|entry| labeller.text(entry));
+        let rows = self.figures.iter().zip([self.last_title.clone()].into_iter().chain(labels));
+        if style == Style::Markdown {
+            let rows = rows
+                .map(|(row, label)| row.iter().map(|cell| markdown::prose(cell)).chain([label]).collect());
+            return markdown::table(&rows.collect_vec(), widths.len());
         }
-        self.has_shortened = true;
-        format!("{} …{note}", cut_start(symbols.short_name(function), MAX_NAME))
-    }
-
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let widest = |at: usize| self.rows.iter().filter_map(|row| Some(width(row.get(at)?))).max();
-        let widths: Vec<usize> = (0..self.rows[0].len() - 1).filter_map(widest).collect();
-        for row in &self.rows {
-            let pad = |(cell, room): (&String, &usize)| format!("{}{cell}  ", " ".repeat(room - width(cell)));
-            let padded = row.iter().zip(&widths).map(pad);
-            writeln!(out, "{}", padded.chain(row.last().cloned()).collect::<String>().trim_end())?;
-        }
-        if self.has_shortened {
-            writeln!(out, "… marks a shortened name; --json gives it whole")?;
-        }
-        Ok(())
+        let pad = |(cell, room): (&String, &usize)| format!("{}{cell}{GAP}", " ".repeat(room - width(cell)));
+        let lines =
+            rows.map(|(row, label)| row.iter().zip(&widths).map(pad).chain([label]).collect::<String>());
+        let text: String = lines.map(|line| format!("{}\n", line.trim_end())).collect();
+        text + &labeller.note().map(|note| format!("{note}\n")).unwrap_or_default()
     }
 }
 
@@ -66,7 +66,7 @@ pub fn change_cells(old: Amount, new: Amount, unit: Unit) -> [String; 3] {
 }
 
 /// Says what the marks on these costs mean.
-pub fn write_marks(out: &mut dyn Write, amounts: impl Iterator<Item = Amount>) -> io::Result<()> {
+pub fn marks(amounts: impl IntoIterator<Item = Amount>) -> impl Iterator<Item = &'static str> {
     let meaning = |amount| match amount {
         Amount::Exact(_) | Amount::About(_) => None,
         Amount::Unknown => Some("? is unknown: that profile pruned small rows, or does not give the value"),
@@ -77,5 +77,5 @@ pub fn write_marks(out: &mut dyn Write, amounts: impl Iterator<Item = Amount>) -
             Some("≤ and ≥ mark a total of which the file gives only a bound")
         }
     };
-    amounts.filter_map(meaning).unique().try_for_each(|meaning| writeln!(out, "{meaning}"))
+    amounts.into_iter().filter_map(meaning).unique()
 }

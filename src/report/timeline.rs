@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::table::Table;
-use super::{Report, write_cut, write_json};
+use super::{Label, Report, Style, cut_note, write_json};
 use crate::model::{Snapshot, Timeline, Unit};
 use crate::text::decimal::proportion;
 use crate::text::units::{counted, share};
@@ -30,7 +30,7 @@ struct Row {
     detailed: bool,
 }
 
-pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+pub fn timeline(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Result<()> {
     let timeline = report.profile.timeline.as_ref();
     let all = timeline.map_or(&[][..], |timeline| &timeline.snapshots);
     let largest = all.iter().map(Snapshot::size).max().unwrap_or(0);
@@ -41,7 +41,7 @@ pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         shown = thinned(&shown, report.limit(READABLE_ROWS), peak);
     }
     shown.truncate(report.limit(READABLE_ROWS));
-    if report.json {
+    if report.is_json() {
         let rows = shown.iter().map(|snapshot| {
             let Snapshot { number, time, heap, extra, stacks, .. } = **snapshot;
             Row { snapshot: number, time, heap, extra, stacks, detailed: snapshot.samples.is_some() }
@@ -50,22 +50,29 @@ pub fn timeline(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         return write_json(out, &Whole { time_unit, peak, snapshots: rows.collect() });
     }
 
-    let Some(timeline) = timeline else { return writeln!(out, "This profile has no memory timeline.") };
-    writeln!(out, "{}\n", summary(timeline))?;
+    let Some(timeline) = timeline else {
+        return writeln!(
+            out,
+            "{}",
+            report.heading_of("This profile has no memory timeline.", [], warnings).trim_end()
+        );
+    };
     let sizes = if all.iter().any(|snapshot| snapshot.extra.or(snapshot.stacks).is_some()) { 3 } else { 1 };
     let titles = ["Heap", "Extra", "Stacks"].into_iter().take(sizes);
-    let mut table = Table::new(["Snapshot", "Time"].into_iter().chain(titles), "");
+    let mut table = Table::new(&report.profile.symbols, ["Snapshot", "Time"].into_iter().chain(titles), "");
+    let block = if report.style == Style::Markdown { "█" } else { "#" };
     for snapshot in &shown {
-        let bar = "#".repeat(proportion(BAR, snapshot.size(), largest).clamp(0, BAR) as usize);
+        let bar = block.repeat(proportion(BAR, snapshot.size(), largest).clamp(0, BAR) as usize);
         let tree = if snapshot.samples.is_some() { " tree" } else { "" };
         let peak = if timeline.peak == Some(snapshot.number) { " peak" } else { "" };
         let sizes = [Some(snapshot.heap), snapshot.extra, snapshot.stacks].into_iter().take(sizes);
         let sizes = sizes.map(|size| size.map_or("?".into(), |size| Unit::Bytes.short(size)));
         let start = [snapshot.number.to_string(), timeline.unit.short(snapshot.time)];
-        table.row(start.into_iter().chain(sizes).chain([format!("{bar:0$}{tree}{peak}", BAR as usize)]));
+        table.row(start.into_iter().chain(sizes), Label::Text(format!("{bar:0$}{tree}{peak}", BAR as usize)));
     }
-    table.write(out)?;
-    write_cut(out, all.len() - shown.len(), "snapshot")
+    let heading = report.heading_of(&summary(timeline), [], warnings);
+    let notes = report.notes(cut_note(all.len() - shown.len(), "snapshot"));
+    write!(out, "{heading}{}{notes}", table.text(report.style))
 }
 
 /// At most `count` snapshots from the whole run: from each stretch the peak, else one with a tree, else the largest.

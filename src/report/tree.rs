@@ -5,20 +5,30 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::json::{Function, Keyed};
-use super::table::{Table, cell, change_cells, write_marks};
-use super::{Report, Streamed, snapshot_number, write_json};
+use super::json::{Function, Keyed, Zoomed};
+use super::label::Entry;
+use super::table::{Table, cell, change_cells, marks};
+use super::{Label, Report, Streamed, snapshot_number, write_json};
 use crate::analysis::{CostPair, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
 
 const READABLE_ROWS: usize = 200;
 /// Text leaves out smaller nodes, unless the user chose the cut.
 const READABLE_PERCENT: f64 = 1.0;
-/// Deeper rows give their depth as a number.
-const MAX_INDENT: usize = 40;
 
-/// The nodes to write, in pre-order.
-type Nodes<'a> = &'a mut dyn Iterator<Item = Node>;
+/// The nodes to write, in pre-order, each with its level below the first row.
+type Nodes<'a> = &'a mut dyn Iterator<Item = (usize, Node)>;
+
+/// A row of a tree in text or Markdown.
+#[derive(Clone, Debug)]
+pub struct TreeRow {
+    /// How far it is indented, from 0.
+    pub level: usize,
+    pub label: Label,
+    pub cost: CostPair,
+    /// Its place in the tree is a guess.
+    pub inferred: bool,
+}
 
 #[derive(Serialize)]
 struct Whole<'a, N> {
@@ -30,6 +40,8 @@ struct Whole<'a, N> {
     direction: Direction,
     shape: Shape,
     snapshot: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    zoom: Option<Zoomed<'a>>,
     nodes: N,
 }
 
@@ -45,8 +57,9 @@ struct Row<'a> {
     old: Option<Keyed>,
 }
 
+/// A zoom must be one of `tree`. Its node is the first row.
 pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()> {
-    let readable = !report.json && report.limit.is_none() && report.min_percent.is_none();
+    let readable = !report.is_json() && report.limit.is_none() && report.min_percent.is_none();
     let limit = report.limit(READABLE_ROWS);
     let min_percent = if readable { Some(READABLE_PERCENT) } else { report.min_percent };
     let report = &Report { min_percent, ..*report };
@@ -58,24 +71,32 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
         pruned.set(pruned.get() || !kept);
         kept
     };
-    let mut nodes = tree.preorder(NodeId::ROOT, keep).map(|(_, node)| node);
-    if report.json {
+    let top = report.zoom.map(|zoom| tree.node(zoom.node));
+    let below = tree.preorder(report.zoom.map_or(NodeId::ROOT, |zoom| zoom.node), keep).map(|(_, node)| node);
+    let first_depth = top.map_or(1, |top| top.depth);
+    let mut nodes = top.into_iter().chain(below).map(|node| (node.depth - first_depth, node));
+    if report.is_json() {
         return json(out, report, tree, &mut nodes.take(limit));
     }
-    text(out, report, tree, &mut nodes.by_ref().take(limit))?;
-    if nodes.next().is_some() {
-        writeln!(out, "... cut after {limit} rows; --limit N shows more")?;
-    }
-    match report.min_percent.filter(|_| pruned.get()) {
-        Some(least) => writeln!(out, "... nodes below {least}% are not shown; --min-percent 0 shows all"),
-        None => Ok(()),
-    }
+    let rows = nodes.by_ref().take(limit).map(|(level, Node { function, cost, inferred, .. })| TreeRow {
+        level,
+        label: Label::Functions(vec![function]),
+        cost,
+        inferred,
+    });
+    let table = tree_table(report, tree, rows);
+    let cut = nodes.next().map(|_| format!("... cut after {limit} rows; --limit N shows more"));
+    let of = if report.zoom.is_some() { " of the zoom" } else { "" };
+    let small = report.min_percent.filter(|_| pruned.get());
+    let small =
+        small.map(|least| format!("... nodes below {least}%{of} are not shown; --min-percent 0 shows all"));
+    write!(out, "{table}{}", report.notes(cut.into_iter().chain(small)))
 }
 
 fn json(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::Result<()> {
     let costs = tree.costs();
-    let rows = nodes.map(|Node { depth, function, cost: CostPair { new, old }, inferred, .. }| Row {
-        depth: depth - 1,
+    let rows = nodes.map(|(depth, Node { function, cost: CostPair { new, old }, inferred, .. })| Row {
+        depth,
         function: Function::new(costs.symbols(), function),
         cost: Keyed(["self", "total"], new),
         inferred,
@@ -89,42 +110,38 @@ fn json(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::
         direction: tree.direction(),
         shape: costs.shape,
         snapshot: snapshot_number(report.profile, report.query),
+        zoom: report.zoom.map(Zoomed::new),
         nodes: Streamed(Some(rows).into()),
     };
     write_json(out, &whole)
 }
 
-fn text(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::Result<()> {
+/// The heading, and a table of `rows`, which are from `tree`.
+pub fn tree_table(report: &Report, tree: &Tree, rows: impl IntoIterator<Item = TreeRow>) -> String {
     let costs = tree.costs();
     let unit = tree.costs().unit();
     let layout = match costs.shape {
         Shape::Flat => "a flat table, grouped by module and source file",
         _ => tree.direction().name(),
     };
-    report.write_heading(out, costs, layout)?;
     let titles =
         if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
     // Bottom-up, the self cost would only repeat the total of each first row.
     let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
-    let mut table = Table::new(titles.into_iter().take(columns), report.query.grouping);
+    let mut table = Table::new(costs.symbols(), titles.into_iter().take(columns), report.query.grouping);
     let mut any_inferred = false;
     let mut totals = Vec::new();
-    for Node { depth, function, cost, inferred, .. } in nodes {
+    for TreeRow { level, label, cost, inferred } in rows {
         let CostPair { new, old } = cost;
         let percent = || costs.share(new.total.or_zero()).to_string();
         let numbers = match costs.is_comparison() {
             true => change_cells(old.total, new.total, unit),
             false => [cell(new.total, unit), percent(), cell(new.self_cost, unit)],
         };
-        let number = if depth > MAX_INDENT + 1 { format!("[{}] ", depth - 1) } else { String::new() };
-        let indent = "  ".repeat((depth - 1).min(MAX_INDENT));
-        let mark = if inferred { "~ " } else { "" };
-        let name = table.name(costs.symbols(), function, None);
-        table.row(numbers.into_iter().take(columns).chain([format!("{indent}{number}{mark}{name}")]));
+        table.row(numbers.into_iter().take(columns), Entry { label, level, inferred });
         any_inferred |= inferred;
         totals.extend([old.total, new.total].into_iter().filter(|_| costs.is_comparison()));
     }
-    table.write(out)?;
-    write_marks(out, totals.into_iter())?;
-    if any_inferred { writeln!(out, "~ marks a row whose place in the tree is inferred") } else { Ok(()) }
+    let inferred = any_inferred.then_some("~ marks a row whose place in the tree is inferred");
+    report.heading(costs, layout) + &table.text(report.style) + &report.notes(marks(totals).chain(inferred))
 }

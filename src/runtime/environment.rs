@@ -3,12 +3,22 @@
 use super::config::ThemeChoice;
 use crate::ui::{Background, Depth, Theme};
 
-/// The theme for this terminal. The terminal is not queried: over SSH its reply would race with the user's keys.
-pub fn theme(choice: ThemeChoice) -> Theme {
-    from_variables(choice, |name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+/// The theme for this terminal. `reported` is what it has said of its background.
+pub fn theme(choice: ThemeChoice, reported: Background) -> Theme {
+    from_variables(choice, reported, |name| std::env::var(name).ok().filter(|value| !value.is_empty()))
 }
 
-fn from_variables(choice: ThemeChoice, variable: impl Fn(&str) -> Option<String>) -> Theme {
+/// Whether to ask the terminal for its background. Older Linux consoles would print the question.
+pub fn should_ask(choice: ThemeChoice, theme: &Theme) -> bool {
+    let is_console = std::env::var("TERM").is_ok_and(|term| term.starts_with("linux"));
+    choice == ThemeChoice::Auto && theme.depth != Depth::None && !is_console
+}
+
+fn from_variables(
+    choice: ThemeChoice,
+    reported: Background,
+    variable: impl Fn(&str) -> Option<String>,
+) -> Theme {
     let term = variable("TERM").unwrap_or_default();
     let is_monochrome = term == "dumb" || term.starts_with("vt") && !term.starts_with("vte");
     let has_true_colour = matches!(variable("COLORTERM").as_deref(), Some("truecolor" | "24bit"));
@@ -24,6 +34,7 @@ fn from_variables(choice: ThemeChoice, variable: impl Fn(&str) -> Option<String>
     };
     let colour = variable("COLORFGBG").and_then(|value| value.rsplit(';').next()?.parse::<u8>().ok());
     let background = match (choice, colour) {
+        (ThemeChoice::Auto, _) if reported != Background::Unknown => reported,
         (ThemeChoice::Dark, _) => Background::Dark,
         (ThemeChoice::Light, _) | (_, Some(7 | 9..=15)) => Background::Light,
         (_, Some(_)) => Background::Dark,
@@ -39,7 +50,9 @@ mod tests {
 
     fn detect(variables: &[(&str, &str)]) -> Theme {
         let find = |wanted: &str| variables.iter().find(|(name, _)| *name == wanted);
-        from_variables(ThemeChoice::Auto, |wanted| find(wanted).map(|&(_, value)| value.into()))
+        from_variables(ThemeChoice::Auto, Background::Unknown, |wanted| {
+            find(wanted).map(|&(_, value)| value.into())
+        })
     }
 
     #[test]
@@ -55,7 +68,7 @@ mod tests {
     #[test]
     fn a_named_theme_overrides_no_color() {
         let variable = |name: &str| (name == "NO_COLOR").then(|| "1".into());
-        assert_eq!(from_variables(ThemeChoice::Dark, variable).depth, Depth::Ansi16);
+        assert_eq!(from_variables(ThemeChoice::Dark, Background::Unknown, variable).depth, Depth::Ansi16);
     }
 
     #[test]

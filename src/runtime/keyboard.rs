@@ -8,6 +8,7 @@ use crossterm::event::{self, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, Mous
 use signal_hook::consts::{SIGHUP, SIGWINCH};
 use signal_hook::low_level::raise;
 
+use super::background::Reply;
 use super::session::Message;
 use super::terminal::sane_size;
 use crate::app::{Click, Event, Key, Mouse};
@@ -33,7 +34,9 @@ impl Keyboard {
         std::thread::spawn(move || {
             let mut last_click = None;
             for () in asked {
-                let batch = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(&mut last_click)));
+                let batch = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                    read(&mut last_click, &messages)
+                }));
                 let Ok(Ok(batch)) = batch else { return drop(messages.send(Message::Signal(SIGHUP))) };
                 let _ = messages.send(Message::Input(batch));
             }
@@ -60,12 +63,21 @@ impl Keyboard {
 }
 
 /// Waits for an event, and takes with it all that came at the same time.
-fn read(last_click: &mut LastClick) -> io::Result<Vec<Event>> {
-    let mut batch = Vec::new();
-    translate(event::read()?, last_click, &mut batch);
-    while batch.len() < MAX_BATCH && event::poll(ALREADY_THERE)? {
-        translate(event::read()?, last_click, &mut batch);
+fn read(last_click: &mut LastClick, messages: &Sender<Message>) -> io::Result<Vec<Event>> {
+    let mut events = Vec::new();
+    let mut reply = Reply::default();
+    loop {
+        if let Some(background) = reply.read(event::read()?, &mut events) {
+            let _ = messages.send(Message::Background(background));
+        }
+        let wait = reply.patience().or((events.len() < MAX_BATCH).then_some(ALREADY_THERE));
+        if !wait.map_or(Ok(false), event::poll)? {
+            break;
+        }
     }
+    reply.give_up(&mut events);
+    let mut batch = Vec::new();
+    events.into_iter().for_each(|event| translate(event, last_click, &mut batch));
     Ok(batch)
 }
 

@@ -1,5 +1,6 @@
 //! The outside world: the terminal, signals, workers, the event loop, and what is stored between runs.
 
+mod background;
 pub mod config;
 mod editor;
 mod environment;
@@ -10,5 +11,5 @@ mod signals;
 mod state;
 mod terminal;
 
-pub use environment::theme;
 pub use session::explore;
+pub use terminal::output_columns;

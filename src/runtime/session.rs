@@ -11,13 +11,15 @@ use rustix::process::{Signal, getpgrp, getsid, kill_current_process_group};
 use signal_hook::consts::{SIGCONT, SIGSTOP, SIGTSTP};
 use signal_hook::low_level::{emulate_default_handler, raise};
 
+use super::config::ThemeChoice;
 use super::keyboard::Keyboard;
 use super::paint::Painter;
 use super::signals::{self, Signals};
 use super::state::Store;
 use super::terminal::{self, Terminal};
+use super::{background, environment};
 use crate::app::{App, Done, Effect, Event, OpenError, Opening, Settings, Task};
-use crate::ui::{self, Theme};
+use crate::ui::{self, Background, Theme};
 
 const TICK: Duration = Duration::from_millis(100);
 /// How long the keys of one batch wait, in all, for the jobs that they start. On most profiles that is ample, so
@@ -28,11 +30,16 @@ const GRACE_FOR_TYPE_AHEAD: Duration = Duration::from_millis(100);
 const FAREWELL: Duration = Duration::from_secs(1);
 /// How long an editor waits for the keyboard, whose reader may be in the middle of an escape sequence.
 const HANDOVER: Duration = Duration::from_secs(5);
+/// A reply that came after the end would be typed into the shell. So quitting waits for it, until this long after the
+/// question.
+const ROUND_TRIP: Duration = Duration::from_millis(200);
 
 /// All that wakes the event loop.
 pub enum Message {
     /// What was typed at once.
     Input(Vec<Event>),
+    /// The terminal's reply.
+    Background(Background),
     Done(Done),
     Error(String),
     Signal(i32),
@@ -44,9 +51,19 @@ enum Ending {
     Signal(i32),
 }
 
+/// How far the question about the terminal's background has got.
+#[derive(Clone, Copy, PartialEq)]
+enum Question {
+    ToAsk,
+    Asked(Instant),
+    Settled,
+}
+
 struct Session {
     app: App,
+    choice: ThemeChoice,
     theme: Theme,
+    question: Question,
     terminal: Terminal,
     painter: Painter,
     store: Store,
@@ -64,7 +81,11 @@ struct Session {
 }
 
 /// Runs the explorer until the user quits. Returns the errors if no profile could be shown at all.
-pub fn explore(settings: Settings, theme: Theme, openings: Vec<Opening>) -> io::Result<Vec<OpenError>> {
+pub fn explore(
+    settings: Settings,
+    choice: ThemeChoice,
+    openings: Vec<Opening>,
+) -> io::Result<Vec<OpenError>> {
     let (sender, receiver) = channel();
     let signals = Signals::forward(sender.clone())?;
     let terminal = Terminal::take()?;
@@ -76,8 +97,11 @@ pub fn explore(settings: Settings, theme: Theme, openings: Vec<Opening>) -> io::
     if let Some(error) = error {
         app.update(Event::Error(error));
     }
+    let theme = environment::theme(choice, Background::Unknown);
     let mut session = Session {
         app,
+        choice,
+        question: if environment::should_ask(choice, &theme) { Question::ToAsk } else { Question::Settled },
         theme,
         terminal,
         painter: Painter::default(),
@@ -134,7 +158,34 @@ impl Session {
             }
             self.draw()?;
         }
+        if matches!(self.ending, Some(Ending::Quit)) {
+            self.await_reply();
+        }
         Ok(())
+    }
+
+    /// Asks once there is something to show: a file that cannot be read ends the program before a reply could come.
+    fn ask_for_background(&mut self) -> io::Result<()> {
+        let tabs = self.app.scene().tabs;
+        if self.question == Question::ToAsk
+            && (tabs.all().is_empty() || tabs.all().iter().any(|tab| tab.explorer().is_some()))
+        {
+            self.question = Question::Asked(Instant::now());
+            self.terminal.write(background::QUESTION)?;
+        }
+        Ok(())
+    }
+
+    fn await_reply(&mut self) {
+        let Question::Asked(asked) = self.question else { return };
+        while let Some(wait) = ROUND_TRIP.checked_sub(asked.elapsed()).filter(|_| terminal::is_taken()) {
+            self.keyboard.ask();
+            match self.receiver.recv_timeout(wait) {
+                Ok(Message::Background(_)) | Err(_) => break,
+                Ok(Message::Input(_)) => self.keyboard.answered(),
+                Ok(_) => {}
+            }
+        }
     }
 
     /// Takes the terminal if it is ours to take, shows the app, and asks for keys.
@@ -149,6 +200,7 @@ impl Session {
             self.painter.forget();
             self.perform_effects()?;
         }
+        self.ask_for_background()?;
         self.terminal.set_mouse(self.app.scene().settings.mouse)?;
         self.terminal.write(&self.painter.paint(&ui::draw(&self.app, &self.theme)))?;
         self.keyboard.ask();
@@ -167,6 +219,10 @@ impl Session {
                     }
                     self.update(event, deadline)?;
                 }
+            }
+            Message::Background(background) => {
+                self.question = Question::Settled;
+                self.theme = environment::theme(self.choice, background);
             }
             Message::Done(done) => self.update(Event::Done(done), Instant::now() + GRACE)?,
             Message::Error(error) => self.update(Event::Error(error), Instant::now())?,

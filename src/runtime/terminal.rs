@@ -1,6 +1,6 @@
 //! Takes the terminal over, and gives it back however the program ends.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::terminal;
@@ -93,6 +93,11 @@ pub fn is_in_background() -> bool {
 pub fn size() -> (u16, u16) {
     let size = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| (size.ws_col, size.ws_row));
     size.map_or(FALLBACK_SIZE, sane_size)
+}
+
+/// The width of standard output, if that is a terminal.
+pub fn output_columns() -> Option<usize> {
+    io::stdout().is_terminal().then(|| size().0.into())
 }
 
 /// Bounds a reported size, which decides how much memory a frame takes.

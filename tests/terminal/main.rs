@@ -4,6 +4,7 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod background;
 mod colours;
 mod editor;
 mod endings;
@@ -12,6 +13,7 @@ mod input;
 mod job_control;
 mod picture;
 mod pty;
+mod reports;
 mod starting;
 mod stored;
 mod traffic;

@@ -1,5 +1,6 @@
 //! Control sequences in a stranger's files never reach the terminal.
 
+use crate::background::QUESTION;
 use crate::home::Home;
 use crate::pty::Pty;
 
@@ -8,8 +9,9 @@ const HOSTILE: &str = "\x1b]0\x07\x1b[5m\u{9b}5m\u{202e}";
 
 #[track_caller]
 fn assert_harmless(pty: &Pty) {
+    let output = String::from_utf8_lossy(&pty.output).replacen(QUESTION, "", 1);
     for sequence in ["\x1b]0", "\x07", "\x1b[5m", "\u{9b}", "\u{202e}"] {
-        assert!(!pty.has_written(sequence), "{sequence:?} was written");
+        assert!(!output.contains(sequence), "{sequence:?} was written");
     }
 }
 

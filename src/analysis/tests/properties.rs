@@ -79,6 +79,17 @@ proptest! {
     }
 
     #[test]
+    fn the_names_for_a_zoom_lead_back_to_its_node_and_its_stacks(samples in naive::samples(), query in queries()) {
+        let tree = tree(&naive::build(&samples), &query);
+        for (id, node) in tree.preorder(NodeId::ROOT, |_| true) {
+            prop_assert_eq!(tree.find(&tree.names_for(id).unwrap()), Ok(id));
+            let within = FunctionTable::new(&Zoom::new(&tree, id).unwrap().costs());
+            let self_costs = within.rows.iter().map(|row| row.cost.new.self_cost.or_zero());
+            prop_assert_eq!(self_costs.sum::<i64>(), node.cost.new.total.or_zero());
+        }
+    }
+
+    #[test]
     fn only_filters_of_stacks_lose_cost(samples in naive::samples(), mut query in queries()) {
         use Transform::{Focus, Ignore, ShowFrom};
         query.transforms.retain(|transform| !matches!(transform, Focus(_) | Ignore(_) | ShowFrom(_)));

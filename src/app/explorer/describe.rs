@@ -113,9 +113,12 @@ impl Explorer {
         lines
     }
 
-    /// The shell command that opens `source` with the query that is on the screen.
+    /// The shell command that opens `source` with the query and the zoom that are on the screen.
     pub fn command(&self, source: &Source) -> Result<String, &'static str> {
-        let request = Request::of(&self.answer.query, self.profile());
+        let zoom = self.answer.tree.names_for(self.views.tree.zoom());
+        let zoom =
+            zoom.ok_or("no name tells the zoomed function from its namesake, so no command gives this view")?;
+        let request = Request { zoom, ..Request::of(&self.answer.query, self.profile()) };
         if request.base.iter().any(|base| matches!(base, Origin::Embedded(..))) {
             return Err("no flag names a built-in profile as the baseline, so no command gives this view");
         }

@@ -13,7 +13,7 @@ pub use queries::QueryEdit;
 
 use super::views::{Context, Selected, View, ViewKind, ViewOutput, Views};
 use super::{Action, Bookmark, Click, Command, Commands, Layout, Output, Task, TreeRows, Work, tell, warn};
-use crate::analysis::{Answer, NodeId, Occurrences, Query, SortKey};
+use crate::analysis::{Answer, NodeId, Occurrences, Query, SortKey, Zoom};
 use crate::model::{FunctionId, Profile};
 use crate::work::{Cancelled, Progress};
 
@@ -114,6 +114,10 @@ impl Explorer {
 
     pub fn selected(&self) -> Option<Selected<'_>> {
         self.views.selected(&self.answer)
+    }
+
+    pub fn zoom(&self) -> Option<Zoom> {
+        Zoom::new(&self.answer.tree, self.views.tree.zoom())
     }
 
     pub fn is_zoomed(&self) -> bool {

@@ -98,7 +98,7 @@ actions! {
         CopyStack "copy-stack" "y" "Copy the stack to the clipboard";
         WriteStack "write-stack" "" "Write the stack to a file";
         CopyCommand "copy-command" "Y" "Copy the command that reproduces this view";
-        Export "export" "e" "Export the current query";
+        Export "export" "e" "Export the current query, or what is zoomed";
     }
     "Profiles" {
         NextTab "next-tab" "Tab" "Go to the next profile";

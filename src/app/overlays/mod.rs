@@ -39,7 +39,7 @@ impl Overlay {
             Overlay::Menu(menu) => Some(menu.press(key)),
             Overlay::Pager(pager) => action.map(|action| pager.act(action, layout)),
             Overlay::Source(source) => action.map(|action| source.act(action, layout)),
-            Overlay::Save(save) => answer.map(|answer| save.press(key, answer)),
+            Overlay::Save(save) => tabs.explorer().map(|explorer| save.press(key, explorer)),
         };
         commands.unwrap_or_default()
     }

@@ -7,8 +7,7 @@ use itertools::Itertools;
 use tui_input::Input;
 
 use super::menu::expand_home;
-use crate::analysis::Answer;
-use crate::app::{Command, Commands, Key, Output, Tab, Task, Work, tell, warn};
+use crate::app::{Command, Commands, Explorer, Key, Output, Tab, Task, Work, tell, warn};
 use crate::model::Origin;
 use crate::report::export::{Export, ExportWarning, Target};
 use crate::report::save::{SaveError, atomically, check_not_an_input};
@@ -48,32 +47,33 @@ impl Save {
         (&self.path, self.is_confirming)
     }
 
-    pub(super) fn press(&mut self, key: Key, answer: &Answer) -> Commands {
+    pub(super) fn press(&mut self, key: Key, explorer: &Explorer) -> Commands {
         let path = expand_home(self.path.value());
         match key {
-            Key::Char('y' | 'Y') if self.is_confirming => return self.write(path, answer),
+            Key::Char('y' | 'Y') if self.is_confirming => return self.write(path, explorer),
             Key::Esc => return vec![Command::CloseOverlay],
             _ if self.is_confirming => self.is_confirming = false,
             Key::Enter if !self.path.value().is_empty() => match check_not_an_input(&path, &self.inputs) {
                 Err(error) => return vec![Command::CloseOverlay, Command::Warn(error.to_string())],
                 Ok(()) if path.symlink_metadata().is_ok() => self.is_confirming = true,
-                Ok(()) => return self.write(path, answer),
+                Ok(()) => return self.write(path, explorer),
             },
             _ => _ = key.edit(&mut self.path),
         }
         Commands::new()
     }
 
-    fn write(&self, path: PathBuf, answer: &Answer) -> Commands {
+    fn write(&self, path: PathBuf, explorer: &Explorer) -> Commands {
         let payload = self.payload.clone();
         let title = self.title.clone();
-        let profile = Arc::clone(&answer.profile);
-        let query = answer.query.clone();
+        let profile = Arc::clone(explorer.profile());
+        let query = explorer.answer().query.clone();
+        let zoom = explorer.zoom();
         let work = Work::new(Task::Export, move |progress| {
             let written = match payload {
                 Payload::Text(text) => atomically(&path, |out| write!(out, "{text}")).map(|()| Vec::new()),
                 Payload::Export(target) => {
-                    let export = Export::new(&profile, &query, target, &title, progress)?;
+                    let export = Export::new(&profile, &query, zoom.as_ref(), target, &title, progress)?;
                     // Checked last, so that an export that was cancelled never takes the file's place.
                     let check = |()| progress.check().map_err(|_| std::io::Error::other("cancelled"));
                     atomically(&path, |out| export.write(out).and_then(check)).map(|()| export.warnings())

@@ -60,7 +60,12 @@ impl Opening {
                 Ok((profile, query.map_err(|cause| OpenError::Query { file: this.source.name(), cause })?))
             });
             Ok(Output::Loaded(match asked {
-                Ok((profile, query)) => Ok(Answer::new(profile, query, None, progress)?),
+                Ok((profile, query)) => {
+                    let answer = Answer::new(profile, query, None, progress)?;
+                    let zoom = answer.tree.find(&this.request.zoom);
+                    zoom.map(|zoom| (answer, zoom))
+                        .map_err(|cause| OpenError::Query { file: this.source.name(), cause: cause.into() })
+                }
                 Err(error) => Err(error),
             }))
         })

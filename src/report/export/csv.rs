@@ -15,7 +15,9 @@ pub struct Csv {
 }
 
 pub fn prepare(job: &mut Job) -> Result<Csv, Cancelled> {
-    let costs = function_costs(job.profile, job.query, job.progress)?;
+    let costs = job
+        .zoom
+        .map_or_else(|| function_costs(job.profile, job.query, job.progress), |zoom| Ok(zoom.costs()))?;
     job.warn_about(&costs);
     let cost = costs.frameless();
     job.warn_if(cost != 0, ExportWarning::Frameless { cost, unit: costs.unit() });

@@ -16,7 +16,7 @@ use std::io::{self, Write};
 
 pub use warning::ExportWarning;
 
-use crate::analysis::{Costs, Query};
+use crate::analysis::{Costs, Query, Zoom};
 use crate::model::{Profile, Shape};
 use crate::text::escape::visible;
 use crate::work::{Cancelled, Progress};
@@ -56,15 +56,16 @@ trait Document: Send + Sync {
 }
 
 impl Export {
-    /// `title` names the profile, in formats that have a place for it.
+    /// `title` names the profile, in formats that have a place for it. With a zoom, only its stacks are written.
     pub fn new(
         profile: &Profile,
         query: &Query,
+        zoom: Option<&Zoom>,
         target: Target,
         title: &str,
         progress: &Progress,
     ) -> Result<Export, Cancelled> {
-        let mut job = Job { profile, query, title: &visible(title), progress, warnings: Vec::new() };
+        let mut job = Job { profile, query, zoom, title: &visible(title), progress, warnings: Vec::new() };
         let document: Box<dyn Document> = match target {
             Target::Folded => Box::new(folded::prepare(&mut job)?),
             Target::Pprof => Box::new(pprof::prepare(&mut job)?),
@@ -89,6 +90,7 @@ impl Export {
 struct Job<'a> {
     profile: &'a Profile,
     query: &'a Query,
+    zoom: Option<&'a Zoom>,
     title: &'a str,
     progress: &'a Progress,
     warnings: Vec<ExportWarning>,
@@ -103,6 +105,11 @@ impl Job<'_> {
     fn warn_about(&mut self, costs: &Costs) {
         self.warnings.extend(costs.warnings.iter().cloned().map(ExportWarning::Query));
         self.warn_if(costs.shape == Shape::Estimated, ExportWarning::Estimated);
+    }
+
+    /// Says what the export is zoomed to, if anything.
+    fn zoom_note(&self) -> Option<String> {
+        self.zoom.map(super::heading::zoom_text)
     }
 
     /// The metric, with the snapshot that it is taken from.

@@ -58,7 +58,12 @@ pub fn prepare(job: &mut Job) -> Result<Speedscope, Cancelled> {
     let stacks = without_negatives(job)?;
     job.warn_if(stacks.costs.is_comparison(), ExportWarning::BaselineAsProfile);
     let estimated = (stacks.costs.shape == Shape::Estimated).then(|| "estimated".to_owned());
-    let name = [job.measure()].into_iter().chain(estimated).chain(job.query.filter_labels()).join(", ");
+    let name = [job.measure()]
+        .into_iter()
+        .chain(estimated)
+        .chain(job.query.filter_labels())
+        .chain(job.zoom_note())
+        .join(", ");
     let baseline = job.query.baseline.as_ref().map(|baseline| format!("baseline: {}", baseline.label()));
     Ok(Speedscope { stacks, title: job.title.into(), names: [name, baseline.unwrap_or_default()] })
 }

@@ -17,7 +17,7 @@ pub fn warn_of_losses(job: &mut Job, stacks: &StackCosts) {
 
 /// Stacks of functions with negative costs made 0, for a format that has none.
 pub fn without_negatives(job: &mut Job) -> Result<StackCosts, Cancelled> {
-    let mut stacks = StackCosts::new(job.profile, job.query, job.progress)?;
+    let mut stacks = StackCosts::new(job.profile, job.query, job.zoom, job.progress)?;
     warn_of_losses(job, &stacks);
     let unit = stacks.costs.unit();
     let is_rounding = stacks.costs.metric().resolution > 0;

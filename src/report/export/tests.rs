@@ -14,7 +14,7 @@ use crate::model::{Builder, Direction, FrameInfo};
 const LISTS_OF_STACKS: [Target; 3] = [Target::Folded, Target::Pprof, Target::Speedscope];
 
 fn export(profile: &Profile, query: &Query, target: Target) -> (Vec<u8>, String) {
-    let export = Export::new(profile, query, target, "run", &Progress::default()).unwrap();
+    let export = Export::new(profile, query, None, target, "run", &Progress::default()).unwrap();
     let mut bytes = Vec::new();
     export.write(&mut bytes).unwrap();
     (bytes, export.warnings().iter().join("\n"))

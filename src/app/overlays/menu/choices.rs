@@ -69,8 +69,7 @@ impl Menu {
             Item::new(description, format!(".{extension}"), [Command::Save(Payload::Export(target))])
         });
         let stack = Item::new("the selected stack, as text", ".txt", [Command::Act(Action::WriteStack)]);
-        let title =
-            if explorer.is_zoomed() { "Export the query, without the zoom" } else { "Export the query" };
+        let title = if explorer.is_zoomed() { "Export the zoomed stacks" } else { "Export the query" };
         Menu::offer(title, targets.chain([stack]))
     }
 

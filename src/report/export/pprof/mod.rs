@@ -29,7 +29,7 @@ pub struct Pprof {
 }
 
 pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
-    let stacks = StackCosts::with_lines(job.profile, job.query, job.progress)?;
+    let stacks = StackCosts::with_lines(job.profile, job.query, job.zoom, job.progress)?;
     warn_of_losses(job, &stacks);
     let metric = stacks.costs.metric();
     let mut tables = Tables::default();
@@ -48,7 +48,8 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     }
     let filters = job.query.filter_labels().into_iter().map(|filter| format!("Filtered: {filter}"));
     let estimated = (stacks.costs.shape == Shape::Estimated).then(|| "Estimated from a call graph".into());
-    for comment in [format!("{}: {}", job.title, job.measure())].into_iter().chain(filters).chain(estimated) {
+    let title = format!("{}: {}", job.title, job.measure());
+    for comment in [title].into_iter().chain(filters).chain(job.zoom_note()).chain(estimated) {
         let comment = tables.text(&comment);
         tables.profile.comments.push(comment);
     }

@@ -48,7 +48,9 @@ pub struct FlameGraph {
 }
 
 pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
-    let costs = Arc::new(tree_costs(job.profile, job.query, job.progress)?);
+    let costs = Arc::new(
+        job.zoom.map_or_else(|| tree_costs(job.profile, job.query, job.progress), |zoom| Ok(zoom.costs()))?,
+    );
     job.warnings.extend(costs.warnings.iter().cloned().map(ExportWarning::Query));
     let direction = if costs.shape == Shape::Flat { Direction::TopDown } else { job.query.direction };
     let tree = Tree::new(Arc::clone(&costs), direction, job.progress)?;
@@ -66,6 +68,7 @@ pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
         format!("Compared with {}. A bar is as wide as its old and new cost together.", baseline.label())
     }));
     notes.extend(Caveat::of(job.profile, job.query, &costs).iter().map(Caveat::to_string));
+    notes.extend(job.zoom_note());
     let has_inferred = layout.bars.iter().any(|bar| bar.node.inferred);
     notes.extend(has_inferred.then(|| "The place of a dashed bar is inferred.".into()));
     notes.extend(layout.omits_narrow.then(|| "The narrowest bars are left out.".into()));
