@@ -21,8 +21,10 @@ pub enum Count {
     Fraction(i64),
     /// Written with an exponent and fewer digits than it has.
     Rounded(i64),
-    /// Written as `1,500`, which has two readings.
+    /// Written as `1,500`, or as `1.500` between semicolons, which has two readings.
     Grouped(i64),
+    /// Written as `1.500.000`, in a file whose `1.500` is read as a fraction.
+    Dotted(i64),
     TooLarge,
 }
 
@@ -44,8 +46,20 @@ fn split_saved(line: &[u8]) -> Option<(&[u8], Count)> {
         // Neither a decimal comma nor a name that is cut off, as in `Vec<int,3`.
         let is_name =
             count(last).is_none() && count_of(b'<') <= count_of(b'>') && count_of(b'(') <= count_of(b')');
+        let count = if line[at] == b';' { count_after_semicolon } else { count };
         (stack.len() < at || line[at] == b',' && is_name).then_some((stack, count(&line[at + 1..])?))
     })
+}
+
+/// A spreadsheet separates cells with semicolons where the comma is the decimal mark, and the point groups digits.
+fn count_after_semicolon(cell: &[u8]) -> Option<Count> {
+    let plain = count(cell)?;
+    let numeral = str::from_utf8(cell).ok().and_then(Numeral::parse)?;
+    match numeral.mark() {
+        Mark::Either('.') => numeral.value(true, 0).map(Count::Grouped),
+        Mark::Groups('.') => numeral.value(true, 0).map(Count::Whole),
+        _ => Some(plain),
+    }
 }
 
 #[inline]
@@ -87,6 +101,7 @@ fn unusual_count(word: &[u8]) -> Option<Count> {
     match numeral.last_place(true) {
         ..0 => numeral.value(true, DECIMALS).map(Count::Fraction),
         0 if numeral.mark() == Mark::Either(',') => numeral.value(true, 0).map(Count::Grouped),
+        0 if numeral.mark() == Mark::Groups('.') => numeral.value(true, 0).map(Count::Dotted),
         0 => numeral.value(true, 0).map(Count::Whole),
         1.. => numeral.value(true, 0).map(Count::Rounded),
     }

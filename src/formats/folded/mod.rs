@@ -168,8 +168,14 @@ impl Reader<'_> {
                 value.checked_mul(self.builder.metric_mut(metric).parts)
             }
             Count::Grouped(value) => {
-                let message = "the comma in the count was taken as grouping thousands; \
-                               if it is a decimal mark, make it a point";
+                let message = "the mark in the count was taken as grouping thousands; \
+                               if it is a decimal mark, write the line as `outer;inner 1.5`";
+                self.builder.warn(line, Inferred(message.into()));
+                value.checked_mul(self.builder.metric_mut(metric).parts)
+            }
+            Count::Dotted(value) => {
+                let message = "the points in the count group thousands, but a count with one point is read as a \
+                               fraction; save the file without thousands separators";
                 self.builder.warn(line, Inferred(message.into()));
                 value.checked_mul(self.builder.metric_mut(metric).parts)
             }

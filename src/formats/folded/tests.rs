@@ -1,6 +1,6 @@
 use super::*;
 use crate::formats::shared::printed::testing::assert_reads;
-use crate::formats::testing::{assert_threads_agree, error_of, open, stacks};
+use crate::formats::testing::{assert_threads_agree, error_of, open, stacks, warnings};
 
 #[test]
 fn counts_add_up_and_doubtful_lines_are_named() {
@@ -72,4 +72,13 @@ fn threads_agree() {
         format!("main;f{};g{};h{} {count}\n", n / 999, n % 7, n % 501)
     };
     assert_threads_agree((0..80_000).map(line).collect::<String>());
+}
+
+#[test]
+fn points_that_group_thousands_are_never_misread_in_silence() {
+    let cells = open("\"a;b\";250.000\n\"a;c\";1.250.000\n");
+    assert_eq!(stacks(&cells, "samples"), ["a;b 250000", "a;c 1250000"]);
+    assert!(warnings(&cells).starts_with("line 1: the mark in the count") && cells.warnings.len() == 1);
+    let lines = open("a;b 250.000\na;c 1.250.000\n");
+    assert!(warnings(&lines).starts_with("line 2: the points in the count group thousands"));
 }

@@ -8,7 +8,7 @@
 
 use std::cell::OnceCell;
 
-use super::numeral::{Mark, Numeral, Quantity, is_placeholder};
+use super::numeral::{Mark, Numeral, Quantity, is_placeholder, unit_named};
 use super::printed::Scale;
 use crate::model::WarningKind::{Damaged, Incomplete, Inferred};
 use crate::model::{Builder, MetricId, Rounded};
@@ -60,6 +60,8 @@ pub struct Numbers {
     pub scale: Scale,
     /// The value of the last digit of its least exact cells; 0 if all are exact.
     pub resolution: i64,
+    /// The power of ten of the unit in its heading, as in `CPU Time (ms)`. It holds for the cells without one.
+    heading_power: i32,
     /// Its cells may be below zero.
     is_signed: bool,
     column: Notation,
@@ -81,6 +83,7 @@ impl Numbers {
             heading: heading.into(),
             scale,
             resolution: 0,
+            heading_power: heading_power(heading, scale).unwrap_or(0),
             is_signed: scale == Scale::Ratio,
             column: Notation::of(numerals),
             table,
@@ -124,7 +127,7 @@ impl Numbers {
             Scale::Percent | Scale::Ratio => printed.unwrap_or(1),
         };
         let is_short = |numeral: &&Numeral| {
-            (numeral.exponent.is_some() || numeral.unit_power > 0)
+            (numeral.exponent.is_some() || numeral.unit_power > 0 || self.heading_power > 0)
                 && self.value_of(numeral).is_ok_and(|value| value != 0)
         };
         let short = numerals.iter().filter(is_short).map(|numeral| self.digit(numeral, numeral.unit_power));
@@ -133,18 +136,22 @@ impl Numbers {
 
     /// The value of a numeral's last digit, times ten to the power `shift`.
     fn digit(&self, numeral: &Numeral, shift: i32) -> i64 {
+        let shift = if numeral.quantity.is_none() { self.heading_power } else { shift };
         let power = numeral.last_place(self.reading(numeral).0) + shift + self.scale.decimals() as i32;
         10i64.pow(power.clamp(0, 15).unsigned_abs())
     }
 
     /// Whether a numeral's last mark groups thousands, and whether that is in doubt.
     fn reading(&self, numeral: &Numeral) -> (bool, bool) {
-        let is_count = matches!(self.scale, Scale::Whole | Scale::Bytes) && numeral.unit_power == 0;
-        let is_bare_time = self.scale == Scale::Seconds && numeral.quantity.is_none();
+        let is_count = matches!(self.scale, Scale::Whole | Scale::Bytes)
+            && numeral.unit_power == 0
+            && self.heading_power == 0;
+        let is_bare_measure =
+            (self.scale == Scale::Seconds || self.heading_power != 0) && numeral.quantity.is_none();
         let mark = match numeral.mark() {
             Mark::Either(mark) => mark,
             // A spreadsheet that groups with points turns the time 3.990747 into 3.990.747.
-            Mark::Groups(_) => return (true, is_bare_time),
+            Mark::Groups(_) => return (true, is_bare_measure),
             Mark::None | Mark::Decimal(_) => return (false, false),
         };
         let is_round = numeral.digits.ends_with("000");
@@ -153,7 +160,7 @@ impl Numbers {
             (None, Some(true)) if is_count => (true, false),
             (None, None) if is_count => (true, is_round && mark == '.'),
             (None, Some(false)) if is_count => (self.has_plain || !is_round, is_round),
-            _ if !is_bare_time => (false, false),
+            _ if !is_bare_measure => (false, false),
             (Some(groups), _) => (groups, groups),
             (None, Some(groups)) => (false, groups),
             (None, None) => (false, self.has_plain && is_round),
@@ -167,7 +174,11 @@ impl Numbers {
 
     /// The value of a numeral, or what is wrong with it.
     fn value_of(&self, numeral: &Numeral) -> Result<i64, &'static str> {
-        let value = numeral.value(self.reading(numeral).0, self.scale.decimals());
+        let mut scaled = *numeral;
+        if numeral.quantity.is_none() {
+            scaled.unit_power = self.heading_power;
+        }
+        let value = scaled.value(self.reading(numeral).0, self.scale.decimals());
         let value = value.ok_or("is not a number, or is too large")?;
         match (self.scale, numeral.quantity, numeral.mark()) {
             _ if value < 0 && !self.is_signed => Err("is negative"),
@@ -230,4 +241,12 @@ impl Numbers {
         let message = format!("the cell under `{}` is empty, so the row is read without it", self.heading);
         builder.warn(line, Damaged(message.into()));
     }
+}
+
+/// The power of ten of a unit in brackets, if it is one for such a column.
+fn heading_power(heading: &str, scale: Scale) -> Option<i32> {
+    let (_, rest) = heading.rsplit_once(['(', '['])?;
+    let (quantity, power) = unit_named(rest.split_once([')', ']'])?.0)?;
+    matches!((scale, quantity), (Scale::Seconds, Quantity::Time) | (Scale::Bytes, Quantity::Size))
+        .then_some(power)
 }

@@ -27,10 +27,11 @@ pub enum Quantity {
 }
 
 /// Each unit with its power of ten, from seconds, bytes and gigahertz. VTune's sizes are powers of 1000.
-const UNITS: [(&str, Quantity, i32); 15] = [
+const UNITS: [(&str, Quantity, i32); 16] = [
     ("s", Quantity::Time, 0),
     ("sec", Quantity::Time, 0),
     ("ms", Quantity::Time, -3),
+    ("msec", Quantity::Time, -3),
     ("us", Quantity::Time, -6),
     ("µs", Quantity::Time, -6),
     ("usec", Quantity::Time, -6),
@@ -44,6 +45,14 @@ const UNITS: [(&str, Quantity, i32); 15] = [
     ("MHz", Quantity::Frequency, -3),
     ("GHz", Quantity::Frequency, 0),
 ];
+
+/// What a unit measures, and its power of ten.
+pub fn unit_named(unit: &str) -> Option<(Quantity, i32)> {
+    UNITS
+        .iter()
+        .find(|(name, ..)| name.eq_ignore_ascii_case(unit))
+        .map(|&(_, quantity, power)| (quantity, power))
+}
 
 /// What the last point or comma of a number can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,14 +88,14 @@ impl<'a> Numeral<'a> {
         digits.strip_prefix('.').unwrap_or(digits).bytes().next().filter(u8::is_ascii_digit)?;
         let unit = match unit.trim_ascii_start() {
             "" => None,
-            unit => Some(UNITS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(unit))?),
+            unit => Some(unit_named(unit)?),
         };
         Some(Numeral {
             is_negative: sign.is_some_and(|sign| sign != '+'),
             digits: digits.trim_ascii_end(),
             exponent,
-            quantity: unit.map(|&(_, quantity, _)| quantity),
-            unit_power: unit.map_or(0, |&(.., power)| power),
+            quantity: unit.map(|(quantity, _)| quantity),
+            unit_power: unit.map_or(0, |(_, power)| power),
         })
     }
 

@@ -71,6 +71,8 @@ impl<'a> Header<'a> {
         names.truncate(names.iter().rposition(|name| !name.is_empty())? + 1);
         let subject = names::subject(&names)?;
         names[..=subject].rotate_right(1);
+        // Jira doubles the bars of a header.
+        let delimiter = if delimiter == "||" && lead.starts_with("||") { "|" } else { delimiter };
         Some(Header { names, layout: Layout::Delimited { delimiter, level, subject }, rest: "" })
     }
 

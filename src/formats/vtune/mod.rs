@@ -16,6 +16,7 @@ mod graph;
 mod header;
 mod names;
 mod outline;
+mod sum_row;
 mod summary;
 mod table;
 #[cfg(test)]
@@ -133,7 +134,7 @@ fn read_flat(table: &Table, builder: &mut Builder) {
         0
     });
     let shares: Vec<_> = self_costs.iter().map(|&(at, _)| table.shares(at, Scope::SelfCost)).collect();
-    let (sum, rows) = table.without_sum(builder);
+    let (sum, rows) = sum_row::split_off(table, &self_costs, builder);
     for &(position, metric) in &self_costs {
         if let Some(sum) = sum.filter(|sum| !sum.is_empty(position)) {
             let total = table.columns[position].numbers.sum(sum.value(position), table.rows.len());

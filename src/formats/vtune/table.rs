@@ -11,7 +11,6 @@ use super::summary;
 use crate::formats::shared::numbers::SAMPLE;
 use crate::formats::shared::numeral::is_placeholder;
 use crate::formats::shared::printed::{Scale, each_row, warn_of_one_line};
-use crate::model::WarningKind::Skipped;
 use crate::model::{
     Builder, Error, ErrorKind, FileRole, FrameId, FrameInfo, IndentedTree, Kind, MetricId, Result, Rounded,
     StackId,
@@ -142,17 +141,6 @@ impl<'a> Table<'a> {
         // Prose seldom fills the columns of a wide table, or follows a row directly.
         let fits = is_whole && (!row.follows_gap || row.cells.len() > 3) && !self.columns.is_empty();
         costs.all(|column| column.index < row.cells.len()) && (fits || self.columns.iter().any(has_number))
-    }
-
-    /// The row of sums that people add in a spreadsheet, above or below the others, and those others.
-    pub fn without_sum(&self, builder: &mut Builder) -> (Option<&Row<'a>>, &[Row<'a>]) {
-        let is_sum = |(row, _): &(&Row, _)| {
-            matches!(row.text(0).trim_end_matches(':'), "Total" | "TOTAL" | "Totals" | "Grand Total")
-        };
-        let split = self.rows.split_last().filter(is_sum).or(self.rows.split_first().filter(is_sum));
-        let Some((sum, rows)) = split else { return (None, &self.rows) };
-        builder.warn(sum.line, Skipped("this row was taken for the sum of the others".into()));
-        (Some(sum), rows)
     }
 
     /// Warns of the cells of these metrics that a row leaves empty.

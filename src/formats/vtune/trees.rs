@@ -8,8 +8,8 @@
 //! ```
 
 use super::columns::Scope;
-use super::outline;
 use super::table::{Row, Table, lost_layout};
+use super::{outline, sum_row};
 use crate::formats::shared::printed::Scale;
 use crate::model::WarningKind::{Damaged, Incomplete, Inconsistent, Skipped};
 use crate::model::{Builder, Direction, FrameId, IndentedTree, MetricId, Result, Rounded, StackId};
@@ -102,7 +102,7 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
     let has_cost = |row: &Row| metrics.iter().any(|&(position, _)| row.value(position) != 0);
     // In a report that was double-spaced on its way here, a gap says nothing.
     let gaps_end_stacks = !table.rows.iter().skip(1).all(|row| row.follows_gap);
-    let (_, rows) = table.without_sum(builder);
+    let (_, rows) = sum_row::split_off(table, &metrics, builder);
     for rows in rows.chunk_by(|_, next| next.text(0).is_empty()) {
         let Some((function, rows)) = rows.split_first().filter(|(first, _)| !first.text(0).is_empty()) else {
             rows.iter()

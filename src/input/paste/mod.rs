@@ -4,6 +4,7 @@
 mod characters;
 mod margins;
 mod marks;
+mod sheet;
 
 use crate::model::{Limit, Result, ensure_room};
 use crate::text::escape::decode;
@@ -24,6 +25,8 @@ pub enum Cleanup {
     Fences,
     /// Only those prefixes and fences that no name can be mistaken for.
     Quotation,
+    /// The quotes and the empty cells of a spreadsheet that held each line as text.
+    Cells,
     Bullets,
     Remarks,
     Bold,
@@ -50,6 +53,7 @@ impl Cleanup {
             Cleanup::Fences => margins::without_fences(text),
             Cleanup::Indentation => margins::without_indentation(text),
             Cleanup::Quotation => margins::without_quotation(text),
+            Cleanup::Cells => sheet::without_cells(text),
             Cleanup::Bullets => marks::without_bullets(text),
             Cleanup::Remarks => marks::without_remarks(text),
             Cleanup::Bold => marks::without_bold(text),

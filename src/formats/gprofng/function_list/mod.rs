@@ -118,7 +118,7 @@ fn broken_up<'a>(line: &'a str, header: &Header) -> impl Iterator<Item = &'a str
     ends.into_iter().scan(0, |start, end| line.get(std::mem::replace(start, end)..end))
 }
 
-/// One table, whose first row is `<Total>` unless that was left out of the copy.
+/// One table. Its first row is `<Total>`, unless that was left out of the copy or the rows were sorted again.
 #[derive(Debug)]
 struct List<'a> {
     header: Header,
@@ -132,15 +132,20 @@ impl List<'_> {
     fn add_to(&self, builder: &mut Builder, seen: &mut Vec<MetricId>) -> Result<()> {
         let error = |message: &'static str| Error::at(self.line, ErrorKind::NoSamples(message.into()));
         let first = self.names.first().ok_or_else(|| error("no row of the function list is whole"))?;
-        let first = usize::from(names::is_total(first));
+        // Below the first row, an empty name is that of a function.
+        let moved = || self.names.iter().position(|name| names::is_total(name) && name.contains('<'));
+        let total_row = names::is_total(first).then_some(0).or_else(moved);
         let known = seen.len();
-        let frame = |name: &Cow<str>| builder.frame(names::frame_info(name));
-        let frames: Vec<FrameId> = self.names[first..].iter().map(frame).collect();
+        let functions = self.names.iter().enumerate().filter(|&(row, _)| Some(row) != total_row);
+        let frames: Vec<_> =
+            functions.map(|(row, name)| (row, builder.frame(names::frame_info(name)))).collect();
         let costs = |position| {
-            (first..)
-                .zip(&frames)
-                .filter_map(move |(row, &frame)| Some((frame, self.values.get(row, position)?)))
+            frames.iter().filter_map(move |&(row, frame)| Some((frame, self.values.get(row, position)?)))
         };
+        if total_row.is_none() {
+            let message = "the list has no `<Total>` row, so the total is that of its rows";
+            builder.warn(self.line, Incomplete(message.into()));
+        }
         let cells: Vec<&Cell> = self.header.kept().collect();
         for (position, cell) in cells.iter().enumerate() {
             if cell.scale == Scale::Ratio {
@@ -158,7 +163,7 @@ impl List<'_> {
                 seen.push(metric);
                 let column =
                     |scope| cells.iter().position(|other| **other == Cell { scope, ..(*cell).clone() });
-                let whole = self.values.get(0, position).filter(|_| first == 1);
+                let whole = total_row.and_then(|row| self.values.get(row, position));
                 let listed = column(Scope::Exclusive).into_iter().flat_map(costs);
                 builder.metric_mut(metric).has_self = column(Scope::Exclusive).is_some();
                 let listed: Vec<_> = listed.collect();
@@ -194,11 +199,7 @@ fn add_self_costs(
     }
     let listed = costs.iter().map(|&(_, cost)| cost).fold(0, i64::saturating_add);
     let rows = costs.iter().filter(|&&(_, cost)| cost != 0).count() as i64;
-    let Some(whole) = whole else {
-        let message = "the list has no `<Total>` row, so the total is that of its rows";
-        builder.warn(line, Incomplete(message.into()));
-        return builder.set_partial();
-    };
+    let Some(whole) = whole else { return builder.set_partial() };
     let rest = whole.saturating_sub(listed);
     let rounding = builder.metric_mut(metric).resolution.saturating_mul(rows + 1) / 2;
     builder.cost(StackId::ROOT, metric, rest);

@@ -112,3 +112,10 @@ fn rows_may_be_list_items_with_remarks() {
                 - 3.000  <Total>\n- 2.000  **f**  <-- why?\n- 1.000  g\n";
     assert_reads(list, TIME, &["f 2000000000", "g 1000000000"], "");
 }
+
+#[test]
+fn the_total_row_may_be_sorted_among_the_others() {
+    let list = "Functions sorted by metric: Exclusive Total CPU Time\n\nExcl. Total  Name\nCPU\n sec.\n\
+                1.000  g\n3.000  <Total>\n2.000  f\n";
+    assert_reads(list, TIME, &["f 2000000000", "g 1000000000"], "");
+}

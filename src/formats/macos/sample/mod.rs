@@ -7,10 +7,12 @@
 //!     +   3 read  (in libc.dylib) + 10  [0x7fff69c22958]
 //! ```
 
+mod leaves;
 mod row;
 
 use itertools::Itertools;
 
+use self::leaves::Leaves;
 use self::row::Row;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
@@ -19,7 +21,7 @@ use crate::model::{Builder, Error, ErrorKind, MetricId, Result, StackId, ThreadI
 
 const TITLE: &str = "Analysis of sampling ";
 /// The headings of the tables that follow the call graph, whose lines look like its rows.
-const ENDINGS: [&str; 3] = ["Total number in stack", "Sort by top of stack", "Binary Images:"];
+const ENDINGS: [&str; 3] = ["Total number in stack", leaves::HEADING, "Binary Images:"];
 /// Columns for each level.
 const STEP: usize = 2;
 
@@ -56,7 +58,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         builder.warn(first, Incomplete(message.into()));
     }
     let metric = builder.metric("samples", Unit::Count);
-    let mut tree = Tree { builder, metric, thread: ThreadId::NONE, open: Vec::new() };
+    let mut tree =
+        Tree { builder, metric, thread: ThreadId::NONE, open: Vec::new(), leaves: Leaves::default() };
     let mut lines = report.lines().skip_while(|&(number, _)| number < first);
     let mut last_row = first;
     let mut is_whole = false;
@@ -72,6 +75,9 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         }
     }
     tree.close_from(0);
+    if is_whole {
+        tree.leaves.check(report.lines().skip_while(|&(number, _)| number <= last_row), tree.builder);
+    }
     // What follows the last row is the text around the report.
     for number in strays.into_iter().filter(|&number| number < last_row) {
         builder.warn(number, Expected("a row of the call graph, `COUNT symbol  (in module)`".into()));
@@ -130,18 +136,20 @@ struct Tree<'a> {
     metric: MetricId,
     thread: ThreadId,
     /// The path to the latest row, from its thread.
-    open: Vec<Open>,
+    open: Vec<Open<'a>>,
+    leaves: Leaves<'a>,
 }
 
-struct Open {
+struct Open<'a> {
+    label: &'a str,
     indent: usize,
     stack: StackId,
     /// Its count less those of its children so far.
     rest: i64,
 }
 
-impl Tree<'_> {
-    fn add(&mut self, row: Row, line: u64) -> Result<()> {
+impl<'a> Tree<'a> {
+    fn add(&mut self, row: Row<'a>, line: u64) -> Result<()> {
         let count = row.count.ok_or_else(|| Error::overflow(line, "the count"))?;
         let stack = if row.is_thread() {
             self.close_from(0);
@@ -163,14 +171,15 @@ impl Tree<'_> {
             let frame = row.frame(self.builder);
             self.builder.push(caller.stack, frame)
         };
-        self.open.push(Open { indent: row.indent, stack, rest: count });
+        self.open.push(Open { label: row.label, indent: row.indent, stack, rest: count });
         Ok(())
     }
 
     /// Closes the rows at this indent and deeper.
     fn close_from(&mut self, indent: usize) {
-        while let Some(Open { stack, rest, .. }) = self.open.pop_if(|open| open.indent >= indent) {
+        while let Some(Open { label, stack, rest, .. }) = self.open.pop_if(|open| open.indent >= indent) {
             if rest > 0 {
+                self.leaves.add(label, rest);
                 let row = self.builder.sample(stack, self.thread, None);
                 self.builder.add(row, self.metric, rest);
             }
@@ -180,6 +189,8 @@ impl Tree<'_> {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use crate::formats::shared::printed::testing::{one_line, text};
     use crate::formats::testing::{error_of, open, stacks, warnings};
 
@@ -225,6 +236,13 @@ mod tests {
         assert!(stacks(&profile, "samples").contains(&"start;main 17".into()));
         assert!(warnings(&profile).contains("skipped: expected a row"));
         assert!(warnings(&profile).contains("another call graph"));
+    }
+
+    #[test]
+    fn a_row_that_was_deleted_is_missed_by_the_table_of_self_counts() {
+        let report = text(REPORT).lines().filter(|line| !line.contains("12 read")).join("\n");
+        let expected = "line 30: this row gives `read` 12 samples of its own, but the call graph gives it 0";
+        assert!(warnings(&open(report)).starts_with(expected));
     }
 
     #[test]

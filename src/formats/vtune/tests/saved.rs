@@ -100,3 +100,35 @@ fn stated_totals_and_percentages_are_checked() {
     assert!(warnings(&open(seconds.replace("  f,3.0,3.0\n", ""))).contains("its `Total` row"));
     assert!(warnings(&open("Function,CPU Time\nf,2.0\nTotal,3.0\n")).contains("they are 2 s, not 3 s"));
 }
+
+#[test]
+fn a_unit_in_a_heading_holds_for_its_cells() {
+    let table = "Function,CPU Time (ms),Allocation Size [MB]\nf,1500,2.5\ng,0.25,0\n";
+    assert_reads(table, "CPU Time (ms)", &["f 1500000000", "g 250000"], "");
+    assert_reads(table, "Allocation Size [MB]", &["f 2500000"], "");
+}
+
+#[test]
+fn a_table_may_come_from_jira() {
+    assert_reads("||Function||CPU Time||Module||\n|f|2.0s|m|\n", TIME, &["f 2000000000"], "");
+}
+
+#[test]
+fn a_row_of_sums_is_known_by_its_values_whatever_it_is_called() {
+    let costs = ["f 1500000000", "g 500000000"];
+    for (table, line) in [
+        ("Function,CPU Time\nf,1.5\ng,0.5\nSumme,2\n", 4),
+        ("Function,CPU Time\ng,0.5\nf,1.5\n,2\n", 4),
+        ("Function,CPU Time,Module\nall,2,\nf,1.5,m\ng,0.5,m\n", 2),
+    ] {
+        assert_reads(table, TIME, &costs, &format!("line {line}: skipped: this row was taken for the sum"));
+    }
+    for (table, cost) in [
+        ("Function,CPU Time\nh,2\nf,1.5\ng,0.5\n", "h 2000000000"),
+        ("Function,CPU Time,Module\ng,0.5,m\nf,1.5,m\nh,2,m\n", "h 2000000000"),
+        ("Function,CPU Time,Module\nf,1.5,m\ng,0.5,m\nTotal,0.1,m\n", "Total 100000000"),
+    ] {
+        let profile = open(table);
+        assert!(stacks(&profile, TIME).contains(&cost.into()) && profile.warnings.is_empty(), "{table}");
+    }
+}

@@ -1,0 +1,54 @@
+//! Finds the row of sums that people add to a table in a spreadsheet, above or below the others.
+//!
+//! ```text
+//! Function;CPU Time;Module
+//! solve;1,5;grid
+//! main;0,5;grid
+//! Summe;2,0;
+//! ```
+
+use itertools::Itertools;
+
+use super::table::{OTHERS, Row, Table};
+use crate::model::WarningKind::Skipped;
+use crate::model::{Builder, MetricId};
+
+/// The row of sums, if there is one, and the other rows. `costs` are the columns that add up.
+pub fn split_off<'t, 'a>(
+    table: &'t Table<'a>,
+    costs: &[(usize, MetricId)],
+    builder: &mut Builder,
+) -> (Option<&'t Row<'a>>, &'t [Row<'a>]) {
+    let is_sum = |&(row, others): &(&Row, &[Row])| is_sum(table, costs, row, others);
+    let split = table.rows.split_last().filter(is_sum).or_else(|| table.rows.split_first().filter(is_sum));
+    let Some((sum, rows)) = split else { return (None, &table.rows) };
+    builder.warn(sum.line, Skipped("this row was taken for the sum of the others".into()));
+    (Some(sum), rows)
+}
+
+/// Its name may be any word or none. A function can also cost as much as all others, so more must set the row apart.
+fn is_sum(table: &Table, costs: &[(usize, MetricId)], row: &Row, others: &[Row]) -> bool {
+    let name = row.text(0).trim_end_matches(':');
+    let is_caller = !row.text(table.position("Function Stack")).is_empty();
+    if is_caller || name == OTHERS {
+        return false;
+    }
+    let has_module = |row: &Row| !row.text(table.position("Module")).is_empty();
+    let is_called_total = matches!(name, "Total" | "TOTAL" | "Totals" | "Grand Total");
+    // The rows without a name are the callers in a report of stacks.
+    let functions = || others.iter().filter(|other| !other.text(0).is_empty());
+    let filled = || costs.iter().map(|&(position, _)| position).filter(|&position| row.value(position) != 0);
+    let adds_up = |position: usize| {
+        let values = functions().map(|other| other.value(position)).filter(|&value| value != 0);
+        let (sum, cells) = (values.clone().fold(0, i64::saturating_add), values.count());
+        let rounding = table.columns[position].numbers.sum(sum, 1).error;
+        cells > 1 && sum.abs_diff(row.value(position)) <= rounding.unsigned_abs()
+    };
+    let Some(first) = filled().next().filter(|&position| adds_up(position)) else {
+        return is_called_total && !has_module(row);
+    };
+    // VTune sorts its rows, so none of them follows smaller ones.
+    let breaks_order = functions().all(|other| other.line < row.line)
+        && functions().map(|other| other.value(first)).tuple_windows().all(|(above, below)| above >= below);
+    is_called_total || name.is_empty() || breaks_order || !has_module(row) && functions().all(has_module)
+}
