@@ -5,7 +5,7 @@
 //! "main;f(x, y)",1.5e+06,,
 //! ```
 
-use memchr::{memchr_iter, memrchr2};
+use memchr::{memchr_iter, memrchr, memrchr2};
 
 use crate::formats::shared::numeral::{Mark, Numeral};
 use crate::text::decimal;
@@ -13,6 +13,8 @@ use crate::text::decimal;
 /// Fractional counts keep this many decimals until they have been summed.
 const DECIMALS: u32 = 6;
 pub const PARTS: i64 = 10i64.pow(DECIMALS);
+/// What a French spreadsheet puts between groups of digits.
+const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Count {
@@ -23,7 +25,7 @@ pub enum Count {
     Rounded(i64),
     /// Written as `1,500`, or as `1.500` between semicolons, which has two readings.
     Grouped(i64),
-    /// Written as `1.500.000`, in a file whose `1.500` is read as a fraction.
+    /// Written as `1.500.000`, which puts the fractions of its file in doubt.
     Dotted(i64),
     TooLarge,
 }
@@ -31,30 +33,48 @@ pub enum Count {
 /// Splits a line into its stack and its count.
 #[inline]
 pub fn split(line: &[u8]) -> Option<(&[u8], Count)> {
-    split_plain(line).or_else(|| split_saved(line))
+    match line.first()? {
+        // The last space of `"a;b";250 000` is inside its count.
+        b'"' | b',' | b';' => split_cells(line).or_else(|| split_plain(line)).or_else(|| split_saved(line)),
+        _ => split_plain(line).or_else(|| split_saved(line)),
+    }
 }
 
-/// Splits a line that a spreadsheet saved: `"a;f(x, y) 12",,`, or as two cells, `a;b,12` and `"a;b";12`.
+/// Splits a line that a spreadsheet saved, in one cell or two.
 #[cold]
 fn split_saved(line: &[u8]) -> Option<(&[u8], Count)> {
+    split_plain(unquoted(without_empty_cells(line))).or_else(|| split_cells(line))
+}
+
+/// Splits a line whose count is a cell of its own: `a;b,12`, `"a;b";12` or `,"a;b","1,500"`.
+#[cold]
+fn split_cells(line: &[u8]) -> Option<(&[u8], Count)> {
     let line = without_empty_cells(line);
-    split_plain(unquoted(line)).or_else(|| {
-        let at = memrchr2(b',', b';', line)?;
-        let stack = unquoted(&line[..at]);
-        let last = stack.rsplit(|&byte| byte == b';').next()?;
-        let count_of = |byte| memchr_iter(byte, last).count();
-        // Neither a decimal comma nor a name that is cut off, as in `Vec<int,3`.
-        let is_name =
-            count(last).is_none() && count_of(b'<') <= count_of(b'>') && count_of(b'(') <= count_of(b')');
-        let count = if line[at] == b';' { count_after_semicolon } else { count };
-        (stack.len() < at || line[at] == b',' && is_name).then_some((stack, count(&line[at + 1..])?))
-    })
+    let line = &line[line.iter().position(|byte| !b",;".contains(byte))?..];
+    let (before, cell) = match line.strip_suffix(b"\"") {
+        Some(open) => memrchr(b'"', open).map(|quote| (&open[..quote], &open[quote + 1..]))?,
+        // After a stack in quotes, the rest is one cell even if it has a decimal comma.
+        None => {
+            let after_quote = memrchr(b'"', line).filter(|_| line[0] == b'"').map(|quote| quote + 1);
+            line.split_at_checked(after_quote.or_else(|| memrchr2(b',', b';', line))? + 1)?
+        }
+    };
+    let (&separator, first) = before.split_last().filter(|(separator, _)| b",;\t".contains(separator))?;
+    let stack = unquoted(first);
+    let last = stack.rsplit(|&byte| byte == b';').next()?;
+    let count_of = |byte| memchr_iter(byte, last).count();
+    // Neither a decimal comma nor a name that is cut off, as in `Vec<int,3`.
+    let is_name =
+        count(last).is_none() && count_of(b'<') <= count_of(b'>') && count_of(b'(') <= count_of(b')');
+    (stack.len() < first.len() || separator == b',' && is_name).then_some(())?;
+    let cell = str::from_utf8(cell).ok()?.replace(NO_BREAK_SPACES, " ");
+    Some((stack, if separator == b';' { count_after_semicolon(&cell)? } else { count(cell.as_bytes())? }))
 }
 
 /// A spreadsheet separates cells with semicolons where the comma is the decimal mark, and the point groups digits.
-fn count_after_semicolon(cell: &[u8]) -> Option<Count> {
-    let plain = count(cell)?;
-    let numeral = str::from_utf8(cell).ok().and_then(Numeral::parse)?;
+fn count_after_semicolon(cell: &str) -> Option<Count> {
+    let plain = count(cell.as_bytes())?;
+    let numeral = Numeral::parse(cell)?;
     match numeral.mark() {
         Mark::Either('.') => numeral.value(true, 0).map(Count::Grouped),
         Mark::Groups('.') => numeral.value(true, 0).map(Count::Whole),

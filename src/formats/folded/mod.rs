@@ -89,6 +89,7 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         threads: FrameCache::default(),
         path: Vec::new(),
         stacks: 0,
+        first_dotted: None,
     };
     if is_differential(input.head()) {
         reader.before = Some(reader.builder.metric("samples before", Unit::Count));
@@ -101,6 +102,12 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
     if reader.stacks == 0 {
         let message = "no line has the form of folded stacks, `outer;inner COUNT`";
         return Err(Error::new(ErrorKind::NoSamples(message.into())));
+    }
+    let has_fractions = reader.builder.metric_mut(metric).parts > 1;
+    if let Some(line) = reader.first_dotted.filter(|_| has_fractions) {
+        let message = "the points in the count group thousands, but the counts with one point were read as \
+                       fractions; save the file without thousands separators";
+        reader.builder.warn(line, Inferred(message.into()));
     }
     Ok(())
 }
@@ -147,6 +154,8 @@ struct Reader<'a> {
     /// The nodes of the previous line's stack, outermost first.
     path: Vec<StackId>,
     stacks: usize,
+    /// The first line whose count is written as `1.500.000`.
+    first_dotted: Option<u64>,
 }
 
 impl Reader<'_> {
@@ -174,9 +183,7 @@ impl Reader<'_> {
                 value.checked_mul(self.builder.metric_mut(metric).parts)
             }
             Count::Dotted(value) => {
-                let message = "the points in the count group thousands, but a count with one point is read as a \
-                               fraction; save the file without thousands separators";
-                self.builder.warn(line, Inferred(message.into()));
+                self.first_dotted.get_or_insert(line);
                 value.checked_mul(self.builder.metric_mut(metric).parts)
             }
             Count::TooLarge => None,

@@ -20,10 +20,14 @@ fn counts_add_up_and_doubtful_lines_are_named() {
 fn counts_and_lines_may_be_written_as_other_programs_save_them() {
     for (input, stacks, warning) in [
         ("a;b 2.5e+06\na 7\n", &["a 7", "a;b 2500000"][..], "line 1: the count has an exponent"),
-        ("a;b 1.234567E+06\na;c 6.390.000\na 15e-1\n", &["a 2", "a;b 1234567", "a;c 6390000"], ""),
+        ("a;b 1.234567E+06\na 15e-1\n", &["a 2", "a;b 1234567"], ""),
+        ("a;b 12\na;c 6.390.000\n", &["a;b 12", "a;c 6390000"], ""),
+        ("\"a;b\",\"12\"\na;c,\"6,390,000\"\n", &["a;b 12", "a;c 6390000"], ""),
+        ("\"a;b\";250 000\n\"a;c\";1\u{202f}500\n\"a;d\";2,75\n", &["a;b 250000", "a;c 1500", "a;d 3"], ""),
+        (",a;b,3\n,\"a;f(x, y)\",4\n", &["a;b 3", "a;f(x, y) 4"], ""),
         ("a;b,3\na,2\n\"a;f(x, y)\";4\n", &["a 2", "a;b 3", "a;f(x, y) 4"], ""),
         ("a;b 3\ra;c 2\r", &["a;b 3", "a;c 2"], ""),
-        ("a;b 1,500\n", &["a;b 1500"], "line 1: the comma"),
+        ("a;b 1,500\n", &["a;b 1500"], "line 1: the mark"),
         (
             "a;b;c 3\n;;\na 2;;\n\"a;f(x, y) 4\"\n\"a;g(x, y)\"\t5\n",
             &["a 2", "a;b;c 3", "a;f(x, y) 4", "a;g(x, y) 5"],

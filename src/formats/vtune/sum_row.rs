@@ -44,11 +44,11 @@ fn is_sum(table: &Table, costs: &[(usize, MetricId)], row: &Row, others: &[Row])
         let rounding = table.columns[position].numbers.sum(sum, 1).error;
         cells > 1 && sum.abs_diff(row.value(position)) <= rounding.unsigned_abs()
     };
-    let Some(first) = filled().next().filter(|&position| adds_up(position)) else {
+    let Some(first) = filled().next().filter(|_| filled().all(adds_up)) else {
         return is_called_total && !has_module(row);
     };
     // VTune sorts its rows, so none of them follows smaller ones.
     let breaks_order = functions().all(|other| other.line < row.line)
         && functions().map(|other| other.value(first)).tuple_windows().all(|(above, below)| above >= below);
-    is_called_total || name.is_empty() || breaks_order || !has_module(row) && functions().all(has_module)
+    is_called_total || name.is_empty() || !has_module(row) && (breaks_order || functions().all(has_module))
 }

@@ -13,14 +13,23 @@ const SEPARATORS: [char; 3] = [',', ';', '\t'];
 const MIN_ALIGNED_LINES: usize = 3;
 
 /// The lines without the empty cells at their ends, and without the quotes around a whole line.
-pub fn without_cells(text: &str) -> Option<String> {
+pub fn without_cells<'a>(text: &'a str) -> Option<String> {
     let padding = SEPARATORS.into_iter().find_map(|separator| Some((separator, padding(text, separator)?)));
-    let restored = |line| {
+    let margin = margin(text);
+    let restored = |line: &'a str| {
+        let line = line.get(margin..).unwrap_or_default();
         let line = padding.map_or(line, |(separator, most)| without_padding(line, separator, most));
         unquoted(line).map_or(Cow::Borrowed(line), Cow::Owned)
     };
-    let is_needed = padding.is_some() || text.lines().any(|line| unquoted(line).is_some());
+    let is_needed = margin > 0 || padding.is_some() || text.lines().any(|line| unquoted(line).is_some());
     is_needed.then(|| text.lines().flat_map(|line| [restored(line), "\n".into()]).collect())
+}
+
+/// How many empty columns stand before every line. Tabs there are indentation.
+fn margin(text: &str) -> usize {
+    let lines = || text.lines().filter(|line| !line.is_empty());
+    let empty = |separator| lines().map(|line| line.len() - line.trim_start_matches(separator).len()).min();
+    [',', ';'].into_iter().filter_map(empty).max().unwrap_or(0)
 }
 
 /// How many separators may go from the end of each line. A table needs those that not all of its rows have.
@@ -32,8 +41,9 @@ fn padding(text: &str, separator: char) -> Option<usize> {
     if padded < MIN_ALIGNED_LINES || 2 * padded < lines().count() {
         return None;
     }
-    let is_aligned =
-        |line: &&str| line.split(separator).next().is_some_and(|cell| cell.trim().contains("  "));
+    let is_aligned = |line: &&str| {
+        line.split(separator).find(|cell| !cell.is_empty()).is_some_and(|cell| cell.trim().contains("  "))
+    };
     if lines().filter(is_aligned).count() >= MIN_ALIGNED_LINES.max(padded / 10) {
         return Some(usize::MAX);
     }
@@ -80,6 +90,7 @@ mod tests {
             "function-list/delimited.csv",
             "vtune/constructed-hotspots.txt",
             "vtune/constructed-hotspots.csv",
+            "vtune/constructed-summary.csv",
             "vtune/constructed-top-down.txt",
             "vtune/constructed-top-down.csv",
             "ms_print/sites.txt",
@@ -91,6 +102,7 @@ mod tests {
             };
             let report = String::from_utf8(fixture(name)).unwrap();
             let mut forms = vec![in_one_column(&report, ','), in_one_column(&report, ';')];
+            forms.push(forms[0].lines().map(|line| format!(",{line}\n")).collect());
             forms.extend(name.ends_with(".txt").then(|| split_at_commas(&report)));
             for saved in forms {
                 assert_eq!(read(saved.clone()), read(report.clone()), "{saved}");

@@ -126,6 +126,8 @@ fn a_row_of_sums_is_known_by_its_values_whatever_it_is_called() {
     for (table, cost) in [
         ("Function,CPU Time\nh,2\nf,1.5\ng,0.5\n", "h 2000000000"),
         ("Function,CPU Time,Module\ng,0.5,m\nf,1.5,m\nh,2,m\n", "h 2000000000"),
+        ("Function,CPU Time,Module\nf,1,m\ng,1,m\nh,2,m\n", "h 2000000000"),
+        ("Function,CPU Time,Clockticks\nf,1.5,90\ng,0.5,80\nh,2,70\n", "h 2000000000"),
         ("Function,CPU Time,Module\nf,1.5,m\ng,0.5,m\nTotal,0.1,m\n", "Total 100000000"),
     ] {
         let profile = open(table);
