@@ -26,12 +26,8 @@ const TOUR: &str = "1 H W Esc 2 j 3 j 4 j 5 l i I";
 ///
 /// On a bug, which is the point: a message with a control character in it counts as one.
 pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
-    // perf.data is handed to perf, which is not under test.
     let Ok(input) = Input::from_reader(Cursor::new(bytes.to_vec()), Arc::default()) else { return false };
-    if input.head().starts_with(b"PERFILE") || input.head().starts_with(b"2ELIFREP") {
-        return false;
-    }
-    let options = Options { format: format.map(str::to_owned), binary: None };
+    let options = Options { format: format.map(str::to_owned), runs_no_tools: true, ..Options::default() };
     match read(input, &options) {
         // Questions take far longer than parsing, which is where the fuzzer's time is best spent.
         Ok(_) if cfg!(fuzzing) && !bytes.len().is_multiple_of(11) => {}

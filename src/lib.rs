@@ -4,7 +4,9 @@
 //! docs/architecture.md describes the modules.
 
 mod analysis;
+mod annotate;
 mod app;
+mod binaries;
 mod cli;
 #[cfg(any(test, fuzzing))]
 mod exercise;

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: [&str; 12] = [
-    "text", "work", "model", "input", "formats", "load", "analysis", "report", "app", "ui", "runtime", "cli",
+const ORDER: [&str; 14] = [
+    "text", "work", "model", "input", "binaries", "formats", "load", "analysis", "annotate", "report", "app",
+    "ui", "runtime", "cli",
 ];
 
 /// Each source file of a module, with its code up to its tests.
@@ -30,7 +31,7 @@ fn each_module_imports_only_from_those_above_it() {
     for (position, module) in ORDER.into_iter().enumerate() {
         let is_allowed = |other: &str| {
             ORDER[..=position].contains(&other)
-                && !(module == "analysis" && ["input", "formats", "load"].contains(&other))
+                && !(module == "analysis" && ["input", "binaries", "formats", "load"].contains(&other))
         };
         for (path, code) in sources(module).unwrap() {
             for rest in code.split("crate::").skip(1) {

@@ -85,6 +85,8 @@ pub enum Detail {
     Stacks,
     /// Whole stacks, in which the lines of a function stay apart. No tree can be made of these.
     Frames,
+    /// Enough for the costs of lines and instructions.
+    Code,
 }
 
 /// The work on one side of a query: a profile, with the metric and the snapshot that are wanted of it.
@@ -101,9 +103,9 @@ impl Aggregation<'_> {
     pub fn run(&self, reusable: Option<&Arc<Transformed>>, progress: &Progress) -> Result<Costs, Cancelled> {
         let Aggregation { profile, query, .. } = *self;
         let shape = query.shape(profile);
-        let estimate =
-            shape == Shape::Estimated && (self.detail != Detail::Functions || !query.transforms.is_empty());
-        let plan = Plan::new(query, estimate.then_some(self.metric), self.detail == Detail::Frames);
+        let estimate = shape == Shape::Estimated
+            && (matches!(self.detail, Detail::Stacks | Detail::Frames) || !query.transforms.is_empty());
+        let plan = Plan::new(query, estimate.then_some(self.metric), self.detail);
         let fresh = |plan| Transformed::new(profile, plan, progress).map(Arc::new);
         let reused = reusable.filter(|transformed| transformed.plan == plan).cloned();
         let transformed = reused.map_or_else(|| fresh(plan), Ok)?;
@@ -190,6 +192,9 @@ impl Aggregation<'_> {
                 Some((start, end)) => QueryWarning::NothingInRange(end.saturating_sub(start)),
                 None => QueryWarning::NothingLeft,
             });
+        }
+        if query.grouping == Grouping::Line && !self.profile.symbols.has_lines() {
+            warnings.push(QueryWarning::NoLines(self.profile.how_to_get_lines()));
         }
         warnings
     }

@@ -39,6 +39,20 @@ pub(super) fn run(
     reusable: Option<&Arc<Transformed>>,
     progress: &Progress,
 ) -> Result<Costs, Cancelled> {
+    match (run_sides(profile, query, detail, reusable, progress)?, &query.baseline) {
+        ((new, Some(old)), Some(baseline)) => compare(&new, &old, baseline.normalize, progress),
+        ((costs, _), _) => Ok(costs),
+    }
+}
+
+/// The costs of the profile and those of its baseline, each in its own arena.
+pub(super) fn run_sides(
+    profile: &Profile,
+    query: &Query,
+    detail: Detail,
+    reusable: Option<&Arc<Transformed>>,
+    progress: &Progress,
+) -> Result<(Costs, Option<Costs>), Cancelled> {
     let side =
         Aggregation { profile, query, metric: query.metric, selection: query.selection.clone(), detail };
     let aggregate = |side: &Aggregation, reusable| {
@@ -46,7 +60,7 @@ pub(super) fn run(
         costs.warnings.extend(peak_warning(side));
         Ok(costs)
     };
-    let Some(baseline) = &query.baseline else { return aggregate(&side, reusable) };
+    let Some(baseline) = &query.baseline else { return Ok((aggregate(&side, reusable)?, None)) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
     let selection = Selection { snapshot: baseline.snapshot, ..side.selection.clone() };
     let old_side = Aggregation { profile: &baseline.profile, metric, selection, ..side };
@@ -57,7 +71,7 @@ pub(super) fn run(
         let old = old_side.run(Some(&new.transformed), progress);
         (Ok(new), old)
     };
-    compare(&new?, &old?, baseline.normalize, progress)
+    Ok((new?, Some(old?)))
 }
 
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.

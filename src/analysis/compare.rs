@@ -48,8 +48,8 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
     let matched = |function: FunctionId| symbols.function_of(old_frames[function.index()]);
     old_column.stated =
         Arc::new(old_column.stated.iter().map(|(&id, &total)| (matched(id), total)).collect());
-    if normalize && old.total != 0 && new.total != 0 {
-        old_column.scale = (new.total, old.total);
+    if normalize {
+        old_column.scale_to(new.total);
     }
 
     let old_total = Some(old_column.total());

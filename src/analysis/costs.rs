@@ -118,6 +118,14 @@ impl Column {
         self.settle(self.self_cost.iter().sum())
     }
 
+    /// Scales a baseline to the new side's total, unless either is zero.
+    pub(super) fn scale_to(&mut self, total: i64) {
+        let own = self.total();
+        if own != 0 && total != 0 {
+            self.scale = (total, own);
+        }
+    }
+
     /// The column for an arena of `count` nodes, to which its own have moved. `None` drops a node's cost.
     pub fn moved(&self, count: usize, mut target: impl FnMut(StackId) -> Option<StackId>) -> Column {
         let mut self_cost = vec![0; count];

@@ -79,6 +79,8 @@ pub enum QueryWarning {
     #[error("{largest} is larger than {shown}, {}",
         if *is_peak { "the marked peak" } else { "the largest with a tree" })]
     LargerSnapshot { largest: SizedSnapshot, shown: SizedSnapshot, is_peak: bool },
+    #[error("the profile has no source lines, so its rows stay functions. {0}")]
+    NoLines(&'static str),
     #[error("the profile has no memory timeline")]
     NoTimeline,
     #[error("this report shows the whole profile; filters apply to top, tree, diff and export")]
@@ -117,6 +119,8 @@ pub enum Caveat {
     Frameless(Share),
     #[error("Allocator frames are hidden; --allocators shows them.")]
     AllocatorsHidden,
+    #[error("Inlined functions count as the functions that hold them; --inline shows them.")]
+    InlinedMerged,
 }
 
 impl Caveat {
@@ -136,6 +140,7 @@ impl Caveat {
             Caveat::inferred(profile).filter(|_| costs.has_inferred()),
             has_frameless.then(|| Caveat::Frameless(costs.share(costs.frameless()))),
             (profile.has_allocator_frames && !query.allocators).then_some(Caveat::AllocatorsHidden),
+            (query.merges_inlined && profile.symbols.has_inlined()).then_some(Caveat::InlinedMerged),
         ];
         caveats.into_iter().flatten().collect()
     }
@@ -157,6 +162,7 @@ impl Caveat {
             Caveat::Inferred { .. } => "≈ partly inferred".into(),
             Caveat::Frameless(share) => format!("{share} has no frame left"),
             Caveat::AllocatorsHidden => "allocator frames hidden".into(),
+            Caveat::InlinedMerged => "inlined frames merged".into(),
         }
     }
 }

@@ -8,6 +8,7 @@
 //! ```
 
 mod absent;
+mod addresses;
 mod aggregate;
 mod amount;
 mod answer;
@@ -19,6 +20,7 @@ mod diagnostics;
 mod estimate;
 mod functions;
 mod history;
+mod inlined;
 mod library;
 mod line_up;
 mod occurrences;
@@ -35,12 +37,14 @@ mod tallies;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod ticks;
 mod transform;
 mod transformed;
 mod tree;
 mod zoom;
 mod zoom_path;
 
+pub use addresses::{AddressCosts, AtAddress, Placement};
 pub use aggregate::unfiltered_total;
 pub use amount::Amount;
 pub use answer::{Answer, function_costs, tree_costs};
@@ -57,7 +61,7 @@ pub use query::{Baseline, Grouping, Query, Selection, TimeRange, Transform};
 pub use request::Request;
 pub use roots::broken_stacks;
 pub use search::{Matches, Syntax, fuzzy, search};
-pub use source::line_costs;
+pub use source::{LineCost, LineCosts, Lines, line_costs};
 pub use stack_costs::StackCosts;
 pub use tree::{Node, NodeId, Tree};
 pub use zoom::Zoom;

@@ -19,6 +19,8 @@ pub struct Query {
     pub grouping: Grouping,
     /// Shows the allocator's frames in profiles that hide them.
     pub allocators: bool,
+    /// Counts inlined frames as the functions that hold them.
+    pub merges_inlined: bool,
     pub split_threads: bool,
     pub direction: Direction,
     pub baseline: Option<Baseline>,
@@ -204,7 +206,8 @@ impl Query {
         let snapshot = profile.timeline.as_ref().and_then(|timeline| timeline.default_position());
         let selection = Selection { snapshot, ..Selection::default() };
         let metric = profile.default_metric;
-        Query { selection, metric, direction: profile.default_direction, ..Query::default() }
+        let (direction, merges_inlined) = (profile.default_direction, profile.merges_inlined);
+        Query { selection, metric, direction, merges_inlined, ..Query::default() }
     }
 
     /// Chooses a snapshot, and with it a metric that has snapshots.

@@ -18,6 +18,7 @@ pub struct Request {
     pub transforms: Vec<Transform>,
     pub grouping: Grouping,
     pub allocators: bool,
+    pub merges_inlined: Option<bool>,
     pub split_threads: bool,
     pub direction: Option<Direction>,
     /// The names for [`super::Tree::find`]. A zoom is a place in the answer, and no part of the query.
@@ -37,6 +38,7 @@ impl Request {
             transforms: self.transforms.clone(),
             grouping: self.grouping,
             allocators: self.allocators,
+            merges_inlined: self.merges_inlined.unwrap_or(defaults.merges_inlined),
             split_threads: self.split_threads,
             direction: self.direction.unwrap_or(defaults.direction),
             ..defaults
@@ -82,6 +84,7 @@ impl Request {
             transforms: query.transforms.clone(),
             grouping: query.grouping,
             allocators: query.allocators,
+            merges_inlined: Some(query.merges_inlined).filter(|&merges| merges != profile.merges_inlined),
             split_threads: query.split_threads,
             direction: (query.direction != profile.default_direction).then_some(query.direction),
             zoom: Vec::new(),
@@ -103,6 +106,8 @@ impl Request {
             ("thread", self.threads.as_ref().map(|threads| Some(threads.source()))),
             ("time", self.time.map(|time| Some(time.source()))),
             ("allocators", switch(self.allocators)),
+            ("inline", switch(self.merges_inlined == Some(false))),
+            ("no-inline", switch(self.merges_inlined == Some(true))),
             ("split-threads", switch(self.split_threads)),
             ("base-snapshot", self.base_snapshot.map(|number| Some(number.to_string()))),
             ("normalize", switch(self.normalize)),

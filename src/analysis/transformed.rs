@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::aggregate::Detail;
 use super::arena::Arena;
+use super::inlined::Inlined;
 use super::library::is_allocator;
 use super::{Grouping, Query, Transform, estimate};
 use crate::model::{
-    FileRole, FrameId, FrameInfo, FunctionId, Kind, MetricId, Profile, Samples, StackId, StacksBuilder,
-    Symbols, ThreadId,
+    FileRole, FrameId, FrameInfo, FunctionId, Kind, MetricId, Profile, Samples, Shape, StackId,
+    StacksBuilder, Symbols, ThreadId,
 };
 use crate::text::shorten::file_name;
 use crate::text::stable::{UNKNOWN, stable_name};
@@ -21,6 +23,7 @@ pub struct Plan {
     transforms: Vec<Transform>,
     grouping: Grouping,
     allocators: bool,
+    inlined: Inlined,
     split_threads: bool,
     /// Names lose what differs between builds.
     stable_names: bool,
@@ -31,11 +34,22 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(query: &Query, estimate: Option<MetricId>, keeps_frames: bool) -> Plan {
+    pub fn new(query: &Query, estimate: Option<MetricId>, detail: Detail) -> Plan {
         let Query { grouping, allocators, split_threads, .. } = *query;
         let transforms = query.transforms.clone();
         let stable_names = query.baseline.as_ref().is_some_and(|baseline| !baseline.is_own_snapshot());
-        Plan { transforms, grouping, allocators, split_threads, stable_names, keeps_frames, estimate }
+        let keeps_frames = matches!(detail, Detail::Frames | Detail::Code);
+        let inlined = Inlined::of(query, detail);
+        Plan {
+            transforms,
+            grouping,
+            allocators,
+            inlined,
+            split_threads,
+            stable_names,
+            keeps_frames,
+            estimate,
+        }
     }
 }
 
@@ -73,6 +87,9 @@ impl Transformed {
         let mut transformed = Self { plan: plan.clone(), arena, samples, leaves, ..Self::default() };
         if profile.has_allocator_frames && !plan.allocators {
             transformed.strip_allocators();
+        }
+        if profile.shape == Shape::Exact {
+            transformed.merge_inlined(plan.inlined);
         }
         for (position, transform) in plan.transforms.iter().enumerate() {
             progress.check()?;
@@ -171,10 +188,11 @@ impl Transformed {
         let moved = self.rewrite(|builder, parent, frame| builder.push(parent, first[frame.index()]));
         // New nodes are numbered in the order of the first old node that moved to each.
         let mut sole_frames = vec![None];
+        let place = |frame| symbols.without_address(frame);
         for old in stacks.ids() {
             let frame = Some(stacks.frame(old));
             match sole_frames.get_mut(moved[old.index()].index()) {
-                Some(sole) if *sole != frame => *sole = None,
+                Some(sole) if *sole != frame && sole.map(place) != frame.map(place) => *sole = None,
                 Some(_) => {}
                 None => sole_frames.push(frame),
             }
@@ -223,7 +241,7 @@ pub fn group_of(symbols: &mut Symbols, info: FrameInfo, grouping: Grouping) -> O
         _ if info.kind == Kind::Pruned => return None,
         Grouping::Line if info.line > 0 => {
             let name = format!("{} ({}:{})", info.name, or(file_name(info.file), "line"), info.line);
-            (name, FrameInfo { inlined: false, file_role: FileRole::Unstated, ..info })
+            (name, FrameInfo { address: 0, inlined: false, file_role: FileRole::Unstated, ..info })
         }
         Grouping::Function | Grouping::Line => return None,
         Grouping::File => (or(info.file, "(unknown file)"), FrameInfo { file: info.file, ..module }),

@@ -46,6 +46,9 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
             tell("no allocator frames are hidden in this profile")
         }
         Allocators => QueryEdit::ToggleAllocators.into(),
+        Inlined if !explorer.profile().symbols.has_inlined() => tell("this profile has no inlined frames"),
+        Inlined if explorer.query().merges_inlined => toggle_inlined("inlined functions are shown"),
+        Inlined => toggle_inlined("inlined functions count as the functions that hold them"),
         SplitThreads => QueryEdit::ToggleSplitThreads.into(),
         ClearFilters => QueryEdit::ClearFilters.into(),
         Undo => Order::Undo.into(),
@@ -56,6 +59,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         Details => Pager::details(explorer),
         Information => Pager::information(tab.source().name(), explorer).into(),
         Source | Edit => SourceListing::find(explorer, tab.source(), &settings.sources, action == Edit),
+        MachineCode => super::MachineCode::find(explorer, tab.source(), &settings.sources),
         CopyStack | WriteStack => take_stack(action, explorer, &settings.keys),
         CopyCommand => explorer
             .command(tab.source())
@@ -64,6 +68,10 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         NextTab | PreviousTab | Open | Close | Reload | WholeNames | Palette | Help | Mouse | Redraw
         | Suspend | Quit => Commands::new(),
     })
+}
+
+fn toggle_inlined(outcome: &str) -> Commands {
+    vec![Command::Explore(Order::Edit(QueryEdit::ToggleInlined)), Command::Tell(outcome.into())]
 }
 
 /// Adds the transform that an action makes of the selected function.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Entry, Item, OpenError, Outcome, Rebuilt, Reloaded, SourceListing, TabId};
+use super::{Entry, Item, MachineCode, OpenError, Outcome, Rebuilt, Reloaded, SourceListing, TabId};
 use crate::analysis::{Answer, Matches, NodeId};
 use crate::model::{Error, guarded};
 use crate::report::export::ExportWarning;
@@ -19,6 +19,7 @@ pub enum Task {
     Search,
     Occurrences,
     Source,
+    MachineCode,
     Describe,
     ListFiles,
     Export,
@@ -31,6 +32,7 @@ impl Task {
             Task::Query | Task::View(_) | Task::Describe => "computing",
             Task::Search | Task::Occurrences => "searching",
             Task::Source => "finding the source",
+            Task::MachineCode => "disassembling",
             Task::ListFiles => "listing files",
             Task::Export => "writing",
         }
@@ -47,6 +49,7 @@ pub enum Output {
     Explorer(Outcome),
     Matches(Matches),
     Source(SourceListing),
+    MachineCode(MachineCode),
     Information(Vec<Entry>),
     Files(Vec<Item>),
     /// The path that was written, and what the file lacks.

@@ -26,6 +26,7 @@ use std::sync::Arc;
 use self::command::*;
 pub use self::{chrome::*, explorer::*, jobs::*, keys::*, overlays::*, tabs::*, widgets::*};
 use crate::analysis::Library;
+use crate::annotate::SourcePaths;
 use crate::text::escape::visible;
 
 /// A function's [`crate::model::Symbols::key`], which means the same in every view, query and tab.
@@ -64,7 +65,7 @@ pub struct Settings {
     pub library: Arc<Library>,
     pub sources: SourcePaths,
     /// Gives names to files that are opened later.
-    pub binary: Option<PathBuf>,
+    pub binaries: Vec<PathBuf>,
     pub mouse: bool,
     pub whole_names: bool,
 }

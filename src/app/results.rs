@@ -60,6 +60,10 @@ impl App {
                 _ => Commands::new(),
             },
             Output::Source(listing) => listing.show(may_open, &layout),
+            Output::MachineCode(code) if code.is_followed() => {
+                code.show(is_current && matches!(self.overlay, Some(Overlay::MachineCode(_))), &layout)
+            }
+            Output::MachineCode(code) => code.show(may_open, &layout),
             Output::Information(entries) if may_open => Pager::open("Information", entries),
             Output::Information(_) => Commands::new(),
             Output::Files(items) => {

@@ -150,7 +150,7 @@ impl App {
 
     fn open_file(&mut self, path: PathBuf) {
         self.is_starting = false;
-        let options = Options { format: None, binary: self.settings.binary.clone() };
+        let options = Options { binaries: self.settings.binaries.clone(), ..Options::default() };
         let source = Source { origins: vec![Origin::File(path)], options };
         self.open(Opening { source, ..Opening::default() });
     }

@@ -21,6 +21,7 @@ Examples:
   perf script | proftui                        read a pipe
   proftui top cpu.pb.gz --my-code              the hottest functions, without libraries
   proftui tree perf.data --focus parse --json  the stacks through `parse`, for a script
+  proftui annotate perf.data parse --asm       the cost of each instruction of `parse`
   proftui diff old.txt new.txt --fail-above 5% fail a build that got slower
   proftui export perf.data --to svg -o cpu.svg write a flame graph
 
@@ -74,6 +75,8 @@ pub enum Command {
         #[arg(long, value_name = "PERCENT", value_parser = percentage)]
         fail_above: Option<f64>,
     },
+    /// Print the cost of each source line, or instruction, of the hottest function that matches
+    Annotate(AnnotateArguments),
     /// Write the profile, after the filters, in another format
     Export {
         /// The profile; `-` is standard input
@@ -117,6 +120,13 @@ pub struct ReportArguments {
     /// The profile; `-` is standard input
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub form: Form,
+}
+
+/// How a report is written, and where it is cut.
+#[derive(Clone, Copy, Debug, Args)]
+pub struct Form {
     /// Print one JSON object, which is cut only on request
     #[arg(long)]
     pub json: bool,
@@ -132,14 +142,29 @@ pub struct ReportArguments {
 }
 
 #[derive(Debug, Args)]
+pub struct AnnotateArguments {
+    /// The profile; `-` is standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+    /// Which function: of those that match, the one with the largest self cost
+    #[arg(value_name = "RE", value_parser = Pattern::parse)]
+    pub pattern: Pattern,
+    /// Print the machine code, among its source lines
+    #[arg(long)]
+    pub asm: bool,
+    #[command(flatten)]
+    pub form: Form,
+}
+
+#[derive(Debug, Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
     /// Skip detection
     #[arg(long, global = true, value_name = "NAME", value_parser = PossibleValuesParser::new(formats::names()))]
     format: Option<String>,
-    /// The program that gives names to a profile that has none
+    /// A profiled program or library, its debug file, or a folder of them, for names and machine code; may be repeated
     #[arg(long, global = true, value_name = "PATH")]
-    pub binary: Option<PathBuf>,
+    pub binary: Vec<PathBuf>,
     /// Add all the files into one profile
     #[arg(long, global = true)]
     pub merge: bool,
@@ -156,7 +181,11 @@ pub struct Reading {
 
 impl Reading {
     pub fn source(&self, origins: Vec<Origin>) -> Source {
-        let options = formats::Options { format: self.format.clone(), binary: self.binary.clone() };
+        let options = formats::Options {
+            format: self.format.clone(),
+            binaries: self.binary.clone(),
+            ..Default::default()
+        };
         Source { origins, options }
     }
 }
@@ -203,6 +232,12 @@ pub struct QueryFlags {
     /// Show the allocator's frames in heaptrack and DHAT profiles
     #[arg(long, global = true)]
     allocators: bool,
+    /// Show inlined functions as frames [default, but not for a perf.data with frame pointers]
+    #[arg(long, global = true, overrides_with = "no_inline")]
+    inline: bool,
+    /// Count inlined functions as the functions that hold them, as `perf report` does
+    #[arg(long, global = true)]
+    no_inline: bool,
     /// Only these threads
     #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
     thread: Vec<Pattern>,
@@ -260,6 +295,7 @@ impl QueryFlags {
             transforms: transforms.into_iter().map(|(_, transform)| transform).collect(),
             grouping: self.group,
             allocators: self.allocators,
+            merges_inlined: (self.inline || self.no_inline).then_some(self.no_inline),
             split_threads: self.split_threads,
             direction: self.direction,
             zoom: self.zoom.clone(),

@@ -52,6 +52,16 @@ pub enum Usage {
     Unfilterable(u64),
     #[error("one side gives the zoomed node no exact total, so --fail-above cannot judge it")]
     InexactZoom,
+    #[error("no function that has a cost matches `{0}`; `proftui top` lists them")]
+    NoSuchFunction(String),
+    #[error(
+        "two builds do not share their instructions, so --asm compares nothing; leave it out to compare lines"
+    )]
+    NoComparison,
+    #[error(
+        "annotate counts a function wherever it is called, and takes no --zoom; --focus RE keeps some stacks"
+    )]
+    NoZoom,
     #[error("pprof is binary; give -o PATH, or redirect the output")]
     BinaryOutput,
 }

@@ -38,7 +38,7 @@ pub fn explore(arguments: &Arguments, request: Request, config: Config) -> Resul
 
     let mut settings = config.settings;
     settings.mouse |= arguments.mouse;
-    settings.binary.clone_from(&reading.binary);
+    settings.binaries.clone_from(&reading.binary);
     settings.sources.roots.splice(..0, reading.source_root.iter().cloned());
     settings.sources.prefixes.splice(..0, reading.source_map.iter().cloned());
     let opening = |source| Opening { source, request: request.clone(), strict: reading.strict };

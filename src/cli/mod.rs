@@ -1,5 +1,6 @@
 //! The command line.
 
+mod annotate;
 mod arguments;
 mod error;
 mod explore;
@@ -62,6 +63,7 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
         Some(Command::Export { files, to, output }) => {
             reports::export(files, *to, output.as_deref(), reading, &request)
         }
+        Some(Command::Annotate(arguments)) => annotate::annotate(arguments, reading, &request),
         Some(Command::Config) => print_config(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

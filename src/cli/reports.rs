@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::arguments::{Reading, ReportArguments, origin};
+use super::arguments::{Form, Reading, ReportArguments, origin};
 use super::{Error, Usage, complain};
 use crate::analysis::{
     Amount, Costs, Query, QueryWarning, Request, SortKey, Tree, Zoom, function_costs, tree_costs,
@@ -32,9 +32,9 @@ pub enum Kind {
 }
 
 /// A profile that has been read, with its query and its warnings so far.
-struct Subject {
-    profile: Arc<Profile>,
-    query: Query,
+pub struct Subject {
+    pub profile: Arc<Profile>,
+    pub query: Query,
     name: String,
     warnings: Vec<String>,
     /// A warning has been printed, about this profile or its baseline.
@@ -42,7 +42,7 @@ struct Subject {
 }
 
 impl Subject {
-    fn open(source: &Source, request: &Request) -> Result<Subject, Error> {
+    pub fn open(source: &Source, request: &Request) -> Result<Subject, Error> {
         if source.origins.iter().chain(&request.base).filter(|&origin| *origin == Origin::Stdin).count() > 1 {
             return Err(Usage::StdinTwice.into());
         } else if request.normalize && request.base.is_empty() && request.base_snapshot.is_none() {
@@ -91,13 +91,22 @@ impl Subject {
         Ok(zoom.map_or_else(whole, |zoom| Ok(zoom.costs()))?)
     }
 
-    fn warn(&mut self, warnings: &[impl Display]) {
+    pub fn report(&self, Form { json, markdown, limit, min_percent }: Form) -> Report<'_> {
+        let style = match (json, markdown) {
+            (true, _) => Style::Json,
+            (_, true) => Style::Markdown,
+            _ => Style::Text { columns: runtime::output_columns() },
+        };
+        Report { limit, min_percent, ..Report::new(&self.name, &self.profile, &self.query, style) }
+    }
+
+    pub fn warn(&mut self, warnings: &[impl Display]) {
         print_warnings(&self.name, warnings);
         self.warnings.extend(warnings.iter().map(ToString::to_string));
         self.has_warned |= !warnings.is_empty();
     }
 
-    fn finish(self, reading: &Reading) -> Result<(), Error> {
+    pub fn finish(self, reading: &Reading) -> Result<(), Error> {
         let error = (reading.strict && self.has_warned).then(|| Error::Warned(self.name.clone()));
         // The process is about to end, and freeing a large profile takes a while.
         std::mem::forget(self);
@@ -110,7 +119,7 @@ fn print_warnings(file: &str, warnings: &[impl Display]) {
 }
 
 /// The files of a command that reads one profile: standard input if there are none.
-fn one_profile(files: &[PathBuf], reading: &Reading) -> Result<Source, Usage> {
+pub fn one_profile(files: &[PathBuf], reading: &Reading) -> Result<Source, Usage> {
     match files {
         [] if io::stdin().is_terminal() => Err(Usage::NoFile),
         [] => Ok(reading.source(vec![Origin::Stdin])),
@@ -161,15 +170,9 @@ pub fn report(
         subject.warn(&[QueryWarning::FiltersIgnored]);
     }
 
-    let ReportArguments { json, markdown, limit, min_percent, .. } = *arguments;
-    let style = match (json, markdown) {
-        (true, _) => Style::Json,
-        (_, true) => Style::Markdown,
-        _ => Style::Text { columns: runtime::output_columns() },
-    };
-    let Subject { profile, query, name, warnings, .. } = &subject;
-    let report =
-        Report { zoom: zoom.as_ref(), limit, min_percent, ..Report::new(name, profile, query, style) };
+    let Subject { warnings, .. } = &subject;
+    let json = arguments.form.json;
+    let report = Report { zoom: zoom.as_ref(), ..subject.report(arguments.form) };
     let out = &mut BufWriter::new(io::stdout().lock());
     let written = match (kind, &tree) {
         (_, Some(tree)) => report::tree(out, &report, tree),

@@ -29,6 +29,7 @@ mod valgrind;
 mod vtune;
 
 use itertools::Itertools;
+pub use perf::main_file;
 pub use read::{Options, read, with_formats};
 use registry::{Confidence, Format, Head, Parser};
 

@@ -31,8 +31,12 @@ const ARCHIVES: [(usize, &[u8], &str, &str); 6] = [
 pub struct Options {
     /// Skips detection.
     pub format: Option<String>,
-    /// Where names come from, for profiles that have none.
-    pub binary: Option<PathBuf>,
+    /// The files and folders in which modules are looked for first.
+    pub binaries: Vec<PathBuf>,
+    /// Frames keep their addresses: see [`Profile::omits_addresses`].
+    pub keeps_addresses: bool,
+    /// Refuses a file that only another program can read, rather than run that program.
+    pub runs_no_tools: bool,
 }
 
 /// Reads a profile from an open input.

@@ -38,6 +38,13 @@ impl Source {
         Origin::name_of_all(&self.origins)
     }
 
+    /// Whether none of it came through a pipe.
+    pub fn can_be_read_again(&self) -> bool {
+        self.origins
+            .iter()
+            .all(|origin| *origin != Origin::Stdin && origin.path().is_none_or(|path| path.is_file()))
+    }
+
     /// Other files that are read with the same options, if there are any.
     pub fn sibling(&self, origins: &[Origin]) -> Option<Source> {
         (!origins.is_empty()).then(|| Source { origins: origins.into(), options: self.options.clone() })
@@ -62,7 +69,10 @@ pub fn load(source: &Source, base: Option<&Source>, progress: &Arc<Progress>) ->
 
 /// A parser that panics costs this profile, not the program.
 fn read_one(origin: &Origin, options: &Options, progress: &Arc<Progress>) -> Result<Profile, LoadError> {
-    let open = || Input::open(origin, Arc::clone(progress)).map_err(formats::with_formats);
+    let inside = origin.path().and_then(formats::main_file).map(Origin::File);
+    let open = || {
+        Input::open(inside.as_ref().unwrap_or(origin), Arc::clone(progress)).map_err(formats::with_formats)
+    };
     let read = || formats::read(open()?, options);
     guarded(read).flatten().map_err(|cause| LoadError { file: origin.name(), cause })
 }

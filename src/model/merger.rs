@@ -146,7 +146,11 @@ impl Merger {
         header.truncated_stacks.take_if(|text| Some(&*text) != profile.truncated_stacks.as_ref());
         header.mark = header.mark.or(profile.mark.map(|(word, metric)| (word, id(metric))));
         header.has_allocator_frames |= profile.has_allocator_frames;
+        header.merges_inlined |= profile.merges_inlined;
         header.is_partial |= profile.is_partial;
+        header.omits_addresses |= profile.omits_addresses;
+        header.with_lines = header.with_lines.or(profile.with_lines);
+        header.modules.extend(profile.modules.iter().cloned());
         for mean in &profile.means {
             if header.means.iter().all(|known| known.name != mean.name) {
                 header.means.push(Mean { dividend: id(mean.dividend), divisor: id(mean.divisor), ..*mean });
@@ -185,6 +189,9 @@ impl Merger {
                 builder.cost(StackId::ROOT, metric, snapshot.heap.saturating_mul(factor));
                 self.header.is_partial = true;
             }
+        }
+        for (stack, ticks) in &profile.ticks {
+            ticks.iter().for_each(|&(line, count)| builder.tick(stacks[stack.index()], line, count));
         }
         let inferred = profile.inferred.iter().map(|stack| stacks[stack.index()]);
         self.header.inferred.extend(inferred.filter(|&stack| stack != StackId::ROOT));

@@ -1,5 +1,6 @@
 //! A loaded profile.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -7,8 +8,8 @@ use serde::Serialize;
 use foldhash::HashMap;
 
 use super::{
-    Bound, CallGraph, FunctionId, Mean, Metric, MetricId, Period, Ratio, Samples, Snapshot, StackId, Stacks,
-    Strings, Symbols, Timeline, Warning,
+    Bound, CallGraph, FunctionId, Mean, Metric, MetricId, Module, Period, Ratio, Samples, Snapshot, StackId,
+    Stacks, Strings, Symbols, Timeline, Warning,
 };
 
 /// How much a file knows about stacks.
@@ -56,6 +57,12 @@ pub struct Profile {
     pub format: &'static str,
     pub shape: Shape,
     pub symbols: Arc<Symbols>,
+    /// The builds that the frames' addresses are in. A path stands twice if two builds of it were profiled.
+    pub modules: BTreeSet<Module>,
+    /// The file has addresses that were left out. They multiply the frames, so they are read only for machine code.
+    pub omits_addresses: bool,
+    /// Where the samples of a stack were, as lines with counts, if its innermost frame has only its function's first line.
+    pub ticks: HashMap<StackId, Vec<(u32, u32)>>,
     pub stacks: Arc<Stacks>,
     pub samples: Arc<Samples>,
     pub metrics: Vec<Metric>,
@@ -78,6 +85,8 @@ pub struct Profile {
     pub inferred: Vec<StackId>,
     /// Stacks end inside the allocator, whose frames are hidden unless asked for.
     pub has_allocator_frames: bool,
+    /// Inlined frames count as the functions that hold them unless asked for, as they do in the producer's own reports.
+    pub merges_inlined: bool,
     /// The file was cut to its largest rows, so a function that is absent may still have a cost.
     pub is_partial: bool,
     /// What the header says, as label and text.
@@ -86,10 +95,22 @@ pub struct Profile {
     pub truncated_stacks: Option<String>,
     /// How to make this producer record whole stacks, as a sentence.
     pub deeper_stacks: Option<&'static str>,
+    /// How to make this producer record source lines, as a sentence.
+    pub with_lines: Option<&'static str>,
     pub warnings: Vec<Warning>,
 }
 
 impl Profile {
+    /// Advice for code that has no source lines.
+    pub fn how_to_get_lines(&self) -> &'static str {
+        match self.modules.is_empty() {
+            true => {
+                self.with_lines.unwrap_or("They have to be in the file, which has no addresses to look up.")
+            }
+            false => "Build with -g, install the debug package, or give the debug file with --binary PATH.",
+        }
+    }
+
     pub fn metric(&self, id: MetricId) -> &Metric {
         &self.metrics[id.index()]
     }

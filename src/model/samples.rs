@@ -37,6 +37,10 @@ impl Samples {
         &self.stacks
     }
 
+    pub(super) fn stacks_mut(&mut self) -> &mut [StackId] {
+        &mut self.stacks
+    }
+
     pub fn thread(&self, sample: usize) -> ThreadId {
         self.threads.get(sample).copied().unwrap_or(ThreadId::NONE)
     }

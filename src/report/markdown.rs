@@ -15,12 +15,22 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?:`[^`]+`|\S)+").e
 
 /// `text` as a code span.
 pub fn code(text: &str) -> String {
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
+    let fence = "`".repeat(longest_run(text) + 1);
     // A renderer takes one space off each end.
     let pad =
         if text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']) { " " } else { "" };
     format!("{fence}{pad}{}{pad}{fence}", visible(text))
+}
+
+/// Lines that keep their spacing, as a fenced block.
+pub fn block(lines: &str) -> String {
+    let fence = "`".repeat(longest_run(lines).max(2) + 1);
+    format!("{fence}\n{lines}{fence}\n")
+}
+
+/// Of backticks.
+fn longest_run(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// A sentence that may quote a profile, with a code span for each word that is not plain.

@@ -1,5 +1,6 @@
 //! Answers that leave the program: text, Markdown and JSON reports, and exports.
 
+mod annotate;
 mod diff;
 pub mod export;
 mod functions;
@@ -17,6 +18,7 @@ mod tree;
 use std::cell::Cell;
 use std::io::{self, Write};
 
+pub use annotate::{Annotation, annotate};
 pub use diff::diff;
 pub use functions::function_table;
 pub use info::{describe, info};

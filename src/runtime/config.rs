@@ -8,7 +8,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::analysis::Library;
-use crate::app::{Action, BINDINGS, Key, Keymap, Settings, SourcePaths, expand_home};
+use crate::annotate::SourcePaths;
+use crate::app::{Action, BINDINGS, Key, Keymap, Settings, expand_home};
 use crate::text::escape;
 
 const VERSION: u32 = 1;

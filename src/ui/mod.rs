@@ -36,7 +36,10 @@ pub fn draw(app: &App, theme: &Theme) -> Buffer {
     let mut screen = Screen { buffer: &mut buffer, app, theme, layout: app.layout };
     screen.tabs();
     match app.tabs.current().map(|tab| &tab.content) {
-        _ if matches!(app.overlay, Some(Overlay::Pager(_) | Overlay::Source(_))) => {}
+        _ if matches!(
+            app.overlay,
+            Some(Overlay::Pager(_) | Overlay::Source(_) | Overlay::MachineCode(_))
+        ) => {}
         Some(Content::Open(explorer)) => screen.explorer(explorer),
         Some(Content::Loading) => screen.loading(),
         Some(Content::Failed(error)) => screen.error(error),

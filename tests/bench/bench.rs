@@ -13,6 +13,7 @@
 mod generate;
 mod growth;
 mod large;
+mod perf;
 mod process;
 mod race;
 mod terminal;
@@ -28,7 +29,13 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&Bench) -> Result;
 
 const PROFTUI: &str = env!("CARGO_BIN_EXE_proftui");
-const SECTIONS: [(&str, Section); 3] = [("race", race::run), ("large", large::run), ("growth", growth::run)];
+const SECTIONS: [(&str, Section); 5] = [
+    ("race", race::run),
+    ("large", large::run),
+    ("growth", growth::run),
+    ("perf-agreement", perf::agreement::run),
+    ("perf-race", perf::race::run),
+];
 /// Each figure is the median of this many runs.
 const ROUNDS: usize = 3;
 

@@ -21,7 +21,12 @@ pub struct Usage {
 
 /// A child's peak memory starts at its parent's, so a fresh copy of this program stands between them.
 pub fn measure(command: &[&str], file: &Path) -> Result<Usage> {
-    let meter = Command::new(std::env::current_exe()?).arg(ROLE).args(command).arg(file).output()?;
+    measure_with(Command::new(std::env::current_exe()?), command, file)
+}
+
+/// `meter` runs this program, in the folder and the environment that the command is to have.
+pub fn measure_with(mut meter: Command, command: &[&str], file: &Path) -> Result<Usage> {
+    let meter = meter.arg(ROLE).args(command).arg(file).output()?;
     let [seconds, cpu_seconds, peak_megabytes] = serde_json::from_slice(&meter.stdout)
         .map_err(|_| format!("{} failed: {}", command[0], String::from_utf8_lossy(&meter.stderr)))?;
     Ok(Usage { seconds, cpu_seconds, peak_megabytes })

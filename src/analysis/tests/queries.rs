@@ -162,7 +162,12 @@ fn lines_have_their_own_costs_even_when_recursion_is_collapsed() {
     let profile = profile(&["walk/w.c:9;walk/w.c:2 5", "walk/w.c:9;emit/w.c:20 3"]);
     let lines = |query: Query| {
         let lines = line_costs(&profile, &query, frame_info("walk/w.c:0"), &Progress::default()).unwrap();
-        lines.iter().map(|at| (at.line, at.cost.self_cost.or_zero(), at.cost.total.or_zero())).collect_vec()
+        lines
+            .new
+            .costs
+            .iter()
+            .map(|at| (at.line, at.cost.self_cost.or_zero(), at.cost.total.or_zero()))
+            .collect_vec()
     };
     assert_eq!(lines(Query::default()), [(2, 5, 5), (9, 0, 8)]);
     assert_eq!(lines(filtered(&profile, [CollapseRecursion])), [(2, 5, 5), (9, 0, 3)]);

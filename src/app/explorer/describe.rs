@@ -132,7 +132,7 @@ impl Explorer {
             source.origins.iter().map(file),
             (source.origins.len() > 1 || request.base.len() > 1).then(|| "--merge".into()),
             source.options.format.iter().flat_map(|format| ["--format".into(), format.clone()]),
-            source.options.binary.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
+            source.options.binaries.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
             request.arguments(),
         );
         let mut quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());

@@ -18,6 +18,7 @@ pub enum QueryEdit {
     Add(Transform),
     Toggle(Transform),
     ToggleAllocators,
+    ToggleInlined,
     ToggleSplitThreads,
     ClearFilters,
     Compare(Option<Baseline>),
@@ -41,6 +42,7 @@ impl QueryEdit {
             }
             QueryEdit::Add(transform) | QueryEdit::Toggle(transform) => query.transforms.push(transform),
             QueryEdit::ToggleAllocators => query.allocators ^= true,
+            QueryEdit::ToggleInlined => query.merges_inlined ^= true,
             QueryEdit::ToggleSplitThreads => query.split_threads ^= true,
             QueryEdit::ClearFilters => {
                 query.transforms.clear();

@@ -80,6 +80,7 @@ actions! {
         CollapseModule "collapse-module" "C" "Make this function's module one frame";
         MyCode "my-code" "M" "Show my code only";
         Allocators "allocators" "A" "Show or hide the allocator's frames";
+        Inlined "inlined" "O" "Show inlined functions, or count them as their hosts";
         Threads "threads" "t" "Choose threads";
         SplitThreads "split-threads" "T" "Give each thread a root";
         ClearFilters "clear-filters" "c" "Clear all filters";
@@ -94,6 +95,7 @@ actions! {
     "Take away" {
         Details "details" "W" "Show the whole name, exact costs and stack";
         Source "source" "s" "Show the source, with the cost of each line";
+        MachineCode "machine-code" "a" "Show the machine code, with the cost of each instruction";
         Edit "edit" "E" "Open the source in your editor";
         CopyStack "copy-stack" "y" "Copy the stack to the clipboard";
         WriteStack "write-stack" "" "Write the stack to a file";

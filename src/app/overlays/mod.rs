@@ -1,16 +1,18 @@
 //! What covers a view and takes its keys. Each overlay owns its state, and says what it wants done.
 
+mod machine_code;
 mod menu;
 mod pager;
 mod save;
 mod search;
 mod source;
 
+pub use machine_code::MachineCode;
 pub use menu::{Item, Menu, expand_home};
 pub use pager::{Pager, wrap_entries};
 pub use save::{Payload, Save};
 pub use search::Search;
-pub use source::{SourceListing, SourcePaths};
+pub use source::SourceListing;
 
 use super::{Action, Click, Commands, Explorer, Key, Layout, Tabs};
 
@@ -19,6 +21,7 @@ pub enum Overlay {
     Menu(Menu),
     Pager(Pager),
     Source(SourceListing),
+    MachineCode(MachineCode),
     Save(Save),
 }
 
@@ -27,7 +30,7 @@ impl Overlay {
     pub fn takes_text(&self) -> bool {
         match self {
             Overlay::Search(_) | Overlay::Menu(_) | Overlay::Save(_) => true,
-            Overlay::Pager(_) | Overlay::Source(_) => false,
+            Overlay::Pager(_) | Overlay::Source(_) | Overlay::MachineCode(_) => false,
         }
     }
 
@@ -39,6 +42,7 @@ impl Overlay {
             Overlay::Menu(menu) => Some(menu.press(key)),
             Overlay::Pager(pager) => action.map(|action| pager.act(action, layout)),
             Overlay::Source(source) => action.map(|action| source.act(action, layout)),
+            Overlay::MachineCode(code) => action.map(|action| code.act(action, layout)),
             Overlay::Save(save) => tabs.explorer().map(|explorer| save.press(key, explorer)),
         };
         commands.unwrap_or_default()
@@ -47,7 +51,11 @@ impl Overlay {
     pub(super) fn click(&mut self, click: Click, layout: &Layout) -> Commands {
         match self {
             Overlay::Menu(menu) => menu.click(click, layout),
-            Overlay::Search(_) | Overlay::Pager(_) | Overlay::Source(_) | Overlay::Save(_) => Commands::new(),
+            Overlay::Search(_)
+            | Overlay::Pager(_)
+            | Overlay::Source(_)
+            | Overlay::MachineCode(_)
+            | Overlay::Save(_) => Commands::new(),
         }
     }
 
@@ -58,6 +66,7 @@ impl Overlay {
             Overlay::Menu(menu) => menu.settle(layout),
             Overlay::Pager(pager) => pager.settle(layout),
             Overlay::Source(source) => source.settle(layout),
+            Overlay::MachineCode(code) => code.settle(layout),
             Overlay::Save(_) => {}
         }
     }

@@ -2,9 +2,14 @@
 
 use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
+use crate::binaries::{Search, Unnamed};
+use crate::formats::Options;
 use crate::formats::shared::json::Text;
+use crate::input::Input;
 use crate::model::ErrorKind::Damaged;
-use crate::model::{Budget, Builder, Error, FrameId, FrameInfo, Kind, Limit, Result, StackId};
+use crate::model::{
+    Addressing, Budget, BuildId, Builder, Error, FrameId, FrameInfo, Kind, Limit, Module, Result, StackId,
+};
 use crate::text::decimal;
 
 /// Builds the stacks of one file.
@@ -13,18 +18,32 @@ pub struct StackReader<'a> {
     file: &'a File<'a>,
     sidecar: &'a Sidecar,
     name_uses: Budget,
-    /// Some frame in a library has an address for its name.
-    pub has_unnamed: bool,
+    keeps_addresses: bool,
+    /// The frames in libraries that have an address for a name, and those of them that a binary could name.
+    nameless: Vec<FrameId>,
+    unnamed: Unnamed,
 }
 
 impl<'a> StackReader<'a> {
-    pub fn new(file: &'a File<'a>, sidecar: &'a Sidecar, file_bytes: usize) -> Self {
+    pub fn new(file: &'a File<'a>, sidecar: &'a Sidecar, file_bytes: usize, keeps_addresses: bool) -> Self {
         StackReader {
             file,
             sidecar,
             name_uses: Budget::new(Limit::NAME_USES, file_bytes),
-            has_unnamed: false,
+            keeps_addresses,
+            nameless: Vec::new(),
+            unnamed: Unnamed::default(),
         }
+    }
+
+    /// Names what the binaries can. Returns whether some frame in a library still has an address for its name.
+    pub fn symbolize(self, input: &Input, options: &Options, builder: &mut Builder) -> Result<bool> {
+        if self.unnamed.is_empty() {
+            return Ok(!self.nameless.is_empty());
+        }
+        let search = Search::new(&options.binaries, input.path(), input.progress())?;
+        let named = self.unnamed.symbolize(&search, builder)?;
+        Ok(self.nameless.iter().any(|frame| !named.contains_key(frame)))
     }
 
     /// The stack of each row of the stack table in `tables`, if there is one.
@@ -49,17 +68,40 @@ impl<'a> StackReader<'a> {
     fn frame(&mut self, tables: &'a Tables<'a>, row: usize, builder: &mut Builder) -> Result<FrameId> {
         let unnamed = || damaged(&format!("frame {row} has no function with a name"));
         let (mut info, lib) = self.info(tables, row).ok_or_else(unnamed)?;
-        if let Some(address) = decimal::address(info.name) {
+        let spelt = decimal::address(info.name);
+        if let Some(address) = spelt {
             match lib.and_then(|lib| self.sidecar.lookup(lib, address)) {
                 Some(found) => (info.name, info.file) = found,
-                None => {
-                    info.kind = Kind::Unknown;
-                    self.has_unnamed |= lib.is_some();
-                }
+                None => info.kind = Kind::Unknown,
             }
         }
+        let is_unnamed = info.kind == Kind::Unknown;
+        let address = spelt.or(tables.frame_table.address.get(row).map(|address| address as u64));
+        let placed = lib.filter(|lib| lib.code_id.is_some()).zip(address.filter(|&address| address != 0));
         self.name_uses.spend(info.text_bytes())?;
-        Ok(builder.frame(info))
+        let Some((lib, address)) = placed.filter(|_| is_unnamed || self.keeps_addresses) else {
+            if placed.is_some() {
+                builder.set_omits_addresses();
+            }
+            let frame = builder.frame(info);
+            self.nameless.extend((is_unnamed && lib.is_some()).then_some(frame));
+            return Ok(frame);
+        };
+        let [path, build_id] = [&lib.path, &lib.code_id].map(|text| text.as_deref().unwrap_or(&lib.name));
+        self.name_uses.spend(path.len() + build_id.len())?;
+        let module = Module {
+            path: path.into(),
+            build_id: BuildId::parse(build_id),
+            addressing: Addressing::Relative,
+        };
+        let frame = builder.frame(FrameInfo { address: if is_unnamed { 0 } else { address }, ..info });
+        if is_unnamed {
+            self.nameless.push(frame);
+            self.unnamed.add(frame, module, 0..0, address, builder);
+        } else {
+            builder.module(module);
+        }
+        Ok(frame)
     }
 
     fn info(&self, tables: &'a Tables<'a>, row: usize) -> Option<(FrameInfo<'a>, Option<&'a Lib<'a>>)> {

@@ -17,7 +17,7 @@ use self::samples::Thread;
 use self::sidecar::Sidecar;
 use self::tables::{File, Header, Meta};
 use crate::formats::shared::json;
-use crate::formats::{Confidence, Format, Head, Parser};
+use crate::formats::{Confidence, Format, Head, Options, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::Unsupported;
 use crate::model::WarningKind::{MissingSymbols, NoSamples};
@@ -31,7 +31,7 @@ const JSON_SLABS: &[u8] = b"\xdc\xdfJSLB";
 const WHAT: &str = "a Firefox profile";
 
 pub const FORMAT: Format =
-    Format { name: "firefox", producer: "Firefox", cleanups: &[], detect, parse: Parser::Whole(parse) };
+    Format { name: "firefox", producer: "Firefox", cleanups: &[], detect, parse: Parser::Streamed(parse) };
 
 fn detect(head: &Head) -> Confidence {
     let outline = head.outline();
@@ -47,7 +47,8 @@ fn detect(head: &Head) -> Confidence {
         .max(Confidence::Structure.when(outline.is_cut && has_large_part))
 }
 
-fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+    let text = &input.read_whole()?;
     if input.head().starts_with(JSON_SLABS) {
         let what = "a Firefox profile in the binary JsonSlabs container (.jslb), which proftui does not read";
         return Err(Error::new(Unsupported(what.into(), "save it as JSON instead".into())));
@@ -55,7 +56,7 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     let file = read(text)?;
     add_facts(&file.meta, builder);
     let sidecar = sidecar(input, builder);
-    let mut reader = StackReader::new(&file, &sidecar, text.len());
+    let mut reader = StackReader::new(&file, &sidecar, text.len(), options.keeps_addresses);
     let shared = reader.stacks(&file.shared, builder)?.unwrap_or_default();
     for tables in per_cpu::without_copies(&file.threads, builder) {
         input.progress().check()?;
@@ -66,10 +67,10 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
         builder.metric("samples", Unit::Count);
         builder.warn(None, NoSamples("no thread has samples; markers and counters are not read".into()));
     }
-    if reader.has_unnamed && file.meta.symbolicated != Some(true) {
+    if reader.symbolize(input, options, builder)? && file.meta.symbolicated != Some(true) {
         let message = "some frames have an address for a name, since the profile was saved before its symbols were looked up. \
-             Record with `samply record --save-only --unstable-presymbolicate` and keep the .syms.json beside the \
-             profile, or open it with `samply load` where its libraries are, and download it from the browser";
+             Give the program and its libraries with --binary PATH, or record with `samply record --save-only \
+             --unstable-presymbolicate` and keep the .syms.json beside the profile";
         builder.warn(None, MissingSymbols(message.into()));
     }
     Ok(())

@@ -88,7 +88,10 @@ pub struct SampleUnits<'a> {
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Lib<'a> {
     pub name: Text<'a>,
+    pub path: Option<Text<'a>>,
     pub breakpad_id: Text<'a>,
+    /// On Linux, its build id.
+    pub code_id: Option<Text<'a>>,
 }
 
 /// A thread, or the part that threads share.
@@ -150,6 +153,8 @@ pub struct FrameTable {
     pub func: Column,
     pub line: Column,
     pub inline_depth: Column,
+    /// From the start of its library.
+    pub address: Column,
     /// From version 70; before it, the function's resource has the library.
     pub lib: Column,
     /// From version 71.

@@ -94,7 +94,7 @@ pub fn frame_info(key: &str) -> FrameInfo<'_> {
     };
     let (file, line) = location(source.strip_suffix(INLINED).unwrap_or(source).trim()).unwrap_or_default();
     let module = without_offset(if inlined { host_module } else { module });
-    FrameInfo { name, module, file, line, inlined, file_role: FileRole::OfLine, kind }
+    FrameInfo { name, module, file, line, address: 0, inlined, file_role: FileRole::OfLine, kind }
 }
 
 /// `-F +dsoff` prints a module as `/lib/libc.so.6+0x2724a`.

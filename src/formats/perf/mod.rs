@@ -1,4 +1,4 @@
-//! Linux perf: the text of `perf script`, and perf.data by way of that command. Frames come innermost first.
+//! Linux perf: the text of `perf script`, and perf.data. In the text, frames come innermost first.
 //!
 //! ```text
 //! orders 22614 [003] 1.000000:    2004008 cpu-clock:
@@ -17,15 +17,14 @@ mod script;
 #[cfg(test)]
 mod tests;
 
-use std::process::Command;
-
 use self::command::LongCommand;
+pub use self::data::main_file;
 use self::frame::{ADDRESS_WIDTH, Frame};
 use self::header::Header;
 use self::records::{Record, Records};
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Cleanup, Input, after_last_line, is_one_line, lines};
-use crate::model::{Builder, Error, ErrorKind, Result};
+use crate::model::{Builder, Error, ErrorKind, Result, Unit};
 
 /// How many records decide whether a text is perf's.
 const DETECTION_RECORDS: usize = 200;
@@ -61,8 +60,11 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
     builder.set_deeper_stacks(
         "Build with -fno-omit-frame-pointer, or record with `perf record --call-graph dwarf,32768`.",
     );
+    builder.set_with_lines(
+        "Open the perf.data where its binaries are, or print it with `perf script -F +srcline`.",
+    );
     if data::detect(input.head()) {
-        data::read(Command::new("perf"), input, builder)
+        data::read(input, options, builder)
     } else if options.format.is_none() && is_joined_samples(input.head()) {
         let message =
             "it looks like the output of `perf script` that lost its line breaks; open the original";
@@ -74,6 +76,12 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
     } else {
         Ok(())
     }
+}
+
+/// What the periods of an event count.
+fn unit_of(event: &str) -> Unit {
+    let is_clock = matches!(event.split([':', '/']).next(), Some("cpu-clock" | "task-clock" | "offcpu-time"));
+    if is_clock { Unit::Nanoseconds } else { Unit::Count }
 }
 
 /// Whether one line names several modules, as `(/lib/libc.so)`, and so would pass for a single sample.

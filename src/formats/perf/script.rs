@@ -148,9 +148,7 @@ impl Reader {
             if name.is_empty() || name == "samples" {
                 return None;
             }
-            let is_clock =
-                matches!(name.split([':', '/']).next(), Some("cpu-clock" | "task-clock" | "offcpu-time"));
-            let unit = if is_clock && has_period { Unit::Nanoseconds } else { Unit::Count };
+            let unit = if has_period { super::unit_of(&name) } else { Unit::Count };
             let metric = builder.metric(&name, unit);
             Some(*self.events.entry(metric).or_insert(Event { metric, has_period }))
         })

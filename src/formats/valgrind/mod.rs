@@ -6,3 +6,4 @@ mod label;
 pub mod massif;
 pub mod ms_print;
 mod recorder;
+mod unnamed;

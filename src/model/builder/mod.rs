@@ -5,13 +5,15 @@ mod stated;
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 pub use self::stated::Rounded;
 use self::stated::Stated;
 use super::samples::Repeats;
 use super::{
     Bound, Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, Limit, Mean,
-    Metric, MetricId, Period, Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId, Stacks,
-    StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit, WarningKind, warning,
+    Metric, MetricId, Module, Period, Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId,
+    Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit, WarningKind, warning,
 };
 use crate::text::escape::visible;
 use crate::text::width::cut_end;
@@ -88,9 +90,45 @@ impl Builder {
         self.symbols.intern(info)
     }
 
-    /// See [`Symbols::at_line`].
-    pub fn frame_at_line(&mut self, frame: FrameId, line: u32) -> FrameId {
-        self.symbols.at_line(frame, line)
+    /// See [`Symbols::moved`].
+    pub fn frame_at(&mut self, frame: FrameId, line: u32, address: u64) -> FrameId {
+        self.symbols.moved(frame, line, address)
+    }
+
+    /// See [`Profile::modules`].
+    pub fn module(&mut self, module: Module) {
+        self.profile.modules.insert(Module { path: visible(&module.path).into_owned(), ..module });
+    }
+
+    /// See [`Profile::omits_addresses`].
+    pub fn set_omits_addresses(&mut self) {
+        self.profile.omits_addresses = true;
+    }
+
+    /// See [`Profile::ticks`].
+    pub fn tick(&mut self, stack: StackId, line: u32, count: u32) {
+        if stack != StackId::ROOT && line > 0 && count > 0 {
+            self.profile.ticks.entry(stack).or_default().push((line, count));
+        }
+    }
+
+    /// Puts other frames, outermost first, in the place of some in every stack. No sample may be added afterwards.
+    pub fn replace_frames(&mut self, chains: &HashMap<FrameId, Vec<FrameId>>) -> Result<()> {
+        if chains.is_empty() {
+            return Ok(());
+        }
+        let old = std::mem::take(&mut self.stacks).finish();
+        let mut moved = vec![StackId::ROOT; old.count()];
+        for stack in old.ids() {
+            let own = [old.frame(stack)];
+            let chain = chains.get(&own[0]).map_or(&own[..], Vec::as_slice);
+            let parent = moved[old.parent(stack).index()];
+            moved[stack.index()] = chain.iter().fold(parent, |at, &frame| self.push(at, frame));
+            self.check()?;
+        }
+        let stacks = self.samples.stacks_mut().iter_mut().chain(&mut self.profile.inferred);
+        stacks.for_each(|stack| *stack = moved[stack.index()]);
+        Ok(())
     }
 
     /// See [`Symbols::intern_in`].
@@ -272,6 +310,11 @@ impl Builder {
         self.profile.has_allocator_frames = true;
     }
 
+    /// See [`Profile::merges_inlined`].
+    pub fn set_merges_inlined(&mut self) {
+        self.profile.merges_inlined = true;
+    }
+
     /// See [`Profile::is_partial`].
     pub fn set_partial(&mut self) {
         self.profile.is_partial = true;
@@ -280,6 +323,11 @@ impl Builder {
     /// See [`Profile::mark`].
     pub fn set_mark(&mut self, word: &'static str, metric: MetricId) {
         self.profile.mark = Some((word, metric));
+    }
+
+    /// See [`Profile::with_lines`].
+    pub fn set_with_lines(&mut self, advice: &'static str) {
+        self.profile.with_lines = Some(advice);
     }
 
     /// See [`Profile::deeper_stacks`].

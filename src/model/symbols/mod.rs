@@ -52,6 +52,9 @@ pub struct FrameInfo<'a> {
     pub module: &'a str,
     pub file: &'a str,
     pub line: u32,
+    /// An address inside its instruction, counted as its [`super::Module`] says, or 0. Of the frames that were inlined
+    /// at one address, only the innermost has it.
+    pub address: u64,
     /// The compiler inlined this frame into its caller.
     pub inlined: bool,
     pub file_role: FileRole,
@@ -81,7 +84,16 @@ impl<'a> FrameInfo<'a> {
 
     /// A name of which only its kind is known.
     pub const fn of_kind(name: &'a str, kind: Kind) -> Self {
-        FrameInfo { name, module: "", file: "", line: 0, inlined: false, file_role: FileRole::Unstated, kind }
+        FrameInfo {
+            name,
+            module: "",
+            file: "",
+            line: 0,
+            address: 0,
+            inlined: false,
+            file_role: FileRole::Unstated,
+            kind,
+        }
     }
 
     /// The length of its name, module and file together, which is what it counts against [`super::Limit::NAME_USES`].
@@ -103,7 +115,14 @@ struct Frame {
     function: FunctionId,
     file: u32,
     line: u32,
+    address: u64,
     inlined: bool,
+}
+
+impl Frame {
+    fn new(function: FunctionId, file: u32, FrameInfo { line, address, inlined, .. }: FrameInfo) -> Frame {
+        Frame { function, file, line, address, inlined }
+    }
 }
 
 /// Functions and the frames in them. Names are demangled and made safe to print here, once each.
@@ -130,23 +149,22 @@ impl Symbols {
     /// The frame that `info` describes, which is added if it is new.
     pub fn intern(&mut self, info: FrameInfo) -> FrameId {
         let identity = self.intern_identity(info);
-        let frame =
-            |function| Frame { function, file: identity.file, line: info.line, inlined: info.inlined };
+        let frame = |function| Frame::new(function, identity.file, info);
         match self.identify(identity) {
             Some(function) => self.add_frame(frame(function)),
             None => self.add_function(identity, frame(FunctionId::at(self.functions.len()))),
         }
     }
 
-    /// The frame of a known function that has the file, the line and the inlining of `info`.
+    /// The frame of a known function that has the file, the line, the address and the inlining of `info`.
     pub fn intern_in(&mut self, function: FunctionId, info: FrameInfo) -> FrameId {
         let file = self.strings.intern(&visible(info.file));
-        self.add_frame(Frame { function, file, line: info.line, inlined: info.inlined })
+        self.add_frame(Frame::new(function, file, info))
     }
 
-    /// The frame at another line of the same function and file.
-    pub fn at_line(&mut self, frame: FrameId, line: u32) -> FrameId {
-        self.add_frame(Frame { line, ..self.frames[frame.index()] })
+    /// The frame at another line and address of the same function and file.
+    pub fn moved(&mut self, frame: FrameId, line: u32, address: u64) -> FrameId {
+        self.add_frame(Frame { line, address, ..self.frames[frame.index()] })
     }
 
     fn intern_identity(&mut self, info: FrameInfo) -> Identity {
@@ -177,7 +195,7 @@ impl Symbols {
         let identity = self.intern_identity(other.function_info(function));
         let file = self.strings.intern(first.file);
         let copy = FunctionId::at(self.functions.len());
-        self.add_function(identity, Frame { function: copy, file, line: first.line, inlined: first.inlined });
+        self.add_function(identity, Frame::new(copy, file, first));
         self.named_callers.extend(other.named_caller(function).map(|name| (copy, self.strings.intern(name))));
         copy
     }
@@ -243,6 +261,28 @@ impl Symbols {
         (0..self.frames.len()).map(FrameId::at)
     }
 
+    pub fn has_inlined(&self) -> bool {
+        self.frames.iter().any(|frame| frame.inlined)
+    }
+
+    /// See [`FrameInfo::address`].
+    pub fn address(&self, frame: FrameId) -> u64 {
+        self.frames[frame.index()].address
+    }
+
+    /// What is the same for all the frames of one line.
+    pub fn without_address(&self, frame: FrameId) -> impl PartialEq + use<> {
+        Frame { address: 0, ..self.frames[frame.index()] }
+    }
+
+    pub fn is_inlined(&self, frame: FrameId) -> bool {
+        self.frames[frame.index()].inlined
+    }
+
+    pub fn has_lines(&self) -> bool {
+        self.frames.iter().any(|frame| frame.line > 0)
+    }
+
     pub fn function_of(&self, frame: FrameId) -> FunctionId {
         self.frame_functions[frame.index()]
     }
@@ -254,8 +294,8 @@ impl Symbols {
 
     /// All that is known of a frame.
     pub fn frame(&self, frame: FrameId) -> FrameInfo<'_> {
-        let Frame { function, file, line, inlined } = self.frames[frame.index()];
-        FrameInfo { file: self.strings.get(file), line, inlined, ..self.function_info(function) }
+        let Frame { function, file, line, address, inlined } = self.frames[frame.index()];
+        FrameInfo { file: self.strings.get(file), line, address, inlined, ..self.function_info(function) }
     }
 
     /// What a function is known by, as a frame with no line.
@@ -263,7 +303,7 @@ impl Symbols {
         let Identity { name, kind, module, file, is_defined } = self.functions[function.index()].identity;
         let [name, module, file] = [name, module, file].map(|text| self.strings.get(text));
         let file_role = if is_defined { FileRole::Defines } else { FileRole::OfLine };
-        FrameInfo { name, module, file, line: 0, inlined: false, file_role, kind }
+        FrameInfo { name, module, file, line: 0, address: 0, inlined: false, file_role, kind }
     }
 
     pub fn name(&self, function: FunctionId) -> &str {

@@ -29,6 +29,10 @@ impl Screen<'_> {
                 // The heading says so, since it is not true of every view.
                 Caveat::Estimated | Caveat::Inferred { .. } => {}
                 Caveat::Frameless(_) | Caveat::SharesOf(..) => parts.push((caveat.label(), theme.dim)),
+                Caveat::InlinedMerged => {
+                    let key = self.app.settings.keys.hint(Action::Inlined);
+                    parts.push((format!("{} ({key})", caveat.label()), theme.dim));
+                }
                 Caveat::AllocatorsHidden => {
                     let key = self.app.settings.keys.hint(Action::Allocators);
                     parts.push((format!("{} ({key})", caveat.label()), theme.dim));

@@ -20,6 +20,14 @@ impl Screen<'_> {
                 (&[HotPath], "hottest"),
                 (&[Edit], "edit"),
                 (&[Back], "close"),
+                (&[MachineCode], "machine code"),
+            ],
+            Some(Overlay::MachineCode(code)) => vec![
+                (&[HotPath], "hottest"),
+                (&[NextMatch, PreviousMatch], "next hottest"),
+                (&[Zoom], "follow"),
+                (&[Back], if code.is_followed() { "back" } else { "close" }),
+                (&[Source], "source"),
             ],
             // Their prompts take the row.
             Some(Overlay::Search(_) | Overlay::Save(_)) => Vec::new(),

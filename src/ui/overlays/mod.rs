@@ -1,5 +1,6 @@
 //! One file for each overlay, with the same name as in `app::overlays`.
 
+mod machine_code;
 mod menu;
 mod pager;
 pub mod save;
@@ -32,6 +33,7 @@ impl Screen<'_> {
             Overlay::Menu(menu) => self.menu(menu),
             Overlay::Pager(pager) => self.pager(pager),
             Overlay::Source(source) => explorer.for_each(|explorer| self.source(source, explorer)),
+            Overlay::MachineCode(code) => explorer.for_each(|explorer| self.machine_code(code, explorer)),
             // It is only a prompt.
             Overlay::Save(_) => {}
         }
@@ -41,4 +43,9 @@ impl Screen<'_> {
     fn item_styles(&self, is_selected: bool) -> (Style, Style) {
         if is_selected { (self.theme.cursor, PLAIN.bold().underlined()) } else { (PLAIN, self.theme.found) }
     }
+}
+
+/// What is left of a text when `indent` characters have scrolled off.
+fn scrolled(text: &str, indent: usize) -> &str {
+    text.char_indices().nth(indent).map_or("", |(start, _)| &text[start..])
 }

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::prune::Pruner;
-use super::tables::Tables;
+use super::tables::{Mapping, Tables};
 use super::wire::{messages, numbers};
+use crate::binaries::Unnamed;
 use crate::model::WarningKind::Damaged;
-use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Limit, Result, StackId};
+use crate::model::{
+    Addressing, Budget, BuildId, Builder, FrameId, FrameInfo, Kind, Limit, Module, Result, StackId,
+};
 
 /// The field of `Location` that holds its lines, innermost first.
 const LINE: u64 = 4;
@@ -35,10 +38,19 @@ pub struct Locations<'a> {
     frames: Vec<FrameId>,
     long_chains: HashMap<(StackId, Range<usize>), StackId>,
     name_uses: Budget,
+    keeps_addresses: bool,
+    /// The mappings whose modules the profile has been told of.
+    noted: HashSet<u64>,
+    pub unnamed: Unnamed,
 }
 
 impl<'a> Locations<'a> {
-    pub fn new(tables: &'a Tables<'a>, input_bytes: usize, builder: &mut Builder) -> Self {
+    pub fn new(
+        tables: &'a Tables<'a>,
+        input_bytes: usize,
+        keeps_addresses: bool,
+        builder: &mut Builder,
+    ) -> Self {
         Locations {
             tables,
             pruner: Pruner::new(tables, builder),
@@ -46,6 +58,9 @@ impl<'a> Locations<'a> {
             frames: Vec::new(),
             long_chains: HashMap::default(),
             name_uses: Budget::new(Limit::NAME_USES, input_bytes),
+            keeps_addresses,
+            noted: HashSet::default(),
+            unnamed: Unnamed::default(),
         }
     }
 
@@ -90,8 +105,10 @@ impl<'a> Locations<'a> {
         let start = self.frames.len();
         let mut kept = None;
         let message = tables.locations.get(&id).copied();
-        let [_id, mapping, address] = message.and_then(|message| numbers(message).ok()).unwrap_or_default();
-        let module = tables.mappings.get(&mapping).map_or("", |&file| tables.text(file));
+        let [_id, mapping_id, address] =
+            message.and_then(|message| numbers(message).ok()).unwrap_or_default();
+        let mapping = tables.mappings.get(&mapping_id).copied().unwrap_or_default();
+        let module = tables.text(mapping.file);
         let lines = message.and_then(lines);
         let mut is_whole = lines.is_some();
         let lines = lines.filter(|lines| !lines.is_empty()).unwrap_or_else(|| vec![[0, 0]]);
@@ -116,6 +133,7 @@ impl<'a> Locations<'a> {
             self.name_uses.spend(info.text_bytes())?;
             self.frames.push(builder.frame(info));
         }
+        self.place(start, mapping_id, mapping, address, builder)?;
         if !is_whole {
             let message = "a frame has no name: it refers to a location or function that the file lacks";
             builder.warn(None, Damaged(message.into()));
@@ -123,6 +141,45 @@ impl<'a> Locations<'a> {
         let location = Location { frames: start..self.frames.len(), kept };
         self.decoded.insert(id, location.clone());
         Ok(location)
+    }
+
+    /// Gives its address to the location whose frames are those from `first` on, or notes that it needs a name.
+    fn place(
+        &mut self,
+        first: usize,
+        id: u64,
+        mapping: Mapping,
+        address: u64,
+        builder: &mut Builder,
+    ) -> Result<()> {
+        let Mapping { start, limit, offset, file, build_id } = mapping;
+        let [path, build_id] = [file, build_id].map(|text| self.tables.text(text));
+        if address == 0 || path.is_empty() {
+            return Ok(());
+        }
+        // A mapping without bounds leaves the addresses as the file has them.
+        let (addressing, address) = match address.checked_sub(start).filter(|_| limit > start) {
+            Some(distance) => (Addressing::FileOffset, distance.wrapping_add(offset)),
+            None => (Addressing::Virtual, address),
+        };
+        let module = || Module { path: path.into(), build_id: BuildId::parse(build_id), addressing };
+        let innermost = self.frames.len() - 1;
+        let frame = self.frames[innermost];
+        let FrameInfo { line, kind, .. } = builder.symbols().frame(frame);
+        if kind == Kind::Unknown && innermost == first {
+            self.name_uses.spend(build_id.len())?;
+            let mapped = offset..offset.saturating_add(limit.saturating_sub(start));
+            self.unnamed.add(frame, module(), mapped, address, builder);
+        } else if !self.keeps_addresses {
+            builder.set_omits_addresses();
+        } else {
+            self.frames[innermost] = builder.frame_at(frame, line, address);
+            if self.noted.insert(id) {
+                self.name_uses.spend(build_id.len())?;
+                builder.module(module());
+            }
+        }
+        Ok(())
     }
 }
 

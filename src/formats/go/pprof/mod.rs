@@ -25,7 +25,7 @@ use self::samples::Column;
 use self::tables::{Tables, ValueType, field};
 use self::wire::{Value, WireError, fields};
 use crate::formats::shared::units;
-use crate::formats::{Confidence, Format, Parser};
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::Input;
 use crate::model::WarningKind::{CutOff, Damaged};
 use crate::model::{Builder, Direction, Error, ErrorKind, MetricId, Period, Result, Unit};
@@ -39,7 +39,7 @@ pub const FORMAT: Format = Format {
     producer: "Go",
     cleanups: &[],
     detect: |head| Confidence::Structure.when(detect(head.bytes)),
-    parse: Parser::Whole(parse),
+    parse: Parser::Streamed(parse),
 };
 
 /// There is no magic number: the start must decode as a `Profile`, whose first string is empty.
@@ -70,7 +70,8 @@ fn has_small_numbers(head: &[u8]) -> bool {
     head.iter().take(256).any(|byte| (1..=8).contains(byte))
 }
 
-fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+    let bytes = &input.read_whole()?;
     builder.set_deeper_stacks("The profiler limits their depth; from Go 1.23, `GODEBUG=profstackdepth=N` raises the limit of heap, block and mutex profiles.");
     if let Some(kind) = legacy::kind(input.head()) {
         let what = format!("a legacy pprof {kind}, which proftui does not read");
@@ -100,7 +101,7 @@ fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     }
     facts(&tables, builder);
     keep_period(&tables, builder);
-    samples::read(bytes, &tables, &columns, input.progress(), builder)
+    samples::read(bytes, &tables, &columns, input, options, builder)
 }
 
 /// Makes a metric of each sample type. `None` if there is none, or if the strings lack a name or unit.

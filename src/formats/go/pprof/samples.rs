@@ -8,9 +8,11 @@ use super::locations::Locations;
 use super::shares::{BASE_LABEL, Magnitudes};
 use super::tables::{Tables, field};
 use super::wire::{self, Value};
+use crate::binaries::Search;
+use crate::formats::Options;
+use crate::input::Input;
 use crate::model::WarningKind::{MissingSymbols, NoSamples, Skipped};
-use crate::model::{Builder, Error, MetricId, Result, StackId, ThreadId};
-use crate::work::Progress;
+use crate::model::{Builder, Error, FrameId, MetricId, Result, StackId, ThreadId};
 
 /// In bytes. A label of six bytes can refer to a string of megabytes.
 const MAX_THREAD_NAME: usize = 500;
@@ -31,8 +33,8 @@ struct Reader<'a> {
     /// Reused for each packed list.
     ids: Vec<u64>,
     count: u64,
-    /// Samples whose innermost frame has no name.
-    unnamed: u64,
+    /// How many samples end in each frame that has no name.
+    unnamed: HashMap<FrameId, u64>,
 }
 
 impl<'a> Reader<'a> {
@@ -55,7 +57,9 @@ impl<'a> Reader<'a> {
                 builder.add(row, metric, value);
                 magnitudes.add(value, is_base);
             }
-            self.unnamed += u64::from(builder.ends_unnamed(stack));
+            if builder.ends_unnamed(stack) {
+                *self.unnamed.entry(builder.stacks().frame(stack)).or_default() += 1;
+            }
             self.count += 1;
         }
         builder.check()
@@ -118,25 +122,26 @@ pub fn read<'a>(
     bytes: &'a [u8],
     tables: &'a Tables<'a>,
     columns: &'a [Column],
-    progress: &Progress,
+    input: &Input,
+    options: &Options,
     builder: &mut Builder,
 ) -> Result<()> {
     let mut reader = Reader {
         tables,
         columns,
         magnitudes: vec![Magnitudes::default(); columns.len()],
-        locations: Locations::new(tables, bytes.len(), builder),
+        locations: Locations::new(tables, bytes.len(), options.keeps_addresses, builder),
         stacks: HashMap::default(),
         threads: HashMap::default(),
         ids: Vec::new(),
         count: 0,
-        unnamed: 0,
+        unnamed: HashMap::default(),
     };
     let mut messages = wire::messages(bytes, field::SAMPLE);
     let (mut batch, mut next) = (Batch::default(), Batch::default());
     batch.fill(&mut messages, tables);
     while batch.is_full() {
-        progress.check()?;
+        input.progress().check()?;
         rayon::in_place_scope(|scope| {
             scope.spawn(|_| next.fill(&mut messages, tables));
             reader.add(&batch, builder)
@@ -147,12 +152,17 @@ pub fn read<'a>(
     for (&(metric, _), magnitudes) in columns.iter().zip(reader.magnitudes) {
         builder.metric_mut(metric).share_of = magnitudes.share_of();
     }
+    if !reader.locations.unnamed.is_empty() {
+        let search = Search::new(&options.binaries, input.path(), input.progress())?;
+        let named = reader.locations.unnamed.symbolize(&search, builder)?;
+        reader.unnamed.retain(|frame, _| !named.contains_key(frame));
+    }
     if reader.count == 0 {
         let message = "it holds no samples: the program was idle, or that kind of profiling was off";
         builder.warn(None, NoSamples(message.into()));
-    } else if reader.unnamed > reader.count / 2 {
-        let message = "most samples have addresses and no names, because the profile was not symbolised. Add the names \
-             with `pprof -proto -output named.pb.gz BINARY FILE`";
+    } else if reader.unnamed.values().sum::<u64>() > reader.count / 2 {
+        let message = "most samples have addresses and no names, because the profile was not symbolised. Give the \
+             program and its libraries with --binary PATH";
         builder.warn(None, MissingSymbols(message.into()));
     }
     Ok(())

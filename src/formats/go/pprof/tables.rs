@@ -40,13 +40,23 @@ pub struct Function {
     pub file: u64,
 }
 
+/// A part of a module's file, and where the process had it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mapping {
+    pub start: u64,
+    pub limit: u64,
+    pub offset: u64,
+    /// Both are string numbers.
+    pub file: u64,
+    pub build_id: u64,
+}
+
 /// Everything but the samples.
 #[derive(Debug, Default)]
 pub struct Tables<'a> {
     pub sample_types: Vec<ValueType>,
     pub period_type: ValueType,
-    /// The string number of each mapping's file, by id.
-    pub mappings: HashMap<u64, u64>,
+    pub mappings: HashMap<u64, Mapping>,
     /// The file of the first mapping, which is the program.
     pub program: Option<u64>,
     /// Messages by id. Only those that a sample uses are decoded.
@@ -76,8 +86,8 @@ impl<'a> Tables<'a> {
             (field::SAMPLE_TYPE, Value::Bytes(message)) => self.sample_types.push(value_type(message)?),
             (field::PERIOD_TYPE, Value::Bytes(message)) => self.period_type = value_type(message)?,
             (field::MAPPING, Value::Bytes(message)) => {
-                let [id, _start, _limit, _offset, file] = numbers(message)?;
-                self.mappings.insert(id, file);
+                let [id, start, limit, offset, file, build_id] = numbers(message)?;
+                self.mappings.insert(id, Mapping { start, limit, offset, file, build_id });
                 self.program.get_or_insert(file);
             }
             (field::LOCATION, Value::Bytes(message)) => {

@@ -110,7 +110,7 @@ fn addresses_stand_for_missing_names() {
     let profile = open(profile("count", &[], &[location(9, &[]), sample(&[9], 1)]));
     assert_eq!(stacks(&profile, "wall"), ["0x4009 1"]);
     assert!(profile.symbols.functions().all(|function| profile.symbols.kind(function) == Kind::Unknown));
-    assert!(warnings(&profile).contains("pprof -proto"));
+    assert!(warnings(&profile).contains("--binary PATH"));
 }
 
 #[test]

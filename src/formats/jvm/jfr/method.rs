@@ -73,6 +73,7 @@ impl Method {
             module: &self.module,
             file,
             line,
+            address: 0,
             inlined,
             file_role: FileRole::Unstated,
             kind: self.kind,

@@ -6,7 +6,6 @@
 //! yaml ────┘
 //! ```
 
-mod binary;
 mod block;
 mod costs;
 mod cursor;
@@ -20,9 +19,7 @@ mod symbolizer;
 mod tests;
 mod yaml;
 
-use std::sync::Arc;
-
-use self::binary::Binary;
+use crate::binaries::Search;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::Unsupported;
@@ -49,14 +46,13 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         return Err(without_memprof("a raw"));
     }
     builder.set_default_direction(Direction::BottomUp);
-    let open = |path| Binary::open(path, Arc::clone(input.progress()), input.budget());
-    let binary = options.binary.as_deref().map(open).transpose()?;
+    let search = Search::new(&options.binaries, input.path(), input.progress())?;
     let allocations = if input.head().starts_with(raw::MAGIC) {
-        raw::read(&input.read_whole()?, binary.as_ref(), builder)?
+        raw::read(&input.read_whole()?, &search, builder)?
     } else if input.head().starts_with(indexed::MAGIC) {
-        indexed::read(&input.read_whole()?, builder)?.finish(binary.as_ref(), builder)?
+        indexed::read(&input.read_whole()?, builder)?.finish(&search, builder)?
     } else {
-        yaml::read(input, builder)?.finish(binary.as_ref(), builder)?
+        yaml::read(input, builder)?.finish(&search, builder)?
     };
     costs::add(&allocations, builder)
 }

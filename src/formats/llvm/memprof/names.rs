@@ -3,19 +3,20 @@
 //! A hash cannot be undone, so every function name in the binary is hashed and looked up. The symbol table alone
 //! would miss most leaves, which exist only inlined.
 
-use std::path::PathBuf;
-
-use addr2line::gimli::{self, AttributeValue, DebuggingInformationEntry, DwAt, UnitRef};
 use foldhash::{HashMap, HashSet};
+use gimli::{self, AttributeValue, DebuggingInformationEntry, DwAt};
+use itertools::Itertools;
 use md5::{Digest, Md5};
 use memchr::memmem;
 
-use super::binary::{Binary, Slice, dwarf};
 use super::records::Frame;
+use crate::binaries::dwarf::{Slice, Unit, file_path};
+use crate::binaries::{Binary, Search};
 use crate::model::WarningKind::{MissingSymbols, Recovered};
 use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Result};
-use crate::text::escape::decode;
+use crate::text::escape::{self, decode};
 use crate::text::units::counted;
+use crate::work::Progress;
 
 /// An instance refers to its abstract origin, and that to its declaration. More steps than this are a cycle.
 const MAX_REFERENCES: usize = 8;
@@ -54,13 +55,14 @@ enum Start {
 pub struct Function {
     name: String,
     start: Start,
+    /// The first binary that has it.
+    module: String,
 }
 
 /// What is known of hashed functions.
 #[derive(Debug, Default)]
 pub struct Names {
     functions: HashMap<Guid, Function>,
-    module: String,
     /// The length of the names in `functions`.
     bytes: usize,
 }
@@ -81,25 +83,30 @@ impl Names {
     pub fn keep(&mut self, guid: Guid, name: &[u8]) -> &mut Function {
         self.functions.entry(guid).or_insert_with(|| {
             self.bytes += name.len();
-            Function { name: decode(canonical(name)).into_owned(), start: Start::Unknown }
+            Function {
+                name: decode(canonical(name)).into_owned(),
+                start: Start::Unknown,
+                module: String::new(),
+            }
         })
     }
 
-    /// Finds the `wanted` functions in the binary, and says what to do about those that stay hashes.
-    pub fn resolve(&mut self, wanted: Guids, binary: Option<&Binary>, builder: &mut Builder) -> Result<()> {
-        let Some(binary) = binary else {
+    /// Finds the `wanted` functions in the binaries, and says what to do about those that stay hashes.
+    pub fn resolve(&mut self, wanted: Guids, search: &Search, builder: &mut Builder) -> Result<()> {
+        let binaries = search.given().collect_vec();
+        if binaries.is_empty() {
             if wanted.iter().any(|guid| !self.functions.contains_key(guid)) {
                 let message = "the file holds only hashes of function names: give the profiled executable with \
                                --binary PATH to see them";
                 builder.warn(None, MissingSymbols(message.into()));
             }
             return Ok(());
-        };
-        let mut search = Search { names: self, wanted: &wanted, found: Guids::default() };
-        search.binary(binary, builder)?;
-        let missing = wanted.len() - search.found.len();
+        }
+        let mut pass = Pass { names: self, wanted: &wanted, found: Guids::default(), module: String::new() };
+        binaries.iter().try_for_each(|binary| pass.binary(binary, search.progress(), builder))?;
+        let missing = wanted.len() - pass.found.len();
         if missing > 0 {
-            let name = binary.name();
+            let name = binaries.iter().map(|binary| escape::path(binary.path())).join(" with ");
             let all = counted(wanted.len(), "function");
             let message = format!(
                 "{name} does not match the profile: it lacks {missing} of {all}. Give --binary the same \
@@ -109,7 +116,6 @@ impl Names {
             // Its functions may start on other lines than those that were profiled.
             self.functions.values_mut().for_each(|function| function.start = Start::Unknown);
         }
-        self.module = binary.module().into_owned();
         Ok(())
     }
 
@@ -124,7 +130,7 @@ impl Names {
 
     pub fn frame(&self, frame: Frame, builder: &mut Builder) -> FrameId {
         let Frame { function: guid, line_offset, inlined } = frame;
-        let Some(Function { name, start }) = self.functions.get(&guid) else {
+        let Some(Function { name, start, module }) = self.functions.get(&guid) else {
             return builder
                 .frame(FrameInfo { inlined, ..FrameInfo::of_kind(&format!("{guid:#x}"), Kind::Unknown) });
         };
@@ -133,33 +139,34 @@ impl Names {
             Start::At { file, line } => (file.as_str(), line.wrapping_add(line_offset)),
             Start::Unknown | Start::Ambiguous => ("", 0),
         };
-        builder.frame(FrameInfo { module: &self.module, file, line, inlined, ..FrameInfo::named(name) })
+        builder.frame(FrameInfo { module, file, line, inlined, ..FrameInfo::named(name) })
     }
 }
 
 type Entry<'a> = DebuggingInformationEntry<Slice<'a>>;
-type Unit<'u, 'a> = UnitRef<'u, Slice<'a>>;
 
-/// One pass over the names in a binary.
-struct Search<'a> {
+/// One pass over the names in each binary.
+struct Pass<'a> {
     names: &'a mut Names,
     wanted: &'a Guids,
     found: Guids,
+    module: String,
 }
 
-impl Search<'_> {
-    fn binary(&mut self, binary: &Binary, builder: &mut Builder) -> Result<()> {
-        for symbol in binary.functions()? {
-            self.offer(symbol.name);
+impl Pass<'_> {
+    fn binary(&mut self, binary: &Binary, progress: &Progress, builder: &mut Builder) -> Result<()> {
+        self.module = binary.module_name();
+        builder.budget().earn(binary.debug_size() as usize);
+        for name in binary.symbols()?.names() {
+            self.offer(name);
         }
-        let debug_info = binary.debug_info()?;
-        let dwarf = dwarf(&debug_info);
+        let Some(debug_info) = binary.debug_info()? else { return Ok(()) };
+        let dwarf = debug_info.dwarf();
         for header in dwarf.units() {
-            binary.progress.check()?;
+            progress.check()?;
             let searched = header.and_then(|header| self.unit(dwarf.unit(header)?.unit_ref(&dwarf)));
-            if let Err(error) = searched {
-                let error = binary.damaged(format!("some debug information is unreadable: {error}"));
-                builder.warn(None, Recovered(error));
+            if let Err(cause) = searched {
+                builder.warn(None, Recovered(binary.damaged_debug_info(cause)));
             }
         }
         Ok(())
@@ -168,8 +175,11 @@ impl Search<'_> {
     /// The function of this name, if the profile has it.
     fn offer(&mut self, name: &[u8]) -> Option<&mut Function> {
         let guid = *self.wanted.get(&guid(canonical(name)))?;
-        self.found.insert(guid);
-        Some(self.names.keep(guid, name))
+        let function = self.names.keep(guid, name);
+        if self.found.insert(guid) {
+            function.module.clone_from(&self.module);
+        }
+        Some(function)
     }
 
     fn unit(&mut self, unit: Unit) -> gimli::Result<()> {
@@ -219,16 +229,6 @@ fn start<'a>(unit: Unit<'_, 'a>, entry: &Entry<'a>) -> Start {
         _ => None,
     };
     Start::At { file: file.unwrap_or_default(), line: line.unwrap_or(0).try_into().unwrap_or(0) }
-}
-
-fn file_path(unit: Unit, index: u64) -> Option<String> {
-    let header = unit.line_program.as_ref()?.header();
-    let file = header.file(index)?;
-    let directory = file.directory(header).filter(|_| file.directory_index() != 0);
-    let parts = directory.into_iter().chain([file.path_name()]).flat_map(|part| unit.attr_string(part));
-    let parts = unit.comp_dir.into_iter().chain(parts);
-    let path: PathBuf = parts.map(|part| decode(part.slice()).into_owned()).collect();
-    path.into_os_string().into_string().ok()
 }
 
 #[cfg(test)]

@@ -9,14 +9,14 @@
 
 use foldhash::HashMap;
 
-use super::binary::{Binary, hex};
 use super::block::{Block, Counter, RAW_TAGS, Schema};
 use super::costs::{Allocation, sum};
 use super::cursor::{Cursor, damaged};
-use super::symbolizer::{Segment, Symbolizer};
+use super::symbolizer::{Layout, Segment, Symbolizer};
+use crate::binaries::Search;
 use crate::model::ErrorKind::Unsupported;
 use crate::model::WarningKind::{Inconsistent, LeftOut, Recovered};
-use crate::model::{Builder, Error, Result, StackId, Unit};
+use crate::model::{BuildId, Builder, Error, Result, StackId, Unit};
 use crate::text::units::counted;
 
 pub const MAGIC: &[u8] = b"\x81rforpm\xff";
@@ -24,18 +24,18 @@ const MAX_BUILD_ID: u64 = 32;
 /// Libraries allocate about this much before `main`, mostly the pool that libstdc++ keeps for exceptions.
 const START_UP_BYTES: i64 = 128 << 10;
 
-pub fn read(file: &[u8], binary: Option<&Binary>, builder: &mut Builder) -> Result<Vec<Allocation>> {
+pub fn read(file: &[u8], search: &Search, builder: &mut Builder) -> Result<Vec<Allocation>> {
     let dumps = dumps(file, builder)?;
-    let debug_info = binary.map(Binary::debug_info).transpose()?;
-    let segments = dumps.first().map_or(&[][..], |dump| &dump.segments);
-    builder
-        .fact("Build id", &segments.first().map(|executable| hex(executable.build_id)).unwrap_or_default());
-    let mut symbolizer = Symbolizer::new(binary.zip(debug_info.as_ref()), segments, builder)?;
+    let executable = dumps.first().and_then(|dump| dump.layout.executable);
+    let executable = BuildId::from(executable.unwrap_or_default());
+    builder.fact("Build id", &executable.to_string());
+    let stacks =
+        dumps.iter().flat_map(|dump| dump.sites.iter().map(|(addresses, _)| (&dump.layout, *addresses)));
+    let mut symbolizer = Symbolizer::new(&executable, stacks, search, builder)?;
     let mut allocations = Vec::new();
     for dump in dumps {
-        symbolizer.set_segments(dump.segments);
         for (addresses, block) in dump.sites {
-            allocations.push((symbolizer.stack(addresses, builder), block));
+            allocations.push((symbolizer.stack(&dump.layout, addresses, builder), block));
             builder.check()?;
         }
     }
@@ -87,8 +87,7 @@ type Site<'a> = (&'a [u8], Block);
 
 struct Dump<'a> {
     version: u64,
-    /// The executable comes first.
-    segments: Vec<Segment<'a>>,
+    layout: Layout<'a>,
     sites: Vec<Site<'a>>,
 }
 
@@ -110,7 +109,7 @@ impl<'a> Dump<'a> {
         let segments = read_segments(segments)?;
         let sites = read_sites(blocks, stacks, version)?;
         *file = rest.0;
-        Ok(Dump { version, segments, sites })
+        Ok(Dump { version, layout: Layout::new(segments), sites })
     }
 }
 

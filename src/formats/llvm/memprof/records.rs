@@ -8,10 +8,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::binary::Binary;
 use super::block::{Block, COUNTERS};
 use super::costs::Allocation;
 use super::names::{Guid, Names};
+use crate::binaries::Search;
 use crate::model::WarningKind::LeftOut;
 use crate::model::{Builder, FrameId, Limit, Result, StackId, StacksBuilder};
 use crate::text::units::counted;
@@ -93,13 +93,13 @@ impl Records {
     }
 
     /// Names the frames, and moves the stacks of the sites into `builder`.
-    pub fn finish(mut self, binary: Option<&Binary>, builder: &mut Builder) -> Result<Vec<Allocation>> {
+    pub fn finish(mut self, search: &Search, builder: &mut Builder) -> Result<Vec<Allocation>> {
         self.warn_of_orphans(builder);
         let stacks = self.stacks.finish();
         let used = stacks.leading_to(self.sites.iter().map(|&(stack, _)| stack));
 
         let functions = used.clone().map(|stack| self.frames[stacks.frame(stack).index()].function);
-        self.names.resolve(functions.collect(), binary, builder)?;
+        self.names.resolve(functions.collect(), search, builder)?;
 
         let mut named = HashMap::default();
         let mut moved = vec![StackId::ROOT; stacks.count()];

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use crate::formats::testing::{error_of, fixture, fixture_path, frames, open, stacks, total, warnings};
 use crate::formats::{Options, read};
 use crate::input::Input;
@@ -42,7 +44,7 @@ fn bytes(name: &str) -> Vec<u8> {
 }
 
 fn with_binary(profile: &str, binary: PathBuf) -> Result<Profile> {
-    read(Input::of(bytes(profile)), &Options { binary: Some(binary), ..Options::default() })
+    read(Input::of(bytes(profile)), &Options { binaries: vec![binary], ..Options::default() })
 }
 
 fn named(profile: &str) -> Profile {
@@ -52,7 +54,7 @@ fn named(profile: &str) -> Profile {
 /// The file, line and inlining of each frame of a function.
 fn locations<'a>(profile: &'a Profile, function: &str) -> Vec<(&'a str, u32, bool)> {
     let frames = frames(profile).filter(|frame| frame.name == function);
-    frames.map(|frame| (frame.file, frame.line, frame.inlined)).collect()
+    frames.map(|frame| (frame.file, frame.line, frame.inlined)).unique().collect()
 }
 
 /// A copy of a fixture with another 64-bit word at `offset`.
@@ -195,7 +197,11 @@ fn a_cut_file_is_refused_or_warns_unless_its_sites_are_all_there() {
     for layout in LAYOUTS {
         let file = bytes(layout);
         for length in (0..file.len()).step_by(file.len() / 150) {
-            let options = Options { format: Some("memprof".into()), binary: Some(path("stock.debug")) };
+            let options = Options {
+                format: Some("memprof".into()),
+                binaries: vec![path("stock.debug")],
+                ..Options::default()
+            };
             if let Ok(profile) = read(Input::of(&file[..length]), &options) {
                 let is_whole = || stacks(&profile, "TotalSize") == STOCK;
                 assert!(!profile.warnings.is_empty() || is_whole(), "{layout} {length}");

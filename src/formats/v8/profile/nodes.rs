@@ -20,6 +20,15 @@ pub struct Node<'a> {
     pub parent: Option<i64>,
     pub children: Option<Vec<i64>>,
     pub hit_count: Option<i64>,
+    pub position_ticks: Option<Vec<PositionTick>>,
+}
+
+/// How many of a node's hits were on a line, which is counted from 1.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct PositionTick {
+    line: i64,
+    ticks: i64,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -55,7 +64,7 @@ impl<'a> NestedNode<'a> {
             let id = id.unwrap_or(-1 - nodes.len() as i64);
             let line_number = line_number.checked_sub(1);
             let call_frame = call_frame.unwrap_or(CallFrame { function_name, url, line_number });
-            nodes.push(Node { id, call_frame, parent, children: None, hit_count });
+            nodes.push(Node { id, call_frame, parent, hit_count, ..Node::default() });
             pending.extend(children.into_iter().rev().map(|child| (child, Some(id))));
         }
         nodes
@@ -85,6 +94,12 @@ impl Tree {
                     None if &*frame.function_name == "(root)" => StackId::ROOT,
                     caller => frame.push(caller.unwrap_or(StackId::ROOT), builder),
                 });
+            }
+        }
+        for (node, stack) in nodes.iter().zip(&stacks) {
+            for &PositionTick { line, ticks } in node.position_ticks.iter().flatten() {
+                let [line, ticks] = [line, ticks].map(|number| number.try_into().unwrap_or(0));
+                builder.tick(stack.unwrap_or(StackId::ROOT), line, ticks);
             }
         }
         // In reverse, so that the first of two nodes with one id stands.

@@ -11,27 +11,49 @@ pub struct Positions {
     count: usize,
     /// Which of them is the source line.
     line: Option<usize>,
+    /// Which is the address of an instruction, and whether that is read.
+    address: Option<usize>,
+    keeps_addresses: bool,
 }
 
 impl Default for Positions {
     fn default() -> Self {
-        Positions { count: 1, line: Some(0) }
+        Positions::new(false)
     }
 }
 
 impl Positions {
+    /// Those of a file that declares none.
+    pub fn new(keeps_addresses: bool) -> Self {
+        Positions { count: 1, line: Some(0), address: None, keeps_addresses }
+    }
+
     /// Reads a `positions:` line.
-    pub fn declared(line: &[u8]) -> Option<Self> {
+    pub fn declared(self, line: &[u8]) -> Option<Self> {
         let words = line.strip_prefix(b"positions:")?.split(u8::is_ascii_whitespace);
-        let mut names = words.filter(|word| !word.is_empty());
-        Some(Positions { count: names.clone().count(), line: names.position(|name| name == b"line") })
+        let names = words.filter(|word| !word.is_empty());
+        let column = |wanted: &[u8]| names.clone().position(|name| name == wanted);
+        Some(Positions {
+            count: names.clone().count(),
+            line: column(b"line"),
+            address: column(b"instr"),
+            ..self
+        })
+    }
+
+    pub fn omits_addresses(self) -> bool {
+        self.address.is_some() && !self.keeps_addresses
     }
 
     /// The cost of `+3 * 12`: another instruction of the same source line, with one event. Under `--dump-instr` most
     /// lines are such, and [`Positions::read`] takes several times as long over them.
     #[inline(always)]
     pub fn same_line_cost(self, text: &[u8]) -> Option<i64> {
-        let (Positions { count: 2, line: Some(1) }, [b'+', b'0'..=b'9', rest @ ..]) = (self, text) else {
+        let (
+            Positions { count: 2, line: Some(1), keeps_addresses: false, .. },
+            [b'+', b'0'..=b'9', rest @ ..],
+        ) = (self, text)
+        else {
             return None;
         };
         let ([b'0'..=b'9', b' ', b'*', b' ', digits @ ..] | [b' ', b'*', b' ', digits @ ..]) = rest else {
@@ -43,21 +65,34 @@ impl Positions {
         ((digits.len() <= 2) & (first < 10) & (last < 10)).then_some(10 * tens + i64::from(last))
     }
 
-    /// Appends the costs of a line, and returns its source line. `None` if it is malformed or a cost exceeds 63 bits.
+    /// Appends the costs of a line, and returns its place. `None` if it is malformed or a cost exceeds 63 bits.
     #[inline]
-    pub fn read(self, mut text: &[u8], costs: &mut Vec<i64>) -> Option<Position> {
-        let mut line = Position::Relative(0);
+    pub fn read(self, mut text: &[u8], costs: &mut Vec<i64>) -> Option<Place> {
+        let mut place = Place::SAME;
         for column in 0..self.count {
             let position = position(&mut text)?;
             if Some(column) == self.line {
-                line = position;
+                place.line = position;
+            } else if self.keeps_addresses && Some(column) == self.address {
+                place.address = position;
             }
         }
         while !text.is_empty() {
             costs.push(cost(&mut text)?);
         }
-        Some(line)
+        Some(place)
     }
+}
+
+/// Where a cost is. An address that is not read never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub line: Position,
+    pub address: Position,
+}
+
+impl Place {
+    pub const SAME: Place = Place { line: Position::Relative(0), address: Position::Relative(0) };
 }
 
 /// An address or a source line.
@@ -155,15 +190,15 @@ mod tests {
     use super::*;
 
     proptest! {
-            #[test]
-            fn the_short_way_agrees_with_the_general_one(line in r"[+-][0-9x]{0,3} [*+] [0-9 .]{0,3}") {
-                let positions = Positions::declared(b"positions: instr line").unwrap();
-    let mut costs = Vec::new();
-                if let Some(cost) = positions.same_line_cost(line.as_bytes()) {
-                    prop_assert_eq!(positions.read(line.as_bytes(), &mut costs), Some(Position::Relative(0)));
-                    prop_assert_eq!(costs, [cost]);
-                }
-                prop_assert_eq!(positions.same_line_cost(b"+12 * 34"), Some(34));
+        #[test]
+        fn the_short_way_agrees_with_the_general_one(line in r"[+-][0-9x]{0,3} [*+] [0-9 .]{0,3}") {
+            let positions = Positions::default().declared(b"positions: instr line").unwrap();
+            let mut costs = Vec::new();
+            if let Some(cost) = positions.same_line_cost(line.as_bytes()) {
+                prop_assert_eq!(positions.read(line.as_bytes(), &mut costs), Some(Place::SAME));
+                prop_assert_eq!(costs, [cost]);
             }
+            prop_assert_eq!(positions.same_line_cost(b"+12 * 34"), Some(34));
         }
+    }
 }

@@ -39,7 +39,7 @@ pub struct Locations {
     /// For each function name, the first location that had it. Most names have only one, which saves a hash lookup.
     first: Vec<Option<(Location, Function)>>,
     resolved: HashMap<Location, Function>,
-    rows: HashMap<(Location, Name, u32), SampleId>,
+    rows: HashMap<(Location, Name, u32, u64), SampleId>,
 }
 
 impl Locations {
@@ -62,28 +62,29 @@ impl Locations {
         Ok(function)
     }
 
-    /// The sample that holds the self costs of a source line. Its `file` is not the function's if the line was inlined.
+    /// The sample that holds the self costs of a source line, or an instruction. Its `file` is not the function's if the line was inlined.
     pub fn row(
         &mut self,
         location: Location,
         file: Name,
         line: u32,
+        address: u64,
         builder: &mut Builder,
     ) -> Result<SampleId> {
-        if let Some(&row) = self.rows.get(&(location, file, line)) {
+        if let Some(&row) = self.rows.get(&(location, file, line, address)) {
             return Ok(row);
         }
         let function = self.function(location, builder)?;
         let frame = if file == location.file {
-            builder.frame_at_line(function.frame, line)
+            builder.frame_at(function.frame, line, address)
         } else {
-            let info = FrameInfo { file: self.files.known(file), line, ..FrameInfo::default() };
+            let info = FrameInfo { file: self.files.known(file), line, address, ..FrameInfo::default() };
             self.budget.spend(info.text_bytes())?;
             builder.frame_in(function.id, info)
         };
         let stack = builder.push(StackId::ROOT, frame);
         let row = builder.sample(stack, ThreadId::NONE, None);
-        self.rows.insert((location, file, line), row);
+        self.rows.insert((location, file, line, address), row);
         Ok(row)
     }
 

@@ -52,8 +52,9 @@ fn detect(head: &[u8]) -> bool {
     head.trim_ascii_start().starts_with(SIGNATURE) || has_names()
 }
 
-fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
-    let mut target = (Reader::default(), Positions::default(), builder);
+fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
+    builder.set_with_lines("Build with -g, or install the debug package, and record again.");
+    let mut target = (Reader::default(), Positions::new(options.keeps_addresses), builder);
     target.0.locations.budget = Budget::new(Limit::NAME_USES, 0);
     input.scan::<Lines>(&mut target)?;
     let (reader, _, builder) = target;

@@ -1,6 +1,6 @@
 //! The body of a file: lines that set the current object, file and function, and the costs that follow them.
 
-use super::cost_line::{Position, number};
+use super::cost_line::{Place, number};
 use super::header::{Event, Header};
 use super::inclusive::Costs;
 use super::locations::{Function, Location, Locations};
@@ -11,8 +11,8 @@ use crate::text::escape::decode;
 
 const UNREADABLE: &str = "costs, `KEY: VALUE`, or a name such as `fn=NAME`";
 
-/// A cost line's source line, and its cost for each event.
-type CostLine<'a> = (Position, &'a [i64]);
+/// A cost line's place, and its cost for each event.
+type CostLine<'a> = (Place, &'a [i64]);
 
 /// The `cob=`, `cfi=` and `cfn=` of the next call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,8 +30,8 @@ struct Calls(Option<i64>);
 #[derive(Debug, Default)]
 pub struct Reader {
     header: Header,
-    /// The source line of the last cost line.
-    line: i64,
+    /// The source line and the address of the last cost line.
+    place: (i64, i64),
     pub locations: Locations,
     /// The current location. Its file changes inside a function where code is inlined.
     location: Location,
@@ -40,9 +40,9 @@ pub struct Reader {
     current: Option<Function>,
     target: Target,
     calls: Option<Calls>,
-    /// Self costs at `pending_line` that have not been added yet, by column. One line has many instructions.
+    /// Self costs at `pending_place` that have not been added yet, by column. One line has many instructions.
     pending: Vec<i64>,
-    pending_line: i64,
+    pending_place: (i64, i64),
     /// The object and file of each function's last `fn=`.
     homes: Vec<Option<(Name, Name)>>,
     costs: Costs,
@@ -85,12 +85,13 @@ impl Reader {
     /// Takes a cost line, or `None` for a malformed one.
     pub fn costs(&mut self, number: u64, read: Option<CostLine>, builder: &mut Builder) -> Result<()> {
         let calls = self.calls.take();
-        let located = read.and_then(|(position, costs)| Some((position.after(self.line)?, costs)));
-        let Some((line, costs)) = located.filter(|(_, costs)| costs.len() <= self.pending.len()) else {
+        let after = |Place { line, address }| line.after(self.place.0).zip(address.after(self.place.1));
+        let located = read.and_then(|(place, costs)| Some((after(place)?, costs)));
+        let Some((place, costs)) = located.filter(|(_, costs)| costs.len() <= self.pending.len()) else {
             builder.warn(number, Expected("a position, then at most one whole number for each event".into()));
             return Ok(());
         };
-        self.line = line;
+        self.place = place;
         let Some(function) = self.current else {
             builder.warn(number, LeftOut("skipped costs that have no `fn=` line above them".into()));
             return Ok(());
@@ -104,9 +105,9 @@ impl Reader {
             let file = self.target.file.take().unwrap_or(self.location.file);
             let callee = self.locations.function(Location { function: callee, object, file }, builder)?;
             return self.add_call(function, callee, count, costs);
-        } else if line != self.pending_line {
+        } else if place != self.pending_place {
             self.flush(builder)?;
-            self.pending_line = line;
+            self.pending_place = place;
         }
         for (sum, &cost) in self.pending.iter_mut().zip(costs) {
             *sum = sum.checked_add(cost).ok_or_else(overflow)?;
@@ -214,8 +215,9 @@ impl Reader {
         let Some(function) = self.current.filter(|_| self.pending.iter().any(|&cost| cost != 0)) else {
             return Ok(());
         };
-        let line = u32::try_from(self.pending_line).unwrap_or(0);
-        let row = self.locations.row(self.home, self.location.file, line, builder)?;
+        let (line, address) = self.pending_place;
+        let (line, address) = (line.try_into().unwrap_or(0), address.try_into().unwrap_or(0));
+        let row = self.locations.row(self.home, self.location.file, line, address, builder)?;
         for (&Event { metric, factor }, pending) in self.header.events.iter().zip(&mut self.pending) {
             let cost = std::mem::take(pending).checked_mul(factor).ok_or_else(overflow)?;
             builder.add(row, metric, cost);

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::cost_line::{Position, Positions};
+use super::cost_line::{Place, Positions};
 use super::reader::Reader;
 use crate::input::{Chunk, Scanner};
 use crate::model::{Builder, Result, offset_in};
@@ -11,7 +11,7 @@ use crate::model::{Builder, Result, offset_in};
 #[derive(Debug)]
 enum Item {
     /// One cost line, or the sum of several at one source line. Its costs are in [`Lines::costs`].
-    Costs(Position, Range<usize>),
+    Costs(Place, Range<usize>),
     Malformed,
     /// Any other line, as its byte range in the chunk.
     Text(Range<usize>),
@@ -39,10 +39,10 @@ impl Lines {
 
     /// Adds the costs from `start` on to those of the line before, if that is a self cost of the same source line.
     #[inline]
-    fn fold(&mut self, position: Position, start: usize) -> bool {
+    fn fold(&mut self, place: Place, start: usize) -> bool {
         let Some(run) = self.run() else { return false };
         let (sums, costs) = self.costs[run.start..].split_at_mut(run.len());
-        let fits = position == Position::Relative(0)
+        let fits = place == Place::SAME
             && costs.len() <= sums.len()
             && sums.iter().zip(&*costs).all(|(sum, &cost)| sum.checked_add(cost).is_some());
         if fits {
@@ -72,12 +72,12 @@ impl Scanner for Lines {
             let text = line.trim_ascii_start();
             let start = self.costs.len();
             if !matches!(text, [b'0'..=b'9' | b'+' | b'-' | b'*', ..]) {
-                self.last = Positions::declared(text).unwrap_or(self.last);
+                self.last = self.last.declared(text).unwrap_or(self.last);
                 let offset = offset_in(chunk.bytes(), line);
                 self.items.push((number, Item::Text(offset..offset + line.len())));
-            } else if let Some(position) = self.last.read(text, &mut self.costs) {
-                if !self.fold(position, start) {
-                    self.items.push((number, Item::Costs(position, start..self.costs.len())));
+            } else if let Some(place) = self.last.read(text, &mut self.costs) {
+                if !self.fold(place, start) {
+                    self.items.push((number, Item::Costs(place, start..self.costs.len())));
                 }
             } else {
                 self.items.push((number, Item::Malformed));
@@ -93,10 +93,13 @@ impl Scanner for Lines {
         }
         *positions = self.last;
         self.assumed = self.last;
+        if self.last.omits_addresses() {
+            builder.set_omits_addresses();
+        }
         reader.advance(chunk.bytes().len(), builder)?;
         self.items.iter().try_for_each(|(number, item)| match item {
-            Item::Costs(position, costs) => {
-                reader.costs(*number, Some((*position, &self.costs[costs.clone()])), builder)
+            Item::Costs(place, costs) => {
+                reader.costs(*number, Some((*place, &self.costs[costs.clone()])), builder)
             }
             Item::Malformed => reader.costs(*number, None, builder),
             Item::Text(text) => reader.text(*number, &chunk.bytes()[text.clone()], builder),

@@ -23,6 +23,7 @@ use self::reader::{Part, Reader};
 use crate::formats::shared::frame_cache::{AddressCache, Found};
 use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::{self, Label};
+use crate::formats::valgrind::unnamed;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Cleanup, Input, Scanner, lines};
 use crate::model::WarningKind::CutOff;
@@ -58,10 +59,12 @@ fn has_snapshot(head: &[u8]) -> bool {
     ["\nmem_heap_B=", "\nheap_tree="].iter().all(|field| memmem::find(head, field.as_bytes()).is_some())
 }
 
-fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     let mut target = (Reader::default(), AddressCache::default(), builder);
     input.scan::<Lines>(&mut target)?;
-    target.0.finish(target.2)
+    let (reader, _, builder) = target;
+    reader.finish(builder)?;
+    unnamed::symbolize(input, options, builder)
 }
 
 /// The numbers of a line of a tree.

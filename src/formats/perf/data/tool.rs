@@ -1,17 +1,16 @@
-//! perf.data, which only perf can turn into names: it knows the build ids, the kernel's symbols and how to unwind.
+//! The recordings that only perf decodes, by way of the text of `perf script`.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufReader, Read};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use tempfile::NamedTempFile;
 
-use super::modules::Modules;
-use super::script;
+use super::Undecoded;
+use crate::formats::perf::modules::Modules;
+use crate::formats::perf::script;
 use crate::input::Input;
 use crate::model::WarningKind::Tool;
 use crate::model::{Builder, Error, ErrorKind, Result};
@@ -23,56 +22,35 @@ const MAX_MESSAGE: u64 = 1000;
 /// How long a silent perf can delay a cancellation.
 const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
-/// The magic number in either byte order, or that of the first version.
-pub fn detect(head: &[u8]) -> bool {
-    [b"PERFILE2", b"2ELIFREP", b"PERFFILE"].iter().any(|magic| head.starts_with(*magic))
-}
+/// perf unwinds only 127 frames unless it is asked for more, and prints a tracepoint with no period and no frame.
+const OPTIONS: [&str; 5] =
+    ["--ns", "--max-stack", "8192", "-F", "trace:comm,tid,time,period,event,ip,sym,dso"];
 
-/// Reads what `perf script` prints for the input.
-pub fn read(perf: Command, input: &mut Input, builder: &mut Builder) -> Result<()> {
-    match plain_file(input) {
-        Some(path) => run(perf, &path, input.progress(), builder),
-        None => run(perf, copy(input)?.path(), input.progress(), builder),
-    }
-}
-
-/// The input's file, if perf can read it as it is. The path is absolute, so it is neither an option nor `-`.
-fn plain_file(input: &Input) -> Option<PathBuf> {
-    let path = input.path()?.canonicalize().ok()?;
-    let mut magic = [0; 8];
-    File::open(&path).ok()?.read_exact(&mut magic).ok()?;
-    detect(&magic).then_some(path)
-}
-
-/// perf seeks in its input, so a pipe or a compressed file has to become a plain file first.
-fn copy(input: &mut Input) -> Result<NamedTempFile> {
-    let attempt = "copy it to a temporary file for perf to read";
-    let failed =
-        |error: io::Error| Error::new(ErrorKind::Io(attempt, format!("{error}. Try another TMPDIR")));
-    let mut file = NamedTempFile::new().map_err(failed)?;
-    let mut buffer = vec![0; 1 << 20];
-    let mut copied = 0;
-    loop {
-        let length = input.fill(&mut buffer)?;
-        if length == 0 {
-            return Ok(file);
-        }
-        copied += length;
-        input.check_expansion(copied)?;
-        file.write_all(&buffer[..length]).map_err(failed)?;
-    }
-}
-
-fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut Builder) -> Result<()> {
-    let mut plain = Command::new(perf.get_program());
-    plain.args(perf.get_args()).args(["script", "--no-inline", "--ns", "-i"]).arg(path);
-    plain.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let plain = OnDemand { command: Some(plain), progress: Arc::clone(progress), running: None };
+/// Reads what `perf script` prints for the recording at `path`. Of the user's perfconfig only the build-id `cache` counts.
+pub fn read(
+    perf: Command,
+    path: &Path,
+    cache: Option<&Path>,
+    reason: Undecoded,
+    progress: &Arc<Progress>,
+    builder: &mut Builder,
+) -> Result<()> {
+    let cannot_run = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound => unavailable(reason, "perf is not on PATH"),
+        _ => unavailable(reason, &format!("perf cannot be run: {error}")),
+    };
+    let script = |option| {
+        let mut command = Command::new(perf.get_program());
+        command.args(perf.get_args()).env("PERF_CONFIG", "/dev/null");
+        command.args(cache.iter().flat_map(|cache| [Path::new("--buildid-dir"), cache]));
+        command.args(["script", option]).args(OPTIONS).arg("-i").arg(path);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+    };
+    let plain =
+        OnDemand { command: Some(script("--no-inline")), progress: Arc::clone(progress), running: None };
     let modules = Some(Modules::new(BufReader::new(plain)));
-
-    perf.args(["script", "--header", "--ns", "-i"]).arg(path);
-    perf.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = Running(perf.spawn().map_err(cannot_run)?);
+    let mut child = Running(script("--header").stderr(Stdio::piped()).spawn().map_err(cannot_run)?);
     let pipes = child.0.stdout.take().zip(child.0.stderr.take());
     let (stdout, stderr) = pipes.ok_or_else(|| cannot_run(io::ErrorKind::BrokenPipe.into()))?;
     let message = std::thread::Builder::new().spawn(|| first_words(stderr)).map_err(cannot_run)?;
@@ -101,13 +79,10 @@ fn run(mut perf: Command, path: &Path, progress: &Arc<Progress>, builder: &mut B
     Ok(())
 }
 
-fn cannot_run(error: io::Error) -> Error {
-    let cause = match error.kind() {
-        io::ErrorKind::NotFound => "perf is not on PATH".into(),
-        _ => format!("perf cannot be run: {error}"),
-    };
+/// The error for a recording that needs perf, when that is not to be had.
+pub fn unavailable(reason: Undecoded, cause: &str) -> Error {
     let message = format!(
-        "it is a perf.data file, which only perf can read, and {cause}. Install perf, or run \
+        "only perf can read this perf.data file, because {reason}, and {cause}. Install perf, or run \
          `perf script > profile.txt` where it was recorded and open that"
     );
     Error::new(ErrorKind::Tool(message.into()))
@@ -164,39 +139,39 @@ impl Read for OnDemand {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::formats::testing::{stacks, warnings};
-    use crate::model::{Origin, Profile};
+    use crate::formats::testing::{frames, stacks, warnings};
+    use crate::model::Profile;
 
-    /// Stands in for perf: its fifth argument is the file, which holds the text after a line of magic.
-    const PRINT: &str = r#"tail -n +2 "$5""#;
-    const DATA: &str = "PERFILE2\napp 1 1.000000: 7 cycles:\n\t1 f (/a)\n";
+    /// Stands in for perf. Its last argument is the recording.
+    const PRINT: &str =
+        r#"for path; do :; done; printf 'app 1 1.000000: 7 cycles:\n\t1 %s (%s)\n' "$PERF_CONFIG" "$path""#;
+    const PATH: &str = "/-x; $exit 'a";
 
-    fn with_perf(script: &str, mut input: Input) -> Result<Profile> {
+    fn with_perf(script: &str, progress: &Arc<Progress>) -> Result<Profile> {
         let mut perf = Command::new("sh");
         let mut builder = Builder::default();
         perf.args(["-c", script, "perf"]);
-        read(perf, &mut input, &mut builder)?;
+        read(perf, Path::new(PATH), None, Undecoded::Trace, progress, &mut builder)?;
         builder.finish("perf-script")
     }
 
     #[test]
-    fn a_file_is_passed_whatever_its_name_and_a_pipe_is_copied() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("-x; $(exit) 'a");
-        std::fs::write(&path, DATA).unwrap();
-        for input in [Input::open(&Origin::File(path), Arc::default()).unwrap(), Input::of(DATA)] {
-            let profile = with_perf(PRINT, input).unwrap();
-            assert_eq!((stacks(&profile, "cycles"), warnings(&profile)), (vec!["f 7".into()], String::new()));
-        }
+    fn perf_gets_the_path_whatever_it_is_and_no_configuration() {
+        let profile = with_perf(PRINT, &Arc::default()).unwrap();
+        assert_eq!(
+            frames(&profile).map(|frame| (frame.name, frame.module)).collect_vec(),
+            [("/dev/null", PATH)]
+        );
+        assert_eq!(warnings(&profile), "");
     }
 
     #[test]
     fn an_error_comes_with_the_message_of_perf() {
         let fail = "echo 'bad\nrecord' >&2; exit 3";
-        let error = with_perf(fail, Input::of(DATA)).unwrap_err();
+        let error = with_perf(fail, &Arc::default()).unwrap_err();
         assert_eq!(error.message(), "`perf script` failed (exit status: 3): bad record");
-        let partial = with_perf(&format!("{PRINT}; {fail}"), Input::of(DATA)).unwrap();
-        assert_eq!(stacks(&partial, "cycles"), ["f 7"]);
+        let partial = with_perf(&format!("{PRINT}; {fail}"), &Arc::default()).unwrap();
+        assert_eq!(stacks(&partial, "cycles"), ["/dev/null 7"]);
         assert!(warnings(&partial).ends_with("bad record"));
     }
 
@@ -209,7 +184,7 @@ mod tests {
                 *) printf '\t11 mix (inlined)\n\t11 fold (inlined)\n';;
             esac
             printf '\t22 main (/app)\n\n'"#;
-        let profile = with_perf(script, Input::of(DATA)).unwrap();
+        let profile = with_perf(script, &Arc::default()).unwrap();
         let frames = profile.symbols.frames().map(|frame| profile.symbols.frame(frame));
         let modules = frames.map(|frame| format!("{} {}", frame.name, frame.module)).collect_vec();
         assert_eq!(modules, ["other /other", "main /app", "fold /lib", "mix /lib"]);
@@ -217,18 +192,20 @@ mod tests {
 
     #[test]
     fn a_missing_perf_is_named() {
-        let missing = read(Command::new("/nonexistent/perf"), &mut Input::of(DATA), &mut Builder::default());
-        assert!(missing.unwrap_err().message().contains("perf is not on PATH"));
+        let perf = Command::new("/nonexistent/perf");
+        let missing =
+            read(perf, Path::new(PATH), None, Undecoded::Trace, &Arc::default(), &mut Builder::default());
+        assert!(missing.unwrap_err().message().contains("such as Intel PT's, and perf is not on PATH"));
     }
 
     #[test]
     fn cancelling_ends_a_silent_perf() {
-        let input = Input::of(DATA);
         let folder = tempfile::tempdir().unwrap();
-        let progress = Arc::clone(input.progress());
+        let progress = Arc::<Progress>::default();
+        let shared = Arc::clone(&progress);
         let note = folder.path().join("pid");
         let script = format!("echo $$ > '{}'; exec sleep 600", note.display());
-        let load = std::thread::spawn(move || with_perf(&script, input).map(drop));
+        let load = std::thread::spawn(move || with_perf(&script, &shared).map(drop));
         let started = || std::fs::read_to_string(&note).ok()?.trim().parse().ok();
         let pid = std::iter::repeat_with(started).flatten().next().unwrap();
         progress.cancel();

@@ -6,7 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags, open};
 
-use crate::model::Unit;
+use crate::analysis::Query;
+use crate::load::Source;
+use crate::model::{Origin, Unit};
 use crate::text::escape;
 
 /// The largest source file that is shown.
@@ -24,10 +26,36 @@ pub struct SourcePaths {
     pub prefixes: Vec<(String, String)>,
 }
 
-impl SourcePaths {
+/// Reads the source files of one profile.
+#[derive(Clone, Debug)]
+pub struct SourceFiles {
+    paths: SourcePaths,
+    /// The profile's own folder, and its baseline's.
+    beside: Option<PathBuf>,
+    beside_old: Option<PathBuf>,
+}
+
+impl SourceFiles {
     /// The file that the profile calls `recorded`, with its lines; or each path tried, with the reason.
-    /// `beside` is the profile's own folder.
-    pub fn read(&self, recorded: &str, beside: Option<&Path>) -> Result<(PathBuf, Vec<String>), Vec<String>> {
+    pub fn read(&self, recorded: &str) -> Result<(PathBuf, Vec<String>), Vec<String>> {
+        self.paths.read(recorded, self.beside.as_deref())
+    }
+
+    /// The same for a file that the baseline names.
+    pub fn read_old(&self, recorded: &str) -> Result<(PathBuf, Vec<String>), Vec<String>> {
+        self.paths.read(recorded, self.beside_old.as_deref())
+    }
+}
+
+impl SourcePaths {
+    pub fn of(&self, source: &Source, query: &Query) -> SourceFiles {
+        let folder = |origins: &[Origin]| Some(origins.first()?.path()?.parent()?.to_owned());
+        let beside = folder(&source.origins);
+        let beside_old = query.baseline.as_ref().and_then(|old| folder(&old.origins)).or(beside.clone());
+        SourceFiles { paths: self.clone(), beside, beside_old }
+    }
+
+    fn read(&self, recorded: &str, beside: Option<&Path>) -> Result<(PathBuf, Vec<String>), Vec<String>> {
         let recorded = PathBuf::from(recorded.trim_start_matches("file://").replace('\\', "/"));
         let mapped = self.prefixes.iter().filter_map(|(old, new)| {
             Some(Path::new(new).join(recorded.strip_prefix(old.replace('\\', "/")).ok()?))

@@ -1,0 +1,59 @@
+//! The source lines that stand between instructions.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{Row, SourceFiles};
+use crate::binaries::dwarf::SourceFrame;
+use crate::binaries::plain;
+use crate::text::escape::visible;
+use crate::text::shorten::{file_name, short_name};
+
+/// How many source files one listing reads.
+const MAX_FILES: usize = 200;
+
+/// The source files of a listing, each read once.
+pub struct Sources<'a> {
+    files: &'a SourceFiles,
+    texts: HashMap<Arc<str>, Option<Vec<String>>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(files: &'a SourceFiles) -> Self {
+        Sources { files, texts: HashMap::default() }
+    }
+
+    /// Whether this file was looked for in vain.
+    pub fn lacks(&self, file: &str) -> bool {
+        self.texts.get(file).is_some_and(Option::is_none)
+    }
+
+    /// The lines to put between two instructions: the function's own if that has changed, and the innermost inlined one.
+    pub fn rows(&mut self, before: &[SourceFrame], frames: &[SourceFrame]) -> Vec<Row> {
+        let differs = |a: Option<&SourceFrame>, b: Option<&SourceFrame>| {
+            a.map(|it| (&it.file, it.line)) != b.map(|it| (&it.file, it.line))
+        };
+        let is_new = differs(before.last(), frames.last());
+        let is_inlined = frames.len() > 1;
+        let has_own = differs(before.first(), frames.first()) || is_new && !is_inlined;
+        let own = frames.first().filter(|_| has_own).map(|frame| (frame, false));
+        let inner = frames.last().filter(|_| is_inlined && (is_new || has_own)).map(|frame| (frame, true));
+        let shown = own.into_iter().chain(inner).filter(|(frame, _)| frame.line > 0);
+        shown.map(|(frame, is_inlined)| self.row(frame, is_inlined)).collect()
+    }
+
+    fn row(&mut self, SourceFrame { function, file, line }: &SourceFrame, is_inlined: bool) -> Row {
+        let has_room = self.texts.len() < MAX_FILES;
+        let read = || has_room.then(|| self.files.read(file).ok()).flatten().map(|(_, lines)| lines);
+        let lines = self.texts.entry(Arc::clone(file)).or_insert_with(read);
+        let text =
+            lines.as_ref().and_then(|lines| lines.get(*line as usize - 1)).map(|text| text.trim().to_owned());
+        let name = function
+            .as_ref()
+            .filter(|_| is_inlined)
+            .map(|function| format!("{} ", short_name(&plain(&function.name))));
+        let place = format!("{}{}:{line}", name.unwrap_or_default(), file_name(file));
+        Row::Source { place: visible(&place).into_owned(), text }
+    }
+}
