@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::aggregate::{Aggregation, Detail};
 use super::compare::compare;
 use super::diagnostics::{QueryWarning, SizedSnapshot};
 use super::transformed::Transformed;
-use super::{CallerCallee, Costs, FunctionTable, Grouping, NodeId, Overview, Query, Selection, Tree, Zoom};
+use super::{
+    CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query, Selection, Tree,
+    Zoom,
+};
 use crate::model::{Direction, FrameInfo, FunctionId, Kind, Profile, Scope, Shape};
 use crate::text::shorten::file_name;
 use crate::text::stable::stable_name;
@@ -96,6 +101,9 @@ pub struct Answer {
     /// What `functions` was made from. For a call graph it is exact where the tree is not.
     pub function_costs: Arc<Costs>,
     pub overview: Overview,
+    pub packages: Arc<Packages>,
+    /// What must be said of the tree's numbers.
+    pub caveats: Vec<Caveat>,
 }
 
 impl Answer {
@@ -120,10 +128,20 @@ impl Answer {
             };
             Tree::new(costs, query.direction, progress)
         };
-        let functions = || FunctionTable::new(&function_costs).with_extras(&function_costs, &profile, &query);
-        let tables = || (Arc::new(functions()), Overview::new(&profile, &query, &function_costs));
-        let (tree, (functions, overview)) = rayon::join(tree, tables);
-        Ok(Answer { tree: tree?, functions, function_costs, overview, profile, query })
+        let tables = || {
+            let functions =
+                FunctionTable::new(&function_costs).with_extras(&function_costs, &profile, &query);
+            let packages = Packages::new(&function_costs, &functions, &query);
+            (
+                Overview::new(&profile, &query, &function_costs, &packages),
+                Arc::new(functions),
+                Arc::new(packages),
+            )
+        };
+        let (tree, (overview, functions, packages)) = rayon::join(tree, tables);
+        let tree = tree?;
+        let caveats = Caveat::of(&profile, &query, tree.costs());
+        Ok(Answer { tree, caveats, functions, function_costs, overview, packages, profile, query })
     }
 
     /// The costs of the tree.
@@ -136,18 +154,20 @@ impl Answer {
         self.tree.symbols().key(function)
     }
 
-    /// The names that a function has in the profile and its baseline. A comparison shows `work.part.0` as `work`.
-    pub fn spellings(&self, function: FunctionId) -> Vec<&str> {
-        let FrameInfo { name, module, kind, .. } = self.tree.symbols().function_info(function);
+    /// The names that functions have in the profile and its baseline. A comparison shows `work.part.0` as `work`.
+    pub fn spellings(&self, functions: &[FunctionId]) -> Vec<&str> {
+        let identity = |kind, module| if kind == Kind::Unknown { file_name(module) } else { "" };
+        let infos = functions.iter().map(|&function| self.tree.symbols().function_info(function));
+        let wanted: HashSet<_> = infos.map(|it| (it.name, identity(it.kind, it.module))).collect();
         let old = self.query.baseline.iter().filter(|old| !old.is_own_snapshot());
         let tables = old.flat_map(|old| [&self.profile.symbols, &old.profile.symbols]);
         let all = tables.flat_map(|symbols| symbols.functions().map(|id| symbols.function_info(id)));
-        let is_alike = |other: &FrameInfo| {
-            (kind != Kind::Unknown || file_name(other.module) == file_name(module))
-                && stable_name(other.name) == name
+        let is_wanted = |other: &FrameInfo| {
+            let name = stable_name(other.name);
+            ["", file_name(other.module)].iter().any(|&module| wanted.contains(&(&*name, module)))
         };
-        let names: Vec<_> = all.filter(is_alike).map(|other| other.name).collect();
-        if names.is_empty() { vec![name] } else { names }
+        let names: Vec<_> = all.filter(is_wanted).map(|other| other.name).collect();
+        if names.is_empty() { wanted.iter().map(|&(name, _)| name).collect() } else { names }
     }
 
     pub fn has_callers(&self) -> bool {

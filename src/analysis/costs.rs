@@ -249,7 +249,8 @@ impl Costs {
         let mut symbols = (**self.symbols()).clone();
         let mut builder = StacksBuilder::default();
         let infos = || self.symbols().frames().map(|frame| self.symbols().frame(frame));
-        let has_modules = grouping != Grouping::Module && infos().any(|info| !info.module.is_empty());
+        let has_modules = !matches!(grouping, Grouping::Module | Grouping::Package)
+            && infos().any(|info| !info.module.is_empty());
         let is_below_files = matches!(grouping, Grouping::Function | Grouping::Line);
         let has_files = is_below_files && infos().any(|info| !info.file.is_empty());
         let levels = [has_modules.then_some(Grouping::Module), has_files.then_some(Grouping::File)];

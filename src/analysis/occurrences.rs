@@ -6,6 +6,8 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
+use itertools::Itertools;
+
 use super::{Costs, NodeId, Tree};
 use crate::model::{Direction, FunctionId, StackId};
 use crate::work::{Cancelled, Progress};
@@ -65,6 +67,11 @@ impl Occurrences {
 
     pub fn matches(&self, function: FunctionId) -> bool {
         self.matched.get(function.index()) == Some(&true)
+    }
+
+    /// The functions that match.
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
+        self.matched.iter().positions(|&matches| matches).map(FunctionId::at)
     }
 
     /// The node of occurrence `index`, in the tree of the costs and the direction that the occurrences were found for.

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::aggregate::SampleFilter;
 use super::history::History;
-use super::{Costs, Query, Selection, TimeRange};
-use crate::model::{Profile, ThreadId};
+use super::{Costs, HUES, Packages, Query, Selection, TimeRange};
+use crate::model::{Metric, Profile, StackId, ThreadId};
 use crate::text::decimal::proportion;
 
 /// What the Timeline view and the menus show. The transforms apply to all of it.
@@ -23,12 +24,14 @@ pub struct Overview {
 pub struct Activity {
     /// Nanoseconds from the first sample to just after the last.
     length: i64,
-    /// Times from the first sample in order, each with the sum of the costs up to and including it.
-    sums: Vec<(i64, i64)>,
+    /// For each of the largest packages, and then for all others: the times of the samples that were taken in its code,
+    /// from the first sample and in order, each with the sum of the costs up to and including it.
+    bands: Vec<Vec<(i64, i64)>>,
+    metric: Arc<Metric>,
 }
 
 impl Overview {
-    pub fn new(profile: &Profile, query: &Query, costs: &Costs) -> Overview {
+    pub fn new(profile: &Profile, query: &Query, costs: &Costs, packages: &Packages) -> Overview {
         let transformed = &costs.transformed;
         let metric = profile.metric(query.metric);
         let mut threads = vec![0; profile.threads.iter().len()];
@@ -44,15 +47,19 @@ impl Overview {
 
         let activity = transformed.samples.time_span().map(|(start, end)| {
             let filter = SampleFilter::new(profile, &Selection { time: None, ..query.selection.clone() });
-            let timed = |(row, _, value)| Some((transformed.samples.time(row)?.saturating_sub(start), value));
-            let mut sums: Vec<_> = filter.samples(transformed, query.metric).filter_map(timed).collect();
-            sums.sort_unstable_by_key(|&(time, _)| time);
-            let mut sum = 0;
-            for (_, value) in &mut sums {
-                sum += *value;
-                *value = metric.settle(sum);
+            let mut bands = vec![Vec::new(); HUES + 1];
+            for (row, stack, value) in filter.samples(transformed, query.metric) {
+                let function = (stack != StackId::ROOT).then(|| transformed.arena.function(stack));
+                let band = function.and_then(|function| packages.known_rank(function)).unwrap_or(HUES);
+                bands[band]
+                    .extend(transformed.samples.time(row).map(|time| (time.saturating_sub(start), value)));
             }
-            Activity { length: end.saturating_sub(start).saturating_add(1), sums }
+            for band in &mut bands {
+                band.sort_unstable_by_key(|&(time, _)| time);
+                (1..band.len()).for_each(|at| band[at].1 += band[at - 1].1);
+            }
+            let length = end.saturating_sub(start).saturating_add(1);
+            Activity { length, bands, metric: Arc::clone(&costs.columns[0].metric) }
         });
         Overview { history: History::new(profile, costs), activity, threads }
     }
@@ -71,9 +78,20 @@ impl Activity {
     }
 
     /// The cost of the samples in a range.
-    pub fn cost(&self, TimeRange { from, to }: TimeRange) -> i64 {
-        let count_before = |end| self.sums.partition_point(|&(time, _)| time < end);
-        let before = |end| self.sums[..count_before(end)].last().map_or(0, |&(_, sum)| sum);
-        before(to).saturating_sub(before(from))
+    pub fn cost(&self, range: TimeRange) -> i64 {
+        self.metric.settle(self.sums(range).sum())
+    }
+
+    /// The same for each of [`Packages::largest`], and at [`HUES`] for all other code.
+    pub fn by_package(&self, range: TimeRange) -> impl Iterator<Item = f64> {
+        self.sums(range).map(|sum| sum as f64 / self.metric.parts as f64)
+    }
+
+    fn sums(&self, TimeRange { from, to }: TimeRange) -> impl Iterator<Item = i64> {
+        self.bands.iter().map(move |sums| {
+            let count_before = |end| sums.partition_point(|&(time, _)| time < end);
+            let before = |end| sums[..count_before(end)].last().map_or(0, |&(_, sum)| sum);
+            before(to).saturating_sub(before(from))
+        })
     }
 }

@@ -9,6 +9,7 @@ use regex::Regex;
 use crate::model::{FunctionId, Symbols};
 use crate::text::escape::visible;
 use crate::text::shorten::short_name;
+use crate::text::units::counted;
 
 /// What the user typed, or names that they picked.
 #[derive(Clone, Debug)]
@@ -104,6 +105,7 @@ impl Pattern {
     pub fn label(&self) -> String {
         match self {
             Pattern::Typed(text, _) => visible(text).into_owned(),
+            Pattern::Names(names) if names.len() > 3 => counted(names.len(), "function"),
             Pattern::Names(names) => names.iter().map(|name| short_name(name)).join(", "),
         }
     }

@@ -24,6 +24,8 @@ pub struct Query {
     pub split_threads: bool,
     pub direction: Direction,
     pub baseline: Option<Baseline>,
+    /// Tells the user's own code from the rest, for the colours.
+    pub library: Arc<Library>,
 }
 
 /// Which samples count.
@@ -126,6 +128,7 @@ pub enum Grouping {
     Line,
     File,
     Module,
+    Package,
 }
 
 impl Grouping {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::diagnostics::MetricError;
-use super::{Baseline, Grouping, Pattern, Query, QueryError, Selection, TimeRange, Transform};
+use super::{Baseline, Grouping, Library, Pattern, Query, QueryError, Selection, TimeRange, Transform};
 use crate::model::{Direction, MetricId, Origin, Profile, Scope};
 
 /// What the flags say: names and numbers in place of positions, and `None` for the file's own choice.
@@ -27,6 +27,7 @@ pub struct Request {
     pub base: Vec<Origin>,
     pub base_snapshot: Option<u64>,
     pub normalize: bool,
+    pub library: Arc<Library>,
 }
 
 impl Request {
@@ -41,6 +42,7 @@ impl Request {
             merges_inlined: self.merges_inlined.unwrap_or(defaults.merges_inlined),
             split_threads: self.split_threads,
             direction: self.direction.unwrap_or(defaults.direction),
+            library: Arc::clone(&self.library),
             ..defaults
         };
         if self.snapshot.is_some() || self.base_snapshot.is_some() && base.is_none() {
@@ -91,6 +93,7 @@ impl Request {
             base: baseline.map(|old| old.origins.clone()).unwrap_or_default(),
             base_snapshot,
             normalize: baseline.is_some_and(|old| old.normalize),
+            library: Arc::clone(&query.library),
         }
     }
 

@@ -13,6 +13,7 @@ use crate::model::{
     FileRole, FrameId, FrameInfo, FunctionId, Kind, MetricId, Profile, Samples, Shape, StackId,
     StacksBuilder, Symbols, ThreadId,
 };
+use crate::text::package::package;
 use crate::text::shorten::file_name;
 use crate::text::stable::{UNKNOWN, stable_name};
 use crate::work::{Cancelled, Progress};
@@ -233,7 +234,7 @@ impl Transformed {
     }
 }
 
-/// The frame that stands for all of `info`'s line, file or module. `None` if it stays as it is.
+/// The frame that stands for all of `info`'s line, file, module or package. `None` if it stays as it is.
 pub fn group_of(symbols: &mut Symbols, info: FrameInfo, grouping: Grouping) -> Option<FrameId> {
     let or = |text: &str, absent: &str| if text.is_empty() { absent.to_owned() } else { text.to_owned() };
     let module = FrameInfo { module: info.module, ..FrameInfo::default() };
@@ -246,6 +247,7 @@ pub fn group_of(symbols: &mut Symbols, info: FrameInfo, grouping: Grouping) -> O
         Grouping::Function | Grouping::Line => return None,
         Grouping::File => (or(info.file, "(unknown file)"), FrameInfo { file: info.file, ..module }),
         Grouping::Module => (or(info.module, "(unknown module)"), module),
+        Grouping::Package => (package(info.name, info.module, info.file).into(), FrameInfo::default()),
     };
     let kind = if grouping == Grouping::Line { Kind::Line } else { Kind::Group };
     let frame = symbols.intern(FrameInfo { name: &name, kind, ..kept });

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::views::{ViewKind, move_snapshot};
 use super::{
-    Action, Command, Commands, Effect, Explorer, Keymap, Menu, Order, Pager, Payload, QueryEdit, Search,
-    Settings, SourceListing, Tabs, tell, warn,
+    Action, Command, Commands, Effect, Explorer, Found, Keymap, Menu, Order, Pager, Payload, QueryEdit,
+    Search, Settings, SourceListing, Tabs, tell, warn,
 };
 use crate::analysis::{Pattern, SortKey, Transform};
 use crate::model::{Direction, Shape};
@@ -30,6 +30,8 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         Search => self::Search::open(explorer.answer()),
         NextMatch => Order::Visit(1).into(),
         PreviousMatch => Order::Visit(-1).into(),
+        AllMatches => Order::ToggleAllMatches.into(),
+        Legend => Order::ToggleLegend.into(),
         Invert if !explorer.answer().has_callers() => tell("a flat table has no callers to invert"),
         Invert => QueryEdit::Invert.into(),
         Metric => Menu::metrics(explorer),
@@ -53,7 +55,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         ClearFilters => QueryEdit::ClearFilters.into(),
         Undo => Order::Undo.into(),
         Redo => Order::Redo.into(),
-        WhatGrew => what_grew(explorer),
+        WhatGrew => what_grew(explorer, &settings.keys),
         Normalize if explorer.query().baseline.is_none() => tell("nothing is being compared"),
         Normalize => QueryEdit::ToggleNormalize.into(),
         Details => Pager::details(explorer),
@@ -74,19 +76,21 @@ fn toggle_inlined(outcome: &str) -> Commands {
     vec![Command::Explore(Order::Edit(QueryEdit::ToggleInlined)), Command::Tell(outcome.into())]
 }
 
-/// Adds the transform that an action makes of the selected function.
+/// Adds the transform that an action makes of the selected function, or of all matches if those are selected.
 fn filter(action: Action, explorer: &Explorer) -> Result<Commands, &'static str> {
-    let selected = explorer.selected().ok_or("nothing is selected")?;
+    let matches = explorer.found().and_then(Found::selected);
+    let selected =
+        matches.or_else(|| Some(vec![explorer.selected()?.function])).ok_or("nothing is selected")?;
     let costs = explorer.answer().costs();
     let symbols = costs.symbols();
     if action == Action::CollapseModule {
-        let module =
-            symbols.module(selected.function).ok_or("the profile gives no module for this function")?;
-        return Ok(QueryEdit::Add(Transform::CollapseModule(Pattern::names([module]))).into());
+        let modules = Vec::from_iter(selected.iter().filter_map(|&function| symbols.module(function)));
+        modules.first().ok_or("the profile gives no module for this function")?;
+        return Ok(QueryEdit::Add(Transform::CollapseModule(Pattern::names(modules))).into());
     }
-    let function = costs.subject(selected.function);
-    let function = function.ok_or("filters act on functions, and this row is a group of them")?;
-    let name = Pattern::names(explorer.answer().spellings(function));
+    let functions = Vec::from_iter(selected.iter().filter_map(|&function| costs.subject(function)));
+    functions.first().ok_or("filters act on functions, and this row is a group of them")?;
+    let name = Pattern::names(explorer.answer().spellings(&functions));
     // Top-down, the function becomes the root, which merges its call sites. Bottom-up, its callers are the point.
     let becomes_root = explorer.answer().tree.direction() == Direction::TopDown && costs.shape != Shape::Flat;
     let mut commands = Commands::from(QueryEdit::Add(match action {
@@ -95,24 +99,50 @@ fn filter(action: Action, explorer: &Explorer) -> Result<Commands, &'static str>
         _ if becomes_root => Transform::ShowFrom(name),
         _ => Transform::Focus(name),
     }));
-    if symbols.qualifier(function).is_some() {
+    if let [function] = functions[..]
+        && symbols.qualifier(function).is_some()
+    {
         let name = symbols.short_name(function);
         commands.insert(0, Command::Tell(format!("a filter goes by name, so this acts on every `{name}`")));
     }
     Ok(commands)
 }
 
-/// Compares this snapshot with the one already chosen, or else with the first that has anything in its tree.
-fn what_grew(explorer: &Explorer) -> Commands {
+/// Compares this snapshot with the one already chosen, or else with the first that has anything in its tree. Done
+/// again, it goes on to the last snapshot, and from there back to the peak.
+fn what_grew(explorer: &Explorer, keys: &Keymap) -> Commands {
     let query = explorer.query();
     let trees = explorer.answer().overview.history.trees();
-    let [first, .., last] = *trees else {
+    let (&[first, .., last], Some(timeline)) = (trees, &explorer.profile().timeline) else {
         return tell("this needs a heap profile with two snapshots that have trees");
     };
     let old = query.baseline_snapshot().unwrap_or(first);
-    let new = query.selection.snapshot.filter(|at| *at != old && trees.contains(at)).unwrap_or(last);
-    let compare = Order::Edit(QueryEdit::CompareSnapshots { old, new });
-    vec![Command::Explore(compare), Command::Explore(Order::Sort(SortKey::Growth))]
+    let is_usable = |at: &usize| *at != old && trees.contains(at);
+    let other = |than| {
+        if than == last { timeline.default_position() } else { Some(last) }
+            .filter(is_usable)
+            .filter(|&at| at != than)
+    };
+    let views = explorer.views();
+    let is_repeated = query.baseline_snapshot().is_some()
+        && (views.current(), views.functions.sort()) == (ViewKind::Functions, SortKey::Growth);
+    let chosen = query.selection.snapshot.filter(is_usable).unwrap_or(last);
+    let new = other(chosen).filter(|_| is_repeated).unwrap_or(chosen);
+    let name = |at: usize| {
+        let role = match at {
+            _ if Some(at) == timeline.peak_position() => " (the peak)",
+            _ if at == first => " (the first tree)",
+            _ if at == last => " (the last tree)",
+            _ => "",
+        };
+        format!("{}{role}", timeline.snapshots[at].number)
+    };
+    let offer = other(new).map(|at| format!("; {} again: to {}", keys.hint(Action::WhatGrew), name(at)));
+    vec![
+        Command::Tell(format!("snapshot {} to {}{}", name(old), name(new), offer.unwrap_or_default())),
+        Command::Explore(Order::Edit(QueryEdit::CompareSnapshots { old, new })),
+        Command::Explore(Order::Sort(SortKey::Growth)),
+    ]
 }
 
 fn take_stack(action: Action, explorer: &Explorer, keys: &Keymap) -> Commands {

@@ -129,6 +129,8 @@ impl App {
     pub fn update(&mut self, event: Event) {
         if matches!(event, Event::Key(_) | Event::Mouse(_)) {
             self.notice = None;
+            let tab = self.tabs.current_id().filter(|_| self.overlay.is_none());
+            self.tabs.explorer_mut(tab).into_iter().for_each(Explorer::dismiss_warnings);
         }
         match event {
             Event::Key(key) => self.key(key),

@@ -95,8 +95,7 @@ impl App {
         let Some(tab) = self.tabs.get_mut(tab) else { return Commands::new() };
         self.is_starting = false;
         self.colours.assign(&answer);
-        // The first screen must fit whatever else comes to be shown around the tree.
-        tab.content = Content::Open(Box::new(Explorer::new(answer, self.size.1.saturating_sub(5).into())));
+        tab.content = Content::Open(Box::new(Explorer::new(answer, self.size)));
         let Some(path) = tab.path() else { return Commands::new() };
         self.recent.retain(|known| *known != path);
         self.recent.insert(0, path.clone());

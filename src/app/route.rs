@@ -1,11 +1,13 @@
 //! Takes each event to whoever handles it, and carries out the commands that come back.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{
-    Action, App, Click, Command, Commands, Effect, Key, Label, Menu, Mouse, Opening, Order, Overlay, Pager,
+    Action, App, Click, Command, Commands, Effect, Help, Key, Label, Menu, Mouse, Opening, Order, Overlay,
     Save, TabId, Task, dispatch, labels, tell, warn,
 };
+use crate::analysis::Request;
 use crate::formats::Options;
 use crate::load::Source;
 use crate::model::Origin;
@@ -70,7 +72,7 @@ impl App {
                 warn("a file is still being written; wait, or quit anyway with Ctrl-c")
             }
             Action::Quit => return self.effects.push(Effect::Quit),
-            Action::Help => Pager::help(&self.settings.keys),
+            Action::Help => Help::open(&self.settings.keys, self.tabs.explorer()),
             Action::Palette => Menu::palette(&self.settings.keys),
             Action::Open => Menu::picker(&self.recent),
             Action::Close => return self.close_tab(),
@@ -152,7 +154,8 @@ impl App {
         self.is_starting = false;
         let options = Options { binaries: self.settings.binaries.clone(), ..Options::default() };
         let source = Source { origins: vec![Origin::File(path)], options };
-        self.open(Opening { source, ..Opening::default() });
+        let request = Request { library: Arc::clone(&self.settings.library), ..Request::default() };
+        self.open(Opening { source, request, ..Opening::default() });
     }
 
     fn close_tab(&mut self) {

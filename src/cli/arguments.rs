@@ -302,6 +302,7 @@ impl QueryFlags {
             base: self.base.iter().cloned().map(origin).tail(if merge { usize::MAX } else { 1 }).collect(),
             base_snapshot: self.base_snapshot,
             normalize: self.normalize,
+            library: Arc::clone(library),
         })
     }
 }

@@ -42,8 +42,16 @@ fn defused(error: clap::Error) -> clap::Error {
 
 fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
     // An error in the configuration stops only the runs that depend on it.
-    let is_configured = arguments.query.my_code || arguments.command.is_none() && io::stdout().is_terminal();
-    let config = if is_configured { config::load().map_err(Usage::Unparsable)? } else { Config::default() };
+    let is_explorer = arguments.command.is_none() && io::stdout().is_terminal();
+    let config = match arguments.command {
+        _ if is_explorer || arguments.query.my_code => config::load().map_err(Usage::Unparsable)?,
+        // It decides only the colours of a flame graph.
+        Some(Command::Export { .. }) => config::load().unwrap_or_default(),
+        _ => Config::default(),
+    };
+    if is_explorer {
+        crate::analysis::Library::prepare();
+    }
     let innermost = matches.subcommand().map_or(matches, |(_, matches)| matches);
     let request = arguments.query.request(innermost, &config.settings.library, arguments.reading.merge);
     let request = request.map_err(Usage::Unparsable)?;

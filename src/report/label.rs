@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::Style;
 use super::markdown::{code, prose};
 use crate::model::{FunctionId, Symbols};
-use crate::text::shorten::{difference, file_name, fit_name};
+use crate::text::fit::fit_name;
+use crate::text::shorten::{difference, file_name};
 use crate::text::width::{cut_end, cut_start, width};
 
 /// In cells.

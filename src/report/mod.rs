@@ -9,6 +9,7 @@ mod info;
 mod json;
 mod label;
 mod markdown;
+pub mod palette;
 pub mod save;
 mod table;
 mod timeline;

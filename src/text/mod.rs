@@ -4,6 +4,8 @@ pub mod date;
 pub mod decimal;
 pub mod demangle;
 pub mod escape;
+pub mod fit;
+pub mod package;
 pub mod shorten;
 pub mod stable;
 pub mod units;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::width::{cut_end, cut_start, head};
+use super::fit::first_words;
 
 const MAX_UNCLOSED: usize = 8;
 
@@ -13,8 +13,9 @@ pub fn short_name(name: &str) -> String {
     {
         return name.to_owned();
     }
-    let (mut short, mut rest) = (String::new(), name);
-    if let Some((owner, after)) = rust_impl(name) {
+    let repaired = without_remains(name);
+    let (mut short, mut rest) = (String::new(), &*repaired);
+    if let Some((owner, after)) = rust_impl(rest) {
         short.push_str(owner);
         rest = after;
     }
@@ -29,7 +30,16 @@ pub fn short_name(name: &str) -> String {
     };
     while let Some(character) = rest.chars().next() {
         let kept = match character {
-            'o' if rest.starts_with("operator") => operator_length(rest),
+            'o' if !short.ends_with(is_in_word) && rest.starts_with("operator") => {
+                let (operator, after) = rest.split_at(operator_length(rest));
+                short.push_str(operator);
+                rest = after.strip_prefix(' ').filter(|after| after.starts_with('<')).unwrap_or(after);
+                continue;
+            }
+            '[' if rest.starts_with("[abi:") => {
+                rest = rest.split_once(']').map_or("", |(_, after)| after);
+                continue;
+            }
             '{' => group_length(rest).unwrap_or(rest.len()),
             '(' if short.ends_with('.') => group_or_bracket(rest), // Go: `main.(*Index).Add`
             '(' if rest.starts_with("(anonymous namespace)::") => {
@@ -59,29 +69,6 @@ pub fn short_name(name: &str) -> String {
     if short.is_empty() { name.to_owned() } else { without_package(short).to_owned() }
 }
 
-/// Fits a name in `cells`. A whole name loses its end; a short one loses its outer scopes, and then its start.
-pub fn fit_name(name: &str, cells: usize, is_whole: bool) -> Cow<'_, str> {
-    if is_whole {
-        return cut_end(name, cells);
-    }
-    let last = last_part(name);
-    match cut_start(name, cells) {
-        Cow::Owned(end) if head(last, cells).len() == last.len() => {
-            let scope = end.find([':', '.']).filter(|&at| end.len() - at > last.len());
-            let from_scope = |at| format!("…{}", end[at..].trim_start_matches([':', '.']));
-            Cow::Owned(scope.map_or_else(|| last.to_owned(), from_scope))
-        }
-        fitted => fitted,
-    }
-}
-
-/// A qualified name without its scopes. A label that has spaces, such as `<static>@0x1 (<libc.so.6>)`, has none.
-pub fn last_part(name: &str) -> &str {
-    let last = name.rsplit([':', '.']).next().unwrap_or(name);
-    let has_scopes = last.len() > 2 && !name[..name.len() - last.len()].contains([' ', '/']);
-    if has_scopes { last } else { name }
-}
-
 /// How many bytes two texts start with in common.
 #[inline]
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
@@ -90,12 +77,24 @@ pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(a, b)| a == b).count()
 }
 
-/// A short excerpt of `name`, from the word in which it first differs from `other`.
+/// The argument, or the suffix of a clone, in which `name` first differs from `other`. It is empty if `other` only
+/// goes on for longer.
 pub fn difference<'a>(name: &'a str, other: &str) -> Cow<'a, str> {
+    const CELLS: usize = 22;
     let same = name.floor_char_boundary(common_prefix(name.as_bytes(), other.as_bytes()));
-    let word = name[..same].rfind(['(', '<', ',', ' ']).map_or(0, |separator| separator + 1);
-    let rest = name[word..].split(">::").next().unwrap_or_default();
-    cut_end(Some(rest.trim_matches([',', ' ', ')', '>'])).filter(|rest| !rest.is_empty()).unwrap_or("()"), 22)
+    if let Some(suffix) = name.find("[clone ").filter(|&clone| clone <= same + 1) {
+        return first_words(name[suffix + "[clone ".len()..].trim_end_matches(']'), CELLS);
+    } else if same == name.len() {
+        return "".into();
+    }
+    let start = name[..same].rfind(['(', '<', ',', ')']).map_or(0, |separator| separator + 1);
+    let mut depth = 0;
+    let end = name[start..].find(|letter| {
+        depth += i32::from("(<".contains(letter)) - i32::from(")>".contains(letter));
+        depth < 0 || depth == 0 && letter == ','
+    });
+    let argument = end.map_or(&name[start..], |end| &name[start..start + end]).trim();
+    first_words(if argument.is_empty() { "()" } else { argument }, CELLS)
 }
 
 /// The last part of a Unix or Windows path.
@@ -136,10 +135,43 @@ fn group_length(text: &str) -> Option<usize> {
 
 /// The length of `operator` with the symbol after it, whose brackets are not groups.
 fn operator_length(text: &str) -> usize {
-    let symbol = &text["operator".len()..];
-    let length =
-        if symbol.starts_with("()") { 2 } else { symbol.bytes().take_while(|b| b"<>=-".contains(b)).count() };
-    "operator".len() + length
+    const SYMBOLS: [&str; 11] = ["<=>", "<<=", ">>=", "<<", ">>", "<=", ">=", "->", "()", "<", ">"];
+    let rest = &text["operator".len()..];
+    // In `operator<<int>`, the second bracket opens the template's arguments.
+    let is_symbol = |symbol: &&str| {
+        rest.strip_prefix(symbol).is_some_and(|after| *symbol != "<<" || !after.starts_with(is_in_word))
+    };
+    "operator".len() + SYMBOLS.into_iter().find(is_symbol).map_or(0, str::len)
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// A web page takes `<int>` for a tag and drops it, which turns `map<pair<int, int>, long>::at` into `map, long>::at`.
+/// This drops the rest, from the first bracket or comma that belongs to nothing up to the last such `>`.
+fn without_remains(name: &str) -> Cow<'_, str> {
+    let (mut first, mut last) = (None, None);
+    let mut at = if name.contains("::") && name.contains('>') { 0 } else { name.len() };
+    while let Some(letter) = name[at..].chars().next() {
+        let rest = &name[at..];
+        at += match letter {
+            'o' if rest.starts_with("operator") => operator_length(rest),
+            '-' if rest.starts_with("->") => 2,
+            '(' | '<' | '{' => group_length(rest).unwrap_or(rest.len()),
+            _ => {
+                first = first.or(",>)".contains(letter).then_some(at));
+                last = if letter == '>' { Some(at) } else { last };
+                letter.len_utf8()
+            }
+        };
+    }
+    match first.zip(last) {
+        Some((first, last)) => {
+            format!("{}{}", name[..first].trim_end_matches([' ', '&', '*']), &name[last + 1..]).into()
+        }
+        None => name.into(),
+    }
 }
 
 fn without_return_type(signature: &str) -> &str {
@@ -166,6 +198,12 @@ mod tests {
             ("Klass::class_loader()const", "Klass::class_loader"),
             ("void std::vector<int, std::allocator<int> >::push<int>(int&&)", "std::vector::push"),
             ("num::Vec<double, 3>::operator<<(int)", "num::Vec::operator<<"),
+            ("bool num::operator< <int>(num::Vec<int> const&, int)", "num::operator<"),
+            ("bool num::operator<<int>(num::Vec<int> const&, int)", "num::operator<"),
+            ("std::ostream& std::operator<<<char>(std::ostream&, char)", "std::operator<<"),
+            ("Key::operator<(Key const&) const", "Key::operator<"),
+            ("my_operator<int>(int)", "my_operator"),
+            ("shop::title[abi:cxx11](int)", "shop::title"),
             ("clang::Decl::operator new(unsigned long) const", "clang::Decl::operator new"),
             ("main::{lambda(int)#1}::operator()(int) const", "main::{lambda(int)#1}::operator()"),
             ("main::{lambda(int)", "main::{lambda(int)"),
@@ -180,9 +218,26 @@ mod tests {
     }
 
     #[test]
-    fn a_name_that_is_too_long_loses_whole_scopes_first() {
-        let fitted = [30, 20, 9, 6].map(|cells| fit_name("linalg::GaussSeidel::relax_row", cells, false));
-        assert_eq!(fitted, ["linalg::GaussSeidel::relax_row", "…relax_row", "relax_row", "…x_row"]);
+    fn names_that_lost_their_template_arguments_lose_the_remains() {
+        for (whole, short) in [
+            ("std::map, std::allocator>>::operator[]", "std::map::operator[]"),
+            ("std::vector>::push_back(int const&)", "std::vector::push_back"),
+            ("std::enable_if::value, Sema::Result>::type Finish(Sema&, bool)", "Finish"),
+            ("Send&), rpc::Request, rpc::Channel::Batch(rpc::Row*):: >", "Send"),
+        ] {
+            assert_eq!(short_name(whole), short);
+        }
+    }
+
+    #[test]
+    fn overloads_and_clones_are_told_apart_by_a_whole_argument_or_suffix() {
+        let plain = "Pool::Allocate(unsigned long, unsigned long)";
+        let clone = format!("{plain} [clone .constprop.0]");
+        assert_eq!(difference(&clone, plain), ".constprop.0");
+        assert_eq!(difference(plain, &clone), "");
+        assert_eq!(difference(plain, "Pool::Allocate(unsigned long, unsigned int)"), "unsigned long");
+        assert_eq!(difference("Vec<pair<a, b>>::grow()", "Vec<int>::grow()"), "pair<a, b>");
+        assert_eq!(difference("f()", "f(int)"), "()");
     }
 
     #[test]

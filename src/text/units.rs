@@ -39,11 +39,19 @@ impl Unit {
         format!("{}{}", significant(scaled), suffixes[index])
     }
 
-    /// [`Unit::short`] for a column of parts of `whole`. Times stay in seconds, so that the eye can compare them.
-    pub fn in_column(self, value: i64, whole: i64) -> String {
-        let is_fraction = (1_000_000..999_500_000).contains(&value.unsigned_abs());
-        let stays_in_seconds = self == Unit::Nanoseconds && is_fraction && whole >= 2_000_000_000;
-        if stays_in_seconds { format!("{:.3} s", value as f64 / 1e9) } else { self.short(value) }
+    /// The most cells that [`Unit::short`] takes for a value from 0 to `largest`.
+    pub fn widest(self, largest: i64) -> usize {
+        let longest_in_smaller_unit = match self {
+            Unit::Nanoseconds => 1_110_000,
+            Unit::Bytes => 1_111,
+            Unit::Count => 999_999,
+        };
+        let largest = largest.saturating_abs();
+        [largest, largest.min(longest_in_smaller_unit)]
+            .map(|value| self.short(value).chars().count())
+            .into_iter()
+            .max()
+            .unwrap_or(0)
     }
 
     /// [`Unit::short`] with a sign on growth too.

@@ -15,10 +15,15 @@ pub fn head(text: &str, cells: usize) -> &str {
     &text[..fitting_bytes(text.graphemes(true), cells)]
 }
 
+/// Whether all of `text` fits in `cells`.
+pub fn fits(text: &str, cells: usize) -> bool {
+    head(text, cells).len() == text.len()
+}
+
 /// Fits `text` in `cells`, with an ellipsis in place of its end.
 pub fn cut_end(text: &str, cells: usize) -> Cow<'_, str> {
     match cells {
-        _ if head(text, cells).len() == text.len() => Cow::Borrowed(text),
+        _ if fits(text, cells) => Cow::Borrowed(text),
         0 => Cow::Borrowed(""),
         _ => Cow::Owned(format!("{}…", head(text, cells - 1))),
     }
@@ -28,7 +33,7 @@ pub fn cut_end(text: &str, cells: usize) -> Cow<'_, str> {
 pub fn cut_start(text: &str, cells: usize) -> Cow<'_, str> {
     let tail = || &text[text.len() - fitting_bytes(text.graphemes(true).rev(), cells - 1)..];
     match cells {
-        _ if head(text, cells).len() == text.len() => Cow::Borrowed(text),
+        _ if fits(text, cells) => Cow::Borrowed(text),
         0 => Cow::Borrowed(""),
         _ => Cow::Owned(format!("…{}", tail())),
     }

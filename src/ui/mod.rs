@@ -10,13 +10,13 @@ mod widgets;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Style};
+use ratatui::style::Style;
 pub use theme::{Background, Depth, Theme};
 use widgets::columns::{self, Column, Part};
 use widgets::{chart::*, pen::*, tree_rows::*};
 
 use self::chrome::summary;
-use crate::app::{App, Content, Explorer, Layout, Overlay, Scene};
+use crate::app::{App, Colour, Content, Explorer, Layout, Overlay, Scene};
 use crate::model::{FunctionId, Kind};
 use crate::text::shorten::{common_prefix, difference, file_name};
 use crate::text::width::{width, wrap};
@@ -38,7 +38,7 @@ pub fn draw(app: &App, theme: &Theme) -> Buffer {
     match app.tabs.current().map(|tab| &tab.content) {
         _ if matches!(
             app.overlay,
-            Some(Overlay::Pager(_) | Overlay::Source(_) | Overlay::MachineCode(_))
+            Some(Overlay::Help(_) | Overlay::Pager(_) | Overlay::Source(_) | Overlay::MachineCode(_))
         ) => {}
         Some(Content::Open(explorer)) => screen.explorer(explorer),
         Some(Content::Loading) => screen.loading(),
@@ -79,23 +79,37 @@ impl Screen<'_> {
             other if other == name => file_name(symbols.module(function)?).into(),
             other => difference(name, other),
         };
-        Some(format!(" {text}"))
+        (!text.is_empty()).then(|| format!(" {text}"))
     }
 
     /// The colour of a function, which is the same in every view.
-    fn hue(&self, explorer: &Explorer, function: FunctionId) -> Color {
-        self.theme.hue(self.app.colours.hue(explorer.answer().tree.symbols().name_hash(function)))
+    fn colour(&self, explorer: &Explorer, function: FunctionId) -> Colour {
+        self.app.colours.of_package(explorer.answer(), explorer.answer().packages.tint(function))
+    }
+
+    /// The style of the mark before a function's name: that of its band in the memory chart, if it has one.
+    fn marker_style(&self, explorer: &Explorer, function: FunctionId) -> Style {
+        let band =
+            self.app.colours.of_site(explorer.answer(), function).filter(|_| self.layout.plot.height > 0);
+        band.map_or(self.theme.dim, |colour| PLAIN.fg(self.theme.fill(colour)))
     }
 
     /// The style of a function's name on a row.
     fn name_style(&self, explorer: &Explorer, function: FunctionId, is_selected: bool) -> Style {
         let is_found = explorer.found().is_some_and(|found| found.matches(function));
-        let is_real = !matches!(explorer.answer().tree.symbols().kind(function), Kind::Pruned);
+        let answer = explorer.answer();
+        let is_real = !matches!(answer.tree.symbols().kind(function), Kind::Pruned);
         match (is_selected, is_found) {
             (true, true) => self.theme.cursor.underlined(),
             (true, false) => self.theme.cursor,
             (false, true) => self.theme.found,
-            (false, false) if is_real => PLAIN,
+            // In a comparison colour stands for the change, and where all is one package it would say nothing.
+            (false, false)
+                if is_real && (answer.costs().is_comparison() || answer.packages.largest().len() < 2) =>
+            {
+                PLAIN
+            }
+            (false, false) if is_real => self.theme.ink(self.colour(explorer, function)),
             (false, false) => self.theme.dim,
         }
     }

@@ -2,7 +2,9 @@
 
 use ratatui::style::{Color, Style};
 
-use crate::app::HUES;
+use crate::analysis::HUES;
+use crate::app::Colour;
+use crate::report::palette::FILLS;
 
 /// How many colours the terminal has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,20 +24,16 @@ pub enum Background {
     Light,
 }
 
-/// In true colour, among 256 and among 16. Black text can be read on each, and the first six differ most.
-const PALETTE: [((u8, u8, u8), u8, u8); HUES] = [
-    ((232, 160, 84), 179, 3),
-    ((104, 168, 222), 74, 6),
-    ((126, 188, 128), 108, 2),
-    ((222, 126, 118), 174, 9),
-    ((178, 146, 216), 140, 13),
-    ((222, 204, 108), 186, 12),
-    ((102, 194, 188), 73, 14),
-    ((226, 150, 184), 175, 5),
-    ((172, 196, 106), 149, 10),
-    ((146, 160, 226), 111, 6),
-    ((204, 166, 130), 180, 11),
-    ((238, 140, 100), 209, 3),
+/// For each hue, and last for none: [`FILLS`] among 256 colours.
+const FILLS_256: [[u8; 2]; HUES + 1] =
+    [[214, 180], [39, 110], [77, 108], [203, 174], [141, 146], [220, 144], [44, 109], [212, 182], [253, 247]];
+/// Among 16 colours, a hue is vivid in its bright form. There are only six.
+const HUES_16: [u8; HUES] = [3, 6, 2, 1, 5, 4, 6, 5];
+/// Vivid and muted text among 256 colours, for each [`Background`].
+const INKS: [[[u8; 2]; HUES]; 3] = [
+    [[166, 137], [32, 67], [34, 65], [167, 131], [134, 103], [136, 101], [37, 66], [169, 132]],
+    [[214, 180], [39, 110], [77, 108], [203, 174], [141, 146], [220, 144], [44, 109], [212, 182]],
+    [[166, 94], [26, 24], [28, 65], [160, 95], [92, 60], [100, 58], [30, 66], [162, 96]],
 ];
 
 #[derive(Clone, Debug)]
@@ -43,6 +41,7 @@ pub struct Theme {
     pub depth: Depth,
     /// The locale is not UTF-8.
     pub is_ascii: bool,
+    background: Background,
     pub dim: Style,
     pub strong: Style,
     pub accent: Style,
@@ -53,6 +52,8 @@ pub struct Theme {
     /// Orange and blue, which all common kinds of colour blindness tell apart.
     pub grew: Style,
     pub shrank: Style,
+    /// The part of a number's cells that stands for its share.
+    pub share: Style,
     hot: Style,
     warm: Style,
 }
@@ -68,6 +69,7 @@ impl Theme {
         Theme {
             depth,
             is_ascii,
+            background,
             dim: if depth < Depth::Ansi256 { Style::new().dim() } else { ink([244, 245, 242], [0; 3]) },
             strong: Style::new().bold(),
             accent: ink([32, 75, 25], [6, 14, 4]).bold(),
@@ -76,6 +78,12 @@ impl Theme {
             found: ink([170, 213, 127], [5, 13, 5]).bold().underlined(),
             grew: ink([166, 215, 166], [3, 11, 3]),
             shrank: ink([32, 75, 26], [6, 14, 4]),
+            share: match (depth, background) {
+                (Depth::None | Depth::Ansi16, _) => Style::new().underlined(),
+                (_, Background::Dark) => Style::new().bg(Color::Indexed(238)),
+                (_, Background::Light) => Style::new().bg(Color::Indexed(252)),
+                (_, Background::Unknown) => Style::new().fg(Color::Indexed(231)).bg(Color::Indexed(241)),
+            },
             hot: ink([167, 203, 160], [1, 9, 1]),
             warm: ink([172, 215, 172], [3, 3, 3]),
         }
@@ -107,8 +115,23 @@ impl Theme {
         }
     }
 
-    pub fn hue(&self, hue: usize) -> Color {
-        self.colour(PALETTE[hue % HUES])
+    /// The colour of a box or a band.
+    pub fn fill(&self, (hue, is_vivid): Colour) -> Color {
+        let (row, column) = (hue.unwrap_or(HUES), usize::from(!is_vivid));
+        let among_16 = HUES_16.get(row).map_or(7, |&colour| colour) + 8 * u8::from(is_vivid);
+        self.colour((FILLS[row][column], FILLS_256[row][column], among_16))
+    }
+
+    /// The style of a name. The user's own code is bold too, which is all that is left without colour.
+    pub fn ink(&self, (hue, is_vivid): Colour) -> Style {
+        let weight = if is_vivid { self.strong } else { Style::new() };
+        match (hue, self.depth) {
+            (None, _) | (_, Depth::None) => weight,
+            (Some(hue), Depth::Ansi16) => weight.fg(Color::Indexed(HUES_16[hue])),
+            (Some(hue), _) => {
+                weight.fg(Color::Indexed(INKS[self.background as usize][hue][usize::from(!is_vivid)]))
+            }
+        }
     }
 
     /// For what is no one function: from lighter to darker.

@@ -21,6 +21,7 @@ static INLINED: LazyLock<RegexSet> = LazyLock::new(|| {
     RegexSet::new(lines.map(|(files, names)| format!("^(?:{files}) (?:{names})$"))).unwrap_or_default()
 });
 
+#[derive(Debug)]
 pub struct CxxHeaders {
     /// The frames of `std::allocator`. A program's own allocator has the same names in an allocator.h of its own, so
     /// these are told by what they call.
@@ -32,7 +33,8 @@ impl CxxHeaders {
         let mut allocators = HashSet::default();
         let is_base: Vec<_> =
             symbols.frames().map(|frame| symbols.frame(frame).file == "new_allocator.h").collect();
-        for stack in stacks.ids().filter(|&stack| is_base[stacks.frame(stack).index()]) {
+        let stack_count = if is_base.contains(&true) { stacks.count() } else { 0 };
+        for stack in stacks.ids().take(stack_count).filter(|&stack| is_base[stacks.frame(stack).index()]) {
             let name = symbols.frame(stacks.frame(stack)).name;
             let is_allocator = |info: FrameInfo| info.file == "allocator.h" && info.name == name;
             allocators

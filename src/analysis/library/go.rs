@@ -10,19 +10,17 @@ use foldhash::HashSet;
 use crate::model::Symbols;
 
 /// The folders that hold the package `runtime`. Merged or compared profiles may have several.
-pub struct GoRoots<'a>(HashSet<&'a str>);
+#[derive(Debug)]
+pub struct GoRoots(HashSet<String>);
 
-impl<'a> GoRoots<'a> {
+impl GoRoots {
     /// A build with `-trimpath` has no root, and is left to the patterns for names.
-    pub fn of(symbols: &'a Symbols) -> Self {
-        let frames = symbols.frames().map(|frame| symbols.frame(frame));
-        let root = |file: &'a str| file.rsplit_once('/')?.0.strip_suffix("/runtime").filter(|_| is_go(file));
-        GoRoots(
-            frames
-                .filter(|info| info.name.starts_with("runtime."))
-                .filter_map(|info| root(info.file))
-                .collect(),
-        )
+    pub fn of(symbols: &Symbols) -> Self {
+        let in_runtime =
+            symbols.functions().filter(|&function| symbols.name(function).starts_with("runtime."));
+        let files = in_runtime.filter_map(|function| symbols.file(function)).filter(|file| is_go(file));
+        let roots = files.filter_map(|file| file.rsplit_once('/')?.0.strip_suffix("/runtime"));
+        GoRoots(roots.map(str::to_owned).collect())
     }
 
     /// Whether a file is in the standard library. `None` if it is not Go, or if no root is known.

@@ -18,8 +18,24 @@ use crate::model::{FrameId, Kind, Stacks, Symbols};
 pub struct Library {
     extra_hide: Vec<String>,
     keep: Vec<String>,
-    /// The built-in rules, `extra_hide` and `keep`. Compiled on first use, which most runs never reach.
-    rules: std::sync::OnceLock<[Rules; 3]>,
+    /// `extra_hide` and `keep`, compiled on first use.
+    rules: std::sync::OnceLock<[Rules; 2]>,
+}
+
+static BUILT_IN: LazyLock<Rules> =
+    LazyLock::new(|| Rules::parse(entries(include_str!("../../../assets/library.txt"))).unwrap_or_default());
+
+/// What one profile says about where its libraries are.
+#[derive(Debug)]
+pub struct Evidence {
+    go: GoRoots,
+    cxx: CxxHeaders,
+}
+
+impl Evidence {
+    pub fn of(symbols: &Symbols, stacks: &Stacks) -> Evidence {
+        Evidence { go: GoRoots::of(symbols), cxx: CxxHeaders::of(symbols, stacks) }
+    }
 }
 
 /// Expressions for a frame's name, module and file.
@@ -68,24 +84,27 @@ impl Library {
         Rules::parse([line].into_iter()).map(drop)
     }
 
+    /// Starts to compile the built-in patterns, so that they are ready by the time that a profile has been read.
+    pub fn prepare() {
+        std::thread::spawn(|| _ = LazyLock::force(&BUILT_IN));
+    }
+
     /// Whether each frame is hidden.
     pub fn frames(&self, symbols: &Symbols, stacks: &Stacks) -> Vec<bool> {
-        let [built_in, hide, keep] = self.rules.get_or_init(|| {
-            let built_in = Rules::parse(entries(include_str!("../../../assets/library.txt")));
-            let [hide, keep] =
-                [&self.extra_hide, &self.keep].map(|lines| Rules::parse(lines.iter().map(String::as_str)));
-            [built_in, hide, keep].map(Result::unwrap_or_default)
-        });
-        let go = GoRoots::of(symbols);
-        let cxx = CxxHeaders::of(symbols, stacks);
-        let is_hidden = |frame| {
-            let info = symbols.frame(frame);
-            let is_known = || built_in.matches(symbols, frame) || cxx.contains(frame, info);
-            info.kind != Kind::Pruned
-                && (go.contains(info.file).unwrap_or_else(is_known) || hide.matches(symbols, frame))
-                && !keep.matches(symbols, frame)
-        };
-        (0..symbols.frame_count()).into_par_iter().map(FrameId::at).map(is_hidden).collect()
+        let evidence = Evidence::of(symbols, stacks);
+        let frames = (0..symbols.frame_count()).into_par_iter().map(FrameId::at);
+        frames.map(|frame| self.contains(symbols, frame, &evidence)).collect()
+    }
+
+    pub fn contains(&self, symbols: &Symbols, frame: FrameId, Evidence { go, cxx }: &Evidence) -> bool {
+        let compile =
+            |lines: &Vec<String>| Rules::parse(lines.iter().map(String::as_str)).unwrap_or_default();
+        let [hide, keep] = self.rules.get_or_init(|| [&self.extra_hide, &self.keep].map(compile));
+        let info = symbols.frame(frame);
+        let is_known = || BUILT_IN.matches(symbols, frame) || cxx.contains(frame, info);
+        info.kind != Kind::Pruned
+            && (go.contains(info.file).unwrap_or_else(is_known) || hide.matches(symbols, frame))
+            && !keep.matches(symbols, frame)
     }
 }
 

@@ -94,10 +94,11 @@ fn group(stack: &[Frame], grouping: Grouping) -> Vec<String> {
         Grouping::File if frame.name == frame.module => "(unknown file)".into(),
         Grouping::File => "x.c".into(),
         Grouping::Module if frame.module.is_empty() => "(unknown module)".into(),
-        Grouping::Module => frame.module.into(),
+        Grouping::Package if frame.module.is_empty() => "(no package)".into(),
+        Grouping::Module | Grouping::Package => frame.module.into(),
     };
     let mut names: Vec<String> = stack.iter().map(name).collect();
-    if matches!(grouping, Grouping::File | Grouping::Module) {
+    if matches!(grouping, Grouping::File | Grouping::Module | Grouping::Package) {
         names.dedup();
     }
     names

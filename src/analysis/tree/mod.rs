@@ -183,6 +183,35 @@ impl Tree {
         (id != NodeId::ROOT && siblings.contains(&other)).then_some(NodeId(other))
     }
 
+    /// How many siblings come before `id`, and how many there are with it.
+    pub fn place(&self, id: NodeId) -> (usize, usize) {
+        let nodes = self.nodes.borrow();
+        let siblings = &nodes.stored[nodes.stored[id.0 as usize].parent.0 as usize].children;
+        (id.0.saturating_sub(siblings.start) as usize, siblings.len())
+    }
+
+    /// The total of `first` and all its later siblings. It is a lower bound on a side that may have left some out.
+    pub fn total_from(&self, first: NodeId) -> CostPair {
+        let (before, count) = self.place(first);
+        let nodes = self.nodes.borrow();
+        let ids = (first.0..).take(count - before).map(NodeId);
+        let cost = |side: usize| {
+            let sum = self
+                .costs
+                .sides()
+                .get(side)?
+                .settle(ids.clone().map(|id| self.totals(&nodes, id)[side]).sum());
+            let mut absent = ids.clone().filter_map(|id| nodes.absent.get(id.0 as usize)?[side]);
+            let total = match absent.all(|room| room == Amount::Exact(0)) {
+                true => Amount::Exact(sum),
+                false if sum == 0 => Amount::Unknown,
+                false => Amount::AtLeast(sum),
+            };
+            Some(Cost { self_cost: Amount::Unknown, total })
+        };
+        CostPair { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() }
+    }
+
     /// The first child of `id` that ends beyond `offset`.
     pub fn child_at(&self, id: NodeId, offset: f64) -> Option<NodeId> {
         let mut children = self.children(id);

@@ -1,9 +1,12 @@
 //! How the screen is divided. Scrolling and the mouse need it as much as drawing does.
 
+use itertools::Itertools;
 use ratatui::layout::Rect;
 
 use crate::app::Explorer;
 use crate::app::views::ViewKind;
+use crate::model::{Snapshot, Timeline};
+use crate::text::width::wrap;
 
 /// From this width on there is a details pane.
 const WIDE: u16 = 150;
@@ -44,7 +47,7 @@ impl Carve for Rect {
 pub struct Layout {
     pub screen: Rect,
     pub tabs: Rect,
-    /// The zoom, the filters and the comparison; else a warning.
+    /// The zoom, the filters and the comparison.
     pub context: Rect,
     /// A chart with its axes and legend, and the part of it that is plotted.
     pub chart: Rect,
@@ -53,7 +56,10 @@ pub struct Layout {
     /// The rows of the tree, the icicle or the table.
     pub rows: Rect,
     pub details: Rect,
+    pub legend: Rect,
     pub selection: Rect,
+    /// Warnings that are yet to be read take the place of the selection.
+    pub warnings: Rect,
     pub prompt: Rect,
     /// All between the tabs and the prompt, less a row for a title.
     pub overlay: Rect,
@@ -73,21 +79,27 @@ impl Layout {
         layout.overlay = rest;
         layout.overlay.take_top(from(5));
         layout.matches = { layout.overlay }.take_bottom(SEARCH_ROWS.min(rest.height / 2));
-        layout.selection = rest.take_bottom(from(8));
+        let warnings = explorer.map_or(0, |explorer| warning_lines(explorer, screen).len() as u16);
+        layout.warnings = rest.take_bottom(warnings);
+        layout.selection = rest.take_bottom(if warnings == 0 { from(8) } else { 0 });
         let Some(explorer) = explorer else { return Layout { rows: rest, ..layout } };
 
+        let legend = if columns < WIDE && rows >= 30 { 2 } else { 1 };
+        layout.legend = rest.take_bottom(if explorer.shows_legend() { legend * from(10) } else { 0 });
         layout.context = rest.take_top(if explorer.has_context() { from(6) } else { 0 });
         let view = explorer.views().current();
-        let has_snapshots = explorer.profile().timeline.is_some();
+        let timeline = explorer.profile().timeline.as_ref();
+        let has_snapshots = timeline.is_some();
         let has_times = explorer.answer().overview.activity.is_some();
         // The chart's rows, and how many of them are for the axis and the legend.
         let (chart, margin) = match view {
-            ViewKind::Tree if has_snapshots && rest.height >= 16 => (SMALL_CHART + rest.height / 20 - 1, 1),
+            ViewKind::Tree if timeline.is_some_and(says_much) && rows >= 20 => (SMALL_CHART + rows / 24, 2),
+            ViewKind::Tree if has_snapshots => (from(10), u16::MAX),
             ViewKind::Timeline if has_snapshots && rest.height >= 8 => {
                 ((rest.height * 2 / 3).max(14).min(rest.height - 2).min(32), 5)
             }
             ViewKind::Timeline if has_times && rest.height >= 8 => ((rest.height * 2 / 5 + 1).min(16), 2),
-            ViewKind::Timeline => (rest.height / 6, u16::MAX),
+            ViewKind::Timeline => (from(6), u16::MAX),
             ViewKind::Tree | ViewKind::Icicle | ViewKind::Functions | ViewKind::Callers => (0, 0),
         };
         layout.chart = rest.take_top(chart);
@@ -102,11 +114,34 @@ impl Layout {
         Layout { rows: rest, ..layout }
     }
 
-    /// The rows in two halves, with room between them for a second heading.
-    pub fn halves(&self) -> [Rect; 2] {
+    /// The rows in two parts, with room between them for a second heading.
+    pub fn halves(&self, upper_rows: u16) -> [Rect; 2] {
         let mut lower = self.rows;
-        let upper = lower.take_top(lower.height / 2);
+        let upper = lower.take_top(upper_rows);
         lower.take_top(self.heading.height);
         [upper, lower]
     }
+}
+
+/// Whether a heap's chart is worth more than a row: it is neither an excerpt nor nearly flat.
+fn says_much(timeline: &Timeline) -> bool {
+    let sizes = timeline.snapshots.iter().map(Snapshot::size);
+    let (least, most) = sizes.minmax().into_option().unwrap_or_default();
+    timeline.missing() < timeline.snapshots.len() && least < most - most / 10
+}
+
+/// The lines of the unread warnings, with whether each starts one. A warning is shown whole or not at all: the first if it leaves half the screen, and later
+/// ones if all fit in a few rows.
+pub fn warning_lines(explorer: &Explorer, screen: Rect) -> Vec<(bool, &str)> {
+    let columns = usize::from(screen.width).saturating_sub(4);
+    let mut lines = Vec::new();
+    for (at, warning) in explorer.unread_warnings().iter().enumerate() {
+        let limit = usize::from(if at == 0 { screen.height / 2 } else { screen.height / 12 });
+        let wrapped = Vec::from_iter(wrap(warning, columns).take(limit + 1));
+        if lines.len() + wrapped.len() > limit {
+            break;
+        }
+        lines.extend(wrapped.into_iter().enumerate().map(|(row, line)| (row == 0, line)));
+    }
+    lines
 }

@@ -4,6 +4,6 @@ mod colours;
 mod layout;
 mod tabs;
 
-pub use colours::{Colours, HUES};
-pub use layout::{Carve, Layout};
+pub use colours::{Colour, Colours};
+pub use layout::{Carve, Layout, warning_lines};
 pub use tabs::{Label, labels};

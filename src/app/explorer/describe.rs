@@ -3,11 +3,12 @@
 use itertools::{Itertools, chain};
 
 use super::Explorer;
-use crate::analysis::{Amount, Cost, Node, Request, Tree};
+use crate::analysis::{Amount, Answer, Caveat, Cost, Node, Request, Tree};
 use crate::app::views::Selected;
 use crate::load::Source;
-use crate::model::{Origin, Unit, Warning};
+use crate::model::{Origin, Unit};
 use crate::text::escape;
+use crate::text::package::NO_PACKAGE;
 
 /// A label and its text.
 #[derive(Clone, Debug)]
@@ -73,6 +74,7 @@ impl Explorer {
             "Called by",
             costs.symbols().named_caller(function).map(|name| format!("{name}, perhaps not directly")),
         );
+        add("Package", self.answer.packages.name(function).filter(|name| name != NO_PACKAGE));
         add("Module", costs.symbols().module(function).map(str::to_owned));
         add("Source", self.source_of(selected));
         add("Total", in_words(total, cost.old.total));
@@ -139,41 +141,11 @@ impl Explorer {
         Ok(format!("proftui {}", quoted.join(" ")))
     }
 
-    /// Whether there is a zoom, a filter, a baseline or a warning, for which the screen then has a row.
+    /// Whether there is a zoom, a filter or a baseline, for which the screen then has a row.
     pub fn has_context(&self) -> bool {
-        let query = &self.answer.query;
-        let hides_allocators = self.profile().has_allocator_frames && !query.allocators;
-        let is_narrowed = self.is_zoomed() || query.is_filtered() || hides_allocators;
-        is_narrowed
-            || query.baseline.is_some()
-            || self.answer.costs().share_of().is_some()
-            || self.warning_count() > 0
-    }
-
-    pub fn warning_count(&self) -> usize {
-        self.answer.costs().warnings.len() + self.profile().warnings.len() + self.baseline_warnings().len()
-    }
-
-    /// The query's warnings, the profile's and the baseline's.
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        chain!(
-            self.answer.costs().warnings.iter().map(ToString::to_string),
-            self.profile().warnings.iter().map(ToString::to_string),
-            self.baseline_warnings().iter().map(|warning| format!("in the baseline: {warning}")),
-        )
-    }
-
-    /// The first warning. One about the whole file is recorded at line 1, so that line number is left out.
-    pub fn first_warning(&self) -> Option<String> {
-        match self.profile().warnings.first().filter(|_| self.answer.costs().warnings.is_empty()) {
-            Some(warning) if warning.line == Some(1) => Some(warning.message()),
-            _ => self.warnings().next(),
-        }
-    }
-
-    /// None if the baseline is a snapshot of the profile itself.
-    fn baseline_warnings(&self) -> &[Warning] {
-        let baseline = self.answer.query.baseline.as_ref().filter(|baseline| !baseline.is_own_snapshot());
-        baseline.map_or(&[], |baseline| &baseline.profile.warnings)
+        let Answer { query, caveats, .. } = &self.answer;
+        // The heading names these two, since they are not true of every view.
+        let has_row = |caveat: &Caveat| !matches!(caveat, Caveat::Estimated | Caveat::Inferred { .. });
+        self.is_zoomed() || query.baseline.is_some() || caveats.iter().any(has_row)
     }
 }

@@ -20,11 +20,13 @@ pub struct Found {
     occurrences: Option<Occurrences>,
     /// The occurrence that was last visited.
     index: usize,
+    /// Filters act on all the matches, and not on the function under the cursor.
+    is_selected: bool,
 }
 
 impl Found {
     pub fn new(text: String, chosen: FunctionKey, others: HashSet<FunctionKey>) -> Found {
-        Found { text, chosen, others: Arc::new(others), occurrences: None, index: 0 }
+        Found { text, chosen, others: Arc::new(others), occurrences: None, index: 0, is_selected: false }
     }
 
     pub fn text(&self) -> &str {
@@ -40,7 +42,22 @@ impl Found {
         self.occurrences.as_ref().is_some_and(|occurrences| occurrences.matches(function))
     }
 
+    /// All the functions that match, if the user has selected them.
+    pub fn selected(&self) -> Option<Vec<FunctionId>> {
+        Some(self.occurrences.as_ref().filter(|_| self.is_selected)?.functions().collect())
+    }
+
+    pub fn is_selected(&self) -> bool {
+        self.is_selected
+    }
+
+    pub(super) fn toggle_selected(&mut self) -> Commands {
+        self.is_selected ^= true;
+        Commands::new()
+    }
+
     pub(super) fn invalidate(&mut self) -> Option<Occurrences> {
+        self.is_selected = false;
         self.occurrences.take()
     }
 

@@ -3,6 +3,7 @@
 mod describe;
 mod found;
 mod queries;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ pub use describe::{Entry, change};
 pub use found::Found;
 use queries::History;
 pub use queries::QueryEdit;
+use warnings::Announcements;
 
 use super::views::{Context, Selected, View, ViewKind, ViewOutput, Views};
 use super::{Action, Bookmark, Click, Command, Commands, Layout, Output, Task, TreeRows, Work, tell, warn};
@@ -47,6 +49,9 @@ pub enum Order {
     Find(Option<Found>),
     /// Go so many of the search's occurrences onwards.
     Visit(isize),
+    /// Have filters act on all that the search found, or on the selection again.
+    ToggleAllMatches,
+    ToggleLegend,
 }
 
 /// What a job brings back for an explorer.
@@ -69,7 +74,7 @@ pub struct Rebuilt {
 impl Rebuilt {
     /// This runs on a worker.
     pub fn new(answer: Answer, bookmark: Arc<Bookmark>, progress: &Progress) -> Result<Self, Cancelled> {
-        Ok(Rebuilt { rows: bookmark.restore(&answer.tree, progress)?, answer, bookmark })
+        Ok(Rebuilt { rows: bookmark.restore(&answer, progress)?, answer, bookmark })
     }
 }
 
@@ -81,13 +86,30 @@ pub struct Explorer {
     shown: History,
     views: Views,
     found: Option<Found>,
+    announcements: Announcements,
+    shows_legend: bool,
 }
 
 impl Explorer {
-    /// The first screen, for `rows` of data.
-    pub fn new(answer: Answer, rows: usize) -> Explorer {
+    /// The first screen, for a terminal of this size.
+    pub fn new(answer: Answer, size: (u16, u16)) -> Explorer {
         let wanted = History::new(answer.query.clone());
-        Explorer { shown: wanted.clone(), wanted, views: Views::new(&answer, rows), found: None, answer }
+        let mut explorer = Explorer {
+            shown: wanted.clone(),
+            wanted,
+            views: Views::new(&answer),
+            found: None,
+            announcements: Announcements::default(),
+            // A flat table has no callers to sum its functions, so their packages do that.
+            shows_legend: !answer.has_callers()
+                && !answer.costs().is_comparison()
+                && answer.packages.largest().len() > 1,
+            answer,
+        };
+        explorer.announcements.add(&explorer.answer);
+        let rows = Layout::new(size, Some(&explorer)).rows.height;
+        explorer.views.tree.start(&explorer.answer.tree, rows.into());
+        explorer
     }
 
     /// What is on the screen. It stays there until the answer to a new query is ready.
@@ -118,6 +140,10 @@ impl Explorer {
 
     pub fn zoom(&self) -> Option<Zoom> {
         Zoom::new(&self.answer.tree, self.views.tree.zoom())
+    }
+
+    pub fn shows_legend(&self) -> bool {
+        self.shows_legend
     }
 
     pub fn is_zoomed(&self) -> bool {
@@ -171,6 +197,14 @@ impl Explorer {
                 Some(found) => found.visit(step, &mut self.views, context),
                 None => tell("nothing has been searched for"),
             },
+            Order::ToggleAllMatches => match &mut self.found {
+                Some(found) => found.toggle_selected(),
+                None => tell("nothing has been searched for"),
+            },
+            Order::ToggleLegend => {
+                self.shows_legend ^= true;
+                Commands::new()
+            }
         }
     }
 
@@ -223,7 +257,8 @@ impl Explorer {
         self.found.take_if(|_| answer.query.grouping != self.answer.query.grouping);
         let occurrences = self.found.as_mut().map(Found::invalidate);
         let stale = self.views.invalidate();
-        self.views.tree.replace(&answer.tree, rows, bookmark, height);
+        self.announcements.add(&answer);
+        self.views.tree.replace(&answer, rows, bookmark, height);
         Box::new((std::mem::replace(&mut self.answer, answer), stale, occurrences))
     }
 

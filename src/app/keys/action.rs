@@ -13,110 +13,114 @@ pub struct Binding {
     pub name: &'static str,
     /// The default keys, separated by spaces.
     keys: &'static str,
+    /// What it does, in a few words for a column of help, and in a sentence.
+    pub brief: &'static str,
     pub help: &'static str,
 }
 
 macro_rules! actions {
-    ($($section:literal { $($action:ident $name:literal $keys:literal $help:literal;)* })*) => {
+    ($($section:literal { $($action:ident $name:literal $keys:literal $brief:literal $help:literal;)* })*) => {
         /// Something that the user can ask for.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Action { $($(#[doc = $help] $action,)*)* }
 
         /// In the order of [`Action`].
         pub const BINDINGS: &[Binding] = &[
-            $($(Binding { action: Action::$action, section: $section, name: $name, keys: $keys, help: $help },)*)*
+            $($(Binding { action: Action::$action, section: $section, name: $name, keys: $keys, brief: $brief, help: $help },)*)*
         ];
     };
 }
 
 actions! {
     "Move" {
-        Up "up" "k Up" "Move up; in the icicle, to the parent";
-        Down "down" "j Down" "Move down; in the icicle, to the heaviest child";
-        Left "left" "h Left" "Collapse, or go to the parent; else move left";
-        Right "right" "l Right" "Expand, or unfold a chain; else move right";
-        PageUp "page-up" "PgUp" "Move up a page";
-        PageDown "page-down" "PgDn" "Move down a page";
-        HalfPageUp "half-page-up" "Ctrl-u" "Move up half a page";
-        HalfPageDown "half-page-down" "Ctrl-d" "Move down half a page";
-        First "first" "g Home" "Go to the first row";
-        Last "last" "G End" "Go to the last row";
+        Up "up" "k Up" "up" "Move up; in the icicle, to the parent";
+        Down "down" "j Down" "down" "Move down; in the icicle, to the heaviest child";
+        Left "left" "h Left" "close, left" "Collapse, or go to the parent; else move left";
+        Right "right" "l Right" "open, right" "Expand, or unfold a chain; else move right";
+        PageUp "page-up" "PgUp" "page up" "Move up a page";
+        PageDown "page-down" "PgDn" "page down" "Move down a page";
+        HalfPageUp "half-page-up" "Ctrl-u" "half page up" "Move up half a page";
+        HalfPageDown "half-page-down" "Ctrl-d" "half page down" "Move down half a page";
+        First "first" "g Home" "first" "Go to the first row; in the timeline, to its start";
+        Last "last" "G End" "last" "Go to the last row; in the timeline, to its end";
     }
     "Explore" {
-        Toggle "toggle" "Space" "Expand or collapse the node";
-        ExpandAll "expand-all" "*" "Expand everything below the node";
-        HotPath "hot-path" "H" "Follow the hot path to where it ends";
-        Zoom "zoom" "Enter" "Zoom in; in Functions and Callers, centre on it";
-        Back "back" "Esc Backspace" "Cancel, or step back out";
-        Search "search" "/" "Search; Ctrl-r switches to regular expressions";
-        NextMatch "next-place" "n" "Go to the next place that the search found";
-        PreviousMatch "previous-place" "N" "Go to the previous place";
+        Toggle "toggle" "Space" "open or close" "Expand or collapse the node";
+        ExpandAll "expand-all" "*" "open all below" "Expand everything below the node";
+        HotPath "hot-path" "H" "follow hot path" "Follow the hot path to where it ends";
+        Zoom "zoom" "Enter" "zoom in" "Zoom in; in Functions and Callers, centre on it";
+        Back "back" "Esc Backspace" "step back out" "Cancel, or step back out";
+        Search "search" "/" "search" "Search; Ctrl-r switches to regular expressions";
+        NextMatch "next-place" "n" "next match" "Go to the next place that the search found";
+        PreviousMatch "previous-place" "N" "previous match" "Go to the previous place";
+        AllMatches "all-matches" "&" "act on all matches" "Have f, - and X act on all that the search found";
     }
     "Views" {
-        Tree "tree" "1" "Show the call tree";
-        Icicle "icicle" "2" "Show the icicle";
-        Functions "functions" "3" "Show the table of functions";
-        Callers "callers" "4" "Show the function's callers and callees";
-        Timeline "timeline" "5" "Show memory or activity over time";
-        Invert "invert" "i" "Invert: top-down or bottom-up";
-        Metric "metric" "m" "Choose the metric";
-        Group "group" "b" "Group by function, line, file or module";
-        Sort "sort" "S" "Sort the table of functions";
-        WholeNames "whole-names" "w" "Show whole or short names";
-        FoldChains "fold-chains" "z" "Fold or unfold all chains that do not branch";
-        Flame "flame" "F" "Turn the icicle into a flame graph, and back";
+        Tree "tree" "1" "call tree" "Show the call tree";
+        Icicle "icicle" "2" "icicle" "Show the icicle";
+        Functions "functions" "3" "table of functions" "Show the table of functions";
+        Callers "callers" "4" "callers and callees" "Show the function's callers and callees";
+        Timeline "timeline" "5" "timeline" "Show memory or activity over time";
+        Invert "invert" "i" "top-down or bottom-up" "Invert: top-down or bottom-up";
+        Metric "metric" "m" "choose the metric" "Choose the metric";
+        Group "group" "b" "group by" "Group by function, line, file, module or package";
+        Sort "sort" "S" "sort functions by" "Sort the table of functions";
+        WholeNames "whole-names" "w" "whole or short names" "Show whole or short names";
+        FoldChains "fold-chains" "z" "fold or unfold chains" "Fold or unfold all chains that do not branch";
+        Flame "flame" "F" "flame graph or icicle" "Turn the icicle into a flame graph, and back";
+        Legend "legend" "K" "legend of the colours" "Show or hide what the colours stand for";
     }
     "Time" {
-        PreviousSnapshot "previous-snapshot" "[" "Go to the previous snapshot that has a tree";
-        NextSnapshot "next-snapshot" "]" "Go to the next snapshot that has a tree";
-        Peak "peak" "p" "Go to the peak";
-        Range "range" "v" "Start or end a time range in the timeline";
+        PreviousSnapshot "previous-snapshot" "[" "previous tree" "Go to the previous snapshot that has a tree";
+        NextSnapshot "next-snapshot" "]" "next tree" "Go to the next snapshot that has a tree";
+        Peak "peak" "p" "go to the peak" "Go to the peak";
+        Range "range" "v" "mark a time range" "Start or end a time range in the timeline";
     }
     "Filter" {
-        Focus "focus" "f" "Focus on this function, across its call sites";
-        Hide "hide" "-" "Hide this function; its callers get its cost";
-        Drop "drop" "X" "Drop the stacks that have this function";
-        CollapseRecursion "collapse-recursion" "r" "Collapse recursion";
-        CollapseModule "collapse-module" "C" "Make this function's module one frame";
-        MyCode "my-code" "M" "Show my code only";
-        Allocators "allocators" "A" "Show or hide the allocator's frames";
-        Inlined "inlined" "O" "Show inlined functions, or count them as their hosts";
-        Threads "threads" "t" "Choose threads";
-        SplitThreads "split-threads" "T" "Give each thread a root";
-        ClearFilters "clear-filters" "c" "Clear all filters";
-        Undo "undo" "u" "Undo the last change to the query";
-        Redo "redo" "U" "Redo it";
+        Focus "focus" "f" "show from this function" "Show from this function on; bottom-up, keep its stacks";
+        Hide "hide" "-" "hide this function" "Hide this function; its callers get its cost";
+        Drop "drop" "X" "drop its stacks" "Drop the stacks that have this function";
+        CollapseRecursion "collapse-recursion" "r" "collapse recursion" "Collapse recursion";
+        CollapseModule "collapse-module" "C" "collapse its module" "Make this function's module one frame";
+        MyCode "my-code" "M" "my code only" "Show my code only";
+        Allocators "allocators" "A" "allocator frames" "Show or hide the allocator's frames";
+        Inlined "inlined" "O" "inlined frames" "Show inlined functions, or count them as their hosts";
+        Threads "threads" "t" "choose threads" "Choose threads";
+        SplitThreads "split-threads" "T" "split by thread" "Give each thread a root";
+        ClearFilters "clear-filters" "c" "clear all filters" "Clear all filters";
+        Undo "undo" "u" "undo" "Undo the last change to the query";
+        Redo "redo" "U" "redo" "Redo it";
     }
     "Compare" {
-        Compare "compare" "d" "Compare with another tab or snapshot";
-        WhatGrew "what-grew" "D" "List allocation sites by growth";
-        Normalize "normalize" "=" "Scale the baseline to the same total";
+        Compare "compare" "d" "compare with" "Compare with another tab or snapshot";
+        WhatGrew "what-grew" "D" "what grew in the heap" "List sites by growth to the peak; again, to the end";
+        Normalize "normalize" "=" "scale to equal totals" "Scale the baseline to the same total";
     }
     "Take away" {
-        Details "details" "W" "Show the whole name, exact costs and stack";
-        Source "source" "s" "Show the source, with the cost of each line";
-        MachineCode "machine-code" "a" "Show the machine code, with the cost of each instruction";
-        Edit "edit" "E" "Open the source in your editor";
-        CopyStack "copy-stack" "y" "Copy the stack to the clipboard";
-        WriteStack "write-stack" "" "Write the stack to a file";
-        CopyCommand "copy-command" "Y" "Copy the command that reproduces this view";
-        Export "export" "e" "Export the current query, or what is zoomed";
+        Details "details" "W" "details" "Show the whole name, exact costs and stack";
+        Source "source" "s" "source" "Show the source, with the cost of each line";
+        MachineCode "machine-code" "a" "machine code" "Show the machine code, with the cost of each instruction";
+        Edit "edit" "E" "open in the editor" "Open the source in your editor";
+        CopyStack "copy-stack" "y" "copy the stack" "Copy the stack to the clipboard";
+        WriteStack "write-stack" "" "to a file" "Write the stack to a file";
+        CopyCommand "copy-command" "Y" "copy the command" "Copy the command that reproduces this view";
+        Export "export" "e" "export" "Export the current query, or what is zoomed";
     }
     "Profiles" {
-        NextTab "next-tab" "Tab" "Go to the next profile";
-        PreviousTab "previous-tab" "Shift-Tab" "Go to the previous profile";
-        Open "open" "o" "Open a file";
-        Close "close" "x" "Close this profile";
-        Reload "reload" "R" "Read the file again, and keep the place";
-        Information "information" "I" "Show the header, the metrics and the warnings";
+        NextTab "next-tab" "Tab" "next profile" "Go to the next profile";
+        PreviousTab "previous-tab" "Shift-Tab" "previous one" "Go to the previous profile";
+        Open "open" "o" "open a file" "Open a file";
+        Close "close" "x" "close" "Close this profile";
+        Reload "reload" "R" "reload" "Read the file again, and keep the place";
+        Information "information" "I" "info, warnings" "Show the header, the metrics and the warnings";
     }
     "Program" {
-        Palette "palette" ":" "Find any action by name";
-        Help "help" "?" "Show all keys";
-        Mouse "mouse" "" "Turn the mouse on or off";
-        Redraw "redraw" "Ctrl-l" "Draw the screen again";
-        Suspend "suspend" "Ctrl-z" "Suspend to the shell";
-        Quit "quit" "q" "Quit; Ctrl-c always does";
+        Palette "palette" ":" "find an action" "Find any action by name";
+        Help "help" "?" "help" "Show all keys";
+        Mouse "mouse" "" "mouse on or off" "Turn the mouse on or off";
+        Redraw "redraw" "Ctrl-l" "redraw" "Draw the screen again";
+        Suspend "suspend" "Ctrl-z" "suspend" "Suspend to the shell";
+        Quit "quit" "q" "quit" "Quit; Ctrl-c always does";
     }
 }
 

@@ -1,5 +1,6 @@
 //! What covers a view and takes its keys. Each overlay owns its state, and says what it wants done.
 
+mod help;
 mod machine_code;
 mod menu;
 mod pager;
@@ -7,6 +8,7 @@ mod save;
 mod search;
 mod source;
 
+pub use help::{Help, HelpPage};
 pub use machine_code::MachineCode;
 pub use menu::{Item, Menu, expand_home};
 pub use pager::{Pager, wrap_entries};
@@ -19,6 +21,7 @@ use super::{Action, Click, Commands, Explorer, Key, Layout, Tabs};
 pub enum Overlay {
     Search(Search),
     Menu(Menu),
+    Help(Help),
     Pager(Pager),
     Source(SourceListing),
     MachineCode(MachineCode),
@@ -30,7 +33,7 @@ impl Overlay {
     pub fn takes_text(&self) -> bool {
         match self {
             Overlay::Search(_) | Overlay::Menu(_) | Overlay::Save(_) => true,
-            Overlay::Pager(_) | Overlay::Source(_) | Overlay::MachineCode(_) => false,
+            Overlay::Help(_) | Overlay::Pager(_) | Overlay::Source(_) | Overlay::MachineCode(_) => false,
         }
     }
 
@@ -40,6 +43,7 @@ impl Overlay {
         let commands = match self {
             Overlay::Search(search) => answer.map(|answer| search.press(key, answer)),
             Overlay::Menu(menu) => Some(menu.press(key)),
+            Overlay::Help(help) => action.map(|action| help.act(action, layout)),
             Overlay::Pager(pager) => action.map(|action| pager.act(action, layout)),
             Overlay::Source(source) => action.map(|action| source.act(action, layout)),
             Overlay::MachineCode(code) => action.map(|action| code.act(action, layout)),
@@ -55,6 +59,7 @@ impl Overlay {
             | Overlay::Pager(_)
             | Overlay::Source(_)
             | Overlay::MachineCode(_)
+            | Overlay::Help(_)
             | Overlay::Save(_) => Commands::new(),
         }
     }
@@ -67,7 +72,7 @@ impl Overlay {
             Overlay::Pager(pager) => pager.settle(layout),
             Overlay::Source(source) => source.settle(layout),
             Overlay::MachineCode(code) => code.settle(layout),
-            Overlay::Save(_) => {}
+            Overlay::Help(_) | Overlay::Save(_) => {}
         }
     }
 }

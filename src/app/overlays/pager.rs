@@ -1,26 +1,13 @@
-//! Text to read and scroll: help, information and details.
+//! Text to read and scroll: information and details.
 
 use super::Overlay;
-use crate::app::{
-    Action, BINDINGS, Command, Commands, Entry, Explorer, Keymap, Layout, Output, Task, Work, tell,
-};
+use crate::app::{Action, Command, Commands, Entry, Explorer, Layout, Output, Task, Work, tell};
 use crate::report::describe;
 use crate::text::width::{cut_end, width, wrap};
 
 const MAX_LABEL: usize = 18;
 /// The details list only this much of a stack; the whole of it can be copied or written.
 const MAX_FRAMES: usize = 500;
-
-const SYMBOLS: [(&str, &str); 8] = [
-    ("▸ ▾", "The row is collapsed, or expanded"),
-    ("a › …7 › b", "A chain that does not branch, with 7 frames folded"),
-    ("≈", "Estimated, or in a place that is inferred"),
-    ("≤  ≥", "The file gives only this bound"),
-    ("·  ?", "Nothing; unknown"),
-    ("«  »", "The row is less, or more, deeply nested than it is drawn"),
-    ("░", "In the icicle, frames narrower than a cell"),
-    ("◆ •", "In the timeline, the peak; a snapshot that has a tree"),
-];
 
 #[derive(Debug, Default)]
 pub struct Pager {
@@ -37,20 +24,6 @@ pub struct Pager {
 impl Pager {
     pub fn open(title: &'static str, entries: Vec<Entry>) -> Commands {
         Overlay::Pager(Pager { title, entries, columns: usize::MAX, ..Pager::default() }).into()
-    }
-
-    pub fn help(keys: &Keymap) -> Commands {
-        let mut entries = Vec::new();
-        for section in BINDINGS.chunk_by(|a, b| a.section == b.section) {
-            entries.push(Entry::heading(section[0].section));
-            entries.extend(section.iter().map(|binding| match keys.keys(binding.action) {
-                [] => Entry::new(keys.hint(binding.action), binding.help),
-                _ => Entry::new(keys.listing(binding.action), binding.help),
-            }));
-        }
-        entries.push(Entry::heading("Symbols"));
-        entries.extend(SYMBOLS.map(|(symbol, meaning)| Entry::new(symbol, meaning)));
-        Pager::open("Keys", entries)
     }
 
     /// Describing a profile reads all its stacks, so it is a job.

@@ -1,8 +1,14 @@
 //! The Callers view: one function, with a tree of its callers above and one of its callees below.
 
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+
 use super::{Context, Selected, View, ViewKind, ViewOutput, enter_if};
 use crate::analysis::{Answer, CallerCallee, NodeId, Tree};
-use crate::app::{Action, Click, Commands, FunctionKey, Hint, Order, Task, TreeRows, Work};
+use crate::app::{
+    Action, Click, Commands, FunctionKey, Hint, Layout, Order, Outline, Purpose, Task, TreeRows, Work,
+};
 use crate::model::FunctionId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
@@ -25,6 +31,8 @@ pub struct Centre {
     /// The half that has the cursor.
     half: Half,
     zoom: NodeId,
+    /// The rows that both halves were opened for.
+    room: usize,
 }
 
 impl Centre {
@@ -39,6 +47,33 @@ impl Centre {
     /// See [`CallerCallee::from_graph`].
     pub fn is_from_graph(&self) -> bool {
         self.from_graph
+    }
+
+    /// Where the halves are. Each has the rows that it needs; if both need more, the one that has more gets more.
+    pub fn areas(&self, layout: &Layout) -> [Rect; 2] {
+        let room = usize::from(layout.rows.height.saturating_sub(layout.heading.height));
+        let [upper, lower] = self.halves.each_ref().map(|(tree, rows)| rows.count(tree, 2 * room));
+        let share = (room * upper / (upper + lower).max(1)).max(room / 3).min(room - room / 3);
+        layout.halves(upper.min(share.max(room.saturating_sub(lower))) as u16)
+    }
+
+    /// Opens both halves as far as the screen holds.
+    fn fill(&mut self, layout: &Layout) {
+        self.room = layout.rows.height.into();
+        // A first opening shows how much each half has.
+        self.halves.iter_mut().for_each(|(tree, rows)| rows.fill(tree, 2 * self.room));
+        for (area, (tree, rows)) in self.areas(layout).into_iter().zip(&mut self.halves) {
+            rows.fill(tree, area.height.into());
+        }
+    }
+
+    fn selected(&self) -> Option<Selected<'_>> {
+        let (tree, rows) = self.half(self.half);
+        Some(Selected {
+            has_self: false,
+            is_inverted: self.half == Half::Callers,
+            ..Selected::node(tree, rows)?
+        })
     }
 
     /// Moving past the end of one half goes on in the other.
@@ -112,18 +147,18 @@ impl CallersView {
 
 impl View for CallersView {
     fn act(&mut self, action: Action, context: &Context) -> Commands {
-        if action != Action::Zoom {
-            self.centre.iter_mut().for_each(|centre| centre.act(action, context.page() / 2));
-        } else if let Some(selected) = self.selected(context.answer, context.cursor) {
-            self.show_function(context.answer.key(selected.function));
+        match self.centre().and_then(Centre::selected).filter(|_| action == Action::Zoom) {
+            Some(selected) => _ = self.show_function(context.answer.key(selected.function)),
+            None => self.centre.iter_mut().for_each(|centre| centre.act(action, context.page() / 2)),
         }
         Commands::new()
     }
 
     fn click(&mut self, click: Click, context: &Context) -> Commands {
-        let mut halves = Half::BOTH.into_iter().zip(context.layout.halves());
+        let Some(centre) = &mut self.centre else { return Commands::new() };
+        let mut halves = Half::BOTH.into_iter().zip(centre.areas(context.layout));
         let clicked = halves.find_map(|(half, area)| Some((half, click.within(area)?.1)));
-        let Some((centre, (half, row))) = self.centre.as_mut().zip(clicked) else { return Commands::new() };
+        let Some((half, row)) = clicked else { return Commands::new() };
         let (tree, rows) = &mut centre.halves[half as usize];
         let has_selected = rows.click(tree, row);
         centre.half = if has_selected { half } else { centre.half };
@@ -132,7 +167,10 @@ impl View for CallersView {
 
     fn settle(&mut self, &Context { answer, zoom, layout, .. }: &Context) -> Option<Work> {
         if let Some(centre) = self.centre.as_mut().filter(|centre| centre.zoom == zoom) {
-            for ((tree, rows), area) in centre.halves.iter_mut().zip(layout.halves()) {
+            if centre.room != usize::from(layout.rows.height) {
+                centre.fill(layout);
+            }
+            for (area, (tree, rows)) in centre.areas(layout).into_iter().zip(&mut centre.halves) {
                 rows.settle(tree, area);
             }
             return None;
@@ -140,11 +178,13 @@ impl View for CallersView {
         self.invalidate();
         let function = self.wanted.as_ref().filter(|_| answer.has_callers())?.function;
         let find = answer.caller_callee(answer.tree.symbols().with_key(function)?, zoom);
+        let packages = Arc::clone(&answer.packages);
         Some(Work::new(Task::View(ViewKind::Callers), move |progress| {
             let CallerCallee { callers, callees, from_graph, .. } = find(progress)?;
-            let [upper, lower] = [&callers, &callees].map(|tree| TreeRows::opened(tree, !from_graph));
+            let outline = || Outline::new(&packages, Purpose::Neighbours, Default::default(), !from_graph);
+            let [upper, lower] = [&callers, &callees].map(|tree| TreeRows::new(tree, outline()));
             let halves = [(callers, upper), (callees, lower)];
-            let centre = Centre { function, halves, from_graph, half: Half::Callers, zoom };
+            let centre = Centre { function, halves, from_graph, half: Half::Callers, zoom, room: 0 };
             Ok(ViewOutput::Callers(Box::new(centre)).into())
         }))
     }
@@ -160,11 +200,8 @@ impl View for CallersView {
         Commands::new()
     }
 
-    fn selected<'a>(&'a self, _: &'a Answer, _: NodeId) -> Option<Selected<'a>> {
-        let centre = self.centre()?;
-        let (tree, rows) = centre.half(centre.half);
-        let selected = Selected::node(tree, rows.cursor())?;
-        Some(Selected { has_self: false, is_inverted: centre.half == Half::Callers, ..selected })
+    fn selected<'a>(&'a self, _: &'a Answer, _: &TreeRows) -> Option<Selected<'a>> {
+        self.centre()?.selected()
     }
 
     fn step_back(&mut self) -> Option<Commands> {

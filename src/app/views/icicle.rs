@@ -48,14 +48,16 @@ impl View for IcicleView {
         select.into_iter().chain(enter).collect()
     }
 
-    /// Scrolls, by half a screen at a time, to keep the cursor and its children in sight.
+    /// Scrolls, by up to half a screen at a time, to keep the cursor and its children in sight.
     fn settle(&mut self, context @ &Context { cursor, zoom, .. }: &Context) -> Option<Work> {
         let tree = &context.answer.tree;
         let rows = context.page();
         let level = tree.node(cursor).depth.saturating_sub(first_depth(tree, zoom));
         let wanted = level + usize::from(rows > 2 && tree.children(cursor).len() > 0);
         if level < self.scroll || wanted >= self.scroll + rows {
-            self.scroll = if wanted < rows { 0 } else { level.saturating_sub(rows / 2) };
+            let below =
+                std::iter::successors(Some(cursor), |&id| tree.children(id).next()).take(rows.div_ceil(2));
+            self.scroll = if wanted < rows { 0 } else { (level + below.count()).saturating_sub(rows) };
         }
         None
     }
@@ -63,7 +65,17 @@ impl View for IcicleView {
     fn hints(&self, _: &Answer) -> Vec<Hint> {
         use Action::*;
         let hints: [Hint; 3] = [(&[Zoom], "zoom"), (&[HotPath], "hot path"), (&[Search], "search")];
-        [&hints[..], &[(&[Flame], "flame"), (&[Invert], "invert")]].concat()
+        [
+            &hints[..],
+            &[
+                (&[Flame], "flame"),
+                (&[Legend], "colours"),
+                (&[Invert], "invert"),
+                (&[Left, Right], "sibling"),
+                (&[Up, Down], "parent, child"),
+            ],
+        ]
+        .concat()
     }
 }
 

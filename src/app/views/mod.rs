@@ -13,8 +13,10 @@ use strum::VariantArray;
 pub use timeline::{TimelineView, move_snapshot};
 pub use tree::TreeView;
 
-use super::{Action, Click, Command, Commands, FunctionKey, Hint, Layout, Order, Outcome, Output, Work};
-use crate::analysis::{Answer, CostPair, Node, NodeId, Occurrences, Query, SortKey, Tree};
+use super::{
+    Action, Click, Command, Commands, FunctionKey, Hint, Layout, Order, Outcome, Output, TreeRows, Work,
+};
+use crate::analysis::{Amount, Answer, CostPair, Node, NodeId, Occurrences, Query, SortKey, Tree};
 use crate::model::{Direction, FunctionId, Shape};
 
 /// In the order of their keys.
@@ -67,6 +69,8 @@ impl<'a> Context<'a> {
 pub struct Selected<'a> {
     pub function: FunctionId,
     pub cost: CostPair,
+    /// The total on its row, which in a chain is that of the first frame.
+    pub row_total: Amount,
     pub node: Option<(&'a Tree, NodeId)>,
     /// A self cost means something here.
     pub has_self: bool,
@@ -75,11 +79,13 @@ pub struct Selected<'a> {
 }
 
 impl<'a> Selected<'a> {
-    fn node(tree: &'a Tree, id: NodeId) -> Option<Selected<'a>> {
-        let Node { function, cost, depth, .. } = (id != NodeId::ROOT).then(|| tree.node(id))?;
+    fn node(tree: &'a Tree, rows: &TreeRows) -> Option<Selected<'a>> {
+        let id = rows.selected()?;
+        let Node { function, cost, depth, .. } = tree.node(id);
         let is_inverted = tree.direction() == Direction::BottomUp;
         let has_self = !is_inverted || depth == 1;
-        Some(Selected { function, cost, node: Some((tree, id)), has_self, is_inverted })
+        let row_total = tree.node(rows.cursor_row(tree)).cost.new.total;
+        Some(Selected { function, cost, row_total, node: Some((tree, id)), has_self, is_inverted })
     }
 }
 
@@ -101,8 +107,8 @@ pub trait View {
         Order::Locate(function).into()
     }
 
-    fn selected<'a>(&'a self, answer: &'a Answer, cursor: NodeId) -> Option<Selected<'a>> {
-        Selected::node(&answer.tree, cursor)
+    fn selected<'a>(&'a self, answer: &'a Answer, rows: &TreeRows) -> Option<Selected<'a>> {
+        Selected::node(&answer.tree, rows)
     }
 
     /// Esc undoes a step of the view's own, if there is one.
@@ -127,7 +133,6 @@ pub trait View {
 }
 
 /// Every view of one profile. Each keeps its state while another is shown.
-#[derive(Default)]
 pub struct Views {
     current: ViewKind,
     pub tree: TreeView,
@@ -138,9 +143,15 @@ pub struct Views {
 }
 
 impl Views {
-    pub fn new(answer: &Answer, rows: usize) -> Views {
-        let current = if answer.profile.shape == Shape::Exact { ViewKind::Tree } else { ViewKind::Functions };
-        Views { current, tree: TreeView::new(&answer.tree, rows), ..Views::default() }
+    pub fn new(answer: &Answer) -> Views {
+        Views {
+            current: if answer.profile.shape == Shape::Exact { ViewKind::Tree } else { ViewKind::Functions },
+            tree: TreeView::new(answer),
+            icicle: IcicleView::default(),
+            functions: FunctionsView::default(),
+            callers: CallersView::default(),
+            timeline: TimelineView::default(),
+        }
     }
 
     pub fn current(&self) -> ViewKind {
@@ -172,7 +183,7 @@ impl Views {
     }
 
     pub fn selected<'a>(&'a self, answer: &'a Answer) -> Option<Selected<'a>> {
-        self.view().selected(answer, self.tree.cursor())
+        self.view().selected(answer, self.tree.rows())
     }
 
     /// Gives an action to the current view, or to the one view that it is for.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Context, View, ViewKind, tree};
+use super::{Context, View, ViewKind};
 use crate::analysis::{Activity, Answer, Query, SnapshotAxis, TimeRange};
 use crate::app::{Action, Click, Commands, Hint, Order, QueryEdit, Work, tell};
 use crate::model::{FunctionId, Profile, Scope};
@@ -60,11 +60,15 @@ impl TimelineView {
 impl View for TimelineView {
     fn act(&mut self, action: Action, context @ &Context { answer, .. }: &Context) -> Commands {
         match action {
-            Action::Left | Action::Right if answer.profile.timeline.is_some() => {
+            Action::Left | Action::Right | Action::First | Action::Last
+                if answer.profile.timeline.is_some() =>
+            {
                 move_snapshot(action, &answer.profile, context.query)
             }
-            Action::Left | Action::Right if answer.overview.activity.is_some() => {
-                let step = if action == Action::Left { -1 } else { 1 };
+            Action::Left | Action::Right | Action::First | Action::Last
+                if answer.overview.activity.is_some() =>
+            {
+                let step = action.step(0).unwrap_or(if action == Action::Left { -1 } else { 1 });
                 let last = context.layout.plot.width.saturating_sub(1);
                 self.cursor = self.cursor.saturating_add_signed(step).min(last.into());
                 Commands::new()
@@ -91,14 +95,20 @@ impl View for TimelineView {
                 (&[PreviousSnapshot, NextSnapshot], "tree"),
                 (&[Peak], "peak"),
                 (&[WhatGrew], "what grew"),
+                (&[First, Last], "first, last"),
                 (&[Toggle], "expand"),
             ]
         } else if self.anchor.is_some() {
             vec![(&[Left, Right], "extend"), (&[Zoom], "filter by this range"), (&[Back], "cancel")]
         } else if answer.overview.activity.is_some() {
-            vec![(&[Left, Right], "move"), (&[Range], "start a range"), (&[Threads], "threads")]
+            vec![
+                (&[Left, Right], "move"),
+                (&[Range], "start a range"),
+                (&[Threads], "threads"),
+                (&[First, Last], "start, end"),
+            ]
         } else {
-            tree::HINTS.into()
+            vec![(&[Tree], "tree"), (&[Search], "search")]
         }
     }
 
@@ -112,7 +122,7 @@ impl View for TimelineView {
     }
 }
 
-/// Moves among the snapshots: Left and Right to any, the other actions to one that has a tree.
+/// Moves among the snapshots: Left, Right, First and Last to any, the other actions to one that has a tree.
 pub fn move_snapshot(action: Action, profile: &Profile, query: &Query) -> Commands {
     let Some((timeline, at)) = profile.timeline.as_ref().zip(query.selection.snapshot) else {
         return tell("this profile has no snapshots");
@@ -122,6 +132,8 @@ pub fn move_snapshot(action: Action, profile: &Profile, query: &Query) -> Comman
     let target = match action {
         Action::Left => earlier.next().ok_or("this is the first snapshot"),
         Action::Right => later.next().ok_or("this is the last snapshot"),
+        Action::First => earlier.last().ok_or("this is the first snapshot"),
+        Action::Last => later.last().ok_or("this is the last snapshot"),
         Action::PreviousSnapshot => earlier.find(has_tree).ok_or("no earlier snapshot has a tree"),
         Action::NextSnapshot => later.find(has_tree).ok_or("no later snapshot has a tree"),
         _ => timeline.default_position().ok_or("this profile has no snapshots"),

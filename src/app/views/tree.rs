@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::{Context, View, enter_if};
 use crate::analysis::{Answer, NodeId, Occurrences, Tree};
-use crate::app::{Action, Bookmark, Click, Commands, Hint, Outcome, Output, Task, TreeRows, Work};
+use crate::app::{
+    Action, Bookmark, Click, Commands, Hint, Outcome, Outline, Output, Purpose, Task, TreeRows, Work,
+};
 use crate::model::{Direction, FunctionId};
 
-#[derive(Default)]
 pub struct TreeView {
     rows: TreeRows,
     /// Where the user last put the cursor, with the cursor and the zoom that stand in for that in this tree. A query
@@ -16,13 +17,17 @@ pub struct TreeView {
 }
 
 impl TreeView {
-    /// A top-down tree opens on its hot path. A bottom-up one stays closed: its first rows are what the user wants.
-    pub fn new(tree: &Tree, height: usize) -> TreeView {
-        let mut rows = TreeRows::new(tree);
-        if tree.direction() == Direction::TopDown && rows.cursor() != NodeId::ROOT {
-            rows.open_hot_path(tree, height);
+    pub fn new(Answer { tree, packages, .. }: &Answer) -> TreeView {
+        TreeView {
+            rows: TreeRows::new(tree, Outline::new(packages, Purpose::of(tree), Default::default(), true)),
+            intended: None,
         }
-        TreeView { rows, intended: None }
+    }
+
+    /// Opens the first screen.
+    pub fn start(&mut self, tree: &Tree, height: usize) {
+        self.rows.fill(tree, height);
+        self.rows.select_hottest(tree, height);
     }
 
     pub fn rows(&self) -> &TreeRows {
@@ -47,8 +52,20 @@ impl TreeView {
     }
 
     /// Takes a new tree, with the rows that `bookmark` gave in it, if it gave any.
-    pub fn replace(&mut self, tree: &Tree, rows: Option<TreeRows>, bookmark: Arc<Bookmark>, height: usize) {
-        self.rows = rows.unwrap_or_else(|| TreeView::new(tree, height).rows);
+    pub fn replace(
+        &mut self,
+        answer: &Answer,
+        rows: Option<TreeRows>,
+        bookmark: Arc<Bookmark>,
+        height: usize,
+    ) {
+        match rows {
+            Some(rows) => self.rows = rows,
+            None => {
+                *self = TreeView::new(answer);
+                self.start(&answer.tree, height);
+            }
+        }
         self.intended = Some((bookmark, [self.rows.cursor(), self.zoom()]));
     }
 
@@ -95,28 +112,29 @@ impl View for TreeView {
     }
 
     fn settle(&mut self, context: &Context) -> Option<Work> {
+        self.rows.refill(&context.answer.tree, context.page());
         self.rows.settle(&context.answer.tree, context.layout.rows);
         None
     }
 
     fn hints(&self, answer: &Answer) -> Vec<Hint> {
         use Action::*;
-        match answer.profile.timeline {
-            Some(_) => vec![
-                (&[Right], "expand"),
-                (&[PreviousSnapshot, NextSnapshot], "snapshot"),
-                (&[Search], "search"),
-                (&[WhatGrew], "what grew"),
-            ],
-            None => HINTS.into(),
-        }
+        let heap: [Hint; 3] = [
+            (&[Right], "expand"),
+            (&[PreviousSnapshot, NextSnapshot], "snapshot"),
+            (&[WhatGrew], "what grew"),
+        ];
+        let is_top_down = answer.tree.direction() == Direction::TopDown;
+        let any: [Hint; 8] = [
+            (&[HotPath], "hot path"),
+            (&[Search], "search"),
+            (&[Zoom], "zoom"),
+            (&[Invert], "invert"),
+            (&[Focus], if is_top_down { "show from" } else { "focus" }),
+            (&[Left, Right], "close, open"),
+            (&[FoldChains], "unfold chains"),
+            (&[Legend], "colours"),
+        ];
+        heap.into_iter().filter(|_| answer.profile.timeline.is_some()).chain(any).collect()
     }
 }
-
-pub(super) const HINTS: [Hint; 5] = [
-    (&[Action::HotPath], "hot path"),
-    (&[Action::Search], "search"),
-    (&[Action::Zoom], "zoom"),
-    (&[Action::Invert], "invert"),
-    (&[Action::Focus], "focus"),
-];

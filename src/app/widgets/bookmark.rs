@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::outline::{Mark, Outline};
+use super::opening::Opening;
+use super::outline::{Mark, Outline, Purpose};
 use super::tree_rows::{TreeRows, Zoom};
-use crate::analysis::{NodeId, Occurrences, Tree};
+use crate::analysis::{Answer, NodeId, Occurrences, Tree};
 use crate::app::FunctionKey;
 use crate::model::Direction;
 use crate::work::{Cancelled, Progress};
@@ -14,8 +15,10 @@ use crate::work::{Cancelled, Progress};
 pub struct Bookmark {
     direction: Direction,
     cursor: Vec<FunctionKey>,
-    /// How far from the top of the screen the cursor was.
-    position: usize,
+    /// How many rows the screen has.
+    height: usize,
+    /// How far from the top of the screen the cursor was, if the rows had scrolled.
+    position: Option<usize>,
     /// The root of each zoom, outermost first.
     zooms: Vec<Vec<FunctionKey>>,
     /// Marked nodes and those above them, parents first: the parent's entry, the function's key and the mark.
@@ -41,7 +44,8 @@ impl Bookmark {
         Bookmark {
             direction: tree.direction(),
             cursor: tree.path(rows.cursor),
-            position: position.unwrap_or(height / 2),
+            height,
+            position: position.filter(|_| Some(rows.top) != rows.outline.first(tree)),
             zooms: roots.map(|root| tree.path(root)).collect(),
             marks,
             folds_chains: rows.outline.folds_chains(),
@@ -50,7 +54,8 @@ impl Bookmark {
 
     /// Rows for another tree, opened and zoomed as these were, with the cursor on the same function or else on its
     /// nearest caller. `None` if the tree has neither.
-    pub fn restore(&self, tree: &Tree, progress: &Progress) -> Result<Option<TreeRows>, Cancelled> {
+    pub fn restore(&self, answer: &Answer, progress: &Progress) -> Result<Option<TreeRows>, Cancelled> {
+        let tree = &answer.tree;
         let cursor = self.find_cursor(tree, progress)?.filter(|&cursor| cursor != NodeId::ROOT);
         let Some(cursor) = cursor else { return Ok(None) };
         let mut marks = HashMap::default();
@@ -69,16 +74,18 @@ impl Bookmark {
                 let inner = tree.follow(path);
                 let holds_cursor = tree.ancestry(cursor).any(|above| above == inner);
                 if inner != root && tree.path(inner).last() == path.last() && holds_cursor {
-                    zooms.push(Zoom { root, cursor: inner, top: inner, slide: 0 });
+                    zooms.push(Zoom { root, cursor: inner, top: inner, ..Zoom::default() });
                     root = inner;
                 }
             }
         }
-        let mut restored = TreeRows { outline: Outline::with_marks(marks), zooms, ..TreeRows::default() };
-        restored.outline.set_folds_chains(self.folds_chains);
-        restored.outline.set_root(root);
-        restored.go_to(tree, cursor);
-        restored.put_cursor_at(tree, self.position);
+        let mut outline = Outline::new(&answer.packages, Purpose::of(tree), marks, self.folds_chains);
+        outline.open_at(root, Opening::default());
+        let mut restored = TreeRows::new(tree, outline);
+        restored.zooms = zooms;
+        restored.select(cursor);
+        restored.fill(tree, self.height);
+        self.position.into_iter().for_each(|position| restored.put_cursor_at(tree, position));
         Ok(Some(restored))
     }
 

@@ -8,7 +8,19 @@ pub struct ListCursor {
     pub top: usize,
 }
 
+/// Which part of a list is in sight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scroll {
+    /// The first row that is.
+    pub top: usize,
+    pub length: usize,
+}
+
 impl ListCursor {
+    pub fn scroll(&self, length: usize) -> Scroll {
+        Scroll { top: self.top, length }
+    }
+
     pub fn step(&mut self, step: isize, length: usize) {
         self.cursor = self.cursor.saturating_add_signed(step).min(length.saturating_sub(1));
     }

@@ -2,10 +2,11 @@
 
 mod bookmark;
 mod list;
+mod opening;
 mod outline;
 mod tree_rows;
 
 pub use bookmark::Bookmark;
-pub use list::ListCursor;
-pub use outline::Outline;
+pub use list::{ListCursor, Scroll};
+pub use outline::{Outline, Purpose};
 pub use tree_rows::{TreeRows, indent, levels};

@@ -1,11 +1,13 @@
 //! A tree as rows that can be opened, without ever listing them all.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::analysis::{CostPair, NodeId, Tree};
-use crate::model::Kind;
+use super::opening::{Opened, Opening};
+use crate::analysis::{CostPair, NodeId, Packages, Tree};
+use crate::model::{Direction, Kind};
 
 /// Chains break at multiples of this depth, which bounds the work for one row.
 const MAX_CHAIN: usize = 64;
@@ -18,22 +20,45 @@ pub struct Mark {
     open: Option<(bool, u64)>,
     /// When everything below it was expanded (a sweep), or 0.
     swept: u64,
-    /// Its only child has a row of its own.
+    /// No child shares its row.
     unfolded: bool,
+    /// Its small children have a row each.
+    ungathered: bool,
 }
 
-/// Which nodes are open. A node is closed unless it is marked open, or lies below one that had everything expanded.
+/// What a tree is read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Where the cost goes, however deep that is.
+    Paths,
+    /// The list of innermost frames, and then who calls each.
+    Sites,
+    /// One function's direct callers or callees, and then theirs.
+    Neighbours,
+}
+
+impl Purpose {
+    /// That of a whole profile's tree.
+    pub fn of(tree: &Tree) -> Purpose {
+        if tree.direction() == Direction::TopDown { Purpose::Paths } else { Purpose::Sites }
+    }
+}
+
+/// Which nodes are open: those of the [`Opening`], as far as the user's marks do not say otherwise.
 ///
-/// An open row folds a chain of only children that each have their parent's whole cost, as in `a › b › c`. Its first
-/// node is its head, by which the row is known. Its last is its tail, whose children are the rows below.
-#[derive(Debug, Default)]
+/// A row may fold a chain of nodes, as in `a › b › c`. Its first node is its head, by which the row is known. Its last
+/// is its tail, whose children are the rows below. A row that gathers small siblings is known by the first of them.
+#[derive(Debug)]
 pub struct Outline {
     /// The zoom. Its own row comes first, unless it is the tree's root.
     root: NodeId,
     pub(super) marks: HashMap<NodeId, Mark>,
+    opening: Opening,
+    packages: Arc<Packages>,
     clock: u64,
     has_sweeps: bool,
-    shows_every_frame: bool,
+    folds_chains: bool,
+    purpose: Purpose,
     /// The latest sweep at or above a node.
     sweeps: RefCell<HashMap<NodeId, u64>>,
     /// For a row, the row above it in the tree and its own level.
@@ -41,40 +66,111 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// An outline with the marks of another, on a new tree.
-    pub fn with_marks(marks: HashMap<NodeId, Mark>) -> Outline {
+    /// `marks` are those of another outline, on this one's tree.
+    pub fn new(
+        packages: &Arc<Packages>,
+        purpose: Purpose,
+        marks: HashMap<NodeId, Mark>,
+        folds_chains: bool,
+    ) -> Outline {
         let times = marks.values().map(|mark| mark.swept.max(mark.open.map_or(0, |(_, when)| when)));
-        let clock = times.max().unwrap_or(0);
-        Outline { has_sweeps: marks.values().any(|mark| mark.swept > 0), marks, clock, ..Outline::default() }
+        Outline {
+            root: NodeId::ROOT,
+            clock: times.max().unwrap_or(0),
+            has_sweeps: marks.values().any(|mark| mark.swept > 0),
+            marks,
+            opening: Opening::default(),
+            packages: Arc::clone(packages),
+            folds_chains,
+            purpose,
+            sweeps: RefCell::default(),
+            lineage: RefCell::default(),
+        }
     }
 
     pub fn root(&self) -> NodeId {
         self.root
     }
 
-    pub fn set_root(&mut self, root: NodeId) {
+    pub fn purpose(&self) -> Purpose {
+        self.purpose
+    }
+
+    pub fn opening(&self) -> &Opening {
+        &self.opening
+    }
+
+    /// Returns the opening that there was.
+    pub fn open_at(&mut self, root: NodeId, opening: Opening) -> Opening {
         self.root = root;
         self.lineage.get_mut().clear();
+        std::mem::replace(&mut self.opening, opening)
     }
 
     pub fn folds_chains(&self) -> bool {
-        !self.shows_every_frame
+        self.folds_chains
     }
 
-    pub fn set_folds_chains(&mut self, folds: bool) {
-        self.shows_every_frame = !folds;
+    pub fn toggle_chains(&mut self) {
+        self.folds_chains ^= true;
+        self.open_at(self.root, Opening::default());
+    }
+
+    fn mark(&self, node: NodeId) -> Mark {
+        self.marks.get(&node).copied().unwrap_or_default()
+    }
+
+    fn mark_mut(&mut self, node: NodeId) -> &mut Mark {
         self.lineage.get_mut().clear();
+        self.marks.entry(node).or_default()
     }
 
-    /// The child that shares `node`'s row when that is open.
+    /// How the opening has a node, unless everything around it was expanded.
+    fn opened(&self, tree: &Tree, node: NodeId) -> Option<Opened> {
+        self.opening.nodes.get(&node).copied().filter(|_| self.latest_sweep(tree, node) == 0)
+    }
+
+    /// Whether two nodes may share a row, whatever their costs. Groups never do. Top-down, the
+    /// last frame of the user's own code starts a row, and so is always named.
+    pub(super) fn may_chain(&self, tree: &Tree, node: NodeId, child: NodeId) -> bool {
+        let (above, below) = (tree.node(node), tree.node(child));
+        let is_plain = |function| !matches!(tree.symbols().kind(function), Kind::Group | Kind::Pruned);
+        let is_own = |function| self.packages.tint(function).is_own;
+        let calls_library =
+            || tree.children(child).next().is_some_and(|next| !is_own(tree.node(next).function));
+        self.folds_chains
+            && node != self.root
+            && (above.depth > 1 || self.purpose == Purpose::Sites)
+            && above.depth % MAX_CHAIN != 0
+            && is_plain(above.function)
+            && is_plain(below.function)
+            && !(tree.direction() == Direction::TopDown && is_own(below.function) && calls_library())
+    }
+
+    /// The child that shares `node`'s row when that is open: the one that the opening chose, or else an only child
+    /// that has its whole cost.
+    fn follower(&self, tree: &Tree, node: NodeId) -> Option<NodeId> {
+        let child = tree.children(node).next()?;
+        let totals = |id| {
+            let CostPair { new, old } = tree.node(id).cost;
+            [new.total, old.total]
+        };
+        let has_all = || tree.children(node).len() == 1 && totals(node) == totals(child);
+        let follows = match self.opened(tree, node) {
+            Some(opened) => opened == Opened::Chained,
+            None => has_all() && self.may_chain(tree, node, child),
+        };
+        follows.then_some(child)
+    }
+
     fn joined(&self, tree: &Tree, node: NodeId) -> Option<NodeId> {
-        let is_unfolded = self.marks.get(&node).is_some_and(|mark| mark.unfolded);
-        if self.shows_every_frame || node == self.root || is_unfolded { None } else { only_child(tree, node) }
+        (self.is_open(tree, node) && !self.mark(node).unfolded).then(|| self.follower(tree, node)).flatten()
     }
 
     /// The row that `node` is in.
     pub fn head(&self, tree: &Tree, mut node: NodeId) -> NodeId {
-        while node != self.root && node != NodeId::ROOT && self.joined(tree, tree.parent(node)).is_some() {
+        while node != self.root && node != NodeId::ROOT && self.joined(tree, tree.parent(node)) == Some(node)
+        {
             node = tree.parent(node);
         }
         node
@@ -82,18 +178,50 @@ impl Outline {
 
     /// The nodes that the row shows.
     pub fn chain(&self, tree: &Tree, row: NodeId) -> impl Iterator<Item = NodeId> {
-        let open = self.is_open(tree, row);
-        std::iter::successors(Some(row), move |&node| self.joined(tree, node).filter(|_| open))
+        let is_single = self.gathered(tree, row).is_some();
+        std::iter::successors(Some(row), move |&node| if is_single { None } else { self.joined(tree, node) })
     }
 
     pub fn tail(&self, tree: &Tree, row: NodeId) -> NodeId {
         self.chain(tree, row).last().unwrap_or(row)
     }
 
-    pub fn is_open(&self, tree: &Tree, row: NodeId) -> bool {
-        let swept = self.latest_sweep(tree, row);
-        let marked = self.marks.get(&row).and_then(|mark| mark.open);
-        marked.filter(|&(_, when)| when > swept).map_or(swept > 0, |(open, _)| open)
+    /// How many of a node's children have a row of their own. One alone is never gathered.
+    fn ungathered(&self, tree: &Tree, node: NodeId) -> usize {
+        let count = tree.children(node).len();
+        let shown = match self.opened(tree, node).filter(|_| !self.mark(node).ungathered) {
+            Some(Opened::Children(shown)) => shown,
+            Some(Opened::Chained) => 1,
+            None => count,
+        };
+        if shown + 1 < count { shown } else { count }
+    }
+
+    /// If the row gathers small siblings, how many.
+    pub fn gathered(&self, tree: &Tree, row: NodeId) -> Option<usize> {
+        let (before, count) = tree.place(row);
+        (row != self.root && before >= self.ungathered(tree, tree.parent(row))).then(|| count - before)
+    }
+
+    pub fn ungather(&mut self, tree: &Tree, row: NodeId) {
+        self.mark_mut(tree.parent(row)).ungathered = true;
+    }
+
+    fn is_open(&self, tree: &Tree, node: NodeId) -> bool {
+        let swept = self.latest_sweep(tree, node);
+        let marked = self.mark(node).open.filter(|&(_, when)| when > swept);
+        marked.map_or(swept > 0 || self.opening.nodes.contains_key(&node), |(open, _)| open)
+    }
+
+    pub(super) fn is_closed_by_user(&self, node: NodeId) -> bool {
+        self.mark(node).open.is_some_and(|(open, _)| !open)
+    }
+
+    /// The first row below `row` in the tree, if that is open.
+    pub fn first_child(&self, tree: &Tree, row: NodeId) -> Option<NodeId> {
+        let tail = self.tail(tree, row);
+        let is_open = self.is_open(tree, tail) && self.gathered(tree, row).is_none();
+        is_open.then(|| tree.children(tail).next()).flatten()
     }
 
     fn latest_sweep(&self, tree: &Tree, node: NodeId) -> u64 {
@@ -105,54 +233,64 @@ impl Outline {
         let known = unknown.last().map_or(node, |&top| tree.parent(top));
         let mut latest = sweeps.get(&known).copied().unwrap_or(0);
         for &node in unknown.iter().rev() {
-            latest = latest.max(self.marks.get(&node).map_or(0, |mark| mark.swept));
+            latest = latest.max(self.mark(node).swept);
             sweeps.insert(node, latest);
         }
         latest
     }
 
-    pub fn set_open(&mut self, node: NodeId, open: bool) {
+    fn set_open(&mut self, node: NodeId, open: bool) {
         self.clock += 1;
-        self.marks.entry(node).or_default().open = Some((open, self.clock));
+        self.mark_mut(node).open = Some((open, self.clock));
     }
 
-    /// Opens a row. All its nodes are marked, so that they stay open if the chain is cut differently later.
-    pub fn expand(&mut self, tree: &Tree, row: NodeId) {
-        self.set_open(row, true);
-        self.chain(tree, row).collect::<Vec<_>>().into_iter().for_each(|node| self.set_open(node, true));
+    /// Opens a node, and the chain that starts there.
+    pub fn expand(&mut self, tree: &Tree, node: NodeId) {
+        let chain = Vec::from_iter(std::iter::successors(Some(node), |&node| self.follower(tree, node)));
+        chain.into_iter().for_each(|node| self.set_open(node, true));
     }
 
-    /// Closes a row, and folds again any chain that starts there.
-    pub fn collapse(&mut self, tree: &Tree, row: NodeId) {
-        self.set_open(row, false);
-        for node in std::iter::successors(Some(row), |&node| only_child(tree, node)) {
-            self.marks.entry(node).and_modify(|mark| mark.unfolded = false);
+    /// Closes a node, and folds again any chain that starts there.
+    pub fn collapse(&mut self, tree: &Tree, node: NodeId) {
+        self.set_open(node, false);
+        for node in Vec::from_iter(std::iter::successors(Some(node), |&node| self.follower(tree, node))) {
+            self.mark_mut(node).unfolded = false;
         }
-        self.lineage.get_mut().clear();
     }
 
     pub fn expand_all(&mut self, row: NodeId) {
         self.clock += 1;
-        self.marks.entry(row).or_default().swept = self.clock;
+        self.mark_mut(row).swept = self.clock;
         self.has_sweeps = true;
         self.sweeps.get_mut().clear();
     }
 
-    /// Gives each node of an open row a row of its own.
+    /// Gives each node of a row a row of its own.
     pub fn unfold(&mut self, tree: &Tree, row: NodeId) {
         for node in self.chain(tree, row).collect::<Vec<_>>() {
-            self.set_open(node, true);
-            self.marks.entry(node).or_default().unfolded = true;
+            self.mark_mut(node).unfolded = true;
         }
-        self.lineage.get_mut().clear();
     }
 
     /// Opens the way to `node`, so that its name is on a row.
     pub fn reveal(&mut self, tree: &Tree, node: NodeId) {
-        tree.ancestry(node).skip(1).for_each(|above| self.set_open(above, true));
+        let root = self.root;
+        for below in tree.ancestry(node).take_while(|&node| node != root) {
+            let above = tree.parent(below);
+            if above != NodeId::ROOT && !self.is_open(tree, above) {
+                self.set_open(above, true);
+            }
+            if self.joined(tree, above).is_some_and(|joined| joined != below) {
+                self.mark_mut(above).unfolded = true;
+            }
+            if self.gathered(tree, below).is_some() {
+                self.ungather(tree, below);
+            }
+        }
+        // A row always names its head, and top-down its tail too.
         let row = self.head(tree, node);
-        if row != node && self.tail(tree, row) != node {
-            self.unfold(tree, row);
+        if row != node && (self.tail(tree, row) != node || tree.direction() == Direction::BottomUp) {
+            self.mark_mut(tree.parent(node)).unfolded = true;
         }
     }
 
@@ -173,9 +311,13 @@ impl Outline {
         known[&row]
     }
 
-    /// The sibling row that is `step` places further on.
-    pub fn sibling(&self, tree: &Tree, row: NodeId, step: i32) -> Option<NodeId> {
-        tree.sibling(row, step).filter(|_| row != self.root)
+    /// `row` and the rows above it in the tree.
+    pub fn outwards(&self, tree: &Tree, row: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(row), |&row| self.lineage(tree, row).0)
+    }
+
+    pub fn next_sibling(&self, tree: &Tree, row: NodeId) -> Option<NodeId> {
+        tree.sibling(row, 1).filter(|_| row != self.root && self.gathered(tree, row).is_none())
     }
 
     pub fn first(&self, tree: &Tree) -> Option<NodeId> {
@@ -189,7 +331,9 @@ impl Outline {
 
     fn last_within(&self, tree: &Tree, row: NodeId) -> NodeId {
         let last_child = |&row: &NodeId| {
-            self.is_open(tree, row).then(|| tree.children(self.tail(tree, row)).next_back()).flatten()
+            let first = self.first_child(tree, row)?;
+            let parent = tree.parent(first);
+            tree.sibling(first, self.ungathered(tree, parent).min(tree.place(first).1 - 1) as i32)
         };
         std::iter::successors(Some(row), last_child).last().unwrap_or(row)
     }
@@ -197,29 +341,18 @@ impl Outline {
     /// `row` and the rows after it on the screen.
     pub fn down(&self, tree: &Tree, row: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(row), move |&row| {
-            let child = self.is_open(tree, row).then(|| tree.children(self.tail(tree, row)).next()).flatten();
-            let mut outwards = tree.ancestry(row).take_while(|&node| node != self.root);
-            child.or_else(|| outwards.find_map(|node| tree.sibling(node, 1)))
+            let beyond = || self.outwards(tree, row).find_map(|above| self.next_sibling(tree, above));
+            self.first_child(tree, row).or_else(beyond)
         })
     }
 
     /// `row` and the rows before it on the screen.
     pub fn up(&self, tree: &Tree, row: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(Some(row), move |&row| match self.sibling(tree, row, -1) {
-            Some(sibling) => Some(self.last_within(tree, sibling)),
-            None => self.lineage(tree, row).0,
+        std::iter::successors(Some(row), move |&row| {
+            match tree.sibling(row, -1).filter(|_| row != self.root) {
+                Some(sibling) => Some(self.last_within(tree, sibling)),
+                None => self.lineage(tree, row).0,
+            }
         })
     }
-}
-
-/// The child that has all of `id`'s cost. Outermost frames, groups and inferred nodes never share a row.
-fn only_child(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    let mut children = tree.children(id);
-    let child = children.next().filter(|_| children.len() == 0)?;
-    let (above, below) = (tree.node(id), tree.node(child));
-    let totals = |cost: CostPair| [cost.new.total, cost.old.total];
-    let same_cost = totals(above.cost) == totals(below.cost);
-    let plain = |function| !matches!(tree.symbols().kind(function), Kind::Group | Kind::Pruned);
-    let joins = same_cost && above.depth > 1 && above.depth % MAX_CHAIN != 0 && !below.inferred;
-    (joins && plain(above.function) && plain(below.function)).then_some(child)
 }

@@ -1,28 +1,39 @@
 //! The cursor and the scrolling in an [`Outline`].
 
+use itertools::Itertools;
 use ratatui::layout::Rect;
 
-use super::Outline;
+use super::opening::Opening;
+use super::{Outline, Scroll};
 use crate::analysis::{NodeId, Tree};
 use crate::app::Action;
+use crate::model::Direction;
 
-#[derive(Debug, Default)]
+/// A tree is opened anew only if its room changes by more rows than this, so that a row of context moves nothing.
+const SLACK: usize = 3;
+/// So many rows out of sight are counted for a scrollbar. Beyond that, the position is estimated.
+const COUNTED_ROWS: usize = 200;
+
+#[derive(Debug)]
 pub struct TreeRows {
     pub(super) outline: Outline,
     pub(super) cursor: NodeId,
+    /// The cursor is on a row that gathers small siblings, and not on the first of them.
+    is_on_gathered: bool,
     /// The first row on the screen.
     pub(super) top: NodeId,
-    pub(super) slide: usize,
+    slide: usize,
     pub(super) zooms: Vec<Zoom>,
 }
 
 /// What Esc goes back to after a zoom.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Zoom {
     pub root: NodeId,
     pub cursor: NodeId,
     pub top: NodeId,
     pub slide: usize,
+    pub opening: Opening,
 }
 
 /// The cells for one level of a tree that is drawn in `area`.
@@ -36,18 +47,35 @@ pub fn levels(area: Rect) -> usize {
 }
 
 impl TreeRows {
-    /// Rows with the cursor on the first.
-    pub fn new(tree: &Tree) -> TreeRows {
-        let first = tree.children(NodeId::ROOT).next().unwrap_or_default();
-        TreeRows { cursor: first, top: first, ..TreeRows::default() }
+    /// Rows with the cursor on the first. They open when they learn how much room they have.
+    pub fn new(tree: &Tree, outline: Outline) -> TreeRows {
+        let first = outline.first(tree).unwrap_or_default();
+        TreeRows { outline, cursor: first, is_on_gathered: false, top: first, slide: 0, zooms: Vec::new() }
     }
 
-    /// Rows with the cursor on the first, which is open.
-    pub fn opened(tree: &Tree, folds_chains: bool) -> TreeRows {
-        let mut rows = TreeRows::new(tree);
-        rows.outline.set_folds_chains(folds_chains);
-        rows.outline.set_open(rows.cursor, true);
-        rows
+    /// Opens as much as fills `rows`, and the way to the cursor.
+    pub fn fill(&mut self, tree: &Tree, rows: usize) {
+        let opening = Opening::new(tree, &self.outline, rows.max(1));
+        self.outline.open_at(self.outline.root(), opening);
+        self.go_to(tree, self.cursor);
+        self.top = self.outline.first(tree).unwrap_or_default();
+        self.slide = 0;
+    }
+
+    /// [`TreeRows::fill`], unless that was done for about as many rows.
+    pub fn refill(&mut self, tree: &Tree, rows: usize) {
+        let filled = self.outline.opening().rows;
+        if filled == 0 || filled.abs_diff(rows) > SLACK {
+            self.fill(tree, rows);
+        }
+    }
+
+    /// Puts the cursor on the largest self cost on the screen, or in a comparison on the largest change in one.
+    pub fn select_hottest(&mut self, tree: &Tree, rows: usize) {
+        let functions = self.rows(tree, rows).filter(|&row| self.outline.gathered(tree, row).is_none());
+        let self_cost =
+            |&row: &NodeId| tree.node(self.subject(tree, row)).cost.likely_change()[0].unsigned_abs();
+        self.select_row(tree, functions.max_set_by_key(self_cost).first().copied());
     }
 
     pub fn outline(&self) -> &Outline {
@@ -57,6 +85,41 @@ impl TreeRows {
     /// It is the root only in an empty tree.
     pub fn cursor(&self) -> NodeId {
         self.cursor
+    }
+
+    /// The node under the cursor, unless that is on a row of several.
+    pub fn selected(&self) -> Option<NodeId> {
+        (self.cursor != NodeId::ROOT && !self.is_on_gathered).then_some(self.cursor)
+    }
+
+    /// The node that the cursor selects on a row: the innermost frame of its chain.
+    pub fn subject(&self, tree: &Tree, row: NodeId) -> NodeId {
+        if tree.direction() == Direction::TopDown { self.outline.tail(tree, row) } else { row }
+    }
+
+    /// How many rows there are, if that is below `limit`.
+    pub fn count(&self, tree: &Tree, limit: usize) -> usize {
+        self.outline.first(tree).map_or(0, |first| self.outline.down(tree, first).take(limit).count())
+    }
+
+    pub fn scroll(&self, tree: &Tree, rows: usize) -> Scroll {
+        let top = self.outline.up(tree, self.top).skip(1).take(COUNTED_ROWS).count();
+        let onwards = self.rows(tree, rows + COUNTED_ROWS).count();
+        if top < COUNTED_ROWS && onwards < rows + COUNTED_ROWS {
+            return Scroll { top, length: top + onwards };
+        }
+        // Each row is given an equal part of its parent's stretch of the bar.
+        let outwards = self.outline.outwards(tree, self.top).filter(|&row| row != self.outline.root());
+        let along = outwards
+            .map(|row| tree.place(row))
+            .fold(0.0, |within, (before, count)| (before as f64 + within) / count as f64);
+        let range = 10 * COUNTED_ROWS;
+        let top = match (top, onwards > rows) {
+            (0, _) => 0,
+            (_, true) => ((along * range as f64) as usize).clamp(1, range - 1),
+            (_, false) => range,
+        };
+        Scroll { top, length: range + rows }
     }
 
     /// How many levels of indentation have slid off to the left.
@@ -81,12 +144,15 @@ impl TreeRows {
     }
 
     fn select_row(&mut self, tree: &Tree, row: Option<NodeId>) {
-        self.cursor = row.map_or(self.cursor, |row| self.outline.tail(tree, row));
+        let Some(row) = row else { return };
+        self.cursor = self.subject(tree, row);
+        self.is_on_gathered = self.outline.gathered(tree, row).is_some();
     }
 
     /// Moves the cursor without opening the way to it, for a view that has no rows.
     pub fn select(&mut self, node: NodeId) {
         self.cursor = node;
+        self.is_on_gathered = false;
     }
 
     /// Moves the cursor to any node, leaving the zooms that do not hold it.
@@ -95,22 +161,23 @@ impl TreeRows {
         self.go_to(tree, node);
     }
 
-    fn zoom_in(&mut self) {
+    fn zoom_in(&mut self, tree: &Tree) {
         let TreeRows { cursor, top, slide, .. } = *self;
-        if cursor != self.outline.root() {
-            self.zooms.push(Zoom { root: self.outline.root(), cursor, top, slide });
-            self.outline.set_root(cursor);
-            self.outline.set_open(cursor, true);
+        let root = self.outline.root();
+        if cursor != root {
+            let opening = self.outline.open_at(cursor, Opening::default());
+            self.zooms.push(Zoom { root, cursor, top, slide, opening });
             self.top = cursor;
-            self.slide = 0;
+        }
+        if self.outline.is_closed_by_user(cursor) {
+            self.outline.expand(tree, cursor);
         }
     }
 
     /// Returns false if there was no zoom.
     pub fn zoom_out(&mut self, tree: &Tree) -> bool {
-        let Some(Zoom { root, cursor, top, slide }) = self.zooms.pop() else { return false };
-        self.outline.set_root(root);
-        self.go_to(tree, top);
+        let Some(Zoom { root, cursor, top, slide, opening }) = self.zooms.pop() else { return false };
+        self.outline.open_at(root, opening);
         self.go_to(tree, cursor);
         self.top = top;
         self.slide = slide;
@@ -119,27 +186,17 @@ impl TreeRows {
 
     /// Moves the cursor to a node within the zoom, opening the way. The screen moves only if it must.
     pub fn go_to(&mut self, tree: &Tree, node: NodeId) {
-        self.outline.reveal(tree, node);
-        self.cursor = node;
+        // Rows that are not yet open find their way to the cursor when they are filled.
+        if node != NodeId::ROOT && self.outline.opening().rows > 0 {
+            self.outline.reveal(tree, node);
+        }
+        self.select(node);
     }
 
     /// Scrolls so that the cursor is this many rows from the top.
     pub(super) fn put_cursor_at(&mut self, tree: &Tree, position: usize) {
         let row = self.cursor_row(tree);
         self.top = self.outline.up(tree, row).take(position + 1).last().unwrap_or(row);
-    }
-
-    /// Opens the hot path from the top as far as `rows` hold, and puts the cursor at its end.
-    pub fn open_hot_path(&mut self, tree: &Tree, rows: usize) {
-        for _ in 1..rows {
-            let row = self.cursor_row(tree);
-            if tree.hot_child(self.cursor).is_none() {
-                break;
-            }
-            self.outline.expand(tree, row);
-            self.select_row(tree, Some(row));
-            self.cursor = tree.hot_child(self.cursor).unwrap_or(self.cursor);
-        }
     }
 
     /// Does what a key of the Move or Explore section asks.
@@ -149,34 +206,37 @@ impl TreeRows {
         }
         let row = self.cursor_row(tree);
         let outline = &mut self.outline;
-        let is_open = outline.is_open(tree, row) && tree.children(row).len() > 0;
+        let tail = outline.tail(tree, row);
+        let first_child = outline.first_child(tree, row);
+        let is_closed = first_child.is_none() && tree.children(tail).len() > 0;
         let target = match action {
             Action::First => outline.first(tree),
             Action::Last => outline.last(tree),
-            Action::Left | Action::Toggle if is_open => {
-                outline.collapse(tree, row);
+            Action::Right | Action::Toggle | Action::Zoom | Action::ExpandAll if self.is_on_gathered => {
+                outline.ungather(tree, row);
+                Some(row)
+            }
+            Action::Left | Action::Toggle if first_child.is_some() => {
+                outline.collapse(tree, tail);
                 Some(outline.head(tree, row))
             }
             Action::Left => outline.lineage(tree, row).0,
-            Action::Right if is_open && outline.tail(tree, row) != row => {
+            Action::Right | Action::Toggle if is_closed => {
+                outline.expand(tree, tail);
+                Some(row)
+            }
+            Action::Right if tail != row => {
                 outline.unfold(tree, row);
                 Some(row)
             }
-            Action::Right if is_open => tree.children(row).next(),
-            Action::Right | Action::Toggle => {
-                outline.expand(tree, row);
-                Some(row)
-            }
+            Action::Right => first_child,
             Action::ExpandAll => {
                 outline.expand_all(row);
-                Some(row)
+                Some(outline.head(tree, row))
             }
             Action::HotPath => return self.go_to(tree, tree.hot_end(self.cursor)),
-            Action::Zoom => return self.zoom_in(),
-            Action::FoldChains => {
-                outline.set_folds_chains(!outline.folds_chains());
-                return self.go_to(tree, self.cursor);
-            }
+            Action::Zoom => return self.zoom_in(tree),
+            Action::FoldChains => return outline.toggle_chains(),
             _ => match action.step(page) {
                 Some(step) if step < 0 => outline.up(tree, row).take(step.unsigned_abs() + 1).last(),
                 Some(step) => outline.down(tree, row).take(step.unsigned_abs() + 1).last(),

@@ -344,11 +344,6 @@ impl Symbols {
         self.functions[function.index()].key
     }
 
-    /// A hash of the function's name alone, which is the same in every profile.
-    pub fn name_hash(&self, function: FunctionId) -> u64 {
-        FixedState::default().hash_one((self.name(function), ""))
-    }
-
     /// The function that has this [`Symbols::key`].
     pub fn with_key(&self, key: u64) -> Option<FunctionId> {
         self.functions().find(|&function| self.key(function) == key)

@@ -1,4 +1,4 @@
-//! The row below the tabs, which names the baseline, the filters and the zoom, or else gives a warning.
+//! The row below the tabs, which names the baseline, the filters and the zoom.
 
 use std::sync::Arc;
 
@@ -7,20 +7,21 @@ use ratatui::style::Style;
 
 use crate::analysis::{Answer, Caveat, QueryWarning};
 use crate::app::{Action, Explorer};
-use crate::report::growth;
-use crate::text::width::{cut_end, cut_start};
+use crate::report::{growth, snapshot_number};
+use crate::text::fit::fit_name;
+use crate::text::width::{cut_end, cut_start, width};
 use crate::ui::Screen;
 
 type Part = (String, Style);
 
 impl Screen<'_> {
     pub fn context(&mut self, explorer: &Explorer) {
-        let answer @ Answer { profile, query, tree, .. } = explorer.answer();
+        let answer @ Answer { tree, caveats, .. } = explorer.answer();
         let theme = self.theme;
         let mut parts = Vec::from_iter(self.comparison(answer));
         let mut kept = String::new();
-        for caveat in Caveat::of(profile, query, answer.costs()) {
-            match &caveat {
+        for caveat in caveats {
+            match caveat {
                 Caveat::Filtered { filters, .. } => {
                     kept = format!(" {}", caveat.label());
                     parts.extend(self.filters(answer, filters));
@@ -39,9 +40,6 @@ impl Screen<'_> {
                 }
             }
         }
-        if query.baseline.is_none() && !query.is_filtered() && !explorer.is_zoomed() {
-            parts.extend(explorer.first_warning().map(|warning| (format!("! {warning}"), theme.warning)));
-        }
 
         let mut pen = self.pen(self.layout.context, 0);
         pen.last(&format!("{kept} "), theme.strong).skip(1);
@@ -52,10 +50,19 @@ impl Screen<'_> {
             pen.put(&cut_end(text, cells), *style).put(if at + 1 < count { " · " } else { "" }, theme.dim);
         }
         if explorer.is_zoomed() {
-            let name = |&id: &_| cut_start(tree.symbols().short_name(tree.node(id).function), 60);
-            let path = tree.ancestry(explorer.views().tree.zoom()).take(pen.room()).collect_vec();
             pen.put("zoom ", theme.dim);
-            pen.put(&cut_start(&path.iter().rev().map(name).join(" › "), pen.room()), theme.accent);
+            let room = pen.room();
+            let name = |id| {
+                fit_name(tree.symbols().short_name(tree.node(id).function), room.saturating_sub(4), false)
+            };
+            let mut used = 0;
+            let ancestry = tree.ancestry(explorer.views().tree.zoom());
+            let fitting = ancestry.map(name).map(|name| {
+                used += width(&name) + 3;
+                (used <= room).then_some(name)
+            });
+            let names = fitting.take_while_inclusive(Option::is_some).collect_vec();
+            pen.put(&names.iter().rev().map(|name| name.as_deref().unwrap_or("…")).join(" › "), theme.accent);
         }
     }
 
@@ -67,7 +74,12 @@ impl Screen<'_> {
             |open: &Explorer| !baseline.is_own_snapshot() && Arc::ptr_eq(open.profile(), &baseline.profile);
         let tab = self.app.tabs.all().iter().find(|tab| tab.explorer().is_some_and(is_baseline));
         let label = tab.map_or_else(|| baseline.label(), |tab| tab.title.clone());
-        let text = format!("vs {}: {from} → {to} ({})", cut_start(&label, 24), growth(old, new));
+        let sides =
+            match snapshot_number(&answer.profile, &answer.query).filter(|_| baseline.is_own_snapshot()) {
+                Some(number) => format!("{label} → {number}"),
+                None => format!("vs {}", cut_start(&label, 24)),
+            };
+        let text = format!("{sides}: {from} → {to} ({})", growth(old, new));
         Some((text, self.theme.change(Some(new.saturating_sub(old)))))
     }
 

@@ -3,14 +3,17 @@
 use itertools::Itertools;
 use ratatui::layout::Rect;
 
+use crate::analysis::{Node, NodeId, Tree};
 use crate::app::views::ViewKind;
 use crate::app::{Carve, Entry, Explorer, change, wrap_entries};
 use crate::model::Unit;
+use crate::text::fit::{first_words, fit_name, own_name};
 use crate::text::shorten::file_name;
 use crate::text::width::{cut_end, cut_start, width, wrap};
 use crate::ui::{PLAIN, Part, Screen};
 
 const NAME_ROWS: usize = 8;
+const CALLER_ROWS: usize = 10;
 
 impl Screen<'_> {
     pub fn selection(&mut self, explorer: &Explorer) {
@@ -33,6 +36,9 @@ impl Screen<'_> {
             let total = cost.new.total.or_zero();
             let self_cost = cost.new.self_cost.or_zero();
             format!("{} {}  self {}", unit.short(total), costs.share(total), unit.short(self_cost))
+        } else if selected.row_total != cost.new.total {
+            // The row has the total of its first frame.
+            format!("this frame: {}", cost.new.total.text(|total| unit.short(total)))
         } else if !means.is_empty() && !has_pane {
             let word = |name: &str| name.rsplit(' ').next().unwrap_or(name).to_lowercase();
             means.iter().take(3).map(|(name, text)| format!("{} {text}", word(name))).join("  ")
@@ -47,7 +53,12 @@ impl Screen<'_> {
         if width(&note) + 16 < pen.room() {
             pen.last(&format!(" {note} "), theme.dim);
         }
-        pen.skip(1).put_cut(symbols.name(selected.function), theme.strong);
+        let name = symbols.name(selected.function);
+        let room = pen.skip(1).room();
+        // The arguments and the type go before the function's own name does.
+        let short = symbols.short_name(selected.function);
+        let fitted = Some(first_words(name, room)).filter(|start| start.contains(own_name(short)));
+        pen.put(&fitted.unwrap_or_else(|| fit_name(short, room, false)), theme.strong);
     }
 
     pub fn details(&mut self, explorer: &Explorer) {
@@ -75,15 +86,53 @@ impl Screen<'_> {
         for Entry { label, text, .. } in &lines {
             self.pen(rest.take_top(1), 0).left(label, label_width + 2, theme.dim).put(text, PLAIN);
         }
-        if let Some((tree, id)) = selected.node.filter(|&(tree, id)| tree.node(id).depth > 1) {
-            rest.take_top(1);
-            self.pen(rest.take_top(1), 0).put("Reached from", theme.dim);
-            for (row, above) in tree.ancestry(id).skip(1).take(rest.height.into()).enumerate() {
-                let function = tree.node(above).function;
-                let name = cut_start(tree.symbols().short_name(function), columns - 2);
-                let hue = PLAIN.fg(self.hue(explorer, function));
-                self.pen(rest, row).put("• ", hue).put(&name, PLAIN);
+        let Some((tree, id)) = selected.node else { return };
+        let outwards = tree.ancestry(id).skip(1);
+        // Bottom-up, the callers are below a node, and what is above it is what it calls.
+        if selected.is_inverted {
+            self.node_list(
+                explorer,
+                &mut rest,
+                "Reached from",
+                tree,
+                tree.children(id).take(CALLER_ROWS),
+                true,
+            );
+        }
+        self.node_list(
+            explorer,
+            &mut rest,
+            if selected.is_inverted { "Leads to" } else { "Reached from" },
+            tree,
+            outwards,
+            false,
+        );
+    }
+
+    fn node_list(
+        &mut self,
+        explorer: &Explorer,
+        rest: &mut Rect,
+        title: &str,
+        tree: &Tree,
+        nodes: impl Iterator<Item = NodeId>,
+        has_costs: bool,
+    ) {
+        let theme = self.theme;
+        for (at, id) in nodes.take(usize::from(rest.height).saturating_sub(2)).enumerate() {
+            if at == 0 {
+                self.pen(rest.take_top(2), 1).put(title, theme.dim);
             }
+            let Node { function, cost, .. } = tree.node(id);
+            let style = self.name_style(explorer, function, false);
+            let mut pen = self.pen(rest.take_top(1), 0);
+            if has_costs {
+                pen.last(
+                    &format!(" {}", cost.new.total.text(|total| tree.costs().unit().short(total))),
+                    PLAIN,
+                );
+            }
+            pen.put(&fit_name(tree.symbols().short_name(function), pen.room(), false), style);
         }
     }
 }

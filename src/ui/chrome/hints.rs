@@ -4,8 +4,11 @@ use itertools::{Itertools, chain};
 
 use crate::app::Action::*;
 use crate::app::views::ViewKind;
-use crate::app::{Explorer, Hint, Overlay};
+use crate::app::{Explorer, Found, Hint, Overlay};
 use crate::ui::Screen;
+
+/// Help has the rest of a view's hints.
+const VIEW_HINTS: usize = 5;
 
 impl Screen<'_> {
     /// The keys that matter most here, most useful first.
@@ -13,6 +16,9 @@ impl Screen<'_> {
         let hints: Vec<Hint> = match self.app.overlay {
             Some(Overlay::Menu(menu)) => {
                 return menu.hints().iter().map(|&(keys, word)| (keys.into(), word)).collect();
+            }
+            Some(Overlay::Help(_)) => {
+                vec![(&[Toggle], "next page"), (&[Back], "close"), (&[Palette], "finds any action by name")]
             }
             Some(Overlay::Pager(_)) => vec![(&[Down, Up], "scroll"), (&[Toggle], "page"), (&[Back], "close")],
             Some(Overlay::Source(_)) => vec![
@@ -39,8 +45,11 @@ impl Screen<'_> {
     }
 
     fn explorer_hints(&self, explorer: &Explorer) -> Vec<Hint> {
-        let first: [(bool, Hint); 3] = [
-            (explorer.found().is_some(), (&[NextMatch, PreviousMatch], "next")),
+        let selects_all = explorer.found().map(Found::is_selected);
+        let first: [(bool, Hint); 5] = [
+            (selects_all == Some(true), (&[Focus, Hide, Drop], "act on all")),
+            (selects_all == Some(false), (&[NextMatch, PreviousMatch], "next")),
+            (selects_all == Some(false), (&[AllMatches], "all")),
             (explorer.is_zoomed() && explorer.views().current() != ViewKind::Callers, (&[Back], "back")),
             (explorer.answer().query.is_filtered(), (&[Undo], "undo")),
         ];
@@ -50,7 +59,13 @@ impl Screen<'_> {
             (self.app.tabs.all().len() > 1, (&[NextTab], "profile")),
             (true, (&[Palette], "actions")),
         ];
-        let of_view = explorer.views().view().hints(explorer.answer()).into_iter().map(|hint| (true, hint));
+        let of_view = explorer
+            .views()
+            .view()
+            .hints(explorer.answer())
+            .into_iter()
+            .take(VIEW_HINTS)
+            .map(|hint| (true, hint));
         chain!(first, of_view, last).filter_map(|(applies, hint)| applies.then_some(hint)).collect()
     }
 }

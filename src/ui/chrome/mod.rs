@@ -3,9 +3,11 @@
 mod context;
 mod details;
 mod hints;
+mod legend;
 mod placeholders;
 mod prompt;
 mod summary;
 mod tabs;
+mod warnings;
 
 pub use summary::summary;

@@ -54,8 +54,10 @@ fn status(pen: &mut Pen, app: Scene, theme: &Theme, is_right_free: bool) {
         pen.last(" quit ", theme.dim).last(&key(Action::Quit), PLAIN);
         pen.last(" help  ", theme.dim).last(&key(Action::Help), PLAIN);
         if let Some(count @ 1..) = app.tabs.explorer().map(|explorer| explorer.warning_count()) {
-            pen.last(&format!(" {}  ", counted(count, "warning")), theme.warning)
-                .last(&key(Action::Information), PLAIN);
+            // A search's status needs the room more.
+            let is_tight = pen.room() < 80 && app.tabs.explorer().is_some_and(|open| open.found().is_some());
+            let text = if is_tight { format!("!{count}") } else { counted(count, "warning") };
+            pen.last(&format!(" {text}  "), theme.warning).last(&key(Action::Information), PLAIN);
         }
     }
     pen.skip(1);
@@ -67,7 +69,10 @@ fn status(pen: &mut Pen, app: Scene, theme: &Theme, is_right_free: bool) {
         let count = grouped(occurrences.count() as i64);
         let costs = explorer.answer().costs();
         let about = if costs.shape == Shape::Estimated { "≈" } else { "" };
-        pen.put(&format!(" {number}/{count}, {about}{}", costs.share(occurrences.cost)), theme.strong);
+        let place =
+            found.selected().map_or(format!("{number}/{count}"), |all| counted(all.len(), "function"));
+        let sum = costs.unit().short(occurrences.cost);
+        pen.put(&format!(" {place}, {about}{sum} {}", costs.share(occurrences.cost)), theme.strong);
     }
     pen.skip(2);
 }

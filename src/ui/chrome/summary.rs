@@ -17,10 +17,10 @@ pub fn summary(pen: &mut Pen, explorer: &Explorer, shape: Shape, layout: Option<
     });
     let metric = cut_start(&costs.metric().name, (pen.room() / 2).max(14)).into_owned();
     let grouping = (query.grouping != Grouping::Function).then(|| format!("by {}", query.grouping.name()));
-    let inferred = costs.has_inferred().then(|| Caveat::inferred(explorer.profile())).flatten();
+    let inferred = explorer.answer().caveats.iter().find(|caveat| matches!(caveat, Caveat::Inferred { .. }));
     let parts = [
         (0, (shape == Shape::Estimated).then(|| Caveat::Estimated.label()), theme.warning),
-        (0, inferred.map(|caveat| caveat.label()), theme.warning),
+        (0, inferred.map(Caveat::label), theme.warning),
         (0, (shape == Shape::Flat).then(|| "flat: by module and file".to_owned()), theme.warning),
         (1, Some(metric), theme.strong),
         (2, (!costs.is_comparison()).then(|| costs.unit().short(costs.total)), PLAIN),

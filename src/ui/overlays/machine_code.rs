@@ -37,7 +37,7 @@ impl Screen<'_> {
         let columns = &columns[usize::from(!has_calls)..];
         let digits = listing.address_width() + 1;
         let mut pen = self.pen(area.take_top(1), 0);
-        columns::titles(&mut pen, columns, None, theme);
+        columns::titles(&mut pen, columns, costs, None, theme);
         pen.right("%", SHARE, theme.dim);
         for (y, row) in list.shown(listing.rows.len(), machine_code.rows(&self.layout)).enumerate() {
             let is_selected = row == list.cursor;
@@ -53,7 +53,7 @@ impl Screen<'_> {
                     costs,
                     theme,
                 ),
-                None => _ = pen.skip(columns::width(columns)),
+                None => _ = pen.skip(columns::width(columns, costs)),
             }
             let share = Share {
                 part: code.map_or(0, |code| code.cost.self_cost.or_zero()),
@@ -84,5 +84,6 @@ impl Screen<'_> {
                 }
             };
         }
+        self.scrollbar(area, list.scroll(listing.rows.len()));
     }
 }

@@ -34,5 +34,6 @@ impl Screen<'_> {
                 _ => pen.marked(&item.label, letters, style, mark),
             };
         }
+        self.scrollbar(Rect { width: rows.width + 1, ..rows }, menu.scroll());
     }
 }

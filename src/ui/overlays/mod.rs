@@ -1,5 +1,6 @@
 //! One file for each overlay, with the same name as in `app::overlays`.
 
+mod help;
 mod machine_code;
 mod menu;
 mod pager;
@@ -31,6 +32,7 @@ impl Screen<'_> {
         match overlay {
             Overlay::Search(search) => explorer.for_each(|explorer| self.search(search, explorer)),
             Overlay::Menu(menu) => self.menu(menu),
+            Overlay::Help(help) => self.help(help),
             Overlay::Pager(pager) => self.pager(pager),
             Overlay::Source(source) => explorer.for_each(|explorer| self.source(source, explorer)),
             Overlay::MachineCode(code) => explorer.for_each(|explorer| self.machine_code(code, explorer)),

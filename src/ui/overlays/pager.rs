@@ -1,6 +1,6 @@
-//! Help, information and details.
+//! Information and details.
 
-use crate::app::Pager;
+use crate::app::{Pager, Scroll};
 use crate::ui::{PLAIN, Screen};
 
 impl Screen<'_> {
@@ -19,5 +19,6 @@ impl Screen<'_> {
                 text => pen.skip(1).left(&line.label, label_width + 2, style).put(text, PLAIN),
             };
         }
+        self.scrollbar(area, Scroll { top, length: lines.len() });
     }
 }

@@ -7,7 +7,7 @@ use crate::analysis::Syntax;
 use crate::app::{Explorer, Search};
 use crate::text::units::grouped;
 use crate::text::width::width;
-use crate::ui::{Column, Part, Pen, Screen, Theme, columns};
+use crate::ui::{Column, PLAIN, Part, Pen, Screen, Theme, columns};
 
 impl Screen<'_> {
     pub(super) fn search(&mut self, search: &Search, explorer: &Explorer) {
@@ -26,7 +26,7 @@ impl Screen<'_> {
         let above = Rect { y: area.y.saturating_sub(1), height: u16::from(area.y > 0), ..area };
         Clear.render(above.union(area), self.buffer);
         let mut pen = self.pen(above, 0);
-        columns::titles(&mut pen, &columns, None, theme);
+        columns::titles(&mut pen, &columns, costs, None, theme);
         pen.skip(2).put(&count, theme.accent).skip(1).fill("─", theme.dim);
         if let Some(error) = &matches.error {
             return self.message(area, error);
@@ -36,9 +36,15 @@ impl Screen<'_> {
             let (style, mark) = self.item_styles(at == list.cursor);
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(at == list.cursor), &columns, hit.row.cost, costs, theme);
-            pen.skip(2).marked(hit.name(&explorer.answer().functions), &hit.letters, style, mark);
+            pen.skip(2).last(" ", PLAIN).marked(
+                hit.name(&explorer.answer().functions),
+                &hit.letters,
+                style,
+                mark,
+            );
             pen.skip(1).put_cut(costs.symbols().qualifier(hit.row.function).unwrap_or_default(), theme.dim);
         }
+        self.scrollbar(area, list.scroll(matches.hits.len()));
     }
 }
 

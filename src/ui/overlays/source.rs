@@ -43,7 +43,7 @@ impl Screen<'_> {
             self.pen(area.take_top(1), 0).skip(1).put_cut(&warning, theme.warning);
         }
         let mut pen = self.pen(area.take_top(1), 0);
-        columns::titles(&mut pen, &columns, None, theme);
+        columns::titles(&mut pen, &columns, costs, None, theme);
         pen.right("Line", NUMBER, theme.dim);
         for (y, row) in list.shown(file.lines.len(), source.rows(&self.layout)).enumerate() {
             let line @ SourceLine { text, cost, .. } = &file.lines[row];
@@ -52,7 +52,7 @@ impl Screen<'_> {
             pen.cursor(is_selected);
             match *cost {
                 Some(cost) => columns::numbers(&mut pen, &columns, cost, costs, theme),
-                None => _ = pen.skip(columns::width(&columns)),
+                None => _ = pen.skip(columns::width(&columns, costs)),
             }
             pen.right(&line.label(), NUMBER, if is_selected { theme.cursor } else { theme.dim });
             let style = match (line.number, cost) {
@@ -62,5 +62,6 @@ impl Screen<'_> {
             };
             pen.skip(1).put_cut(scrolled(text, indent), style);
         }
+        self.scrollbar(area, list.scroll(file.lines.len()));
     }
 }

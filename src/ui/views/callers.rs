@@ -17,7 +17,7 @@ impl Screen<'_> {
             }
             _ if !has_callers => "A flat table does not say who calls whom.",
             Some(centre) if centre.half(Half::Callers).1.cursor() != NodeId::ROOT => {
-                let halves = Half::BOTH.into_iter().zip(self.layout.halves());
+                let halves = Half::BOTH.into_iter().zip(centre.areas(&self.layout));
                 return halves.for_each(|(half, area)| self.half(explorer, centre, half, area));
             }
             None if self.app.awaited().any(|job| job.task == Task::View(ViewKind::Callers)) => return,
@@ -31,7 +31,7 @@ impl Screen<'_> {
         let theme = self.theme;
         let from_graph = centre.is_from_graph();
         let costs = tree.costs();
-        let has_self = half == Half::Callees && !from_graph && (area.width >= 104 || costs.is_comparison());
+        let has_self = half == Half::Callees && !from_graph && area.width >= 104;
         let columns = Column::choose(costs, Part::Total, has_self.then_some(Part::SelfCost), area.width);
         let all_calls = explorer.answer().functions.calls().filter(|_| from_graph && area.width >= 60);
         let calls = |id: NodeId| {
@@ -47,7 +47,7 @@ impl Screen<'_> {
 
         let height = self.layout.heading.height;
         let mut pen = self.pen(Rect { y: area.y.saturating_sub(height), height, ..area }, 0);
-        columns::titles(&mut pen, &columns, None, theme);
+        columns::titles(&mut pen, &columns, costs, None, theme);
         pen.right("Calls", all_calls.map_or(0, |_| CALLS_WIDTH), theme.dim);
         pen.skip(2).put(&half.to_string(), theme.accent);
         if half == Half::Callers {

@@ -4,8 +4,8 @@ use crate::analysis::SortKey;
 use crate::app::Explorer;
 use crate::app::views::{FunctionsView, Listing, SideColumn};
 use crate::model::{FunctionId, Scope, Shape};
-use crate::text::shorten::{file_name, fit_name};
-use crate::text::width::{cut_end, width};
+use crate::text::fit::{first_words, fit_name};
+use crate::text::width::{cut_end, fits, width};
 use crate::ui::{Column, EIGHTHS, PLAIN, Part, Screen, columns, summary};
 
 /// A column after the name.
@@ -33,10 +33,10 @@ impl Screen<'_> {
             matches!(listing.sort, SortKey::SelfCost | SortKey::Total | SortKey::Growth).then_some(main);
 
         let mut pen = self.pen(self.layout.heading, 0);
-        columns::titles(&mut pen, &columns, sorted, theme);
-        let room = usize::from(area.width).saturating_sub(columns::width(&columns) + 5);
+        columns::titles(&mut pen, &columns, costs, sorted, theme);
+        let room = usize::from(area.width).saturating_sub(columns::width(&columns, costs) + 5);
         let (further, has_more) = further_columns(explorer, listing, first_column, room);
-        pen.last(if has_more { "›" } else { " " }, theme.accent);
+        pen.last(if has_more { " ›" } else { "  " }, theme.accent);
         for column in further.iter().rev() {
             let is_sorted = column.column.is_some_and(|column| column.sort_key() == listing.sort);
             let mark = if is_sorted { "▼" } else { "" };
@@ -49,6 +49,7 @@ impl Screen<'_> {
         if listing.rows.is_empty() {
             return self.no_rows(explorer, area);
         }
+        let has_modules = further.iter().any(|column| column.column == Some(SideColumn::Module));
         let positions = list.shown(listing.rows.len(), area.height.into());
         let shown: Vec<_> = listing.rows[positions.clone()].iter().map(|row| row.function).collect();
         for (y, at) in positions.enumerate() {
@@ -56,24 +57,33 @@ impl Screen<'_> {
             let is_selected = at == list.cursor;
             let name = self.name(explorer, row.function);
             let style = self.name_style(explorer, row.function, is_selected);
-            let hue = PLAIN.fg(self.hue(explorer, row.function));
+            let hue = self.marker_style(explorer, row.function);
             let whole_names = self.app.settings.whole_names;
-            let distinction = self.distinction(explorer, row.function, &shown);
+            let distinction = self.distinction(explorer, row.function, &shown).unwrap_or_default();
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(is_selected), &columns, row.cost, costs, theme);
-            pen.skip(2).put("•", hue).skip(1).last(" ", PLAIN);
+            pen.skip(2).last("  ", PLAIN);
             for column in further.iter().rev() {
-                let module = || listing.table.symbols.module(row.function).map(file_name).map(str::to_owned);
                 let (text, style) = match column.column {
-                    Some(SideColumn::Module) => (module(), theme.dim),
-                    Some(SideColumn::Extra(at)) => (listing.table.extras[at].text(row.function), PLAIN),
+                    Some(side @ SideColumn::Module) => (side.text(&listing.table, row.function), theme.dim),
+                    Some(side) => (side.text(&listing.table, row.function), PLAIN),
                     None => (sparkline(explorer, row.function, column.cells - 1), hue),
                 };
                 pen.last(&column.pad(&text.unwrap_or_default()), style);
             }
-            pen.put(&fit_name(name, pen.room(), whole_names), style);
-            pen.put_cut(&distinction.unwrap_or_default(), theme.dim);
+            let room = pen.room() - width(&distinction).min(pen.room() / 3);
+            pen.put(&fit_name(name, room, whole_names), style);
+            pen.put(&first_words(&distinction, pen.room()), theme.dim);
+            // Without its column, a module is named where it is not the usual one and the name leaves room.
+            let module = SideColumn::Module.text(&listing.table, row.function).filter(|_| !has_modules);
+            let is_news = |module: &String| Some(module) != listing.usual_module.as_ref() && module != name;
+            if let Some(module) =
+                module.filter(is_news).filter(|module| fits(module, pen.room().saturating_sub(2)))
+            {
+                pen.last(&module, theme.dim);
+            }
         }
+        self.scrollbar(area, list.scroll(listing.rows.len()));
     }
 }
 
@@ -86,17 +96,19 @@ impl Further<'_> {
     }
 }
 
-/// As many columns as leave the name enough of `room`, and whether there are more.
+/// As many columns as leave the names enough of `room`, and whether there are more. Until the user asks for the
+/// columns from a `first` on, names keep all that they need and a column must say something.
 fn further_columns<'a>(
     explorer: &Explorer,
     listing: &'a Listing,
-    first: usize,
+    first: Option<usize>,
     room: usize,
 ) -> (Vec<Further<'a>>, bool) {
     let is_heap =
         explorer.profile().timeline.is_some() && explorer.answer().costs().metric().scope == Scope::Snapshot;
     let history = Further { title: "Over time", cells: (room / 4).clamp(13, 25), column: None };
-    let others = listing.side_columns.iter().skip(first).map(|&column| match column {
+    let offered = first.map_or(0..listing.varied, |first| first..listing.side_columns.len());
+    let others = listing.side_columns[offered].iter().map(|&column| match column {
         SideColumn::Extra(at) => {
             // Nested metrics differ at the end of their names: `CPU Time:Spin Time`.
             let name = &listing.table.extras[at].name;
@@ -107,13 +119,18 @@ fn further_columns<'a>(
             Further { title: "Module", cells: (room / 5).clamp(12, 24), column: Some(column) }
         }
     });
-    let mut all = Vec::from_iter((is_heap && !explorer.is_zoomed() && first == 0).then_some(history));
+    let mut all = Vec::from_iter((is_heap && !explorer.is_zoomed() && first.is_none()).then_some(history));
     all.extend(others);
-    let for_name = |count| if count == 1 { 22 } else { (room * 2 / 5).max(34) };
+    let for_name = |count| match first {
+        None => listing.name_cells.max(22),
+        Some(_) if count == 1 => 22,
+        Some(_) => (room * 2 / 5).max(34),
+    };
     let cells = |count: usize| all[..count].iter().map(|column| column.cells).sum::<usize>();
     let count = (1..=all.len()).take_while(|&count| cells(count) + for_name(count) <= room).count();
-    let has_more = count < all.len() && listing.side_columns.len() > 1;
     all.truncate(count);
+    let shown = all.iter().filter(|further| further.column.is_some()).count();
+    let has_more = first.unwrap_or(0) + shown < listing.side_columns.len();
     (all, has_more)
 }
 

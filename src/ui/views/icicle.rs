@@ -6,8 +6,8 @@ use crate::analysis::{Node, NodeId};
 use crate::app::Explorer;
 use crate::app::views::{Block, IcicleView};
 use crate::model::Kind;
-use crate::text::shorten::last_part;
-use crate::text::width::{cut_end, head, width};
+use crate::text::fit::{first_words, fit_label};
+use crate::text::width::width;
 use crate::ui::{Screen, summary};
 
 impl Screen<'_> {
@@ -49,11 +49,12 @@ impl Screen<'_> {
             _ if tree.costs().is_comparison() => theme.change_fill(node.cost.relative_change().fraction()),
             Some(false) => theme.grey(0),
             None if tree.symbols().kind(node.function) == Kind::Pruned => theme.grey(0),
-            None => self.hue(explorer, node.function),
+            None => theme.fill(self.colour(explorer, node.function)),
         };
         let style = match (is_selected, is_found) {
             (true, _) => theme.cursor.bold(),
             (false, Some(true)) => theme.on(fill).bold().underlined(),
+            (false, _) if !theme.has_colour() => theme.ink(self.colour(explorer, node.function)),
             (false, _) => theme.on(fill),
         };
         let label = self.label(explorer, &node, block.width - 1);
@@ -69,25 +70,26 @@ impl Screen<'_> {
         pen.repeat(padding, block.width - 1 - width(&label), style.not_underlined());
     }
 
-    /// The name, and the share or the change if there is room. A tight name keeps its last part.
+    /// The name, and the share or the change if there is room.
     fn label(&self, explorer: &Explorer, node: &Node, cells: usize) -> String {
         let costs = explorer.answer().costs();
-        let mut name = self.name(explorer, node.function);
+        let name = self.name(explorer, node.function);
         let figure = match costs.is_comparison() {
             true => node.cost.change().total.text(|change| costs.unit().signed(change)),
             false => costs.share(node.cost.new.total.or_zero()).to_string(),
         };
         let mark = if node.inferred { "≈" } else { "" };
         let is_real = explorer.answer().tree.symbols().kind(node.function) == Kind::Real;
-        if is_real && head(name, cells).len() < name.len() && !self.app.settings.whole_names {
-            name = last_part(name);
-        }
-        let name = format!("{mark}{}", head(name, cells + 1));
-        match cells {
-            _ if width(&name) + width(&figure) + 2 <= cells => format!("{name} {figure}"),
-            ..3 if width(&name) > cells => String::new(),
-            ..6 => head(&name, cells).to_owned(),
-            _ => cut_end(&name, cells).into_owned(),
+        let room = cells.saturating_sub(width(mark));
+        let name = if is_real && !self.app.settings.whole_names {
+            fit_label(name, room)
+        } else {
+            first_words(name, room)
+        };
+        match width(&name) {
+            0 => String::new(),
+            used if used + width(&figure) + 2 <= room => format!("{mark}{name} {figure}"),
+            _ => format!("{mark}{name}"),
         }
     }
 }

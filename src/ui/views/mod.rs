@@ -22,6 +22,8 @@ impl Screen<'_> {
             ViewKind::Timeline => self.timeline(explorer, &views.timeline),
         }
         self.details(explorer);
+        self.legend(explorer, self.layout.legend);
         self.selection(explorer);
+        self.warnings(explorer);
     }
 }

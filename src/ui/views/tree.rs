@@ -8,22 +8,31 @@ use crate::app::{Action, Explorer};
 use crate::model::{Direction, Shape, Snapshot};
 use crate::ui::{Column, Part, Rows, Screen, columns, summary};
 
+/// From the first width on rows end with their self cost, and from the second it has a column.
+const MIN_SELF_WIDTH: u16 = 60;
+const SELF_COLUMN_WIDTH: u16 = 110;
+
 impl Screen<'_> {
     pub fn tree(&mut self, explorer: &Explorer, view: &TreeView) {
         explorer.profile().timeline.iter().for_each(|timeline| self.memory(explorer, timeline));
         let tree = &explorer.answer().tree;
         let area = self.layout.rows;
         // Bottom-up, the self cost is the total of the first frames and nothing after them.
-        let self_cost = (tree.direction() == Direction::TopDown).then_some(Part::SelfCost);
-        let columns = Column::choose(tree.costs(), Part::Total, self_cost, area.width);
+        let has_self = tree.direction() == Direction::TopDown;
+        let ends_with_self = has_self
+            && !tree.costs().is_comparison()
+            && (MIN_SELF_WIDTH..SELF_COLUMN_WIDTH).contains(&area.width);
+        let self_column = (has_self && !ends_with_self).then_some(Part::SelfCost);
+        let columns = Column::choose(tree.costs(), Part::Total, self_column, area.width);
         let theme = self.theme;
         let mut pen = self.pen(self.layout.heading, 0);
-        columns::titles(&mut pen, &columns, None, theme);
+        columns::titles(&mut pen, &columns, tree.costs(), None, theme);
+        pen.last(if ends_with_self { " Self  " } else { "" }, theme.dim);
         summary(pen.skip(2), explorer, tree.costs().shape, Some(tree.direction().name()), theme);
         if view.rows().cursor() == NodeId::ROOT {
             return self.no_rows(explorer, area);
         }
-        self.rows(explorer, &Rows::new(tree, view.rows(), area, &columns));
+        self.rows(explorer, &Rows { ends_with_self, ..Rows::new(tree, view.rows(), area, &columns) });
     }
 
     /// Says why there is nothing to show.

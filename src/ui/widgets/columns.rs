@@ -3,6 +3,8 @@
 use ratatui::style::Style;
 
 use crate::analysis::{Amount, Cost, CostPair, Costs, Share};
+use crate::model::Shape;
+use crate::text::width::width as cells;
 use crate::ui::{PLAIN, Pen, Theme};
 
 /// Self or total.
@@ -36,28 +38,39 @@ impl Column {
             (true, ..60) => vec![Change(main)],
             (true, _) => vec![Old(main), New(main), Change(main)],
             (false, ..24) => Vec::new(),
-            (false, ..56) => vec![Value(main), Percent(main)],
-            (false, _) => vec![Value(main), Percent(main), Bar(main, if cells < 100 { 4 } else { 8 })],
+            (false, _) => vec![Value(main), Percent(main)],
         };
         columns.extend(other.into_iter().flat_map(|other| match (costs.is_comparison(), cells) {
             (_, ..70) => Vec::new(),
-            (true, ..104) => vec![Change(other)],
+            (true, ..100) => Vec::new(),
+            (true, ..150) => vec![Change(other)],
             (true, _) => vec![Old(other), New(other), Change(other)],
-            (false, 100..) if other == Part::Total => vec![Value(other), Percent(other)],
+            (false, 120..) if other == Part::Total => vec![Value(other), Percent(other)],
             (false, _) => vec![Value(other)],
         }));
         columns
     }
 
-    /// With the gap before it.
-    fn width(self) -> usize {
-        match self {
+    pub fn part(self) -> Part {
+        use Column::*;
+        let (Value(part) | Percent(part) | Bar(part, _) | Old(part) | New(part) | Change(part)) = self;
+        part
+    }
+
+    /// With the gap before it. It follows from the total, and so stays the same while the rows scroll.
+    fn width(self, costs: &Costs) -> usize {
+        let largest = costs.total.saturating_abs().max(costs.old_total.unwrap_or(0).saturating_abs());
+        // A flat table of inclusive costs has no total.
+        let value = costs.unit().widest(if largest == 0 { i64::MAX } else { largest });
+        let mark = usize::from(costs.is_comparison() || costs.shape != Shape::Exact);
+        let text = match self {
             Column::Percent(_) => 6,
-            Column::Bar(_, cells) => cells + 1,
-            Column::Change(_) => 11,
-            Column::Old(_) | Column::New(_) => 10,
-            Column::Value(_) => 9,
-        }
+            Column::Bar(_, cells) => cells,
+            Column::Change(_) => (value + mark + 1).max(cells(self.title()) + 1),
+            Column::Old(_) | Column::New(_) => (value + mark).max(cells(self.title())),
+            Column::Value(_) => (value + mark).max(cells(self.title()) + 1),
+        };
+        text + 1
     }
 
     fn title(self) -> &'static str {
@@ -67,7 +80,7 @@ impl Column {
             Column::Percent(_) => "%",
             Column::Bar(..) => "",
             Column::Old(Part::SelfCost) => "Old self",
-            Column::Old(Part::Total) => "Old total",
+            Column::Old(Part::Total) => "Old",
             Column::New(_) => "New",
             Column::Change(Part::SelfCost) => "Δ self",
             Column::Change(Part::Total) => "Δ total",
@@ -76,28 +89,32 @@ impl Column {
 }
 
 /// Writes the titles, with a mark on the column that the rows are `sorted` by.
-pub fn titles(pen: &mut Pen, columns: &[Column], sorted: Option<Part>, theme: &Theme) {
+pub fn titles(pen: &mut Pen, columns: &[Column], costs: &Costs, sorted: Option<Part>, theme: &Theme) {
     pen.cursor(false);
     for &column in columns {
         match column {
             Column::Value(part) | Column::Change(part) if Some(part) == sorted => {
-                pen.right(&format!("▼{}", column.title()), column.width(), theme.strong)
+                pen.right(&format!("▼{}", column.title()), column.width(costs), theme.strong)
             }
-            _ => pen.right(column.title(), column.width(), theme.dim),
+            _ => pen.right(column.title(), column.width(costs), theme.dim),
         };
     }
 }
 
+/// Where the first two columns are a value and its percentage, the share is drawn behind them.
 pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs, theme: &Theme) {
-    let whole = costs.total.max(costs.old_total.unwrap_or(0));
     let value = |amount: Amount| match amount {
-        Amount::Exact(0) => ("·".to_owned(), PLAIN),
-        _ => (amount.text(|value| costs.unit().in_column(value, whole)), PLAIN),
+        Amount::Exact(0) => ("·".to_owned(), theme.dim),
+        _ => (amount.text(|value| costs.unit().short(value)), PLAIN),
     };
     let share = |part: Part| {
         let value = part.of(cost.new).value().filter(|&value| value != 0)?;
         if part == Part::Total { costs.share_of_total(value) } else { Some(costs.share(value)) }
     };
+    if let [Column::Value(part), Column::Percent(_), ..] = *columns {
+        let fraction = share(part).map_or(0.0, Share::fraction).abs().min(1.0);
+        pen.shade((fraction * (width(&columns[..2], costs) + 1) as f64).round() as usize, theme.share);
+    }
     for &column in columns {
         let (text, style) = match column {
             Column::Value(part) | Column::New(part) => value(part.of(cost.new)),
@@ -105,11 +122,7 @@ pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs,
             Column::Percent(part) => (share(part).map(|share| share.to_string()).unwrap_or_default(), PLAIN),
             Column::Change(part) => match part.of(cost.change()) {
                 change if change.or_zero() == 0 => value(change),
-                change => {
-                    let sign = if change.or_zero() > 0 { "+" } else { "" };
-                    let text = change.text(|value| format!("{sign}{}", costs.unit().in_column(value, whole)));
-                    (text, theme.change(change.value()))
-                }
+                change => (change.text(|value| costs.unit().signed(value)), theme.change(change.value())),
             },
             Column::Bar(part, cells) => {
                 let share = share(part).map_or(0.0, Share::fraction);
@@ -117,7 +130,8 @@ pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs,
                 continue;
             }
         };
-        pen.right(&text, column.width(), style);
+        // A number that is wider than any expected moves the rest of its row, and is never cut.
+        pen.right(&text, column.width(costs).max(cells(&text) + 1), style);
     }
 }
 
@@ -129,6 +143,6 @@ pub fn bar(pen: &mut Pen, share: f64, cells: usize, style: Style) {
 }
 
 /// The cells that the columns take together.
-pub fn width(columns: &[Column]) -> usize {
-    columns.iter().map(|column| column.width()).sum()
+pub fn width(columns: &[Column], costs: &Costs) -> usize {
+    columns.iter().map(|column| column.width(costs)).sum()
 }

@@ -14,12 +14,20 @@ pub struct Pen<'a> {
     x: u16,
     y: u16,
     end: u16,
+    /// The cells before this column have this style behind what is written.
+    shade: (u16, Style),
 }
 
 impl<'a> Pen<'a> {
     pub fn new(buffer: &'a mut Buffer, area: Rect, row: usize) -> Pen<'a> {
         let width = if row < usize::from(area.height) { area.width } else { 0 };
-        Pen { buffer, x: area.x, y: area.y.saturating_add(row as u16), end: area.x + width }
+        Pen {
+            buffer,
+            x: area.x,
+            y: area.y.saturating_add(row as u16),
+            end: area.x + width,
+            shade: (0, PLAIN),
+        }
     }
 
     /// The cells that are left.
@@ -32,6 +40,13 @@ impl<'a> Pen<'a> {
         self
     }
 
+    /// Lays a style behind the next cells, whatever comes to be written there.
+    pub fn shade(&mut self, cells: usize, style: Style) {
+        let width = cells.min(self.room()) as u16;
+        self.shade = (self.x + width, style);
+        self.buffer.set_style(Rect::new(self.x, self.y, width, 1), style);
+    }
+
     /// The first cell of a row, which points at it if it is selected.
     pub fn cursor(&mut self, is_selected: bool) -> &mut Self {
         self.put(if is_selected { "▶" } else { " " }, PLAIN)
@@ -40,7 +55,9 @@ impl<'a> Pen<'a> {
     pub fn put(&mut self, text: &str, style: Style) -> &mut Self {
         if self.room() > 0 {
             let style = Style::reset().patch(style);
-            self.x = self.buffer.set_stringn(self.x, self.y, text, self.room(), style).0.min(self.end);
+            let (start, (shade_end, shade)) = (self.x, self.shade);
+            self.x = self.buffer.set_stringn(start, self.y, text, self.room(), style).0.min(self.end);
+            self.buffer.set_style(Rect::new(start, self.y, shade_end.saturating_sub(start), 1), shade);
         }
         self
     }

@@ -3,16 +3,17 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
+use super::chain::{Chain, Link};
 use super::columns::{self, Column};
 use super::pen::{PLAIN, Pen};
-use crate::analysis::{NodeId, Tree};
+use crate::analysis::{Amount, NodeId, Tree};
 use crate::app::{Explorer, TreeRows, indent, levels};
-use crate::text::shorten::{file_name, fit_name, last_part};
-use crate::text::width::{head, width};
+use crate::model::{FunctionId, Kind};
+use crate::text::fit::{first_words, fit_label};
+use crate::text::shorten::file_name;
+use crate::text::units::grouped;
+use crate::text::width::{fits, head, width};
 use crate::ui::Screen;
-
-/// The most frames of a chain that are all named.
-const NAMED_LINKS: usize = 5;
 
 /// One tree on the screen.
 pub struct Rows<'a> {
@@ -20,6 +21,8 @@ pub struct Rows<'a> {
     pub view: &'a TreeRows,
     pub area: Rect,
     pub columns: &'a [Column],
+    /// A self cost ends the rows that have one, and so takes no room from the others.
+    pub ends_with_self: bool,
     pub has_cursor: bool,
     /// A last column of numbers, for the row that starts at a node.
     pub calls: Option<&'a dyn Fn(NodeId) -> Option<String>>,
@@ -30,67 +33,153 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     /// Exact rows that have the cursor.
     pub fn new(tree: &'a Tree, view: &'a TreeRows, area: Rect, columns: &'a [Column]) -> Rows<'a> {
-        Rows { tree, view, area, columns, has_cursor: true, calls: None, exact_depth: usize::MAX }
+        Rows {
+            tree,
+            view,
+            area,
+            columns,
+            ends_with_self: false,
+            has_cursor: true,
+            calls: None,
+            exact_depth: usize::MAX,
+        }
     }
 }
 
 pub const CALLS_WIDTH: usize = 9;
+/// A self cost below this share of the whole ends its row only if the names leave room for it.
+const SLIGHT_SELF: f64 = 0.005;
+/// A row of small siblings names no more than so many.
+const NAMED_SIBLINGS: usize = 3;
 
 impl Screen<'_> {
     pub fn rows(&mut self, explorer: &Explorer, rows: &Rows) {
         let Rows { tree, view, area, .. } = *rows;
-        let cursor_row = view.cursor_row(tree);
         let theme = self.theme;
-        let ends = view.rows(tree, area.height.into()).map(|row| view.outline().tail(tree, row));
-        let shown: Vec<_> = ends.map(|tail| tree.node(tail).function).collect();
+        let outline = view.outline();
+        let cursor_row = view.cursor_row(tree);
+        let subjects = view.rows(tree, area.height.into()).map(|row| view.subject(tree, row));
+        let shown: Vec<_> = subjects.map(|id| tree.node(id).function).collect();
         for (y, row) in view.rows(tree, area.height.into()).enumerate() {
-            let chain: Vec<NodeId> = view.outline().chain(tree, row).collect();
-            let (first, last) = (tree.node(row), tree.node(chain[chain.len() - 1]));
             let is_selected = rows.has_cursor && row == cursor_row;
+            if let Some(count) = outline.gathered(tree, row) {
+                self.gathered_row(explorer, rows, (y, row), count, is_selected);
+                continue;
+            }
+            let chain: Vec<NodeId> = outline.chain(tree, row).collect();
+            let tail = chain[chain.len() - 1];
+            let subject = tree.node(view.subject(tree, row));
             let link = |&id: &NodeId| {
-                let function = tree.node(id).function;
-                let style = self.name_style(explorer, function, is_selected && id == view.cursor());
-                (self.name(explorer, function), style)
+                self.link(explorer, tree.node(id).function, is_selected && id == view.cursor())
             };
-            let mut links: Vec<(&str, Style)> = chain.iter().take(NAMED_LINKS - 1).map(link).collect();
-            links.extend(chain.last().filter(|_| chain.len() >= NAMED_LINKS).map(link));
-            let is_found =
-                |&id: &NodeId| explorer.found().is_some_and(|found| found.matches(tree.node(id).function));
-            let gap_style =
-                if chain.iter().skip(1).rev().skip(1).any(is_found) { theme.found } else { theme.dim };
-            let marker = match tree.children(row).len() {
-                0 => "•",
-                _ if view.outline().is_open(tree, row) => "▾",
-                _ => "▸",
+            let links: Vec<Link> = chain.iter().map(link).collect();
+            let marker = match outline.first_child(tree, row) {
+                Some(_) => "▾",
+                None if tree.children(tail).len() > 0 => "▸",
+                None => "•",
             };
-            let hue = self.hue(explorer, last.function);
+            let marker_style = self.marker_style(explorer, subject.function);
+            let distinction = self.distinction(explorer, subject.function, &shown).unwrap_or_default();
             let whole_names = self.app.settings.whole_names;
 
-            let distinction = self.distinction(explorer, last.function, &shown);
+            // The total is that of the row's first frame, and the self cost that of its last.
+            let mut cost = tree.node(row).cost;
+            cost.new.self_cost = subject.cost.new.self_cost;
+            cost.old.self_cost = subject.cost.old.self_cost;
             let mut pen = self.pen(area, y);
-            columns::numbers(pen.cursor(is_selected), rows.columns, last.cost, tree.costs(), theme);
+            columns::numbers(pen.cursor(is_selected), rows.columns, cost, tree.costs(), theme);
             if let Some(calls) = rows.calls {
                 pen.right(&calls(row).unwrap_or_default(), CALLS_WIDTH, PLAIN);
             }
-            pen.skip(2);
-            guides(&mut pen, rows, row, theme.dim);
-            pen.put(marker, Style::new().fg(hue)).skip(1);
-            if first.inferred || first.depth > rows.exact_depth {
+            guides(pen.skip(2).last("  ", PLAIN), rows, row, theme.dim);
+            pen.put(marker, marker_style).skip(1);
+            if chain
+                .iter()
+                .map(|&id| tree.node(id))
+                .any(|node| node.inferred || node.depth > rows.exact_depth)
+            {
                 pen.put("≈", theme.warning);
             }
-            if let Some((word, all)) = tree.mark(row, explorer.profile()) {
-                pen.last(&format!(" {}{word} ", if all { "" } else { "part " }), theme.shrank);
+            let self_cost =
+                Some(cost.new.self_cost).filter(|&cost| rows.ends_with_self && cost != Amount::Exact(0));
+            let self_text =
+                self_cost.map(|cost| format!(" {}", cost.text(|value| tree.costs().unit().short(value))));
+            let is_slight = tree.costs().share(cost.new.self_cost.or_zero()).fraction().abs() < SLIGHT_SELF;
+            if let Some(text) = self_text.as_ref().filter(|_| !is_slight) {
+                pen.last(text, PLAIN);
             }
-            names(&mut pen, &links, chain.len(), gap_style, whole_names);
-            pen.put_cut(&distinction.unwrap_or_default(), theme.dim);
-            let module = tree.symbols().module(last.function).map(file_name);
-            let module = module.filter(|&module| module != links[links.len() - 1].0);
-            let fits = |module: &&str| area.width >= 100 && width(module) + 4 < pen.room();
-            if let Some(module) = module.filter(fits) {
-                pen.last(&format!("{module} "), theme.dim);
+            if let Some((word, all)) = tree.mark(row, explorer.profile()) {
+                pen.last(&format!(" {}{word}", if all { "" } else { "part " }), theme.shrank);
+            }
+            let room = pen.room() - width(&distinction).min(pen.room() / 3);
+            Chain { links: &links, direction: tree.direction(), whole_names }.draw(&mut pen, room, theme);
+            pen.put(&first_words(&distinction, pen.room()), theme.dim);
+            if let Some(text) = self_text.filter(|_| is_slight) {
+                pen.last(&text, theme.dim);
+            }
+            let module = new_module(rows, row).filter(|&module| links.iter().all(|link| link.name != module));
+            if let Some(module) =
+                module.filter(|module| area.width >= 100 && fits(module, pen.room().saturating_sub(4)))
+            {
+                pen.last(module, theme.dim);
             }
         }
+        self.scrollbar(area, view.scroll(tree, area.height.into()));
     }
+
+    fn link<'e>(&self, explorer: &'e Explorer, function: FunctionId, is_selected: bool) -> Link<'e> {
+        let answer = explorer.answer();
+        Link {
+            name: self.name(explorer, function),
+            style: self.name_style(explorer, function, is_selected),
+            has_symbol: !matches!(answer.tree.symbols().kind(function), Kind::Unknown | Kind::Lost),
+            is_own: answer.packages.tint(function).is_own,
+            is_found: explorer.found().is_some_and(|found| found.matches(function)),
+        }
+    }
+
+    /// The row for `first` and its later siblings, with as many of their names as fit.
+    fn gathered_row(
+        &mut self,
+        explorer: &Explorer,
+        rows: &Rows,
+        (y, first): (usize, NodeId),
+        count: usize,
+        is_selected: bool,
+    ) {
+        let Rows { tree, area, .. } = *rows;
+        let theme = self.theme;
+        let siblings = std::iter::successors(Some(first), |&id| tree.sibling(id, 1));
+        let links = Vec::from_iter(
+            siblings.take(NAMED_SIBLINGS).map(|id| self.link(explorer, tree.node(id).function, false)),
+        );
+        let mut pen = self.pen(area, y);
+        let totals = rows.columns.partition_point(|column| column.part() == columns::Part::Total);
+        let (totals, others) = rows.columns.split_at(totals);
+        columns::numbers(pen.cursor(is_selected), totals, tree.total_from(first), tree.costs(), theme);
+        pen.skip(columns::width(others, tree.costs()) + rows.calls.map_or(0, |_| CALLS_WIDTH));
+        guides(pen.skip(2).last("  ", PLAIN), rows, first, theme.dim);
+        let label = format!("{} smaller", grouped(count as i64));
+        pen.put("▸ ", theme.dim).put(&label, if is_selected { theme.cursor } else { theme.dim });
+        let mut named = 0;
+        for link in &links {
+            let name = fit_label(link.name, 30);
+            if name.is_empty() || !fits(&name, pen.room().saturating_sub(5)) {
+                break;
+            }
+            pen.put(if named == 0 { ": " } else { ", " }, theme.dim);
+            pen.put(&name, if link.is_found { theme.found } else { theme.dim });
+            named += 1;
+        }
+        pen.put(if (1..count).contains(&named) { ", …" } else { "" }, theme.dim);
+    }
+}
+
+/// The module of a row's function, where it is not that of the row above it in the tree.
+fn new_module<'a>(&Rows { tree, view, .. }: &Rows<'a>, row: NodeId) -> Option<&'a str> {
+    let module = |row| tree.symbols().module(tree.node(view.subject(tree, row)).function);
+    let above = view.outline().lineage(tree, row).0.and_then(module);
+    module(row).filter(|&module| Some(module) != above).map(file_name)
 }
 
 /// The lines that lead to a row, as far as they are within the levels that fit.
@@ -101,14 +190,13 @@ fn guides(pen: &mut Pen, rows: &Rows, row: NodeId, style: Style) {
     let level = outline.lineage(tree, row).1;
     let fitting = levels(area);
     let shown = level.saturating_sub(slide).min(fitting);
-    let lineage = std::iter::successors(Some(row), |&row| outline.lineage(tree, row).0);
-    let guide = |above| match (above == row, outline.sibling(tree, above, 1).is_some()) {
+    let guide = |above| match (above == row, outline.next_sibling(tree, above).is_some()) {
         (true, true) => "├─",
         (true, false) => "└─",
         (false, true) => "│ ",
         (false, false) => "  ",
     };
-    let mut parts: Vec<&str> = lineage.take(shown).map(guide).collect();
+    let mut parts: Vec<&str> = outline.outwards(tree, row).take(shown).map(guide).collect();
     if level > slide + fitting {
         parts[1..].fill("  ");
         parts[1] = "» ";
@@ -118,30 +206,5 @@ fn guides(pen: &mut Pen, rows: &Rows, row: NodeId, style: Style) {
     }
     for part in parts.iter().rev() {
         pen.put(head(part, indent(area).into()), style);
-    }
-}
-
-/// The names of a chain of `length`: all if they fit, else the first and the last, of which the last matters more.
-fn names(pen: &mut Pen, links: &[(&str, Style)], length: usize, gap_style: Style, whole_names: bool) {
-    let fit = |name, cells| fit_name(name, cells, whole_names);
-    let room = pen.room();
-    let bounded = |name| width(head(name, room + 1));
-    let all_cells: usize = links.iter().map(|(name, _)| bounded(name) + 3).sum();
-    let (first, first_style) = links[0];
-    let (last, last_style) = links[links.len() - 1];
-    if length == 1 {
-        pen.put(&fit(first, room), first_style);
-    } else if length == links.len() && all_cells <= room + 3 {
-        for (at, &(name, style)) in links.iter().enumerate() {
-            pen.put(if at > 0 { " › " } else { "" }, gap_style.not_underlined()).put(name, style);
-        }
-    } else {
-        let gap = if length > 2 { format!(" › …{} › ", length - 2) } else { " › ".into() };
-        let both = room.saturating_sub(width(&gap));
-        let least =
-            bounded(last_part(first)).min(both.saturating_sub(bounded(last_part(last)))).max(both / 3);
-        let for_first = both.saturating_sub(bounded(last)).max(least).min(bounded(first));
-        pen.put(&fit(first, for_first), first_style).put(&gap, gap_style.not_underlined());
-        pen.put(&fit(last, pen.room()), last_style);
     }
 }

@@ -12,7 +12,7 @@ use ratatui::layout::{Margin, Rect};
 use tui_input::Input;
 
 use crate::analysis::{Pattern, fuzzy};
-use crate::app::{Carve, Click, Command, Commands, Key, Layout, ListCursor, QueryEdit};
+use crate::app::{Carve, Click, Command, Commands, Key, Layout, ListCursor, QueryEdit, Scroll};
 use crate::text::width::{head, width};
 
 /// What choosing an item does.
@@ -88,6 +88,10 @@ impl Menu {
             let (item, letters) = &self.matching[at];
             (&self.items[*item], &letters[..], at == self.list.cursor)
         })
+    }
+
+    pub fn scroll(&self) -> Scroll {
+        self.list.scroll(self.matching.len())
     }
 
     /// Its items are still to come.

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::analysis::CostPair;
+use crate::analysis::{CostPair, Tint};
+use crate::report::palette::FILLS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Colour([f64; 3]);
@@ -15,13 +16,10 @@ impl Colour {
     pub const GREW: Colour = Colour([241.0, 134.0, 39.0]);
     pub const SHRANK: Colour = Colour([88.0, 160.0, 222.0]);
 
-    /// A warm colour that is the same for a function in every picture. `key` is a hash.
-    pub fn of_function(key: u64) -> Colour {
-        const CORAL: Colour = Colour([240.0, 116.0, 84.0]);
-        const GOLD: Colour = Colour([250.0, 205.0, 84.0]);
-        const CREAM: Colour = Colour([255.0, 240.0, 214.0]);
-        let [hue, tint, ..] = key.to_le_bytes().map(|byte| f64::from(byte) / 255.0);
-        CORAL.towards(GOLD, hue).towards(CREAM, 0.35 * tint)
+    /// The colour that the explorer gives to this package in a profile that is opened alone.
+    pub fn of_package(Tint { rank, is_own }: Tint) -> Colour {
+        let (red, green, blue) = FILLS[rank.unwrap_or(FILLS.len() - 1)][usize::from(!is_own)];
+        Colour([red, green, blue].map(f64::from))
     }
 
     /// The stronger, the larger the change is beside the node's own size.

@@ -11,10 +11,11 @@ use html_escape::encode_text;
 use layout::{Bar, Layout, MAX_DEPTH};
 
 use super::{Document, ExportWarning, Job};
-use crate::analysis::{Amount, Caveat, CostPair, Costs, Node, Tree, tree_costs};
+use crate::analysis::{Amount, Caveat, CostPair, Costs, FunctionTable, Node, Packages, Tree, tree_costs};
 use crate::model::{Direction, Kind, Shape};
 use crate::report::table::change_cells;
 use crate::report::total_text;
+use crate::text::fit::{first_words, fit_label, fit_name};
 use crate::text::width::{cut_end, cut_start, width, wrap};
 use crate::work::Cancelled;
 
@@ -27,7 +28,7 @@ const PADDING: f64 = 4.0;
 const CELL: f64 = 6.7;
 
 /// Lengths in cells.
-const MIN_LABEL: usize = 4;
+const MAX_LEGEND_ENTRY: usize = 16;
 const MAX_TOOLTIP_NAME: usize = 400;
 const MAX_TITLE: usize = 100;
 const MAX_NOTE: usize = 165;
@@ -40,6 +41,7 @@ text{font:11px 'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#1f2328;pointer-
 
 pub struct FlameGraph {
     costs: Arc<Costs>,
+    packages: Packages,
     direction: Direction,
     bars: Vec<Bar>,
     title: String,
@@ -67,6 +69,10 @@ pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
     notes.extend(job.query.baseline.iter().map(|baseline| {
         format!("Compared with {}. A bar is as wide as its old and new cost together.", baseline.label())
     }));
+    notes.extend(
+        (!costs.is_comparison())
+            .then(|| "A hue is a package: vivid for your own code, muted for libraries.".into()),
+    );
     notes.extend(Caveat::of(job.profile, job.query, &costs).iter().map(Caveat::to_string));
     notes.extend(job.zoom_note());
     let has_inferred = layout.bars.iter().any(|bar| bar.node.inferred);
@@ -76,14 +82,15 @@ pub fn prepare(job: &mut Job) -> Result<FlameGraph, Cancelled> {
     let notes: Vec<_> = notes.iter().map(|note| cut_end(note, 3 * MAX_NOTE)).collect();
     let lines = notes.iter().flat_map(|note| wrap(note, MAX_NOTE)).map(str::to_owned);
     let title = cut_start(job.title, MAX_TITLE).into_owned();
-    Ok(FlameGraph { costs, direction, bars: layout.bars, title, notes: lines.collect() })
+    let packages = Packages::new(&costs, &FunctionTable::new(&costs), job.query);
+    Ok(FlameGraph { costs, packages, direction, bars: layout.bars, title, notes: lines.collect() })
 }
 
 impl Document for FlameGraph {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let depth = self.bars.iter().map(|bar| bar.node.depth).max().unwrap_or(0);
         let line = |number: usize| MARGIN + ROW + 4 + number * ROW;
-        let top = line(self.notes.len() + 1 + usize::from(self.costs.is_comparison()));
+        let top = line(self.notes.len() + 2);
         let height = top + (depth + 1) * ROW + MARGIN;
         let title = encode_text(&self.title);
         writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -95,9 +102,7 @@ impl Document for FlameGraph {
         for (number, note) in self.notes.iter().enumerate() {
             write_note(out, MARGIN, line(number + 1), note)?;
         }
-        if self.costs.is_comparison() {
-            write_legend(out, line(self.notes.len() + 1))?;
-        }
+        self.write_legend(out, line(self.notes.len() + 1))?;
         for bar in &self.bars {
             let row =
                 if self.direction == Direction::TopDown { depth - bar.node.depth } else { bar.node.depth };
@@ -111,17 +116,25 @@ fn write_note(out: &mut dyn Write, x: usize, y: usize, note: &str) -> io::Result
     writeln!(out, r#"<text class="note" x="{x}" y="{y}">{}</text>"#, encode_text(note))
 }
 
-fn write_legend(out: &mut dyn Write, y: usize) -> io::Result<()> {
-    let colours = [Colour::GREW, Colour::SHRANK, Colour::UNCHANGED, Colour::GREY];
-    let entries = colours.into_iter().zip(["grew", "shrank", "the same", "unknown"]);
-    for (x, (colour, meaning)) in (MARGIN..).step_by(96).zip(entries) {
-        writeln!(out, r#"<rect x="{x}" y="{}" width="12" height="12" rx="2" fill="{colour}"/>"#, y - 10)?;
-        write_note(out, x + ROW, y, meaning)?;
-    }
-    Ok(())
-}
-
 impl FlameGraph {
+    fn write_legend(&self, out: &mut dyn Write, y: usize) -> io::Result<()> {
+        let changes = [Colour::GREW, Colour::SHRANK, Colour::UNCHANGED, Colour::GREY];
+        let packages =
+            self.packages.largest().iter().map(|package| (Colour::of_package(package.tint), &*package.name));
+        let entries: Vec<_> = match self.costs.is_comparison() {
+            true => changes.into_iter().zip(["grew", "shrank", "the same", "unknown"]).collect(),
+            false => packages.collect(),
+        };
+        let mut x = MARGIN;
+        for (colour, meaning) in entries {
+            let meaning = fit_name(meaning, MAX_LEGEND_ENTRY, false);
+            writeln!(out, r#"<rect x="{x}" y="{}" width="12" height="12" rx="2" fill="{colour}"/>"#, y - 10)?;
+            write_note(out, x + ROW, y, &meaning)?;
+            x += 2 * ROW + (width(&meaning) as f64 * CELL) as usize;
+        }
+        Ok(())
+    }
+
     fn write_bar(&self, out: &mut dyn Write, &Bar { ref node, x, width }: &Bar, y: usize) -> io::Result<()> {
         let x = x + MARGIN as f64;
         let height = ROW - 1;
@@ -134,7 +147,7 @@ impl FlameGraph {
         write!(out, r#"<rect{class} x="{x:.2}" y="{y}" {size} rx="2" fill="{fill}"/>"#)?;
         let room = ((width - 2.0 * PADDING) / CELL) as usize;
         let label = self.label(node, room);
-        if room >= MIN_LABEL || !label.is_empty() && !label.ends_with('…') {
+        if !label.is_empty() {
             write!(out, r#"<text x="{:.2}" y="{}">{}</text>"#, x + PADDING, y + 12, encode_text(&label))?;
         }
         writeln!(out, "</g>")
@@ -146,11 +159,11 @@ impl FlameGraph {
             _ if self.costs.is_comparison() => Colour::of_change(node.cost),
             None | Some(Kind::Pruned) => Colour::GREY,
             Some(Kind::Group) if self.costs.shape == Shape::Flat => Colour::GREY,
-            Some(_) => Colour::of_function(symbols.name_hash(node.function)),
+            Some(_) => Colour::of_package(self.packages.tint(node.function)),
         }
     }
 
-    /// The most that fits: the short name with its share or its change, the short name, or the start of its last part.
+    /// As much of the name as fits, and its share or its change if there is room.
     fn label(&self, node: &Node, room: usize) -> String {
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().short_name(node.function) };
         let change = Some(node.cost.change().total).filter(|change| change.or_zero() != 0);
@@ -158,12 +171,10 @@ impl FlameGraph {
             true => change.map(|change| change.text(|change| self.costs.unit().signed(change))),
             false => node.cost.new.total.value().map(|total| self.costs.share(total).to_string()),
         };
-        let choices = [figure.map(|figure| format!("{name} ({figure})")), Some(name.to_owned())];
-        choices.into_iter().flatten().find(|label| width(label) <= room).unwrap_or_else(|| {
-            let is_symbol = node.depth > 0 && self.costs.symbols().kind(node.function) == Kind::Real;
-            let last = name.rsplit([':', '.']).next().filter(|last| is_symbol && last.len() >= MIN_LABEL);
-            cut_end(last.unwrap_or(name), room).into_owned()
-        })
+        let is_symbol = node.depth > 0 && self.costs.symbols().kind(node.function) == Kind::Real;
+        let label = if is_symbol { fit_label(name, room) } else { first_words(name, room) };
+        let with_figure = figure.map(|figure| format!("{label} ({figure})"));
+        with_figure.filter(|text| width(text) <= room).unwrap_or_else(|| label.into_owned())
     }
 
     fn tooltip(&self, node: &Node) -> String {

@@ -2,21 +2,27 @@
 
 use ratatui::layout::Rect;
 
-use crate::analysis::SnapshotAxis;
+use crate::analysis::{Share, SnapshotAxis};
 use crate::app::Explorer;
 use crate::app::views::ViewKind;
 use crate::model::{FunctionId, Snapshot, Timeline, Unit};
-use crate::text::width::cut_start;
-use crate::ui::{Band, PLAIN, Screen};
+use crate::text::fit::fit_name;
+use crate::text::units::counted;
+use crate::text::width::fits;
+use crate::ui::{Band, EIGHTHS, PLAIN, Screen};
 
+/// The cells of the chart when it has one row.
+const SPARKLINE: usize = 10;
 const SITE_TEXTURES: [&str; 6] = ["█", "▓", "x", "o", "/", "="];
 
 impl Screen<'_> {
     pub fn memory(&mut self, explorer: &Explorer, timeline: &Timeline) {
         let columns = usize::from(self.layout.plot.width);
         let theme = self.theme;
-        let has_room = self.layout.plot.height > 0 && columns > 0;
-        let Some(chosen) = explorer.answer().query.selection.snapshot.filter(|_| has_room) else { return };
+        let Some(chosen) = explorer.answer().query.selection.snapshot else { return };
+        if self.layout.plot.height == 0 || columns == 0 {
+            return self.memory_row(timeline, chosen);
+        }
         let snapshots = &timeline.snapshots;
         let history = &explorer.answer().overview.history;
         let axis = SnapshotAxis::new(timeline, columns);
@@ -42,15 +48,49 @@ impl Screen<'_> {
         for (at, mark, style) in marks {
             self.pen(self.below_plot(0), 0).skip(axis.column_of[at]).put(mark, style);
         }
+        self.time_labels(|step, steps| timeline.unit.short(axis.time(step, steps)));
         if explorer.views().current() == ViewKind::Timeline {
-            self.time_labels(|step, steps| timeline.unit.short(axis.time(step, steps)));
             self.snapshot_title(timeline, chosen);
-            self.legend(explorer, timeline, chosen);
+            self.site_legend(explorer, timeline, chosen);
+        }
+    }
+
+    /// The heap in one row, which says what it covers.
+    fn memory_row(&mut self, timeline: &Timeline, chosen: usize) {
+        let theme = self.theme;
+        let snapshots = &timeline.snapshots;
+        let axis = SnapshotAxis::new(timeline, snapshots.len().clamp(1, SPARKLINE));
+        let top = snapshots.iter().map(Snapshot::size).max().unwrap_or(0);
+        let mut pen = self.pen(self.layout.chart, 0);
+        pen.skip(1);
+        for (column, shown) in axis.shown.iter().enumerate() {
+            let size = Share { part: shown.map_or(0, |at| snapshots[at].size()), whole: top };
+            let style = if column == axis.column_of[chosen] { theme.accent } else { theme.dim };
+            pen.put(EIGHTHS[(size.fraction() * 7.0).ceil().clamp(1.0, 7.0) as usize], style);
+        }
+        let [from, to] = [0, 1].map(|step| timeline.unit.short(axis.time(step, 1)));
+        let count = match timeline.declared.filter(|_| timeline.missing() > 0) {
+            Some(all) => format!("{} of {all} snapshots", snapshots.len()),
+            None => counted(snapshots.len(), "snapshot"),
+        };
+        let lacks_peak = timeline.peak.is_some() && timeline.peak_position().is_none();
+        let Snapshot { number, heap, .. } = snapshots[chosen];
+        pen.put(&format!(" {} at snapshot {number}", Unit::Bytes.short(heap)), PLAIN);
+        let notes = [
+            Some((count, theme.dim)),
+            lacks_peak.then(|| ("the peak is not here".into(), theme.warning)),
+            Some((format!("{from} to {to}"), theme.dim)),
+        ];
+        for (text, style) in notes.into_iter().flatten() {
+            if fits(&text, pen.room().saturating_sub(3)) {
+                pen.put(" · ", theme.dim).put(&text, style);
+            }
         }
     }
 
     fn site_band(&self, explorer: &Explorer, rank: usize, site: FunctionId) -> Band {
-        Band { colour: self.hue(explorer, site), texture: SITE_TEXTURES[rank % SITE_TEXTURES.len()] }
+        let colour = self.theme.fill(self.app.colours.of_site(explorer.answer(), site).unwrap_or_default());
+        Band { colour, texture: SITE_TEXTURES[rank % SITE_TEXTURES.len()] }
     }
 
     /// The rest of the heap, the allocator's extra bytes and the stacks.
@@ -73,7 +113,7 @@ impl Screen<'_> {
         pen.skip(1).put(&format!("Snapshot {}", snapshot.number), theme.strong).put_cut(&text, PLAIN);
     }
 
-    fn legend(&mut self, explorer: &Explorer, timeline: &Timeline, chosen: usize) {
+    fn site_legend(&mut self, explorer: &Explorer, timeline: &Timeline, chosen: usize) {
         let history = &explorer.answer().overview.history;
         let snapshot = &timeline.snapshots[chosen];
         let theme = self.theme;
@@ -85,11 +125,10 @@ impl Screen<'_> {
             let name = self.name(explorer, site);
             let bytes = format!(" {}", Unit::Bytes.short(history.bytes(site, chosen)));
             let bytes = if snapshot.samples.is_some() && cells >= 36 { &bytes } else { "" };
-            let name_style = self.name_style(explorer, site, false);
+            let name = fit_name(name, cells.saturating_sub(3 + bytes.len()), self.app.settings.whole_names);
             let mut pen = self.pen(rows[rank / 3 % 2], 0);
             pen.skip(rank % 3 * cells).put(swatch, style).skip(1);
-            pen.put(&cut_start(name, cells.saturating_sub(3 + bytes.len())), name_style)
-                .put(bytes, theme.dim);
+            pen.put(&name, PLAIN).put(bytes, theme.dim);
         }
         let sized = |label, bytes: Option<i64>| Some(format!("{label} {}", Unit::Bytes.short(bytes?)));
         let labels = [Some("other".into()), sized("extra", snapshot.extra), sized("stacks", snapshot.stacks)];

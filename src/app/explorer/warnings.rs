@@ -1,0 +1,59 @@
+//! A profile's warnings. Each is shown once, until the next key; after that only their count is.
+
+use foldhash::HashSet;
+use itertools::chain;
+
+use super::Explorer;
+use crate::analysis::{Answer, QueryWarning};
+use crate::model::Warning;
+
+#[derive(Debug, Default)]
+pub struct Announcements {
+    known: HashSet<String>,
+    unread: Vec<String>,
+}
+
+impl Announcements {
+    /// Takes the warnings of an answer that were not among those of the earlier ones.
+    pub fn add(&mut self, answer: &Answer) {
+        // The row of context names a filter that matches nothing for as long as it is in force.
+        let of_query = answer.costs().warnings.iter().filter(|it| !matches!(it, QueryWarning::Unmatched(_)));
+        // A warning about the whole file is recorded at line 1.
+        let text = |it: &Warning| if it.line == Some(1) { it.message() } else { it.to_string() };
+        let all = chain!(
+            of_query.map(ToString::to_string),
+            answer.profile.warnings.iter().map(text),
+            of_baseline(answer).iter().map(|warning| format!("in the baseline: {}", text(warning))),
+        );
+        self.unread.extend(all.filter(|warning| self.known.insert(warning.clone())));
+    }
+}
+
+/// None if the baseline is a snapshot of the profile itself.
+fn of_baseline(answer: &Answer) -> &[Warning] {
+    let baseline = answer.query.baseline.as_ref().filter(|baseline| !baseline.is_own_snapshot());
+    baseline.map_or(&[], |baseline| &baseline.profile.warnings)
+}
+
+impl Explorer {
+    pub fn warning_count(&self) -> usize {
+        self.answer.costs().warnings.len() + self.profile().warnings.len() + of_baseline(&self.answer).len()
+    }
+
+    /// The query's warnings, the profile's and the baseline's.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        chain!(
+            self.answer.costs().warnings.iter().map(ToString::to_string),
+            self.profile().warnings.iter().map(ToString::to_string),
+            of_baseline(&self.answer).iter().map(|warning| format!("in the baseline: {warning}")),
+        )
+    }
+
+    pub fn unread_warnings(&self) -> &[String] {
+        &self.announcements.unread
+    }
+
+    pub(in crate::app) fn dismiss_warnings(&mut self) {
+        self.announcements.unread.clear();
+    }
+}
