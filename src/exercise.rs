@@ -16,8 +16,8 @@ use crate::report::{self, Report, Style};
 use crate::ui::{Background, Depth, Theme, draw};
 use crate::work::Progress;
 
-/// Through every view, with a move in each, and the details and the information.
-const TOUR: &str = "1 H W Esc 2 j 3 j 4 j 5 l i I";
+/// Through every view, with a move and a copy in each, and the details and the information.
+const TOUR: &str = "1 H V W Esc 2 j V 3 j V 4 j V 5 l V i I";
 
 /// Reads `bytes` as `format`, or as whatever they are detected to be, then reports on it, exports it and draws it. Returns
 /// whether they opened.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::views::{ViewKind, move_snapshot};
 use super::{
-    Action, Command, Commands, Effect, Explorer, Found, Keymap, Menu, Order, Pager, Payload, QueryEdit,
-    Search, Settings, SourceListing, Tabs, tell, warn,
+    Action, Command, Commands, Effect, Explorer, Found, Keymap, Layout, Menu, Order, Pager, Payload,
+    QueryEdit, Search, Settings, SourceListing, Tabs, tell, warn,
 };
 use crate::analysis::{Pattern, SortKey, Transform};
 use crate::model::{Direction, Shape};
@@ -15,7 +15,7 @@ use crate::text::units::counted;
 const MAX_CLIPBOARD: usize = 74_000;
 
 /// `None` if no profile is open.
-pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Commands> {
+pub fn commands(action: Action, tabs: &Tabs, settings: &Settings, layout: &Layout) -> Option<Commands> {
     use Action::*;
     let tab = tabs.current()?;
     let explorer = tab.explorer()?;
@@ -63,6 +63,12 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings) -> Option<Comm
         Source | Edit => SourceListing::find(explorer, tab.source(), &settings.sources, action == Edit),
         MachineCode => super::MachineCode::find(explorer, tab.source(), &settings.sources),
         CopyStack | WriteStack => take_stack(action, explorer, &settings.keys),
+        CopyView | WriteView => {
+            explorer.markdown(&tab.title, layout).map_or_else(tell, |text| match action {
+                WriteView => vec![Command::Save(Payload::Text { text, extension: "md" })],
+                _ => copy(text, "this view as Markdown", &settings.keys),
+            })
+        }
         CopyCommand => explorer
             .command(tab.source())
             .map_or_else(warn, |command| copy(command.clone(), &command, &settings.keys)),
@@ -150,7 +156,7 @@ fn take_stack(action: Action, explorer: &Explorer, keys: &Keymap) -> Commands {
     let lines = explorer.stack_lines(selected);
     let text = lines.join("\n") + "\n";
     match action {
-        Action::WriteStack => vec![Command::Save(Payload::Text(text))],
+        Action::WriteStack => vec![Command::Save(Payload::Text { text, extension: "stack.txt" })],
         _ => copy(text, &format!("the stack, {}", counted(lines.len(), "frame")), keys),
     }
 }

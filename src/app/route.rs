@@ -89,7 +89,8 @@ impl App {
                 tell(if self.settings.mouse { "the mouse is on" } else { off })
             }
             Action::Back if self.cancel_jobs() => tell("cancelled"),
-            _ => dispatch::commands(action, &self.tabs, &self.settings).unwrap_or_default(),
+            _ => dispatch::commands(action, &self.tabs, &self.settings, &self.scene().layout)
+                .unwrap_or_default(),
         };
         self.run(commands);
     }

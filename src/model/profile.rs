@@ -42,6 +42,14 @@ impl Direction {
         self.into()
     }
 
+    /// What stands between two frames of a path. It points to the callee.
+    pub fn arrow(self) -> &'static str {
+        match self {
+            Direction::TopDown => " › ",
+            Direction::BottomUp => " ‹ ",
+        }
+    }
+
     pub fn inverted(self) -> Self {
         match self {
             Direction::TopDown => Direction::BottomUp,

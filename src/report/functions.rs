@@ -88,7 +88,7 @@ fn shares<'a>(
             if percent(0).is_empty() { String::new() } else { total.text(percent) },
         ];
         let ratios = ratios().map(|extra| extra.text(function).unwrap_or_default());
-        table.row(numbers.into_iter().take(columns).chain(ratios), Label::Functions(vec![function]));
+        table.row(numbers.into_iter().take(columns).chain(ratios), Label::from(function));
     }
     (table, totals)
 }
@@ -101,7 +101,7 @@ fn changes<'a>(report: &Report, costs: &'a Costs, rows: &[FunctionRow]) -> (Tabl
     for &FunctionRow { function, cost: CostPair { new, old } } in rows {
         let numbers =
             [change_cells(old.self_cost, new.self_cost, unit), change_cells(old.total, new.total, unit)];
-        table.row(numbers.into_iter().flatten(), Label::Functions(vec![function]));
+        table.row(numbers.into_iter().flatten(), Label::from(function));
     }
     let sides = rows.iter().flat_map(|row| [row.cost.old, row.cost.new]);
     (table, sides.flat_map(|cost| [cost.self_cost, cost.total]).collect())

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::Style;
 use super::markdown::{code, prose};
-use crate::model::{FunctionId, Symbols};
+use crate::model::{Direction, FunctionId, Symbols};
 use crate::text::fit::fit_name;
 use crate::text::shorten::{difference, file_name};
 use crate::text::width::{cut_end, cut_start, width};
@@ -14,16 +14,24 @@ use crate::text::width::{cut_end, cut_start, width};
 const MAX_NAME: usize = 100;
 /// A narrower terminal wraps its lines, since shorter names would say nothing.
 const MIN_ROOM: usize = 16;
+/// A longer chain is written with only its ends.
+const MAX_CHAIN: usize = 4;
 /// Deeper rows give their level as a number.
 const MAX_INDENT: usize = 40;
 
 /// What a row stands for.
 #[derive(Clone, Debug)]
 pub enum Label {
-    /// One function, or a folded chain in the tree's direction.
-    Functions(Vec<FunctionId>),
+    /// One function, or a folded chain in the order of a tree with this direction.
+    Chain(Vec<FunctionId>, Direction),
     /// Such as `4 smaller`.
     Text(String),
+}
+
+impl From<FunctionId> for Label {
+    fn from(function: FunctionId) -> Label {
+        Label::Chain(vec![function], Direction::TopDown)
+    }
 }
 
 /// A label with its place in a tree.
@@ -69,7 +77,7 @@ impl<'a> Labeller<'a> {
         let step = if entries.iter().all(|entry| 2 * entry.level <= for_indent) { 2 } else { 1 };
         let functions =
             entries.iter().filter(|_| style.has_short_names()).flat_map(|entry| match &entry.label {
-                Label::Functions(functions) => &functions[..],
+                Label::Chain(functions, _) => &functions[..],
                 Label::Text(_) => &[],
             });
         let mut rivals = HashMap::default();
@@ -93,9 +101,16 @@ impl<'a> Labeller<'a> {
         let text = match label {
             Label::Text(text) if is_markdown => prose(text),
             Label::Text(text) => text.clone(),
-            Label::Functions(functions) => {
+            Label::Chain(functions, direction) => {
+                let arrow = direction.arrow();
                 let room = self.room.map(|room| room.saturating_sub(width(&start)) / functions.len().max(1));
-                functions.iter().map(|&function| self.name(function, room)).join(" › ")
+                let mut name = |&function: &FunctionId| self.name(function, room);
+                match &functions[..] {
+                    [first, between @ .., last] if functions.len() > MAX_CHAIN => {
+                        format!("{}{arrow}{} more{arrow}{}", name(first), between.len(), name(last))
+                    }
+                    all => all.iter().map(name).join(arrow),
+                }
             }
         };
         start + &text
@@ -129,7 +144,7 @@ impl<'a> Labeller<'a> {
 
         let short = symbols.short_name(function);
         let overload = self.rivals.get(&function).map(|&rival| difference(whole, symbols.name(rival)));
-        let telling = symbols.qualifier(function).or(overload.as_deref());
+        let telling = symbols.qualifier(function).or(overload.as_deref().filter(|words| !words.is_empty()));
         let Some(room) = room else {
             let note = telling.or(module).map(|note| format!(" {}", code(&format!("[{note}]"))));
             return code(&fit_name(short, MAX_NAME, false)) + &note.unwrap_or_default();

@@ -53,7 +53,8 @@ fn is_plain(word: &str) -> bool {
     let is_harmless =
         |character: char| !character.is_ascii_punctuation() || ".,;:%()+-=/'\"?!".contains(character);
     let is_link = ["://", "www.", "GH-"].iter().any(|sign| word.contains(sign));
-    word == "->" || word.chars().all(is_harmless) && !is_link && word.matches(':').count() < 2
+    ["->", "<0.1%"].contains(&word)
+        || word.chars().all(is_harmless) && !is_link && word.matches(':').count() < 2
 }
 
 /// A table of cells that are Markdown already, titles first. The first `numbers` columns are aligned to the right.
@@ -97,6 +98,7 @@ mod tests {
             assert_eq!(prose(&format!("in {word}, once")), format!("in `{word}`, once"));
         }
         assert_eq!(prose("`focus a *b*` matches nothing"), "`focus a *b*` matches nothing");
+        assert_eq!(prose("<0.1%"), "<0.1%");
         assert_eq!(prose("time: 1 s -> 2 s (+100%)"), "time: 1 s -> 2 s (+100%)");
     }
 

@@ -25,9 +25,9 @@ pub use functions::function_table;
 pub use info::{describe, info};
 pub use label::Label;
 use serde::{Serialize, Serializer};
-pub use timeline::timeline;
+pub use timeline::{chart_table, timeline};
 pub use top::top;
-pub use tree::tree;
+pub use tree::{TreeRow, caller_tables, tree, tree_table};
 
 use crate::analysis::{Costs, Query, Zoom};
 use crate::model::{Profile, Scope};
@@ -94,7 +94,7 @@ impl<'a> Report<'a> {
     }
 
     /// Lines for below a table. In Markdown each is a paragraph, or it would be read as one more row.
-    fn notes(&self, notes: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    pub fn notes(&self, notes: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         let line = |note: &str| match self.style {
             Style::Markdown => format!("\n{}\n", markdown::prose(note)),
             _ => format!("{note}\n"),

@@ -6,11 +6,13 @@ use serde::Serialize;
 
 use super::table::Table;
 use super::{Label, Report, Style, cut_note, write_json};
+use crate::analysis::Activity;
 use crate::model::{Snapshot, Timeline, Unit};
 use crate::text::decimal::proportion;
 use crate::text::units::{counted, share};
 
 const READABLE_ROWS: usize = 100;
+const CHART_ROWS: usize = 12;
 const BAR: i64 = 20;
 
 #[derive(Serialize)]
@@ -57,12 +59,40 @@ pub fn timeline(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io
             report.heading_of("This profile has no memory timeline.", [], warnings).trim_end()
         );
     };
+    let heading = report.heading_of(&summary(timeline), [], warnings);
+    let notes = report.notes(cut_note(all.len() - shown.len(), "snapshot"));
+    write!(out, "{heading}{}{notes}", snapshot_table(report, timeline, &shown))
+}
+
+/// The explorer's chart as a sentence and a short table: the snapshots, or else `activity`.
+pub fn chart_table(report: &Report, activity: Option<&Activity>) -> Option<String> {
+    if let Some(timeline) = &report.profile.timeline {
+        let shown = thinned(&Vec::from_iter(&timeline.snapshots), CHART_ROWS, timeline.peak);
+        let some = (shown.len() < timeline.snapshots.len()).then(|| format!(" Here are {}.", shown.len()));
+        let caption = format!("The whole heap: {}.{}", summary(timeline), some.unwrap_or_default());
+        return Some(format!("{caption}\n\n{}", snapshot_table(report, timeline, &shown)));
+    }
+    let activity = activity?;
+    let spans = Vec::from_iter((0..CHART_ROWS).map(|at| activity.range(at..=at, CHART_ROWS)));
+    let largest = spans.iter().map(|&span| activity.cost(span)).max()?;
+    let unit = report.profile.metric(report.query.metric).unit;
+    let mut table = Table::new(&report.profile.symbols, ["From", "To", "Cost"], "");
+    for span in spans {
+        let cost = activity.cost(span);
+        let cells = [Unit::Nanoseconds.short(span.from), Unit::Nanoseconds.short(span.to), unit.short(cost)];
+        table.row(cells, Label::Text(bar(report, cost, largest)));
+    }
+    Some(format!("Over the whole run, whatever the zoom and the time range:\n\n{}", table.text(report.style)))
+}
+
+fn snapshot_table(report: &Report, timeline: &Timeline, shown: &[&Snapshot]) -> String {
+    let all = &timeline.snapshots;
+    let largest = all.iter().map(Snapshot::size).max().unwrap_or(0);
     let sizes = if all.iter().any(|snapshot| snapshot.extra.or(snapshot.stacks).is_some()) { 3 } else { 1 };
     let titles = ["Heap", "Extra", "Stacks"].into_iter().take(sizes);
     let mut table = Table::new(&report.profile.symbols, ["Snapshot", "Time"].into_iter().chain(titles), "");
-    let block = if report.style == Style::Markdown { "█" } else { "#" };
-    for snapshot in &shown {
-        let bar = block.repeat(proportion(BAR, snapshot.size(), largest).clamp(0, BAR) as usize);
+    for snapshot in shown {
+        let bar = bar(report, snapshot.size(), largest);
         let tree = if snapshot.samples.is_some() { " tree" } else { "" };
         let peak = if timeline.peak == Some(snapshot.number) { " peak" } else { "" };
         let sizes = [Some(snapshot.heap), snapshot.extra, snapshot.stacks].into_iter().take(sizes);
@@ -70,9 +100,12 @@ pub fn timeline(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io
         let start = [snapshot.number.to_string(), timeline.unit.short(snapshot.time)];
         table.row(start.into_iter().chain(sizes), Label::Text(format!("{bar:0$}{tree}{peak}", BAR as usize)));
     }
-    let heading = report.heading_of(&summary(timeline), [], warnings);
-    let notes = report.notes(cut_note(all.len() - shown.len(), "snapshot"));
-    write!(out, "{heading}{}{notes}", table.text(report.style))
+    table.text(report.style)
+}
+
+fn bar(report: &Report, value: i64, largest: i64) -> String {
+    let block = if report.style == Style::Markdown { "█" } else { "#" };
+    block.repeat(proportion(BAR, value, largest).clamp(0, BAR) as usize)
 }
 
 /// At most `count` snapshots from the whole run: from each stretch the peak, else one with a tree, else the largest.

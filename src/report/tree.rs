@@ -9,7 +9,7 @@ use super::json::{Function, Keyed, Zoomed};
 use super::label::Entry;
 use super::table::{Table, cell, change_cells, marks};
 use super::{Label, Report, Streamed, snapshot_number, write_json};
-use crate::analysis::{CostPair, Node, NodeId, Tree};
+use crate::analysis::{CostPair, Costs, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
 
 const READABLE_ROWS: usize = 200;
@@ -80,7 +80,7 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
     }
     let rows = nodes.by_ref().take(limit).map(|(level, Node { function, cost, inferred, .. })| TreeRow {
         level,
-        label: Label::Functions(vec![function]),
+        label: function.into(),
         cost,
         inferred,
     });
@@ -119,16 +119,42 @@ fn json(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::
 /// The heading, and a table of `rows`, which are from `tree`.
 pub fn tree_table(report: &Report, tree: &Tree, rows: impl IntoIterator<Item = TreeRow>) -> String {
     let costs = tree.costs();
-    let unit = tree.costs().unit();
     let layout = match costs.shape {
         Shape::Flat => "a flat table, grouped by module and source file",
         _ => tree.direction().name(),
     };
+    // Bottom-up, the self cost would only repeat the total of each first row.
+    let has_self = tree.direction() == Direction::TopDown;
+    report.heading(costs, layout) + &table(report, costs, rows, report.query.grouping, has_self)
+}
+
+/// The heading for `costs`, a table of one function's callers, and one of its callees.
+pub fn caller_tables(
+    report: &Report,
+    costs: &Costs,
+    halves: [(&Tree, Vec<TreeRow>); 2],
+    from_graph: bool,
+) -> String {
+    let [(callers, above), (callees, below)] = halves;
+    let estimated =
+        from_graph.then_some("Direct callers and callees are exact; any deeper rows are estimated.");
+    let callers = table(report, callers.costs(), above, "Callers", false);
+    let callees = table(report, callees.costs(), below, "Callees", !from_graph);
+    format!("{}{callers}\n{callees}{}", report.heading(costs, "callers and callees"), report.notes(estimated))
+}
+
+fn table(
+    report: &Report,
+    costs: &Costs,
+    rows: impl IntoIterator<Item = TreeRow>,
+    title: impl ToString,
+    has_self: bool,
+) -> String {
+    let unit = costs.unit();
     let titles =
         if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
-    // Bottom-up, the self cost would only repeat the total of each first row.
-    let columns = if costs.is_comparison() || tree.direction() == Direction::TopDown { 3 } else { 2 };
-    let mut table = Table::new(costs.symbols(), titles.into_iter().take(columns), report.query.grouping);
+    let columns = if costs.is_comparison() || has_self { 3 } else { 2 };
+    let mut table = Table::new(costs.symbols(), titles.into_iter().take(columns), title);
     let mut any_inferred = false;
     let mut totals = Vec::new();
     for TreeRow { level, label, cost, inferred } in rows {
@@ -143,5 +169,5 @@ pub fn tree_table(report: &Report, tree: &Tree, rows: impl IntoIterator<Item = T
         totals.extend([old.total, new.total].into_iter().filter(|_| costs.is_comparison()));
     }
     let inferred = any_inferred.then_some("~ marks a row whose place in the tree is inferred");
-    report.heading(costs, layout) + &table.text(report.style) + &report.notes(marks(totals).chain(inferred))
+    table.text(report.style) + &report.notes(marks(totals).chain(inferred))
 }

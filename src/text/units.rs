@@ -112,6 +112,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn no_value_is_wider_than_its_column() {
+        for unit in [Unit::Nanoseconds, Unit::Bytes, Unit::Count] {
+            let values = Vec::from_iter((0..400).map(|step| 1.1_f64.powi(step) as i64));
+            for (at, &largest) in values.iter().enumerate() {
+                let widest = values[..=at].iter().map(|&value| unit.short(value).chars().count()).max();
+                assert!(widest <= Some(unit.widest(largest)), "{unit:?} up to {largest}");
+            }
+        }
+    }
+
+    #[test]
     fn short_values_keep_three_digits() {
         assert_eq!(Unit::Nanoseconds.short(58_641_000_000), "58.6 s");
         assert_eq!(Unit::Nanoseconds.short(999_900_000), "1.00 s");

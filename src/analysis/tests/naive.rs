@@ -94,6 +94,7 @@ fn group(stack: &[Frame], grouping: Grouping) -> Vec<String> {
         Grouping::File if frame.name == frame.module => "(unknown file)".into(),
         Grouping::File => "x.c".into(),
         Grouping::Module if frame.module.is_empty() => "(unknown module)".into(),
+        Grouping::Package if frame.name == "std::f" => "std".into(),
         Grouping::Package if frame.module.is_empty() => "(no package)".into(),
         Grouping::Module | Grouping::Package => frame.module.into(),
     };

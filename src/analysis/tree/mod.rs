@@ -190,6 +190,17 @@ impl Tree {
         (id.0.saturating_sub(siblings.start) as usize, siblings.len())
     }
 
+    /// The cost of a chain that shares a row: the total of its first node, and the self cost of its innermost frame.
+    pub fn chain_cost(&self, first: NodeId, last: NodeId) -> CostPair {
+        let mut cost = self.node(first).cost;
+        if self.direction() == Direction::TopDown {
+            let innermost = self.node(last).cost;
+            cost.new.self_cost = innermost.new.self_cost;
+            cost.old.self_cost = innermost.old.self_cost;
+        }
+        cost
+    }
+
     /// The total of `first` and all its later siblings. It is a lower bound on a side that may have left some out.
     pub fn total_from(&self, first: NodeId) -> CostPair {
         let (before, count) = self.place(first);

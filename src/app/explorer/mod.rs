@@ -2,6 +2,7 @@
 
 mod describe;
 mod found;
+mod markdown;
 mod queries;
 mod warnings;
 

@@ -1,4 +1,4 @@
-//! The prompt for a path, to which an export or a stack is written.
+//! The prompt for a path, to which an export, a stack or a view is written.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::text::escape;
 #[derive(Clone, Debug)]
 pub enum Payload {
     Export(Target),
-    Text(String),
+    Text { text: String, extension: &'static str },
 }
 
 #[derive(Debug)]
@@ -34,7 +34,10 @@ impl Save {
     pub fn new(payload: Payload, tab: &Tab, inputs: Vec<Origin>) -> Save {
         let stem = tab.source().origins.first().and_then(|origin| origin.path()?.file_stem());
         let stem = stem.map_or("profile".into(), |stem| escape::path(stem.as_ref()));
-        let extension = if let Payload::Export(target) = payload { target.describe().1 } else { "stack.txt" };
+        let extension = match payload {
+            Payload::Export(target) => target.describe().1,
+            Payload::Text { extension, .. } => extension,
+        };
         let mut path = format!("{stem}.{extension}");
         if check_not_an_input(path.as_ref(), &inputs).is_err() {
             path = format!("{stem}-export.{extension}");
@@ -71,7 +74,9 @@ impl Save {
         let zoom = explorer.zoom();
         let work = Work::new(Task::Export, move |progress| {
             let written = match payload {
-                Payload::Text(text) => atomically(&path, |out| write!(out, "{text}")).map(|()| Vec::new()),
+                Payload::Text { text, .. } => {
+                    atomically(&path, |out| write!(out, "{text}")).map(|()| Vec::new())
+                }
                 Payload::Export(target) => {
                     let export = Export::new(&profile, &query, zoom.as_ref(), target, &title, progress)?;
                     // Checked last, so that an export that was cancelled never takes the file's place.

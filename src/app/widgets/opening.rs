@@ -78,6 +78,7 @@ impl Opening {
                 search.show(candidate);
             }
         }
+        search.run_on();
         Opening { rows, nodes: search.nodes }
     }
 }
@@ -112,6 +113,26 @@ impl Search<'_> {
         // Splitting a chain leaves the rest of it as it is.
         if was != Some(Opened::Chained) {
             self.chain(node, factor * self.decay);
+        }
+    }
+
+    /// The last row of all gathers nothing if that would be most of its parent: those siblings go on below the screen.
+    fn run_on(&mut self) {
+        let (tree, root) = (self.tree, self.outline.root());
+        let mut next = tree.children(root).next_back();
+        while let Some((id, &opened)) = next.and_then(|id| Some((id, self.nodes.get(&id)?))) {
+            let (count, mut children) = (tree.children(id).len(), tree.children(id));
+            next = match opened {
+                Opened::Chained => children.next(),
+                Opened::Children(shown) if shown + 1 >= count => children.next_back(),
+                Opened::Children(shown) => {
+                    let in_sight: f64 = children.take(shown).map(|child| tree.node(child).width).sum();
+                    if in_sight < tree.node(id).width / 2.0 {
+                        self.nodes.insert(id, Opened::Children(count));
+                    }
+                    None
+                }
+            };
         }
     }
 

@@ -72,7 +72,7 @@ fn status(pen: &mut Pen, app: Scene, theme: &Theme, is_right_free: bool) {
         let place =
             found.selected().map_or(format!("{number}/{count}"), |all| counted(all.len(), "function"));
         let sum = costs.unit().short(occurrences.cost);
-        pen.put(&format!(" {place}, {about}{sum} {}", costs.share(occurrences.cost)), theme.strong);
+        pen.put(&format!(" {place}, {about}{sum} ({})", costs.share(occurrences.cost)), theme.strong);
     }
     pen.skip(2);
 }

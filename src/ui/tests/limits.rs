@@ -74,7 +74,7 @@ fn a_stack_100_000_deep_can_be_walked_in_every_view() {
     let stack = (0..100_000).map(|depth| format!("f{depth}")).collect::<Vec<_>>().join(";");
     let mut user = User::opens([text("deep", format!("{stack} 1\n")), text("old", format!("{stack} 3\n"))]);
     user.presses("H").is_on("f99999", 1).sees("f99999").presses("2").sees("f99998");
-    user.presses("1 z").sees("1 100% · … f99998");
+    user.presses("1 z").sees("1 100% … f99998");
     user.presses("z").presses(EVERY_VIEW).presses("d old Enter g H").sees("3 1 -2");
 }
 
@@ -91,7 +91,7 @@ fn a_hundred_thousand_siblings_can_be_walked_in_every_view() {
 fn a_name_of_500_kb_leaves_the_layout_alone() {
     let name = format!("f{}end", "x".repeat(500_000));
     let mut user = User::opens([text("long", format!("main;{name} 3\nmain;g 1\n"))]);
-    user.is_on(&name, 3).sees("xend").sees("1 25.0% 1 g").presses("f").sees("keeps 75.0%");
+    user.is_on(&name, 3).sees("xend").sees("1 25.0% g 1").presses("f").sees("keeps 75.0%");
     user.presses("y").sees("too long");
     user.presses("u").presses(EVERY_VIEW).sees("long");
 }

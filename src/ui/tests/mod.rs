@@ -1,5 +1,7 @@
 //! The explorer as its user meets it: keys in, screens out.
 
+mod copying;
+mod first_screen;
 mod limits;
 mod screens;
 mod stories;
@@ -112,9 +114,9 @@ impl User {
         self
     }
 
-    /// Bars and guides are left out, so that a row reads `50 50.0% 20 parse`.
+    /// Bars and guides are left out, so that a row reads `50 50.0% parse 20`.
     fn has(&self, wanted: &str) -> bool {
-        let plain = self.screen().replace(|c| "█▉▊▋▌▍▎▏│├└─▸▾•▶".contains(c), " ");
+        let plain = self.screen().replace(|c| "█▉▊▋▌▍▎▏│┃├└─▸▾•▶".contains(c), " ");
         plain.lines().any(|row| row.split_whitespace().collect::<Vec<_>>().join(" ").contains(wanted))
     }
 

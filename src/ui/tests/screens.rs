@@ -68,5 +68,6 @@ fn wide_characters_keep_the_columns_in_line() {
         x
     };
     assert!((0..24).all(|row| cells(row) == 80));
-    assert_eq!(buffer[(15, 3)].symbol(), "%");
+    assert!((2..5).all(|row| buffer[(14, row)].symbol() == "%"));
+    assert_eq!([3, 4].map(|row| buffer[(77, row)].symbol()), ["3", "1"]);
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::app::{Mouse, OpenError};
 
 /// 100 in all. `alloc` has 30, in two places.
-const SHOP: &str = "\
+pub const SHOP: &str = "\
 main;serve;parse;lex 35
 main;serve;parse;alloc 10
 main;serve;parse 5
@@ -14,12 +14,12 @@ main;load;read 15
 main 10
 ";
 
-fn shop() -> User {
+pub fn shop() -> User {
     User::opens([text("shop", SHOP)])
 }
 
 /// Massif with a tree in snapshots 0 and 2. `cache` grows by 300 bytes, and `buffer` shrinks by 100.
-fn heap() -> Origin {
+pub fn heap() -> Origin {
     let site = |name, bytes| format!(" n1: {bytes} 0x1: {name} (a.c:1)\n  n0: {bytes} 0x2: main (a.c:9)\n");
     let mut file = String::from("desc: (none)\ncmd: ./a\ntime_unit: ms\n");
     let snapshots =
@@ -36,15 +36,14 @@ fn heap() -> Origin {
 }
 
 #[test]
-fn the_tree_opens_on_its_hot_path_and_folds_chains() {
+fn the_tree_folds_chains_and_opens_by_key() {
     let mut user = shop();
-    user.is_on("lex", 35).sees("50 50.0% 5 parse").does_not_see("blend");
-    user.presses("j j").is_on("render", 25);
-    user.presses("l").sees("render › layout › paint › blend").is_on("blend", 25);
+    user.is_on("lex", 35).sees("50 50.0% parse 5").sees("render › layout › paint › blend");
+    user.presses("j j").is_on("blend", 25);
     user.presses("l").does_not_see("›").presses("j").is_on("layout", 25);
     user.presses("k h").does_not_see("layout");
     user.presses("H").is_on("alloc", 20).sees("render › layout › paint › blend");
-    user.presses("g Space").does_not_see("serve").presses("*").sees("15 15.0% 15 load › read");
+    user.presses("g Space").does_not_see("serve").presses("*").sees("15 15.0% load › read 15");
     user.presses("G").is_on("read", 15);
     user.presses("z").does_not_see("›").is_on("read", 15);
 }
@@ -64,7 +63,7 @@ fn inverting_keeps_the_function_and_inverting_again_the_place() {
     let mut user = shop();
     user.presses("j").is_on("alloc", 10).presses("i").sees("bottom-up").is_on("alloc", 30);
     user.presses("i").is_on("alloc", 10);
-    user.presses("i l j").is_on("blend", 20).presses("i").is_on("blend", 25);
+    user.presses("i j").is_on("blend", 20).presses("i").is_on("blend", 25);
 }
 
 #[test]
@@ -87,7 +86,8 @@ fn functions_sort_and_lead_to_callers_and_back() {
     let mut user = shop();
     user.presses("3").is_on("lex", 35).presses("j").is_on("alloc", 30);
     user.presses("Enter").sees("20 20.0% blend").sees("10 10.0% parse");
-    user.presses("j j Enter").is_on("parse", 50).sees("35 35.0% lex").presses("j j").is_on("parse", 50);
+    user.presses("/parse Enter").is_on("parse", 50).sees("35 35.0% lex").presses("Esc Esc").is_on("alloc", 30);
+    user.presses("j j j j j j j Enter").is_on("parse", 50).presses("j j j").is_on("parse", 50);
     user.presses("Esc").is_on("parse", 10).presses("Esc").sees("Self").is_on("alloc", 30);
     user.presses("1").is_on("alloc", 20).presses("S total Enter").is_on("main", 100);
     user.presses("S name Enter").is_on("alloc", 30);
@@ -97,9 +97,9 @@ fn functions_sort_and_lead_to_callers_and_back() {
 fn search_visits_places_by_weight_and_counts_each_stack_once() {
     let mut user = shop();
     user.presses("/allo").sees("1 match").sees("30 30.0% 30 alloc");
-    user.presses("Enter").is_on("alloc", 20).sees("/allo 1/2, 30.0%");
+    user.presses("Enter").is_on("alloc", 20).sees("/allo 1/2, 30 (30.0%)");
     user.presses("n").is_on("alloc", 10).presses("n").is_on("alloc", 20).presses("N").is_on("alloc", 10);
-    user.presses("/ Ctrl-r ^(parse|lex)$ Enter").sees("1/2, 50.0%").is_on("parse", 50);
+    user.presses("/ Ctrl-r ^(parse|lex)$ Enter").sees("1/2, 50 (50.0%)").is_on("parse", 50);
     user.presses("Enter /paint Enter").is_on("paint", 25).does_not_see("zoom main");
     user.presses("/ Ctrl-r (").sees("not a regular expression");
     user.presses("Esc /zzz Enter").sees("no function matches `zzz`");
@@ -111,7 +111,7 @@ fn filters_say_what_they_keep_and_undo_returns_to_the_place() {
     user.presses("j X").sees("ignore alloc keeps 70.0%").is_on("parse", 40);
     user.presses("u").is_on("alloc", 10).does_not_see("keeps");
     user.presses("U").is_on("parse", 40);
-    user.presses("u k k -").sees("hide parse keeps 100%").sees("75 75.0% 5 serve");
+    user.presses("u k k -").sees("hide parse keeps 100%").sees("75 75.0% serve 5");
     user.presses("Y");
     assert_eq!(user.clipboard, "proftui --demo --hide '^parse$'");
     user.presses("c /alloc Enter f").sees("show from alloc keeps 30.0%").is_on("alloc", 30);
@@ -151,8 +151,8 @@ fn tabs_keep_their_own_state_and_compare() {
     user.presses("3 Tab").sees("top-down").presses("Shift-Tab").sees("Self");
     user.presses("d heap Enter").sees("the units differ");
     user.presses("d old Enter").sees("vs old: 50 → 35 (-30.0%)");
-    user.sees("40 · -40 -40 gone").sees("10 30 +20 +20 slow");
-    user.presses("=").sees("scaled to equal totals").sees("7 30 +23 +23 slow");
+    user.sees("40 · -40 gone").sees("10 30 +20 slow");
+    user.presses("=").sees("scaled to equal totals").sees("7 30 +23 slow");
     user.presses("x x x").sees("Open a profile");
 }
 
@@ -225,7 +225,7 @@ fn a_slow_query_keeps_the_old_view_and_esc_cancels_it() {
 #[test]
 fn the_palette_help_and_mouse_reach_the_same_actions() {
     let mut user = shop();
-    user.presses(": invert Enter").sees("bottom-up").presses("u ?").sees("Follow the hot path");
+    user.presses(": invert Enter").sees("bottom-up").presses("u ?").sees("H follow hot path");
     user.presses("Esc I").sees("Format folded");
     user.presses("Esc").send(Event::Mouse(Mouse::Click(Click { at: (40, 4).into(), is_double: true })));
     user.sees("zoom main › serve › parse").send(Event::Mouse(Mouse::WheelDown));
@@ -274,4 +274,35 @@ fn namesakes_are_told_apart_in_every_list() {
     for keys in ["1", "3", "/load"] {
         user.presses(keys).sees("load db.py").sees("load cache.py");
     }
+}
+
+#[test]
+fn filters_act_on_all_that_a_search_found() {
+    let stacks = "main;read_file 30\nmain;read_socket;copy 20\nmain;write 50\n";
+    let mut user = User::opens([text("t", stacks)]);
+    user.presses("/read Enter &").sees("2 functions, 50 (50.0%)");
+    user.presses("X").sees("keeps 50.0%").does_not_see("copy");
+    user.presses("u & -").sees("keeps 100%").sees("100 100% main 30");
+    user.presses("u X").sees("keeps 70.0%");
+}
+
+#[test]
+fn what_grew_names_its_snapshots_and_the_timeline_has_ends() {
+    let mut user = User::opens([HEAP]);
+    user.presses("D").sees("(the first tree) to 18 (the peak); D again: to 54 (the last tree)");
+    user.presses("D").sees("to 54 (the last tree); D again: to 18 (the peak)");
+    let mut user = User::opens([heap()]);
+    user.presses("5 G").is_on("buffer", 300).presses("g").is_on("buffer", 400);
+}
+
+#[test]
+fn help_has_every_action_within_two_screens() {
+    let mut user = shop();
+    let first = user.presses("?").sees("page 1 of 2").screen();
+    assert!(first.lines().nth(2).is_some_and(|row| row.starts_with(" In the Tree view")));
+    let both = first + &user.presses("Space").screen();
+    for binding in crate::app::BINDINGS {
+        assert!(both.contains(binding.brief), "`{}` is not in the help", binding.brief);
+    }
+    User::opens_at((200, 50), [CPU]).presses("?").sees("Follow the hot path to where").does_not_see("page 1");
 }

@@ -64,8 +64,7 @@ impl<'a> Chain<'a> {
         }
         let mut spare = 0;
         for (at, (part, cells)) in parts.iter().zip(widths).enumerate() {
-            let arrow = if self.direction == Direction::TopDown { " › " } else { " ‹ " };
-            pen.put(if at > 0 { arrow } else { "" }, theme.dim);
+            pen.put(if at > 0 { self.direction.arrow() } else { "" }, theme.dim);
             match part {
                 Part::Name(link) => {
                     let name = fit_name(link.name, cells + spare, self.whole_names);

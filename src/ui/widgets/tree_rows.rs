@@ -82,10 +82,7 @@ impl Screen<'_> {
             let distinction = self.distinction(explorer, subject.function, &shown).unwrap_or_default();
             let whole_names = self.app.settings.whole_names;
 
-            // The total is that of the row's first frame, and the self cost that of its last.
-            let mut cost = tree.node(row).cost;
-            cost.new.self_cost = subject.cost.new.self_cost;
-            cost.old.self_cost = subject.cost.old.self_cost;
+            let cost = tree.chain_cost(row, tail);
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(is_selected), rows.columns, cost, tree.costs(), theme);
             if let Some(calls) = rows.calls {

@@ -69,8 +69,9 @@ impl Menu {
             Item::new(description, format!(".{extension}"), [Command::Save(Payload::Export(target))])
         });
         let stack = Item::new("the selected stack, as text", ".txt", [Command::Act(Action::WriteStack)]);
+        let view = Item::new("this view, as Markdown", ".md", [Command::Act(Action::WriteView)]);
         let title = if explorer.is_zoomed() { "Export the zoomed stacks" } else { "Export the query" };
-        Menu::offer(title, targets.chain([stack]))
+        Menu::offer(title, targets.chain([stack, view]))
     }
 
     pub fn threads(explorer: &Explorer) -> Commands {
