@@ -42,7 +42,7 @@ impl Unit {
     /// The most cells that [`Unit::short`] takes for a value from 0 to `largest`.
     pub fn widest(self, largest: i64) -> usize {
         let longest_in_smaller_unit = match self {
-            Unit::Nanoseconds => 1_110_000,
+            Unit::Nanoseconds => 1_110,
             Unit::Bytes => 1_111,
             Unit::Count => 999_999,
         };

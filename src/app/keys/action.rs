@@ -104,7 +104,7 @@ actions! {
         CopyStack "copy-stack" "y" "copy the stack" "Copy the stack to the clipboard";
         WriteStack "write-stack" "" "to a file" "Write the stack to a file";
         CopyView "copy-view" "V" "copy as Markdown" "Copy this view as Markdown";
-        WriteView "write-view" "" "Markdown to a file" "Write this view to a file as Markdown";
+        WriteView "write-view" "" "to a file" "Write this view to a file as Markdown";
         CopyCommand "copy-command" "Y" "copy the command" "Copy the command that reproduces this view";
         Export "export" "e" "export" "Export the current query, or what is zoomed";
     }

@@ -132,7 +132,7 @@ pub fn move_snapshot(action: Action, profile: &Profile, query: &Query) -> Comman
     let target = match action {
         Action::Left => earlier.next().ok_or("this is the first snapshot"),
         Action::Right => later.next().ok_or("this is the last snapshot"),
-        Action::First => earlier.last().ok_or("this is the first snapshot"),
+        Action::First => earlier.next_back().ok_or("this is the first snapshot"),
         Action::Last => later.last().ok_or("this is the last snapshot"),
         Action::PreviousSnapshot => earlier.find(has_tree).ok_or("no earlier snapshot has a tree"),
         Action::NextSnapshot => later.find(has_tree).ok_or("no later snapshot has a tree"),

@@ -3,6 +3,7 @@
 mod copying;
 mod first_screen;
 mod limits;
+mod manual;
 mod screens;
 mod stories;
 

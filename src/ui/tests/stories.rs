@@ -86,8 +86,11 @@ fn functions_sort_and_lead_to_callers_and_back() {
     let mut user = shop();
     user.presses("3").is_on("lex", 35).presses("j").is_on("alloc", 30);
     user.presses("Enter").sees("20 20.0% blend").sees("10 10.0% parse");
-    user.presses("/parse Enter").is_on("parse", 50).sees("35 35.0% lex").presses("Esc Esc").is_on("alloc", 30);
-    user.presses("j j j j j j j Enter").is_on("parse", 50).presses("j j j").is_on("parse", 50);
+    user.presses("j j j j j j j Enter")
+        .is_on("parse", 50)
+        .sees("35 35.0% lex")
+        .presses("j j j")
+        .is_on("parse", 50);
     user.presses("Esc").is_on("parse", 10).presses("Esc").sees("Self").is_on("alloc", 30);
     user.presses("1").is_on("alloc", 20).presses("S total Enter").is_on("main", 100);
     user.presses("S name Enter").is_on("alloc", 30);
