@@ -1,12 +1,14 @@
 //! Puts arbitrary bytes through all that a file can reach. The fuzzer and the seeded tests share this.
 
 use std::io::{self, Cursor, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use strum::VariantArray;
 
 use crate::analysis::{Answer, Baseline, Grouping, NodeId, Query, SortKey, Transform, Zoom};
 use crate::app::{App, Effect, Event, Opening, Settings};
+use crate::binaries::JitMap;
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::load::Source;
@@ -18,6 +20,8 @@ use crate::work::Progress;
 
 /// Through every view, with a move and a copy in each, and the details and the information.
 const TOUR: &str = "1 H V W Esc 2 j V 3 j V 4 j V 5 l V i I";
+/// The source and the machine code of the hottest function.
+const CODE_TOUR: &str = "3 s Tab Esc a n Enter Esc Esc";
 
 /// Reads `bytes` as `format`, or as whatever they are detected to be, then reports on it, exports it and draws it. Returns
 /// whether they opened.
@@ -27,13 +31,13 @@ const TOUR: &str = "1 H V W Esc 2 j V 3 j V 4 j V 5 l V i I";
 /// On a bug, which is the point: a message with a control character in it counts as one.
 pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
     let Ok(input) = Input::from_reader(Cursor::new(bytes.to_vec()), Arc::default()) else { return false };
-    let options = Options { format: format.map(str::to_owned), runs_no_tools: true, ..Options::default() };
+    let options = options(format);
     match read(input, &options) {
         // Questions take far longer than parsing, which is where the fuzzer's time is best spent.
         Ok(_) if cfg!(fuzzing) && !bytes.len().is_multiple_of(11) => {}
         Ok(profile) => {
             question(&Arc::new(profile), bytes.len());
-            explore(bytes, options);
+            explore(bytes, options, if bytes.len().is_multiple_of(3) { CODE_TOUR } else { TOUR });
         }
         Err(error) => {
             assert_is_text(&error.message());
@@ -43,15 +47,44 @@ pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
     true
 }
 
+/// Takes `bytes` for the program of a recording, for its kernel's symbols, and for a JIT's map.
+///
+/// # Panics
+///
+/// As [`exercise`] does.
+pub fn exercise_binary(bytes: &[u8]) {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    let [program, kallsyms] = ["till", "kallsyms"].map(|name| folder.path().join(name));
+    [&program, &kallsyms].iter().for_each(|path| std::fs::write(path, bytes).expect("it has room"));
+    JitMap::read(&program, &[0x309, 0xffff_a493_c72e_9374]);
+    let options = Options { binaries: vec![folder.path().into()], ..options(None) };
+    // The first has no build ids, and so takes any file of the right name.
+    let name =
+        ["killed", "dwarf", "arm-dwarf", "arm-tracepoints"][bytes.iter().fold(0, |a, b| a ^ b) as usize % 4];
+    let recording =
+        std::fs::read(fixtures().join(format!("perf-data/{name}.data"))).expect("it is a fixture");
+    explore(&recording, options, CODE_TOUR);
+}
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
+}
+
+/// With the programs of the fixtures, so that their stacks are unwound and their addresses named.
+fn options(format: Option<&str>) -> Options {
+    let binaries = ["x86", "arm"].map(|name| fixtures().join("binaries").join(name)).into();
+    Options { format: format.map(str::to_owned), binaries, runs_no_tools: true, ..Options::default() }
+}
+
 /// Opens the file in the explorer, and draws the screen after each key of the tour.
-fn explore(bytes: &[u8], options: Options) {
+fn explore(bytes: &[u8], options: Options, tour: &str) {
     let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
     file.write_all(bytes).expect("it has room");
     let source = Source { origins: vec![Origin::File(file.path().into())], options };
     let opening = Opening { source, ..Opening::default() };
     let mut app = App::new(Settings::default(), (160, 24), vec![opening], Vec::new());
     let theme = Theme::new(Depth::Ansi256, Background::Dark, false);
-    for key in TOUR.split(' ').flat_map(str::parse).map(Event::Key).chain([Event::Tick]) {
+    for key in tour.split(' ').flat_map(str::parse).map(Event::Key).chain([Event::Tick]) {
         let mut effects = app.take_effects();
         while let Some(effect) = effects.pop() {
             let Effect::Run(job) = effect else { continue };
@@ -112,7 +145,7 @@ fn assert_is_text(text: &str) {
 mod tests {
     use super::*;
     use crate::formats::names;
-    use crate::formats::testing::{Dice, fixtures_of};
+    use crate::formats::testing::{Dice, fixture, fixtures_of};
 
     const CUTS: usize = 12;
     const MUTATIONS: usize = 24;
@@ -137,19 +170,62 @@ mod tests {
         });
     }
 
+    fn mutated(bytes: &[u8], dice: &mut Dice) -> Vec<u8> {
+        let splices: Vec<&[u8]> = SPLICES.split(|&byte| byte == b'|').collect();
+        let mut bytes = bytes.to_vec();
+        for _ in 0..=dice.below(4) {
+            let at = dice.below(bytes.len());
+            let end = bytes.len().min(at + dice.below(6));
+            bytes.splice(at..end, splices[dice.below(splices.len())].iter().copied());
+        }
+        bytes
+    }
+
     #[test]
     fn every_fixture_survives_mutation() {
-        let splices: Vec<&[u8]> = SPLICES.split(|&byte| byte == b'|').collect();
         each_fixture(|format, bytes, dice| {
             for round in 0..MUTATIONS {
-                let mut bytes = bytes.to_vec();
-                for _ in 0..=dice.below(4) {
-                    let at = dice.below(bytes.len());
-                    let end = bytes.len().min(at + dice.below(6));
-                    bytes.splice(at..end, splices[dice.below(splices.len())].iter().copied());
-                }
-                exercise(&bytes, (round % 2 == 0).then_some(format));
+                exercise(&mutated(bytes, dice), (round % 2 == 0).then_some(format));
             }
         });
+    }
+
+    /// Files of offsets are soon refused if their length changes, so this only overwrites.
+    fn each_overwritten(names: &[&str], test: fn(&[u8])) {
+        for name in names {
+            let original = fixture(name);
+            let mut dice = Dice::new(original.len() as u64);
+            for _ in 0..MUTATIONS {
+                let mut bytes = original.clone();
+                (0..=dice.below(12)).for_each(|_| bytes[dice.below(original.len())] = dice.below(256) as u8);
+                test(&bytes);
+            }
+        }
+    }
+
+    #[test]
+    fn a_perf_data_file_survives_being_overwritten() {
+        let names = [
+            "perf-data/pipe.data",
+            "perf-data/dwarf.data",
+            "perf-data/group.data",
+            "perf-data/arm-frames.data",
+        ];
+        each_overwritten(&names, |bytes| {
+            if exercise(bytes, None) {
+                explore(bytes, options(None), CODE_TOUR);
+            }
+        });
+    }
+
+    #[test]
+    fn a_binary_survives_being_overwritten() {
+        let names = [
+            "binaries/x86/till",
+            "binaries/arm/till",
+            "binaries/stripped/till.mini",
+            "binaries/arm/kallsyms",
+        ];
+        each_overwritten(&names, exercise_binary);
     }
 }

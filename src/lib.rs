@@ -22,4 +22,4 @@ mod work;
 
 pub use cli::main;
 #[cfg(fuzzing)]
-pub use exercise::exercise;
+pub use exercise::{exercise, exercise_binary};

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use rustix::fs::{Mode, OFlags, open};
 
@@ -33,6 +34,8 @@ pub struct SourceFiles {
     /// The profile's own folder, and its baseline's.
     beside: Option<PathBuf>,
     beside_old: Option<PathBuf>,
+    /// When the profile was written, if that is known.
+    written: Option<SystemTime>,
 }
 
 impl SourceFiles {
@@ -45,6 +48,11 @@ impl SourceFiles {
     pub fn read_old(&self, recorded: &str) -> Result<(PathBuf, Vec<String>), Vec<String>> {
         self.paths.read(recorded, self.beside_old.as_deref())
     }
+
+    /// Whether a file that was found has been written since the profile was.
+    pub fn is_newer(&self, path: &Path) -> bool {
+        self.written.is_some_and(|written| modified(path) > Some(written))
+    }
 }
 
 impl SourcePaths {
@@ -52,7 +60,8 @@ impl SourcePaths {
         let folder = |origins: &[Origin]| Some(origins.first()?.path()?.parent()?.to_owned());
         let beside = folder(&source.origins);
         let beside_old = query.baseline.as_ref().and_then(|old| folder(&old.origins)).or(beside.clone());
-        SourceFiles { paths: self.clone(), beside, beside_old }
+        let written = source.origins.iter().filter_map(|origin| modified(origin.path()?)).max();
+        SourceFiles { paths: self.clone(), beside, beside_old, written }
     }
 
     fn read(&self, recorded: &str, beside: Option<&Path>) -> Result<(PathBuf, Vec<String>), Vec<String>> {
@@ -80,6 +89,10 @@ impl SourcePaths {
         tried.truncate(MAX_TRIED);
         Err(tried)
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
 fn find_below(root: &Path, name: &Path) -> Option<PathBuf> {

@@ -49,6 +49,8 @@ pub enum Gap {
     OneSided(&'static str),
     #[error("{0} has changed since it was profiled")]
     Changed(String),
+    #[error("{0} is newer than the profile, so its lines may have moved")]
+    Newer(String),
     /// The function, and how to get them.
     #[error("the profile has no source lines for {0}. {1}")]
     NoLineAtAll(String, &'static str),
@@ -59,11 +61,12 @@ impl Gap {
         Gap::NoBinary(missing.cause(module), missing.advice())
     }
 
-    /// What is wrong with the text of a file.
-    pub fn of_file(file: &SourceFile) -> Option<Gap> {
+    /// What is wrong with the text of a file, which is to be called `name`.
+    pub fn of_file(file: &SourceFile, name: &str) -> Option<Gap> {
         match file.path {
-            Err(_) => Some(Gap::NoSource(file.name.clone())),
-            Ok(_) => file.is_stale.then(|| Gap::Changed(file.name.clone())),
+            Err(_) => Some(Gap::NoSource(name.into())),
+            Ok(_) if file.is_stale => Some(Gap::Changed(name.into())),
+            Ok(_) => file.is_newer.then(|| Gap::Newer(name.into())),
         }
     }
 

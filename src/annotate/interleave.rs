@@ -1,11 +1,12 @@
 //! The source lines that stand between instructions.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Row, SourceFiles};
-use crate::binaries::dwarf::SourceFrame;
+use super::{Gap, Row, SourceFiles};
+use crate::binaries::dwarf::{SourceFrame, Subprogram};
 use crate::binaries::plain;
 use crate::text::escape::visible;
 use crate::text::shorten::{file_name, short_name};
@@ -16,7 +17,7 @@ const MAX_FILES: usize = 200;
 /// The source files of a listing, each read once.
 pub struct Sources<'a> {
     files: &'a SourceFiles,
-    texts: HashMap<Arc<str>, Option<Vec<String>>>,
+    texts: HashMap<Arc<str>, Option<(PathBuf, Vec<String>)>>,
 }
 
 impl<'a> Sources<'a> {
@@ -24,9 +25,13 @@ impl<'a> Sources<'a> {
         Sources { files, texts: HashMap::default() }
     }
 
-    /// Whether this file was looked for in vain.
-    pub fn lacks(&self, file: &str) -> bool {
-        self.texts.get(file).is_some_and(Option::is_none)
+    /// What is wrong with a file that was looked for.
+    pub fn gap(&self, file: &str) -> Option<Gap> {
+        let name = visible(file).into_owned();
+        match self.texts.get(file)? {
+            None => Some(Gap::NoSource(name)),
+            Some((path, _)) => self.files.is_newer(path).then_some(Gap::Newer(name)),
+        }
     }
 
     /// The lines to put between two instructions: the function's own if that has changed, and the innermost inlined one.
@@ -45,15 +50,14 @@ impl<'a> Sources<'a> {
 
     fn row(&mut self, SourceFrame { function, file, line }: &SourceFrame, is_inlined: bool) -> Row {
         let has_room = self.texts.len() < MAX_FILES;
-        let read = || has_room.then(|| self.files.read(file).ok()).flatten().map(|(_, lines)| lines);
+        let read = || has_room.then(|| self.files.read(file).ok()).flatten();
         let lines = self.texts.entry(Arc::clone(file)).or_insert_with(read);
-        let text =
-            lines.as_ref().and_then(|lines| lines.get(*line as usize - 1)).map(|text| text.trim().to_owned());
-        let name = function
+        let text = lines
             .as_ref()
-            .filter(|_| is_inlined)
-            .map(|function| format!("{} ", short_name(&plain(&function.name))));
-        let place = format!("{}{}:{line}", name.unwrap_or_default(), file_name(file));
-        Row::Source { place: visible(&place).into_owned(), text }
+            .and_then(|(_, lines)| lines.get(*line as usize - 1))
+            .map(|text| text.trim().to_owned());
+        let name = |function: &Arc<Subprogram>| visible(&short_name(&plain(&function.name))).into_owned();
+        let inlined = function.as_ref().filter(|_| is_inlined).map(name);
+        Row::Source { place: format!("{}:{line}", visible(file_name(file))), inlined, text }
     }
 }

@@ -37,8 +37,10 @@ pub enum Row {
     Break,
     /// The line that the instructions after it came from.
     Source {
-        /// Such as `ledger.c:17`, with the name of the function if that was inlined.
+        /// Such as `ledger.c:17`.
         place: String,
+        /// The function that it is in, if that was inlined here.
+        inlined: Option<String>,
         text: Option<String>,
     },
     Code(Code),
@@ -77,6 +79,11 @@ impl Listing {
             |code: &Code| (code.is_wanted, code.cost.self_cost.or_zero().unsigned_abs(), code.cost.size());
         costly.sort_by_key(|(_, code)| std::cmp::Reverse(heat(code)));
         costly.into_iter().map(|(row, _)| row).collect()
+    }
+
+    /// Whether the profile gives the cost of its calls too.
+    pub fn has_totals(&self) -> bool {
+        self.code().any(|(_, code)| code.cost.total.value().is_some())
     }
 
     /// How many digits its addresses have.

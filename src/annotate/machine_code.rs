@@ -218,9 +218,7 @@ impl Annotator {
             }
         }
         link_jumps(listing);
-        listing.gaps.extend(
-            own_file.filter(|file| sources.lacks(file)).map(|file| Gap::NoSource(visible(&file).into())),
-        );
+        listing.gaps.extend(own_file.and_then(|file| sources.gap(&file)));
         Ok(())
     }
 

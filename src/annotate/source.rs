@@ -59,6 +59,8 @@ pub struct SourceFile {
     pub lines: Vec<SourceLine>,
     /// A line that has a cost lies beyond its end, so it has changed since it was profiled.
     pub is_stale: bool,
+    /// It was written after the profile, so it may have.
+    pub is_newer: bool,
     /// The baseline's lines were matched by their text.
     pub is_aligned: bool,
 }
@@ -90,7 +92,8 @@ impl SourceFile {
             Some((_, old_text)) => align(old_text, text),
             None => (1..).zip(text).map(|(number, text)| SourceLine { text, ..numbered(number) }).collect(),
         };
-        let mut file = SourceFile { name: name.into(), path, lines, is_stale: false, is_aligned };
+        let is_newer = path.as_ref().is_ok_and(|path| files.is_newer(path));
+        let mut file = SourceFile { name: name.into(), path, lines, is_stale: false, is_newer, is_aligned };
         let (new, old) = pair.or_default();
         file.add_costs(new, old, costs);
         file
@@ -122,6 +125,12 @@ impl SourceFile {
     /// The rows that have a cost.
     pub fn costly(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
         (0..self.lines.len()).filter(|&row| self.lines[row].cost.is_some())
+    }
+
+    /// Whether the profile gives the cost of a line's calls too.
+    pub fn has_totals(&self) -> bool {
+        let mut costs = self.lines.iter().filter_map(|line| line.cost);
+        costs.any(|cost| cost.new.total.value().or(cost.old.total.value()).is_some())
     }
 
     /// The row with the greatest [`SourceLine::heat`].

@@ -97,6 +97,10 @@ impl Binary {
         }
         let [segment] = &self.main.headers.segments[..] else { return None };
         let Range { start, end } = segment.addresses;
+        // Code in the first segment, as on AArch64, is mapped together with the room for all the rest.
+        if start == self.main.headers.base {
+            return start.checked_add(offset).filter(|&address| address < end);
+        }
         let pages = PAGE_SIZES
             .iter()
             .filter_map(|&page| Some(start / page * page..end.checked_next_multiple_of(page)?));

@@ -31,9 +31,7 @@ impl Places {
             home.map(|home| home.join(".debuginfod_client_cache")),
         ];
         Places {
-            perf_cache: variable("PERF_BUILDID_DIR")
-                .or_else(configured)
-                .or_else(|| Some(home?.join(".debug"))),
+            perf_cache: configured().or_else(|| Some(home?.join(".debug"))),
             debuginfod: debuginfod.into_iter().flatten().collect(),
         }
     }

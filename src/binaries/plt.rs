@@ -9,6 +9,7 @@ use super::symbols::{SymbolTable, records, string_at};
 use crate::model::Result;
 use crate::text::escape::decode;
 
+pub const SECTIONS: [&str; 4] = [".plt", ".plt.sec", ".plt.got", ".iplt"];
 /// Every slot could name one huge string.
 const MAX_NAME: usize = 4096;
 const STUB: usize = 16;
@@ -24,7 +25,7 @@ pub fn add_stubs(elf: &Elf, table: &mut SymbolTable) -> Result<()> {
         _ => return Ok(()),
     };
     let mut stubs = HashMap::<u64, Vec<_>>::default();
-    for name in [".plt", ".plt.sec", ".plt.got", ".iplt"] {
+    for name in SECTIONS {
         let Some(section) = elf.section(name) else { continue };
         let code = elf.contents(name)?;
         let size = if name == ".plt.got" && !code.starts_with(ENDBR64) { SHORT_STUB } else { STUB };

@@ -134,9 +134,9 @@ impl SymbolTable {
             [] | [_] => nearest,
             _ => aliases.into_iter().min_by_key(|entry| Reverse(self.merit(entry)))?,
         };
-        // A version, as in `memcpy@@GLIBC_2.14`, is no part of the name.
+        // A version stays, as in perf's `memcpy@@GLIBC_2.14`, unless it would keep a name from being demangled.
         let name = self.name(best);
-        let version = name.iter().position(|&byte| byte == b'@').filter(|_| is_versioned(name));
+        let version = name.iter().position(|&byte| byte == b'@').filter(|_| is_mangled_with_version(name));
         Some(Symbol {
             name: decode(&name[..version.unwrap_or(name.len())]),
             addresses: best.addresses.clone(),
@@ -146,7 +146,8 @@ impl SymbolTable {
     /// perf's order among aliases, so that both call a function the same: by binding, fewest leading underscores, length.
     fn merit(&self, entry: &Entry) -> (Binding, Reverse<usize>, usize) {
         let name = decode(self.name(entry));
-        let plain = looks_mangled(&name).then(|| demangle(&name)).flatten();
+        // perf 6.1 does not demangle Rust's `_R` names, and so compares them as they are.
+        let plain = (looks_mangled(&name) && !name.starts_with("_R")).then(|| demangle(&name)).flatten();
         let name = plain.as_deref().unwrap_or(&name);
         (entry.binding, Reverse(name.len() - name.trim_start_matches('_').len()), name.len())
     }
@@ -174,10 +175,8 @@ impl SymbolTable {
     }
 }
 
-/// Whether a name is a linker's `NAME@VERSION`, and not a PLT stub or the free text of a JIT.
-fn is_versioned(name: &[u8]) -> bool {
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.@$".contains(byte);
-    !name.ends_with(b"@plt") && !name.starts_with(b"@") && name.iter().all(is_plain)
+fn is_mangled_with_version(name: &[u8]) -> bool {
+    name.starts_with(b"_Z") && !name.ends_with(b"@plt")
 }
 
 /// The whole records in a section.
@@ -232,6 +231,6 @@ mod tests {
             ("__read", 8..16, true, Binding::Local),
             ("__libc_read", 8..16, true, Binding::Local),
         ]);
-        assert_eq!([0, 8].map(|at| name(&table, at)), ["malloc", "__libc_read"]);
+        assert_eq!([0, 8].map(|at| name(&table, at)), ["malloc@@GLIBC_2.2.5", "__libc_read"]);
     }
 }

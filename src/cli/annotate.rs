@@ -45,10 +45,12 @@ pub fn annotate(arguments: &AnnotateArguments, reading: &Reading, request: &Requ
     let mut gaps = match files.first() {
         _ if asm => listing.gaps.clone(),
         None => vec![Gap::NoLineAtAll(function.name.into(), why_no_lines(&profile, function))],
-        Some(own) => Gap::of_file(own).into_iter().chain(Gap::of_lines(&lines, costs.unit())).collect(),
+        Some(own) => {
+            Gap::of_file(own, &own.name).into_iter().chain(Gap::of_lines(&lines, costs.unit())).collect()
+        }
     };
     // JSON has no source text to miss.
-    gaps.retain(|gap| !json || !matches!(gap, Gap::NoSource(_)));
+    gaps.retain(|gap| !json || !matches!(gap, Gap::NoSource(_) | Gap::Newer(_)));
     subject.warn(&gaps);
 
     let report = Report { query: &query, ..subject.report(form) };

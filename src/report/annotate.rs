@@ -158,9 +158,12 @@ fn json<'a>(report: &Report, costs: &'a Costs, annotation: &'a Annotation) -> Js
 
 fn write_lines(out: &mut dyn Write, report: &Report, costs: &Costs, files: &[SourceFile]) -> io::Result<()> {
     let (shown, left_out) = hottest(costly_lines(files), report, costs);
-    let titles: &[&str] = match costs.is_comparison() {
-        true => &["Old self", "New", "Change", "Old total", "New", "Change", "Line"],
-        false => &["Self", "%", "Total", "Line"],
+    let has_totals = files.iter().any(SourceFile::has_totals);
+    let titles: &[&str] = match (costs.is_comparison(), has_totals) {
+        (true, true) => &["Old self", "New", "Change", "Old total", "New", "Change", "Line"],
+        (true, false) => &["Old self", "New", "Change", "Line"],
+        (false, true) => &["Self", "%", "Total", "Line"],
+        (false, false) => &["Self", "%", "Line"],
     };
     let mut is_by_number = false;
     for (position, (file, hot)) in shown.into_iter().chunk_by(|&(file, _)| file).into_iter().enumerate() {
@@ -221,14 +224,17 @@ fn write_instructions(
     if rows.is_empty() {
         return Ok(());
     }
-    let mut table = Table::new(costs.symbols(), ["Self", "%", "Total", "Address"], "");
+    let titles: &[&str] =
+        if listing.has_totals() { &["Self", "%", "Total", "Address"] } else { &["Self", "%", "Address"] };
+    let mut table = Table::new(costs.symbols(), titles.iter().copied(), "");
     for (row, is_apart) in with_breaks(&shown) {
         if is_apart {
-            add_gap(&mut table, 4);
+            add_gap(&mut table, titles.len());
         }
         let (address, text) = match &rows[row] {
             Row::Break => Default::default(),
-            Row::Source { place, text } => {
+            Row::Source { place, inlined, text } => {
+                let place = inlined.iter().chain([place]).join(" ");
                 (String::new(), format!("{place}  {}", text.as_deref().unwrap_or_default()))
             }
             Row::Code(code) => {
@@ -237,7 +243,7 @@ fn write_instructions(
         };
         let gutter: String = listing.jumps.gutter(row, None).into_iter().map(|(cell, _)| cell).collect();
         table.row(
-            cells(cost(row), costs).into_iter().chain([address]),
+            cells(cost(row), costs).into_iter().take(titles.len() - 1).chain([address]),
             Label::Text(format!("{gutter} {text}")),
         );
     }

@@ -1,4 +1,5 @@
-//! Fuzzes the parser that `FORMAT` names, or without it the input stage and detection. See docs/limits.md.
+//! Fuzzes the parser that `FORMAT` names, or without it the input stage and detection. `FORMAT=binary` fuzzes a
+//! profiled program. See docs/limits.md.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -7,5 +8,8 @@ static FORMAT: LazyLock<Option<String>> =
     LazyLock::new(|| std::env::var("FORMAT").ok().filter(|name| !name.is_empty()));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    proftui::exercise(bytes, FORMAT.as_deref());
+    match FORMAT.as_deref() {
+        Some("binary") => proftui::exercise_binary(bytes),
+        format => _ = proftui::exercise(bytes, format),
+    }
 });

@@ -77,12 +77,6 @@ impl SourceListing {
         &self.files[self.current]
     }
 
-    /// Whether the profile gives the cost of a line's calls too.
-    pub fn has_totals(&self) -> bool {
-        let mut costs = self.file().lines.iter().filter_map(|line| line.cost);
-        costs.any(|cost| cost.new.total.value().or(cost.old.total.value()).is_some())
-    }
-
     /// How the two sides' lines were matched, and which of the function's files this is.
     pub fn note(&self) -> String {
         let matching =
@@ -94,7 +88,8 @@ impl SourceListing {
 
     /// What is wrong with the listing, in a row for each.
     pub fn warnings(&self) -> Vec<String> {
-        let stale = self.file().is_stale.then(|| Gap::Changed("the file".into()));
+        // A missing file has more than a row: the paths that were tried.
+        let stale = Gap::of_file(self.file(), "the file").filter(|_| self.file().path.is_ok());
         stale.iter().chain(&self.gaps).map(ToString::to_string).collect()
     }
 

@@ -15,6 +15,7 @@ pub use self::registers::{Cpu, Registers, StackCopy};
 pub use self::rule::{Rule, Step, follow_frame_pointer};
 use super::dwarf::Slice;
 use super::elf::{Elf, span};
+use super::plt;
 
 /// A frame description entry.
 #[derive(Debug)]
@@ -34,6 +35,8 @@ pub struct CallFrames {
     is_arm: bool,
     /// In order of address.
     entries: Vec<Entry>,
+    /// The sections of PLT stubs, for which only some linkers write entries.
+    stubs: Vec<Range<u64>>,
 }
 
 impl CallFrames {
@@ -50,6 +53,10 @@ impl CallFrames {
             address_size: if main.headers.is_64 { 8 } else { 4 },
             is_arm: main.headers.architecture == Some(Architecture::Aarch64),
             entries: Vec::new(),
+            stubs: plt::SECTIONS
+                .iter()
+                .filter_map(|name| Some(main.section(name)?.addresses.clone()))
+                .collect(),
         };
         let mut entries = frames.list(&frames.eh_frame(), false);
         entries.extend(frames.list(&frames.debug_frame(), true));
@@ -87,7 +94,10 @@ impl CallFrames {
 
     /// How to leave the frame that is at this instruction.
     pub fn rule(&self, address: u64) -> Option<Rule<'_>> {
-        let Entry { offset, is_in_debug_frame, .. } = *self.entry(address)?;
+        let Some(&Entry { offset, is_in_debug_frame, .. }) = self.entry(address) else {
+            let cpu = if self.is_arm { Cpu::Aarch64 } else { Cpu::X86_64 };
+            return self.stubs.iter().any(|stubs| stubs.contains(&address)).then(|| Rule::at_entry(cpu));
+        };
         match is_in_debug_frame {
             true => self.rule_in(&self.debug_frame(), &self.debug_frame, offset, address),
             false => self.rule_in(&self.eh_frame(), &self.eh_frame, offset, address),

@@ -1,11 +1,11 @@
 //! One step of unwinding: from the registers of a frame to those of its caller.
 
 use gimli::{
-    CfaRule, CommonInformationEntry, Encoding, EvaluationResult, Expression, LittleEndian, Location,
-    Register, RegisterRule, UnwindExpression, UnwindTableRow, Value,
+    AArch64, CfaRule, CommonInformationEntry, Encoding, EvaluationResult, Expression, Format, LittleEndian,
+    Location, Register, RegisterRule, UnwindExpression, UnwindTableRow, Value, X86_64,
 };
 
-use super::{Registers, StackCopy};
+use super::{Cpu, Registers, StackCopy};
 use crate::binaries::dwarf::Slice;
 
 /// An expression may loop. Real ones have about ten operations.
@@ -49,6 +49,22 @@ impl<'a> Rule<'a> {
             is_signal_frame: common.is_signal_trampoline(),
             section,
             encoding: common.encoding(),
+        }
+    }
+
+    /// The rule right after a call, before the callee has touched the stack.
+    pub(super) fn at_entry(cpu: Cpu) -> Self {
+        let (return_address, rule, pushed) = match cpu {
+            Cpu::X86_64 => (X86_64::RA, RegisterRule::Offset(-8), 8),
+            Cpu::Aarch64 => (AArch64::X30, RegisterRule::SameValue, 0),
+        };
+        Rule {
+            frame_address: CfaRule::RegisterAndOffset { register: cpu.stack_pointer(), offset: pushed },
+            saved: vec![(return_address, rule)],
+            return_address,
+            is_signal_frame: false,
+            section: &[],
+            encoding: Encoding { address_size: 8, format: Format::Dwarf32, version: 4 },
         }
     }
 

@@ -77,7 +77,8 @@ fn symbols_beside_the_profile_give_the_counts_of_perf_report() {
 fn symbols_that_are_damaged_or_of_another_build_are_not_used() {
     let symbols = symbols();
     let other = open_beside("p.json", "p.syms.json", &symbols.replace('-', "0"));
-    assert!(frames(&other).all(|frame| frame.kind == Kind::Unknown));
+    // This machine may have the very libc that was recorded.
+    assert!(frames(&other).filter(|frame| frame.module == "spin").all(|frame| frame.kind == Kind::Unknown));
     assert!(warnings(&open_beside("p.json", "p.syms.json", "{")).contains("p.syms.json was not used"));
 }
 

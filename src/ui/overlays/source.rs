@@ -17,7 +17,7 @@ impl Screen<'_> {
         let costs = &explorer.answer().function_costs;
         let file = source.file();
         let (list, indent) = source.scroll();
-        let main = if source.has_totals() { Part::Total } else { Part::SelfCost };
+        let main = if file.has_totals() { Part::Total } else { Part::SelfCost };
         let mut columns = match costs.is_comparison() {
             true => vec![Column::Old(main), Column::New(main), Column::Change(main)],
             false => vec![Column::Value(main), Column::Bar(main, 3)],
@@ -45,6 +45,7 @@ impl Screen<'_> {
         let mut pen = self.pen(area.take_top(1), 0);
         columns::titles(&mut pen, &columns, costs, None, theme);
         pen.right("Line", NUMBER, theme.dim);
+        let scrollbar = area.take_right(1);
         for (y, row) in list.shown(file.lines.len(), source.rows(&self.layout)).enumerate() {
             let line @ SourceLine { text, cost, .. } = &file.lines[row];
             let is_selected = row == list.cursor;
@@ -62,6 +63,6 @@ impl Screen<'_> {
             };
             pen.skip(1).put_cut(scrolled(text, indent), style);
         }
-        self.scrollbar(area, list.scroll(file.lines.len()));
+        self.scrollbar(area.union(scrollbar), list.scroll(file.lines.len()));
     }
 }

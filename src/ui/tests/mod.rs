@@ -1,5 +1,6 @@
 //! The explorer as its user meets it: keys in, screens out.
 
+mod code;
 mod copying;
 mod first_screen;
 mod limits;

@@ -17,7 +17,7 @@ const PLUGINS: Workload = Workload {
 const FORMS: [(&str, &Workload, &str); 12] = [
     ("no call graph", &C, "perf record RUN"),
     ("pipe", &C, "perf record -g -o - RUN > perf.data"),
-    ("compressed", &C, "perf record -z --call-graph dwarf -F 500 RUN"),
+    ("compressed", &C, "perf record -z -g RUN"),
     ("directory", &C, "perf record -g --threads RUN"),
     ("build ids in mappings", &C, "perf record -g --buildid-mmap RUN"),
     ("two events", &C, "perf record -g -e cpu-clock -e page-faults/period=1/ RUN"),
@@ -38,19 +38,27 @@ pub fn run(bench: &Bench) -> Result {
         })
     });
     let forms = FORMS.map(|(name, workload, command)| (name.to_owned(), workload, command.to_owned()));
-    heading(&["recording", "symbols equal", "lines equal", "instructions equal", "stacks equal"]);
+    heading(&[
+        "recording",
+        "symbols equal",
+        "lines equal",
+        "instructions equal",
+        "stacks equal",
+        "or longer",
+    ]);
     let mut differences = Vec::new();
     for (name, workload, command) in languages.chain(forms).filter(|(name, ..)| bench.wants(name)) {
         if !lab.build(workload)? {
-            println!("| {name} (`{}` is not on PATH) | | | | |", workload.tool);
+            println!("| {name} (`{}` is not on PATH) | | | | | |", workload.tool);
             continue;
         } else if lab.record(&command.replace("RUN", &format!("{} 2", workload.run))).is_err() {
-            println!("| {name} (perf cannot record it here) | | | | |");
+            println!("| {name} (perf cannot record it here) | | | | | |");
             continue;
         }
         let symbols = judge::symbols(&lab)?;
         let [lines, instructions] = judge::annotations(&lab)?;
-        println!("| {name} | {symbols} | {lines} | {instructions} | {:.1}% |", 100.0 * judge::stacks(&lab)?);
+        let [equal, or_longer] = judge::stacks(&lab)?.map(|share| 100.0 * share);
+        println!("| {name} | {symbols} | {lines} | {instructions} | {equal:.1}% | {or_longer:.1}% |");
         for Verdict { differences: found, .. } in [symbols, lines, instructions] {
             differences.extend(found.into_iter().map(|difference| format!("{name}: {difference}")));
         }

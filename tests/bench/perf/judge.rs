@@ -1,16 +1,17 @@
 //! Sets what proftui says of a recording against `perf report`, `perf annotate` and `perf script`.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Lab, RECORDING};
+use super::{GO, Lab, RECORDING, output};
 use crate::Result;
 
 /// How many of the hottest functions are annotated.
-const ANNOTATED: usize = 3;
+const ANNOTATED: usize = 5;
 /// Stands for all the code of a module that has no symbol of its own.
 const UNNAMED: &str = "[unknown]";
 
@@ -49,12 +50,10 @@ struct Row {
     key: String,
 }
 
-fn report(lab: &Lab, key: &str, more: &[&str]) -> Result<Vec<Row>> {
-    let fields = format!("period,dso,{key}");
+fn report(lab: &Lab) -> Result<Vec<Row>> {
     let flags =
         ["--stdio", "--no-children", "--no-group", "--no-inline", "--no-demangle", "-g", "none", "-t", "\t"];
-    let text =
-        lab.perf("report", &[&flags[..], &["--sort", &format!("dso,{key}"), "-F", &fields], more].concat())?;
+    let text = lab.perf("report", &[&flags[..], &["--sort", "dso,sym", "-F", "period,dso,sym"]].concat())?;
     let mut event = "";
     let mut rows = Vec::new();
     for line in text.lines() {
@@ -73,7 +72,7 @@ fn report(lab: &Lab, key: &str, more: &[&str]) -> Result<Vec<Row>> {
 /// The self period of each symbol, for each event.
 pub fn symbols(lab: &Lab) -> Result<Verdict> {
     let mut verdict = Verdict::default();
-    for (event, rows) in report(lab, "sym", &[])?.into_iter().into_group_map_by(|row| row.event.clone()) {
+    for (event, rows) in report(lab)?.into_iter().into_group_map_by(|row| row.event.clone()) {
         let top = json(lab, &["top", RECORDING, "--metric", &event])?;
         let ours = items(&top["functions"]).map(|row| {
             (symbol_key(text(&row["module"]), text(&row["name"])), row["self"].as_u64().unwrap_or(0))
@@ -86,9 +85,10 @@ pub fn symbols(lab: &Lab) -> Result<Verdict> {
 
 /// The self period of each line, and of each instruction, of the hottest functions that are in files.
 pub fn annotations(lab: &Lab) -> Result<[Verdict; 2]> {
-    let rows = report(lab, "sym", &[])?;
+    let rows = report(lab)?;
     let event = &rows.first().ok_or("perf reports no symbols")?.event;
-    let rows = rows.iter().filter(|row| row.event == *event).collect_vec();
+    let rows = rows.iter().filter(|row| row.event == *event);
+    let rows = rows.sorted_by_key(|row| Reverse(row.period)).collect_vec();
     // proftui lists the instances of a generic function together, and perf one at a time.
     let counts = rows.iter().counts_by(|row| name(&row.key));
     let is_apt = |row: &&&Row| {
@@ -105,20 +105,27 @@ pub fn annotations(lab: &Lab) -> Result<[Verdict; 2]> {
             "annotate",
             &["--stdio", "--show-total-period", "--no-demangle", "--no-source", "-d", module, "-s", symbol],
         )?;
-        instructions.compare(
-            symbol,
-            &by("instructions", &|it| text(&it["address"]).into()),
-            &periods(&listing, event),
-        );
+        let perfs = periods(&listing, event);
+        instructions.compare(symbol, &by("instructions", &|it| text(&it["address"]).into()), &perfs);
         let place = |line: &Value| format!("{}:{}", file_name(text(&line["file"])), line["line"]);
-        let perfs = report(lab, "srcline", &["--symbols", symbol, "--dsos", module])?;
-        let has_line = |row: &&Row| {
-            row.key.rsplit_once(':').is_some_and(|(_, line)| line.parse().is_ok_and(|line: u32| line > 0))
-        };
-        let perfs = perfs.iter().filter(|row| row.event == *event).filter(has_line);
-        lines.compare(symbol, &by("lines", &place), &sum(perfs.map(|row| (row.key.clone(), row.period))));
+        lines.compare(symbol, &by("lines", &place), &by_line(lab, text(&ours["module"]), perfs)?);
     }
     Ok([lines, instructions])
+}
+
+/// perf asks addr2line too, but for every sample, which takes minutes. For Go, whose line tables that may not read, the
+/// judge is Go's own, which prints a function's name before each place.
+fn by_line(lab: &Lab, binary: &str, mut periods: Costs) -> Result<Costs> {
+    periods.retain(|_, period| *period > 0);
+    let is_go = file_name(binary) == file_name(GO.run);
+    let tool = if is_go { "go tool addr2line" } else { "addr2line -e" };
+    let script = format!("printf '%s\\n' {} | {tool} \"$0\"", periods.keys().join(" "));
+    let printed = output(lab.command("sh").args(["-c", &script, binary]))?;
+    let places = printed.lines().skip(is_go.into()).step_by(1 + usize::from(is_go));
+    let places = places.map(|line| file_name(line.split(" (").next().unwrap_or(line)).to_owned());
+    Ok(sum(places
+        .zip(periods.into_values())
+        .filter(|(place, _)| !place.ends_with(":?") && !place.ends_with(":0"))))
 }
 
 /// By address, from rows such as `29000000 :   12cc:   add    $0x8,%rax`. A group has a column for each event.
@@ -135,8 +142,9 @@ fn periods(listing: &str, event: &str) -> Costs {
     }))
 }
 
-/// The share of the samples whose stack has the same symbols as in `perf script`.
-pub fn stacks(lab: &Lab) -> Result<f64> {
+/// The share of the samples whose stack has the same symbols as in `perf script`, and the share with those added in which
+/// proftui only has more outer callers.
+pub fn stacks(lab: &Lab) -> Result<[f64; 2]> {
     let fields = "comm,tid,time,period,event,ip,sym,dso";
     let script =
         lab.perf("script", &["--no-inline", "--no-demangle", "--max-stack", "8192", "-F", fields])?;
@@ -146,13 +154,31 @@ pub fn stacks(lab: &Lab) -> Result<f64> {
             lab.proftui(&["export", file, "--to", "folded", "--no-inline", "--metric", "samples"])?;
         Ok(sum(folded.lines().filter_map(|line| {
             let (stack, count) = line.rsplit_once(' ')?;
-            Some((stack.split(';').map(name).join(";"), count.parse().ok()?))
+            // perf marks a stack that it could not unwind to its end with one more frame.
+            let names = stack.split(';').map(name).skip_while(|name| name == UNNAMED);
+            Some((names.format(";").to_string(), count.parse().ok()?))
         })))
     };
-    let (ours, perfs) = (folded(RECORDING)?, folded("script.txt")?);
-    let common: u64 =
-        ours.iter().map(|(stack, &count)| count.min(perfs.get(stack).copied().unwrap_or(0))).sum();
-    Ok(common as f64 / ours.values().sum::<u64>().max(perfs.values().sum()) as f64)
+    let mut ours = folded(RECORDING)?;
+    let mut perfs =
+        folded("script.txt")?.into_iter().sorted_by_key(|(stack, _)| Reverse(stack.len())).collect_vec();
+    let all = ours.values().sum::<u64>().max(perfs.iter().map(|(_, count)| count).sum());
+    let mut paired = 0;
+    let tests: [fn(&str, &str) -> bool; 2] = [
+        |ours, perfs| ours == perfs,
+        |ours, perfs| perfs.is_empty() || ours.strip_suffix(perfs).is_some_and(|outer| outer.ends_with(';')),
+    ];
+    Ok(tests.map(|agrees| {
+        for (stack, left) in &mut perfs {
+            for (_, count) in ours.iter_mut().filter(|(ours, _)| agrees(ours, stack)) {
+                let common = (*count).min(*left);
+                *count -= common;
+                *left -= common;
+                paired += common;
+            }
+        }
+        paired as f64 / all as f64
+    }))
 }
 
 fn symbol_key(module: &str, symbol: &str) -> String {
@@ -167,10 +193,7 @@ fn name(symbol: &str) -> String {
     if is_address || symbol.contains("+0x") || symbol.ends_with("@plt") || symbol == "_init" {
         return UNNAMED.into();
     }
-    let symbol = symbol
-        .split_once("@GLIBC")
-        .or(symbol.split_once("@CXXABI"))
-        .map_or(symbol, |(name, _)| name.trim_end_matches('@'));
+    let symbol = symbol.split('@').next().filter(|_| symbol.starts_with("_Z")).unwrap_or(symbol);
     let rust = || Some(format!("{:#}", rustc_demangle::try_demangle(symbol).ok()?));
     let cxx = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
     symbol.starts_with('_').then(|| rust().or_else(cxx)).flatten().unwrap_or_else(|| symbol.into())

@@ -13,6 +13,7 @@ use crate::{Bench, PROFTUI, Result};
 
 const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/programs");
 const RECORDING: &str = "perf.data";
+const CONFIGURATION: &str = "perfconfig";
 const FRAME_POINTERS: &str = "-g";
 const DWARF: &str = "--call-graph dwarf";
 
@@ -55,7 +56,7 @@ const JAVA: Workload = Workload {
     run: "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer Stock",
 };
 
-/// A folder in which programs are built and recorded, with its own build-id cache and no perfconfig.
+/// A folder in which programs are built and recorded, with a perfconfig that only keeps the build-id cache there.
 struct Lab<'a> {
     folder: &'a Path,
     built: Vec<&'static str>,
@@ -65,7 +66,8 @@ impl<'a> Lab<'a> {
     /// `None` if perf cannot record here.
     fn open(bench: &'a Bench) -> Option<Lab<'a>> {
         let lab = Lab { folder: bench.folder.path(), built: Vec::new() };
-        let refusal = lab.record("perf record -q true").err();
+        let configure = format!("printf '[buildid]\\ndir = %s/ids\\n' \"$PWD\" > {CONFIGURATION}");
+        let refusal = lab.record(&format!("{configure}; perf record -q true")).err();
         refusal
             .inspect(|error| println!("Left out, since perf cannot record: {error}"))
             .is_none()
@@ -90,8 +92,7 @@ impl<'a> Lab<'a> {
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder).stdin(Stdio::null()).env("SRC", PROGRAMS);
-        command.env("PERF_CONFIG", self.folder.join("none")).env("DEBUGINFOD_URLS", "");
-        command.env("PERF_BUILDID_DIR", self.folder.join("ids"));
+        command.env("PERF_CONFIG", self.folder.join(CONFIGURATION)).env("DEBUGINFOD_URLS", "");
         command
     }
 

@@ -3,7 +3,9 @@
 use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::tables::field;
-use crate::formats::testing::{error_of, fixture, frames, open, stacks, total, warnings};
+use crate::formats::testing::{error_of, fixture, fixture_path, frames, open, stacks, total, warnings};
+use crate::formats::{Options, read};
+use crate::input::Input;
 use crate::model::{Direction, Kind, Unit};
 
 fn number(field: u64, value: u64) -> Vec<u8> {
@@ -111,6 +113,23 @@ fn addresses_stand_for_missing_names() {
     assert_eq!(stacks(&profile, "wall"), ["0x4009 1"]);
     assert!(profile.symbols.functions().all(|function| profile.symbols.kind(function) == Kind::Unknown));
     assert!(warnings(&profile).contains("--binary PATH"));
+}
+
+/// objdump has `imul` of `mix`, in `checksum`, at 309.
+#[test]
+fn a_binary_names_the_addresses_of_its_mapping() {
+    let mapping =
+        [(1, 1), (2, 0x7000), (3, 0x8000), (5, 3), (6, 4)].map(|(field, value)| number(field, value));
+    let location = message(field::LOCATION, &[number(1, 9), number(2, 1), number(3, 0x7309)]);
+    let strings = ["/srv/till", "481272faee18419c3747adfb703d955e3ade693f"];
+    let bytes = profile("count", &strings, &[message(field::MAPPING, &mapping), location, sample(&[9], 5)]);
+    let with = |binary: &str| {
+        let options = Options { binaries: vec![fixture_path(binary)], ..Options::default() };
+        read(Input::of(bytes.clone()), &options).unwrap()
+    };
+    let named = with("binaries/x86/till");
+    assert_eq!((stacks(&named, "wall"), warnings(&named)), (vec!["checksum;mix 5".into()], String::new()));
+    assert!(warnings(&with("binaries/arm/till")).contains("was rebuilt"));
 }
 
 #[test]

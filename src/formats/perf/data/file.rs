@@ -79,7 +79,7 @@ impl DataFile {
     /// The directory that `perf record` made, if this is its main file.
     pub fn folder(&self) -> Option<&Path> {
         let is_recording =
-            |folder: &&Path| ["data.0", "kcore_dir"].iter().any(|name| folder.join(name).exists());
+            |folder: &&Path| ["data.0", "data.1", "kcore_dir"].iter().any(|name| folder.join(name).exists());
         self.path.parent().filter(|_| self.path.ends_with(MAIN)).filter(is_recording)
     }
 

@@ -89,13 +89,9 @@ impl<'a> Walker<'a> {
         self.time = time;
         self.recent = None;
         let (is_full, user_start) = self.follow_chain(sample, event);
-        let is_lost = match user_start {
-            None => event.has(field::STACK_USER) && !self.unwind(sample, event),
-            Some(start) => {
-                self.add_caller_of_leaf(start, sample, event);
-                false
-            }
-        };
+        let first_user_frame = user_start.unwrap_or(self.locations.len());
+        let is_lost = user_start.is_none() && event.has(field::STACK_USER) && !self.unwind(sample, event);
+        self.add_caller_of_leaf(first_user_frame, sample, event);
         // A precise event knows the instruction better than the registers at the interrupt do.
         if let Some(address) = sample.address {
             let leaf = self.locate(sample.mode, address);
@@ -143,10 +139,13 @@ impl<'a> Walker<'a> {
         let link = sample.register(event, AArch64::X30.0.into()).filter(|_| self.cpu == Cpu::Aarch64);
         let Some(link) = link.and_then(|link| self.cpu.unsigned(link).checked_sub(1)) else { return };
         let caller = self.locate(Mode::User, link);
-        let is_missing = self.locations.get(leaf + 1) != Some(&caller) && caller != Location::UNMAPPED;
-        if is_missing
-            && matches!(self.exit(self.locations[leaf]), Exit::Rule(rule) if rule.returns_by_register())
-        {
+        let Some(&location) = self.locations.get(leaf) else { return };
+        let is_caller = match self.exit(location) {
+            Exit::Rule(rule) => rule.returns_by_register(),
+            // Once a function has made a call, the link register leads back into that function.
+            Exit::FramePointer | Exit::Unknown => caller.module != location.module,
+        };
+        if is_caller && self.locations.get(leaf + 1) != Some(&caller) && caller != Location::UNMAPPED {
             self.locations.insert(leaf + 1, caller);
         }
     }
@@ -170,6 +169,13 @@ impl<'a> Walker<'a> {
                 Exit::FramePointer => (follow_frame_pointer(registers, stack), true),
                 Exit::Unknown => break,
             };
+            // A signal handler returns to the first byte of the function that ends the signal, and not after a call.
+            if !is_call
+                && depth > 0
+                && let Some(last) = self.locations.last_mut()
+            {
+                last.offset = last.offset.wrapping_add(1);
+            }
             match step {
                 Step::Caller(next) => address = next - u64::from(is_call),
                 Step::Root => return true,
