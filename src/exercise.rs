@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use crate::analysis::{Answer, Baseline, Grouping, NodeId, Query, SortKey, Transform, Zoom};
+use crate::analysis::{
+    Answer, Baseline, Grouping, LabelKey, NodeId, Query, Selection, SortKey, Transform, Zoom,
+};
 use crate::app::{App, Effect, Event, Opening, Settings};
 use crate::binaries::JitMap;
 use crate::formats::{Options, read};
@@ -19,7 +21,7 @@ use crate::ui::{Background, Depth, Theme, draw};
 use crate::work::Progress;
 
 /// Through every view, with a move and a copy in each, and the details and the information.
-const TOUR: &str = "1 H V W Esc 2 j V 3 j V 4 j V 5 l V i I";
+const TOUR: &str = "1 H V W Esc 2 j V 3 j V 4 j V 5 l V 6 l j + > ] V W Esc v l v L Enter i I";
 /// The source and the machine code of the hottest function.
 const CODE_TOUR: &str = "3 s Tab Esc a n Enter Esc Esc";
 
@@ -102,13 +104,18 @@ fn question(profile: &Arc<Profile>, variety: usize) {
     let plain = Query::new(profile);
     let snapshot = plain.selection.snapshot;
     let origins = vec![Origin::Stdin];
-    let baseline = Baseline { profile: Arc::clone(profile), origins, snapshot, normalize: true };
+    let baseline = Baseline {
+        profile: Arc::clone(profile),
+        origins,
+        selection: Selection { snapshot, ..Selection::default() },
+        normalize: true,
+    };
     let varied = Query {
         metric: MetricId::at(variety % profile.metrics.len()),
         direction: plain.direction.inverted(),
         grouping: Grouping::VARIANTS[variety / 2 % 4],
         transforms: Vec::from_iter(variety.is_multiple_of(3).then_some(Transform::CollapseRecursion)),
-        split_threads: variety.is_multiple_of(5),
+        split: Vec::from_iter(variety.is_multiple_of(5).then_some(LabelKey::Thread)),
         baseline: variety.is_multiple_of(7).then_some(baseline),
         ..plain.clone()
     };

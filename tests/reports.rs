@@ -534,3 +534,27 @@ fn names_and_patterns_stay_text_in_markdown() {
         assert!(text.contains(cell), "{cell}: {text}");
     }
 }
+
+#[test]
+fn labels_are_listed_filtered_split_compared_and_exported() {
+    let folder = Folder::new();
+    fs::copy(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/pprof/shop.pb.gz"),
+        folder.0.path().join("shop"),
+    )
+    .unwrap();
+    // The figures are those of `go tool pprof -tags`.
+    let tenants = json!([{"value": "north", "total": 820_000_000}, {"value": "south", "total": 450_000_000}]);
+    assert_eq!(folder.run("info shop --json").json()["labels"]["tenant"], tenants);
+    let total = |flags: &str| folder.run(&format!("top shop --json {flags}")).json()["total"].clone();
+    assert_eq!(total("--label endpoint=cart --label endpoint=login"), 270_000_000);
+    assert_eq!(total("--thread tenant=south"), 450_000_000);
+    assert_eq!(
+        folder.run("tree shop --json --split-by endpoint").json()["nodes"][0]["name"],
+        "endpoint=/search"
+    );
+    let diff = folder.run("diff shop --json --label tenant=north --base-label tenant=south").json();
+    assert_eq!([&diff["old_total"], &diff["new_total"]], [450_000_000, 820_000_000]);
+    folder.run("export shop --to pprof -o copy").text();
+    assert_eq!(folder.run("info copy --json").json()["labels"]["tenant"], tenants);
+}

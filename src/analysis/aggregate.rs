@@ -8,27 +8,30 @@ use itertools::Itertools;
 
 use super::costs::{Column, Costs};
 use super::transformed::{Plan, Transformed};
-use super::{Amount, Grouping, Pattern, Query, QueryWarning, Selection, TimeRange, Transform};
-use crate::model::{FunctionId, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, StackId};
+use super::{Amount, Grouping, Pattern, Query, QueryWarning, Selection, Transform};
+use crate::model::{
+    Extent, FunctionId, LabelsId, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, Span, StackId,
+    slot_at,
+};
 use crate::work::{Cancelled, Progress};
 
 /// Decides which samples a [`Selection`] holds.
 pub struct SampleFilter<'a> {
     profile: &'a Profile,
     snapshot: Option<&'a Snapshot>,
-    threads: Option<Vec<bool>>,
-    /// With the time of the first sample.
-    time: Option<(TimeRange, i64)>,
+    /// For each set of labels, whether it passes.
+    sets: Option<Vec<bool>>,
+    /// On the file's clock.
+    time: Option<Range<i64>>,
 }
 
 impl<'a> SampleFilter<'a> {
     pub fn new(profile: &'a Profile, selection: &Selection) -> Self {
         let snapshot = profile.snapshot(selection.snapshot);
-        let chosen = |wanted: &Pattern| profile.threads.iter().map(|name| wanted.matches(name)).collect();
-        let threads = selection.threads.as_ref().map(chosen);
-        let start = || profile.samples.time_span().map_or(0, |(start, _)| start);
-        let time = selection.time.map(|range| (range, start()));
-        SampleFilter { profile, snapshot, threads, time }
+        let passing = selection.labels.iter().map(|filter| filter.sets(&profile.labels).collect_vec());
+        let sets = passing.reduce(|all, one| all.into_iter().zip(one).map(|(all, one)| all && one).collect());
+        let time = selection.time.map(|range| range.on_clock(profile));
+        SampleFilter { profile, snapshot, sets, time }
     }
 
     /// The snapshot, if this metric is measured per snapshot.
@@ -36,7 +39,7 @@ impl<'a> SampleFilter<'a> {
         self.snapshot.filter(|_| self.profile.metric(metric).scope == Scope::Snapshot)
     }
 
-    fn rows(&self, samples: &Samples, metric: MetricId) -> Range<usize> {
+    pub(super) fn rows(&self, samples: &Samples, metric: MetricId) -> Range<usize> {
         self.snapshot(metric)
             .map_or(0..samples.values(metric).len(), |at| at.samples.clone().unwrap_or_default())
     }
@@ -50,23 +53,53 @@ impl<'a> SampleFilter<'a> {
         self.profile.metric(metric).settle(sum)
     }
 
-    /// Each selected sample that has a cost and that no filter dropped, with its stack and its cost.
+    /// Each selected sample that has a cost and that no filter dropped, with its stack and its cost. Of what lasts,
+    /// a range has the part that lies in it.
     pub fn samples(
         &self,
         transformed: &Transformed,
         metric: MetricId,
     ) -> impl Iterator<Item = (usize, StackId, i64)> {
         let samples = &transformed.samples;
-        let in_time = move |row, &(TimeRange { from, to }, start): &(TimeRange, i64)| {
-            samples.time(row).is_some_and(|time| (from..to).contains(&time.saturating_sub(start)))
-        };
+        let extent = self.profile.metric(metric).extent;
+        let of_spans = self.time.as_ref().map(|range| self.span_costs(metric, range)).unwrap_or_default();
         self.rows(samples, metric).filter_map(move |row| {
-            let value = samples.value(metric, row);
-            let selected = value != 0
-                && self.threads.as_ref().is_none_or(|threads| threads[samples.thread(row).index()])
-                && self.time.as_ref().is_none_or(|time| in_time(row, time));
+            let whole = samples.value(metric, row);
+            let value = match self.time.as_ref().map(|range| (range, samples.time(row))) {
+                None => whole,
+                Some((_, None)) => of_spans.get(row).copied().unwrap_or(0),
+                Some((range, Some(time))) if extent == Extent::Moment => {
+                    whole * i64::from(range.contains(&time))
+                }
+                Some((range, Some(start))) => {
+                    Span { start, end: start.saturating_add(whole), ..Span::default() }.within(range)
+                }
+            };
+            let selected = value != 0 && self.has_labels(samples.labels(row));
             Some((row, transformed.leaves[row].filter(|_| selected)?, value))
         })
+    }
+
+    pub fn has_labels(&self, set: LabelsId) -> bool {
+        self.sets.as_ref().is_none_or(|sets| sets[set.index()])
+    }
+
+    /// For each sample that holds the self time of spans, the part of that which lies in `range`.
+    fn span_costs(&self, metric: MetricId, range: &Range<i64>) -> Vec<i64> {
+        let Profile { spans, stacks, .. } = self.profile;
+        let lanes =
+            spans.lanes.iter().filter(|lane| lane.metric == Some(metric) && self.has_labels(lane.labels));
+        let parts = self.profile.metric(metric).parts;
+        let mut costs = Vec::new();
+        let mut by_stack = Vec::<i64>::new();
+        for lane in lanes {
+            lane.levels
+                .self_times(stacks, range, |stack, time| *slot_at(&mut by_stack, stack.index()) += time);
+            for &(stack, sample) in &lane.samples {
+                *slot_at(&mut costs, sample) += parts * std::mem::take(slot_at(&mut by_stack, stack.index()));
+            }
+        }
+        costs
     }
 }
 
@@ -148,8 +181,8 @@ impl Aggregation<'_> {
         let mut self_cost = vec![0; arena.stacks.count()];
         filter.samples(transformed, id).for_each(|(_, stack, value)| self_cost[stack.index()] += value);
         let has_stacks = self.profile.shape == Shape::Exact || transformed.plan.estimate.is_some();
-        // A stated total covers all threads and all the time.
-        let is_whole = self.selection.threads.is_none() && self.selection.time.is_none();
+        // A stated total covers all labels and all the time.
+        let is_whole = !self.selection.is_partial();
         let has_stated = !has_stacks && is_whole && query.grouping == Grouping::Function;
         let stated = has_stated.then(|| stated_totals(self.profile, id, query, transformed));
         let is_stand_in = |function| arena.symbols.kind(function).stands_for_others();
@@ -182,13 +215,13 @@ impl Aggregation<'_> {
         has_rows: bool,
     ) -> Vec<QueryWarning> {
         let query = self.query;
-        let has_no_thread = filter.threads.as_ref().is_some_and(|chosen| !chosen.contains(&true));
-        let threads = self.selection.thread_label().filter(|_| has_no_thread);
-        let unmatched = transformed.unmatched.iter().map(|&at| query.transforms[at].label()).chain(threads);
+        let labels = self.selection.labels.iter().filter(|it| !it.sets(&self.profile.labels).contains(&true));
+        let transforms = transformed.unmatched.iter().map(|&at| query.transforms[at].label());
+        let unmatched = transforms.chain(labels.map(ToString::to_string));
         let mut warnings: Vec<_> = unmatched.map(QueryWarning::Unmatched).collect();
         let is_empty = || !has_rows && filter.samples(transformed, self.metric).next().is_none();
-        if warnings.is_empty() && query.is_filtered() && is_empty() {
-            warnings.push(match self.selection.time.and(self.profile.samples.time_span()) {
+        if warnings.is_empty() && (query.is_filtered() || self.selection.is_partial()) && is_empty() {
+            warnings.push(match self.selection.time.and(self.profile.time_span) {
                 Some((start, end)) => QueryWarning::NothingInRange(end.saturating_sub(start)),
                 None => QueryWarning::NothingLeft,
             });

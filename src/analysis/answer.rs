@@ -9,8 +9,7 @@ use super::compare::compare;
 use super::diagnostics::{QueryWarning, SizedSnapshot};
 use super::transformed::Transformed;
 use super::{
-    CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query, Selection, Tree,
-    Zoom,
+    CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query, Tree, Zoom,
 };
 use crate::model::{Direction, FrameInfo, FunctionId, Kind, Profile, Scope, Shape};
 use crate::text::shorten::file_name;
@@ -67,9 +66,9 @@ pub(super) fn run_sides(
     };
     let Some(baseline) = &query.baseline else { return Ok((aggregate(&side, reusable)?, None)) };
     let metric = baseline.metric(profile, query.metric).unwrap_or(baseline.profile.default_metric);
-    let selection = Selection { snapshot: baseline.snapshot, ..side.selection.clone() };
+    let selection = side.selection.overridden_by(&baseline.selection);
     let old_side = Aggregation { profile: &baseline.profile, metric, selection, ..side };
-    let (new, old) = if !baseline.is_own_snapshot() {
+    let (new, old) = if !baseline.is_same_file() {
         rayon::join(|| aggregate(&side, reusable), || aggregate(&old_side, None))
     } else {
         let new = aggregate(&side, reusable)?;
@@ -98,6 +97,8 @@ pub struct Answer {
     pub query: Query,
     pub tree: Tree,
     pub functions: Arc<FunctionTable>,
+    /// What a search can find: `functions`, and the spans that have no cost in this metric.
+    pub searchable: Arc<FunctionTable>,
     /// What `functions` was made from. For a call graph it is exact where the tree is not.
     pub function_costs: Arc<Costs>,
     pub overview: Overview,
@@ -132,16 +133,23 @@ impl Answer {
             let functions =
                 FunctionTable::new(&function_costs).with_extras(&function_costs, &profile, &query);
             let packages = Packages::new(&function_costs, &functions, &query);
-            (
-                Overview::new(&profile, &query, &function_costs, &packages),
-                Arc::new(functions),
-                Arc::new(packages),
-            )
+            (Overview::new(&profile, &query, &function_costs), Arc::new(functions), Arc::new(packages))
         };
         let (tree, (overview, functions, packages)) = rayon::join(tree, tables);
         let tree = tree?;
         let caveats = Caveat::of(&profile, &query, tree.costs());
-        Ok(Answer { tree, caveats, functions, function_costs, overview, packages, profile, query })
+        let searchable = functions.with_costless(profile.spans.functions.iter().copied());
+        Ok(Answer {
+            searchable,
+            tree,
+            caveats,
+            functions,
+            function_costs,
+            overview,
+            packages,
+            profile,
+            query,
+        })
     }
 
     /// The costs of the tree.
@@ -159,7 +167,7 @@ impl Answer {
         let identity = |kind, module| if kind == Kind::Unknown { file_name(module) } else { "" };
         let infos = functions.iter().map(|&function| self.tree.symbols().function_info(function));
         let wanted: HashSet<_> = infos.map(|it| (it.name, identity(it.kind, it.module))).collect();
-        let old = self.query.baseline.iter().filter(|old| !old.is_own_snapshot());
+        let old = self.query.baseline.iter().filter(|old| !old.is_same_file());
         let tables = old.flat_map(|old| [&self.profile.symbols, &old.profile.symbols]);
         let all = tables.flat_map(|symbols| symbols.functions().map(|id| symbols.function_info(id)));
         let is_wanted = |other: &FrameInfo| {

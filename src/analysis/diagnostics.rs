@@ -13,6 +13,11 @@ pub enum QueryError {
     NeedsStacks { flag: &'static str, side: Side },
     #[error("{0} names no threads")]
     NoThreads(Side),
+    #[error("{side} has no label `{key}`; {}", match &keys[..] {
+        [] => "it has no labels at all".into(),
+        _ => format!("its labels are: {}", keys.iter().take(30).join(", ")),
+    })]
+    NoSuchLabel { key: String, keys: Vec<String>, side: Side },
     #[error("{0} has no timed samples to take a range of")]
     NoTimes(Side),
     #[error("the units differ: `{}` is in {} and `{}` in {}; choose a metric that both have",

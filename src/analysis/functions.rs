@@ -87,6 +87,27 @@ impl FunctionTable {
         FunctionTable { symbols: Arc::clone(costs.symbols()), rows, extras: Vec::new(), has_calls: false }
     }
 
+    /// This table, with a row for each of these functions that has none. Its extras are left out if that adds any.
+    pub fn with_costless(
+        self: &Arc<Self>,
+        functions: impl Iterator<Item = FunctionId>,
+    ) -> Arc<FunctionTable> {
+        let cost = CostPair { new: Cost::ZERO, ..CostPair::default() };
+        let absent =
+            functions.filter(|&id| self.row(id).is_none()).map(|function| FunctionRow { function, cost });
+        let absent = absent.collect_vec();
+        if absent.is_empty() {
+            return Arc::clone(self);
+        }
+        let rows = self.rows.iter().copied().chain(absent).sorted_by_key(|row| row.function).collect();
+        Arc::new(FunctionTable {
+            symbols: Arc::clone(&self.symbols),
+            rows,
+            extras: Vec::new(),
+            has_calls: false,
+        })
+    }
+
     /// Adds the profile's call counts, its other metrics, its means and its ratios.
     pub fn with_extras(mut self, costs: &Costs, profile: &Profile, query: &Query) -> FunctionTable {
         if costs.is_comparison() || costs.transformed.plan.estimate.is_some() {

@@ -123,6 +123,27 @@ impl SnapshotAxis {
         SnapshotAxis { start, length, shown: shown.collect(), column_of }
     }
 
+    /// For each column, the bytes that were allocated in a second then. Between two snapshots the rate is taken to be even.
+    pub fn allocation_rates(&self, timeline: &Timeline) -> Vec<f64> {
+        let points = timeline
+            .snapshots
+            .iter()
+            .filter_map(|at| Some((at.time as f64, at.allocated? as f64)))
+            .collect_vec();
+        let allocated_by = |time: f64| {
+            let after = points.partition_point(|&(other, _)| other <= time);
+            match (after.checked_sub(1).map(|before| points[before]), points.get(after)) {
+                (Some((from, low)), Some(&(to, high))) => low + (high - low) * (time - from) / (to - from),
+                (last, _) => last.map_or(0.0, |(_, bytes)| bytes),
+            }
+        };
+        // Only heaptrack counts them, and its clock is in milliseconds.
+        let step = self.length.max(1) as f64 / self.shown.len() as f64;
+        let ends =
+            (1..=self.shown.len()).map(|column| allocated_by(self.start as f64 + step * column as f64));
+        [0.0].into_iter().chain(ends).tuple_windows().map(|(from, to)| (to - from) / step * 1000.0).collect()
+    }
+
     /// The time that lies `step` of `steps` along the axis.
     pub fn time(&self, step: i64, steps: i64) -> i64 {
         self.start.saturating_add(proportion(self.length, step, steps))

@@ -47,7 +47,7 @@ impl Pattern {
         }
     }
 
-    /// Whether it matches the name of a thread or a module.
+    /// Whether it matches the value of a label, or the name of a module.
     pub fn matches(&self, name: &str) -> bool {
         match self {
             Pattern::Typed(text, regex) => {
@@ -103,10 +103,15 @@ impl Pattern {
 
     /// A short description for the screen.
     pub fn label(&self) -> String {
+        self.describe("function", short_name)
+    }
+
+    /// The same for a pattern of other things than functions.
+    pub fn describe(&self, noun: &str, shorten: fn(&str) -> String) -> String {
         match self {
             Pattern::Typed(text, _) => visible(text).into_owned(),
-            Pattern::Names(names) if names.len() > 3 => counted(names.len(), "function"),
-            Pattern::Names(names) => names.iter().map(|name| short_name(name)).join(", "),
+            Pattern::Names(names) if names.len() > 3 => counted(names.len(), noun),
+            Pattern::Names(names) => names.iter().map(|name| shorten(name)).join(", "),
         }
     }
 }

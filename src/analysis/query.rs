@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use clap::ValueEnum;
+use itertools::Itertools;
 
-use super::{Library, Pattern, QueryError, Side};
-use crate::model::{Direction, MetricId, Origin, Profile, Scope, Shape, Unit};
-use crate::text::decimal;
+use super::{LabelKey, Library, Pattern, QueryError, Selection, Side};
+use crate::model::{Direction, MetricId, Origin, Profile, Scope, Shape};
+use crate::text::escape::visible;
 use crate::text::shorten::file_name;
 
 /// Everything that decides the numbers. Flags build one, keys edit it, and undo restores an earlier one.
@@ -21,55 +22,12 @@ pub struct Query {
     pub allocators: bool,
     /// Counts inlined frames as the functions that hold them.
     pub merges_inlined: bool,
-    pub split_threads: bool,
+    /// Each of these gives the stacks a root for each of its values, the first outermost.
+    pub split: Vec<LabelKey>,
     pub direction: Direction,
     pub baseline: Option<Baseline>,
     /// Tells the user's own code from the rest, for the colours.
     pub library: Arc<Library>,
-}
-
-/// Which samples count.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Selection {
-    /// A position in the timeline; `None` only if there is none.
-    pub snapshot: Option<usize>,
-    pub threads: Option<Pattern>,
-    pub time: Option<TimeRange>,
-}
-
-impl Selection {
-    /// The choice of threads, in words.
-    pub fn thread_label(&self) -> Option<String> {
-        self.threads.as_ref().map(|threads| format!("thread {}", threads.label()))
-    }
-}
-
-/// Nanoseconds from the first sample: `from` is inside and `to` is not, so that adjacent ranges add up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TimeRange {
-    pub from: i64,
-    pub to: i64,
-}
-
-impl TimeRange {
-    /// Reads `FROM..TO` in seconds. Either end may be left out.
-    pub fn parse(text: &str) -> Result<TimeRange, String> {
-        let seconds =
-            |text: &str, open| if text.is_empty() { Some(open) } else { decimal::scaled(text.as_bytes(), 9) };
-        let ends = text.split_once("..").and_then(|(from, to)| seconds(from, 0).zip(seconds(to, i64::MAX)));
-        match ends {
-            Some((from, to)) if from < to => Ok(TimeRange { from, to }),
-            Some(_) => Err("the range must end after it starts".into()),
-            None => Err("expected FROM..TO in seconds, such as 1.5..4".into()),
-        }
-    }
-
-    /// What [`TimeRange::parse`] reads.
-    pub fn source(self) -> String {
-        let seconds = |time| Unit::Nanoseconds.exact(time).replace(" s", "");
-        let to = if self.to == i64::MAX { String::new() } else { seconds(self.to) };
-        format!("{}..{to}", seconds(self.from))
-    }
 }
 
 /// A change to the stacks.
@@ -142,9 +100,10 @@ impl Grouping {
 #[derive(Clone, Debug)]
 pub struct Baseline {
     pub profile: Arc<Profile>,
-    /// Several were merged. There is none if it is another snapshot of the same profile.
+    /// Several were merged. There is none if it is another part of the same profile.
     pub origins: Vec<Origin>,
-    pub snapshot: Option<usize>,
+    /// Its snapshot, and the labels and the range that it has in place of the query's.
+    pub selection: Selection,
     /// Scales it to the total of the new side.
     pub normalize: bool,
 }
@@ -152,23 +111,27 @@ pub struct Baseline {
 impl PartialEq for Baseline {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.profile, &other.profile)
-            && (self.snapshot, self.normalize) == (other.snapshot, other.normalize)
+            && (&self.selection, self.normalize) == (&other.selection, other.normalize)
     }
 }
 
 impl Baseline {
+    /// Another part of the same profile.
+    pub fn within(profile: &Arc<Profile>, selection: Selection) -> Baseline {
+        Baseline { profile: Arc::clone(profile), origins: Vec::new(), selection, normalize: false }
+    }
+
     /// Another snapshot of the same profile.
     pub fn snapshot(profile: &Arc<Profile>, position: usize) -> Baseline {
-        Baseline {
-            profile: Arc::clone(profile),
-            origins: Vec::new(),
-            snapshot: Some(position),
-            normalize: false,
-        }
+        Baseline::within(profile, Selection { snapshot: Some(position), ..Selection::default() })
+    }
+
+    pub fn is_same_file(&self) -> bool {
+        self.origins.is_empty()
     }
 
     pub fn is_own_snapshot(&self) -> bool {
-        self.origins.is_empty()
+        self.is_same_file() && !self.selection.is_partial()
     }
 
     /// The metric to set against `metric` of `profile`: the one of the same name, else the default one.
@@ -192,12 +155,12 @@ impl Baseline {
         if old_name(wanted).is_ok() { wanted } else { others.find(is_in_both).unwrap_or(wanted) }
     }
 
-    /// Which profile or snapshot it is.
+    /// Which profile it is, or which part of one.
     pub fn label(&self) -> String {
-        let snapshot = self.profile.snapshot(self.snapshot).map(|snapshot| snapshot.number);
-        match snapshot {
-            _ if !self.is_own_snapshot() => file_name(&Origin::name_of_all(&self.origins)).to_owned(),
-            Some(number) => format!("snapshot {number}"),
+        let file = (!self.is_same_file()).then(|| file_name(&Origin::name_of_all(&self.origins)).to_owned());
+        match self.profile.snapshot(self.selection.snapshot) {
+            _ if !self.is_own_snapshot() => file.into_iter().chain(self.selection.words()).join(", "),
+            Some(snapshot) => format!("snapshot {}", snapshot.number),
             None => "itself".into(),
         }
     }
@@ -229,28 +192,23 @@ impl Query {
 
     /// The position of the baseline's snapshot, if the baseline is this same profile.
     pub fn baseline_snapshot(&self) -> Option<usize> {
-        self.baseline.as_ref().filter(|old| old.is_own_snapshot())?.snapshot
+        self.baseline.as_ref().filter(|old| old.is_own_snapshot())?.selection.snapshot
     }
 
     /// Whether samples are dropped or frames are changed.
     pub fn is_filtered(&self) -> bool {
-        !self.transforms.is_empty() || self.selection.threads.is_some() || self.selection.time.is_some()
+        !self.transforms.is_empty() || self.selection.is_partial()
     }
 
     /// The active filters, in words.
     pub fn filter_labels(&self) -> Vec<String> {
-        let threads = self.selection.thread_label().into_iter();
-        let time = self.selection.time.iter().map(|&TimeRange { from, to }| match to {
-            i64::MAX => format!("time from {}", Unit::Nanoseconds.short(from)),
-            _ => format!("time {} to {}", Unit::Nanoseconds.short(from), Unit::Nanoseconds.short(to)),
-        });
-        threads.chain(time).chain(self.transforms.iter().map(Transform::label)).collect()
+        self.selection.words().chain(self.transforms.iter().map(Transform::label)).collect()
     }
 
     /// The number of a snapshot, on either side, whose total the filters cannot act on because it has no tree.
     pub fn unfilterable_snapshot(&self, profile: &Profile) -> Option<u64> {
         (self.is_filtered() && profile.metric(self.metric).scope == Scope::Snapshot).then_some(())?;
-        let old = self.baseline.iter().map(|old| (&*old.profile, old.snapshot));
+        let old = self.baseline.iter().map(|old| (&*old.profile, old.selection.snapshot));
         let sides = old.chain([(profile, self.selection.snapshot)]);
         let mut snapshots = sides.filter_map(|(profile, at)| profile.snapshot(at));
         Some(snapshots.find(|snapshot| snapshot.samples.is_none() && snapshot.heap > 0)?.number)
@@ -258,10 +216,14 @@ impl Query {
 
     /// Says why `profile` cannot answer the query.
     pub fn check(&self, profile: &Profile) -> Result<(), QueryError> {
-        self.check_side(profile, Side::New)?;
+        self.check_side(profile, &self.selection, Side::New)?;
         self.check_patterns(profile)?;
         if let Some(baseline) = &self.baseline {
-            self.check_side(&baseline.profile, Side::Old)?;
+            self.check_side(
+                &baseline.profile,
+                &self.selection.overridden_by(&baseline.selection),
+                Side::Old,
+            )?;
             let metric = baseline.profile.metric(baseline.metric(profile, self.metric)?);
             if baseline.is_own_snapshot() && metric.scope != Scope::Snapshot {
                 return Err(QueryError::SameInEverySnapshot(metric.name.clone()));
@@ -275,10 +237,15 @@ impl Query {
         let sides = || [profile].into_iter().chain(self.baseline.iter().map(|old| &*old.profile));
         let is_named = |pattern: &Pattern, side: &Profile| {
             let modules = side.symbols.functions().filter_map(|function| side.symbols.module(function));
-            side.threads.iter().chain(modules).any(|name| pattern.matches(name))
+            let values = side.labels.sets().flat_map(|set| side.labels.pairs(set)).map(|(_, value)| value);
+            values.chain(modules).any(|name| pattern.matches(name))
+                || side.labels.threads().any(|name| pattern.matches(&name))
                 || pattern.functions(&side.symbols).contains(&true)
         };
-        for pattern in self.transforms.iter().filter_map(Transform::pattern).chain(&self.selection.threads) {
+        let labels = self.baseline.iter().flat_map(|old| &old.selection.labels).chain(&self.selection.labels);
+        for pattern in
+            self.transforms.iter().filter_map(Transform::pattern).chain(labels.map(|it| &it.values))
+        {
             if let Some(cause) = pattern.error().filter(|_| !sides().any(|side| is_named(pattern, side))) {
                 return Err(QueryError::BadPattern { pattern: pattern.label(), cause: cause.into() });
             }
@@ -286,18 +253,28 @@ impl Query {
         Ok(())
     }
 
-    fn check_side(&self, profile: &Profile, side: Side) -> Result<(), QueryError> {
+    fn check_side(&self, profile: &Profile, selection: &Selection, side: Side) -> Result<(), QueryError> {
         let stackless = self.transforms.iter().find(|transform| transform.needs_stacks());
-        let needs_threads = self.selection.threads.is_some() || self.split_threads;
         if let Some(transform) = stackless.filter(|_| self.shape(profile) == Shape::Flat) {
-            Err(QueryError::NeedsStacks { flag: transform.flag(), side })
-        } else if needs_threads && profile.threads.iter().len() == 1 {
-            Err(QueryError::NoThreads(side))
-        } else if self.selection.time.is_some() && profile.samples.time_span().is_none() {
-            Err(QueryError::NoTimes(side))
-        } else {
-            Ok(())
+            return Err(QueryError::NeedsStacks { flag: transform.flag(), side });
         }
+        let labels = &profile.labels;
+        for key in selection.labels.iter().map(|filter| &filter.key).chain(&self.split) {
+            match key {
+                LabelKey::Thread if labels.threads().next().is_none() => {
+                    return Err(QueryError::NoThreads(side));
+                }
+                LabelKey::Named(key) if !labels.keys().contains(&key.as_str()) => {
+                    let keys = labels.keys().map(str::to_owned).collect();
+                    return Err(QueryError::NoSuchLabel { key: visible(key).into(), keys, side });
+                }
+                LabelKey::Thread | LabelKey::Named(_) => {}
+            }
+        }
+        if selection.time.is_some() && profile.time_span.is_none() {
+            return Err(QueryError::NoTimes(side));
+        }
+        Ok(())
     }
 }
 

@@ -110,7 +110,7 @@ pub(super) fn is_same(a: FrameInfo, b: FrameInfo) -> bool {
 
 /// The query for the costs inside a function, of all threads together.
 pub(super) fn within_one_function(profile: &Profile, query: &Query, grouping: Grouping) -> Query {
-    let mut query = Query { grouping, split_threads: false, ..query.clone() };
+    let mut query = Query { grouping, split: Vec::new(), ..query.clone() };
     if query.shape(profile) != Shape::Exact {
         // Without stacks, a filter cannot say which part of a line's cost it keeps.
         query.transforms.clear();

@@ -1,10 +1,13 @@
 //! Costs by whole stack, which is how other tools' files hold them.
 
-use super::aggregate::Detail;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::aggregate::{Detail, SampleFilter};
 use super::answer::run;
 use super::costs::Column;
 use super::{Costs, Grouping, Query, Zoom};
-use crate::model::{FrameInfo, FunctionId, Profile, Shape, StackId, Stacks, Visit};
+use crate::model::{FrameInfo, FunctionId, LabelsId, Profile, Shape, StackId, Stacks, Visit};
 use crate::text::decimal::proportion;
 use crate::work::{Cancelled, Progress};
 
@@ -82,6 +85,30 @@ impl StackCosts {
     pub fn with_cost(&self) -> Vec<StackId> {
         let all = preorder(self.stacks());
         all.filter(|stack| self.self_cost.iter().any(|self_cost| self_cost[stack.index()] != 0)).collect()
+    }
+
+    /// How each stack's cost divides among sets of labels. `None` if the stacks are no longer those of the samples, as in a
+    /// comparison.
+    pub fn by_labels(&self, profile: &Profile, query: &Query) -> Option<BTreeMap<(StackId, LabelsId), i64>> {
+        let Costs { arena, transformed, columns, .. } = &self.costs;
+        (Arc::ptr_eq(&arena.stacks, &transformed.arena.stacks) && !self.costs.is_comparison())
+            .then_some(())?;
+        let mut sums = BTreeMap::<_, i64>::new();
+        let filter = SampleFilter::new(profile, &query.selection);
+        for (row, stack, value) in filter.samples(transformed, query.metric) {
+            if self.self_cost[0][stack.index()] != 0 {
+                *sums.entry((stack, transformed.samples.labels(row))).or_default() += value;
+            }
+        }
+        // The last part of each stack takes what rounding leaves, so that the parts add up to the stack's cost.
+        let mut rests = self.self_cost[0].clone();
+        let mut parts = sums.iter_mut().peekable();
+        while let Some((&(stack, _), sum)) = parts.next() {
+            let is_last = parts.peek().is_none_or(|((next, _), _)| *next != stack);
+            *sum = if is_last { rests[stack.index()] } else { *sum / columns[0].metric.parts };
+            rests[stack.index()] -= *sum;
+        }
+        Some(sums)
     }
 
     /// A stack's innermost frame, without a line if several of one function were merged in it.

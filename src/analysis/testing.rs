@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Baseline, Pattern, Query, Transform};
+use super::{Baseline, Pattern, Query, Selection, Transform};
 use crate::model::*;
 
 pub fn frame_info(text: &str) -> FrameInfo<'_> {
@@ -122,6 +122,11 @@ pub fn filtered(profile: &Profile, transforms: impl Into<Vec<Transform>>) -> Que
 pub fn against(new: &Profile, old: &Arc<Profile>) -> Query {
     let origins = vec![Origin::File("old".into())];
     let snapshot = Query::new(old).selection.snapshot;
-    let baseline = Baseline { profile: Arc::clone(old), origins, snapshot, normalize: false };
+    let baseline = Baseline {
+        profile: Arc::clone(old),
+        origins,
+        selection: Selection { snapshot, ..Selection::default() },
+        normalize: false,
+    };
     Query { baseline: Some(baseline), ..Query::new(new) }
 }

@@ -8,10 +8,10 @@ use super::aggregate::Detail;
 use super::arena::Arena;
 use super::inlined::Inlined;
 use super::library::is_allocator;
-use super::{Grouping, Query, Transform, estimate};
+use super::{Grouping, LabelKey, Query, Transform, estimate};
 use crate::model::{
-    FileRole, FrameId, FrameInfo, FunctionId, Kind, MetricId, Profile, Samples, Shape, StackId,
-    StacksBuilder, Symbols, ThreadId,
+    FileRole, FrameId, FrameInfo, FunctionId, Kind, Labels, LabelsId, MetricId, Profile, Samples, Shape,
+    StackId, StacksBuilder, Symbols,
 };
 use crate::text::package::package;
 use crate::text::shorten::file_name;
@@ -25,7 +25,7 @@ pub struct Plan {
     grouping: Grouping,
     allocators: bool,
     inlined: Inlined,
-    split_threads: bool,
+    split: Vec<LabelKey>,
     /// Names lose what differs between builds.
     stable_names: bool,
     /// The frames of one function are not merged.
@@ -36,9 +36,9 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(query: &Query, estimate: Option<MetricId>, detail: Detail) -> Plan {
-        let Query { grouping, allocators, split_threads, .. } = *query;
+        let Query { grouping, allocators, .. } = *query;
         let transforms = query.transforms.clone();
-        let stable_names = query.baseline.as_ref().is_some_and(|baseline| !baseline.is_own_snapshot());
+        let stable_names = query.baseline.as_ref().is_some_and(|baseline| !baseline.is_same_file());
         let keeps_frames = matches!(detail, Detail::Frames | Detail::Code);
         let inlined = Inlined::of(query, detail);
         Plan {
@@ -46,7 +46,7 @@ impl Plan {
             grouping,
             allocators,
             inlined,
-            split_threads,
+            split: query.split.clone(),
             stable_names,
             keeps_frames,
             estimate,
@@ -104,8 +104,8 @@ impl Transformed {
             transformed.stabilise_names();
         }
         transformed.group(plan.grouping);
-        if plan.split_threads {
-            transformed.split_threads(profile, progress)?;
+        if !plan.split.is_empty() {
+            transformed.split(&profile.labels, progress)?;
         }
         Ok(transformed)
     }
@@ -201,28 +201,33 @@ impl Transformed {
         self.arena.sole_frames = Arc::new(sole_frames);
     }
 
-    fn split_threads(&mut self, profile: &Profile, progress: &Progress) -> Result<(), Cancelled> {
+    /// Puts each sample's stack below the roots that its labels give it.
+    fn split(&mut self, labels: &Labels, progress: &Progress) -> Result<(), Cancelled> {
         let mut builder = StacksBuilder::default();
         let old = Arc::clone(&self.arena.stacks);
-        let mut copies = HashMap::<(ThreadId, StackId), StackId>::default();
+        let mut roots = HashMap::<LabelsId, StackId>::default();
+        // By root and old stack.
+        let mut copies = HashMap::<(StackId, StackId), StackId>::default();
         let symbols = Arc::make_mut(&mut self.arena.symbols);
         let mut path = Vec::new();
         for (sample, leaf) in self.leaves.iter_mut().enumerate() {
             progress.check()?;
-            let (thread, Some(mut stack)) = (self.samples.thread(sample), *leaf) else { continue };
-            copies.entry((thread, StackId::ROOT)).or_insert_with(|| {
-                let name = Some(profile.threads.get(thread.index() as u32)).filter(|name| !name.is_empty());
-                let name = format!("[thread {}]", name.unwrap_or("unnamed"));
-                builder.push(StackId::ROOT, symbols.intern(FrameInfo::of_kind(&name, Kind::Group)))
+            let (set, Some(mut stack)) = (self.samples.labels(sample), *leaf) else { continue };
+            let root = *roots.entry(set).or_insert_with(|| {
+                let names = self.plan.split.iter().map(|key| key.root(key.value(labels, set).as_deref()));
+                let frames = names.map(|name| symbols.intern(FrameInfo::of_kind(&name, Kind::Group)));
+                let root = frames.fold(StackId::ROOT, |parent, frame| builder.push(parent, frame));
+                copies.insert((root, StackId::ROOT), root);
+                root
             });
-            while !copies.contains_key(&(thread, stack)) {
+            while !copies.contains_key(&(root, stack)) {
                 path.push(stack);
                 stack = old.parent(stack);
             }
-            let mut copy = copies[&(thread, stack)];
+            let mut copy = copies[&(root, stack)];
             for stack in path.drain(..).rev() {
                 copy = builder.push(copy, old.frame(stack));
-                copies.insert((thread, stack), copy);
+                copies.insert((root, stack), copy);
             }
             *leaf = Some(copy);
         }

@@ -7,7 +7,7 @@ use super::{
     Action, Command, Commands, Effect, Explorer, Found, Keymap, Layout, Menu, Order, Pager, Payload,
     QueryEdit, Search, Settings, SourceListing, Tabs, tell, warn,
 };
-use crate::analysis::{Pattern, SortKey, Transform};
+use crate::analysis::{LabelKey, Pattern, SortKey, Transform};
 use crate::model::{Direction, Shape};
 use crate::text::units::counted;
 
@@ -21,7 +21,18 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings, layout: &Layou
     let explorer = tab.explorer()?;
     Some(match action {
         Up | Down | Left | Right | PageUp | PageDown | HalfPageUp | HalfPageDown | First | Last | Toggle
-        | ExpandAll | HotPath | Zoom | Back | FoldChains | Flame | Range => Order::Act(action).into(),
+        | ExpandAll | HotPath | Zoom | Back | FoldChains | Flame | Range | StackBy => {
+            Order::Act(action).into()
+        }
+        Closer | Further | Earlier | Later | PreviousSnapshot | NextSnapshot
+            if explorer.views().current() == ViewKind::Chart =>
+        {
+            Order::Act(action).into()
+        }
+        Closer | Further | Earlier | Later => {
+            tell(format!("this moves the chart, which {} shows", settings.keys.hint(Chart)))
+        }
+        Chart => Order::Show(ViewKind::Chart).into(),
         Tree => Order::Show(ViewKind::Tree).into(),
         Icicle => Order::Show(ViewKind::Icicle).into(),
         Functions => Order::Show(ViewKind::Functions).into(),
@@ -38,6 +49,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings, layout: &Layou
         Group => Menu::groupings(explorer),
         Sort => Menu::orders(explorer),
         Threads => Menu::threads(explorer),
+        Labels => Menu::labels(explorer),
         Compare => Menu::baselines(explorer, tabs, &settings.keys),
         Export => Menu::exports(explorer),
         PreviousSnapshot | NextSnapshot | Peak => move_snapshot(action, explorer.profile(), explorer.query()),
@@ -51,7 +63,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings, layout: &Layou
         Inlined if !explorer.profile().symbols.has_inlined() => tell("this profile has no inlined frames"),
         Inlined if explorer.query().merges_inlined => toggle_inlined("inlined functions are shown"),
         Inlined => toggle_inlined("inlined functions count as the functions that hold them"),
-        SplitThreads => QueryEdit::ToggleSplitThreads.into(),
+        SplitThreads => QueryEdit::ToggleSplit(LabelKey::Thread).into(),
         ClearFilters => QueryEdit::ClearFilters.into(),
         Undo => Order::Undo.into(),
         Redo => Order::Redo.into(),

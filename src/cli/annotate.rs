@@ -19,7 +19,7 @@ use crate::work::Progress;
 pub fn annotate(arguments: &AnnotateArguments, reading: &Reading, request: &Request) -> Result<(), Error> {
     let AnnotateArguments { asm, form, .. } = *arguments;
     let json = form.json;
-    if asm && (!request.base.is_empty() || request.base_snapshot.is_some()) {
+    if asm && request.has_baseline() {
         return Err(Usage::NoComparison.into());
     } else if !request.zoom.is_empty() {
         return Err(Usage::NoZoom.into());
@@ -28,7 +28,7 @@ pub fn annotate(arguments: &AnnotateArguments, reading: &Reading, request: &Requ
     source.options.keeps_addresses = asm || json;
     let mut subject = Subject::open(&source, request)?;
     let profile = Arc::clone(&subject.profile);
-    let query = Query { grouping: Grouping::Function, split_threads: false, ..subject.query.clone() };
+    let query = Query { grouping: Grouping::Function, split: Vec::new(), ..subject.query.clone() };
     let progress = Arc::<Progress>::default();
     let (query, costs, function) = hottest(&subject, query, arguments, &progress)?;
     subject.warn(&costs.warnings);

@@ -7,7 +7,9 @@ use clap::builder::PossibleValuesParser;
 use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
 use itertools::Itertools;
 
-use crate::analysis::{Grouping, Library, Pattern, Request, SortKey, TimeRange, Transform};
+use crate::analysis::{
+    Grouping, LabelFilter, LabelKey, Library, Pattern, Request, Selection, SortKey, TimeRange, Transform,
+};
 use crate::formats;
 use crate::load::Source;
 use crate::model::{Direction, Origin};
@@ -67,7 +69,7 @@ pub enum Command {
     Tree(ReportArguments),
     /// Print memory over time
     Timeline(ReportArguments),
-    /// Print what changed from OLD to NEW, or from --base-snapshot to --snapshot of one file
+    /// Print what changed from OLD to NEW, or between two snapshots, labels or ranges of one file
     Diff {
         #[command(flatten)]
         report: ReportArguments,
@@ -244,7 +246,13 @@ pub struct QueryFlags {
     /// Give each thread a root
     #[arg(long, global = true)]
     split_threads: bool,
-    /// Only this span, in seconds from the start
+    /// Only the samples with such a label, or with KEY=(none) those without; `info` lists the labels
+    #[arg(long, global = true, value_name = "KEY=RE", value_parser = LabelFilter::parse)]
+    label: Vec<LabelFilter>,
+    /// Give each value of this label a root
+    #[arg(long, global = true, value_name = "KEY")]
+    split_by: Vec<String>,
+    /// Only this range, in seconds from the start
     #[arg(long, global = true, value_name = "FROM..TO", value_parser = TimeRange::parse)]
     time: Option<TimeRange>,
     /// Only the stacks through this node of the tree; repeat it to give the path, if the name is in several places
@@ -256,6 +264,15 @@ pub struct QueryFlags {
     /// Compare with this snapshot
     #[arg(long, global = true, value_name = "N")]
     base_snapshot: Option<u64>,
+    /// Compare with the samples that have this label, in place of --label's
+    #[arg(long, global = true, value_name = "KEY=RE", value_parser = LabelFilter::parse)]
+    base_label: Vec<LabelFilter>,
+    /// Compare with these threads
+    #[arg(long, global = true, value_name = "RE", value_parser = Pattern::parse)]
+    base_thread: Vec<Pattern>,
+    /// Compare with this range
+    #[arg(long, global = true, value_name = "FROM..TO", value_parser = TimeRange::parse)]
+    base_time: Option<TimeRange>,
     /// Scale the baseline to the same total
     #[arg(long, global = true)]
     normalize: bool,
@@ -286,17 +303,20 @@ impl QueryFlags {
             transforms.extend(positions.into_iter().flatten().zip(of_one_flag));
         }
         transforms.sort_by_key(|&(position, _)| position);
-        let threads = (!self.thread.is_empty()).then(|| Pattern::any_of(&self.thread)).transpose()?;
+        let position = |flag| matches.indices_of(flag).into_iter().flatten();
+        let named = position("split_by").zip(self.split_by.iter().cloned().map(LabelKey::Named));
+        let split =
+            named.chain(position("split_threads").zip(self.split_threads.then_some(LabelKey::Thread)));
         Ok(Request {
             metric: self.metric.clone(),
             snapshot: self.snapshot,
-            threads,
-            time: self.time,
+            selection: selection(&self.thread, &self.label, self.time)?,
+            base_selection: selection(&self.base_thread, &self.base_label, self.base_time)?,
             transforms: transforms.into_iter().map(|(_, transform)| transform).collect(),
             grouping: self.group,
             allocators: self.allocators,
             merges_inlined: (self.inline || self.no_inline).then_some(self.no_inline),
-            split_threads: self.split_threads,
+            split: split.sorted_by_key(|&(position, _)| position).map(|(_, key)| key).collect(),
             direction: self.direction,
             zoom: self.zoom.clone(),
             base: self.base.iter().cloned().map(origin).tail(if merge { usize::MAX } else { 1 }).collect(),
@@ -305,6 +325,22 @@ impl QueryFlags {
             library: Arc::clone(library),
         })
     }
+}
+
+/// A sample must have each key, with any of the values that are given for it.
+fn selection(
+    threads: &[Pattern],
+    labels: &[LabelFilter],
+    time: Option<TimeRange>,
+) -> Result<Selection, String> {
+    let threads = threads.iter().map(|values| (&LabelKey::Thread, values));
+    let given = threads.chain(labels.iter().map(|filter| (&filter.key, &filter.values))).collect_vec();
+    let mut selection = Selection { time, ..Selection::default() };
+    for &(key, _) in &given {
+        let values = given.iter().filter(|&&(other, _)| other == key).map(|&(_, values)| values.clone());
+        selection.choose(key.clone(), Some(Pattern::any_of(&values.collect_vec())?));
+    }
+    Ok(selection)
 }
 
 pub fn origin(path: PathBuf) -> Origin {

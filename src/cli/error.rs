@@ -44,9 +44,9 @@ pub enum Usage {
     NoTerminal,
     #[error("give one FILE, or --merge to add several together")]
     SeveralFiles,
-    #[error("diff needs OLD and NEW, or one FILE with --base-snapshot")]
+    #[error("diff needs OLD and NEW, or one FILE with --base-snapshot, --base-label or --base-time")]
     NothingToCompare,
-    #[error("--normalize scales a baseline; give --base or --base-snapshot")]
+    #[error("--normalize scales a baseline; give --base, or another of the --base- flags")]
     NothingToScale,
     #[error("snapshot {0} has no tree to filter, so the two totals cannot be compared")]
     Unfilterable(u64),

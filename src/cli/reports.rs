@@ -45,7 +45,7 @@ impl Subject {
     pub fn open(source: &Source, request: &Request) -> Result<Subject, Error> {
         if source.origins.iter().chain(&request.base).filter(|&origin| *origin == Origin::Stdin).count() > 1 {
             return Err(Usage::StdinTwice.into());
-        } else if request.normalize && request.base.is_empty() && request.base_snapshot.is_none() {
+        } else if request.normalize && !request.has_baseline() {
             return Err(Usage::NothingToScale.into());
         }
         let base_source = source.sibling(&request.base);
@@ -142,7 +142,7 @@ pub fn report(
             request.base = vec![origin(old.clone())];
             files = new;
         }
-        if request.base.is_empty() && request.base_snapshot.is_none() {
+        if !request.has_baseline() {
             return Err(Usage::NothingToCompare.into());
         }
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Options, read};
 use crate::input::Input;
-use crate::model::{FrameInfo, MetricId, Profile};
+use crate::model::{FrameInfo, Lane, MetricId, Profile, Span, key};
 
 /// Detects and reads these bytes.
 pub fn open(bytes: impl Into<Vec<u8>>) -> Profile {
@@ -36,6 +36,33 @@ pub fn warnings(profile: &Profile) -> String {
 
 pub fn frames(profile: &Profile) -> impl Iterator<Item = FrameInfo<'_>> {
     profile.symbols.frames().map(|frame| profile.symbols.frame(frame))
+}
+
+pub fn threads(profile: &Profile) -> Vec<&str> {
+    profile.labels.sets().filter_map(|set| profile.labels.value(set, key::THREAD)).unique().collect()
+}
+
+/// The sum of a metric for each value of a label, in the order of the values. The samples without it come first.
+pub fn label_costs<'a>(profile: &'a Profile, metric: &str, key: &str) -> Vec<(&'a str, i64)> {
+    let mut sums = BTreeMap::new();
+    for (row, &cost) in profile.samples.values(metric_id(profile, metric)).iter().enumerate() {
+        *sums
+            .entry(profile.labels.value(profile.samples.labels(row), key).unwrap_or_default())
+            .or_default() += cost;
+    }
+    sums.into_iter().filter(|&(_, cost)| cost != 0).collect()
+}
+
+/// Each lane as its kind and its spans, outermost first: `Calls: main 0..9 | parse{file=a} 2..5`. Times are in `unit`.
+pub fn lanes(profile: &Profile, unit: i64) -> Vec<String> {
+    let span = |span: &Span| {
+        let arguments =
+            profile.spans.arguments(span).map(|(name, value)| format!("{{{name}={value}}}")).join("");
+        let name = profile.symbols.frame(profile.stacks.frame(span.stack)).name;
+        format!("{name}{arguments} {}..{}", span.start / unit, span.end / unit)
+    };
+    let levels = |lane: &Lane| lane.levels.iter().map(|level| level.iter().map(span).join(", ")).join(" | ");
+    profile.spans.lanes.iter().map(|lane| format!("{:?}: {}", lane.kind, levels(lane))).collect()
 }
 
 pub fn metric_id(profile: &Profile, name: &str) -> MetricId {

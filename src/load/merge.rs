@@ -93,7 +93,7 @@ mod tests {
     #[test]
     fn threads_match_by_name() {
         let sum = merge(&[timed(&[("ui", 0, "m 1"), ("io", 1, "m 2")]), timed(&[("io", 7, "m 4")])]).unwrap();
-        let thread = |row| sum.threads.get(sum.samples.thread(row).index() as u32);
+        let thread = |row| sum.labels.value(sum.samples.labels(row), "thread").unwrap();
         let rows =
             (0..sum.samples.count()).map(|row| (thread(row), sum.samples.value(sum.default_metric, row)));
         assert_eq!(rows.collect::<Vec<_>>(), [("ui", 1), ("io", 6)]);

@@ -29,8 +29,8 @@ ids! {
     StackId,
     /// A column of costs.
     MetricId,
-    /// A label on samples: a thread, a process or the like.
-    ThreadId,
+    /// A set of labels, such as a thread with its process and its state.
+    LabelsId,
 }
 
 impl StackId {
@@ -38,7 +38,7 @@ impl StackId {
     pub const ROOT: Self = Self(0);
 }
 
-impl ThreadId {
-    /// The thread of samples whose file names none.
+impl LabelsId {
+    /// The empty set.
     pub const NONE: Self = Self(0);
 }

@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::ErrorKind::Incompatible;
 use super::WarningKind::{InFile, Incomplete, LeftOut};
 use super::{
-    Builder, Error, FrameId, FunctionId, Mean, Metric, MetricId, Period, Profile, Result, Scope, Shape,
-    Snapshot, StackId, ThreadId, Warning,
+    Builder, Error, FrameId, FunctionId, LabelsId, Mean, Metric, MetricId, Period, Profile, Result, Scope,
+    Shape, Snapshot, StackId, Warning,
 };
 use crate::text::units::counted;
 
@@ -173,15 +173,18 @@ impl Merger {
     fn add_samples(&mut self, addend: &Addend) -> Result<()> {
         let Addend { profile, metrics, snapshot, .. } = addend;
         let builder = &mut self.builder;
-        let threads: Vec<ThreadId> = profile.threads.iter().map(|name| builder.thread(name)).collect();
+        let labels = &profile.labels;
+        let sets: Vec<LabelsId> = labels.sets().map(|set| builder.labels(labels.pairs(set))).collect();
+        let units = labels.keys().filter_map(|key| Some((key, labels.unit(key)?)));
+        units.for_each(|(key, unit)| builder.set_label_unit(key, unit));
         let stacks = addend.copy_stacks(builder);
         for (local, &metric) in profile.metric_ids().zip(metrics) {
             let factor = builder.metric_mut(metric).parts / profile.metric(local).parts;
             for (sample, value) in addend.values(local) {
                 let value = value.checked_mul(factor).ok_or_else(|| Error::overflow(None, "a cost"))?;
                 let stack = profile.samples.stacks()[sample];
-                let thread = profile.samples.thread(sample);
-                let row = builder.sample(stacks[stack.index()], threads[thread.index()], None);
+                let set = sets[profile.samples.labels(sample).index()];
+                let row = builder.sample(stacks[stack.index()], set, None);
                 builder.add(row, metric, value);
             }
             let is_of_snapshot = profile.metric(local).scope == Scope::Snapshot;
@@ -265,8 +268,8 @@ impl Merger {
         // These come first, since a file's own warnings may be many.
         sum.warnings
             .splice(..0, warnings.into_iter().map(|text| Warning::new(None, Incomplete(text.into()))));
-        let Profile { format, symbols, stacks, samples, metrics, threads, graph, facts, warnings, .. } = sum;
-        Ok(Profile { format, symbols, stacks, samples, metrics, threads, graph, facts, warnings, ..header })
+        let Profile { format, symbols, stacks, samples, metrics, labels, graph, facts, warnings, .. } = sum;
+        Ok(Profile { format, symbols, stacks, samples, metrics, labels, graph, facts, warnings, ..header })
     }
 }
 

@@ -14,6 +14,17 @@ pub enum Scope {
     Snapshot,
 }
 
+/// What time a sample's cost covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// A range has all of it or none.
+    Moment,
+    /// The cost is the nanoseconds that it lasted, from the sample's time on.
+    Duration,
+    /// A duration in which the thread did not run.
+    Wait,
+}
+
 /// What a figure is that is not exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
@@ -27,6 +38,7 @@ pub struct Metric {
     pub name: String,
     pub unit: Unit,
     pub scope: Scope,
+    pub extent: Extent,
     /// Samples hold this many parts for each unit, so that fractions are summed first and rounded once.
     pub parts: i64,
     /// The value of the last printed digit, in a report that rounds; 0 in an exact file. Where it is not 0, a
@@ -51,6 +63,7 @@ impl Metric {
             name,
             unit,
             scope: Scope::Run,
+            extent: Extent::Moment,
             parts: 1,
             resolution: 0,
             has_self: true,

@@ -8,8 +8,8 @@ use serde::Serialize;
 use foldhash::HashMap;
 
 use super::{
-    Bound, CallGraph, FunctionId, Mean, Metric, MetricId, Module, Period, Ratio, Samples, Snapshot, StackId,
-    Stacks, Strings, Symbols, Timeline, Warning,
+    Bound, CallGraph, FunctionId, Labels, Mean, Metric, MetricId, Module, Period, Ratio, Samples, Snapshot,
+    Spans, StackId, Stacks, Symbols, Timeline, Warning,
 };
 
 /// How much a file knows about stacks.
@@ -78,8 +78,11 @@ pub struct Profile {
     pub default_direction: Direction,
     /// pprof compares and merges only profiles whose periods are of one kind, so an export must keep it.
     pub period: Option<Period>,
-    /// Names by [`super::ThreadId`].
-    pub threads: Strings,
+    pub labels: Labels,
+    pub spans: Spans,
+    /// The first and the last time on the file's clock. Time counts from the first sample or call, so a marker or an
+    /// asynchronous span may start before it.
+    pub time_span: Option<(i64, i64)>,
     pub timeline: Option<Timeline>,
     /// Empty unless the shape is [`Shape::Estimated`].
     pub graph: CallGraph,

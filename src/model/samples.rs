@@ -3,19 +3,25 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{MetricId, StackId, ThreadId, slot_at};
+use super::{LabelsId, MetricId, StackId, slot_at};
 
 /// A row of the sample table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SampleId(usize);
 
+impl SampleId {
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
 const NO_TIME: i64 = i64::MIN;
 
-/// Self costs by stack, thread and time. A column ends at its last value that is not the default.
+/// Self costs by stack, labels and time. A column ends at its last value that is not the default.
 #[derive(Clone, Debug, Default)]
 pub struct Samples {
     stacks: Vec<StackId>,
-    threads: Vec<ThreadId>,
+    labels: Vec<LabelsId>,
     times: Vec<i64>,
     values: Vec<Vec<i64>>,
     /// The length of all of `values` together.
@@ -41,8 +47,8 @@ impl Samples {
         &mut self.stacks
     }
 
-    pub fn thread(&self, sample: usize) -> ThreadId {
-        self.threads.get(sample).copied().unwrap_or(ThreadId::NONE)
+    pub fn labels(&self, sample: usize) -> LabelsId {
+        self.labels.get(sample).copied().unwrap_or(LabelsId::NONE)
     }
 
     /// Nanoseconds on the file's own clock.
@@ -65,11 +71,11 @@ impl Samples {
     }
 
     /// Adds a sample that costs nothing yet.
-    pub fn push(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> SampleId {
+    pub fn push(&mut self, stack: StackId, labels: LabelsId, time: Option<i64>) -> SampleId {
         let row = self.stacks.len();
         self.stacks.push(stack);
-        if thread != ThreadId::NONE {
-            *slot_at(&mut self.threads, row) = thread;
+        if labels != LabelsId::NONE {
+            *slot_at(&mut self.labels, row) = labels;
         }
         if let Some(time) = time {
             self.times.resize(row, NO_TIME);
@@ -104,22 +110,22 @@ impl Samples {
 pub(super) struct Repeats {
     /// For each stack, its first row plus one, or 0 if it has none. Most stacks have no other row, and need no hashing.
     first: Vec<u32>,
-    others: HashMap<(StackId, ThreadId), SampleId>,
+    others: HashMap<(StackId, LabelsId), SampleId>,
     /// The rows before this one take no more repeats.
     start: usize,
 }
 
 impl Repeats {
-    pub fn row(&mut self, samples: &mut Samples, stack: StackId, thread: ThreadId) -> SampleId {
+    pub fn row(&mut self, samples: &mut Samples, stack: StackId, labels: LabelsId) -> SampleId {
         let first = slot_at(&mut self.first, stack.index());
         match (*first as usize).checked_sub(1).filter(|&row| row >= self.start) {
-            Some(row) if samples.thread(row) == thread => SampleId(row),
+            Some(row) if samples.labels(row) == labels => SampleId(row),
             Some(_) => {
-                *self.others.entry((stack, thread)).or_insert_with(|| samples.push(stack, thread, None))
+                *self.others.entry((stack, labels)).or_insert_with(|| samples.push(stack, labels, None))
             }
             None => {
                 *first = samples.count() as u32 + 1;
-                samples.push(stack, thread, None)
+                samples.push(stack, labels, None)
             }
         }
     }

@@ -44,6 +44,8 @@ pub struct Snapshot {
     /// The allocator's bookkeeping and padding.
     pub extra: Option<i64>,
     pub stacks: Option<i64>,
+    /// All the bytes that were allocated up to it, freed or not.
+    pub allocated: Option<i64>,
     /// The samples that make up `heap`, if the snapshot has a tree.
     pub samples: Option<Range<usize>>,
 }

@@ -19,7 +19,7 @@ impl Report<'_> {
             Caveat::of(self.profile, self.query, costs).iter().map(Caveat::to_string).collect::<Vec<_>>(),
             self.zoom.map(zoom_text),
         );
-        let other_file = baseline.filter(|baseline| !baseline.is_own_snapshot());
+        let other_file = baseline.filter(|baseline| !baseline.is_same_file());
         let old_warnings = other_file.into_iter().flat_map(|baseline| &baseline.profile.warnings);
         let warnings = chain!(
             self.profile.warnings.iter().map(ToString::to_string),

@@ -1,19 +1,24 @@
 //! `proftui info`: what a file holds.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::timeline::summary;
 use super::{Report, Style, markdown, snapshot_number, write_json};
-use crate::analysis::{Query, broken_stacks, unfiltered_total};
-use crate::model::{Profile, Scope, Shape, Unit};
+use crate::analysis::{LabelCosts, LabelKey, Query, Selection, broken_stacks, unfiltered_total};
+use crate::model::{self, Profile, Scope, Shape, Unit};
 use crate::text::units::{counted, grouped};
 use crate::text::width::{width, wrap};
 
 /// Longer text is wrapped, in cells.
 const TEXT_WIDTH: usize = 100;
 const MIN_TEXT_WIDTH: usize = 20;
+/// Text names so many values of a label.
+const LISTED_VALUES: usize = 4;
 
 #[derive(Serialize)]
 struct Info<'a> {
@@ -23,7 +28,8 @@ struct Info<'a> {
     metrics: Vec<Metric<'a>>,
     ratios: Vec<&'a str>,
     snapshot: Option<u64>,
-    threads: Vec<&'a str>,
+    threads: Vec<Cow<'a, str>>,
+    labels: BTreeMap<&'a str, Vec<Value<'a>>>,
     header: serde_json::Map<String, serde_json::Value>,
     notes: Vec<String>,
     warnings: &'a [String],
@@ -34,6 +40,22 @@ struct Metric<'a> {
     name: &'a str,
     unit: Unit,
     total: i64,
+}
+
+#[derive(Serialize)]
+struct Value<'a> {
+    value: Cow<'a, str>,
+    total: i64,
+}
+
+/// Each key with its values, largest first, before all filters.
+fn labels<'a>(profile: &'a Profile, query: &Query) -> BTreeMap<&'a str, Vec<Value<'a>>> {
+    let costs = LabelCosts::unfiltered(profile, query);
+    let values = |key: &str| {
+        let values = costs.values(profile, &LabelKey::Named(key.into()), &Selection::default()).into_iter();
+        values.filter_map(|(value, total)| Some(Value { value: value?, total })).collect()
+    };
+    profile.labels.keys().map(|key| (key, values(key))).collect()
 }
 
 pub fn info(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Result<()> {
@@ -51,7 +73,8 @@ pub fn info(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Re
             metrics: metrics.collect(),
             ratios: profile.ratios.iter().map(|ratio| ratio.name.as_str()).collect(),
             snapshot: snapshot_number(profile, query),
-            threads: profile.threads.iter().skip(1).collect(),
+            threads: profile.labels.threads().collect(),
+            labels: labels(profile, query),
             header: profile.facts.iter().map(|(label, text)| (label.clone(), text.as_str().into())).collect(),
             notes: Vec::from_iter(broken_stacks(profile)),
             warnings,
@@ -110,10 +133,22 @@ pub fn describe(profile: &Profile, query: &Query) -> Vec<(String, String)> {
     }
     lines.extend(profile.ratios.iter().map(|ratio| ("Ratio", format!("{} (does not add up)", ratio.name))));
     lines.extend(profile.timeline.as_ref().map(|timeline| ("Timeline", summary(timeline))));
-    let span = profile.samples.time_span().map(|(from, to)| to.saturating_sub(from));
+    let span = profile.time_span.map(|(from, to)| to.saturating_sub(from));
     lines.extend(span.map(|span| ("Time span", Unit::Nanoseconds.short(span))));
-    let threads = profile.threads.iter().len() as i64 - 1;
-    lines.extend((threads > 0).then(|| ("Threads", grouped(threads))));
+    for (key, values) in labels(profile, query) {
+        let model::Metric { name, unit, .. } = profile.metric(query.metric);
+        let count = counted(values.len(), "value");
+        let values = Vec::from_iter(values.into_iter().filter(|value| value.total != 0));
+        if values.is_empty() {
+            lines.push(("Label", format!("{key}: {count}, with no cost in `{name}`")));
+            continue;
+        }
+        let largest =
+            values.iter().take(LISTED_VALUES).map(|it| format!("{} ({})", it.value, unit.short(it.total)));
+        let more = (values.len() > LISTED_VALUES)
+            .then(|| format!("and {} more", grouped((values.len() - LISTED_VALUES) as i64)));
+        lines.push(("Label", format!("{key}: {}", largest.chain(more).join(", "))));
+    }
     let functions = counted(profile.symbols.function_count(), "function");
     lines.push(("Size", format!("{functions}, {}", counted(profile.stacks.count() - 1, "node"))));
     lines.extend(broken_stacks(profile).map(|advice| ("Stacks", advice)));

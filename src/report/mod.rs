@@ -11,6 +11,7 @@ mod label;
 mod markdown;
 pub mod palette;
 pub mod save;
+mod spans;
 mod table;
 mod timeline;
 mod top;
@@ -25,7 +26,8 @@ pub use functions::function_table;
 pub use info::{describe, info};
 pub use label::Label;
 use serde::{Serialize, Serializer};
-pub use timeline::{chart_table, timeline};
+pub use spans::span_table;
+pub use timeline::{CHART_ROWS, chart_table, timeline};
 pub use top::top;
 pub use tree::{TreeRow, caller_tables, tree, tree_table};
 

@@ -12,7 +12,7 @@ use crate::text::decimal::proportion;
 use crate::text::units::{counted, share};
 
 const READABLE_ROWS: usize = 100;
-const CHART_ROWS: usize = 12;
+pub const CHART_ROWS: usize = 12;
 const BAR: i64 = 20;
 
 #[derive(Serialize)]
@@ -29,6 +29,8 @@ struct Row {
     heap: i64,
     extra: Option<i64>,
     stacks: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allocated: Option<i64>,
     detailed: bool,
 }
 
@@ -45,8 +47,16 @@ pub fn timeline(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io
     shown.truncate(report.limit(READABLE_ROWS));
     if report.is_json() {
         let rows = shown.iter().map(|snapshot| {
-            let Snapshot { number, time, heap, extra, stacks, .. } = **snapshot;
-            Row { snapshot: number, time, heap, extra, stacks, detailed: snapshot.samples.is_some() }
+            let Snapshot { number, time, heap, extra, stacks, allocated, .. } = **snapshot;
+            Row {
+                snapshot: number,
+                time,
+                heap,
+                extra,
+                stacks,
+                allocated,
+                detailed: snapshot.samples.is_some(),
+            }
         });
         let time_unit = timeline.map(|timeline| timeline.unit.symbol());
         return write_json(out, &Whole { time_unit, peak, snapshots: rows.collect() });
@@ -73,12 +83,11 @@ pub fn chart_table(report: &Report, activity: Option<&Activity>) -> Option<Strin
         return Some(format!("{caption}\n\n{}", snapshot_table(report, timeline, &shown)));
     }
     let activity = activity?;
-    let spans = Vec::from_iter((0..CHART_ROWS).map(|at| activity.range(at..=at, CHART_ROWS)));
-    let largest = spans.iter().map(|&span| activity.cost(span)).max()?;
+    let columns = || (0..activity.column_count()).map(|at| (activity.range(at..=at), activity.cost(at..=at)));
+    let largest = columns().map(|(_, cost)| cost).max()?;
     let unit = report.profile.metric(report.query.metric).unit;
     let mut table = Table::new(&report.profile.symbols, ["From", "To", "Cost"], "");
-    for span in spans {
-        let cost = activity.cost(span);
+    for (span, cost) in columns() {
         let cells = [Unit::Nanoseconds.short(span.from), Unit::Nanoseconds.short(span.to), unit.short(cost)];
         table.row(cells, Label::Text(bar(report, cost, largest)));
     }
@@ -90,12 +99,14 @@ fn snapshot_table(report: &Report, timeline: &Timeline, shown: &[&Snapshot]) -> 
     let largest = all.iter().map(Snapshot::size).max().unwrap_or(0);
     let sizes = if all.iter().any(|snapshot| snapshot.extra.or(snapshot.stacks).is_some()) { 3 } else { 1 };
     let titles = ["Heap", "Extra", "Stacks"].into_iter().take(sizes);
+    let titles = titles.chain(all.iter().find_map(|snapshot| snapshot.allocated).map(|_| "Allocated"));
     let mut table = Table::new(&report.profile.symbols, ["Snapshot", "Time"].into_iter().chain(titles), "");
     for snapshot in shown {
         let bar = bar(report, snapshot.size(), largest);
         let tree = if snapshot.samples.is_some() { " tree" } else { "" };
         let peak = if timeline.peak == Some(snapshot.number) { " peak" } else { "" };
         let sizes = [Some(snapshot.heap), snapshot.extra, snapshot.stacks].into_iter().take(sizes);
+        let sizes = sizes.chain(snapshot.allocated.map(Some));
         let sizes = sizes.map(|size| size.map_or("?".into(), |size| Unit::Bytes.short(size)));
         let start = [snapshot.number.to_string(), timeline.unit.short(snapshot.time)];
         table.row(start.into_iter().chain(sizes), Label::Text(format!("{bar:0$}{tree}{peak}", BAR as usize)));

@@ -107,9 +107,31 @@ pub fn percent(part: i64, whole: i64) -> String {
     }
 }
 
+/// A point in time as [`Unit::short`] writes it, with more digits if it takes them to tell it from one `step` away.
+pub fn moment(time: i64, step: i64) -> String {
+    let digits = |value: i64| value.unsigned_abs().checked_ilog10().unwrap_or(0);
+    let (size, needed) = (digits(time), digits(step));
+    if size <= needed + 2 {
+        return Unit::Nanoseconds.short(time);
+    }
+    let (exponent, unit) = [(0, "ns"), (3, "µs"), (6, "ms"), (9, "s")][size.min(9) as usize / 3];
+    let decimals = u32::saturating_sub(exponent, needed) as usize;
+    format!("{:.decimals$} {unit}", time as f64 / 10f64.powi(exponent as i32))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_moment_has_the_digits_that_its_step_needs() {
+        let at = |step| moment(12_345_678_901, step);
+        assert_eq!(
+            [1_000_000_000, 20_000_000, 5_000, 0].map(at),
+            ["12.3 s", "12.35 s", "12.345679 s", "12.345678901 s"]
+        );
+        assert_eq!(moment(123_456_789, 100_000), "123.5 ms");
+    }
 
     #[test]
     fn no_value_is_wider_than_its_column() {

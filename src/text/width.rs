@@ -62,6 +62,12 @@ fn fitting_bytes<'a>(graphemes: impl Iterator<Item = &'a str>, cells: usize) -> 
     fitting.map(str::len).sum()
 }
 
+/// For names that differ at either end: `old/cpu.txt`, `massif.out.4242`, `worker 4211`.
+pub fn cut_middle(text: &str, cells: usize) -> String {
+    let start = head(text, if fits(text, cells) { cells } else { cells / 2 });
+    format!("{start}{}", cut_start(&text[start.len()..], cells - width(start)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,7 @@
 //!
 //! Nothing here fails for being slow. A wrong total does fail, since its time would mean nothing.
 
+mod chart;
 #[expect(unused_imports, reason = "the tests of limits use the rest")]
 mod generate;
 mod growth;
@@ -29,9 +30,10 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&Bench) -> Result;
 
 const PROFTUI: &str = env!("CARGO_BIN_EXE_proftui");
-const SECTIONS: [(&str, Section); 5] = [
+const SECTIONS: [(&str, Section); 6] = [
     ("race", race::run),
     ("large", large::run),
+    ("chart", chart::run),
     ("growth", growth::run),
     ("perf-agreement", perf::agreement::run),
     ("perf-race", perf::race::run),

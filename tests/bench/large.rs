@@ -108,7 +108,7 @@ fn compute(terminal: &mut Terminal, keys: &[&str], done: &str) -> Result<[f64; 2
     // Keys that arrive together are typed ahead, and wait for each other's results on purpose.
     std::thread::sleep(Duration::from_millis(5));
     terminal.send("?")?;
-    let answered = terminal.until(|screen| screen.contains("Move up"))?;
+    let answered = terminal.until(|screen| screen.contains("─ Keys"))?;
     terminal.press(ESC)?;
     terminal.until(header_says_done)?;
     terminal.settle()?;

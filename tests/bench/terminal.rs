@@ -102,8 +102,17 @@ impl Terminal {
 
     /// So far. It is not a number where there is no /proc.
     pub fn peak_megabytes(&self) -> f64 {
+        self.status_megabytes("VmHWM:")
+    }
+
+    /// What is resident now.
+    pub fn megabytes(&self) -> f64 {
+        self.status_megabytes("VmRSS:")
+    }
+
+    fn status_megabytes(&self, label: &str) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
-        let kibibytes = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
+        let kibibytes = status.split_whitespace().skip_while(|&word| word != label).nth(1);
         kibibytes.and_then(|word| word.parse().ok()).unwrap_or(f64::NAN) * 1024.0 / 1e6
     }
 

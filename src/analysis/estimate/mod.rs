@@ -14,7 +14,7 @@ use std::collections::BinaryHeap;
 
 use self::expansion::Expansion;
 use self::flows::Flows;
-use crate::model::{Direction, FunctionId, MetricId, Profile, Samples, StackId, Stacks, ThreadId};
+use crate::model::{Direction, FunctionId, LabelsId, MetricId, Profile, Samples, StackId, Stacks};
 use crate::work::{Cancelled, Progress};
 
 /// The number of paths through a graph grows exponentially. This many of the heaviest are shown.
@@ -70,7 +70,7 @@ fn stacks_within(
 
     let mut samples = Samples::default();
     for (stack, &cost) in costs.iter().enumerate().filter(|(_, cost)| **cost != 0) {
-        let row = samples.push(StackId::at(stack), ThreadId::NONE, None);
+        let row = samples.push(StackId::at(stack), LabelsId::NONE, None);
         // One cost in an empty row cannot overflow.
         let _ = samples.add(row, metric, cost);
     }

@@ -2,11 +2,13 @@
 
 mod comparisons;
 mod extremes;
+mod labels;
 mod naive;
 mod properties;
 mod queries;
 mod searches;
 mod snapshots;
+mod times;
 
 use std::sync::Arc;
 

@@ -233,7 +233,7 @@ proptest! {
         let baseline = base.map(|(is_file, at, normalize)| Baseline {
             profile: Arc::clone(&profile),
             origins: Vec::from_iter(is_file.then(|| Origin::File("old".into()))),
-            snapshot: Some(at),
+            selection: Selection { snapshot: Some(at), ..Selection::default() },
             normalize,
         });
         let selection = Selection { snapshot: Some(snapshot), ..Selection::default() };

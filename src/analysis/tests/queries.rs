@@ -22,9 +22,9 @@ fn threaded() -> Arc<Profile> {
 }
 
 fn selecting(threads: Option<&str>, time: Option<&str>) -> Query {
-    let threads = threads.map(pattern);
+    let labels = Vec::from_iter(threads.map(|it| LabelFilter { key: LabelKey::Thread, values: pattern(it) }));
     let time = time.map(|time| TimeRange::parse(time).unwrap());
-    Query { selection: Selection { threads, time, snapshot: None }, ..Query::default() }
+    Query { selection: Selection { labels, time, snapshot: None }, ..Query::default() }
 }
 
 fn table() -> Arc<Profile> {
@@ -44,7 +44,10 @@ fn a_node_is_a_function_a_line_a_file_or_a_module() {
 fn a_node_has_a_line_only_if_its_stacks_agree() {
     let profile = timed(&[("ui", 0, "main/m.c:3;f/m.c:8 1"), ("ui", 1, "main/m.c:4;f/m.c:8 1")]);
     for split_threads in [false, true] {
-        let tree = tree(&profile, &Query { split_threads, ..Query::default() });
+        let tree = tree(
+            &profile,
+            &Query { split: Vec::from_iter(split_threads.then_some(LabelKey::Thread)), ..Query::default() },
+        );
         let line = |(_, node): (_, Node)| node.frame.map(|frame| tree.symbols().frame(frame).line);
         let lines: Vec<_> = tree.preorder(NodeId::ROOT, |_| true).map(line).collect();
         assert_eq!(lines[usize::from(split_threads)..], [None, Some(8)]);
@@ -61,7 +64,7 @@ fn threads_and_times_choose_samples() {
 
 #[test]
 fn split_threads_have_a_root_each() {
-    let query = Query { split_threads: true, ..selecting(None, Some("2..")) };
+    let query = Query { split: vec![LabelKey::Thread], ..selecting(None, Some("2..")) };
     let expected =
         ["[thread io] 8/8", "[thread ui] 0/4", "[thread ui];main 0/4", "[thread ui];main;draw 4/4"];
     assert_eq!(nodes(&threaded(), &query), expected);
@@ -70,11 +73,10 @@ fn split_threads_have_a_root_each() {
 #[test]
 fn the_overview_shows_what_a_selection_could_choose() {
     let answer = answer_to(threaded(), selecting(Some("ui"), Some("..2")), None);
-    let costs: Vec<i64> = answer.overview.threads.iter().map(|&(_, cost)| cost).collect();
-    assert_eq!(costs, [2, 1]);
-    let activity = answer.overview.activity.unwrap();
-    assert_eq!(activity.cost(activity.range(0..=0, 1)), 5);
-    assert_eq!(activity.cost(TimeRange { from: 1, to: 2_000_000_000 }), 0);
+    let threads = answer.overview.labels.values(&answer.profile, &LabelKey::Thread, &answer.query.selection);
+    assert_eq!(threads, [(Some("io".into()), 2), (Some("ui".into()), 1)]);
+    let activity = answer.activity(Bands::Packages, Vec::new(), 3)();
+    assert_eq!([0, 1, 2].map(|column| activity.cost(column..=column)), [1, 4, 0]);
 }
 
 #[test]
@@ -114,7 +116,7 @@ fn a_guessed_link_stays_marked() {
     assert_eq!(marked(Query::default()), ["a;b"]);
     assert_eq!(marked(filtered(&profile, [Hide(pattern("b"))])), ["a;c"]);
     assert_eq!(marked(Query { direction: Direction::BottomUp, ..Query::default() }), ["c;b;a"]);
-    assert_eq!(marked(Query { split_threads: true, ..Query::default() }), ["[thread unnamed];a;b"]);
+    assert_eq!(marked(Query { split: vec![LabelKey::Thread], ..Query::default() }), ["[thread unnamed];a;b"]);
 }
 
 #[test]

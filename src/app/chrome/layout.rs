@@ -52,6 +52,8 @@ pub struct Layout {
     /// A chart with its axes and legend, and the part of it that is plotted.
     pub chart: Rect,
     pub plot: Rect,
+    /// A second series over the plot's columns, above it. In the Chart, a row about the selected span.
+    pub strip: Rect,
     pub heading: Rect,
     /// The rows of the tree, the icicle or the table.
     pub rows: Rect,
@@ -90,7 +92,7 @@ impl Layout {
         let view = explorer.views().current();
         let timeline = explorer.profile().timeline.as_ref();
         let has_snapshots = timeline.is_some();
-        let has_times = explorer.answer().overview.activity.is_some();
+        let has_times = explorer.answer().overview.has_times();
         // The chart's rows, and how many of them are for the axis and the legend.
         let (chart, margin) = match view {
             ViewKind::Tree if timeline.is_some_and(says_much) && rows >= 20 => (SMALL_CHART + rows / 24, 2),
@@ -98,16 +100,27 @@ impl Layout {
             ViewKind::Timeline if has_snapshots && rest.height >= 8 => {
                 ((rest.height * 2 / 3).max(14).min(rest.height - 2).min(32), 5)
             }
-            ViewKind::Timeline if has_times && rest.height >= 8 => ((rest.height * 2 / 5 + 1).min(16), 2),
+            ViewKind::Timeline if has_times && rest.height >= 8 => ((rest.height / 2 + 1).min(18), 2),
             ViewKind::Timeline => (from(6), u16::MAX),
-            ViewKind::Tree | ViewKind::Icicle | ViewKind::Functions | ViewKind::Callers => (0, 0),
+            ViewKind::Chart if has_times => (from(10), u16::MAX),
+            ViewKind::Chart | ViewKind::Tree | ViewKind::Icicle | ViewKind::Functions | ViewKind::Callers => {
+                (0, 0)
+            }
         };
         layout.chart = rest.take_top(chart);
         layout.plot = { layout.chart }.take_right(columns.saturating_sub(AXIS_WIDTH));
         layout.plot.take_bottom(margin);
         layout.plot.take_right(1);
         layout.plot.take_top(u16::from(view == ViewKind::Timeline));
-        if columns >= WIDE && view != ViewKind::Icicle {
+        let has_churn =
+            timeline.is_some_and(|it| it.snapshots.iter().any(|snapshot| snapshot.allocated.is_some()));
+        layout.strip = match view {
+            ViewKind::Timeline if has_churn => layout.plot.take_top(layout.plot.height * 2 / 5),
+            ViewKind::Timeline if has_times && layout.plot.height > 4 => layout.plot.take_top(2),
+            ViewKind::Chart if has_times => rest.take_bottom(from(12)),
+            _ => Rect::default(),
+        };
+        if columns >= WIDE && !matches!(view, ViewKind::Icicle | ViewKind::Chart) {
             layout.details = rest.take_right(DETAILS_WIDTH);
         }
         layout.heading = rest.take_top(from(7));

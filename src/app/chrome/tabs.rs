@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use crate::app::Tabs;
 use crate::app::views::ViewKind;
-use crate::text::width::{cut_start, head, width};
+use crate::text::width::{cut_middle, width};
 
 /// Tabs are cut to this many cells before the views' labels give way, and to the second before tabs are left out.
 const GOOD_TITLE: usize = 16;
@@ -72,10 +72,4 @@ fn lay(labels: Vec<(Label, String)>, start: usize) -> impl Iterator<Item = (Labe
         *x += width(&text);
         Some((label, *x - width(&text)..*x, text))
     })
-}
-
-/// File names differ at either end: `old/cpu.txt`, `massif.out.4242`.
-fn cut_middle(title: &str, cells: usize) -> String {
-    let start = head(title, if width(title) <= cells { cells } else { cells / 2 });
-    format!("{start}{}", cut_start(&title[start.len()..], cells - width(start)))
 }

@@ -4,7 +4,7 @@ use itertools::{Itertools, chain};
 
 use super::Explorer;
 use crate::analysis::{Amount, Answer, Caveat, Cost, Node, Request, Tree};
-use crate::app::views::Selected;
+use crate::app::views::{Selected, ViewKind};
 use crate::load::Source;
 use crate::model::{Origin, Unit};
 use crate::text::escape;
@@ -74,6 +74,22 @@ impl Explorer {
             "Called by",
             costs.symbols().named_caller(function).map(|name| format!("{name}, perhaps not directly")),
         );
+        let chart = self.views.chart.shown().filter(|_| self.views.current() == ViewKind::Chart);
+        if let Some((chart, cursor, _)) = chart {
+            let time = chart.time(cursor.span);
+            add("Thread", Some(chart.lanes[cursor.span.lane].thread.clone()));
+            let waiting = Some(chart.waiting(cursor.span)).filter(|&waiting| waiting > 0);
+            let times = [
+                ("Start", Some(time.from)),
+                ("Duration", Some(time.length())),
+                ("Self time", Some(cursor.self_time)),
+                ("Waiting", waiting),
+            ];
+            times
+                .into_iter()
+                .for_each(|(label, time)| add(label, time.map(|time| Unit::Nanoseconds.exact(time))));
+            chart.arguments(cursor.span).for_each(|(name, value)| add(name, Some(value.into())));
+        }
         add("Package", self.answer.packages.name(function).filter(|name| name != NO_PACKAGE));
         add("Module", costs.symbols().module(function).map(str::to_owned));
         add("Source", self.source_of(selected));

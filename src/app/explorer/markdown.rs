@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Explorer;
-use crate::analysis::{NodeId, Tree};
+use crate::analysis::{Bands, NodeId, Tree};
 use crate::app::views::{Half, ViewKind};
 use crate::app::{Layout, TreeRows};
 use crate::report::{self, Label, Report, Style, TreeRow};
@@ -29,13 +29,16 @@ impl Explorer {
             ViewKind::Functions => self.functions_markdown(report, height),
             ViewKind::Callers => self.callers_markdown(report, layout),
             ViewKind::Timeline => {
-                let chart = report::chart_table(report, self.answer.overview.activity.as_ref());
+                let activity = || self.answer.activity(Bands::Packages, Vec::new(), report::CHART_ROWS)();
+                let chart =
+                    report::chart_table(report, self.answer.overview.has_times().then(activity).as_ref());
                 Some(
                     shown()
                         + &report.notes([ON_SCREEN])
                         + &chart.map(|chart| format!("\n{chart}")).unwrap_or_default(),
                 )
             }
+            ViewKind::Chart => self.chart_markdown(report),
         };
         text.ok_or("this view has no rows to copy")
     }
@@ -51,6 +54,15 @@ impl Explorer {
         let chains =
             path.chunk_by(|&above, &below| totals(above) == totals(below) && !tree.node(below).inferred);
         chains.enumerate().map(|(level, chain)| row(tree, chain, level)).collect()
+    }
+
+    /// The selected span, those around it, and the longest inside it.
+    fn chart_markdown(&self, report: &Report) -> Option<String> {
+        let (chart, cursor, window) = self.views.chart.shown()?;
+        let innermost = chart.hot_end(cursor.span, window);
+        let mut spans = std::iter::successors(Some(innermost), |&span| chart.enclosing(span)).collect_vec();
+        spans.reverse();
+        Some(report::span_table(report, self.answer.costs(), chart, &spans))
     }
 
     fn functions_markdown(&self, report: &Report, height: usize) -> Option<String> {

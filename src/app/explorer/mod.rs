@@ -123,6 +123,10 @@ impl Explorer {
         self.wanted.current()
     }
 
+    pub fn earlier_queries(&self) -> impl Iterator<Item = &Query> {
+        self.wanted.earlier()
+    }
+
     pub fn profile(&self) -> &Arc<Profile> {
         &self.answer.profile
     }
@@ -233,7 +237,8 @@ impl Explorer {
     pub(super) fn settle(&mut self, layout: &Layout) -> Vec<Work> {
         let context = Context::new(&self.answer, self.wanted.current(), &self.views, layout);
         let occurrences = self.found.as_ref().and_then(|found| found.find(&self.answer.tree, false));
-        occurrences.into_iter().chain(self.views.settle(&context)).collect()
+        let found = self.found.as_ref().and_then(Found::occurrences).map(|(occurrences, _)| occurrences);
+        occurrences.into_iter().chain(self.views.settle(&context, found)).collect()
     }
 
     fn requery(&self, layout: &Layout) -> Commands {

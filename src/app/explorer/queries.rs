@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::analysis::{Baseline, Grouping, Pattern, Query, QueryError, Selection, TimeRange, Transform};
+use crate::analysis::{
+    Baseline, Grouping, LabelKey, Pattern, Query, QueryError, Selection, TimeRange, Transform,
+};
 use crate::model::{MetricId, Profile};
 
 const MAX_UNDO: usize = 200;
@@ -13,13 +15,13 @@ pub enum QueryEdit {
     Metric(MetricId),
     Group(Grouping),
     Snapshot(usize),
-    Threads(Option<Pattern>),
+    Label(LabelKey, Option<Pattern>),
     Time(Option<TimeRange>),
     Add(Transform),
     Toggle(Transform),
     ToggleAllocators,
     ToggleInlined,
-    ToggleSplitThreads,
+    ToggleSplit(LabelKey),
     ClearFilters,
     Compare(Option<Baseline>),
     CompareSnapshots { old: usize, new: usize },
@@ -33,7 +35,7 @@ impl QueryEdit {
             QueryEdit::Metric(metric) => query.metric = metric,
             QueryEdit::Group(grouping) => query.grouping = grouping,
             QueryEdit::Snapshot(position) => query.choose_snapshot(profile, position),
-            QueryEdit::Threads(threads) => query.selection.threads = threads,
+            QueryEdit::Label(key, values) => query.selection.choose(key, values),
             QueryEdit::Time(range) => query.selection.time = range,
             // The same filter twice in a row would change nothing.
             QueryEdit::Add(transform) if query.transforms.last() == Some(&transform) => {}
@@ -43,9 +45,14 @@ impl QueryEdit {
             QueryEdit::Add(transform) | QueryEdit::Toggle(transform) => query.transforms.push(transform),
             QueryEdit::ToggleAllocators => query.allocators ^= true,
             QueryEdit::ToggleInlined => query.merges_inlined ^= true,
-            QueryEdit::ToggleSplitThreads => query.split_threads ^= true,
+            QueryEdit::ToggleSplit(old) if query.split.contains(&old) => {
+                query.split.retain(|kept| *kept != old)
+            }
+            QueryEdit::ToggleSplit(key) => query.split.push(key),
             QueryEdit::ClearFilters => {
                 query.transforms.clear();
+                // Without its filter, the new side would hold the old one.
+                query.baseline.take_if(|old| old.is_same_file() && old.selection.is_partial());
                 query.selection = Selection { snapshot: query.selection.snapshot, ..Selection::default() };
             }
             QueryEdit::Compare(None) => query.baseline = None,
@@ -80,6 +87,11 @@ impl History {
 
     pub fn current(&self) -> &Query {
         &self.current
+    }
+
+    /// Those that undo leads to, the latest first.
+    pub fn earlier(&self) -> impl Iterator<Item = &Query> {
+        self.undo.iter().rev()
     }
 
     /// Returns whether the query changed. If the profile cannot answer the new one, the old one stays.
@@ -118,9 +130,11 @@ impl History {
             let Some(old) = query.baseline.as_mut().filter(|old| Arc::ptr_eq(&old.profile, stale)) else {
                 return Ok(false);
             };
-            let same_number = || fresh.timeline.as_ref()?.position(stale.snapshot(old.snapshot)?.number);
+            let same_number =
+                || fresh.timeline.as_ref()?.position(stale.snapshot(old.selection.snapshot)?.number);
             let default = |profile| Query::new(profile).selection.snapshot;
-            old.snapshot = same_number().filter(|_| old.snapshot != default(stale)).or(default(fresh));
+            old.selection.snapshot =
+                same_number().filter(|_| old.selection.snapshot != default(stale)).or(default(fresh));
             old.profile = Arc::clone(fresh);
             query.check(profile).map(|()| true).inspect_err(|_| query.baseline = None)
         };

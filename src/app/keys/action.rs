@@ -33,8 +33,8 @@ macro_rules! actions {
 
 actions! {
     "Move" {
-        Up "up" "k Up" "up" "Move up; in the icicle, to the parent";
-        Down "down" "j Down" "down" "Move down; in the icicle, to the heaviest child";
+        Up "up" "k Up" "up" "Move up; in the icicle and chart, to the parent";
+        Down "down" "j Down" "down" "Move down; in the icicle and chart, to the largest child";
         Left "left" "h Left" "close, left" "Collapse, or go to the parent; else move left";
         Right "right" "l Right" "open, right" "Expand, or unfold a chain; else move right";
         PageUp "page-up" "PgUp" "page up" "Move up a page";
@@ -61,6 +61,7 @@ actions! {
         Functions "functions" "3" "table of functions" "Show the table of functions";
         Callers "callers" "4" "callers and callees" "Show the function's callers and callees";
         Timeline "timeline" "5" "timeline" "Show memory or activity over time";
+        Chart "chart" "6" "chart in time order" "Show threads and their calls in time order";
         Invert "invert" "i" "top-down or bottom-up" "Invert: top-down or bottom-up";
         Metric "metric" "m" "choose the metric" "Choose the metric";
         Group "group" "b" "group by" "Group by function, line, file, module or package";
@@ -71,10 +72,15 @@ actions! {
         Legend "legend" "K" "legend of the colours" "Show or hide what the colours stand for";
     }
     "Time" {
-        PreviousSnapshot "previous-snapshot" "[" "previous tree" "Go to the previous snapshot that has a tree";
-        NextSnapshot "next-snapshot" "]" "next tree" "Go to the next snapshot that has a tree";
+        PreviousSnapshot "previous-snapshot" "[" "previous tree, lane" "Go to the previous snapshot with a tree, or lane";
+        NextSnapshot "next-snapshot" "]" "next tree, lane" "Go to the next snapshot with a tree, or lane";
         Peak "peak" "p" "go to the peak" "Go to the peak";
-        Range "range" "v" "mark a time range" "Start or end a time range in the timeline";
+        Range "range" "v" "mark a time range" "Start or end a time range in the timeline or chart";
+        StackBy "stack-by" "B" "stack otherwise" "Stack the activity by function or by package";
+        Closer "closer" "+" "chart: zoom in" "Show half as much time in the chart";
+        Further "further" "_" "chart: zoom out" "Show twice as much time in the chart";
+        Earlier "earlier" "<" "chart: pan left" "Pan the chart to an earlier time";
+        Later "later" ">" "chart: pan right" "Pan the chart to a later time";
     }
     "Filter" {
         Focus "focus" "f" "show from this function" "Show from this function on; bottom-up, keep its stacks";
@@ -87,6 +93,7 @@ actions! {
         Inlined "inlined" "O" "inlined frames" "Show inlined functions, or count them as their hosts";
         Threads "threads" "t" "choose threads" "Choose threads";
         SplitThreads "split-threads" "T" "split by thread" "Give each thread a root";
+        Labels "labels" "L" "labels" "List the labels, to filter or split by";
         ClearFilters "clear-filters" "c" "clear all filters" "Clear all filters";
         Undo "undo" "u" "undo" "Undo the last change to the query";
         Redo "redo" "U" "redo" "Redo it";

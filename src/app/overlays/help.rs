@@ -22,8 +22,8 @@ const SYMBOLS: [(&str, &str, &str); 12] = [
     ("· ?", "nothing; unknown", "Nothing; unknown"),
     ("« »", "less, more nested", "The row is less, or more, deeply nested than it is drawn"),
     ("┃", "the part in sight", "The part of a long list that is in sight"),
-    ("░", "too narrow to draw", "In the icicle, frames narrower than a cell"),
-    ("◆", "the peak", "In the timeline, the peak"),
+    ("░", "too narrow; waiting", "Frames narrower than a cell; in the chart, waiting"),
+    ("◆", "the peak; an instant", "In the timeline, the peak; in the chart, an instant"),
     ("•", "snapshot with a tree", "In the timeline, a snapshot that has a tree"),
 ];
 

@@ -64,7 +64,7 @@ impl Search {
     /// Ranks the functions for what the prompt holds.
     pub fn start(&mut self, answer: &Answer) -> Commands {
         self.is_pending = true;
-        let table = Arc::clone(&answer.functions);
+        let table = Arc::clone(&answer.searchable);
         let text = self.input.to_string();
         let syntax = self.syntax;
         Work::new(Task::Search, move |progress| search(&table, &text, syntax, progress).map(Output::Matches))

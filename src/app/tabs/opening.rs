@@ -76,7 +76,7 @@ impl Opening {
         let this = self.clone();
         let bookmark = explorer.bookmark(rows);
         let request = Request::of(explorer.query(), explorer.profile());
-        let old = explorer.query().baseline.clone().filter(|old| !old.is_own_snapshot());
+        let old = explorer.query().baseline.clone().filter(|old| !old.is_same_file());
         Work::new(Task::Load, move |progress| {
             let is_there = |origin: &Origin| origin.path().is_some_and(Path::is_file);
             let gone = old.iter().flat_map(|old| &old.origins).find(|origin| !is_there(origin));

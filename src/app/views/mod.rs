@@ -1,14 +1,17 @@
 //! The views of a profile. Each owns its state, sees the rest through a [`Context`], and says what it wants done.
 
 mod callers;
+mod chart;
 mod functions;
 mod icicle;
 mod timeline;
 mod tree;
 
 pub use callers::{CallersView, Centre, Half};
+pub use chart::{ChartView, Cursor, LaneRows, plot};
 pub use functions::{FunctionsView, Listing, SideColumn};
 pub use icicle::{Block, IcicleView};
+use itertools::Itertools;
 use strum::VariantArray;
 pub use timeline::{TimelineView, move_snapshot};
 pub use tree::TreeView;
@@ -16,7 +19,8 @@ pub use tree::TreeView;
 use super::{
     Action, Click, Command, Commands, FunctionKey, Hint, Layout, Order, Outcome, Output, TreeRows, Work,
 };
-use crate::analysis::{Amount, Answer, CostPair, Node, NodeId, Occurrences, Query, SortKey, Tree};
+use crate::analysis::chart::{Chart, SpanId};
+use crate::analysis::{Activity, Amount, Answer, CostPair, Node, NodeId, Occurrences, Query, SortKey, Tree};
 use crate::model::{Direction, FunctionId, Shape};
 
 /// In the order of their keys.
@@ -28,12 +32,17 @@ pub enum ViewKind {
     Functions,
     Callers,
     Timeline,
+    Chart,
 }
 
 /// What a view's job brings back.
 pub enum ViewOutput {
     Functions(Listing),
     Callers(Box<Centre>),
+    Activity(Activity),
+    Chart(Box<Chart>),
+    /// What a search of the chart found.
+    Span(Option<SpanId>),
 }
 
 impl From<ViewOutput> for Output {
@@ -140,6 +149,7 @@ pub struct Views {
     pub functions: FunctionsView,
     pub callers: CallersView,
     pub timeline: TimelineView,
+    pub chart: ChartView,
 }
 
 impl Views {
@@ -151,6 +161,7 @@ impl Views {
             functions: FunctionsView::default(),
             callers: CallersView::default(),
             timeline: TimelineView::default(),
+            chart: ChartView::default(),
         }
     }
 
@@ -165,6 +176,7 @@ impl Views {
             ViewKind::Functions => &self.functions,
             ViewKind::Callers => &self.callers,
             ViewKind::Timeline => &self.timeline,
+            ViewKind::Chart => &self.chart,
         }
     }
 
@@ -175,6 +187,7 @@ impl Views {
             ViewKind::Functions => &mut self.functions,
             ViewKind::Callers => &mut self.callers,
             ViewKind::Timeline => &mut self.timeline,
+            ViewKind::Chart => &mut self.chart,
         }
     }
 
@@ -191,7 +204,10 @@ impl Views {
         match action {
             Action::FoldChains => self.tree.act(action, context),
             Action::Flame => self.icicle.turn(self.current == ViewKind::Icicle),
-            Action::Range => self.timeline.mark_range(self.current == ViewKind::Timeline, context),
+            Action::Range if self.current != ViewKind::Chart => {
+                self.timeline.mark_range(self.current == ViewKind::Timeline, context)
+            }
+            Action::StackBy => self.timeline.stack_otherwise(context),
             _ => self.current_mut().act(action, context),
         }
     }
@@ -203,8 +219,11 @@ impl Views {
         }
     }
 
-    pub(super) fn settle(&mut self, context: &Context) -> Option<Work> {
+    /// `found` is what the last search matches.
+    pub(super) fn settle(&mut self, context: &Context, found: Option<&Occurrences>) -> Option<Work> {
         if self.current == ViewKind::Timeline {
+            let selected = self.selected(context.answer).map(|selected| selected.function);
+            self.timeline.mark(found.map_or(Vec::from_iter(selected), |found| found.functions().collect()));
             // It shows the tree's rows below its chart.
             self.tree.settle(context);
         }
@@ -214,6 +233,12 @@ impl Views {
     /// Changes the view, and takes the selection along.
     pub(super) fn show(&mut self, kind: ViewKind, context: &Context) -> Commands {
         let function = self.selected(context.answer).map(|selected| selected.function);
+        let is_in_zoom = |&node: &NodeId| {
+            context.zoom == NodeId::ROOT || context.answer.tree.ancestry(node).contains(&context.zoom)
+        };
+        if let Some(node) = self.chart.node().filter(|_| self.current == ViewKind::Chart).filter(is_in_zoom) {
+            self.tree.select(node);
+        }
         match std::mem::replace(&mut self.current, kind) == kind {
             true => Commands::new(),
             false => self.current_mut().enter(function, context),
@@ -248,6 +273,9 @@ impl Views {
         match output {
             ViewOutput::Functions(listing) => self.functions.receive(listing),
             ViewOutput::Callers(centre) => self.callers.receive(centre),
+            ViewOutput::Activity(activity) => self.timeline.receive(activity),
+            ViewOutput::Chart(chart) => self.chart.receive_chart(*chart),
+            ViewOutput::Span(span) => self.chart.receive_span(span),
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Context, View, ViewKind};
-use crate::analysis::{Activity, Answer, Query, SnapshotAxis, TimeRange};
-use crate::app::{Action, Click, Commands, Hint, Order, QueryEdit, Work, tell};
+use super::{Context, View, ViewKind, ViewOutput};
+use crate::analysis::{Activity, Answer, Bands, Query, SnapshotAxis, TimeRange};
+use crate::app::{Action, Click, Commands, Hint, Order, QueryEdit, Task, Work, tell};
 use crate::model::{FunctionId, Profile, Scope};
 
 /// A cursor over timed samples, in columns of the chart. The chosen snapshot is not here, but in the query.
@@ -13,6 +13,12 @@ pub struct TimelineView {
     cursor: usize,
     /// Where the range that is being chosen starts.
     anchor: Option<usize>,
+    /// It stays on the screen while that for other bands, marks or columns is made.
+    activity: Option<Activity>,
+    /// What the user chose to stack.
+    bands: Option<Bands>,
+    /// The functions whose share is to be shown.
+    marked: Vec<FunctionId>,
 }
 
 impl TimelineView {
@@ -26,21 +32,39 @@ impl TimelineView {
         anchor.min(self.cursor)..=anchor.max(self.cursor)
     }
 
-    /// The time that [`TimelineView::columns`] cover, in a chart of `count` columns. It is never empty.
-    pub fn range(&self, activity: &Activity, count: usize) -> TimeRange {
-        let TimeRange { from, to } = activity.range(self.columns(), count);
-        TimeRange { from, to: to.max(from.saturating_add(1)) }
+    pub fn activity(&self) -> Option<&Activity> {
+        self.activity.as_ref()
+    }
+
+    pub(super) fn receive(&mut self, activity: Activity) {
+        self.activity = Some(activity);
+    }
+
+    pub(super) fn mark(&mut self, functions: Vec<FunctionId>) {
+        self.marked = functions;
+    }
+
+    /// Stacks functions in place of packages, or the other way round.
+    pub(super) fn stack_otherwise(&mut self, context: &Context) -> Commands {
+        if !context.answer.overview.has_times() {
+            return tell("this profile has no timed samples");
+        }
+        self.bands = Some(self.bands.unwrap_or_else(|| Bands::best_for(context.answer)).other());
+        Order::Show(ViewKind::Timeline).into()
     }
 
     /// Starts a range at the cursor, or ends it there and filters by it.
     pub(super) fn mark_range(&mut self, is_shown: bool, context: &Context) -> Commands {
-        let Some(activity) = &context.answer.overview.activity else {
+        if !context.answer.overview.has_times() {
             return tell("this profile has no timed samples");
-        };
-        if !is_shown {
+        } else if !is_shown {
             return Order::Show(ViewKind::Timeline).into();
         }
-        let range = self.anchor.map(|_| self.range(activity, context.layout.plot.width.into()));
+        let run = TimeRange { from: 0, to: context.answer.overview.length };
+        let columns = usize::from(context.layout.plot.width).max(1);
+        let [from, to] =
+            [*self.columns().start(), self.columns().end() + 1].map(|at| run.boundary(at, columns));
+        let range = self.anchor.map(|_| TimeRange { from, to: to.max(from.saturating_add(1)) });
         self.anchor = self.anchor.xor(Some(self.cursor));
         range.map(|range| QueryEdit::Time(Some(range)).into()).unwrap_or_default()
     }
@@ -65,9 +89,7 @@ impl View for TimelineView {
             {
                 move_snapshot(action, &answer.profile, context.query)
             }
-            Action::Left | Action::Right | Action::First | Action::Last
-                if answer.overview.activity.is_some() =>
-            {
+            Action::Left | Action::Right | Action::First | Action::Last if answer.overview.has_times() => {
                 let step = action.step(0).unwrap_or(if action == Action::Left { -1 } else { 1 });
                 let last = context.layout.plot.width.saturating_sub(1);
                 self.cursor = self.cursor.saturating_add_signed(step).min(last.into());
@@ -83,8 +105,20 @@ impl View for TimelineView {
         Order::ClickInTree(click).into()
     }
 
-    fn settle(&mut self, _: &Context) -> Option<Work> {
-        None
+    fn settle(&mut self, &Context { answer, layout, .. }: &Context) -> Option<Work> {
+        let columns = usize::from(layout.plot.width);
+        self.cursor = self.cursor.min(columns.saturating_sub(1));
+        let bands = self.bands.unwrap_or_else(|| Bands::best_for(answer));
+        let is_current =
+            |it: &Activity| (it.bands, it.column_count(), &it.marked) == (bands, columns, &self.marked);
+        let is_needed = answer.overview.has_times() && columns > 0;
+        let make = (is_needed && !self.activity.as_ref().is_some_and(is_current))
+            .then(|| answer.activity(bands, self.marked.clone(), columns))?;
+        Some(Work::new(Task::View(ViewKind::Timeline), move |_| Ok(ViewOutput::Activity(make()).into())))
+    }
+
+    fn invalidate(&mut self) -> Box<dyn Send> {
+        Box::new(self.activity.take())
     }
 
     fn hints(&self, answer: &Answer) -> Vec<Hint> {
@@ -100,10 +134,11 @@ impl View for TimelineView {
             ]
         } else if self.anchor.is_some() {
             vec![(&[Left, Right], "extend"), (&[Zoom], "filter by this range"), (&[Back], "cancel")]
-        } else if answer.overview.activity.is_some() {
+        } else if answer.overview.has_times() {
             vec![
                 (&[Left, Right], "move"),
                 (&[Range], "start a range"),
+                (&[StackBy], "functions or packages"),
                 (&[Threads], "threads"),
                 (&[First, Last], "start, end"),
             ]

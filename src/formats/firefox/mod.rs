@@ -7,12 +7,14 @@
 //! ```
 
 mod frames;
+mod markers;
 mod per_cpu;
 mod samples;
 mod sidecar;
 mod tables;
 
 use self::frames::StackReader;
+use self::markers::Markers;
 use self::samples::Thread;
 use self::sidecar::Sidecar;
 use self::tables::{File, Header, Meta};
@@ -58,20 +60,23 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
     let sidecar = sidecar(input, builder);
     let mut reader = StackReader::new(&file, &sidecar, text.len(), options.keeps_addresses);
     let shared = reader.stacks(&file.shared, builder)?.unwrap_or_default();
-    for tables in per_cpu::without_copies(&file.threads, builder) {
+    let threads = per_cpu::without_copies(&file.threads, builder);
+    for &tables in &threads {
         input.progress().check()?;
         let local = reader.stacks(tables, builder)?;
         Thread { tables, stacks: local.as_ref().unwrap_or(&shared), meta: &file.meta }.add_to(builder)?;
-    }
-    if file.threads.iter().flat_map(|thread| &thread.samples).all(|samples| samples.stack.rows() == 0) {
-        builder.metric("samples", Unit::Count);
-        builder.warn(None, NoSamples("no thread has samples; markers and counters are not read".into()));
     }
     if reader.symbolize(input, options, builder)? && file.meta.symbolicated != Some(true) {
         let message = "some frames have an address for a name, since the profile was saved before its symbols were looked up. \
              Give the program and its libraries with --binary PATH, or record with `samply record --save-only \
              --unstable-presymbolicate` and keep the .syms.json beside the profile";
         builder.warn(None, MissingSymbols(message.into()));
+    }
+    let markers = Markers::new(&file);
+    threads.into_iter().try_for_each(|thread| markers.add(thread, builder))?;
+    if file.threads.iter().flat_map(|thread| &thread.samples).all(|samples| samples.stack.rows() == 0) {
+        builder.metric("samples", Unit::Count);
+        builder.warn(None, NoSamples("no thread has samples".into()));
     }
     Ok(())
 }

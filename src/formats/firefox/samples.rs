@@ -3,9 +3,9 @@
 use super::frames::damaged;
 use super::tables::{Meta, SampleTable, Tables, WeightType};
 use crate::formats::shared::json::{self, MICROSECOND, MILLISECOND, Number, overflow};
-use crate::formats::shared::threads::label;
+use crate::formats::shared::threads::labels;
 use crate::model::WarningKind::LeftOut;
-use crate::model::{Builder, MetricId, Result, SampleId, StackId, ThreadId, Unit};
+use crate::model::{Builder, LabelsId, MetricId, Result, SampleId, StackId, Unit};
 
 /// One thread, with the stack of each row of its stack table.
 #[derive(Debug)]
@@ -33,9 +33,9 @@ impl Thread<'_> {
         Ok(())
     }
 
-    fn id(&self, builder: &mut Builder) -> ThreadId {
+    fn id(&self, builder: &mut Builder) -> LabelsId {
         let Tables { process_name, name, pid, tid, .. } = self.tables;
-        builder.thread(&label(process_name, name, &pid.text(), &tid.text()))
+        labels(builder, process_name, name, &pid.text(), &tid.text())
     }
 
     /// A row for each sample of the table.

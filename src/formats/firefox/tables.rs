@@ -10,6 +10,7 @@ use std::fmt;
 
 use serde::de::{Error as _, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 use crate::formats::shared::json::{Loose, Number, Text};
 use crate::model::Limit;
@@ -74,6 +75,7 @@ pub struct Meta<'a> {
     pub interval: Loose<'a>,
     pub symbolicated: Option<bool>,
     pub sample_units: Option<SampleUnits<'a>>,
+    pub marker_schema: Option<&'a RawValue>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -105,6 +107,8 @@ pub struct Tables<'a> {
     pub samples: Option<SampleTable>,
     pub js_allocations: Option<SampleTable>,
     pub native_allocations: Option<SampleTable>,
+    /// Read apart from the rest, which damage in it then does not stop.
+    pub markers: Option<&'a RawValue>,
     pub stack_table: Option<StackTable>,
     pub frame_table: FrameTable,
     pub func_table: FuncTable,

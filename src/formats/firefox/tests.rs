@@ -1,7 +1,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::formats::testing::{error_of, fixture, frames, open, stacks, warnings};
+use crate::formats::testing::{error_of, fixture, frames, lanes, open, stacks, threads, warnings};
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::model::{FrameInfo, Kind, MetricId, Origin, Profile};
@@ -94,7 +94,7 @@ fn every_layout_gives_the_same_profile() {
         itertools::assert_equal(frames(&profile), [in_app("main", 7), step, FrameInfo::named("(anonymous)")]);
         let times: Vec<_> = (0..4).filter_map(|sample| profile.samples.time(sample)).collect();
         assert_eq!(times, [1_500_000, 3_000_000, 2_000_000, 4_000_000]);
-        assert_eq!(profile.threads.get(1), "app: io: 2 [x] (7/7.1)");
+        assert_eq!(threads(&profile)[0], "app: io: 2 [x] (7/7.1)");
     }
 }
 
@@ -138,7 +138,7 @@ fn other_members_of_the_family_are_refused_by_name() {
 
 #[test]
 fn the_threads_that_samply_adds_for_cpus_count_no_sample_again() {
-    let threads = [("CPU", "0", "CPU"), ("CPU", "0", "CPU 0"), ("CPU", "70", "CPU")];
+    let named = [("CPU", "0", "CPU"), ("CPU", "0", "CPU 0"), ("CPU", "70", "CPU")];
     for (count, label) in [(3, "CPU (70)"), (2, "CPU: CPU 0 (0)")] {
         let mut file = file(json!([null]), json!({"stack": [0, 0]}));
         let thread = |&(process, pid, name): &(&str, &str, &str)| {
@@ -148,9 +148,9 @@ fn the_threads_that_samply_adds_for_cpus_count_no_sample_again() {
             thread["name"] = json!(name);
             thread
         };
-        file["threads"] = threads[..count].iter().map(thread).collect();
+        file["threads"] = named[..count].iter().map(thread).collect();
         let profile = open(file.to_string());
-        assert_eq!((stacks(&profile, "samples"), profile.threads.get(1)), (vec!["f 2".into()], label));
+        assert_eq!((stacks(&profile, "samples"), threads(&profile)[0]), (vec!["f 2".into()], label));
     }
 }
 
@@ -160,4 +160,22 @@ fn a_processed_profile_may_have_no_version() {
         "stackTable": {"frame": [0], "prefix": [null]}, "frameTable": {"func": [0]}, "funcTable": {"name": [0]},
         "stringArray": ["main"]}]}"#;
     assert_eq!(stacks(&open(file), "samples"), ["main 2"]);
+}
+
+#[test]
+fn markers_nest_where_they_can_and_have_a_metric_of_their_own() {
+    let mut file = file(json!([null]), json!({"stack": [0], "time": [1]}));
+    file["meta"]["markerSchema"] =
+        json!([{"name": "Load", "fields": [{"key": "url", "format": "unique-string"}]}]);
+    file["threads"][0]["stringArray"] = json!(["f", "task", "paint", "load", "tick", "/cart"]);
+    file["threads"][0]["markers"] = json!({
+        "name": [1, 2, 3, 4, 3], "phase": [1, 1, 2, 0, 3], "startTime": [1, 2, 4, 5, null], "endTime": [6, 3, null, null, 9],
+        "data": [null, {"type": "Paint", "layer": 5}, {"type": "Load", "url": 5}, null, null],
+    });
+    let profile = open(file.to_string());
+    let expected =
+        ["Markers: task 1..6 | paint{layer=5} 2..3", "Markers: load{url=/cart} 4..9", "Instants: tick 5..5"];
+    assert_eq!(lanes(&profile, 1_000_000), expected);
+    assert_eq!(stacks(&profile, "marker time"), ["load 5000000", "task 4000000", "task;paint 1000000"]);
+    assert_eq!(profile.metric(profile.default_metric).name, "samples");
 }

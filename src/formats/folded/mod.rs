@@ -20,7 +20,7 @@ use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Cleanup, Input, Scanner, after_last_line, lines};
 use crate::model::WarningKind::{Expected, Incomplete, Inferred};
 use crate::model::{
-    Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, Limit, MetricId, Result, StackId, ThreadId, Unit,
+    Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, LabelsId, Limit, MetricId, Result, StackId, Unit,
     offset_in,
 };
 use crate::text::decimal;
@@ -150,7 +150,7 @@ struct Reader<'a> {
     before: Option<MetricId>,
     cache: FrameCache<FrameId>,
     /// By py-spy's markers.
-    threads: FrameCache<ThreadId>,
+    threads: FrameCache<LabelsId>,
     /// The nodes of the previous line's stack, outermost first.
     path: Vec<StackId>,
     stacks: usize,
@@ -159,7 +159,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn add(&mut self, metric: MetricId, count: Count, thread: ThreadId, line: u64) -> Result<()> {
+    fn add(&mut self, metric: MetricId, count: Count, thread: LabelsId, line: u64) -> Result<()> {
         let value = match count {
             Count::Whole(value) => value.checked_mul(self.builder.metric_mut(metric).parts),
             Count::Fraction(parts) => {
@@ -291,10 +291,10 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 reader.path.push(stack);
             }
             let thread = match &chunk.bytes()[line.markers] {
-                [] => ThreadId::NONE,
-                markers => reader
-                    .threads
-                    .get_or_add(markers, |text| reader.builder.thread(&py_spy::thread_label(text))),
+                [] => LabelsId::NONE,
+                markers => {
+                    reader.threads.get_or_add(markers, |text| py_spy::thread_labels(text, reader.builder))
+                }
             };
             reader.add(reader.metric, count, thread, line.number)?;
             if let Some((metric, count)) = reader.before.zip(before) {

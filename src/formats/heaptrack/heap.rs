@@ -29,6 +29,9 @@ pub struct Heap {
     pub accounts: Vec<Account>,
     ids: HashMap<StackId, AccountId>,
     live: i64,
+    /// All the bytes allocated so far, and up to the mark.
+    allocated: i64,
+    pub allocated_at_mark: i64,
     mark: u64,
     /// The heap's size at the mark; `None` if no mark has been set since the last was taken.
     high: Option<i64>,
@@ -46,6 +49,7 @@ impl Heap {
     #[inline]
     pub fn allocate(&mut self, id: AccountId, size: i64) -> Option<()> {
         self.live = self.live.checked_add(size)?;
+        self.allocated = self.allocated.checked_add(size)?;
         let account = self.about_to_change(id);
         account.allocated = account.allocated.checked_add(size)?;
         account.allocations += 1;
@@ -68,6 +72,7 @@ impl Heap {
         let is_higher = self.high < Some(self.live);
         if is_higher {
             self.high = Some(self.live);
+            self.allocated_at_mark = self.allocated;
             self.mark += 1;
         }
         is_higher

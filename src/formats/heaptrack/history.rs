@@ -23,6 +23,8 @@ pub struct Point {
     /// The first reading of the clock after it, in milliseconds.
     pub time: i64,
     pub heap: i64,
+    /// All the bytes allocated up to it.
+    pub allocated: i64,
     pub tree: Option<Vec<(StackId, i64)>>,
 }
 
@@ -63,17 +65,20 @@ impl History {
         let end = self.take_point(heap);
         if self.points.last().is_none_or(|last| (last.time, &last.tree) != (end.time, &end.tree)) {
             self.points.push(end);
+        } else if let Some(last) = self.points.last_mut() {
+            last.allocated = end.allocated;
         }
-        self.points.insert(0, Point { start: 0, time: 0, heap: 0, tree: None });
+        self.points.insert(0, Point { start: 0, time: 0, heap: 0, allocated: 0, tree: None });
         let peak = self.peak();
         (self.points, peak)
     }
 
     fn take_point(&mut self, heap: &mut Heap) -> Point {
         self.observe(heap);
+        let allocated = heap.allocated_at_mark;
         let (heap, tree) = heap.take_mark();
         let start = std::mem::replace(&mut self.start, self.now);
-        Point { start, time: self.mark_time.take().unwrap_or(self.now), heap, tree: Some(tree) }
+        Point { start, time: self.mark_time.take().unwrap_or(self.now), heap, allocated, tree: Some(tree) }
     }
 
     fn end_span(&mut self, heap: &mut Heap) {

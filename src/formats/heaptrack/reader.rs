@@ -8,7 +8,7 @@ use super::numbers;
 use super::tables::Tables;
 use crate::model::WarningKind::{CutOff, Damaged, Skipped};
 use crate::model::{
-    Budget, Builder, Direction, Error, ErrorKind, Limit, Mean, Result, Scope, Snapshot, ThreadId, TimeUnit,
+    Budget, Builder, Direction, Error, ErrorKind, LabelsId, Limit, Mean, Result, Scope, Snapshot, TimeUnit,
     Unit,
 };
 use crate::text::escape::decode;
@@ -204,7 +204,7 @@ fn add_costs(builder: &mut Builder, heap: &mut Heap, history: History) {
     builder.mean(Mean { name: "mean size", dividend: allocated, divisor: allocations, factor: 1.0, unit });
     let (points, peak_position) = history.finish(heap);
     for account in &heap.accounts {
-        let row = builder.sample(account.stack, ThreadId::NONE, None);
+        let row = builder.sample(account.stack, LabelsId::NONE, None);
         builder.add(row, leaked, account.live);
         builder.add(row, allocations, account.allocations);
         builder.add(row, temporary, account.temporary);
@@ -215,7 +215,13 @@ fn add_costs(builder: &mut Builder, heap: &mut Heap, history: History) {
     }
     builder.timeline(TimeUnit::Milliseconds).peak = Some(peak_position as u64);
     for (number, point) in (0..).zip(points) {
-        let snapshot = Snapshot { number, time: point.time, heap: point.heap, ..Snapshot::default() };
+        let snapshot = Snapshot {
+            number,
+            time: point.time,
+            heap: point.heap,
+            allocated: Some(point.allocated),
+            ..Snapshot::default()
+        };
         builder.snapshot(TimeUnit::Milliseconds, snapshot);
         if let Some(tree) = point.tree {
             builder.begin_snapshot_tree();

@@ -142,3 +142,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_snapshot_has_all_that_was_allocated_up_to_it() {
+    let profile = open(file("+ 2\n- 2\n+ 1\nc a\n- 1\n+ 2\n- 2\n+ 0\n- 0\nc 14"));
+    let snapshots = profile.timeline.unwrap().snapshots;
+    let figures = Vec::from_iter(snapshots.iter().map(|at| (at.heap, at.allocated.unwrap())));
+    assert_eq!(figures, [(0, 0), (100, 100), (100, 210), (0, 211)]);
+}

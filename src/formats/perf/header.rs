@@ -24,6 +24,8 @@ pub const TRAILING_COLUMNS: [&[u8]; 3] = [b" ilen: ", b" insn: ", b" ABI:"];
 pub struct Header<'a> {
     /// The command and its ids, with their padding.
     pub thread: &'a [u8],
+    /// Such as `[003]`.
+    pub cpu: &'a [u8],
     /// In nanoseconds.
     pub time: Option<i64>,
     /// Digits.
@@ -57,7 +59,7 @@ impl<'a> Header<'a> {
         };
         let (word, after) = first_word(rest);
         let (event, rest) = word.strip_suffix(b":").map_or((&[][..], rest), |event| (event, after));
-        Some(Header { thread: thread(before), time, period, event, rest })
+        Some(Header { time, period, event, rest, ..Header::of_thread(before) })
     }
 
     /// Reads a line that has an event. A command may end in a colon too, so what follows must fit.
@@ -77,10 +79,26 @@ impl<'a> Header<'a> {
         let follows_ids = is_cpu(previous) || is_id(previous) && previous.contains(&b'/');
         let has_command = !last_word(before).0.is_empty();
         if is_number(word) && (width >= PERIOD_WIDTH || follows_ids && has_command) {
-            Header { thread: thread(before), period: word, ..Header::default() }
+            Header { period: word, ..Header::of_thread(before) }
         } else {
-            Header { thread: thread(columns), ..Header::default() }
+            Header::of_thread(columns)
         }
+    }
+
+    /// Reads the columns before the time.
+    fn of_thread(mut columns: &'a [u8]) -> Self {
+        let (before, word) = last_word(columns);
+        // `-F +tod` prints a date and a time of day.
+        if let [_, _, b':', _, _, b':', _, _, b'.', ..] = word {
+            columns = last_word(before).0;
+        }
+        let (before, word) = last_word(columns);
+        let is_misc = word.iter().all(|flag| b"KUHGgMESp".contains(flag));
+        if is_misc && is_id(last_word(without_cpu(before)).1) {
+            columns = before;
+        }
+        let thread = without_cpu(columns);
+        Header { thread: thread.trim_ascii(), cpu: columns[thread.len()..].trim_ascii(), ..Header::default() }
     }
 
     /// Whether the thread ends in an id, as no other text before a time is likely to.
@@ -129,21 +147,6 @@ fn starts_with_padded_address(text: &[u8]) -> bool {
     let digits = text[padding..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
     let end = padding + digits;
     digits > 0 && end > ADDRESS_WIDTH && text.get(end).is_none_or(|&next| next == b' ')
-}
-
-/// The command and ids among the columns before the time.
-fn thread(mut columns: &[u8]) -> &[u8] {
-    let (before, word) = last_word(columns);
-    // `-F +tod` prints a date and a time of day.
-    if let [_, _, b':', _, _, b':', _, _, b'.', ..] = word {
-        columns = last_word(before).0;
-    }
-    let (before, word) = last_word(columns);
-    let is_misc = word.iter().all(|flag| b"KUHGgMESp".contains(flag));
-    if is_misc && is_id(last_word(without_cpu(before)).1) {
-        columns = before;
-    }
-    without_cpu(columns).trim_ascii()
 }
 
 fn without_cpu(columns: &[u8]) -> &[u8] {

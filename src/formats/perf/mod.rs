@@ -29,6 +29,9 @@ use crate::model::{Builder, Error, ErrorKind, Result, Unit};
 /// How many records decide whether a text is perf's.
 const DETECTION_RECORDS: usize = 200;
 
+/// What `perf record --off-cpu` samples. The period is how long a thread slept, and a time is that of its waking.
+const OFF_CPU_EVENT: &str = "offcpu-time";
+
 pub const FORMAT: Format = Format {
     name: "perf-script",
     producer: "perf",
@@ -80,7 +83,7 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
 
 /// What the periods of an event count.
 fn unit_of(event: &str) -> Unit {
-    let is_clock = matches!(event.split([':', '/']).next(), Some("cpu-clock" | "task-clock" | "offcpu-time"));
+    let is_clock = matches!(event.split([':', '/']).next(), Some("cpu-clock" | "task-clock" | OFF_CPU_EVENT));
     if is_clock { Unit::Nanoseconds } else { Unit::Count }
 }
 

@@ -24,8 +24,9 @@ const OVERFLOW: &str = "skipped a sample: its period overflows 64 bits, which is
 #[derive(Debug)]
 pub struct Sample {
     heading: Heading,
-    /// The thread and the event are byte ranges of the chunk.
+    /// These are byte ranges of the chunk. The first has the command, its ids and the CPU.
     pub thread: Range<usize>,
+    pub cpu: Range<usize>,
     pub event: Range<usize>,
     pub time: Option<i64>,
     pub period: Option<i64>,
@@ -115,16 +116,21 @@ impl Samples {
 }
 
 fn item(chunk: &Chunk, header: Option<Header>, frames: Range<usize>) -> Item {
-    let Header { thread, time, period: digits, event, .. } = header.unwrap_or_default();
+    let Header { thread, cpu, time, period: digits, event, .. } = header.unwrap_or_default();
     let period = decimal::whole(digits);
     if period.is_none() && !digits.is_empty() {
         return Item::Warning(LeftOut(OVERFLOW.into()));
     }
-    let [thread, event] = [thread, event].map(|part| {
+    let [thread, cpu, event] = [thread, cpu, event].map(|part| {
         let start = if part.is_empty() { 0 } else { offset_in(chunk.bytes(), part) };
         start..start + part.len()
     });
-    Item::Sample(Sample { heading: Heading::of(header), thread, event, time, period, frames })
+    let thread = match (thread.is_empty(), cpu.is_empty()) {
+        (_, true) => thread,
+        (true, false) => cpu.clone(),
+        (false, false) => thread.start..cpu.end,
+    };
+    Item::Sample(Sample { heading: Heading::of(header), thread, cpu, event, time, period, frames })
 }
 
 impl Scanner for Samples {

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::OFF_CPU_EVENT;
 use super::command::LongCommand;
 use super::frame::{Frame, address_without_module, frame_info, is_source};
 use super::header::Header;
@@ -12,7 +13,7 @@ use super::scanner::{Sample, Samples};
 use crate::formats::shared::frame_cache::{AddressCache, FrameCache};
 use crate::input::{Input, lines};
 use crate::model::WarningKind::{LeftOut, MissingSymbols};
-use crate::model::{Builder, FrameId, FrameInfo, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, Extent, FrameId, FrameInfo, LabelsId, MetricId, Result, StackId, Unit, key};
 use crate::text::escape::decode;
 
 /// Lines of `--header` that are about the layout of perf.data, not about the run.
@@ -51,6 +52,16 @@ pub fn add_fact(comment: &str, builder: &mut Builder) {
     {
         builder.fact(label, text);
     }
+}
+
+/// The labels of a thread such as `app 70/77`, on a CPU such as `[003]`.
+fn labels(thread: &[u8], cpu: &[u8], builder: &mut Builder) -> LabelsId {
+    let thread = decode(thread).split_ascii_whitespace().join(" ");
+    let ids = thread.rsplit(' ').next().and_then(|ids| ids.split_once('/'));
+    let process = ids.map(|(pid, _)| pid).filter(|pid| pid.parse::<u32>().is_ok()).unwrap_or_default();
+    let cpu =
+        decode(cpu).trim_matches(['[', ']']).parse::<u32>().map(|cpu| cpu.to_string()).unwrap_or_default();
+    builder.labels([(key::THREAD, &*thread), (key::PROCESS, process), (key::CPU, &cpu)])
 }
 
 /// An event's metric, and whether its first sample had a period.
@@ -112,7 +123,7 @@ pub struct Reader {
     pub command: Option<LongCommand>,
     pub hosts: Hosts,
     pub caches: Caches,
-    threads: FrameCache<ThreadId>,
+    labels: FrameCache<LabelsId>,
     /// For samples without a period, and for those with one.
     event_names: [FrameCache<Option<Event>>; 2],
     events: HashMap<MetricId, Event>,
@@ -150,6 +161,9 @@ impl Reader {
             }
             let unit = if has_period { super::unit_of(&name) } else { Unit::Count };
             let metric = builder.metric(&name, unit);
+            if name.starts_with(OFF_CPU_EVENT) && has_period {
+                builder.metric_mut(metric).extent = Extent::Wait;
+            }
             Some(*self.events.entry(metric).or_insert(Event { metric, has_period }))
         })
     }
@@ -159,15 +173,19 @@ impl Reader {
         let Caches { lines, keys } = &mut self.caches;
         lines.share_with(&mut copies.lines);
         keys.share_with(&mut copies.keys);
-        builder.check_beside(lines.entries() + keys.entries() + self.threads.entries())
+        builder.check_beside(lines.entries() + keys.entries() + self.labels.entries())
     }
 
     /// `text` is the chunk that the sample was found in.
     pub fn add(&mut self, line: u64, sample: &Sample, text: &[u8], stack: StackId, builder: &mut Builder) {
-        let name = |padded: &[u8]| builder.thread(&decode(padded).split_ascii_whitespace().join(" "));
-        let thread = self.threads.get_or_add(&text[sample.thread.clone()], name);
+        let read = |columns: &[u8]| {
+            labels(&columns[..columns.len() - sample.cpu.len()], &text[sample.cpu.clone()], builder)
+        };
+        let labels = self.labels.get_or_add(&text[sample.thread.clone()], read);
         let event = self.event(&text[sample.event.clone()], sample.period.is_some(), builder);
-        let row = builder.sample(stack, thread, sample.time);
+        let is_sleep = text[sample.event.clone()].starts_with(OFF_CPU_EVENT.as_bytes());
+        let time = sample.time.map(|time| time - sample.period.filter(|_| is_sleep).unwrap_or(0));
+        let row = builder.sample(stack, labels, time);
         builder.add(row, self.samples, 1);
         if let Some(event) = event.filter(|event| event.has_period == sample.period.is_some()) {
             builder.add(row, event.metric, sample.period.unwrap_or(1));
@@ -176,8 +194,7 @@ impl Reader {
                 "counted only in `samples`: some samples of this event have a period and some have none";
             builder.warn(line, LeftOut(message.into()));
         }
-        self.has_untimed_sleeps |=
-            sample.time.is_none() && text[sample.event.clone()].starts_with(b"offcpu-time");
+        self.has_untimed_sleeps |= is_sleep && time.is_none();
         self.unnamed += u64::from(builder.ends_unnamed(stack));
         self.count += 1;
     }

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use crate::formats::shared::printed::testing::{assert_reads, warning_lines};
-use crate::formats::testing::{assert_threads_agree, error_of, fixture, open, stacks, warnings};
+use crate::formats::testing::{
+    assert_threads_agree, error_of, fixture, label_costs, open, stacks, threads, warnings,
+};
 use crate::model::{FrameInfo, Profile, Unit};
 
 fn recorded(name: &str) -> Profile {
@@ -38,7 +40,7 @@ fn costs_are_weighted_by_period() {
 #[test]
 fn threads_and_header_facts_are_kept() {
     let profile = recorded("frame-pointers");
-    assert_eq!(profile.threads.iter().collect::<Vec<_>>(), ["", "orders 22614", "io: 22 [x] 22618"]);
+    assert_eq!(threads(&profile), ["orders 22614", "io: 22 [x] 22618"]);
     assert!(profile.facts.contains(&("perf version".into(), "6.1.195".into())));
 }
 
@@ -176,7 +178,7 @@ fn off_cpu_samples_have_their_thread_and_nanoseconds_but_no_time() {
     let profile =
         open(sample("1.000000", &["f"]) + &asleep("18446744069.414584") + &asleep("18446744069.414584321"));
     assert_eq!(stacks(&profile, "offcpu-time"), ["wait 10"]);
-    assert_eq!((profile.metrics[1].unit, profile.threads.iter().len()), (Unit::Nanoseconds, 2));
+    assert_eq!((profile.metrics[1].unit, threads(&profile).len()), (Unit::Nanoseconds, 1));
     assert_eq!(profile.samples.time_span(), Some((1_000_000_000, 1_000_000_000)));
 }
 
@@ -186,4 +188,13 @@ fn samples_with_no_period_and_no_frames_are_counted() {
         stacks(&open("app 7 [000] 1.000100: cycles: \n\napp 7 [001] 1.000200: cycles: \n"), "samples"),
         [" 2"]
     );
+}
+
+#[test]
+fn the_process_and_the_cpu_are_labels() {
+    let sample = |(ids, cpu, period)| format!("app {ids} [{cpu}] 1.000000: {period} cycles:\n\t1 f (/a)\n\n");
+    let profile = open([("7/7", "000", 1), ("7/8", "012", 2), ("9/9", "012", 4)].map(sample).concat());
+    assert_eq!(label_costs(&profile, "cycles", "cpu"), [("0", 1), ("12", 6)]);
+    assert_eq!(label_costs(&profile, "cycles", "process"), [("7", 3), ("9", 4)]);
+    assert_eq!(threads(&profile), ["app 7/7", "app 7/8", "app 9/9"]);
 }

@@ -9,9 +9,9 @@
 
 use memchr::{memchr, memchr_iter, memmem};
 
-use super::threads::label;
+use super::threads::labels;
 use crate::input::lines as lines_of;
-use crate::model::offset_in;
+use crate::model::{Builder, LabelsId, offset_in};
 use crate::text::escape::decode;
 use crate::text::width::cut_end;
 
@@ -54,8 +54,8 @@ pub fn split_markers(stack: &[u8]) -> (&[u8], &[u8]) {
     (&stack[..length.saturating_sub(1)], stack.get(length..).unwrap_or_default())
 }
 
-/// The label of the thread that the markers of [`split_markers`] name.
-pub fn thread_label(text: &[u8]) -> String {
+/// The labels of the thread that the markers of [`split_markers`] name.
+pub fn thread_labels(text: &[u8], builder: &mut Builder) -> LabelsId {
     let frames: Vec<_> = markers(text).map(decode).collect();
     let mut process = ("", "");
     let mut thread = ("", "");
@@ -65,7 +65,7 @@ pub fn thread_label(text: &[u8]) -> String {
             Marker::Thread { id, name } => thread = (id, name),
         }
     }
-    label(&cut_end(process.1, MAX_COMMAND), thread.1, process.0, thread.0)
+    labels(builder, &cut_end(process.1, MAX_COMMAND), thread.1, process.0, thread.0)
 }
 
 /// The frames at the start of a folded stack that are markers. That of the thread is the last.
@@ -153,12 +153,7 @@ mod tests {
     use itertools::Itertools;
     use serde_json::json;
 
-    use crate::formats::testing::{open, stacks, warnings};
-    use crate::model::Profile;
-
-    fn threads(profile: &Profile) -> Vec<&str> {
-        profile.threads.iter().skip(1).collect()
-    }
+    use crate::formats::testing::{open, stacks, threads, warnings};
 
     #[test]
     fn the_markers_of_a_folded_stack_are_its_thread() {

@@ -11,12 +11,12 @@ mod file;
 use self::file::{Event, EventKind, File, Profile, ProfileKind};
 use crate::formats::shared::json::{self, Number, overflow};
 use crate::formats::shared::py_spy::Marker;
-use crate::formats::shared::spans::{Slices, Track};
+use crate::formats::shared::spans::{Call, Track};
 use crate::formats::shared::units;
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::{Damaged, Expected};
-use crate::model::{Builder, Error, FrameId, FrameInfo, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, Error, FrameId, FrameInfo, LabelsId, LaneKind, MetricId, Result, StackId, Unit};
 use crate::text::units::counted;
 
 pub const FORMAT: Format =
@@ -43,7 +43,7 @@ fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
         let line = frame.line.line();
         Some(builder.frame(FrameInfo { file: &frame.file, line, ..FrameInfo::named(&frame.name) }))
     });
-    let mut reader = Reader { frames: frames.collect(), builder, timed: Vec::new() };
+    let mut reader = Reader { frames: frames.collect(), builder };
     let mut sampled = Vec::new();
     for (number, profile) in file.profiles.iter().enumerate() {
         let target = Target::of(profile, number, reader.builder);
@@ -55,15 +55,14 @@ fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
             ProfileKind::Sampled => sampled.push((profile, target)),
         }
     }
-    // Slices are whole nanoseconds, so they go in before any weight can divide the metric.
-    reader.add_timed_tracks();
+    // Spans are whole nanoseconds, so they have gone in before any weight can divide the metric.
     sampled.into_iter().try_for_each(|(profile, target)| reader.sampled(profile, target))
 }
 
 /// Where the values of one profile go.
 #[derive(Clone, Copy, Debug)]
 struct Target {
-    thread: ThreadId,
+    thread: LabelsId,
     metric: MetricId,
     /// From the profile's unit to the metric's.
     factor: i64,
@@ -90,8 +89,6 @@ struct Reader<'a> {
     builder: &'a mut Builder,
     /// `None` for py-spy's markers of a process or a thread, which the name of each profile already gives.
     frames: Vec<Option<FrameId>>,
-    /// Evented profiles over time, which wait until the extent of them all is known.
-    timed: Vec<(Track, Target)>,
 }
 
 impl Reader<'_> {
@@ -135,17 +132,15 @@ impl Reader<'_> {
 
     fn evented(&mut self, events: &[Event], target: Target) -> Result<()> {
         if target.is_time {
-            let track = self.track(events, target.factor)?;
-            self.timed.push((track, target));
+            let levels = self.track(events, target.factor)?.nest(0, self.builder);
+            self.builder.lane(target.thread, LaneKind::Calls, levels, Some(target.metric));
             return Ok(());
         }
         let factor = json::weight_factor(self.builder, target.metric, 1, events.iter().map(|event| event.at));
         let track = self.track(events, factor)?;
         track.extent().map_or(Some(0), |(first, last)| last.checked_sub(first)).ok_or_else(overflow)?;
-        track.walk(0, self.builder, |builder, stretch| {
-            let row = builder.sample(stretch.stack, target.thread, None);
-            builder.add(row, target.metric, stretch.end - stretch.start);
-        });
+        let levels = track.nest(0, self.builder);
+        self.builder.span_costs(target.thread, &levels, target.metric);
         Ok(())
     }
 
@@ -155,18 +150,11 @@ impl Reader<'_> {
             let Some(frame) = self.frame(event.frame as usize)? else { continue };
             let at = event.at.times(factor)?;
             match event.kind {
-                EventKind::Open => track.open(frame, Some(event.frame), at),
-                EventKind::Close => track.close(Some(event.frame), at),
+                EventKind::Open => track.open(Call { frame, arguments: 0 }, Some(event.frame), at),
+                EventKind::Close => track.close(Some(event.frame), at, 0),
             }
         }
         Ok(track)
-    }
-
-    fn add_timed_tracks(&mut self) {
-        let slices = Slices::over(self.timed.iter().map(|(track, _)| track));
-        for (track, Target { thread, metric, .. }) in self.timed.drain(..) {
-            track.walk(0, self.builder, |builder, stretch| slices.add(builder, thread, metric, stretch));
-        }
     }
 }
 
@@ -174,7 +162,7 @@ impl Reader<'_> {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::formats::testing::{error_of, fixture, frames, open, stacks, warnings};
+    use crate::formats::testing::{error_of, fixture, frames, open, stacks, threads, warnings};
     use crate::model::MetricId;
 
     /// With its keys in alphabetical order, so `shared` is last.
@@ -197,7 +185,7 @@ mod tests {
         let profile = open(fixture("speedscope/py-spy.speedscope.json"));
         // py-spy reported 110 samples, at 200 a second.
         assert_eq!(profile.samples.values(MetricId::at(0)), [5_000_000; 110]);
-        assert_eq!(profile.threads.iter().filter(|name| name.starts_with("Thread ")).count(), 2);
+        assert_eq!(threads(&profile).iter().filter(|name| name.starts_with("Thread ")).count(), 2);
         assert!(frames(&profile).any(|it| (it.name, it.file, it.line) == ("fib", "/srv/demo-e/sieve.py", 2)));
         assert_eq!((profile.format, warnings(&profile).as_str()), ("speedscope", ""));
     }
@@ -206,7 +194,7 @@ mod tests {
     fn events_give_self_time_and_leave_out_gaps() {
         let profile = open(fixture("speedscope/constructed-evented.json"));
         assert_eq!(stacks(&profile, "time"), ["emit 1000000", "main 3500000", "main;parse 2500000"]);
-        assert_eq!(profile.samples.time(0), Some(10_000_000));
+        assert_eq!(profile.time_span.unwrap().0, 10_000_000);
     }
 
     #[test]

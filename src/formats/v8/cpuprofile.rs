@@ -13,7 +13,7 @@ use crate::formats::v8::profile::Recording;
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::{Expected, Unsupported};
-use crate::model::{Builder, Error, Result, ThreadId};
+use crate::model::{Builder, Error, LabelsId, Result};
 
 pub const FORMAT: Format =
     Format { name: "cpuprofile", producer: "V8", cleanups: &[], detect, parse: Parser::Whole(parse) };
@@ -40,7 +40,7 @@ fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     if !recording.has_nodes() {
         return Err(Error::new(Expected("a V8 CPU profile, but it has neither `nodes` nor `head`".into())));
     }
-    recording.add_to(builder, ThreadId::NONE, "time", &mut Coverage::default())
+    recording.add_to(builder, LabelsId::NONE, "time", &mut Coverage::default())
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ use crate::formats::{Confidence, Format, Parser};
 use crate::input::Input;
 use crate::model::WarningKind::LeftOut;
 use crate::model::{
-    Builder, Direction, Error, ErrorKind, Mean, MetricId, Result, StackId, ThreadId, TimeUnit, Unit,
+    Builder, Direction, Error, ErrorKind, LabelsId, Mean, MetricId, Result, StackId, TimeUnit, Unit,
 };
 use crate::text::escape::decode;
 
@@ -97,7 +97,7 @@ fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
     let counters = counters(&file, builder);
     let stacks = stacks(&file, builder)?;
     for (point, stack) in file.points.iter().zip(stacks) {
-        let row = builder.sample(stack, ThreadId::NONE, None);
+        let row = builder.sample(stack, LabelsId::NONE, None);
         for &(metric, read) in &counters {
             let overflow = |_| Error::overflow(None, "a count");
             builder.add(row, metric, i64::try_from(read(point)).map_err(overflow)?);

@@ -18,14 +18,16 @@ impl Builder {
     pub(super) fn is_within_budget(&mut self, held: usize) -> bool {
         self.allowed = self.budget.allowed().min(Limit::IDS.max);
         let snapshots = self.profile.timeline.as_ref().map_or(0, |timeline| timeline.snapshots.len());
-        let text = (self.symbols.text_bytes() + self.profile.threads.bytes()) / Budget::TEXT;
+        let text =
+            (self.symbols.text_bytes() + self.profile.labels.bytes() + self.profile.spans.arguments.bytes())
+                / Budget::TEXT;
         let entries = held.saturating_add(self.rows() + snapshots + self.samples.cells() + text);
         let checked = self.budget.check(entries).and_then(|()| Limit::IDS.check(entries));
         checked.map_err(|error| self.fail(error)).is_ok()
     }
 
     fn rows(&self) -> usize {
-        self.stacks().count() + self.symbols.frame_count() + self.samples.count()
+        self.stacks().count() + self.symbols.frame_count() + self.samples.count() + self.profile.spans.count
     }
 
     /// Fails if a limit is broken, or if the profile has outgrown its [`Budget`]. Formats that stream, or in which a

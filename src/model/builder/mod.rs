@@ -1,6 +1,7 @@
 //! The one way to make a [`Profile`].
 
 mod limits;
+mod spans;
 mod stated;
 
 use std::sync::Arc;
@@ -11,9 +12,9 @@ pub use self::stated::Rounded;
 use self::stated::Stated;
 use super::samples::Repeats;
 use super::{
-    Bound, Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, Limit, Mean,
-    Metric, MetricId, Module, Period, Profile, Ratio, Result, SampleId, Samples, Shape, Snapshot, StackId,
-    Stacks, StacksBuilder, Symbols, ThreadId, TimeUnit, Timeline, Unit, WarningKind, warning,
+    Bound, Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, LabelsId,
+    Limit, Mean, Metric, MetricId, Module, Period, Profile, Ratio, Result, SampleId, Samples, Shape,
+    Snapshot, StackId, Stacks, StacksBuilder, Symbols, TimeUnit, Timeline, Unit, WarningKind, key, warning,
 };
 use crate::text::escape::visible;
 use crate::text::width::cut_end;
@@ -185,15 +186,26 @@ impl Builder {
         self.profile.inferred.push(stack);
     }
 
-    pub fn thread(&mut self, name: &str) -> ThreadId {
-        ThreadId::at(self.profile.threads.intern(&visible(name)) as usize)
+    /// The set of these keys and values, less any whose value is empty.
+    pub fn labels<'a>(&mut self, labels: impl IntoIterator<Item = (&'a str, &'a str)>) -> LabelsId {
+        self.profile.labels.intern(labels)
+    }
+
+    /// The labels of a sample that has only a thread.
+    pub fn thread(&mut self, name: &str) -> LabelsId {
+        self.labels([(key::THREAD, name)])
+    }
+
+    /// Says that a key's values are whole numbers of `unit`, which may be empty.
+    pub fn set_label_unit(&mut self, key: &str, unit: &str) {
+        self.profile.labels.set_unit(key, unit);
     }
 
     /// The row for a sample, to [`Builder::add`] its costs to. `time` is in nanoseconds, from any origin.
-    pub fn sample(&mut self, stack: StackId, thread: ThreadId, time: Option<i64>) -> SampleId {
+    pub fn sample(&mut self, stack: StackId, labels: LabelsId, time: Option<i64>) -> SampleId {
         match time {
-            Some(_) => self.samples.push(stack, thread, time),
-            None => self.repeats.row(&mut self.samples, stack, thread),
+            Some(_) => self.samples.push(stack, labels, time),
+            None => self.repeats.row(&mut self.samples, stack, labels),
         }
     }
 
@@ -207,9 +219,9 @@ impl Builder {
         self.require_sum(sum);
     }
 
-    /// Adds a self cost that has no thread and no time. On [`StackId::ROOT`] it counts in the total only.
+    /// Adds a self cost that has no labels and no time. On [`StackId::ROOT`] it counts in the total only.
     pub fn cost(&mut self, stack: StackId, metric: MetricId, value: i64) {
-        let row = self.sample(stack, ThreadId::NONE, None);
+        let row = self.sample(stack, LabelsId::NONE, None);
         self.add(row, metric, value);
     }
 
@@ -370,6 +382,7 @@ impl Builder {
         self.symbols.place_lost_rows(self.stacks.stacks());
         Ok(Profile {
             format,
+            time_span: self.time_span(),
             symbols: Arc::new(self.symbols),
             stacks: Arc::new(self.stacks.finish()),
             samples: Arc::new(self.samples),

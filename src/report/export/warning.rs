@@ -18,6 +18,8 @@ pub enum ExportWarning {
     Inferred,
     #[error("fractional costs were rounded to whole ones that have the same total")]
     Rounded,
+    #[error("the samples' labels are left out, since a comparison adds up each stack")]
+    LabelsDropped,
     #[error("the format has no negative costs{}; without them the {}total is {} too high, but pprof keeps them",
         if *is_rounding { ", which the report's rounding leaves" } else { "" },
         if *side == Side::Old { "baseline's " } else { "" }, unit.exact(*excess))]

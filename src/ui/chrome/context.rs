@@ -71,8 +71,9 @@ impl Screen<'_> {
         let (old, new) = (answer.costs().unscaled_old_total()?, answer.costs().total);
         let [from, to] = [old, new].map(|total| answer.costs().unit().short(total));
         let is_baseline =
-            |open: &Explorer| !baseline.is_own_snapshot() && Arc::ptr_eq(open.profile(), &baseline.profile);
+            |open: &Explorer| !baseline.is_same_file() && Arc::ptr_eq(open.profile(), &baseline.profile);
         let tab = self.app.tabs.all().iter().find(|tab| tab.explorer().is_some_and(is_baseline));
+        let tab = tab.filter(|_| !baseline.selection.is_partial());
         let label = tab.map_or_else(|| baseline.label(), |tab| tab.title.clone());
         let sides =
             match snapshot_number(&answer.profile, &answer.query).filter(|_| baseline.is_own_snapshot()) {

@@ -17,7 +17,11 @@ const CALLER_ROWS: usize = 10;
 
 impl Screen<'_> {
     pub fn selection(&mut self, explorer: &Explorer) {
-        let Some(selected) = explorer.selected() else { return };
+        // The chart writes this row itself.
+        let Some(selected) = explorer.selected().filter(|_| explorer.views().current() != ViewKind::Chart)
+        else {
+            return;
+        };
         let symbols = explorer.answer().tree.symbols();
         let costs = explorer.answer().costs();
         let theme = self.theme;
@@ -29,7 +33,9 @@ impl Screen<'_> {
             // The columns have room for one of the two.
             let (label, part) = match explorer.views().current() {
                 ViewKind::Functions | ViewKind::Icicle => ("total", Part::Total),
-                ViewKind::Tree | ViewKind::Callers | ViewKind::Timeline => ("self", Part::SelfCost),
+                ViewKind::Tree | ViewKind::Callers | ViewKind::Timeline | ViewKind::Chart => {
+                    ("self", Part::SelfCost)
+                }
             };
             format!("{label} {}", change(part.of(cost.old), part.of(cost.new), unit, Unit::short))
         } else if explorer.views().current() == ViewKind::Icicle {

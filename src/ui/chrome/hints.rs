@@ -53,7 +53,8 @@ impl Screen<'_> {
             (explorer.is_zoomed() && explorer.views().current() != ViewKind::Callers, (&[Back], "back")),
             (explorer.answer().query.is_filtered(), (&[Undo], "undo")),
         ];
-        let last: [(bool, Hint); 4] = [
+        let last: [(bool, Hint); 5] = [
+            (explorer.profile().labels.sets().len() > 2, (&[Labels], "labels")),
             (explorer.profile().metrics.len() > 1, (&[Metric], "metric")),
             (true, (&[Source], "source")),
             (self.app.tabs.all().len() > 1, (&[NextTab], "profile")),

@@ -37,7 +37,7 @@ impl Screen<'_> {
             let mut pen = self.pen(area, y);
             columns::numbers(pen.cursor(at == list.cursor), &columns, hit.row.cost, costs, theme);
             pen.skip(2).last(" ", PLAIN).marked(
-                hit.name(&explorer.answer().functions),
+                hit.name(&explorer.answer().searchable),
                 &hit.letters,
                 style,
                 mark,

@@ -15,6 +15,10 @@ fn random_keys_sizes_and_late_jobs_never_panic_or_lose_the_cursor() {
         "heaptrack/sites.txt",
         "function-list/heap.txt",
         "memprof/stock.raw.yaml",
+        "jfr/till.jfr.gz",
+        "chrome-trace/clang-sum.json",
+        "chrome-trace/node-chunks.json",
+        "pprof/shop.pb.gz",
     ];
     let mut origins = vec![CPU, HEAP, text("bad", "?"), text("bare", "a;b 0\n")];
     origins.extend(fixtures.map(fixture));

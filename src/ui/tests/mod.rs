@@ -7,6 +7,7 @@ mod limits;
 mod manual;
 mod screens;
 mod stories;
+mod time;
 
 use std::path::Path;
 

@@ -32,6 +32,8 @@ fn each_first_screen_and_overlay() {
         ("flat_table", fixture("vtune/constructed-hotspots.txt"), ""),
         ("one_line", fixture("calltree/constructed-one-line.txt"), ""),
         ("activity", fixture("perf-script/dwarf.txt"), "5 l l v l l l l l l l l l l l l Enter"),
+        ("chart_of_spans", fixture("chrome-trace/clang-headers.json.gz"), "6 ]"),
+        ("chart_of_samples", fixture("jfr/till.jfr.gz"), "6"),
         ("allocation_sites", fixture("memprof/stock.raw.yaml"), ""),
     ] {
         insta::assert_snapshot!(name, User::opens([origin]).presses(keys).screen());

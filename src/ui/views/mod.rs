@@ -1,6 +1,7 @@
 //! One file for each view, with the same name as in `app::views`.
 
 mod callers;
+mod chart;
 mod functions;
 mod icicle;
 mod timeline;
@@ -20,6 +21,7 @@ impl Screen<'_> {
             ViewKind::Functions => self.functions(explorer, &views.functions),
             ViewKind::Callers => self.callers(explorer, &views.callers),
             ViewKind::Timeline => self.timeline(explorer, &views.timeline),
+            ViewKind::Chart => self.chart(explorer, &views.chart),
         }
         self.details(explorer);
         self.legend(explorer, self.layout.legend);

@@ -10,6 +10,11 @@ use crate::ui::Screen;
 
 pub const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
+/// The eighths of a cell that a share of so many rows takes.
+pub fn eighths(share: f64, rows: usize) -> usize {
+    ((share * (rows * 8) as f64).round() as usize).max(usize::from(share > 0.0)).min(rows * 8)
+}
+
 /// How one series is drawn.
 #[derive(Clone, Copy, Debug)]
 pub struct Band {
@@ -57,6 +62,27 @@ impl Screen<'_> {
             self.pen(plot, rows - 1 - row).skip(column).put(symbol, style);
         }
         height.div_ceil(8)
+    }
+
+    /// Columns as high as these shares of `area`. One that is not 0 always shows.
+    pub fn bars(&mut self, area: Rect, shares: impl Iterator<Item = f64>, style: Style) {
+        let rows = usize::from(area.height);
+        for (column, share) in shares.enumerate() {
+            let height = eighths(share, rows);
+            for row in 0..height.div_ceil(8) {
+                self.pen(area, rows - 1 - row).skip(column).put(EIGHTHS[(height - row * 8).min(8)], style);
+            }
+        }
+    }
+
+    /// The vertical axis of [`Screen::bars`], with the value at its top.
+    pub fn bar_axis(&mut self, area: Rect, top: &str) {
+        let gutter = Rect { x: 0, width: area.x, ..area };
+        let dim = self.theme.dim;
+        for row in 0..area.height.into() {
+            let (label, line) = if row == 0 { (top, "┤") } else { ("", "│") };
+            self.pen(gutter, row).right(label, usize::from(area.x).saturating_sub(1), dim).put(line, dim);
+        }
     }
 
     /// A line up a column of the plot, above the `used` rows.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use strum::VariantArray;
 
-use super::{Choice, Item, Kind, Menu};
-use crate::analysis::{Answer, Baseline, Grouping, Share, SortKey, unfiltered_total};
+use super::{Item, Kind, Menu, labels};
+use crate::analysis::{Answer, Baseline, Grouping, Selection, SortKey, TimeRange, unfiltered_total};
 use crate::app::{
     Action, BINDINGS, Command, Commands, Explorer, Keymap, Order, Overlay, Payload, QueryEdit, Tabs, tell,
 };
@@ -74,28 +75,7 @@ impl Menu {
         Menu::offer(title, targets.chain([stack, view]))
     }
 
-    pub fn threads(explorer: &Explorer) -> Commands {
-        let threads = &explorer.answer().overview.threads;
-        if threads.is_empty() {
-            return tell("this profile names no threads");
-        }
-        let query = explorer.query();
-        let whole = threads.iter().fold(0i64, |sum, &(_, cost)| sum.saturating_add(cost));
-        let note =
-            |part| format!("{} {:>6}", explorer.answer().costs().unit().short(part), Share { part, whole });
-        let mut items = vec![
-            Item::new("all threads", note(whole), QueryEdit::Threads(None)),
-            Item::new("split by thread", "", QueryEdit::ToggleSplitThreads).marked(query.split_threads),
-        ];
-        items.extend(threads.iter().map(|&(thread, cost)| {
-            let name = explorer.profile().threads.get(thread.index() as u32);
-            let is_marked = query.selection.threads.as_ref().is_some_and(|chosen| chosen.matches(name));
-            Item { label: name.into(), note: note(cost), is_marked, choice: Choice::Thread }
-        }));
-        Overlay::Menu(Menu::new("Threads", Kind::Threads { has_ticks: false }, items)).into()
-    }
-
-    /// The other tabs, and the other snapshots that have a tree.
+    /// The other tabs, the other values of a label that is chosen, other ranges, and the other snapshots that have a tree.
     pub fn baselines(explorer: &Explorer, tabs: &Tabs, keys: &Keymap) -> Commands {
         let profile = explorer.profile();
         let query = explorer.query();
@@ -107,14 +87,15 @@ impl Menu {
         for tab in tabs.all().iter().filter(|tab| Some(tab.id) != tabs.current_id()) {
             let Some(other) = tab.explorer().map(Explorer::answer) else { continue };
             let origins = tab.source().origins.clone();
-            let snapshot = other.query.selection.snapshot;
-            let old = Baseline { profile: Arc::clone(&other.profile), origins, snapshot, normalize: false };
+            let selection = Selection { snapshot: other.query.selection.snapshot, ..Selection::default() };
+            let old = Baseline { profile: Arc::clone(&other.profile), origins, selection, normalize: false };
             let Answer { profile: theirs, query: asked, .. } = other;
             let total = |id| theirs.metric(id).unit.short(unfiltered_total(theirs, asked, id));
             let metric = old.metric(profile, old.shared_metric(profile, query.metric));
             let note = metric.map_or("another unit".into(), total);
             items.push(Item::new(&tab.title, note, QueryEdit::Compare(Some(old))));
         }
+        items.extend(labels::other_values(explorer).chain(other_ranges(explorer)));
         if let Some(timeline) = &profile.timeline {
             let trees = (0..).zip(&timeline.snapshots).filter(|(_, snapshot)| snapshot.samples.is_some());
             for (at, snapshot) in trees.filter(|&(at, _)| Some(at) != query.selection.snapshot) {
@@ -125,9 +106,35 @@ impl Menu {
             }
         }
         if items.is_empty() {
-            let open = keys.hint(Action::Open);
-            return tell(format!("there is nothing to compare with; open another profile with {open}"));
+            let [open, labels, range] = [Action::Open, Action::Labels, Action::Range].map(|it| keys.hint(it));
+            return tell(match profile.labels.keys().next() {
+                Some(_) => format!(
+                    "first choose a label with {labels} or a range with {range}, or open a profile with {open}"
+                ),
+                None => format!("there is nothing to compare with; open another profile with {open}"),
+            });
         }
         Menu::offer("Compare with (the old side)", items)
     }
+}
+
+/// With a range in force: those that were chosen before it, and the ones of equal length on either side.
+fn other_ranges(explorer: &Explorer) -> Vec<Item> {
+    let selection = &explorer.query().selection;
+    let Some(range @ TimeRange { from, to }) = selection.time else { return Vec::new() };
+    let length = explorer.answer().overview.length;
+    let earlier =
+        explorer.earlier_queries().filter_map(|query| Some((query.selection.time?, "chosen before")));
+    let beside = [
+        (TimeRange { from: from.saturating_sub(range.length()).max(0), to: from }, "just before"),
+        (TimeRange { from: to, to: to.saturating_add(range.length()).min(length) }, "just after"),
+        (TimeRange { from: 0, to: length }, "the whole run"),
+    ];
+    let others = earlier.chain(beside).filter(|&(other, _)| other != range && other.length() > 0);
+    let item = |(time, note)| {
+        let other = Selection { snapshot: selection.snapshot, labels: Vec::new(), time: Some(time) };
+        let old = Baseline::within(explorer.profile(), other);
+        Item::new(old.label(), note, QueryEdit::Compare(Some(old)))
+    };
+    others.unique_by(|(other, _)| (other.from, other.to)).map(item).collect()
 }

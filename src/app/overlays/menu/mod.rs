@@ -1,6 +1,7 @@
 //! A list that typing narrows: the palette, the file picker and every choice.
 
 mod choices;
+mod labels;
 mod picker;
 
 use std::cmp::Reverse;
@@ -11,15 +12,15 @@ pub use picker::expand_home;
 use ratatui::layout::{Margin, Rect};
 use tui_input::Input;
 
-use crate::analysis::{Pattern, fuzzy};
+use crate::analysis::{LabelKey, Pattern, fuzzy};
 use crate::app::{Carve, Click, Command, Commands, Key, Layout, ListCursor, QueryEdit, Scroll};
 use crate::text::width::{head, width};
 
 /// What choosing an item does.
 enum Choice {
     Run(Commands),
-    /// Keeps the thread that the label names.
-    Thread,
+    /// Keeps the samples that have this value of a label.
+    Value(LabelKey, String),
     /// Becomes the picker's input.
     Folder(String),
 }
@@ -48,8 +49,8 @@ impl Item {
 enum Kind {
     #[default]
     Plain,
-    /// Space ticks items. Once it has, Enter keeps the threads that are ticked.
-    Threads { has_ticks: bool },
+    /// Space ticks values. Once it has, Enter keeps those that are ticked, for each of these keys.
+    Labels { ticked: Vec<LabelKey> },
     /// The input up to its last slash is a folder.
     Files { recent: Vec<PathBuf>, is_listing: bool },
 }
@@ -102,7 +103,9 @@ impl Menu {
     /// Keys, and a word for what they do.
     pub fn hints(&self) -> &'static [(&'static str, &'static str)] {
         match self.kind {
-            Kind::Threads { .. } => &[("Enter", "choose"), ("Space", "tick several"), ("Esc", "cancel")],
+            Kind::Labels { .. } => {
+                &[("type", "to narrow"), ("Enter", "choose"), ("Space", "tick several"), ("Esc", "cancel")]
+            }
             Kind::Plain | Kind::Files { .. } => {
                 &[("type", "to narrow"), ("↑↓", "move"), ("Enter", "choose"), ("Esc", "cancel")]
             }
@@ -128,11 +131,12 @@ impl Menu {
         let step = match key {
             Key::Esc => return vec![Command::CloseOverlay],
             Key::Enter => return self.accept(),
-            Key::Char(' ') if matches!(self.kind, Kind::Threads { .. }) => {
+            Key::Char(' ') if let Kind::Labels { ticked } = &mut self.kind => {
                 let item = self.matching.get(self.list.cursor).map(|&(at, _)| &mut self.items[at]);
-                if let Some(item) = item.filter(|item| matches!(item.choice, Choice::Thread)) {
-                    item.is_marked ^= true;
-                    self.kind = Kind::Threads { has_ticks: true };
+                if let Some(Item { choice: Choice::Value(key, _), is_marked, .. }) = item {
+                    *is_marked ^= true;
+                    ticked.retain(|other| other != key);
+                    ticked.push(key.clone());
                 }
                 1
             }
@@ -182,16 +186,30 @@ impl Menu {
     }
 
     fn accept(&mut self) -> Commands {
-        let keep = |names: Vec<&str>| QueryEdit::Threads((!names.is_empty()).then(|| Pattern::names(names)));
-        let ticked = self.items.iter().filter(|item| item.is_marked && matches!(item.choice, Choice::Thread));
-        let ticked = keep(ticked.map(|item| item.label.as_str()).collect());
+        let keep = |key: &LabelKey, values: Vec<&str>| {
+            Commands::from(QueryEdit::Label(
+                key.clone(),
+                (!values.is_empty()).then(|| Pattern::names(values)),
+            ))
+        };
+        if let Kind::Labels { ticked } = &self.kind
+            && !ticked.is_empty()
+        {
+            let marked = |wanted| {
+                let values = self.items.iter().filter_map(|item| match &item.choice {
+                    Choice::Value(key, value) if item.is_marked && key == wanted => Some(value.as_str()),
+                    _ => None,
+                });
+                keep(wanted, values.collect())
+            };
+            return [Command::CloseOverlay].into_iter().chain(ticked.iter().flat_map(marked)).collect();
+        }
         let mut typed = self.typed_path();
         let selected = self.matching.get(self.list.cursor).map(|&(at, _)| &mut self.items[at]);
         let Some(item) = typed.as_mut().or(selected) else { return Commands::new() };
         let mut commands = match &mut item.choice {
-            _ if matches!(self.kind, Kind::Threads { has_ticks: true }) => ticked.into(),
             Choice::Run(commands) => std::mem::take(commands),
-            Choice::Thread => keep(vec![&item.label]).into(),
+            Choice::Value(key, value) => keep(key, vec![value]),
             Choice::Folder(folder) => {
                 self.input = folder.as_str().into();
                 return self.list_files();

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::tables::Tables;
 use super::wire::{self, Value, WireError, fields, numbers};
 
 const LOCATION_ID: u64 = 1;
@@ -43,13 +42,13 @@ pub struct Batch<'file> {
 
 impl<'file> Batch<'file> {
     /// Takes the next messages, in place of what it holds.
-    pub fn fill(&mut self, messages: &mut impl Iterator<Item = &'file [u8]>, tables: &Tables) {
+    pub fn fill(&mut self, messages: &mut impl Iterator<Item = &'file [u8]>) {
         self.samples.clear();
         self.ids.clear();
         self.values.clear();
         self.labels.clear();
         for message in messages.take(SAMPLES) {
-            let parts = self.read(message, tables).ok();
+            let parts = self.read(message).ok();
             self.samples.push(parts);
         }
     }
@@ -67,7 +66,7 @@ impl<'file> Batch<'file> {
         })
     }
 
-    fn read(&mut self, message: &'file [u8], tables: &Tables) -> Result<Parts<'file>, WireError> {
+    fn read(&mut self, message: &'file [u8]) -> Result<Parts<'file>, WireError> {
         let mut packed = None;
         let ids = self.ids.len();
         let values = self.values.len();
@@ -82,13 +81,7 @@ impl<'file> Batch<'file> {
                     parts.try_for_each(|part| wire::extend(&mut self.ids, part))?;
                 }
                 (VALUE, values) => wire::extend(&mut self.values, values)?,
-                (LABEL, Value::Bytes(label)) => {
-                    let label @ [key, text, _, _] = numbers(label)?;
-                    // The size of a heap sample's objects would make a thread of every size class.
-                    if text != 0 || tables.text(key) != "bytes" {
-                        self.labels.push(label);
-                    }
-                }
+                (LABEL, Value::Bytes(label)) => self.labels.push(numbers(label)?),
                 _ => {}
             }
         }

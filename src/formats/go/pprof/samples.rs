@@ -11,11 +11,12 @@ use super::wire::{self, Value};
 use crate::binaries::Search;
 use crate::formats::Options;
 use crate::input::Input;
-use crate::model::WarningKind::{MissingSymbols, NoSamples, Skipped};
-use crate::model::{Builder, Error, FrameId, MetricId, Result, StackId, ThreadId};
+use crate::model::WarningKind::{LeftOut, MissingSymbols, NoSamples, Skipped};
+use crate::model::{Builder, Error, FrameId, LabelsId, MetricId, Result, StackId};
 
 /// In bytes. A label of six bytes can refer to a string of megabytes.
-const MAX_THREAD_NAME: usize = 500;
+const MAX_LABEL: usize = 500;
+const MAX_LABELS: usize = 100;
 
 /// The metric of a sample type, and what to multiply its values by.
 pub type Column = (MetricId, i64);
@@ -25,8 +26,8 @@ struct Reader<'a> {
     locations: Locations<'a>,
     /// A stack comes again for each set of labels.
     stacks: HashMap<&'a [u8], StackId>,
-    /// The thread of each set of labels, and whether they mark a sample of the baseline.
-    threads: HashMap<Vec<Label>, (ThreadId, bool)>,
+    /// With whether they mark a sample of the baseline.
+    labels: HashMap<Vec<Label>, (LabelsId, bool)>,
     columns: &'a [Column],
     /// One for each column.
     magnitudes: Vec<Magnitudes>,
@@ -47,8 +48,8 @@ impl<'a> Reader<'a> {
                 builder.warn(None, Skipped(message.into()));
                 continue;
             };
-            let (thread, is_base) = self.thread(sample.labels, builder);
-            let row = builder.sample(stack, thread, None);
+            let (labels, is_base) = self.labels(sample.labels, builder);
+            let row = builder.sample(stack, labels, None);
             for (&(metric, factor), &value, magnitudes) in
                 izip!(self.columns, sample.values, &mut self.magnitudes)
             {
@@ -82,39 +83,32 @@ impl<'a> Reader<'a> {
         Ok(Some(stack))
     }
 
-    fn thread(&mut self, labels: &[Label], builder: &mut Builder) -> (ThreadId, bool) {
-        self.threads.get(labels).copied().unwrap_or_else(|| {
-            let thread = builder.thread(&thread_name(labels, self.tables));
-            let text = |number| self.tables.text(number);
-            let is_base =
-                labels.iter().any(|&[key, value, ..]| text(key) == BASE_LABEL && text(value) == "true");
-            self.threads.insert(labels.to_vec(), (thread, is_base));
-            (thread, is_base)
-        })
-    }
-}
-
-/// Labels as `key=value`, in the order of their keys.
-fn thread_name(labels: &[Label], tables: &Tables) -> String {
-    let text = |number| cut(tables.text(number));
-    let mut labels = labels.to_vec();
-    labels.retain(|&[key, ..]| text(key) != BASE_LABEL);
-    labels.sort_by_key(|&[key, ..]| text(key));
-    let mut name = String::new();
-    for [key, value, number, unit] in labels {
-        name += &match value {
-            0 => format!("{}={}{} ", text(key), number as i64, text(unit)),
-            _ => format!("{}={} ", text(key), text(value)),
-        };
-        if name.len() > MAX_THREAD_NAME {
-            return format!("{}…", cut(&name));
+    fn labels(&mut self, labels: &[Label], builder: &mut Builder) -> (LabelsId, bool) {
+        if let Some(&known) = self.labels.get(labels) {
+            return known;
         }
+        let cut = |text: &'a str| &text[..text.floor_char_boundary(MAX_LABEL)];
+        let text = |number| cut(self.tables.text(number));
+        let is_base = labels.iter().any(|&[key, value, ..]| text(key) == BASE_LABEL && text(value) == "true");
+        if labels.len() > MAX_LABELS {
+            builder.warn(None, LeftOut(format!("a sample keeps only its first {MAX_LABELS} labels").into()));
+        }
+        let mut pairs = Vec::new();
+        for &[key, value, number, unit] in
+            labels.iter().take(MAX_LABELS).filter(|it| text(it[0]) != BASE_LABEL)
+        {
+            if value != 0 {
+                pairs.push((text(key), text(value).to_owned()));
+            } else if number != 0 || unit != 0 {
+                // pprof cannot tell a bare 0 from an empty string, and drops both.
+                builder.set_label_unit(text(key), text(unit));
+                pairs.push((text(key), number.cast_signed().to_string()));
+            }
+        }
+        let set = builder.labels(pairs.iter().map(|(key, value)| (*key, &**value)));
+        self.labels.insert(labels.to_vec(), (set, is_base));
+        (set, is_base)
     }
-    name.trim_end().to_owned()
-}
-
-fn cut(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MAX_THREAD_NAME)]
 }
 
 /// Adds the samples of the profile in `bytes`. While one batch is added, another thread decodes the next.
@@ -132,18 +126,18 @@ pub fn read<'a>(
         magnitudes: vec![Magnitudes::default(); columns.len()],
         locations: Locations::new(tables, bytes.len(), options.keeps_addresses, builder),
         stacks: HashMap::default(),
-        threads: HashMap::default(),
+        labels: HashMap::default(),
         ids: Vec::new(),
         count: 0,
         unnamed: HashMap::default(),
     };
     let mut messages = wire::messages(bytes, field::SAMPLE);
     let (mut batch, mut next) = (Batch::default(), Batch::default());
-    batch.fill(&mut messages, tables);
+    batch.fill(&mut messages);
     while batch.is_full() {
         input.progress().check()?;
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| next.fill(&mut messages, tables));
+            scope.spawn(|_| next.fill(&mut messages));
             reader.add(&batch, builder)
         })?;
         std::mem::swap(&mut batch, &mut next);

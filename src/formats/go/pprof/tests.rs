@@ -3,7 +3,9 @@
 use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::tables::field;
-use crate::formats::testing::{error_of, fixture, fixture_path, frames, open, stacks, total, warnings};
+use crate::formats::testing::{
+    error_of, fixture, fixture_path, frames, label_costs, open, stacks, total, warnings,
+};
 use crate::formats::{Options, read};
 use crate::input::Input;
 use crate::model::{Direction, Kind, Unit};
@@ -50,10 +52,7 @@ fn a_cpu_profile_has_inline_chains_and_labels() {
     let hash = "runtime.main;main.main;runtime/pprof.Do;main.main.func1;main.hash";
     assert_eq!(stacks(&profile, "cpu"), [format!("{hash} 20000000"), format!("{hash};main.mix 240000000")]);
     assert!(frames(&profile).all(|frame| frame.inlined == (frame.name == "main.mix") && frame.line > 0));
-    let of_worker_2 = (0..profile.samples.count())
-        .filter(|&row| profile.threads.get(profile.samples.thread(row).index() as u32) == "worker=2")
-        .map(|row| profile.samples.value(profile.default_metric, row));
-    assert_eq!(of_worker_2.sum::<i64>(), 140_000_000);
+    assert_eq!(label_costs(&profile, "cpu", "worker"), [("1", 120_000_000), ("2", 140_000_000)]);
     assert_eq!((profile.default_direction, warnings(&profile)), (Direction::TopDown, String::new()));
 }
 
@@ -64,7 +63,7 @@ fn a_heap_profile_opens_bottom_up_on_its_default_type() {
     assert_eq!((&*metric.name, metric.unit, profile.metrics.len()), ("alloc_space", Unit::Bytes, 4));
     assert_eq!(total(&profile, "alloc_space"), 63_608);
     assert!(stacks(&profile, "alloc_space").contains(&"runtime.main;main.main;main.grow 62184".into()));
-    assert_eq!((profile.default_direction, profile.threads.iter().len()), (Direction::BottomUp, 1));
+    assert_eq!((profile.default_direction, profile.labels.threads().count()), (Direction::BottomUp, 0));
 }
 
 #[test]
@@ -104,7 +103,9 @@ fn dropped_frames_take_their_callees_with_them() {
 fn labels_are_ordered_by_key() {
     let labels = [message(3, &[number(1, 4), number(3, 7)]), message(3, &[number(1, 3), number(2, 4)])];
     let labelled = message(field::SAMPLE, &[number(2, 1), labels.concat()]);
-    assert_eq!(open(profile("count", &["a", "b"], &[labelled])).threads.get(1), "a=b b=7");
+    let labels = open(profile("count", &["a", "b"], &[labelled])).labels;
+    assert_eq!(Vec::from_iter(labels.threads()), ["a=b b=7"]);
+    assert_eq!(["a", "b"].map(|key| labels.unit(key)), [None, Some("")]);
 }
 
 #[test]
@@ -171,7 +172,7 @@ fn shares_of_a_difference_are_of_its_absolute_values() {
     for (first, share_of) in [(base, Some(30)), (sample(&[3], -30), Some(80)), (sample(&[3], 30), None)] {
         let profile = open(profile("count", &["f", "pprof::base", "true"], &[first, sample(&[3], 50)]));
         assert_eq!(profile.metric(profile.default_metric).share_of, share_of);
-        assert_eq!(profile.threads.iter().len(), 1);
+        assert_eq!(profile.labels.keys().count(), 0);
 
         let mut merger = crate::model::Merger::default();
         (0..2).for_each(|_| merger.add(&profile, "a").unwrap());
@@ -191,4 +192,14 @@ fn concatenated_profiles_are_refused() {
 fn the_start_is_a_date() {
     let profile = open(profile("count", &["f"], &[sample(&[3], 1), number(field::TIME, 10u64.pow(18))]));
     assert!(profile.facts.contains(&("started".into(), "2001-09-09 01:46:40 UTC".into())));
+}
+
+#[test]
+fn tags_agree_with_pprof() {
+    let profile = open(fixture("pprof/shop.pb.gz"));
+    let milliseconds = |key| {
+        Vec::from_iter(label_costs(&profile, "cpu", key).into_iter().map(|(tag, it)| (tag, it / 1_000_000)))
+    };
+    assert_eq!(milliseconds("endpoint"), [("", 310), ("/cart", 230), ("/login", 40), ("/search", 1000)]);
+    assert_eq!(milliseconds("tenant"), [("", 310), ("north", 820), ("south", 450)]);
 }

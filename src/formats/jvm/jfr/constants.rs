@@ -19,7 +19,7 @@ const MAX_INDIRECTION: usize = 5;
 const USES: &Limit = &Limit::bytes("a chunk expands to more than", 0).per_byte(64);
 
 /// The value of a field.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumTryAs)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::EnumTryAs)]
 pub enum Value<'a> {
     /// The type has no such field, or the pool no such key; or a floating-point number, which nothing needs.
     #[default]

@@ -12,7 +12,7 @@ pub fn damaged(cause: &str) -> Error {
 }
 
 /// A string as it is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Text<'a> {
     /// A key of the pool of strings.
     Pooled(u64),

@@ -2,7 +2,7 @@
 
 use super::chunk::Clock;
 use super::constants::Value;
-use crate::model::Unit;
+use crate::model::{Unit, key};
 
 /// What one event costs.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +51,10 @@ pub enum Treatment {
     SincePrevious,
     /// The JDK gives the traced method apart from its callers.
     MethodCall,
+    /// Its thread did not run for its duration.
+    Wait,
+    /// It is written at the end of the recording, about an object that was allocated earlier.
+    OldObject,
 }
 
 /// An event with a stack trace and a cost.
@@ -62,15 +66,32 @@ pub struct Sampled {
     /// A second metric that counts the events, which tells how far to trust an estimate.
     pub count: Option<&'static str>,
     pub treatment: Treatment,
+    pub labels: &'static [Label],
 }
 
+/// A label's key, and the fields that lead to its value.
+pub type Label = (&'static str, &'static [&'static str]);
+
+const STATE: &[Label] = &[(key::STATE, &["state"])];
+const CLASS: &[Label] = &[("class", &["objectClass", "name"])];
+const SOCKET: &[Label] = &[("host", &["host"]), ("address", &["address"]), ("port", &["port"])];
+const FILE: &[Label] = &[("path", &["path"])];
+
 const fn sampled(event: &'static str, metric: &'static str, weight: Weight) -> Sampled {
-    Sampled { event, metric, weight, count: None, treatment: Treatment::Plain }
+    Sampled { event, metric, weight, count: None, treatment: Treatment::Plain, labels: &[] }
+}
+
+const fn wait(event: &'static str, metric: &'static str, labels: &'static [Label]) -> Sampled {
+    sampled(event, metric, Weight::Ticks("duration")).treated_as(Treatment::Wait).labelled(labels)
 }
 
 impl Sampled {
     const fn counted_as(self, metric: &'static str) -> Sampled {
         Sampled { count: Some(metric), ..self }
+    }
+
+    const fn labelled(self, labels: &'static [Label]) -> Sampled {
+        Sampled { labels, ..self }
     }
 
     const fn treated_as(self, treatment: Treatment) -> Sampled {
@@ -89,25 +110,47 @@ pub const WALL_EXECUTION: usize = 2;
 pub const SAMPLED: &[Sampled] = &[
     sampled("jdk.ExecutionSample", "samples", Weight::One),
     sampled("jdk.CPUTimeSample", "cpu time", Weight::Ticks("samplingPeriod")).counted_as("cpu samples"),
-    sampled("jdk.ExecutionSample", "wall samples", Weight::One),
+    sampled("jdk.ExecutionSample", "wall samples", Weight::One).labelled(STATE),
     sampled("profiler.WallClockSample", "wall samples", Weight::Count("samples"))
-        .treated_as(Treatment::Batch),
+        .treated_as(Treatment::Batch)
+        .labelled(STATE),
     sampled("jdk.NativeMethodSample", "native samples", Weight::One),
     sampled("jdk.ObjectAllocationSample", "allocated bytes", Weight::Bytes("weight"))
         .counted_as("allocation samples")
-        .treated_as(Treatment::SincePrevious),
+        .treated_as(Treatment::SincePrevious)
+        .labelled(CLASS),
     sampled("jdk.ObjectAllocationInNewTLAB", "tlab bytes", Weight::Bytes("tlabSize"))
-        .counted_as("tlab samples"),
+        .counted_as("tlab samples")
+        .labelled(CLASS),
     sampled("jdk.ObjectAllocationOutsideTLAB", "tlab bytes", Weight::Bytes("allocationSize"))
-        .counted_as("tlab samples"),
-    sampled("profiler.LiveObject", "live bytes", Weight::Bytes("allocationSize")),
+        .counted_as("tlab samples")
+        .labelled(CLASS),
+    sampled("profiler.LiveObject", "live bytes", Weight::Bytes("allocationSize")).labelled(CLASS),
     sampled("profiler.Malloc", "malloc bytes", Weight::Bytes("size")),
-    sampled("jdk.JavaMonitorEnter", "blocked time", Weight::Ticks("duration")),
-    sampled("jdk.ThreadPark", "parked time", Weight::Ticks("duration")),
-    sampled("profiler.NativeLock", "native lock time", Weight::Ticks("duration")),
+    wait(
+        "jdk.JavaMonitorEnter",
+        "blocked time",
+        &[("class", &["monitorClass", "name"]), ("owner", &["previousOwner", "javaName"])],
+    ),
+    wait("jdk.ThreadPark", "parked time", &[("class", &["parkedClass", "name"])]),
+    wait("profiler.NativeLock", "native lock time", &[]),
     sampled("jdk.MethodTrace", "traced time", Weight::Ticks("duration"))
         .counted_as("traced calls")
         .treated_as(Treatment::MethodCall),
+    wait(
+        "jdk.JavaMonitorWait",
+        "wait time",
+        &[("class", &["monitorClass", "name"]), ("notifier", &["notifier", "javaName"])],
+    ),
+    wait("jdk.ThreadSleep", "sleep time", &[]),
+    wait("jdk.SocketRead", "socket read time", SOCKET),
+    wait("jdk.SocketWrite", "socket write time", SOCKET),
+    wait("jdk.FileRead", "file read time", FILE),
+    wait("jdk.FileWrite", "file write time", FILE),
+    wait("jdk.FileForce", "file write time", FILE),
+    sampled("jdk.OldObjectSample", "old objects", Weight::One)
+        .treated_as(Treatment::OldObject)
+        .labelled(&[("class", &["object", "type", "name"])]),
 ];
 
 /// What to do with the events of a type.

@@ -81,6 +81,17 @@ impl Method {
     }
 }
 
+/// `java/lang/String` as `java.lang.String`, and `[[B` as `byte[][]`.
+pub fn class_name(name: &str) -> String {
+    let element = name.trim_start_matches('[');
+    let brackets = "[]".repeat(name.len() - element.len());
+    match element.strip_prefix('L').and_then(|class| class.strip_suffix(';')) {
+        _ if brackets.is_empty() => name.replace('/', "."),
+        Some(class) => class.replace('/', ".") + &brackets,
+        None => parameters(&format!("({name})")).concat(),
+    }
+}
+
 /// The parameter types of a descriptor such as `([Ljava/lang/String;I)V`, without packages, as `jfr print` has them.
 fn parameters(descriptor: &str) -> Vec<String> {
     let mut letters = descriptor.chars().skip(1).take_while(|&letter| letter != ')');

@@ -1,5 +1,7 @@
 //! Adds the events of one chunk after another to the profile.
 
+use foldhash::HashSet;
+
 use super::allocations::FirstWeights;
 use super::batches::Batches;
 use super::chunk::{CHECKPOINT, Chunk, Clock, METADATA};
@@ -10,7 +12,7 @@ use super::metadata::Metadata;
 use super::traces::Traces;
 use crate::model::ErrorKind::NoSamples;
 use crate::model::WarningKind::{CutOff, Incomplete, Skipped};
-use crate::model::{Builder, Error, MetricId, Result, Unit};
+use crate::model::{Builder, Error, Extent, LabelsId, MetricId, Result, Unit};
 use crate::text::units::{counted, grouped, percent};
 
 const LOST_EVENTS: &str = "the JVM reports that it lost events, so totals are too low";
@@ -27,6 +29,13 @@ struct Tally {
 impl Tally {
     fn new(sampled: &Sampled, builder: &mut Builder) -> Self {
         let metric = builder.metric(sampled.metric, sampled.weight.unit());
+        builder.metric_mut(metric).extent = match sampled.treatment {
+            Treatment::Wait => Extent::Wait,
+            Treatment::MethodCall => Extent::Duration,
+            Treatment::Plain | Treatment::Batch | Treatment::SincePrevious | Treatment::OldObject => {
+                Extent::Moment
+            }
+        };
         let count_metric = sampled.count.map(|name| builder.metric(name, Unit::Count));
         Tally { metric, count_metric, events: 0, truncated: 0 }
     }
@@ -44,6 +53,8 @@ pub struct Recording {
     without_trace: usize,
     first_weights: FirstWeights,
     batches: Batches,
+    /// When each was allocated, and its thread and class.
+    old_objects: HashSet<(i64, LabelsId)>,
 }
 
 impl Recording {
@@ -133,19 +144,27 @@ impl Recording {
             return Ok(());
         };
         let thread = if sampled_thread == Value::Absent { event_thread } else { sampled_thread };
-        let thread = traces.thread(thread, builder)?;
+        let labels = traces.labels(thread, event, sampled.labels, builder)?;
         let trace = traces.trace(trace, builder)?;
         let time = time.try_as_integer().and_then(|ticks| clock.instant(ticks));
         let tally = self.tallies[kind].get_or_insert_with(|| Tally::new(sampled, builder));
         let add = |builder: &mut Builder, stack, time, cost| {
-            let row = builder.sample(stack, thread, time);
+            let row = builder.sample(stack, labels, time);
             builder.add(row, tally.metric, cost);
             if let Some(metric) = tally.count_metric {
                 builder.add(row, metric, 1);
             }
         };
         match sampled.treatment {
-            Treatment::Plain => add(builder, trace.stack, time, cost),
+            Treatment::Plain | Treatment::Wait => add(builder, trace.stack, time, cost),
+            Treatment::OldObject => {
+                let ticks = constants.path(event, &["allocationTime"])?.try_as_integer();
+                let time = ticks.and_then(|ticks| clock.instant(ticks));
+                // Each dump of a running recording lists the objects again.
+                if time.is_none_or(|time| self.old_objects.insert((time, labels))) {
+                    add(builder, trace.stack, time, cost);
+                }
+            }
             Treatment::Batch => {
                 let span = constants.path(event, &["timeSpan"])?.try_as_integer();
                 for (delay, samples) in self.batches.spread(cost, span.and_then(|ticks| clock.span(ticks))) {

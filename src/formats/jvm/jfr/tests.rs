@@ -1,6 +1,8 @@
 //! The expected figures are those of `jfr print`, as listed in tests/fixtures/jfr/README.md.
 
-use crate::formats::testing::{error_of, fixture, frames, metric_id, open, stacks, total, warnings};
+use crate::formats::testing::{
+    error_of, fixture, frames, label_costs, metric_id, open, stacks, total, warnings,
+};
 use crate::input::Input;
 use crate::model::{FrameInfo, Profile};
 
@@ -114,7 +116,7 @@ fn the_glue_of_a_lambda_is_left_out() {
 #[test]
 fn threads_times_lines_and_inlining_are_kept() {
     let profile = open(recording("jdk17.jfr.gz"));
-    let thread = |sample| profile.threads.get(profile.samples.thread(sample).index() as u32);
+    let thread = |sample| profile.labels.value(profile.samples.labels(sample), "thread").unwrap();
     assert_eq!(sum(&profile, "samples", |sample| thread(sample) == "clerk é 2"), 53);
     let (first, last) = profile.samples.time_span().unwrap();
     assert_eq!((first / 1000 % 60_000_000, last / 1000 % 60_000_000), (46_187_930, 47_100_833));
@@ -294,4 +296,18 @@ fn native_locks_and_traced_calls_weigh_their_duration() {
         [("native lock time", 30_000), ("traced time", 12_000), ("traced calls", 2)]
     );
     assert_eq!(stacks(&profile, "traced time"), ["f 5000", "f;f 7000"]);
+}
+
+#[test]
+fn waits_are_metrics_and_their_fields_are_labels() {
+    let profile = open(recording("till.jfr.gz"));
+    let waits = ["blocked", "wait", "sleep", "socket read", "socket write", "file write"];
+    let totals = waits.map(|wait| total(&profile, &format!("{wait} time")));
+    assert_eq!(totals, [370_544_049, 557_915_381, 1_092_431_807, 79_415_513, 250_690, 22_080_701]);
+    assert_eq!(label_costs(&profile, "blocked time", "owner")[0], ("auditor", 184_806_892));
+    assert_eq!(label_costs(&profile, "file write time", "path"), [("roll.txt", 22_080_701)]);
+    assert_eq!(label_costs(&profile, "old objects", "class"), [("byte[]", 2), ("long[]", 21)]);
+    let classes = label_costs(&profile, "allocation samples", "class");
+    assert_eq!(classes[..2], [("byte[]", 3), ("java.lang.Byte", 1)]);
+    assert_eq!(classes[3], ("long[]", 39));
 }

@@ -1,17 +1,20 @@
-//! Turns the stack traces and threads of one chunk into those of the profile, once each.
+//! Turns the stack traces and labels of one chunk into those of the profile, once each.
 
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
 use super::constants::{Constants, Value};
+use super::events::Label;
 use super::metadata::TypeIndex;
-use super::method::Method;
+use super::method::{Method, class_name};
 use crate::model::WarningKind::MissingSymbols;
-use crate::model::{Builder, FrameId, FrameInfo, Result, StackId, ThreadId};
+use crate::model::{Builder, FrameId, FrameInfo, LabelsId, Result, StackId, key};
 
 /// A constant's type and its key in that type's pool, or `None` for a value that is not in a pool.
 type Key = Option<(TypeIndex, u64)>;
+/// For each label of an event, its key and the first field on the way to its value.
+type Fields<'a> = Vec<(&'static str, Value<'a>)>;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Trace {
@@ -25,7 +28,8 @@ pub struct Trace {
 pub struct Traces<'c, 'a> {
     constants: &'c Constants<'a>,
     traces: HashMap<Key, Trace>,
-    threads: HashMap<Key, ThreadId>,
+    /// By the thread and the other labels.
+    labels: HashMap<(Key, Fields<'a>), LabelsId>,
     methods: HashMap<Key, Method>,
     /// By their encoding, which spares decoding the frames that stack traces share. `None` if hidden.
     frames: HashMap<(TypeIndex, &'a [u8]), Option<FrameId>>,
@@ -36,7 +40,7 @@ impl<'c, 'a> Traces<'c, 'a> {
         Traces {
             constants,
             traces: HashMap::default(),
-            threads: HashMap::default(),
+            labels: HashMap::default(),
             methods: HashMap::default(),
             frames: HashMap::default(),
         }
@@ -101,19 +105,38 @@ impl<'c, 'a> Traces<'c, 'a> {
         Ok(builder.push(caller, frame))
     }
 
-    pub fn thread(&mut self, thread: Value<'a>, builder: &mut Builder) -> Result<ThreadId> {
-        if let Some(&known) = self.threads.get(&thread.try_as_key()) {
-            return Ok(known);
-        }
-        let [java_name, os_name] = self.constants.fields(thread, ["javaName", "osName"])?;
-        let names = [self.constants.text(java_name)?, self.constants.text(os_name)?];
-        let id = match names.iter().find(|name| !name.is_empty()) {
-            Some(name) => builder.thread(name),
-            None if java_name == Value::Absent => ThreadId::NONE,
-            None => builder.thread("(unnamed)"),
+    /// The labels of an event of `thread`.
+    pub fn labels(
+        &mut self,
+        thread: Value<'a>,
+        event: Value<'a>,
+        wanted: &[Label],
+        builder: &mut Builder,
+    ) -> Result<LabelsId> {
+        let constants = self.constants;
+        let first_fields = wanted.iter().map(|&(key, path)| Ok((key, constants.path(event, &path[..1])?)));
+        let new = match self.labels.entry((thread.try_as_key(), first_fields.collect::<Result<_>>()?)) {
+            Entry::Occupied(known) => return Ok(*known.get()),
+            Entry::Vacant(new) => new,
         };
-        self.threads.insert(thread.try_as_key(), id);
-        Ok(id)
+        let [java_name, os_name] = constants.fields(thread, ["javaName", "osName"])?;
+        let names = [constants.text(java_name)?, constants.text(os_name)?];
+        let unnamed = if java_name == Value::Absent { "" } else { "(unnamed)" };
+        let mut labels =
+            vec![(key::THREAD, names.into_iter().find(|name| !name.is_empty()).unwrap_or(unnamed.into()))];
+        for &(key, path) in wanted {
+            let value = constants.path(event, path)?;
+            let text = value
+                .try_as_integer()
+                .map_or_else(|| constants.text(value), |it| Ok(it.to_string().into()))?;
+            let text = match key {
+                "class" => class_name(&text).into(),
+                key::STATE => text.trim_start_matches("STATE_").to_owned().into(),
+                _ => text,
+            };
+            labels.push((key, text));
+        }
+        Ok(*new.insert(builder.labels(labels.iter().map(|(key, value)| (*key, &**value)))))
     }
 }
 

@@ -17,7 +17,7 @@ use self::row::Row;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Damaged, Expected, Incomplete, Skipped};
-use crate::model::{Builder, Error, ErrorKind, MetricId, Result, StackId, ThreadId, Unit};
+use crate::model::{Builder, Error, ErrorKind, LabelsId, MetricId, Result, StackId, Unit};
 
 const TITLE: &str = "Analysis of sampling ";
 /// The headings of the tables that follow the call graph, whose lines look like its rows.
@@ -59,7 +59,7 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     }
     let metric = builder.metric("samples", Unit::Count);
     let mut tree =
-        Tree { builder, metric, thread: ThreadId::NONE, open: Vec::new(), leaves: Leaves::default() };
+        Tree { builder, metric, thread: LabelsId::NONE, open: Vec::new(), leaves: Leaves::default() };
     let mut lines = report.lines().skip_while(|&(number, _)| number < first);
     let mut last_row = first;
     let mut is_whole = false;
@@ -134,7 +134,7 @@ fn add_facts<'a>(header: impl Iterator<Item = &'a str>, builder: &mut Builder) {
 struct Tree<'a> {
     builder: &'a mut Builder,
     metric: MetricId,
-    thread: ThreadId,
+    thread: LabelsId,
     /// The path to the latest row, from its thread.
     open: Vec<Open<'a>>,
     leaves: Leaves<'a>,
@@ -192,7 +192,7 @@ mod tests {
     use itertools::Itertools;
 
     use crate::formats::shared::printed::testing::{one_line, text};
-    use crate::formats::testing::{error_of, open, stacks, warnings};
+    use crate::formats::testing::{error_of, open, stacks, threads, warnings};
 
     const STACKS: [&str; 6] = [
         "start;main 5",
@@ -210,7 +210,7 @@ mod tests {
         let profile = open(text(REPORT));
         assert_eq!(stacks(&profile, "samples"), STACKS);
         assert_eq!(warnings(&profile), "");
-        assert_eq!(profile.threads.get(2), "Thread_102: io: 2 [x]");
+        assert_eq!(threads(&profile)[1], "Thread_102: io: 2 [x]");
         assert!(profile.facts.contains(&("Interval".into(), "1 millisecond".into())));
     }
 

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::fields::{Fields, Words};
 use super::{Undecoded, damaged};
+use crate::formats::perf::OFF_CPU_EVENT;
 use crate::model::{Limit, Result};
 use crate::text::escape::decode;
 
@@ -39,6 +40,8 @@ const DEFAULT_MAX_CHAIN: usize = 127;
 /// The size of the first version of `perf_event_attr`.
 const MIN_ATTRIBUTES: usize = 64;
 
+const SOFTWARE_KIND: u32 = 1;
+const CONTEXT_SWITCHES: u64 = 3;
 const HARDWARE: &str = "cycles instructions cache-references cache-misses branches branch-misses bus-cycles \
     stalled-cycles-frontend stalled-cycles-backend ref-cycles";
 const SOFTWARE: &str = "cpu-clock task-clock page-faults context-switches cpu-migrations minor-faults major-faults \
@@ -82,6 +85,25 @@ impl Event {
         self.flags & INHERIT != 0
     }
 
+    /// The tracepoint that says which thread leaves a CPU, and which gets it.
+    pub fn is_sched_switch(&self) -> bool {
+        self.is_called("sched:sched_switch")
+    }
+
+    /// Whether it is sampled when a thread leaves its CPU.
+    pub fn is_at_switch(&self) -> bool {
+        self.is_sched_switch() || (self.kind, self.config) == (SOFTWARE_KIND, CONTEXT_SWITCHES)
+    }
+
+    /// The event of `--off-cpu`, whose period is the time that a thread slept.
+    pub fn is_off_cpu(&self) -> bool {
+        self.is_called(OFF_CPU_EVENT)
+    }
+
+    fn is_called(&self, start: &str) -> bool {
+        self.name.as_ref().is_some_and(|name| name.starts_with(start))
+    }
+
     /// As perf spells it. A recording that was killed has no names, so they are then made from the numbers.
     pub fn name(&self) -> String {
         if let Some(name) = &self.name {
@@ -91,7 +113,7 @@ impl Event {
             |names: &'static str| names.split(' ').nth(self.config as u32 as usize).map(String::from);
         let known = match self.kind {
             0 => listed(HARDWARE),
-            1 => listed(SOFTWARE),
+            SOFTWARE_KIND => listed(SOFTWARE),
             2 => return format!("tracepoint {}", self.config),
             _ => None,
         };
@@ -169,13 +191,22 @@ impl Events {
 
     /// The time at the end of a record that is no sample.
     pub fn time_of(&self, body: &[u8]) -> Option<u64> {
+        self.trailing(body, field::TIME)
+    }
+
+    /// The thread there.
+    pub fn thread_of(&self, body: &[u8]) -> Option<u32> {
+        self.trailing(body, field::TID).map(|ids| (ids >> 32) as u32)
+    }
+
+    fn trailing(&self, body: &[u8], wanted: u64) -> Option<u64> {
         let from_end = |position| Fields(body).rest().iter().nth_back(position);
         let first = self.list.first()?;
         let id = first.has(field::IDENTIFIER).then(|| from_end(0)).flatten();
         let event = id.and_then(|id| self.with_id(id)).map_or(first, |event| &self.list[event]);
-        let is_timed = event.has(field::TIME) && event.flags & SAMPLE_ID_ALL != 0;
-        from_end(event.count(field::ID | field::STREAM_ID | field::CPU | field::IDENTIFIER))
-            .filter(|_| is_timed)
+        let later = field::TIME | field::ID | field::STREAM_ID | field::CPU | field::IDENTIFIER;
+        from_end(event.count(later & !wanted))
+            .filter(|_| event.has(wanted) && event.flags & SAMPLE_ID_ALL != 0)
     }
 
     /// Whether all records have a time. If not, their order in the file is all there is.

@@ -24,6 +24,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod tool;
+mod waits;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -94,7 +95,7 @@ pub fn read(input: &mut Input, options: &Options, builder: &mut Builder) -> Resu
         return Err(Error::new(ErrorKind::NoSamples(cause.into())));
     }
     let frames = names::name(samples.locations(), &modules, file.folder(), builder)?;
-    samples.add(&frames, &survey.events, &tasks, builder)
+    samples.add(&frames, &survey, &tasks, builder)
 }
 
 fn damaged(cause: &'static str) -> Error {

@@ -40,6 +40,7 @@ pub struct Sample<'a> {
     pub address: Option<u64>,
     pub pid: u32,
     pub tid: u32,
+    pub cpu: Option<u16>,
     pub time: Option<u64>,
     pub period: u64,
     /// Return addresses, innermost first, with a marker wherever the mode changes.
@@ -48,6 +49,8 @@ pub struct Sample<'a> {
     pub registers: Option<Words<'a>>,
     /// The top of the user's stack.
     pub stack: &'a [u8],
+    /// The fields of a tracepoint.
+    pub raw: &'a [u8],
     counters: Words<'a>,
 }
 
@@ -61,9 +64,10 @@ impl<'a> Sample<'a> {
         let address = word(field::IP)?;
         let ids = word(field::TID)?.unwrap_or(u64::MAX);
         let time = word(field::TIME)?;
-        for unused in [field::ADDR, field::ID, field::STREAM_ID, field::CPU] {
+        for unused in [field::ADDR, field::ID, field::STREAM_ID] {
             word(unused)?;
         }
+        let cpu = word(field::CPU)?.and_then(|cpu| u16::try_from(cpu as u32).ok());
         let period = word(field::PERIOD)?.unwrap_or(event.fixed_period());
         let (pid, tid) = (ids as u32, (ids >> 32) as u32);
         let mut sample = Sample {
@@ -72,6 +76,7 @@ impl<'a> Sample<'a> {
             address,
             pid,
             tid,
+            cpu,
             time,
             period,
             ..Sample::default()
@@ -96,7 +101,10 @@ impl<'a> Sample<'a> {
             self.chain = fields.u64().and_then(|length| fields.words(length))?;
         }
         if event.has(field::RAW) {
-            fields.u32().and_then(|length| fields.bytes(length.into()))?;
+            self.raw = fields.u32().and_then(|length| fields.bytes(length.into()))?;
+            if event.is_off_cpu() {
+                return self.parse_sleep();
+            }
         }
         if event.has(field::BRANCH_STACK) {
             let branches = fields.u64()?;
@@ -113,6 +121,15 @@ impl<'a> Sample<'a> {
             let room = fields.u64().and_then(|size| fields.bytes(size))?;
             self.stack = if room.is_empty() { room } else { Fields(room).bytes(fields.u64()?)? };
         }
+        Some(())
+    }
+
+    /// From perf 6.15, a sample of `--off-cpu` holds the sleeper's ids, its time asleep and its call chain as raw data.
+    fn parse_sleep(&mut self) -> Option<()> {
+        let mut fields = Fields(self.raw);
+        (self.pid, self.tid) = (fields.u32()?, fields.u32()?);
+        self.period = fields.u64()?;
+        self.chain = fields.u64().and_then(|length| fields.words(length))?;
         Some(())
     }
 

@@ -13,11 +13,12 @@ use super::names::Frames;
 use super::sample::Sample;
 use super::survey::Survey;
 use super::tasks::{Tasks, Thread};
+use super::waits::{self, Sighting, Step, Switch, Wait};
 use super::walk::Walker;
 use crate::binaries::unwind::Cpu;
 use crate::formats::perf::unit_of;
 use crate::model::WarningKind::{MissingSymbols, Skipped};
-use crate::model::{Builder, Error, FrameId, Result, StackId, StacksBuilder, Unit};
+use crate::model::{Builder, Error, Extent, FrameId, Result, StackId, StacksBuilder, Unit};
 use crate::text::units::{counted, grouped, percent};
 
 /// How many chunks each thread gets between two merges.
@@ -30,7 +31,8 @@ struct Row {
     period: u64,
     thread: Thread,
     stack: StackId,
-    event: u32,
+    event: u16,
+    cpu: Option<u16>,
 }
 
 /// A sample whose stack is not yet interned.
@@ -50,6 +52,7 @@ struct Scan {
     /// Outermost first.
     locations: Vec<Location>,
     counters: Vec<(u64, u64)>,
+    switches: Vec<Switch>,
     truncated: usize,
     unreadable: usize,
 }
@@ -63,6 +66,8 @@ pub struct Samples {
     numbers: HashMap<Location, FrameId>,
     /// The last count of each counter, by its id and, where threads count apart, the thread.
     counts: HashMap<(u64, u32), u64>,
+    /// Those that `sched_switch` tells of.
+    switches: Vec<Switch>,
     walked: usize,
     truncated: usize,
     unreadable: usize,
@@ -118,6 +123,7 @@ impl Samples {
         let mut locations = scan.locations.into_iter();
         let mut counters = scan.counters.into_iter();
         let mut path = vec![StackId::ROOT];
+        self.switches.extend(scan.switches);
         self.walked += scan.samples.len();
         self.truncated += scan.truncated;
         self.unreadable += scan.unreadable;
@@ -147,7 +153,7 @@ impl Samples {
         let Some(event) = events.with_id(id) else { return self.unreadable += 1 };
         let thread = if events.all()[event].is_inherited() { row.thread.tid } else { 0 };
         let period = count.saturating_sub(self.counts.insert((id, thread), count).unwrap_or(0));
-        self.rows.extend((period > 0).then_some(Row { event: event as u32, period, ..row }));
+        self.rows.extend((period > 0).then_some(Row { event: event as u16, period, ..row }));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -162,12 +168,13 @@ impl Samples {
     pub fn add(
         mut self,
         frames: &Frames,
-        events: &Events,
+        survey: &Survey,
         tasks: &Tasks,
         builder: &mut Builder,
     ) -> Result<()> {
+        let events = &survey.events;
         self.report(events, builder);
-        let raw = self.stacks.finish();
+        let raw = std::mem::take(&mut self.stacks).finish();
         let mut stacks = vec![StackId::ROOT; raw.count()];
         for stack in raw.ids() {
             let chain = frames.at(raw.frame(stack).index()).iter();
@@ -181,14 +188,17 @@ impl Samples {
         for event in self.rows.iter().map(|row| row.event as usize).dedup().unique().sorted() {
             let name = events.all()[event].name();
             metrics[event] = (name != "samples").then(|| builder.metric(&name, unit_of(&name)));
+            if let Some(metric) = metrics[event].filter(|_| events.all()[event].is_off_cpu()) {
+                builder.metric_mut(metric).extent = Extent::Wait;
+            }
         }
         let count = builder.metric("samples", Unit::Count);
         self.rows.par_sort_by_key(|row| row.time.map_or(u64::MAX, i64::cast_unsigned));
-        let mut threads = HashMap::default();
+        let mut sets = HashMap::default();
         let mut stripped = 0;
-        for &Row { time, period, thread, stack, event } in &self.rows {
-            let thread = *threads.entry(thread).or_insert_with(|| builder.thread(&tasks.label(thread)));
-            let row = builder.sample(stacks[stack.index()], thread, time);
+        for &Row { time, period, thread, stack, event, cpu } in &self.rows {
+            let labels = *sets.entry((thread, cpu)).or_insert_with(|| tasks.labels(thread, cpu, "", builder));
+            let row = builder.sample(stacks[stack.index()], labels, time);
             builder.add(row, count, 1);
             if let Some(metric) = metrics[event as usize] {
                 builder.add(row, metric, period.try_into().map_err(|_| Error::overflow(None, "a period"))?);
@@ -203,7 +213,48 @@ impl Samples {
             );
             builder.warn(None, MissingSymbols(message.into()));
         }
+        self.add_waits(&stacks, survey, tasks, builder);
         Ok(())
+    }
+
+    /// The rows are in order, and `stacks` has the profile's stack for each of theirs.
+    fn add_waits(&self, stacks: &[StackId], survey: &Survey, tasks: &Tasks, builder: &mut Builder) {
+        // The records tell of every switch, and the tracepoint only of those that a profiled thread makes.
+        let is_complete = survey.switches.iter().any(|switch| switch.step != Step::Exit);
+        if !is_complete && self.switches.is_empty() {
+            return;
+        }
+        let of_tracepoint = if is_complete { &[][..] } else { &self.switches };
+        let switches =
+            survey.switches.iter().chain(of_tracepoint).copied().sorted_by_key(|it| it.time).collect_vec();
+        let samples = self.rows.iter().filter_map(|row| {
+            let event =
+                Some(&survey.events.all()[usize::from(row.event)]).filter(|event| !event.is_off_cpu())?;
+            Some(Sighting {
+                time: row.time?,
+                tid: row.thread.tid,
+                is_at_switch: event.is_at_switch(),
+                sample: row,
+            })
+        });
+        let waits = waits::waits(samples, &switches, is_complete);
+        waits::report(&waits, builder);
+        let metric = builder.metric("off-cpu", Unit::Nanoseconds);
+        builder.metric_mut(metric).extent = Extent::Wait;
+        let mut sets = HashMap::default();
+        for Wait { tid, start, end, is_preempted, sample, .. } in waits {
+            let thread =
+                sample.map_or_else(|| tasks.unsampled_thread(tid, start.cast_unsigned()), |row| row.thread);
+            let state = if is_preempted { "preempted" } else { "blocked" };
+            let labels =
+                *sets.entry((thread, state)).or_insert_with(|| tasks.labels(thread, None, state, builder));
+            let row = builder.sample(
+                sample.map_or(StackId::ROOT, |row| stacks[row.stack.index()]),
+                labels,
+                Some(start),
+            );
+            builder.add(row, metric, end - start);
+        }
     }
 
     fn report(&self, events: &Events, builder: &mut Builder) {
@@ -263,12 +314,20 @@ impl Scan {
             scan.truncated += usize::from(is_truncated);
             let before = scan.counters.len();
             scan.counters.extend(sample.counters(event));
+            let time = sample.time.and_then(|time| i64::try_from(time).ok());
+            if let Some(time) = time.filter(|_| event.is_sched_switch()) {
+                scan.switches
+                    .extend(Switch::of_tracepoint(time, sample.tid, sample.raw).into_iter().flatten());
+            }
             let row = Row {
-                time: sample.time.and_then(|time| time.try_into().ok()),
+                time: time.map(|time| {
+                    if event.is_off_cpu() { time.saturating_sub_unsigned(sample.period).max(0) } else { time }
+                }),
                 period: sample.period,
-                thread: tasks.thread(sample.tid, when),
+                thread: tasks.thread(sample.pid, sample.tid, when),
+                cpu: sample.cpu,
                 stack: StackId::ROOT,
-                event: sample.event as u32,
+                event: sample.event as u16,
             };
             scan.samples.push(Walked {
                 row,

@@ -11,6 +11,7 @@ use super::features::Features;
 use super::fields::Fields;
 use super::file::{DataFile, Header};
 use super::sample::Mode;
+use super::waits::{Step, Switch};
 use crate::model::WarningKind::{CutOff, Incomplete};
 use crate::model::{Budget, BuildId, Builder, Result, ensure_room};
 use crate::text::escape::decode;
@@ -21,6 +22,8 @@ use crate::work::Progress;
 const MMAP_IS_DATA: u16 = 1 << 13;
 const MMAP_HAS_BUILD_ID: u16 = 1 << 14;
 const FORK_IS_MADE_UP: u16 = 1 << 13;
+const SWITCH_IS_OUT: u16 = 1 << 13;
+const SWITCH_IS_PREEMPTION: u16 = 1 << 14;
 const LOST_TO_A_FILTER: u16 = 1 << 15;
 
 const PROT_EXEC: u32 = 4;
@@ -73,6 +76,8 @@ pub struct Survey {
     pub parts: Vec<Part>,
     /// In order, each with its time or, if records have none, its position.
     pub changes: Vec<(u64, Change)>,
+    /// Those of `--switch-events`, and the exits of threads.
+    pub switches: Vec<Switch>,
     pub damage: Vec<&'static str>,
     /// The kernel tells of lost samples as it goes, and a newer perf again at the end.
     lost: [u64; 2],
@@ -106,7 +111,8 @@ impl Survey {
                 if let Some(reason) = survey.undecoded() {
                     return Ok(Err(reason));
                 }
-                budget.check(survey.changes.len() * CHANGE_SIZE / Budget::TEXT / 4)?;
+                budget
+                    .check(survey.changes.len() * CHANGE_SIZE / Budget::TEXT / 4 + survey.switches.len())?;
             }
             if chunks.is_damaged && survey.damage.is_empty() {
                 survey.damage.push("it is cut off or damaged, so the samples from there on are missing");
@@ -179,6 +185,13 @@ impl Survey {
             kind::LOST_SAMPLES if record.misc & LOST_TO_A_FILTER == 0 => {
                 self.lost[1] = self.lost[1].saturating_add(fields.u64()?);
             }
+            kind::SWITCH | kind::SWITCH_CPU_WIDE => {
+                let is_preempted = record.misc & SWITCH_IS_PREEMPTION != 0;
+                let step =
+                    if record.misc & SWITCH_IS_OUT == 0 { Step::In } else { Step::Out { is_preempted } };
+                self.add_switch(record, self.events.thread_of(record.body), step);
+            }
+            kind::EXIT => self.add_switch(record, fields.rest().get(1).map(|ids| ids as u32), Step::Exit),
             kind::THROTTLE => self.throttled += 1,
             kind::AUXTRACE_INFO => self.has_trace = true,
             kind::BUILD_ID => self.features.add_build_id(record)?,
@@ -190,6 +203,11 @@ impl Survey {
             _ => {}
         }
         Some(())
+    }
+
+    fn add_switch(&mut self, record: Record, tid: Option<u32>, step: Step) {
+        let time = self.events.time_of(record.body).and_then(|time| time.try_into().ok());
+        self.switches.extend(time.zip(tid).map(|(time, tid)| Switch { time, tid, step }));
     }
 
     pub fn report(&self, builder: &mut Builder) {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::modules::Modules;
 use super::space::{Mapping, Space};
 use super::survey::Change;
-use crate::model::{Builder, Result, Strings};
+use crate::model::{Builder, LabelsId, Result, Strings, key};
 
 /// How many forks back a process's mappings are looked for.
 const MAX_GENERATIONS: usize = 256;
@@ -39,6 +39,7 @@ struct Process {
 /// A thread under one of its names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Thread {
+    pid: u32,
     pub tid: u32,
     name: u32,
 }
@@ -49,6 +50,8 @@ pub struct Tasks {
     by_pid: History<ProcessId>,
     names: Strings,
     by_tid: History<u32>,
+    /// The process of each thread that was seen to start.
+    pids: HashMap<u32, u32>,
 }
 
 impl Tasks {
@@ -74,6 +77,7 @@ impl Tasks {
                     continue;
                 }
                 Change::Fork { pid, tid, parent_pid, parent_tid, shares_mappings } => {
+                    tasks.pids.insert(tid, pid);
                     let name = at(&tasks.by_tid, parent_tid, time).unwrap_or(0);
                     tasks.by_tid.entry(tid).or_default().push((time, name));
                     if pid != parent_pid && pid == tid {
@@ -117,15 +121,34 @@ impl Tasks {
         })
     }
 
-    pub fn thread(&self, tid: u32, time: u64) -> Thread {
-        Thread { tid, name: at(&self.by_tid, tid, time).unwrap_or(0) }
+    pub fn thread(&self, pid: u32, tid: u32, time: u64) -> Thread {
+        Thread { pid, tid, name: at(&self.by_tid, tid, time).unwrap_or(0) }
     }
 
-    /// As `perf script` prints it, such as `worker 4211`.
-    pub fn label(&self, Thread { tid, name }: Thread) -> String {
-        match (self.names.get(name), tid.cast_signed()) {
-            ("", tid) => format!(":{tid} {tid}"),
-            (name, tid) => format!("{name} {tid}"),
-        }
+    /// A thread of which no sample gives the process.
+    pub fn unsampled_thread(&self, tid: u32, time: u64) -> Thread {
+        self.thread(self.pids.get(&tid).copied().unwrap_or(tid), tid, time)
+    }
+
+    /// The thread is as `perf script` prints it, such as `worker 4211`. The process has the last name of its first thread.
+    pub fn labels(
+        &self,
+        Thread { pid, tid, name }: Thread,
+        cpu: Option<u16>,
+        state: &str,
+        builder: &mut Builder,
+    ) -> LabelsId {
+        let text = |name, id: u32| match (self.names.get(name), id.cast_signed()) {
+            ("", id) => format!(":{id} {id}"),
+            (name, id) => format!("{name} {id}"),
+        };
+        let process = text(at(&self.by_tid, pid, u64::MAX).unwrap_or(0), pid);
+        let cpu = cpu.map(|cpu| cpu.to_string()).unwrap_or_default();
+        builder.labels([
+            (key::THREAD, &*text(name, tid)),
+            (key::PROCESS, &process),
+            (key::CPU, &cpu),
+            (key::STATE, state),
+        ])
     }
 }

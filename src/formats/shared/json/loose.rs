@@ -1,4 +1,5 @@
-//! Mends what programs that print their own JSON get wrong: numbers that are not finite, and a last comma.
+//! Mends what programs that print their own JSON get wrong: numbers that are not finite, a last comma, and strings that
+//! are not UTF-8.
 //!
 //! ```text
 //! {"rate": inf, "blocks": [4, 5,],}
@@ -8,7 +9,7 @@ use super::outline::split_string;
 
 const NOT_FINITE: [&str; 4] = ["inf", "infinity", "nan", "undefined"];
 
-/// The text with `null` for those numbers and without those commas, or `None` if it has neither. Lines stay as they are.
+/// The text with `null` for those numbers, without those commas and in UTF-8, or `None` if it is so already. Lines stay as they are.
 pub fn mended(text: &[u8]) -> Option<Vec<u8>> {
     let mut mended = Vec::with_capacity(text.len());
     let mut rest = text;
@@ -29,6 +30,7 @@ pub fn mended(text: &[u8]) -> Option<Vec<u8>> {
         });
         rest = after;
     }
+    let mended = String::from_utf8_lossy(&mended).into_owned().into_bytes();
     (mended != text).then_some(mended)
 }
 

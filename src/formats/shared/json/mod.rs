@@ -1,5 +1,6 @@
 //! Values and errors as all the JSON formats meet them.
 
+pub mod arguments;
 pub mod loose;
 pub mod outline;
 

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 
 use crate::formats::shared::json::{self, Loose, Number, Text};
 use crate::formats::v8::profile::Recording;
@@ -23,7 +24,26 @@ pub struct Event<'a> {
     pub ts: Loose<'a>,
     pub dur: Loose<'a>,
     pub tdur: Loose<'a>,
-    pub args: Loose<'a, Args<'a>>,
+    /// In place of `id`.
+    pub id2: Loose<'a, ScopedId<'a>>,
+    pub scope: Loose<'a>,
+    pub args: Option<&'a RawValue>,
+}
+
+impl<'a> Event<'a> {
+    /// Fails if V8's `data` is damaged.
+    pub fn known_args(&self) -> serde_json::Result<Args<'a>> {
+        let args = self.args.map(|args| serde_json::from_str::<Loose<Args>>(args.get())).transpose()?;
+        Ok(args.and_then(Loose::try_as_object).unwrap_or_default())
+    }
+}
+
+/// An id of one process, or of all.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct ScopedId<'a> {
+    pub local: Loose<'a>,
+    pub global: Loose<'a>,
 }
 
 /// The arguments that some producer gives a meaning to. Any other may use their names for anything.
@@ -32,12 +52,6 @@ pub struct Event<'a> {
 pub struct Args<'a> {
     /// Of a thread or a process.
     pub name: Loose<'a>,
-    /// From py-spy.
-    pub filename: Loose<'a>,
-    pub line: Loose<'a>,
-    /// From clang, on its totals.
-    #[serde(rename = "avg ms")]
-    pub average: Option<IgnoredAny>,
     /// From V8.
     pub data: Loose<'a, Box<Data<'a>>>,
 }

@@ -7,22 +7,22 @@
 //! ```
 
 mod events;
+mod lanes;
 mod sampled;
 mod threads;
 
-use std::collections::BTreeMap;
-
-use self::events::{Args, Event, Rest};
+use self::events::{Event, Rest};
+use self::lanes::{Arguments, Lanes, argument};
 use self::sampled::Profiles;
 use self::threads::{Thread, Threads};
-use crate::formats::shared::json::{MICROSECOND, loose, overflow};
+use crate::formats::shared::json::arguments::arguments;
+use crate::formats::shared::json::{MICROSECOND, loose};
 use crate::formats::shared::py_spy::Marker;
-use crate::formats::shared::spans::{Slices, Track};
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::NoSamples;
 use crate::model::WarningKind::{Recovered, Skipped};
-use crate::model::{Builder, Error, FrameId, FrameInfo, Result, Strings, Unit};
+use crate::model::{Builder, Error, Result};
 use crate::text::units::counted;
 
 pub const FORMAT: Format =
@@ -68,7 +68,8 @@ fn finish(trace: Trace, mut rest: Rest, builder: &mut Builder) -> Result<()> {
     if trace.add_to(builder, rest)? {
         return Ok(());
     }
-    let message = "it is a Chrome trace, but has no spans (phases `X`, `B` and `E`) and no CPU samples";
+    let message =
+        "it is a Chrome trace, but has no spans (phases `X`, `B` and `E`, or `b` and `e`) and no CPU samples";
     Err(damage.unwrap_or_else(|| Error::new(NoSamples(message.into()))))
 }
 
@@ -76,65 +77,50 @@ fn finish(trace: Trace, mut rest: Rest, builder: &mut Builder) -> Result<()> {
 #[derive(Debug, Default)]
 struct Trace<'a> {
     threads: Threads,
-    tracks: BTreeMap<Thread, Track>,
+    lanes: Lanes,
     profiles: Profiles<'a>,
-    /// The names by which `B` and `E` events are paired.
-    names: Strings,
     clang_totals: usize,
-    /// Instants, counters, flows and the like.
+    /// Counters, flows and the like.
     costless: usize,
 }
 
 impl<'a> Trace<'a> {
-    fn take(&mut self, mut event: Event<'a>, builder: &mut Builder) -> Result<()> {
+    fn take(&mut self, event: Event<'a>, builder: &mut Builder) -> Result<()> {
         let thread = self.threads.thread(&event.pid, &event.tid);
-        let args = std::mem::take(&mut event.args).try_as_object().unwrap_or_default();
+        let name = || event.known_args().unwrap_or_default().name.text().into_owned();
         match (&*event.ph, &*event.name) {
-            ("M", "process_name") => self.threads.name_process(thread, &args.name.text()),
-            ("M", "thread_name") => self.threads.name_thread(thread, &args.name.text()),
-            ("X", name) if name.starts_with("Total ") && args.average.is_some() => self.clang_totals += 1,
-            ("B" | "E", name) if let Some(marker) = py_spy_marker(name, &event, &args) => {
-                self.threads.name_by_marker(thread, marker);
-            }
-            ("X" | "B" | "E", _) => self.take_span(thread, &event, &args, builder)?,
-            (_, "Profile" | "ProfileChunk" | "CpuProfile") => self.take_profile(thread, &event, args)?,
-            ("b" | "S", _) => skip(builder, "an asynchronous span, which belongs to no stack"),
+            ("M", "process_name") => self.threads.name_process(thread, &name()),
+            ("M", "thread_name") => self.threads.name_thread(thread, &name()),
+            ("X" | "B" | "E", _) => self.take_span(thread, &event, builder)?,
+            (_, "Profile" | "ProfileChunk" | "CpuProfile") => self.take_profile(thread, &event, builder)?,
+            ("b" | "e" | "S" | "F" | "i" | "I" | "n" | "R", _) => self.take_span(thread, &event, builder)?,
             ("P", _) => skip(builder, "a sample event (phase `P`) that is not one of V8's profiles"),
             // Some producers end their list with `{}`, to have something after the last comma.
-            ("M" | "e" | "F", _) | ("", "") => {}
+            ("M", _) | ("", "") => {}
             ("", _) => skip(builder, "an event has no phase, `ph`"),
             _ => self.costless += 1,
         }
         Ok(())
     }
 
-    fn take_span(&mut self, thread: Thread, event: &Event, args: &Args, builder: &mut Builder) -> Result<()> {
-        let Some(time) = event.ts.number() else {
-            skip(builder, "a span has no time, `ts`");
-            return Ok(());
-        };
-        let time = time.times(MICROSECOND)?;
-        let track = self.tracks.entry(thread).or_default();
-        let mut key = || (!event.name.is_empty()).then(|| self.names.intern(&event.name));
-        match &*event.ph {
-            "B" => track.open(frame(event, args, builder), key(), time),
-            "E" => track.close(key(), time),
-            _ => {
-                let length = event.dur.number().or(event.tdur.number());
-                match length.map(|length| length.times(MICROSECOND)).transpose()? {
-                    Some(length @ 0..) => {
-                        let end = time.checked_add(length).ok_or_else(overflow)?;
-                        track.span(frame(event, args, builder), time, end);
-                    }
-                    _ => skip(builder, "a complete event has no duration, `dur`, or a negative one"),
-                }
-            }
+    fn take_span(&mut self, thread: Thread, event: &Event, builder: &mut Builder) -> Result<()> {
+        let arguments = event.args.map(arguments).unwrap_or_default();
+        if event.name.starts_with("Total ") && argument(&arguments, "avg ms").is_some() {
+            self.clang_totals += 1;
+        } else if let Some(marker) = py_spy_marker(event, &arguments) {
+            self.threads.name_by_marker(thread, marker);
+        } else {
+            self.lanes.take(event, &arguments, &mut self.threads, builder)?;
         }
         Ok(())
     }
 
-    fn take_profile(&mut self, thread: Thread, event: &Event, args: Args<'a>) -> Result<()> {
+    fn take_profile(&mut self, thread: Thread, event: &Event<'a>, builder: &mut Builder) -> Result<()> {
         let id = self.threads.id(&event.id);
+        let Ok(args) = event.known_args() else {
+            skip(builder, "a piece of a CPU profile is damaged");
+            return Ok(());
+        };
         match (&*event.name, args.data.try_as_object()) {
             (_, None) => self.costless += 1,
             ("Profile", Some(data)) => self.profiles.start(thread, id, &data),
@@ -151,44 +137,31 @@ impl<'a> Trace<'a> {
     fn add_to(mut self, builder: &mut Builder, rest: Rest) -> Result<bool> {
         let has_listed_samples = !rest.samples.is_empty();
         let has_costs =
-            self.profiles.add_to(builder, &self.threads)? || has_listed_samples || !self.tracks.is_empty();
+            self.profiles.add_to(builder, &self.threads)? || has_listed_samples || self.lanes.has_spans();
         if has_listed_samples {
             sampled::add_listed(rest, builder, &mut self.threads)?;
         }
-        let slices = Slices::over(self.tracks.values());
-        for (thread, track) in self.tracks {
-            let thread = self.threads.label(thread, builder);
-            let metric = builder.metric("time", Unit::Nanoseconds);
-            track.walk(MICROSECOND as u64, builder, |builder, stretch| {
-                slices.add(builder, thread, metric, stretch)
-            });
-        }
+        self.lanes.add_to(builder, &self.threads)?;
         if self.clang_totals > 0 {
             let events = counted(self.clang_totals, "event");
             builder.fact("Totals left out", &format!("{events} in which clang counts the same time again"));
         }
         if self.costless > 0 {
             let events = counted(self.costless, "event");
-            builder.fact("Not shown", &format!("{events} without a duration, such as instants and counters"));
+            builder.fact("Not shown", &format!("{events} of other phases, such as counters and flows"));
         }
         Ok(has_costs)
     }
 }
 
 /// The thread or process that a span of py-spy's stands for, if it is no function.
-fn py_spy_marker<'a>(name: &'a str, event: &Event, args: &Args) -> Option<Marker<'a>> {
-    Marker::of(name).filter(|_| event.cat.text() == "py-spy" && args.filename.text().is_empty())
+fn py_spy_marker<'a>(event: &'a Event, arguments: &Arguments) -> Option<Marker<'a>> {
+    Marker::of(&event.name)
+        .filter(|_| event.cat.text() == "py-spy" && argument(arguments, "filename").is_none())
 }
 
 fn skip(builder: &mut Builder, cause: &'static str) {
     builder.warn(None, Skipped(cause.into()));
-}
-
-fn frame(event: &Event, args: &Args, builder: &mut Builder) -> FrameId {
-    // Only with a line is it a source location, and not a file that the span worked on.
-    let (file, line) = (args.filename.text(), args.line.line());
-    let (file, line) = if file.is_empty() || line == 0 { ("", 0) } else { (&*file, line) };
-    builder.frame(FrameInfo { file, line, ..FrameInfo::named(&event.name) })
 }
 
 #[cfg(test)]

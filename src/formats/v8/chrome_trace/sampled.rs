@@ -93,7 +93,7 @@ impl<'a> Profiles<'a> {
         self.whole.sort_by_key(|it| (it.thread, it.source, start(&it.recording)));
         let mut coverages = BTreeMap::<Thread, Coverage>::new();
         for Sampled { thread, recording, .. } in self.whole {
-            let label = threads.label(thread, builder);
+            let label = threads.labels(thread, builder);
             recording.add_to(builder, label, TIME, coverages.entry(thread).or_default())?;
         }
         let repeats: usize = coverages.values().map(|coverage| coverage.repeats).sum();
@@ -146,7 +146,7 @@ pub fn add_listed(rest: Rest, builder: &mut Builder, threads: &mut Threads) -> R
     let mut labels = BTreeMap::new();
     for sample in rest.samples {
         let thread = threads.thread(&sample.pid, &sample.tid);
-        let thread = *labels.entry(thread).or_insert_with(|| threads.label(thread, builder));
+        let thread = *labels.entry(thread).or_insert_with(|| threads.labels(thread, builder));
         let time = sample.ts.map(|time| time.times(MICROSECOND)).transpose()?;
         let row = tree.sample(id(&sample.sf.text()), thread, time, builder);
         builder.add(row, metric, sample.weight.unwrap_or(Number::Whole(1)).times(factor)?);

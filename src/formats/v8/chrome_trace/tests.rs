@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::formats::testing::{error_of, fixture, frames, open, stacks, warnings};
-use crate::model::{MetricId, Profile};
+use crate::formats::testing::{error_of, fixture, frames, lanes, open, stacks, threads, warnings};
+use crate::model::{Profile, Span};
 
 fn whole(name: &str, ts: i64, dur: i64) -> Value {
     json!({"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": 1})
@@ -27,7 +27,7 @@ fn clang_agrees_with_its_own_totals_which_are_not_counted_again() {
     assert_eq!(["", "ExecuteCompiler"].map(|part| sum(&profile, "time", part)), [292_692_000; 2]);
     // clang rounds its total of 154,894 µs once, and the two spans separately.
     assert_eq!(sum(&profile, "time", ";Frontend"), 154_895_000);
-    assert_eq!(warnings(&profile), "skipped: an asynchronous span, which belongs to no stack (3 times)");
+    assert_eq!(warnings(&profile), "");
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn profile_chunks_are_the_default_and_belong_to_the_sampled_thread() {
     assert_eq!(profile.metric(profile.default_metric).name, "samples");
     assert_eq!(["", ";sieve ", ";fib "].map(|part| sum(&profile, "samples", part)), [1527, 636, 348]);
     assert_eq!(sum(&profile, "time", ""), (9396 + 28) * 1000);
-    assert_eq!(profile.threads.iter().collect::<Vec<_>>(), ["", "node: JavaScriptMainThread (24083)"]);
+    assert_eq!(threads(&profile), ["node: JavaScriptMainThread (24083)"]);
     assert_eq!(warnings(&profile), "");
 }
 
@@ -113,15 +113,50 @@ fn ids_and_arguments_may_be_of_any_type() {
         json!({"ph": "M", "name": "thread_name", "pid": "GPU", "tid": u64::MAX, "args": {"name": "io: 2 [x]"}}),
     ]);
     assert_eq!(stacks(&profile, "time"), ["a 500"]);
-    assert_eq!(profile.threads.get(1), "io: 2 [x] (GPU/18446744073709551615)");
+    assert_eq!(threads(&profile)[0], "io: 2 [x] (GPU/18446744073709551615)");
 }
 
 #[test]
-fn a_range_between_round_times_takes_just_its_part_of_a_long_span() {
-    let samples = trace(&[whole("a", 777, 10_000_000)]).samples;
-    let in_range = |&at: &usize| (1_000_777_000..3_500_777_000).contains(&samples.time(at).unwrap());
-    let costs = (0..samples.count()).filter(in_range).map(|at| samples.value(MetricId::at(0), at));
-    assert_eq!(costs.sum::<i64>(), 2_500_000_000);
+fn asynchronous_spans_nest_by_their_id_and_share_lanes_that_are_free() {
+    let event = |(ph, name, id, ts)| json!({"ph": ph, "name": name, "cat": "net", "id": id, "ts": ts, "pid": 1, "tid": 1});
+    let events = [
+        ("b", "fetch", 1, 0),
+        ("b", "dns", 1, 1),
+        ("b", "fetch", 2, 2),
+        ("e", "dns", 1, 3),
+        ("n", "retry", 2, 4),
+        ("e", "fetch", 1, 5),
+        ("S", "old", 3, 6),
+        ("e", "fetch", 2, 7),
+        ("F", "old", 3, 8),
+    ];
+    let profile = trace(&[&events.map(event)[..], &[whole("main", 0, 9)]].concat());
+    let expected = [
+        "Calls: main 0..9",
+        r#"Async("net"): fetch 0..5, old 6..8 | dns 1..3"#,
+        r#"Async("net"): fetch 2..7"#,
+        "Instants: retry 4..4",
+    ];
+    assert_eq!(lanes(&profile, 1000), expected);
+    assert_eq!(stacks(&profile, "async time"), ["fetch 8000", "fetch;dns 2000", "old 2000"]);
+    assert_eq!((stacks(&profile, "time"), &*warnings(&profile)), (vec!["main 9000".into()], ""));
+}
+
+#[test]
+fn arguments_are_kept_whatever_they_hold() {
+    let text = b"[{\"ph\": \"X\", \"name\": \"a\", \"ts\": 0, \"dur\": 1, \"args\": \
+        {\"q\": \"x\\ny\", \"n\": [1], \"no\": null, \"data\": {\"url\": \"/\xff\"}}}]";
+    assert_eq!(lanes(&open(*text), 1000), ["Calls: a{q=x\\ny}{n=[1]}{url=/\u{fffd}} 0..1"]);
+}
+
+#[test]
+fn clangs_headers_are_the_files_of_one_function() {
+    let profile = open(fixture("chrome-trace/clang-headers.json.gz"));
+    let spans = || profile.spans.lanes.iter().flat_map(|lane| lane.levels.iter().flatten());
+    let file = |span: &&Span| profile.symbols.frame(profile.stacks.frame(span.stack)).file;
+    let duration = |header| spans().find(|span| file(span).ends_with(header)).unwrap().duration();
+    assert_eq!(["/regex", "/bitset"].map(duration), [919_915_000, 319_690_000]);
+    assert_eq!(profile.symbols.functions().filter(|&id| profile.symbols.name(id) == "Source").count(), 1);
 }
 
 #[test]

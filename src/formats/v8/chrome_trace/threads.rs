@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use crate::formats::shared::json::{Loose, Number};
 use crate::formats::shared::py_spy::Marker;
-use crate::formats::shared::threads::label;
-use crate::model::{Builder, Strings, ThreadId};
+use crate::formats::shared::threads::labels;
+use crate::model::{Builder, LabelsId, Strings};
 use crate::text::width::cut_end;
 
 /// A process's name is repeated in the label of each of its threads.
@@ -64,14 +64,13 @@ impl Threads {
         }
     }
 
-    /// The label `process: thread (pid/tid)`, less what the trace does not give.
-    pub fn label(&self, thread: Thread, builder: &mut Builder) -> ThreadId {
+    pub fn labels(&self, thread: Thread, builder: &mut Builder) -> LabelsId {
         let [pid, tid] = [thread.pid, thread.tid].map(|id| match id {
             Id::Number(number) => number.to_string().into(),
             Id::Text(text) => cut_end(self.texts.get(text), MAX_NAME),
         });
         let [process, name] = [self.process_names.get(&thread.pid), self.thread_names.get(&thread)]
             .map(|name| name.map_or("", String::as_str));
-        builder.thread(&label(process, name, &pid, &tid))
+        labels(builder, process, name, &pid, &tid)
     }
 }

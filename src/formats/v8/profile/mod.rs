@@ -9,7 +9,7 @@ use self::coverage::Coverage;
 use self::nodes::{NestedNode, Node, Tree};
 use crate::formats::shared::json::{self, MICROSECOND, Number, overflow};
 use crate::model::WarningKind::{Incomplete, Inconsistent};
-use crate::model::{Builder, MetricId, Result, ThreadId, Unit};
+use crate::model::{Builder, LabelsId, MetricId, Result, Unit};
 
 /// What V8 sampled on one thread. Times are in microseconds.
 #[derive(Debug, Default, Deserialize)]
@@ -38,7 +38,7 @@ impl Recording<'_> {
     pub fn add_to(
         mut self,
         builder: &mut Builder,
-        thread: ThreadId,
+        thread: LabelsId,
         time_name: &str,
         coverage: &mut Coverage,
     ) -> Result<()> {
@@ -92,7 +92,7 @@ impl Recording<'_> {
     }
 
     /// Hit counts can miss half of the samples, so they stand in only where there is no list.
-    fn add_hits(&self, tree: &Tree, builder: &mut Builder, thread: ThreadId, count: MetricId) {
+    fn add_hits(&self, tree: &Tree, builder: &mut Builder, thread: LabelsId, count: MetricId) {
         let hits =
             || self.nodes.iter().filter_map(|node| Some((node.id, node.hit_count.filter(|&n| n != 0)?)));
         for (id, hits) in hits() {

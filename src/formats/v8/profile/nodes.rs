@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::formats::shared::json::Text;
 use crate::model::WarningKind::Damaged;
-use crate::model::{Builder, Error, ErrorKind, FrameInfo, Result, SampleId, StackId, ThreadId};
+use crate::model::{Builder, Error, ErrorKind, FrameInfo, LabelsId, Result, SampleId, StackId};
 use crate::text::escape::decode;
 
 /// A function in one calling context. Files link nodes by `children`, and traces by `parent`.
@@ -107,7 +107,7 @@ impl Tree {
     }
 
     /// The row for a sample that names the node with this id.
-    pub fn sample(&self, id: i64, thread: ThreadId, time: Option<i64>, builder: &mut Builder) -> SampleId {
+    pub fn sample(&self, id: i64, thread: LabelsId, time: Option<i64>, builder: &mut Builder) -> SampleId {
         let stack = self.0.get(&id).copied().unwrap_or_else(|| {
             let message = "a sample names a node that is not in the file; it counts in the total only";
             builder.warn(None, Damaged(message.into()));

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::names::{Name, Names};
 use crate::model::{
-    Budget, Builder, FileRole, FrameId, FrameInfo, FunctionId, Kind, Result, SampleId, StackId, ThreadId,
+    Budget, Builder, FileRole, FrameId, FrameInfo, FunctionId, Kind, LabelsId, Result, SampleId, StackId,
     slot_at,
 };
 use crate::text::decimal;
@@ -83,7 +83,7 @@ impl Locations {
             builder.frame_in(function.id, info)
         };
         let stack = builder.push(StackId::ROOT, frame);
-        let row = builder.sample(stack, ThreadId::NONE, None);
+        let row = builder.sample(stack, LabelsId::NONE, None);
         self.rows.insert((location, file, line, address), row);
         Ok(row)
     }

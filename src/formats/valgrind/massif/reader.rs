@@ -155,7 +155,7 @@ impl Reader {
             return self.end_snapshot(builder);
         };
         let number = number.unsigned_abs();
-        let snapshot = Snapshot { number, time, heap, extra, stacks, samples: None };
+        let snapshot = Snapshot { number, time, heap, extra, stacks, allocated: None, samples: None };
         if self.recorder.snapshot(snapshot, first_line, builder) && kind == "peak" {
             self.peak = Some(number);
         }

@@ -196,7 +196,15 @@ fn snapshot(text: &str) -> IResult<&str, Entry<'_>> {
         let is_sum = heap.checked_add(extra)?.checked_add(stacks)? == total;
         let number = number.unsigned_abs();
         let (extra, stacks) = (Some(extra), Some(stacks));
-        is_sum.then_some(Entry::Snapshot(Snapshot { number, time, heap, extra, stacks, samples: None }))
+        is_sum.then_some(Entry::Snapshot(Snapshot {
+            number,
+            time,
+            heap,
+            extra,
+            stacks,
+            allocated: None,
+            samples: None,
+        }))
     };
     (number, next(), next(), next(), next(), next()).map_opt(checked).parse(text)
 }

@@ -39,6 +39,21 @@ pub struct Sample {
     pub locations: Vec<u64>,
     #[prost(int64, repeated, tag = "2")]
     pub values: Vec<i64>,
+    #[prost(message, repeated, tag = "3")]
+    pub labels: Vec<Label>,
+}
+
+/// It has either text, or a number with its unit.
+#[derive(Clone, Message)]
+pub struct Label {
+    #[prost(int64, tag = "1")]
+    pub key: i64,
+    #[prost(int64, tag = "2")]
+    pub text: i64,
+    #[prost(int64, tag = "3")]
+    pub number: i64,
+    #[prost(int64, tag = "4")]
+    pub unit: i64,
 }
 
 #[derive(Message)]

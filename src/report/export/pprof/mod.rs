@@ -2,18 +2,20 @@
 
 mod messages;
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
-use messages::{Function, Line, Location, Mapping, Profile, Sample, ValueType};
+use itertools::Itertools;
+use messages::{Function, Label, Line, Location, Mapping, Profile, Sample, ValueType};
 use prost::Message;
 
 use super::stacks::warn_of_losses;
 use super::{Document, ExportWarning, Job};
 use crate::analysis::StackCosts;
-use crate::model::{FrameInfo, Shape, StackId, Strings};
+use crate::model::{FrameInfo, Labels, LabelsId, Shape, StackId, Strings};
 use crate::work::Cancelled;
 
 /// A longer run of inlined frames is split, so that the locations stay in proportion to the stacks.
@@ -22,6 +24,9 @@ const MAX_INLINED: usize = 32;
 pub struct Pprof {
     stacks: StackCosts,
     listed: Vec<StackId>,
+    /// The cost of each stack with each set of labels, if the samples have any.
+    labelled: Option<BTreeMap<(StackId, LabelsId), i64>>,
+    sets: HashMap<LabelsId, Vec<Label>>,
     /// All but the samples.
     tables: Profile,
     /// For each node in use, the location that ends there and the node that calls it.
@@ -66,7 +71,12 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
             None => (tables.location(info, Vec::new()), parent),
         };
     }
-    Ok(Pprof { stacks, listed, tables: tables.finish(), steps })
+    let labels = &job.profile.labels;
+    let labelled = labels.keys().next().and_then(|_| stacks.by_labels(job.profile, job.query));
+    job.warn_if(labels.keys().next().is_some() && labelled.is_none(), ExportWarning::LabelsDropped);
+    let used = labelled.iter().flat_map(BTreeMap::keys).map(|&(_, set)| set).unique();
+    let sets = used.map(|set| (set, tables.labels(labels, set))).collect();
+    Ok(Pprof { stacks, listed, labelled, sets, tables: tables.finish(), steps })
 }
 
 /// Numbers what the samples refer to.
@@ -94,6 +104,14 @@ impl Tables {
     fn sample_type(&mut self, name: &str, unit: &str) {
         let sample_type = self.value_type(name, unit);
         self.profile.sample_types.push(sample_type);
+    }
+
+    fn labels(&mut self, labels: &Labels, set: LabelsId) -> Vec<Label> {
+        let label = |(key, value): (&str, &str)| match labels.unit(key).zip(value.parse().ok()) {
+            Some((unit, number)) => Label { key: self.text(key), text: 0, number, unit: self.text(unit) },
+            None => Label { key: self.text(key), text: self.text(value), number: 0, unit: 0 },
+        };
+        labels.pairs(set).map(label).collect()
     }
 
     fn mapping(&mut self, module: &str) -> u64 {
@@ -136,12 +154,23 @@ fn append<T>(table: &mut Vec<T>, row: impl FnOnce(u64) -> T) -> u64 {
 }
 
 impl Pprof {
-    fn sample(&self, stack: StackId) -> Sample {
+    /// One for each set of labels that the stack has.
+    fn samples(&self, stack: StackId) -> Vec<Sample> {
         let nodes = std::iter::successors(Some(stack), |node| Some(self.steps[node.index()].1));
         let frames = nodes.take_while(|&node| node != StackId::ROOT);
-        let locations = frames.map(|node| self.steps[node.index()].0);
-        let values = self.stacks.self_cost.iter().rev().map(|self_cost| self_cost[stack.index()]);
-        Sample { locations: locations.collect(), values: values.collect() }
+        let locations = frames.map(|node| self.steps[node.index()].0).collect_vec();
+        let Some(labelled) = &self.labelled else {
+            let values =
+                self.stacks.self_cost.iter().rev().map(|self_cost| self_cost[stack.index()]).collect();
+            return vec![Sample { locations, values, labels: Vec::new() }];
+        };
+        let parts = labelled.range((stack, LabelsId::NONE)..).take_while(|((other, _), _)| *other == stack);
+        let sample = |(&(_, set), &cost): (&(StackId, LabelsId), &i64)| Sample {
+            locations: locations.clone(),
+            values: vec![cost],
+            labels: self.sets[&set].clone(),
+        };
+        parts.map(sample).collect()
     }
 }
 
@@ -149,9 +178,9 @@ impl Document for Pprof {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut out = BufWriter::new(GzEncoder::new(out, Compression::default()));
         out.write_all(&self.tables.encode_to_vec())?;
-        // Messages in a row are read as one, so only one sample is ever in memory.
+        // Messages in a row are read as one, so only one stack is ever in memory.
         for &stack in &self.listed {
-            let message = Profile { samples: vec![self.sample(stack)], ..Profile::default() };
+            let message = Profile { samples: self.samples(stack), ..Profile::default() };
             out.write_all(&message.encode_to_vec())?;
         }
         out.into_inner()?.finish().map(drop)

@@ -3,8 +3,8 @@
 use ratatui::layout::Rect;
 
 use crate::analysis::{Share, SnapshotAxis};
-use crate::app::Explorer;
 use crate::app::views::ViewKind;
+use crate::app::{Carve, Explorer};
 use crate::model::{FunctionId, Snapshot, Timeline, Unit};
 use crate::text::fit::fit_name;
 use crate::text::units::counted;
@@ -50,9 +50,25 @@ impl Screen<'_> {
         }
         self.time_labels(|step, steps| timeline.unit.short(axis.time(step, steps)));
         if explorer.views().current() == ViewKind::Timeline {
+            self.churn(timeline, &axis);
             self.snapshot_title(timeline, chosen);
             self.site_legend(explorer, timeline, chosen);
         }
+    }
+
+    /// How fast bytes were allocated, however soon they were freed.
+    fn churn(&mut self, timeline: &Timeline, axis: &SnapshotAxis) {
+        let mut strip = self.layout.strip;
+        if strip.height < 2 {
+            return;
+        }
+        let rates = axis.allocation_rates(timeline);
+        let top = rates.iter().copied().fold(1.0, f64::max);
+        let theme = self.theme;
+        let caption = Rect { x: 0, width: self.layout.chart.width, ..strip.take_bottom(1) };
+        self.pen(caption, 0).skip(strip.x.into()).put("↑ allocated in a second   ↓ held", theme.dim);
+        self.bar_axis(strip, &Unit::Bytes.short(top as i64));
+        self.bars(strip, rates.iter().map(|rate| rate / top), PLAIN.fg(theme.grey(0)));
     }
 
     /// The heap in one row, which says what it covers.
@@ -110,6 +126,11 @@ impl Screen<'_> {
         };
         let text =
             format!(" at {}: heap {}", timeline.unit.short(snapshot.time), Unit::Bytes.short(snapshot.heap));
+        let text = text
+            + &snapshot
+                .allocated
+                .map(|it| format!(" of {} allocated", Unit::Bytes.short(it)))
+                .unwrap_or_default();
         pen.skip(1).put(&format!("Snapshot {}", snapshot.number), theme.strong).put_cut(&text, PLAIN);
     }
 

@@ -11,9 +11,10 @@ const NO_TIME: &str = "This profile has no time axis: no snapshots, and no timed
 
 impl Screen<'_> {
     pub fn timeline(&mut self, explorer: &Explorer, view: &TimelineView) {
-        match (&explorer.profile().timeline, &explorer.answer().overview.activity) {
+        match (&explorer.profile().timeline, view.activity()) {
             (Some(_), _) => {}
             (None, Some(activity)) => self.activity(explorer, view, activity),
+            (None, None) if explorer.answer().overview.has_times() => {}
             (None, None) => self.message(self.layout.chart, NO_TIME),
         }
         // The Tree view draws a heap's chart, in whatever room the layout gives it.

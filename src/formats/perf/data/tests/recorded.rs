@@ -5,7 +5,9 @@ use std::fs;
 use itertools::Itertools;
 
 use super::{open_bytes, open_path};
-use crate::formats::testing::{fixture, fixture_path, frames, open, stacks, total, warnings};
+use crate::formats::testing::{
+    fixture, fixture_path, frames, label_costs, metric_id, open, stacks, total, warnings,
+};
 use crate::model::{Profile, Unit};
 
 fn recording(name: &str, binaries: &[&str]) -> Profile {
@@ -25,7 +27,7 @@ fn samples(profile: &Profile) -> Vec<String> {
         format!(
             "{:?} {} {:?} {}",
             profile.samples.time(row),
-            profile.threads.get(profile.samples.thread(row).index() as u32),
+            profile.labels.value(profile.samples.labels(row), "thread").unwrap(),
             costs.sorted().collect_vec(),
             stack.map(|frame| format!("{} ({})", frame.name, frame.module)).join(" ")
         )
@@ -182,4 +184,27 @@ fn a_kernel_is_not_named_by_the_symbols_of_another() {
     let profile = recording("arm-pipe", &["arm/till"]);
     assert_eq!(stacks(&profile, "sched:sched_stat_runtime"), ["[unknown] 465223072"]);
     assert!(warnings(&profile).contains("are those of another kernel"));
+}
+
+#[test]
+fn the_time_between_switches_is_off_cpu_in_the_stack_that_blocked() {
+    let profile = open_bytes(fixture("perf-data/switches.data"), &[]).unwrap();
+    assert_eq!(
+        label_costs(&profile, "off-cpu", "state"),
+        [("blocked", 2_436_801_622), ("preempted", 18_553_886)]
+    );
+    assert!(label_costs(&profile, "off-cpu", "thread").contains(&("janitor 14336", 306_215_829)));
+    let stacks = |metric| {
+        let costs = profile.samples.values(metric_id(&profile, metric));
+        profile
+            .samples
+            .stacks()
+            .iter()
+            .zip(costs)
+            .filter(|&(_, &cost)| cost > 0)
+            .map(|(&stack, _)| stack)
+            .collect_vec()
+    };
+    assert!(stacks("off-cpu").iter().all(|stack| stacks("sched:sched_switch").contains(stack)));
+    assert!(!warnings(&profile).contains("off-cpu"));
 }

@@ -33,7 +33,7 @@ fn costs(profile: &Profile) -> Vec<String> {
 }
 
 fn threads(profile: &Profile) -> Vec<&str> {
-    let thread = |row| profile.threads.get(profile.samples.thread(row).index() as u32);
+    let thread = |row| profile.labels.value(profile.samples.labels(row), "thread").unwrap();
     (0..profile.samples.count()).map(thread).collect()
 }
 
