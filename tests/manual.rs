@@ -86,10 +86,13 @@ fn the_manual_names_only_flags_that_exist() {
 
 #[test]
 fn every_format_is_in_the_manual() {
-    let error = String::from_utf8(run("proftui info Cargo.toml", Path::new(ROOT)).stderr).unwrap();
-    let formats = error.split_once("Formats read: ").unwrap().1.trim().split(", ");
-    formats
-        .for_each(|format| assert!(page("docs/formats.md").contains(&format!("| `{format}` |")), "{format}"));
+    let help = printed("proftui --help");
+    let (_, option) = help.split_once("--format <NAME>").unwrap();
+    let list = option.split_once("[possible values:").unwrap().1.split(']').next().unwrap();
+    assert!(list.split(',').count() >= 30);
+    for format in list.split(',').map(str::trim) {
+        assert!(page("docs/formats.md").contains(&format!("| `{format}` |")), "{format}");
+    }
 }
 
 #[test]

@@ -277,6 +277,18 @@ fn what_is_no_profile_is_refused_by_name() {
 }
 
 #[test]
+fn no_refusal_lists_the_formats() {
+    for arguments in
+        [&["info", "Cargo.toml"][..], &["info", "missing"], &["info", "Cargo.toml", "--format", "x"]]
+    {
+        let output =
+            std::process::Command::new(env!("CARGO_BIN_EXE_proftui")).args(arguments).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(message.contains("--help") && !message.contains("heaptrack"), "{message}");
+    }
+}
+
+#[test]
 fn wrong_usage_says_what_to_try() {
     for (line, advice) in [
         ("top old --focsu x", "'--focus'"),

@@ -204,6 +204,10 @@ impl Aggregation<'_> {
             pruned_in: self.profile.default_direction,
             pruned: pruned.unwrap_or(0),
             is_partial: self.profile.is_partial,
+            lists_zero_costs: self.profile.lists_zero_costs
+                && has_stated
+                && !query.is_filtered()
+                && query.baseline.is_none(),
         }
     }
 

@@ -108,6 +108,24 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// The words of the profile's highlight, while the query keeps all that they count.
+    pub fn headline(&self) -> Option<&str> {
+        let is_whole = !self.query.is_filtered() && self.query.baseline.is_none();
+        self.profile.highlight.as_ref().filter(|_| is_whole).map(|(_, text)| text.as_str())
+    }
+
+    /// The node of the profile's highlight, if the tree has its stack.
+    pub fn highlight(&self) -> Option<NodeId> {
+        let Answer { profile, tree, .. } = self;
+        let is_plain = self.headline().is_some() && tree.direction() == Direction::TopDown;
+        let (stack, _) = profile.highlight.as_ref().filter(|_| is_plain)?;
+        let key = |frame| profile.symbols.key(profile.symbols.function_of(frame));
+        let keys: Vec<u64> = profile.stacks.frames(*stack).map(key).collect();
+        let child =
+            |node, &key| tree.children(node).find(|&id| tree.symbols().key(tree.node(id).function) == key);
+        keys.iter().rev().try_fold(NodeId::ROOT, child)
+    }
+
     /// `earlier` is [`Answer::function_costs`] of another query on the same profile, whose stacks may be reusable.
     pub fn new(
         profile: Arc<Profile>,

@@ -100,6 +100,8 @@ pub struct Column {
     pub pruned: i64,
     /// Any function that is absent may have had a cost.
     pub is_partial: bool,
+    /// Every function has a row, even with no cost.
+    pub lists_zero_costs: bool,
 }
 
 impl Column {
@@ -134,7 +136,13 @@ impl Column {
                 self_cost[target.index()] += cost;
             }
         }
-        Column { self_cost, metric: Arc::clone(&self.metric), stated: Arc::clone(&self.stated), ..*self }
+        Column {
+            self_cost,
+            metric: Arc::clone(&self.metric),
+            stated: Arc::clone(&self.stated),
+            lists_zero_costs: false,
+            ..*self
+        }
     }
 }
 

@@ -78,11 +78,13 @@ impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
         let sides: Vec<_> = costs.sides().iter().map(|column| by_function(costs, column)).collect();
         let has_cost = |cost: &Cost| cost.self_cost.or_zero() != 0 || cost.total.or_zero() != 0;
+        let lists_all = costs.sides().iter().all(|column| column.lists_zero_costs);
         let mut rows = Vec::with_capacity(costs.symbols().function_count());
         rows.extend(costs.symbols().functions().filter_map(|function| {
             let side = |side: usize| sides.get(side).map_or_else(Cost::default, |cost| cost(function));
             let cost = CostPair { new: side(0), old: side(1) };
-            (has_cost(&cost.new) || has_cost(&cost.old)).then_some(FunctionRow { function, cost })
+            (lists_all || has_cost(&cost.new) || has_cost(&cost.old))
+                .then_some(FunctionRow { function, cost })
         }));
         FunctionTable { symbols: Arc::clone(costs.symbols()), rows, extras: Vec::new(), has_calls: false }
     }

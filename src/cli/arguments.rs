@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::builder::PossibleValuesParser;
 use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
 use itertools::Itertools;
 
+use super::format_name::FormatName;
 use crate::analysis::{
     Grouping, LabelFilter, LabelKey, Library, Pattern, Request, Selection, SortKey, TimeRange, Transform,
 };
@@ -162,7 +162,7 @@ pub struct AnnotateArguments {
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
     /// Skip detection
-    #[arg(long, global = true, value_name = "NAME", value_parser = PossibleValuesParser::new(formats::names()))]
+    #[arg(long, global = true, value_name = "NAME", value_parser = FormatName)]
     format: Option<String>,
     /// A profiled program or library, its debug file, or a folder of them, for names and machine code; may be repeated
     #[arg(long, global = true, value_name = "PATH")]

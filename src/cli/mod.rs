@@ -4,6 +4,7 @@ mod annotate;
 mod arguments;
 mod error;
 mod explore;
+mod format_name;
 mod reports;
 
 use std::io::{self, IsTerminal, Write};

@@ -11,7 +11,51 @@ struct Family {
     detect: fn(&Head) -> bool,
 }
 
+const CONVERT_WITH_PPROF: &str = "convert it with `go tool pprof -proto -output profile.pb.gz PROGRAM FILE`";
+
 const FAMILIES: &[Family] = &[
+    Family {
+        what: "a capture file of memray",
+        advice: "convert it with `memray transform speedscope -o profile.json FILE`",
+        // It is compressed with lz4 by default, which leaves its first bytes as they are.
+        detect: |head| {
+            let is_lz4 = head.bytes.starts_with(b"\x04\x22\x4d\x18");
+            memmem::find(head.bytes, b"memray\0").is_some_and(|at| at == 0 || is_lz4 && at < 32)
+        },
+    },
+    Family {
+        what: "an HTML report of memray",
+        advice: "convert the capture file that it was made from with `memray transform speedscope -o profile.json FILE`",
+        detect: |head| holds(head, "<title>memray - "),
+    },
+    Family { what: "a CPU profile of gperftools", advice: CONVERT_WITH_PPROF, detect: is_gperftools_cpu },
+    Family {
+        what: "a heap, thread or contention profile in one of pprof's oldest formats",
+        advice: CONVERT_WITH_PPROF,
+        detect: |head| {
+            ["--- heapz ", "--- threadz ", "--- contentionz "].iter().any(|it| starts_line(head, it))
+        },
+    },
+    Family {
+        what: "the output of `pprof -list` or `pprof -raw`",
+        advice: "open the profile itself, or print it with `go tool pprof -traces FILE`",
+        detect: |head| starts_line(head, "ROUTINE ======") || starts_line(head, "PeriodType: "),
+    },
+    Family {
+        what: "the raw data of gprof",
+        advice: "try `gprof PROGRAM FILE | proftui -`",
+        detect: |head| head.bytes.starts_with(b"gmon\x01\0\0\0") || head.bytes.starts_with(b"gmon\0\0\0\x01"),
+    },
+    Family {
+        what: "a V8 heap snapshot",
+        advice: "to see where memory is allocated, record with `node --heap-prof`",
+        detect: |head| head.outline().has_any(&["snapshot.meta.node_fields"]),
+    },
+    Family {
+        what: "the log of `node --prof`",
+        advice: "record with `node --cpu-prof` instead",
+        detect: |head| head.bytes.starts_with(b"v8-version,"),
+    },
     Family {
         what: "a raw Gecko profile inside a recording of Firefox's old Performance panel",
         advice: "load it at https://profiler.firefox.com and download it from there",
@@ -70,6 +114,17 @@ pub fn refusal(head: &Head) -> Option<Error> {
     Some(Error::new(ErrorKind::Unsupported(what.into(), family.advice.into())))
 }
 
+/// It starts with the words 0, 3 and 0, of 32 or 64 bits in either byte order. Java's have 1 for the last.
+fn is_gperftools_cpu(head: &Head) -> bool {
+    [(4, 0), (4, 3), (8, 0), (8, 7)].into_iter().any(|(size, low_byte)| {
+        let is = |word: &[u8], value: u8| {
+            word.iter().enumerate().all(|(at, &byte)| byte == if at == low_byte { value } else { 0 })
+        };
+        let words: Vec<&[u8]> = head.bytes.chunks_exact(size).take(3).collect();
+        matches!(words[..], [count, length, version] if is(count, 0) && is(length, 3) && (is(version, 0) || is(version, 1)))
+    })
+}
+
 fn holds(head: &Head, text: &str) -> bool {
     memmem::find(head.bytes, text.as_bytes()).is_some()
 }
@@ -86,6 +141,13 @@ fn known_families_are_refused_by_name() {
         ("Running Time\tSelf (ms)\t\tSymbol Name\n5.0ms 100.0%\t5.0\t \tmain\n", "Instruments"),
         (r#"{"version": 1.2, "mode": "cpu", "gc_samples": 0, "frames": {}}"#, "stackprof"),
         ("Nettrace\x14\0\0\0", "dotnet-trace"),
+        ("memray\0\x0d\0\0\0", "memray transform speedscope"),
+        ("\x04\x22\x4d\x18@@\x01\x227\0\0\x7f\x04memray\0\x0d", "memray transform speedscope"),
+        ("<html>\n<title>memray - flamegraph report</title>\n", "memray transform speedscope"),
+        ("\0\0\0\0\x03\0\0\0\0\0\0\0\x10\x27\0\0", "CPU profile of gperftools"),
+        ("--- heapz 1 ---\nformat = java\n", "pprof -proto"),
+        ("gmon\x01\0\0\0", "gprof PROGRAM"),
+        (r#"{"snapshot": {"meta": {"node_fields": []}}}"#, "--heap-prof"),
     ] {
         assert!(super::testing::error_of(text).contains(name), "{name}");
     }

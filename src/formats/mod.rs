@@ -1,13 +1,18 @@
 //! One module for each format, and the registry that finds the right one by content.
 
+mod bpftrace;
 mod firefox;
+mod flamegraph;
 mod folded;
 mod foreign;
 mod registry;
 mod go {
     pub mod pprof;
+    pub mod pprof_text;
 }
+mod gprof;
 mod gprofng;
+mod heap_text;
 mod heaptrack;
 mod jvm {
     pub mod jfr;
@@ -19,9 +24,11 @@ mod macos {
     pub mod sample;
 }
 mod perf;
+mod python;
 mod read;
 mod shared;
 mod speedscope;
+mod stack_dump;
 #[cfg(test)]
 pub mod testing;
 mod v8;
@@ -35,19 +42,31 @@ use registry::{Confidence, Format, Head, Parser};
 
 /// Every format, in no particular order.
 const FORMATS: &[Format] = &[
+    bpftrace::FORMAT,
     firefox::FORMAT,
+    flamegraph::FORMAT,
     folded::FORMAT,
     go::pprof::FORMAT,
+    go::pprof_text::FORMAT,
+    gprof::FORMAT,
     gprofng::calltree::FORMAT,
     gprofng::function_list::FORMAT,
+    heap_text::FORMAT,
     heaptrack::FORMAT,
     jvm::jfr::FORMAT,
     llvm::memprof::FORMAT,
     macos::sample::FORMAT,
     perf::FORMAT,
+    perf::report::FORMAT,
+    python::importtime::FORMAT,
+    python::pstats::FORMAT,
+    python::pstats_text::FORMAT,
     speedscope::FORMAT,
+    stack_dump::FORMAT,
     v8::chrome_trace::FORMAT,
     v8::cpuprofile::FORMAT,
+    v8::heapprofile::FORMAT,
+    valgrind::annotate::FORMAT,
     valgrind::callgrind::FORMAT,
     valgrind::dhat::FORMAT,
     valgrind::massif::FORMAT,

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::{Confidence, FORMATS, Format, Head, Parser, foreign, names};
+use super::{Confidence, FORMATS, Format, Head, Parser, foreign};
 use crate::input::{Input, Pasted, is_one_line, line_count};
 use crate::model::ErrorKind::{Expected, LostLineBreaks, NotAProfile, Unsupported};
+use crate::model::WarningKind::LeftOut;
 use crate::model::{Builder, Error, Limit, Profile, Result, Unit};
 
 /// How far into a long log a printed report is looked for, in steps.
@@ -43,7 +44,7 @@ pub struct Options {
 pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
     let mut builder = Builder::within(input.budget().clone());
     let is_one_line = is_one_line(input.head());
-    let format = choose(&mut input, options);
+    let format = choose(&mut input, options, &mut builder);
     let parsed = format.and_then(|it| parse(it, &mut input, options, &mut builder).map(|()| it.name));
     let warnings = input.warnings().collect_vec();
     warnings.iter().for_each(|warning| builder.warn(None, warning.clone()));
@@ -73,7 +74,7 @@ fn cleaned<'a>(format: &'static Format, input: &'a mut Input) -> Result<&'a mut 
     }
 }
 
-fn choose(input: &mut Input, options: &Options) -> Result<&'static Format> {
+fn choose(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<&'static Format> {
     let head = input.head();
     if input.is_small() && head.trim_ascii().is_empty() {
         return Err(with_formats(Error::new(NotAProfile("empty".into()))));
@@ -82,7 +83,9 @@ fn choose(input: &mut Input, options: &Options) -> Result<&'static Format> {
             format!("not a profile: its first {} are all zero bytes", Unit::Bytes.short(head.len() as i64));
         return Err(Error::new(NotAProfile(what.into())));
     }
-    refuse_archive(head)?;
+    let foreign =
+        || foreign::refusal(&Head { bytes: head, report: &Pasted::default(), outline: OnceCell::new() });
+    refuse_archive(head).map_err(|error| foreign().unwrap_or(error))?;
     if let Some(wanted) = &options.format {
         let unknown = || with_formats(Error::new(Expected(format!("a format, not `{wanted}`").into())));
         return FORMATS.iter().find(|format| format.name == wanted).ok_or_else(unknown);
@@ -91,9 +94,8 @@ fn choose(input: &mut Input, options: &Options) -> Result<&'static Format> {
     if answers.iter().all(|(confidence, _)| *confidence < Confidence::Records) {
         answers.extend(ask_after_cleanups(FORMATS.iter(), head));
     }
-    if answers.is_empty() {
-        let head = Head { bytes: head, report: &Pasted::default(), outline: OnceCell::new() };
-        foreign::refusal(&head).map_or(Ok(()), Err)?;
+    if answers.iter().all(|(confidence, _)| *confidence == Confidence::Guess) {
+        foreign().map_or(Ok(()), Err)?;
     }
     // A printed report may also stand beyond the start of a long text.
     for length in LOOK_AHEAD {
@@ -108,9 +110,30 @@ fn choose(input: &mut Input, options: &Options) -> Result<&'static Format> {
         answers = ask_after_cleanups(printed, input.head());
     }
     // Names settle a tie, so that the order of the registry cannot.
-    let surest = answers.into_iter().max_by_key(|(confidence, format)| (*confidence, Reverse(format.name)));
+    let surest = answers.iter().max_by_key(|(confidence, format)| (*confidence, Reverse(format.name)));
     let unknown = || Error::new(NotAProfile("not a profile in any format that proftui knows".into()));
-    surest.map(|(_, format)| format).ok_or_else(|| with_formats(unknown()))
+    let &(_, chosen) = surest.ok_or_else(|| with_formats(unknown()))?;
+    warn_of_other_reports(chosen, &answers, builder);
+    Ok(chosen)
+}
+
+/// A ticket may hold the reports of several tools.
+fn warn_of_other_reports(chosen: &Format, answers: &Answers, builder: &mut Builder) {
+    let is_printed = |format: &Format| matches!(format.parse, Parser::Printed(_));
+    let sure =
+        answers.iter().filter(|(confidence, _)| *confidence >= Confidence::Table).map(|(_, format)| format);
+    // The call tree of gprofng comes with its table, and tells more.
+    let is_part = |other: &Format| {
+        other.producer == chosen.producer && answers.iter().any(|(it, _)| *it == Confidence::Tree)
+    };
+    let others = sure.filter(|other| {
+        is_printed(chosen) && is_printed(other) && other.name != chosen.name && !is_part(other)
+    });
+    for name in others.map(|other| other.name).sorted().dedup() {
+        let message =
+            format!("this was read as {}, but it also holds a report for `--format {name}`", chosen.name);
+        builder.warn(None, LeftOut(message.into()));
+    }
 }
 
 type Answers = Vec<(Confidence, &'static Format)>;
@@ -143,16 +166,17 @@ fn refuse_archive(head: &[u8]) -> Result<()> {
     Err(Error::new(Unsupported(what.into(), format!("try `{command} | proftui -`").into())))
 }
 
-/// Adds the list of formats to an error.
+/// Says where the list of formats is.
 pub fn with_formats(error: Error) -> Error {
-    error.with_suffix(format!(". Formats read: {}", names().join(", ")))
+    error.with_suffix(". `proftui --help` lists the formats that it reads")
 }
 
 #[cfg(test)]
 mod tests {
 
     use super::*;
-    use crate::formats::testing::{error_of, fixtures_of, open, stacks};
+    use crate::formats::names;
+    use crate::formats::testing::{error_of, fixtures_of, open, stacks, warnings};
     use crate::input::Cleanup;
 
     #[test]
@@ -174,6 +198,17 @@ mod tests {
         let mut input = Input::of("> a&lt;b 1\n");
         input.cleaned(&[Cleanup::Prefixes]).unwrap();
         assert_eq!(stacks(&read(input, &Options::default()).unwrap(), "samples"), ["a&lt;b 1"]);
+    }
+
+    #[test]
+    fn the_report_of_another_tool_in_the_same_file_is_named() {
+        let both = "import time: 5 | 5 | json\n\nTID 7:\n#0  0x01 read\n";
+        assert_eq!(
+            warnings(&open(both)),
+            "this was read as importtime, but it also holds a report for `--format stack-dump`"
+        );
+        let options = Options { format: Some("stack-dump".into()), ..Options::default() };
+        assert_eq!(stacks(&read(Input::of(both), &options).unwrap(), "threads"), ["read 1"]);
     }
 
     #[test]

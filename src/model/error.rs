@@ -96,6 +96,11 @@ impl Error {
         self
     }
 
+    /// Whether the input is at fault from some point on, so that what came before it may still be shown.
+    pub fn is_damage(&self) -> bool {
+        matches!(*self.kind, ErrorKind::Expected(_) | ErrorKind::CutOff(_) | ErrorKind::Damaged(_))
+    }
+
     /// The words without the line, safe to print.
     pub fn message(&self) -> String {
         printable(&format!("{}{}{}", self.context[0], self.kind, self.context[1]))

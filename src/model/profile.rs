@@ -100,6 +100,10 @@ pub struct Profile {
     pub merges_inlined: bool,
     /// The file was cut to its largest rows, so a function that is absent may still have a cost.
     pub is_partial: bool,
+    /// A flat table gives each of its functions in every metric, so a row with no cost says something and is shown.
+    pub lists_zero_costs: bool,
+    /// The stack that the explorer opens on, and a line that says why.
+    pub highlight: Option<(StackId, String)>,
     /// What the header says, as label and text.
     pub facts: Vec<(String, String)>,
     /// What a file that marks its truncated stacks says of them. It is among the facts too.

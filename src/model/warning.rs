@@ -34,6 +34,8 @@ pub enum WarningKind {
     Inferred(Phrase),
     /// Numbers that should add up do not.
     Inconsistent(Phrase),
+    /// The input itself reports a fault in the program that was profiled.
+    Reported(Phrase),
     /// What another program, which read the file for us, has to say.
     Tool(Phrase),
     #[error("the file changed while it was being read; reload it when it is complete")]

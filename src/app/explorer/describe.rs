@@ -162,6 +162,9 @@ impl Explorer {
         let Answer { query, caveats, .. } = &self.answer;
         // The heading names these two, since they are not true of every view.
         let has_row = |caveat: &Caveat| !matches!(caveat, Caveat::Estimated | Caveat::Inferred { .. });
-        self.is_zoomed() || query.baseline.is_some() || caveats.iter().any(has_row)
+        self.is_zoomed()
+            || query.baseline.is_some()
+            || caveats.iter().any(has_row)
+            || self.answer.headline().is_some()
     }
 }

@@ -109,7 +109,7 @@ impl Explorer {
         };
         explorer.announcements.add(&explorer.answer);
         let rows = Layout::new(size, Some(&explorer)).rows.height;
-        explorer.views.tree.start(&explorer.answer.tree, rows.into());
+        explorer.views.tree.start(&explorer.answer, rows.into());
         explorer
     }
 

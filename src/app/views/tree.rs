@@ -25,9 +25,12 @@ impl TreeView {
     }
 
     /// Opens the first screen.
-    pub fn start(&mut self, tree: &Tree, height: usize) {
-        self.rows.fill(tree, height);
-        self.rows.select_hottest(tree, height);
+    pub fn start(&mut self, answer: &Answer, height: usize) {
+        self.rows.fill(&answer.tree, height);
+        match answer.highlight() {
+            Some(node) => self.rows.go_to(&answer.tree, node),
+            None => self.rows.select_hottest(&answer.tree, height),
+        }
     }
 
     pub fn rows(&self) -> &TreeRows {
@@ -63,7 +66,7 @@ impl TreeView {
             Some(rows) => self.rows = rows,
             None => {
                 *self = TreeView::new(answer);
-                self.start(&answer.tree, height);
+                self.start(answer, height);
             }
         }
         self.intended = Some((bookmark, [self.rows.cursor(), self.zoom()]));

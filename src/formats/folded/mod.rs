@@ -15,13 +15,13 @@ use memchr::memchr_iter;
 
 use self::line::{Count, PARTS, count, split, split_plain, without_empty_cells};
 use crate::formats::shared::frame_cache::{Found, FrameCache};
-use crate::formats::shared::{is_comment, py_spy};
+use crate::formats::shared::is_comment;
+use crate::formats::shared::py_spy::{self, frame_info};
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Cleanup, Input, Scanner, after_last_line, lines};
 use crate::model::WarningKind::{Expected, Incomplete, Inferred};
 use crate::model::{
-    Builder, Error, ErrorKind, FrameId, FrameInfo, Kind, LabelsId, Limit, MetricId, Result, StackId, Unit,
-    offset_in,
+    Builder, Error, ErrorKind, FrameId, LabelsId, Limit, MetricId, Result, StackId, Unit, offset_in,
 };
 use crate::text::decimal;
 use crate::text::escape::decode;
@@ -130,18 +130,6 @@ fn is_differential(head: &[u8]) -> bool {
     let stacks = || lines(&head[..after_last_line(head).unwrap_or(0)]).filter(|line| !is_comment(line));
     stacks().count() >= MIN_DIFFERENTIAL_LINES
         && stacks().all(|line| split(line).and_then(|(rest, _)| split(rest)).is_some())
-}
-
-/// Reads the `(file:line)` that py-spy adds to a name.
-fn frame_info(label: &str) -> FrameInfo<'_> {
-    let location = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
-    let located = location.and_then(|(name, location)| {
-        let numbered = location.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
-        let (file, line) = numbered.or_else(|| location.ends_with(".py").then_some((location, 0)))?;
-        Some(FrameInfo { file, line, ..FrameInfo::named(name) })
-    });
-    let is_unknown = label == "[unknown]" || decimal::address(label).is_some();
-    located.unwrap_or(FrameInfo::of_kind(label, if is_unknown { Kind::Unknown } else { Kind::Real }))
 }
 
 struct Reader<'a> {

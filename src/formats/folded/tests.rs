@@ -1,6 +1,7 @@
 use super::*;
 use crate::formats::shared::printed::testing::assert_reads;
 use crate::formats::testing::{assert_threads_agree, error_of, open, stacks, warnings};
+use crate::model::FrameInfo;
 
 #[test]
 fn counts_add_up_and_doubtful_lines_are_named() {

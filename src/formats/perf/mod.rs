@@ -12,6 +12,7 @@ mod frame;
 mod header;
 mod modules;
 mod records;
+pub mod report;
 mod scanner;
 mod script;
 #[cfg(test)]

@@ -1,13 +1,17 @@
 //! What several formats have in common. A format imports from here, and never from another format.
 
+pub mod cycles;
 pub mod delimited;
 pub mod frame_cache;
+pub mod grammar;
+pub mod heap_sampling;
 pub mod json;
 pub mod numbers;
 pub mod numeral;
 pub mod printed;
 pub mod py_spy;
 pub mod spans;
+pub mod tally;
 pub mod threads;
 pub mod units;
 

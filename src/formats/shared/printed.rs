@@ -1,7 +1,11 @@
 //! What the parsers of printed tables share: numbers as they are printed, and rows among prose.
 
-use crate::model::WarningKind::{Expected, Incomplete, LostLineBreaks};
-use crate::model::{Builder, MetricId, Unit, offset_in};
+use crate::input::Pasted;
+use crate::model::WarningKind::{Expected, Incomplete, LeftOut, LostLineBreaks};
+use crate::model::{
+    Budget, Builder, Error, ErrorKind, FrameInfo, Kind, Limit, MetricId, Result, Unit, offset_in,
+};
+use crate::text::decimal;
 
 /// What a column of numbers holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +96,42 @@ pub fn warn_of_one_line(builder: &mut Builder, line: u64) {
     builder.warn(line, LostLineBreaks(message.into()));
 }
 
+/// The refusal of a report, such as `this gprof report`, whose rows cannot be told apart any more.
+pub fn lost_line_breaks(line: u64, report: &str) -> Error {
+    let message =
+        format!("{report} has lost its line breaks, so its rows cannot be told apart; open the original");
+    Error::at(line, ErrorKind::LostLineBreaks(message.into()))
+}
+
+/// The refusal of a report in which no row was found. They may have run into the line that has `heading`.
+pub fn no_rows(text: &Pasted, heading: &str, report: &str, expected: &str) -> Error {
+    const MAX_HEADING_WORDS: usize = 12;
+    let is_long = |rest: &str| rest.split_ascii_whitespace().nth(MAX_HEADING_WORDS).is_some();
+    match text.lines().find(|(_, line)| line.split_once(heading).is_some_and(|(_, rest)| is_long(rest))) {
+        Some((line, _)) => lost_line_breaks(line, report),
+        None => Error::new(ErrorKind::Expected(format!("{expected}; {report} is cut off or empty").into())),
+    }
+}
+
+/// Fails if the names are too long together. `uses` has the length of each, times the rows that it holds for.
+pub fn check_name_uses(mut uses: impl Iterator<Item = (usize, usize)>, builder: &Builder) -> Result<()> {
+    let budget = Budget::new(Limit::NAME_USES, builder.budget().earned());
+    uses.try_for_each(|(length, rows)| budget.spend(length.saturating_mul(rows)))
+}
+
+/// Says that of several reports in one file, the first was read.
+pub fn warn_of_another_report(builder: &mut Builder, line: u64) {
+    let message =
+        "another report starts here, and only the first was read; save this one to a file of its own";
+    builder.warn(line, LeftOut(message.into()));
+}
+
+/// A frame that is known by a symbol, by an address, or as `[unknown]`.
+pub fn symbol_or_address(name: &str) -> FrameInfo<'_> {
+    let is_unknown = name == "[unknown]" || decimal::address(name).is_some();
+    FrameInfo::of_kind(name, if is_unknown { Kind::Unknown } else { Kind::Real })
+}
+
 #[cfg(test)]
 pub mod testing {
     use itertools::Itertools;
@@ -116,6 +156,20 @@ pub mod testing {
         assert_eq!(stacks(&profile, metric), expected);
         let warnings = warnings(&profile);
         assert!(warnings.starts_with(warning) && warnings.is_empty() == warning.is_empty(), "{warnings}");
+    }
+
+    /// The self cost of all the functions of a name.
+    pub fn self_cost(profile: &Profile, metric: &str, name: &str) -> i64 {
+        let stacks = stacks(profile, metric);
+        let costs = stacks.iter().filter_map(|stack| stack.rsplit_once(' '));
+        let own = costs.filter(|(stack, _)| stack.rsplit(';').next() == Some(name));
+        own.map(|(_, cost)| cost.parse::<i64>().unwrap()).sum()
+    }
+
+    /// The count and the cost in the first metric of the calls from one function to another.
+    pub fn call(profile: &Profile, caller: &str, callee: &str) -> Option<(Option<i64>, i64)> {
+        let call = profile.graph.call(function(profile, caller), function(profile, callee))?;
+        Some((call.count, call.cost(Default::default())))
     }
 
     pub fn warning_lines(profile: &Profile) -> Vec<Option<u64>> {

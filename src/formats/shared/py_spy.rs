@@ -9,9 +9,10 @@
 
 use memchr::{memchr, memchr_iter, memmem};
 
+use super::printed::symbol_or_address;
 use super::threads::labels;
 use crate::input::lines as lines_of;
-use crate::model::{Builder, LabelsId, offset_in};
+use crate::model::{Builder, FrameInfo, LabelsId, offset_in};
 use crate::text::escape::decode;
 use crate::text::width::cut_end;
 
@@ -42,6 +43,17 @@ impl<'a> Marker<'a> {
         let is_id = id.strip_prefix("0x").map_or(is_made_of(id, 10), |digits| is_made_of(digits, 16));
         is_id.then_some(Marker::Thread { id, name })
     }
+}
+
+/// Reads the `(file:line)` that py-spy adds to a name.
+pub fn frame_info(label: &str) -> FrameInfo<'_> {
+    let location = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+    let located = location.and_then(|(name, location)| {
+        let numbered = location.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        let (file, line) = numbered.or_else(|| location.ends_with(".py").then_some((location, 0)))?;
+        Some(FrameInfo { file, line, ..FrameInfo::named(name) })
+    });
+    located.unwrap_or_else(|| symbol_or_address(label))
 }
 
 /// Splits a folded stack into its markers and its real frames.

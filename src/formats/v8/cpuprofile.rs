@@ -8,11 +8,10 @@
 
 use super::profile::coverage::Coverage;
 use crate::formats::shared::json;
-use crate::formats::shared::json::outline::Outline;
 use crate::formats::v8::profile::Recording;
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
-use crate::model::ErrorKind::{Expected, Unsupported};
+use crate::model::ErrorKind::Expected;
 use crate::model::{Builder, Error, LabelsId, Result};
 
 pub const FORMAT: Format =
@@ -25,17 +24,13 @@ fn detect(head: &Head) -> Confidence {
         && outline.starts("samples", "[")
         && outline.has_only(&["samples", "startTime", "endTime"]);
     let is_nested =
-        outline.has_any(&["head.functionName", "head.callFrame", "head.callUID", "head.bailoutReason"]);
+        outline.has_any(&["head.functionName", "head.callFrame", "head.callUID", "head.bailoutReason"])
+            && !super::heapprofile::detect(head);
     Confidence::Structure
         .when(has_only_samples || is_nested || outline.has_any(&["nodes.callFrame", "timeDeltas"]))
 }
 
-fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
-    if Outline::of(input.head()).has_any(&["head.selfSize"]) {
-        let what = "a V8 heap profile (.heapprofile), which proftui does not read";
-        let advice = "open it in speedscope and export it from there";
-        return Err(Error::new(Unsupported(what.into(), advice.into())));
-    }
+fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
     let recording: Recording = json::parse(text, "a V8 CPU profile")?;
     if !recording.has_nodes() {
         return Err(Error::new(Expected("a V8 CPU profile, but it has neither `nodes` nor `head`".into())));
@@ -132,6 +127,5 @@ mod tests {
         let deep = format!(r#"{{"head": {open}{}}}"#, "]}".repeat(70));
         assert!(error_of(deep).contains("128 levels, which is the limit"));
         assert!(error_of(&fixture("cpuprofile/sieve.cpuprofile")[..5000]).contains("cut off"));
-        assert!(error_of(r#"{"head": {"callFrame": {}, "selfSize": 0}}"#).contains("heap profile"));
     }
 }

@@ -2,4 +2,5 @@
 
 pub mod chrome_trace;
 pub mod cpuprofile;
+pub mod heapprofile;
 mod profile;

@@ -11,8 +11,9 @@ use itertools::Itertools;
 
 use super::columns::Scope;
 use super::table::{Row, Table};
-use crate::model::WarningKind::{CutOff, Incomplete};
-use crate::model::{Bound, Builder, FunctionId, MetricId, Shape};
+use crate::formats::shared::cycles::{bound_cycle, function_name};
+use crate::model::WarningKind::CutOff;
+use crate::model::{Builder, FunctionId, MetricId, Shape};
 
 /// Reads the blocks, whose names are in the column `names`. Every call is listed twice, and read among the callees.
 pub fn read(table: &Table, names: usize, builder: &mut Builder) {
@@ -78,38 +79,4 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
         builder.warn(line, CutOff(message.into()));
         builder.set_partial();
     }
-}
-
-/// The report leaves a member's calls to the others in its cycle out of its total, which is therefore a lower bound.
-/// Another is the cost of the calls that enter the cycle there. If that is the whole cycle's, it is exact.
-fn bound_cycle(
-    members: &[(FunctionId, Vec<i64>)],
-    entering: &HashMap<FunctionId, Vec<i64>>,
-    metrics: &[MetricId],
-    builder: &mut Builder,
-) {
-    let is_entered =
-        |function| entering.get(function).is_some_and(|costs| costs.iter().any(|&cost| cost != 0));
-    let entrances = members.iter().filter(|(function, _)| is_entered(function)).count();
-    for (function, stated) in members {
-        for ((&metric, &stated), &entering) in
-            metrics.iter().zip(stated).zip(entering.get(function).into_iter().flatten())
-        {
-            builder.state_total(*function, metric, entering.saturating_sub(stated).max(0));
-        }
-        if entrances > 1 || !is_entered(function) {
-            builder.bound_total(*function, Bound::Lower);
-            let message = "the total of a function in a cycle, marked ≥, leaves out its calls to the others in that cycle";
-            builder.warn(None, Incomplete(message.into()));
-        }
-    }
-}
-
-/// The name without its `<cycle 1>`, or `None` for a row that is no function.
-fn function_name(label: &str) -> Option<&str> {
-    if label.is_empty() || label == "<spontaneous>" || label.starts_with("<cycle ") {
-        return None;
-    }
-    let member = label.strip_suffix('>').and_then(|rest| rest.rsplit_once(" <cycle "));
-    Some(member.map_or(label, |(name, _)| name))
 }

@@ -39,6 +39,17 @@ impl Cleanup {
     /// For a profiler's own file inside a message. Its names may hold any character, so they are left alone.
     pub const MARGINS: &[Cleanup] = &[Cleanup::CarriageReturns, Cleanup::Quotation, Cleanup::Indentation];
 
+    /// For a report whose own lines look like bullets, remarks, margins or cells, as those of a thread dump do.
+    pub const SURROUNDINGS: &[Cleanup] = &[
+        Cleanup::LineEnds,
+        Cleanup::EscapeSequences,
+        Cleanup::Entities,
+        Cleanup::Spaces,
+        Cleanup::Prefixes,
+        Cleanup::Fences,
+        Cleanup::Bold,
+    ];
+
     fn apply(self, text: &str) -> Option<String> {
         match self {
             Cleanup::LineEnds => characters::line_ends(text),

@@ -294,6 +294,10 @@ impl Builder {
         self.require_sum(sum);
     }
 
+    pub fn graph(&self) -> &CallGraph {
+        &self.profile.graph
+    }
+
     /// Takes a whole call graph, for a parser that had to analyse it first.
     pub fn set_graph(&mut self, graph: CallGraph) {
         self.profile.graph = graph;
@@ -330,6 +334,18 @@ impl Builder {
     /// See [`Profile::is_partial`].
     pub fn set_partial(&mut self) {
         self.profile.is_partial = true;
+    }
+
+    /// See [`Profile::lists_zero_costs`].
+    pub fn set_lists_zero_costs(&mut self) {
+        self.profile.lists_zero_costs = true;
+    }
+
+    /// See [`Profile::highlight`]. It is among the facts too.
+    pub fn set_highlight(&mut self, stack: StackId, label: &str, text: &str) {
+        self.fact(label, text);
+        self.profile.highlight =
+            Some((stack, visible(&cut_end(&format!("{label}: {text}"), MAX_FACT)).into_owned()));
     }
 
     /// See [`Profile::mark`].

@@ -56,6 +56,17 @@ proptest! {
     }
 
     #[test]
+    fn a_flame_graph_reads_back_in_either_direction(costs in prop::collection::vec(10..99i64, 4)) {
+        let paths = ["main", "main;a;f<T>(int, \"ü\")", "main;b;a", "b;a;a"];
+        let lines = paths.iter().zip(costs).map(|(path, cost)| format!("{path} {cost}")).collect_vec();
+        let profile = profile(&lines.iter().map(String::as_str).collect_vec());
+        for direction in [Direction::TopDown, Direction::BottomUp] {
+            let (read, _) = read_back(&profile, &Query { direction, ..Query::default() }, Target::Svg);
+            prop_assert_eq!(read, stacks(&profile, "cost"));
+        }
+    }
+
+    #[test]
     fn both_sides_of_a_comparison_read_back(new in random_profile(), old in random_profile()) {
         for (target, metric) in [(Target::Folded, "samples"), (Target::Pprof, "cost")] {
             let copy = open(export(&new, &against(&new, &old), target).0);

@@ -19,6 +19,9 @@ impl Screen<'_> {
         let answer @ Answer { tree, caveats, .. } = explorer.answer();
         let theme = self.theme;
         let mut parts = Vec::from_iter(self.comparison(answer));
+        parts.extend(
+            answer.headline().filter(|_| !explorer.is_zoomed()).map(|text| (text.to_owned(), theme.accent)),
+        );
         let mut kept = String::new();
         for caveat in caveats {
             match caveat {

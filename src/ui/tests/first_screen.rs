@@ -88,3 +88,21 @@ fn a_package_has_one_hue_and_the_programs_own_code_is_bold() {
     user.sees("■ net/http 90.0% ■ main 10.0%");
     user.presses("b package Enter").sees("100 100% main 10").sees("90 90.0% net/http 90");
 }
+
+#[test]
+fn a_dump_opens_on_its_largest_group_of_identical_stacks_and_its_state() {
+    let goroutine = |state: &str, calls: &[&str]| {
+        format!(
+            "goroutine 1 [{state}]:\n{}\n",
+            calls.iter().map(|name| format!("{name}()\n\ta.go:1\n")).join("")
+        )
+    };
+    // The heaviest branch is another, and has enough groups to fill the screen.
+    let serving =
+        (0..30).map(|at| goroutine("select", &[&format!("main.wait{at}"), "main.serve"]).repeat(300));
+    let dump = serving
+        .chain([goroutine("chan receive, 5 minutes", &["main.dock", "main.main"]).repeat(1000)])
+        .join("");
+    let mut user = User::opens([text("dump.txt", dump)]);
+    user.is_on("main.dock", 1000).sees("Largest group: 1,000 of 10,000 threads, chan receive, in main.dock");
+}

@@ -11,7 +11,6 @@
 //! ```
 
 mod batch;
-mod legacy;
 mod locations;
 mod prune;
 mod samples;
@@ -47,7 +46,7 @@ fn detect(head: &[u8]) -> bool {
     let (tables, outcome) = Tables::read(head);
     let is_known =
         |field: &Result<(u64, Value), WireError>| field.is_ok_and(|(number, _)| number <= field::DOC_URL);
-    let is_profile = match (outcome, tables.strings.first()) {
+    match (outcome, tables.strings.first()) {
         (Err(WireError::Malformed), _) => !tables.sample_types.is_empty() && tables.string(0) == Some(""),
         (_, Some(first)) => first.is_empty() && fields(head).take_while(is_known).count() >= 2,
         // The strings usually come last. What comes before them is full of small numbers, which text is not.
@@ -55,8 +54,7 @@ fn detect(head: &[u8]) -> bool {
             let known = fields(head).take_while(is_known).count();
             (known >= MIN_FIELDS || starts_with_long_sample(head, &tables)) && has_small_numbers(head)
         }
-    };
-    is_profile || legacy::kind(head).is_some()
+    }
 }
 
 /// Whether the sample types are followed by a sample so deep that the head ends inside it.
@@ -73,12 +71,6 @@ fn has_small_numbers(head: &[u8]) -> bool {
 fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
     let bytes = &input.read_whole()?;
     builder.set_deeper_stacks("The profiler limits their depth; from Go 1.23, `GODEBUG=profstackdepth=N` raises the limit of heap, block and mutex profiles.");
-    if let Some(kind) = legacy::kind(input.head()) {
-        let what = format!("a legacy pprof {kind}, which proftui does not read");
-        let advice =
-            "convert it with `pprof -proto -output profile.pb.gz BINARY FILE`, or ask Go for it with debug=0";
-        return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
-    }
     builder.allow_negative_totals();
     let (tables, outcome) = Tables::read(bytes);
     if tables.is_concatenated() {

@@ -152,20 +152,6 @@ fn a_small_file_cannot_expand_without_bound() {
 }
 
 #[test]
-fn legacy_formats_are_refused_by_name() {
-    let cpu: Vec<u8> = [0u64, 3, 0, 10_000, 0].iter().flat_map(|word| word.to_le_bytes()).collect();
-    for (bytes, name) in [
-        (&b"heap profile: 1: 16 [2: 32] @ heap/1048576\n"[..], "heap profile"),
-        (b"goroutine profile: total 1\n1 @ 0x42f8d6\n", "goroutine profile"),
-        (b"--- mutex:\ncycles/second=1\n", "contention profile"),
-        (&cpu, "gperftools CPU profile"),
-    ] {
-        let message = error_of(bytes);
-        assert!(message.contains(name) && message.contains("pprof -proto"), "{message}");
-    }
-}
-
-#[test]
 fn shares_of_a_difference_are_of_its_absolute_values() {
     let label = message(3, &[number(1, 4), number(2, 5)]);
     let base = message(field::SAMPLE, &[number(1, 3), number(2, -30i64 as u64), label]);

@@ -57,6 +57,14 @@ pub fn error(error: &serde_json::Error, what: &str) -> Error {
     Error::at(error.line() as u64, kind).with_prefix(format!("column {}: ", error.column()))
 }
 
+/// The error for valid JSON that is not `what` it should be where `rest` of it starts.
+pub fn expected_at(text: &[u8], rest: &[u8], what: &'static str) -> Error {
+    let read = &text[..text.len() - rest.len()];
+    let column = read.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
+    let line = memchr::memchr_iter(b'\n', read).count() as u64 + 1;
+    Error::at(line, Expected(what.into())).with_prefix(format!("column {column}: "))
+}
+
 /// The error for a time or a cost that is out of range.
 pub fn overflow() -> Error {
     Error::overflow(None, "a time or a weight")

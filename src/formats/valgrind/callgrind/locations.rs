@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::names::{Name, Names};
+use crate::formats::valgrind::without_depth;
 use crate::model::{
     Budget, Builder, FileRole, FrameId, FrameInfo, FunctionId, Kind, LabelsId, Result, SampleId, StackId,
     slot_at,
@@ -96,10 +97,4 @@ impl Locations {
         self.budget.spend(info.text_bytes())?;
         Ok(builder.frame(info))
     }
-}
-
-/// Drops the `'2` by which callgrind sets deeper levels of a recursion apart.
-fn without_depth(name: &str) -> &str {
-    let digits = name.bytes().rev().take(10).take_while(u8::is_ascii_digit).count();
-    name[..name.len() - digits].strip_suffix('\'').filter(|_| digits > 0).unwrap_or(name)
 }

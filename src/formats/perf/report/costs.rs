@@ -1,0 +1,331 @@
+//! From tables to a profile.
+//!
+//! Without `Children`, each graph divides its row into whole stacks. With it, one sample is in many graphs. In caller
+//! order the whole stacks of the self costs are among them, unless too many were too small to be printed. Otherwise
+//! only the calls next to each row's function are taken, and the tree is estimated.
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::super::unit_of;
+use super::columns::{Column, Row};
+use super::graph::{Value, frame_info};
+use super::layout::{DIGIT, Layout, is_own, total_share};
+use super::paths::{FINE, Path, THRESHOLD, paths};
+use super::table::Table;
+use crate::formats::shared::printed::check_name_uses;
+use crate::formats::shared::tally::Tally;
+use crate::model::WarningKind::{Incomplete, Inferred, LeftOut};
+use crate::model::{
+    Bound, Budget, Builder, FrameId, FrameInfo, Kind, Limit, MetricId, Result, Rounded, Shape, Unit,
+};
+use crate::text::decimal::proportion;
+use crate::text::units::percent;
+
+/// The share of the cost whose callers may be missing from an exact tree, if the report states each function's total.
+const MAX_PRUNED: i64 = Rounded::WHOLE_SHARE / 20;
+/// A branch that is printed once stands in the stack of each branch after it.
+const FRAMES: &Limit = &Limit::count("its graphs expand to more than", 4_000_000, "frames").per_byte(4);
+
+/// A metric of one table.
+struct Measure {
+    tally: Tally,
+    /// Its place in each cell of a group.
+    event: usize,
+    cost: fn(&Row, usize, i64) -> Option<i64>,
+    total: i64,
+    /// `Children` is a share of it.
+    has_totals: bool,
+}
+
+impl Measure {
+    fn of_share(&self, share: i64) -> i64 {
+        proportion(self.total, share, Rounded::WHOLE_SHARE)
+    }
+}
+
+pub fn add(tables: &[Table], builder: &mut Builder) -> Result<()> {
+    let rows = || tables.iter().flat_map(|table| &table.rows);
+    let frames = Budget::new(FRAMES, builder.budget().earned());
+    rows().try_for_each(|row| frames.spend(in_all_paths(row, |_| 1)))?;
+    let uses = |row: &Row| [(in_all_paths(row, str::len), 1), (row.name.len(), row.graph.branches.len())];
+    check_name_uses(rows().flat_map(uses), builder)?;
+    let layout = Layout::of(tables);
+    let shape = shape(tables, layout, builder);
+    builder.set_shape(shape);
+    for (position, table) in tables.iter().enumerate() {
+        let mut measures = measures(table, position == 0, builder);
+        let mut listed = HashSet::default();
+        for row in &table.rows {
+            let info = frame_info(row.name);
+            let (file, line) = row.source.unwrap_or((info.file, info.line));
+            let frame = builder.frame(FrameInfo { module: row.module, file, line, ..info });
+            let paths = if shape == Shape::Flat {
+                Vec::new()
+            } else {
+                paths(row, layout, table.count_unit.unwrap_or(1))
+            };
+            let reading = Reading { row, frame, layout };
+            let stacks =
+                if shape == Shape::Exact { reading.own_stacks(&paths) } else { vec![(vec![None], 1)] };
+            reading.add_self_costs(&stacks, shape, &mut measures, builder);
+            if shape == Shape::Estimated {
+                reading.add_calls(&paths, &measures, builder);
+            }
+            for measure in measures.iter().filter(|measure| measure.has_totals && shape != Shape::Exact) {
+                let total = row.children.get(measure.event).map_or(0, |&share| measure.of_share(share));
+                // The two columns are rounded apart, and a period is not rounded at all.
+                let own = (measure.cost)(row, measure.event, measure.total).unwrap_or(0);
+                let is_all_own = row.children.get(measure.event) == row.self_shares.get(measure.event);
+                let function = builder.symbols().function_of(frame);
+                builder.state_total(
+                    function,
+                    measure.tally.metric,
+                    if is_all_own { own } else { total.max(own) },
+                );
+            }
+            // perf prints no arguments, so overloads are one function here, and one may call another.
+            let function = builder.symbols().function_of(frame);
+            if !row.children.is_empty() && shape != Shape::Exact && !listed.insert((function, row.command)) {
+                builder.bound_total(function, Bound::Upper);
+            }
+            builder.check()?;
+        }
+        measures.into_iter().for_each(|measure| measure.tally.finish(builder, measure.total));
+    }
+    Ok(())
+}
+
+/// The sum of the sizes of a graph's frames, with each counted again for every branch that follows it.
+fn in_all_paths(row: &Row, size: fn(&str) -> usize) -> usize {
+    let mut sizes = Vec::<usize>::new();
+    for branch in &row.graph.branches {
+        let own: usize = branch.frames.iter().map(|label| size(label)).sum();
+        sizes.push(branch.parent.map_or(0, |at| sizes[at]) + own);
+    }
+    sizes.into_iter().sum()
+}
+
+/// Also warns of all that keeps the graphs from being read in full.
+fn shape(tables: &[Table], layout: Layout, builder: &mut Builder) -> Shape {
+    let rows = || tables.iter().flat_map(|table| &table.rows);
+    let Some(first) = rows().find(|row| !row.graph.branches.is_empty()) else { return Shape::Flat };
+    let obstacle = if let Some(line) = rows().find_map(|row| row.graph.misplaced) {
+        Some((line, "they have lost their indentation"))
+    } else if tables.iter().any(|table| !table.columns.has(Column::Symbol)) {
+        Some((first.line, "without a `Symbol` column nothing shows which way they run"))
+    } else if tables.iter().any(|table| table.count_unit.is_none()) {
+        Some((first.line, "they count samples, of which the report has no exact total; print it with -n"))
+    } else {
+        None
+    };
+    if let Some((line, cause)) = obstacle {
+        builder.warn(
+            line,
+            LeftOut(format!("only the rows were read, and not their call graphs: {cause}").into()),
+        );
+        return Shape::Flat;
+    }
+    let has_children = tables.iter().any(|table| table.columns.has(Column::Children));
+    let pruned = tables.iter().map(|table| pruned_share(table, layout)).max().unwrap_or(0);
+    if has_children && (!layout.is_caller_order || layout.omits_first_frame || pruned > MAX_PRUNED) {
+        return Shape::Estimated;
+    }
+    if pruned > DIGIT {
+        let message = format!(
+            "perf left out the small branches, so {} of the cost lacks some callers, whose totals are too low; for all \
+             of them, print the report with `-g graph,0` or open perf.data",
+            percent(pruned, Rounded::WHOLE_SHARE)
+        );
+        builder.warn(None, Incomplete(message.into()));
+    }
+    if layout.is_caller_order && layout.omits_first_frame {
+        let message =
+            "when it sorts by symbol first, perf leaves out the outermost frame that a row's stacks share";
+        builder.warn(None, Incomplete(message.into()));
+    }
+    let recurs = |row: &Row| {
+        let branches = &row.graph.branches;
+        branches
+            .iter()
+            .filter_map(|branch| branch.parent)
+            .any(|at| branches[at].value != Value::Whole && is_own(row, branches[at].frames.last()))
+    };
+    if let Some(row) = rows().find(|row| layout.is_fractal && layout.is_caller_order && recurs(row)) {
+        let message = "`-g fractal` does not say at which depth of a recursion its cost arose, so it is all at the deepest";
+        builder.warn(row.line, Inferred(message.into()));
+    }
+    Shape::Exact
+}
+
+/// The share of all events whose stacks are not whole.
+fn pruned_share(table: &Table, layout: Layout) -> i64 {
+    let in_row = |row: &Row| {
+        let reading = Reading { row, frame: FrameId::default(), layout };
+        let stacks = reading.own_stacks(&paths(row, layout, table.count_unit.unwrap_or(1)));
+        let is_pruned = |stack: &Stack<'_>| stack.iter().flatten().any(|frame| frame.kind == Kind::Pruned);
+        let weight = |only_pruned: bool| -> i64 {
+            stacks
+                .iter()
+                .filter(|(stack, _)| !only_pruned || is_pruned(stack))
+                .map(|(_, weight)| weight)
+                .sum()
+        };
+        proportion(row.self_shares.first().copied().unwrap_or(0), weight(true), weight(false))
+    };
+    table.rows.iter().map(in_row).fold(0, i64::saturating_add)
+}
+
+/// A metric for each event and, if there is a `Samples` column, another for its samples.
+fn measures(table: &Table, is_first: bool, builder: &mut Builder) -> Vec<Measure> {
+    let has = |column| table.columns.has(column);
+    let sum = |event, cells: for<'r> fn(&'r Row) -> &'r [i64]| {
+        table
+            .rows
+            .iter()
+            .filter_map(|row| cells(row).get(event))
+            .fold(0i64, |sum, &cell| sum.saturating_add(cell))
+    };
+    let mut measures = Vec::new();
+    for event in 0..table.event_columns() {
+        let name = table.events.get(event).copied();
+        // The event count of a group is the sum over its members.
+        let count = table.event_count.filter(|_| table.events.len() <= 1);
+        let count = count.or(has(Column::Period).then(|| sum(event, |row| &row.periods)));
+        let metric = match count {
+            Some(_) => builder.metric(name.unwrap_or("events"), unit_of(name.unwrap_or_default())),
+            None => {
+                let name = name.unwrap_or("Overhead");
+                let message =
+                    format!("the event count is missing, so `{name}` is in parts per million of the whole");
+                builder.warn(None, Incomplete(message.into()));
+                builder.metric(&format!("{name} (ppm)"), Unit::Count)
+            }
+        };
+        let total = count.unwrap_or(Rounded::WHOLE_SHARE);
+        if !has(Column::Period) {
+            builder.metric_mut(metric).resolution = proportion(total, DIGIT, Rounded::WHOLE_SHARE) + 1;
+        }
+        let cost = |row: &Row, event: usize, total| {
+            let by_share = || Some(proportion(total, *row.self_shares.get(event)?, Rounded::WHOLE_SHARE));
+            row.periods.get(event).copied().or_else(by_share)
+        };
+        measures.push(Measure {
+            tally: Tally::new(metric),
+            event,
+            cost,
+            total,
+            has_totals: has(Column::Children),
+        });
+    }
+    for event in (0..table.event_columns()).filter(|_| has(Column::Samples)) {
+        let name =
+            table.events.get(event).filter(|_| !is_first || event > 0).map(|name| format!("{name} samples"));
+        let tally = Tally::new(builder.metric(name.as_deref().unwrap_or("samples"), Unit::Count));
+        let exact = table.samples.filter(|&(_, unit)| unit == 1 && table.events.len() == 1);
+        let total = exact.map_or(sum(event, |row| &row.samples), |(count, _)| count);
+        let cost = |row: &Row, event: usize, _| row.samples.get(event).copied();
+        measures.push(Measure { tally, event, cost, total, has_totals: false });
+    }
+    measures
+}
+
+/// Outermost first. `None` is the function of the row.
+type Stack<'a> = Vec<Option<FrameInfo<'a>>>;
+
+struct Reading<'a, 'b> {
+    row: &'b Row<'a>,
+    frame: FrameId,
+    layout: Layout,
+}
+
+impl<'a> Reading<'a, '_> {
+    /// The stacks of the row's self cost, with their weights.
+    fn own_stacks(&self, paths: &[Path]) -> Vec<(Stack<'a>, i64)> {
+        let Reading { row, layout, .. } = *self;
+        let own_weight =
+            row.self_shares.first().map_or(0, |&share| share.clamp(1, Rounded::WHOLE_SHARE) * FINE);
+        let has_callees = row.children.first() > row.self_shares.first();
+        let is_own_cost = |path: &&Path| {
+            !has_callees || path.labels(row).first().is_some_and(|first| !is_own(row, Some(first)))
+        };
+        let mut stacks =
+            paths.iter().filter(is_own_cost).map(|path| (path.stack(row, layout), path.weight)).collect_vec();
+        let rest = own_weight - stacks.iter().map(|(_, weight)| weight).sum::<i64>();
+        if stacks.is_empty() || rest > DIGIT * FINE * (stacks.len() as i64 + 1) {
+            // A function that starts stacks has its own cost at the start of its callees' branch.
+            let is_root = |path: &Path| path.labels(row).len() == 1 && path.weight >= rest - 2 * DIGIT * FINE;
+            let is_root =
+                rest >= THRESHOLD * FINE && paths.iter().filter(|path| !is_own_cost(path)).any(is_root);
+            stacks.push((
+                if is_root || layout.is_complete { vec![None] } else { vec![Some(FrameInfo::PRUNED), None] },
+                rest.max(1),
+            ));
+        }
+        stacks
+    }
+
+    fn add_self_costs(
+        &self,
+        stacks: &[(Stack, i64)],
+        shape: Shape,
+        measures: &mut [Measure],
+        builder: &mut Builder,
+    ) {
+        let thread = builder.thread(self.row.command);
+        let sample = |stack: &Stack, builder: &mut Builder| {
+            let frames =
+                stack.iter().map(|info| info.map_or(self.frame, |info| builder.frame(info))).collect_vec();
+            let stack = builder.stack(frames);
+            builder.sample(stack, thread, None)
+        };
+        let all_weights: i64 = stacks.iter().map(|(_, weight)| weight).sum();
+        // The graphs of a group are those of its first event.
+        let without_callers = [(vec![Some(FrameInfo::PRUNED), None], all_weights)];
+        for measure in measures {
+            let cost = (measure.cost)(self.row, measure.event, measure.total).unwrap_or(0);
+            measure.tally.count(cost);
+            let stacks = if measure.event > 0 && shape == Shape::Exact { &without_callers } else { stacks };
+            let (mut weight_so_far, mut cost_so_far) = (0, 0);
+            for (stack, weight) in stacks.iter().filter(|_| cost != 0) {
+                weight_so_far += weight;
+                let part = proportion(cost, weight_so_far, all_weights) - cost_so_far;
+                cost_so_far += part;
+                let row = sample(stack, builder);
+                builder.add(row, measure.tally.metric, part);
+            }
+        }
+    }
+
+    /// Adds the calls of the row's function in caller order, and those to it in callee order.
+    fn add_calls(&self, paths: &[Path], measures: &[Measure], builder: &mut Builder) {
+        let Reading { row, layout, frame } = *self;
+        let own = builder.symbols().function_of(frame);
+        let has_mostly_callees =
+            row.self_shares.first().is_some_and(|own| own.saturating_mul(2) < total_share(row));
+        let has_own_root = || paths.iter().any(|path| is_own(row, path.labels(row).first()));
+        let is_omitted = layout.omits_first_frame
+            && !row.graph.is_list
+            && (!layout.is_caller_order || has_mostly_callees && !has_own_root());
+        let metrics =
+            measures.iter().map(|measure| measure.tally.metric).map(MetricId::index).max().unwrap_or(0) + 1;
+        for path in paths {
+            let labels = path.labels(row);
+            let next = if is_omitted {
+                labels.first()
+            } else {
+                labels.get(1).filter(|_| is_own(row, labels.first()))
+            };
+            let Some(next) = next else { continue };
+            let other = builder.frame(frame_info(next));
+            let other = builder.symbols().function_of(other);
+            let mut costs = vec![0; metrics];
+            for measure in measures.iter().filter(|measure| measure.event == 0) {
+                costs[measure.tally.metric.index()] =
+                    proportion(measure.total, path.weight, Rounded::WHOLE_SHARE * FINE);
+            }
+            let (caller, callee) = if layout.is_caller_order { (own, other) } else { (other, own) };
+            builder.call(caller, callee, None, &costs);
+        }
+    }
+}

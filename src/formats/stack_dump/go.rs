@@ -1,0 +1,54 @@
+//! Go's panics and goroutine dumps.
+//!
+//! ```text
+//! goroutine 7 [chan receive, 5 minutes]:
+//! main.(*Pool).worker(0xc000012345, {0x4f0f40, 0x2})
+//!     /srv/depot/main.go:38 +0x1f
+//! created by main.main in goroutine 1
+//!     /srv/depot/main.go:57 +0x2ae
+//! ```
+
+use nom::bytes::complete::{tag, take_until};
+use nom::character::complete::{char, digit1};
+use nom::combinator::{recognize, rest};
+
+use super::thread::{Dialect, Heading, Line, Thread};
+use crate::formats::shared::grammar::{location, matched};
+use crate::model::FrameInfo;
+
+pub const DUMP: Dialect = Dialect::new(heading, line, ["goroutine ", ".go:"]);
+
+fn heading(text: &str) -> Option<Heading<'_>> {
+    let grammar = (recognize((tag("goroutine "), digit1)), take_until("["), char('['), rest);
+    let (name, _, _, status) = matched(grammar, text.strip_suffix(':')?)?;
+    let (status, _) = status.split_once(']')?;
+    let state = status.split(',').next()?.split(" labels:").next()?;
+    Some((name.into(), state))
+}
+
+fn line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
+    let text = line.trim_ascii();
+    let place = text.split(" +0x").next().and_then(|place| location(place.split(" fp=").next()?));
+    if text.starts_with("created by ") {
+        Line::End
+    } else if text.starts_with("...") && text.ends_with("frames elided...") {
+        thread.truncate()
+    } else if let Some((name, (file, line))) =
+        thread.held.zip(place.filter(|(file, _)| file.contains(['.', '<', '?'])))
+    {
+        thread.held = None;
+        // These are the names that pprof has.
+        match name {
+            "runtime.goexit" => Line::Own,
+            "panic" => thread.push(FrameInfo { file, line, ..FrameInfo::named("runtime.gopanic") }),
+            _ => thread.push(FrameInfo { file, line, ..FrameInfo::named(name) }),
+        }
+    } else if let Some((name, _)) =
+        text.strip_suffix(')').and_then(|call| call.rsplit_once('(')).filter(|(name, _)| !name.contains(' '))
+    {
+        thread.held = Some(name);
+        Line::Own
+    } else {
+        Line::Foreign
+    }
+}

@@ -1,0 +1,162 @@
+//! Thread dumps, anywhere in a log. A thread is a heading with frames below it, innermost first, and counts 1.
+
+mod deadlocks;
+mod gdb;
+mod go;
+mod java;
+mod python;
+#[cfg(test)]
+mod tests;
+mod thread;
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use self::thread::{Dialect, Line, Thread};
+use crate::formats::shared::printed::lost_line_breaks;
+use crate::formats::{Confidence, Format, Parser};
+use crate::input::{Cleanup, Pasted};
+use crate::model::ErrorKind::Expected;
+use crate::model::WarningKind::Incomplete;
+use crate::model::{Builder, Error, FrameInfo, Result, StackId, Unit, key};
+use crate::text::units::{counted, grouped};
+
+/// In the order in which their headings are tried. Three of them start with `Thread`.
+const DIALECTS: [&Dialect; 8] = [
+    &java::DUMP,
+    &go::DUMP,
+    &python::FAULTHANDLER,
+    &python::PY_SPY,
+    &gdb::GDB,
+    &gdb::EU_STACK,
+    &java::DEADLOCKED,
+    &gdb::LONE,
+];
+
+/// How many of the largest group's states are named.
+const MAX_STATES: usize = 3;
+
+pub const FORMAT: Format = Format {
+    name: "stack-dump",
+    producer: "thread dumps",
+    cleanups: Cleanup::SURROUNDINGS,
+    detect: |head| detect(head.report),
+    parse: Parser::Printed(parse),
+};
+
+fn detect(report: &Pasted) -> Confidence {
+    let mut confidence = Confidence::No;
+    for thread in threads(report).filter(|thread| !thread.frames.is_empty()) {
+        if !thread.dialect.is_repeat {
+            return Confidence::Table;
+        }
+        confidence = confidence.max(Confidence::Row.when(thread.frames.len() > 1));
+    }
+    confidence.max(Confidence::Row.when(joined_line(report).is_some()))
+}
+
+/// A line into which a heading and its frames have run.
+fn joined_line(report: &Pasted) -> Option<u64> {
+    let is_joined = |line: &str| {
+        let has_both = |dialect: &&Dialect| {
+            let [heading, frame] = dialect.marks;
+            line.split_once(heading).is_some_and(|(_, rest)| rest.contains(frame))
+        };
+        DIALECTS.iter().any(has_both)
+    };
+    let is_possible = DIALECTS.iter().any(|dialect| report.text().contains(dialect.marks[0]));
+    report.lines().take_while(|_| is_possible).find(|(_, line)| is_joined(line)).map(|(number, _)| number)
+}
+
+fn threads(report: &Pasted) -> impl Iterator<Item = Thread<'_>> {
+    let mut lines = report.lines();
+    let mut open = None::<Thread>;
+    let mut follows_gap = false;
+    std::iter::from_fn(move || {
+        for (number, line) in lines.by_ref() {
+            let text = line.trim_ascii();
+            let after_gap = std::mem::replace(&mut follows_gap, text.is_empty());
+            if text.is_empty() {
+                continue;
+            }
+            let mut headings =
+                DIALECTS.iter().filter_map(|&dialect| Some((dialect, (dialect.heading)(text)?)));
+            let heading = headings.next().filter(|(dialect, _)| {
+                // A heading that is also a frame belongs to a thread that has none yet.
+                !dialect.heading_is_frame || open.as_ref().is_none_or(|thread| !thread.frames.is_empty())
+            });
+            if let Some((dialect, heading)) = heading {
+                let mut thread = Thread::new(dialect, heading, number);
+                if dialect.heading_is_frame {
+                    (dialect.line)(line, &mut thread);
+                }
+                match open.replace(thread) {
+                    Some(finished) => return Some(finished),
+                    None => continue,
+                }
+            }
+            match open.as_mut().map(|thread| (thread.dialect.line)(line, thread)) {
+                // A log may put its own lines among a thread's, but after a blank line the thread is over.
+                Some(Line::Foreign) if after_gap => return open.take(),
+                Some(Line::End) => return open.take(),
+                _ => {}
+            }
+        }
+        open.take()
+    })
+}
+
+fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
+    let has_headed_stack =
+        threads(report).any(|thread| !thread.dialect.is_repeat && !thread.frames.is_empty());
+    let metric = builder.metric("threads", Unit::Count);
+    let mut groups = HashMap::<StackId, Group>::default();
+    let mut count = 0;
+    for thread in threads(report).filter(|thread| thread.dialect.is_repeat != has_headed_stack) {
+        // A deadlock report names each thread once before it lists their stacks.
+        if thread.dialect.is_repeat && thread.frames.is_empty() {
+            continue;
+        }
+        let stack = thread.frames.iter().rev().fold(StackId::ROOT, |stack, frame| {
+            let frame = builder.frame(FrameInfo { name: &frame.name, ..frame.info });
+            builder.push(stack, frame)
+        });
+        if thread.is_truncated {
+            let message =
+                "the dump leaves out some frames of this thread, so callers are missing from its stack";
+            builder.warn(thread.line, Incomplete(message.into()));
+        }
+        let labels = builder.labels([(key::THREAD, &*thread.name), (key::STATE, thread.state)]);
+        let row = builder.sample(stack, labels, None);
+        builder.add(row, metric, 1);
+        builder.check()?;
+        count += 1;
+        if stack != StackId::ROOT {
+            *groups.entry(stack).or_default().entry(thread.state).or_default() += 1;
+        }
+    }
+    let size = |group: &Group| group.values().sum::<usize>();
+    let Some((&stack, largest)) =
+        groups.iter().max_by_key(|(stack, group)| (size(group), Reverse(stack.index())))
+    else {
+        let expected = "a thread's heading with frames below it, such as `goroutine 1 [running]:`";
+        let joined = joined_line(report).map(|line| lost_line_breaks(line, "this thread dump"));
+        return Err(joined.unwrap_or_else(|| Error::new(Expected(expected.into()))));
+    };
+    let states = largest
+        .iter()
+        .filter(|(state, _)| !state.is_empty())
+        .sorted_by_key(|&(state, count)| (Reverse(count), state));
+    let states = states.take(MAX_STATES).map(|(state, _)| format!(", {state}")).join("");
+    let summary = format!("{} of {}{states}", grouped(size(largest) as i64), counted(count, "thread"));
+    let innermost = builder.symbols().function_of(builder.stacks().frame(stack));
+    let summary = format!("{summary}, in {}", builder.symbols().short_name(innermost));
+    builder.set_highlight(stack, "Largest group", &summary);
+    deadlocks::warn(report, builder);
+    Ok(())
+}
+
+/// The threads that have one stack: how many are in each state.
+type Group<'a> = HashMap<&'a str, usize>;

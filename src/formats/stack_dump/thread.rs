@@ -1,0 +1,76 @@
+//! A thread of a dump, and what a producer's dialect says about its lines.
+
+use std::borrow::Cow;
+
+use crate::model::FrameInfo;
+
+/// How one producer prints its threads.
+pub struct Dialect {
+    /// Reads a line without its indentation.
+    pub heading: fn(&str) -> Option<Heading<'_>>,
+    /// Reads a line below a heading.
+    pub line: for<'a> fn(&'a str, &mut Thread<'a>) -> Line,
+    /// A part of each heading and a part of a frame, which stand on one line only if line breaks were lost.
+    pub marks: [&'static str; 2],
+    /// It repeats the stacks of a whole dump, so it counts only where it stands alone.
+    pub is_repeat: bool,
+    /// It has no heading, so its first frame starts it.
+    pub heading_is_frame: bool,
+}
+
+impl Dialect {
+    pub const fn new(
+        heading: fn(&str) -> Option<Heading<'_>>,
+        line: for<'a> fn(&'a str, &mut Thread<'a>) -> Line,
+        marks: [&'static str; 2],
+    ) -> Dialect {
+        Dialect { heading, line, marks, is_repeat: false, heading_is_frame: false }
+    }
+}
+
+/// A thread's name and its state, which may be empty.
+pub type Heading<'a> = (Cow<'a, str>, &'a str);
+
+/// What a line below a heading is to its thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Line {
+    Own,
+    Foreign,
+    /// No frame of this thread can follow.
+    End,
+}
+
+pub struct Frame<'a> {
+    /// It replaces that of `info`, since it may have had escapes.
+    pub name: Cow<'a, str>,
+    pub info: FrameInfo<'a>,
+}
+
+pub struct Thread<'a> {
+    pub dialect: &'static Dialect,
+    /// That of its heading.
+    pub line: u64,
+    pub name: Cow<'a, str>,
+    pub state: &'a str,
+    /// Innermost first.
+    pub frames: Vec<Frame<'a>>,
+    pub is_truncated: bool,
+    /// What a dialect must remember until a later line: the function of Go's call, or the margin of py-spy's frames.
+    pub held: Option<&'a str>,
+}
+
+impl<'a> Thread<'a> {
+    pub fn new(dialect: &'static Dialect, (name, state): Heading<'a>, line: u64) -> Self {
+        Thread { dialect, line, name, state, frames: Vec::new(), is_truncated: false, held: None }
+    }
+
+    pub fn push(&mut self, info: FrameInfo<'a>) -> Line {
+        self.frames.push(Frame { name: info.name.into(), info });
+        Line::Own
+    }
+
+    pub fn truncate(&mut self) -> Line {
+        self.is_truncated = true;
+        Line::Own
+    }
+}
