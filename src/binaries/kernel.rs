@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use itertools::Itertools;
+use memchr::memchr;
 
 use super::elf::{Elf, span};
 use super::symbols::SymbolTable;
@@ -18,50 +19,53 @@ const PAGE: u64 = 4096;
 const NT_GNU_BUILD_ID: u32 = 3;
 const MAX_VDSO: u64 = 1 << 20;
 
-/// The lines of a kallsyms file, such as `ffffffffc0a01000 t xfs_iget\t[xfs]`.
+/// A kallsyms file, whose lines are such as `ffffffffc0a01000 t xfs_iget\t[xfs]`. A profile needs few of its hundreds of
+/// thousands of names, so they stay in the text.
 #[derive(Debug, Default)]
 pub struct Kallsyms {
-    /// By module, such as `[xfs]`. The kernel's own are under the empty name.
-    tables: HashMap<Box<[u8]>, SymbolTable>,
+    text: Vec<u8>,
+    /// By module, such as `[xfs]`, and in order of address. The kernel's own are under the empty name.
+    modules: HashMap<Box<[u8]>, Vec<Line>>,
     /// The symbols by which a recording says where the kernel was loaded.
     anchors: HashMap<&'static str, u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Line {
+    address: u64,
+    is_code: bool,
+    /// Where its name starts in the text.
+    name: u32,
 }
 
 impl Kallsyms {
     /// `None` if it is unreadable, or if `kptr_restrict` has made every address 0.
     pub fn read(path: &Path) -> Option<Kallsyms> {
-        Some(Kallsyms::parse(&read_table(path)?)).filter(|kallsyms| !kallsyms.tables.is_empty())
+        Some(Kallsyms::parse(read_table(path)?)).filter(|kallsyms| !kallsyms.modules.is_empty())
     }
 
-    fn parse(text: &[u8]) -> Kallsyms {
-        let mut kallsyms = Kallsyms::default();
-        let mut symbols = Vec::new();
-        for line in lines(text) {
-            let mut words = line.split(u8::is_ascii_whitespace);
-            let Some((address, kind, name)) = words.next_tuple() else { continue };
-            let Some(address) = hexadecimal(address).filter(|&address| address != 0) else { continue };
-            if let Some(anchor) = ["_text", "_stext"].into_iter().find(|anchor| anchor.as_bytes() == name) {
-                kallsyms.anchors.insert(anchor, address);
+    fn parse(text: Vec<u8>) -> Kallsyms {
+        let mut anchors = HashMap::default();
+        let parse = |line| {
+            let (address, [b' ', kind, b' ', rest @ ..]) = <[u8]>::split_at(line, memchr(b' ', line)?) else {
+                return None;
+            };
+            let address = hexadecimal(address).filter(|&address| address != 0 && !rest.starts_with(b"$"))?;
+            let rest = rest.trim_ascii_end();
+            let module =
+                if rest.ends_with(b"]") { rest.rsplit(u8::is_ascii_whitespace).next()? } else { &[] };
+            if let Some(anchor) = ["_text", "_stext"].into_iter().find(|anchor| anchor.as_bytes() == rest) {
+                anchors.insert(anchor, address);
             }
-            if !name.starts_with(b"$") {
-                let is_code = matches!(kind, b"t" | b"T" | b"w" | b"W");
-                symbols.push((words.next().unwrap_or_default(), address, is_code.then_some(name)));
-            }
+            let name = text.element_offset(rest.first()?)?.try_into().ok()?;
+            Some((module, Line { address, is_code: b"tTwW".contains(kind), name }))
+        };
+        let mut modules = HashMap::<Box<[u8]>, Vec<Line>>::default();
+        for (module, lines) in &lines(&text).filter_map(parse).chunk_by(|&(module, _)| module) {
+            modules.entry(module.into()).or_default().extend(lines.map(|(_, line)| line));
         }
-        // A symbol reaches to the next. Of several at one address the last counts, as in perf.
-        symbols.sort_by_key(|&(module, address, name)| (module, address, name.is_some()));
-        for symbols in symbols.chunk_by(|a, b| a.0 == b.0) {
-            let mut table = SymbolTable::default();
-            let ends = symbols.iter().skip(1).map(|&(_, address, _)| Some(address)).chain([None]);
-            for (&(_, start, name), end) in symbols.iter().zip(ends) {
-                let addresses = end.map_or(span(start, PAGE), |end| start..end);
-                if let Some(name) = name.filter(|_| !addresses.is_empty()) {
-                    table.add(name, addresses);
-                }
-            }
-            kallsyms.tables.insert(symbols[0].0.into(), table.finish());
-        }
-        kallsyms
+        modules.values_mut().for_each(|lines| lines.sort_by_key(|line| (line.address, line.is_code)));
+        Kallsyms { text, modules, anchors }
     }
 
     /// The address of `_text` or `_stext`.
@@ -69,9 +73,24 @@ impl Kallsyms {
         self.anchors.get(name).copied()
     }
 
-    /// The symbols of a module, such as `[xfs]`, or the kernel's own for the empty name.
-    pub fn table(&self, module: &str) -> Option<&SymbolTable> {
-        self.tables.get(module.as_bytes())
+    /// `module` is such as `[xfs]`, or empty for the kernel itself.
+    pub fn has(&self, module: &str) -> bool {
+        self.modules.contains_key(module.as_bytes())
+    }
+
+    /// The functions of a module that hold any of these addresses. A symbol reaches to the next, and of several at one
+    /// address the last counts, as in perf.
+    pub fn symbols(&self, module: &str, addresses: &[u64]) -> SymbolTable {
+        let lines = self.modules.get(module.as_bytes()).map_or(&[][..], Vec::as_slice);
+        let holder = |address: &u64| lines.partition_point(|line| line.address <= *address).checked_sub(1);
+        let mut table = SymbolTable::default();
+        for position in addresses.iter().filter_map(holder).unique().filter(|&at| lines[at].is_code) {
+            let Line { address, name, .. } = lines[position];
+            let name = self.text[name as usize..].split(u8::is_ascii_whitespace).next().unwrap_or_default();
+            table
+                .add(name, lines.get(position + 1).map_or(span(address, PAGE), |next| address..next.address));
+        }
+        table.finish()
     }
 }
 
@@ -138,8 +157,8 @@ mod tests {
     #[test]
     fn a_kernel_symbol_reaches_to_the_next_of_its_module() {
         let text = "1000 T _text\n1000 T startup\n1040 t idle\n1080 R data\n9000 t iget\t[xfs]\n";
-        let kallsyms = Kallsyms::parse(text.as_bytes());
-        let name = |module, at| Some(kallsyms.table(module)?.find(at)?.name.into_owned());
+        let kallsyms = Kallsyms::parse(text.into());
+        let name = |module, at| Some(kallsyms.symbols(module, &[at]).find(at)?.name.into_owned());
         let names = [("", 0x103f), ("", 0x1040), ("", 0x1080), ("", 0x9000), ("[xfs]", 0x9010)];
         let expected = [Some("startup"), Some("idle"), None, None, Some("iget")];
         assert_eq!(names.map(|(module, at)| name(module, at)), expected.map(|name| name.map(String::from)));
@@ -148,6 +167,8 @@ mod tests {
 
     #[test]
     fn hidden_addresses_name_nothing() {
-        assert!(Kallsyms::parse(b"0000000000000000 T _text\n0000000000000000 t idle\n").tables.is_empty());
+        assert!(
+            Kallsyms::parse(b"0000000000000000 T _text\n0000000000000000 t idle\n".into()).modules.is_empty()
+        );
     }
 }

@@ -50,12 +50,14 @@ pub const VDSO: &str = "[vdso]";
 /// The text of a table of symbols, if it is a regular file within the limit for one that is read whole.
 fn read_table(path: &Path) -> Option<Vec<u8>> {
     let limit = Limit::WHOLE.max as u64;
-    path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= limit)?;
-    let mut text = Vec::new();
+    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= limit)?;
+    let mut text = Vec::with_capacity(metadata.len() as usize);
     File::open(path).ok()?.take(limit).read_to_end(&mut text).ok()?;
     Some(text)
 }
 
 fn hexadecimal(digits: &[u8]) -> Option<u64> {
-    u64::from_str_radix(str::from_utf8(digits.strip_prefix(b"0x").unwrap_or(digits)).ok()?, 16).ok()
+    let digits =
+        Some(digits.strip_prefix(b"0x").unwrap_or(digits)).filter(|it| (1..=16).contains(&it.len()))?;
+    digits.iter().try_fold(0, |value, &digit| Some(value << 4 | u64::from(char::from(digit).to_digit(16)?)))
 }

@@ -1,15 +1,17 @@
 //! `proftui top` beside `perf report --stdio`, on the same recording and in turns.
 
-use super::{CXX, DWARF, FRAME_POINTERS, GO, Lab, NODE, RECORDING, RUST, Workload};
+use super::{C, CXX, DWARF, FRAME_POINTERS, GO, Lab, NODE, RECORDING, RUST, Workload};
 use crate::process::{Usage, measure_with};
 use crate::{Bench, PROFTUI, Result, figure, heading, medians, megabytes};
 
 /// A name, the program, how its stacks are recorded, and the size at which perf stops, in megabytes.
-const RACES: [(&str, &Workload, &str, usize); 8] = [
+const RACES: [(&str, &Workload, &str, usize); 10] = [
+    ("C, frame pointers", &C, FRAME_POINTERS, 32),
     ("C++, frame pointers", &CXX, FRAME_POINTERS, 32),
     ("Rust, frame pointers", &RUST, FRAME_POINTERS, 32),
     ("Go, frame pointers", &GO, FRAME_POINTERS, 32),
     ("Node, frame pointers", &NODE, FRAME_POINTERS, 32),
+    ("C, DWARF", &C, DWARF, 100),
     ("C++, DWARF", &CXX, DWARF, 100),
     ("Rust, DWARF", &RUST, DWARF, 100),
     ("Go, DWARF", &GO, DWARF, 100),

@@ -1,8 +1,10 @@
 // A workload for perf: recursion, an inlined hash, libc's sort, the vdso, system calls, a thread and a child.
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,8 +53,10 @@ int main(int count, char **arguments) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     deadline = now.tv_sec + (count > 1 ? atoi(arguments[1]) : 1);
-    if (fork() == 0)
+    if (fork() == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
         return work("child") != NULL;
+    }
     pthread_t thread;
     pthread_create(&thread, NULL, work, "teller");
     pthread_join(thread, NULL);

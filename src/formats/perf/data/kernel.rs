@@ -32,18 +32,18 @@ impl<'a> Kernel<'a> {
         };
         let kallsyms = || {
             let kallsyms = self.own().or_else(|| self.cached()).or_else(|| self.live())?;
-            Some((Namer::Symbols(kallsyms.table("")?), kallsyms.anchor(symbol)?))
+            Some((Namer::Kallsyms(kallsyms, ""), kallsyms.anchor(symbol)?))
         };
         let (namer, address) = vmlinux().or_else(kallsyms).ok_or(Missing::Kernel)?;
         Ok((namer, recorded.wrapping_sub(address)))
     }
 
     /// The same for a module. Modules move one by one, so a kallsyms of another boot is of no use.
-    pub fn module(&self, id: ModuleId, name: &str, start: u64) -> Result<(Namer<'_>, u64), Missing> {
+    pub fn module(&self, id: ModuleId, name: &'a str, start: u64) -> Result<(Namer<'_>, u64), Missing> {
         let is_in_place = || running::modules().get(name) == Some(&start);
         let kallsyms = self.own().or_else(|| self.live().filter(|_| is_in_place()));
-        match kallsyms.and_then(|kallsyms| kallsyms.table(name)) {
-            Some(symbols) => Ok((Namer::Symbols(symbols), 0)),
+        match kallsyms.filter(|kallsyms| kallsyms.has(name)) {
+            Some(kallsyms) => Ok((Namer::Kallsyms(kallsyms, name), 0)),
             None => self
                 .modules
                 .binary(id)

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::kernel::Kernel;
 use super::modules::{Code, Location, Mapped, ModuleId, Modules};
-use crate::binaries::{Binary, JitMap, Missing, Named, SymbolTable, warn_of_unchecked};
+use crate::binaries::{Binary, JitMap, Kallsyms, Missing, Named, warn_of_unchecked};
 use crate::model::WarningKind::Inferred;
 use crate::model::{Builder, FrameId, FrameInfo, Kind, Module, Result};
 use crate::text::shorten::file_name;
@@ -19,7 +19,8 @@ use crate::work::Cancelled;
 /// Where a module's names come from.
 pub enum Namer<'a> {
     Binary(&'a Binary),
-    Symbols(&'a SymbolTable),
+    /// With the name that it has for the module.
+    Kallsyms(&'a Kallsyms, &'a str),
 }
 
 /// The frames of each location, by its number.
@@ -116,7 +117,12 @@ pub fn name(
     Ok(frames)
 }
 
-fn look_up(id: ModuleId, offsets: Vec<u64>, modules: &Modules, kernel: &Kernel) -> Result<Found, Cancelled> {
+fn look_up<'a>(
+    id: ModuleId,
+    offsets: Vec<u64>,
+    modules: &'a Modules,
+    kernel: &Kernel<'a>,
+) -> Result<Found, Cancelled> {
     let Mapped { module, code, .. } = modules.get(id);
     let moved =
         |(namer, bias)| (namer, offsets.iter().map(|offset: &u64| offset.wrapping_sub(bias)).collect());
@@ -137,7 +143,9 @@ fn look_up(id: ModuleId, offsets: Vec<u64>, modules: &Modules, kernel: &Kernel) 
         Ok((Namer::Binary(binary), addresses)) => {
             (Named::by_binary(binary, &addresses, modules.search.progress())?, addresses)
         }
-        Ok((Namer::Symbols(symbols), addresses)) => (Named::by_symbols(symbols, &addresses), addresses),
+        Ok((Namer::Kallsyms(kallsyms, name), addresses)) => {
+            (Named::by_symbols(&kallsyms.symbols(name, &addresses), &addresses), addresses)
+        }
         Err(missing) => return Ok(Found { missing: Some(missing), ..Found::default() }),
     };
     Ok(Found { addresses, named, ..Found::default() })
