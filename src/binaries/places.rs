@@ -65,6 +65,16 @@ impl Places {
         Places::in_store(Path::new(DEBUG_ROOT), id).chain(cached)
     }
 
+    /// Where a debug package or a build leaves the vmlinux of a release, not always with a link from its build id.
+    pub fn kernels(release: &str) -> [PathBuf; 3] {
+        [
+            format!("{DEBUG_ROOT}/boot/vmlinux-{release}"),
+            format!("{DEBUG_ROOT}/lib/modules/{release}/vmlinux"),
+            format!("/lib/modules/{release}/build/vmlinux"),
+        ]
+        .map(PathBuf::from)
+    }
+
     /// Where the file that `.gnu_debuglink` names may be, for the binary at `home`.
     pub fn linked(home: &Path, link: &Path) -> Vec<PathBuf> {
         let (Some(folder), Some(name)) = (home.parent(), link.file_name()) else { return Vec::new() };

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use super::elf::Elf;
 use super::places::Places;
-use super::{Binary, Missing, VDSO, running};
+use super::{Binary, KERNEL, Missing, VDSO, running};
 use crate::model::{BuildId, Module, Result};
 use crate::text::escape;
 use crate::work::Progress;
@@ -93,10 +93,12 @@ impl Search {
         }
         let running_vdso =
             std::iter::once_with(|| (path == VDSO).then(running::vdso)).flatten().flatten().map(Arc::new);
+        let kernels = (path == KERNEL).then(|| Places::kernels(&running::release()));
         let mut found = self
             .with_id(build_id)
             .chain(recorded.and_then(open))
             .chain(self.installed(build_id))
+            .chain(kernels.into_iter().flatten().filter_map(open))
             .chain(running_vdso);
         let mut namesakes = namesakes.peekable();
         let is_given = namesakes.peek().map(|elf| elf.path.clone());

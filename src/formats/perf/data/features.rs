@@ -38,6 +38,11 @@ const LABELS: [(u64, &str); 9] = [
     (COMMAND, "cmdline"),
 ];
 
+/// What perf asks for under `--call-graph dwarf` and, on AArch64, with frame pointers.
+const X86_REGISTERS: u64 = 0xff_0fff;
+const ARM_REGISTERS: u64 = 0x1_ffff_ffff;
+const ARM_LINK_REGISTER: u64 = 1 << 30;
+
 /// In the `misc` of a build id's record: its length follows it.
 const HAS_LENGTH: u16 = 1 << 15;
 /// The `misc` of a guest's module has one of these modes.
@@ -91,9 +96,16 @@ impl Features {
         self.texts.get(&OS_RELEASE).map(String::as_str)
     }
 
-    /// `None` for an architecture that is not decoded. A recording that does not say is taken to be of this machine's.
-    pub fn cpu(&self) -> Option<Cpu> {
-        match self.texts.get(&ARCHITECTURE).map_or(std::env::consts::ARCH, String::as_str) {
+    /// `None` for an architecture that is not decoded. A recording that was killed does not say, but the registers in
+    /// its samples may; else it is taken to be of this machine's.
+    pub fn cpu(&self, events: &Events) -> Option<Cpu> {
+        let registers = events.all().iter().fold(0, |all, event| all | event.user_registers);
+        let guess = match registers {
+            X86_REGISTERS => "x86_64",
+            ARM_REGISTERS | ARM_LINK_REGISTER => "aarch64",
+            _ => std::env::consts::ARCH,
+        };
+        match self.texts.get(&ARCHITECTURE).map_or(guess, String::as_str) {
             "x86_64" => Some(Cpu::X86_64),
             "aarch64" | "arm64" => Some(Cpu::Aarch64),
             _ => None,

@@ -82,7 +82,7 @@ impl Samples {
     ) -> Result<Samples> {
         let progress = modules.search.progress();
         let events = &survey.events;
-        let cpu = survey.features.cpu().unwrap_or(Cpu::X86_64);
+        let cpu = survey.features.cpu(events).unwrap_or(Cpu::X86_64);
         let threads = rayon::current_num_threads();
         let walkers = (0..threads).map(|_| Mutex::new(Walker::new(tasks, modules, cpu))).collect_vec();
         let scan = |chunk: &Chunk| {

@@ -126,7 +126,7 @@ impl Survey {
     }
 
     fn undecoded(&self) -> Option<Undecoded> {
-        let architecture = self.features.cpu().is_none().then_some(Undecoded::Architecture);
+        let architecture = self.features.cpu(&self.events).is_none().then_some(Undecoded::Architecture);
         architecture.or(self.has_trace.then_some(Undecoded::Trace)).or_else(|| self.events.undecoded())
     }
 

@@ -92,6 +92,19 @@ fn a_recording_that_was_killed_keeps_its_samples() {
     assert!(warnings(&profile).starts_with("perf did not finish writing it"));
 }
 
+/// The header has the place of the data at byte 40 and its size at 48.
+#[test]
+fn a_killed_recording_of_either_architecture_is_unwound_on_both() {
+    for (name, binaries) in [("dwarf", "x86"), ("arm-dwarf", "arm"), ("arm-frames", "arm")] {
+        let mut bytes = bytes_of(name);
+        let [start, size] = [40, 48].map(|at| u64::from_le_bytes(*bytes[at..].first_chunk().unwrap()));
+        bytes.truncate((start + size) as usize);
+        bytes[48..56].fill(0);
+        let killed = open_bytes(bytes, &[binaries]).unwrap();
+        assert_eq!(stacks(&killed, "samples"), stacks(&recording(name, &[binaries]), "samples"), "{name}");
+    }
+}
+
 #[test]
 fn a_pipe_gives_what_a_file_gives() {
     for name in ["dwarf", "pipe"] {

@@ -104,6 +104,19 @@ fn the_kernel_and_its_modules_are_named_only_by_a_kallsyms_of_the_same_boot() {
     assert!(warnings(&other).contains("those of another kernel"));
 }
 
+/// `till` stands in for a vmlinux, with its `_start`, at 2e0, for `_text`.
+#[test]
+fn a_vmlinux_with_the_build_id_names_the_kernel_wherever_that_was_loaded() {
+    const TEXT: u64 = 0xffff_9123_0000_0000;
+    let id = 0x4812_72fa_ee18_419c_3747_adfb_703d_955e_u128.to_be_bytes();
+    let record = [&[0xff; 4][..], &id, &0x3ade_693f_u32.to_be_bytes(), &[0; 4], b"[kernel.kallsyms]\0\0\0"];
+    let mut writer = Writer::new("x86_64");
+    writer.record(kind::BUILD_ID, 1, &record.concat()).kernel_mmap(TEXT, "[kernel.kallsyms]_start");
+    writer.sample(3, 7, TEXT + CHECKSUM - 0x2e0);
+    assert_eq!(costs(&open(&writer, &["x86/till"])), ["checksum;mix 3"]);
+    assert_eq!(costs(&open(&writer, &["arm/till"])), ["[unknown] 3"]);
+}
+
 /// On AArch64 `tax@plt` is at 2e0 and has no call frame information, and `sell` calls it from 3a4.
 #[test]
 fn a_plt_stub_has_a_name_and_keeps_its_caller() {
