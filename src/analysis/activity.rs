@@ -48,6 +48,7 @@ pub struct Activity {
     /// When each column starts, and when the last ends.
     boundaries: Vec<i64>,
     columns: Vec<Column>,
+    piece_length: i64,
     metric: Arc<Metric>,
 }
 
@@ -101,6 +102,7 @@ impl Answer {
                 marked,
                 boundaries: (0..=columns).map(|column| run.boundary(column, columns)).collect(),
                 columns: vec![Column::default(); columns],
+                piece_length: profile.piece_length,
                 metric: Arc::clone(&costs.columns[0].metric),
             };
             let filter = SampleFilter::new(&profile, &selection);
@@ -167,6 +169,12 @@ impl Activity {
             start = until;
             column += 1;
         }
+    }
+
+    /// The column in which the piece that covers this one starts. It is the same, unless a server was polled.
+    pub fn start_of_piece(&self, column: usize) -> usize {
+        let covers = |&start: &usize| self.boundaries[column] - self.boundaries[start] <= self.piece_length;
+        (0..=column).rev().take_while(covers).find(|&start| self.cost(start..=start) != 0).unwrap_or(column)
     }
 
     pub fn column_count(&self) -> usize {

@@ -9,7 +9,8 @@ use super::compare::compare;
 use super::diagnostics::{QueryWarning, SizedSnapshot};
 use super::transformed::Transformed;
 use super::{
-    CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query, Tree, Zoom,
+    CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query, TimeRange, Tree,
+    Zoom,
 };
 use crate::model::{Direction, FrameInfo, FunctionId, Kind, Profile, Scope, Shape};
 use crate::text::shorten::file_name;
@@ -81,6 +82,7 @@ pub(super) fn run_sides(
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.
 fn peak_warning(Aggregation { profile, metric, selection, .. }: &Aggregation) -> Option<QueryWarning> {
     let timeline = profile.timeline.as_ref().filter(|_| profile.metric(*metric).scope == Scope::Snapshot)?;
+    (!timeline.is_polled).then_some(())?;
     let position = selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?;
     let shown = &timeline.snapshots[position];
     let largest = timeline.snapshots.iter().max_by_key(|snapshot| snapshot.size())?;
@@ -168,6 +170,11 @@ impl Answer {
             profile,
             query,
         })
+    }
+
+    /// The range of time that counts, if not all does.
+    pub fn time_range(&self) -> Option<TimeRange> {
+        self.query.selection.time.map(|range| range.within(&self.profile))
     }
 
     /// The costs of the tree.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 use itertools::Itertools;
 
-use super::{LabelKey, Library, Pattern, QueryError, Selection, Side};
+use super::{LabelKey, Library, Pattern, QueryError, Request, Selection, Side, TimeRange};
 use crate::model::{Direction, MetricId, Origin, Profile, Scope, Shape};
 use crate::text::escape::visible;
 use crate::text::shorten::file_name;
@@ -159,7 +159,10 @@ impl Baseline {
     pub fn label(&self) -> String {
         let file = (!self.is_same_file()).then(|| file_name(&Origin::name_of_all(&self.origins)).to_owned());
         match self.profile.snapshot(self.selection.snapshot) {
-            _ if !self.is_own_snapshot() => file.into_iter().chain(self.selection.words()).join(", "),
+            _ if !self.is_own_snapshot() => {
+                let time = self.selection.time.filter(|&range| range != TimeRange::ALL);
+                file.into_iter().chain(Selection { time, ..self.selection.clone() }.words()).join(", ")
+            }
             Some(snapshot) => format!("snapshot {}", snapshot.number),
             None => "itself".into(),
         }
@@ -174,6 +177,17 @@ impl Query {
         let metric = profile.default_metric;
         let (direction, merges_inlined) = (profile.default_direction, profile.merges_inlined);
         Query { selection, metric, direction, merges_inlined, ..Query::default() }
+    }
+
+    /// The same question for another reading of `old`'s file. `base` is another reading of the baseline's.
+    pub fn carried_over(
+        &self,
+        old: &Profile,
+        new: &Arc<Profile>,
+        base: Option<Arc<Profile>>,
+    ) -> Result<Query, QueryError> {
+        let kept = self.baseline.as_ref().filter(|it| !it.is_same_file()).map(|it| Arc::clone(&it.profile));
+        Request::of(self, old).query(new, kept.map(|kept| base.unwrap_or(kept)))
     }
 
     /// Chooses a snapshot, and with it a metric that has snapshots.

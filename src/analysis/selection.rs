@@ -119,7 +119,8 @@ impl fmt::Display for LabelFilter {
     }
 }
 
-/// Nanoseconds from the first sample: `from` is inside and `to` is not, so that adjacent ranges add up.
+/// Nanoseconds from the first sample: `from` is inside and `to` is not, so that adjacent ranges add up. In a
+/// query, a negative start with no end is the last so many nanoseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TimeRange {
     pub from: i64,
@@ -127,15 +128,33 @@ pub struct TimeRange {
 }
 
 impl TimeRange {
-    /// Reads `FROM..TO` in seconds. Either end may be left out.
+    pub const ALL: TimeRange = TimeRange { from: 0, to: i64::MAX };
+
+    /// Reads `FROM..TO` in seconds. Either end may be left out, and `-10..` is the last ten.
     pub fn parse(text: &str) -> Result<TimeRange, String> {
         let seconds =
             |text: &str, open| if text.is_empty() { Some(open) } else { decimal::scaled(text.as_bytes(), 9) };
+        if let Some(length) = text.strip_prefix('-').and_then(|rest| seconds(rest.strip_suffix("..")?, 0)) {
+            return Ok(TimeRange::last(length));
+        }
         let ends = text.split_once("..").and_then(|(from, to)| seconds(from, 0).zip(seconds(to, i64::MAX)));
         match ends {
             Some((from, to)) if from < to => Ok(TimeRange { from, to }),
             Some(_) => Err("the range must end after it starts".into()),
             None => Err("expected FROM..TO in seconds, such as 1.5..4".into()),
+        }
+    }
+
+    pub fn last(length: i64) -> TimeRange {
+        TimeRange { from: length.saturating_neg(), to: i64::MAX }
+    }
+
+    /// What it comes to in a profile.
+    pub fn within(self, profile: &Profile) -> TimeRange {
+        let length = profile.time_span.map_or(0, |(start, end)| end.saturating_sub(start));
+        TimeRange {
+            from: if self.from < 0 { length.saturating_add(self.from).max(0) } else { self.from },
+            ..self
         }
     }
 
@@ -149,7 +168,8 @@ impl TimeRange {
     /// The same range on the file's clock. One from the start also has whatever began before the first sample.
     pub(super) fn on_clock(self, profile: &Profile) -> Range<i64> {
         let origin = profile.time_span.map_or(0, |(start, _)| start);
-        let from = if self.from <= 0 { i64::MIN } else { origin.saturating_add(self.from) };
+        let from = self.within(profile).from;
+        let from = if from == 0 { i64::MIN } else { origin.saturating_add(from) };
         from..if self.to == i64::MAX { i64::MAX } else { origin.saturating_add(self.to) }
     }
 
@@ -170,6 +190,9 @@ impl TimeRange {
 impl fmt::Display for TimeRange {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.to {
+            i64::MAX if self.from < 0 => {
+                write!(out, "of the last {}", Unit::Nanoseconds.short(self.from.saturating_neg()))
+            }
             i64::MAX => write!(out, "from {}", Unit::Nanoseconds.short(self.from)),
             _ => write!(
                 out,

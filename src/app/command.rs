@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Action, Effect, Order, Overlay, Payload, QueryEdit, Work};
+use crate::model::Origin;
 
 /// They are carried out in order.
 pub type Commands = Vec<Command>;
@@ -21,6 +22,9 @@ pub enum Command {
     /// Ask for a path to write to.
     Save(Payload),
     OpenFile(PathBuf),
+    /// Read this in place of the tab's source, and follow it or not.
+    Reopen(Origin, bool),
+    StopRecording,
     Effect(Effect),
 }
 

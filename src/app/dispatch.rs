@@ -8,7 +8,7 @@ use super::{
     QueryEdit, Search, Settings, SourceListing, Tabs, tell, warn,
 };
 use crate::analysis::{LabelKey, Pattern, SortKey, Transform};
-use crate::model::{Direction, Shape};
+use crate::model::{Direction, Shape, Unit};
 use crate::text::units::counted;
 
 /// Terminals refuse, or silently drop, much longer text for the clipboard.
@@ -71,7 +71,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings, layout: &Layou
         Normalize if explorer.query().baseline.is_none() => tell("nothing is being compared"),
         Normalize => QueryEdit::ToggleNormalize.into(),
         Details => Pager::details(explorer),
-        Information => Pager::information(tab.source().name(), explorer).into(),
+        Information => Pager::information(tab, explorer).into(),
         Source | Edit => SourceListing::find(explorer, tab.source(), &settings.sources, action == Edit),
         MachineCode => super::MachineCode::find(explorer, tab.source(), &settings.sources),
         CopyStack | WriteStack => take_stack(action, explorer, &settings.keys),
@@ -86,7 +86,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings, layout: &Layou
             .map_or_else(warn, |command| copy(command.clone(), &command, &settings.keys)),
         // The app does these itself.
         NextTab | PreviousTab | Open | Close | Reload | WholeNames | Palette | Help | Mouse | Redraw
-        | Suspend | Quit => Commands::new(),
+        | Suspend | Quit | Pause | Live => Commands::new(),
     })
 }
 
@@ -156,11 +156,24 @@ fn what_grew(explorer: &Explorer, keys: &Keymap) -> Commands {
         format!("{}{role}", timeline.snapshots[at].number)
     };
     let offer = other(new).map(|at| format!("; {} again: to {}", keys.hint(Action::WhatGrew), name(at)));
-    vec![
-        Command::Tell(format!("snapshot {} to {}{}", name(old), name(new), offer.unwrap_or_default())),
-        Command::Explore(Order::Edit(QueryEdit::CompareSnapshots { old, new })),
-        Command::Explore(Order::Sort(SortKey::Growth)),
-    ]
+    let mut commands = vec![Command::Explore(Order::Edit(QueryEdit::CompareSnapshots { old, new }))];
+    // The last of a polled timeline moves on, and the context row says where it is.
+    if !timeline.is_polled {
+        commands.push(Command::Tell(format!(
+            "snapshot {} to {}{}",
+            name(old),
+            name(new),
+            offer.unwrap_or_default()
+        )));
+    }
+    // All goroutines end in the same few functions of the runtime, so only their callers tell which grew.
+    let order = if timeline.size_unit == Unit::Bytes {
+        Order::Sort(SortKey::Growth)
+    } else {
+        Order::Show(ViewKind::Tree)
+    };
+    commands.push(Command::Explore(order));
+    commands
 }
 
 fn take_stack(action: Action, explorer: &Explorer, keys: &Keymap) -> Commands {

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Entry, Item, MachineCode, OpenError, Outcome, Rebuilt, Reloaded, SourceListing, TabId};
-use crate::analysis::{Answer, Matches, NodeId};
+use super::{
+    Entry, Item, MachineCode, OpenError, Opened, Outcome, Rebuilt, Refreshed, Reloaded, SourceListing, TabId,
+};
+use crate::analysis::Matches;
+use crate::load::{Generation, LoadError};
 use crate::model::{Error, guarded};
 use crate::report::export::ExportWarning;
 use crate::report::save::SaveError;
@@ -14,6 +17,10 @@ use crate::work::{Cancelled, Progress};
 pub enum Task {
     Load,
     Query,
+    /// Waits for a live source to have news.
+    Follow,
+    /// Puts the query to that news.
+    Refresh,
     /// What the current view needs beyond the answer, such as its sorted rows.
     View(super::views::ViewKind),
     Search,
@@ -28,8 +35,8 @@ pub enum Task {
 impl Task {
     pub fn label(self) -> &'static str {
         match self {
-            Task::Load => "reading",
-            Task::Query | Task::View(_) | Task::Describe => "computing",
+            Task::Load | Task::Follow => "reading",
+            Task::Query | Task::Refresh | Task::View(_) | Task::Describe => "computing",
             Task::Search | Task::Occurrences => "searching",
             Task::Source => "finding the source",
             Task::MachineCode => "disassembling",
@@ -41,8 +48,9 @@ impl Task {
 
 /// What a job brings back.
 pub enum Output {
-    /// With the node to zoom to.
-    Loaded(Result<(Answer, NodeId), OpenError>),
+    Loaded(Result<Opened, OpenError>),
+    Generation(Result<Generation, LoadError>),
+    Refreshed(Refreshed),
     Reloaded(Result<Reloaded, OpenError>),
     Answered(Rebuilt),
     /// For the tab's explorer or one of its views.
@@ -147,8 +155,18 @@ impl Jobs {
         &self.0
     }
 
-    /// The jobs that someone who looks at `tab` is waiting for.
+    pub fn has(&self, tab: Option<TabId>, task: Task) -> bool {
+        self.0.iter().any(|running| running.tab == tab && running.task == task)
+    }
+
+    /// Whether any does more than wait for a live source.
+    pub fn are_busy(&self) -> bool {
+        self.0.iter().any(|running| running.task != Task::Follow)
+    }
+
+    /// The jobs that someone who looks at `tab` is waiting for. Those that keep it up to date go on unseen.
     pub fn awaited(&self, tab: Option<TabId>) -> impl Iterator<Item = &Running> {
-        self.0.iter().filter(move |running| running.tab.is_none() || running.tab == tab)
+        let asked = self.0.iter().filter(|running| !matches!(running.task, Task::Follow | Task::Refresh));
+        asked.filter(move |running| running.tab.is_none() || running.tab == tab)
     }
 }

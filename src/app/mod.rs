@@ -11,6 +11,7 @@ mod chrome;
 mod command;
 mod dispatch;
 mod explorer;
+mod follow;
 mod jobs;
 mod keys;
 mod overlays;
@@ -93,6 +94,8 @@ pub struct App {
     effects: Vec<Effect>,
     /// Only the command line's files have been tried, and none has opened.
     is_starting: bool,
+    /// A new generation has come since the last key.
+    is_refreshing: bool,
 }
 
 /// All that there is to draw.
@@ -129,8 +132,9 @@ impl App {
     pub fn update(&mut self, event: Event) {
         if matches!(event, Event::Key(_) | Event::Mouse(_)) {
             self.notice = None;
+            self.is_refreshing = false;
             let tab = self.tabs.current_id().filter(|_| self.overlay.is_none());
-            self.tabs.explorer_mut(tab).into_iter().for_each(Explorer::dismiss_warnings);
+            self.tabs.explorer_mut(tab).into_iter().for_each(Explorer::notice_key);
         }
         match event {
             Event::Key(key) => self.key(key),
@@ -164,6 +168,7 @@ impl App {
     /// Tells every job to stop.
     pub fn stop(&mut self) {
         self.jobs.cancel(|_| true);
+        self.tabs.all().iter().filter_map(Tab::feed).for_each(|feed| feed.close());
     }
 
     fn say(&mut self, text: &str, is_warning: bool) {

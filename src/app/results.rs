@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{
-    Action, App, Command, Commands, Content, Done, Effect, Explorer, OpenError, Order, Output, Overlay,
-    Pager, Rebuilt, Save, TabId, Task, warn,
+    Action, App, Command, Commands, Content, Done, Effect, Explorer, Live, Menu, OpenError, Opened, Order,
+    Output, Overlay, Pager, Rebuilt, Save, TabId, Task, warn,
 };
 use crate::analysis::{Answer, NodeId};
-use crate::load::LoadError;
+use crate::load::{LoadError, Status};
 use crate::model::Profile;
 
 impl App {
@@ -20,6 +20,9 @@ impl App {
             Some(Err(cause)) if job.task == Task::Load => {
                 let file = self.tabs.get_mut(job.tab).map(|tab| tab.source().name()).unwrap_or_default();
                 self.fail_load(job.tab, LoadError { file, cause }.into())
+            }
+            Some(Err(cause)) if matches!(job.task, Task::Follow | Task::Refresh) => {
+                self.receive(job.tab, Output::Generation(Err(LoadError { file: String::new(), cause })))
             }
             Some(Err(bug)) => {
                 self.tabs.explorer_mut(job.tab).into_iter().for_each(|explorer| explorer.abandon());
@@ -35,8 +38,8 @@ impl App {
         let is_current = tab == self.tabs.current_id();
         let may_open = is_current && self.overlay.is_none();
         match output {
-            Output::Loaded(Ok((answer, zoom))) => {
-                let mut commands = self.show_loaded(tab, answer);
+            Output::Loaded(Ok(Opened { answer, zoom, live })) => {
+                let mut commands = self.show_loaded(tab, answer, live);
                 if zoom != NodeId::ROOT {
                     let orders = [Order::Select(zoom), Order::Locate(None), Order::ActInTree(Action::Zoom)];
                     commands.extend(orders.map(Command::Explore));
@@ -51,6 +54,15 @@ impl App {
                 self.refresh_comparisons(tab, &reloaded.rebuilt.answer.profile);
                 self.install(tab, reloaded.rebuilt)
             }
+            Output::Generation(generation) => {
+                self.tabs
+                    .get_mut(tab)
+                    .and_then(|tab| tab.live.as_mut())
+                    .into_iter()
+                    .for_each(|live| live.receive(generation.clone()));
+                Commands::new()
+            }
+            Output::Refreshed(refreshed) => self.refresh(tab, refreshed),
             Output::Answered(rebuilt) => self.install(tab, rebuilt),
             Output::Explorer(outcome) => {
                 self.tabs.explorer_mut(tab).map(|open| open.receive(outcome, is_current)).unwrap_or_default()
@@ -78,7 +90,7 @@ impl App {
 
     /// Shows another answer, and drops all work on the one before.
     fn install(&mut self, tab: Option<TabId>, rebuilt: Rebuilt) -> Commands {
-        let survives = |task| matches!(task, Task::Load | Task::Describe | Task::Export);
+        let survives = |task| matches!(task, Task::Load | Task::Follow | Task::Describe | Task::Export);
         self.jobs.cancel(|running| running.tab == tab && !survives(running.task));
         let rows = self.scene().layout.rows.height.into();
         let is_current = tab == self.tabs.current_id();
@@ -91,11 +103,12 @@ impl App {
         }
     }
 
-    fn show_loaded(&mut self, tab: Option<TabId>, answer: Answer) -> Commands {
+    fn show_loaded(&mut self, tab: Option<TabId>, answer: Answer, live: Option<(u64, Status)>) -> Commands {
         let Some(tab) = self.tabs.get_mut(tab) else { return Commands::new() };
         self.is_starting = false;
         self.colours.assign(&answer);
-        tab.content = Content::Open(Box::new(Explorer::new(answer, self.size)));
+        tab.live = tab.feed().zip(live).map(|(feed, generation)| Live::new(feed, generation));
+        tab.content = Content::Open(Box::new(Explorer::new(answer, self.size, tab.live.is_some())));
         let Some(path) = tab.path() else { return Commands::new() };
         self.recent.retain(|known| *known != path);
         self.recent.insert(0, path.clone());
@@ -103,7 +116,14 @@ impl App {
     }
 
     fn fail_load(&mut self, tab: Option<TabId>, error: OpenError) -> Commands {
+        let is_current = tab == self.tabs.current_id();
         match self.tabs.get_mut(tab) {
+            Some(tab) if let Some(listed) = error.listed_profiles().filter(|_| tab.explorer().is_none()) => {
+                let menu = Menu::profiles(listed, tab.feed().is_some());
+                tab.content = Content::Failed(error);
+                self.is_starting = false;
+                return if is_current && self.overlay.is_none() { menu } else { Commands::new() };
+            }
             Some(tab) if tab.explorer().is_none() => tab.content = Content::Failed(error),
             _ => return warn(format!("not reloaded: {error}")),
         }

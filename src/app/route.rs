@@ -88,6 +88,9 @@ impl App {
                 let off = "the mouse is off, and the terminal selects text";
                 tell(if self.settings.mouse { "the mouse is on" } else { off })
             }
+            Action::Pause => self.toggle_pause(),
+            Action::Live => Menu::live(self.tabs.current(), &self.settings.keys),
+            Action::Back if let Some(commands) = self.stop_waiting() => commands,
             Action::Back if self.cancel_jobs() => tell("cancelled"),
             _ => dispatch::commands(action, &self.tabs, &self.settings, &self.scene().layout)
                 .unwrap_or_default(),
@@ -98,7 +101,7 @@ impl App {
     /// Esc stops what an open tab is computing. Returns whether there was anything.
     fn cancel_jobs(&mut self) -> bool {
         let tab = self.tabs.current_id();
-        let is_optional = |task| !matches!(task, Task::View(_) | Task::Search);
+        let is_optional = |task| !matches!(task, Task::View(_) | Task::Search | Task::Follow | Task::Refresh);
         let Some(explorer) = self.tabs.explorer_mut(tab) else { return false };
         let was_busy = self.jobs.cancel(|running| running.tab == tab && is_optional(running.task));
         was_busy.then(|| explorer.abandon()).is_some()
@@ -130,6 +133,15 @@ impl App {
                     self.overlay = save.map(Overlay::Save);
                 }
                 Command::OpenFile(path) => self.open_file(path),
+                Command::Reopen(origin, follows) => {
+                    let commands = self.tabs.get_mut(tab).map(|tab| tab.reopen(origin, follows));
+                    self.tabs.retitle();
+                    self.run_in(tab, commands.unwrap_or_default());
+                }
+                Command::StopRecording => {
+                    let recorder = self.tabs.current().and_then(|tab| tab.feed()?.recorder());
+                    recorder.into_iter().for_each(|recorder| recorder.interrupt());
+                }
                 Command::Effect(effect) => self.effects.push(effect),
             }
         }
@@ -143,6 +155,7 @@ impl App {
         let mut needs = self.tabs.explorer_mut(tab).map(|open| open.settle(&layout)).unwrap_or_default();
         needs.retain(|work| self.jobs.awaited(tab).all(|running| running.task != work.task));
         self.run(needs.into_iter().map(Command::Start).collect());
+        self.follow();
     }
 
     /// Opens a profile in a new tab, and makes that the current one.
@@ -163,6 +176,7 @@ impl App {
         self.is_starting = false;
         if let Some(tab) = self.tabs.close() {
             self.jobs.cancel(|running| running.tab == Some(tab.id));
+            tab.feed().into_iter().for_each(|feed| feed.close());
             self.effects.push(Effect::Discard(Box::new(tab)));
         }
         if self.tabs.all().is_empty() {

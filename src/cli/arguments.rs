@@ -1,18 +1,25 @@
 //! The command line's grammar. Help, completions and the man page all come from it.
 
+use std::ffi::OsString;
+use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{ArgMatches, Args, Parser, Subcommand, ValueHint};
 use itertools::Itertools;
+use jiff::SignedDuration;
 
+use super::Usage;
 use super::format_name::FormatName;
 use crate::analysis::{
     Grouping, LabelFilter, LabelKey, Library, Pattern, Request, Selection, SortKey, TimeRange, Transform,
 };
 use crate::formats;
+use crate::input::Header;
 use crate::load::Source;
-use crate::model::{Direction, Origin};
+use crate::load::record::{CallGraph, Profiler};
+use crate::model::{Direction, Origin, Url};
 use crate::report::export::Target;
 use crate::runtime::config::ThemeChoice;
 
@@ -20,7 +27,10 @@ const EXAMPLES: &str = "\
 Examples:
   proftui massif.out.4242                      explore a profile; ? lists the keys
   proftui --demo                               explore the built-in profiles
-  perf script | proftui                        read a pipe
+  proftui record -- ./app --its-flag           record a command, and explore it while it runs
+  proftui record --pid 4242                    the same for a process that is running
+  proftui localhost:6060                       the profiles of a Go server
+  perf script | proftui                        follow a pipe
   proftui top cpu.pb.gz --my-code              the hottest functions, without libraries
   proftui tree perf.data --focus parse --json  the stacks through `parse`, for a script
   proftui annotate perf.data parse --asm       the cost of each instruction of `parse`
@@ -35,12 +45,15 @@ Exit status: 0 done, 1 the input could not be read, 2 wrong usage, 3 a diff limi
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Profiles to explore, one tab each; `-` is standard input. The format comes from the content
+    /// Files, URLs or HOST:PORT to explore, one tab each; `-` is standard input. The format comes from the content
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub files: Vec<PathBuf>,
     /// Explore the built-in profiles
     #[arg(long)]
     pub demo: bool,
+    /// Keep reading a file that grows, or keep asking a URL
+    #[arg(long)]
+    pub follow: bool,
     /// Take clicks and the wheel, in place of the terminal's own selection
     #[arg(long)]
     pub mouse: bool,
@@ -55,6 +68,8 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Run a profiler on a command or a process, and explore the recording as it comes
+    Record(RecordArguments),
     /// Print the format, metrics, totals, header and warnings
     Info(ReportArguments),
     /// Print functions, by self cost unless --sort says otherwise
@@ -144,6 +159,28 @@ pub struct Form {
 }
 
 #[derive(Debug, Args)]
+pub struct RecordArguments {
+    /// The program to run, and its arguments
+    #[arg(value_name = "COMMAND", trailing_var_arg = true, required_unless_present = "pid", value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+    /// Attach to this process, which runs on afterwards
+    #[arg(short, long, conflicts_with = "command")]
+    pub pid: Option<u32>,
+    /// The profiler [default: py-spy for Python if it is installed, else perf]
+    #[arg(long, value_name = "PROFILER")]
+    pub with: Option<Profiler>,
+    /// How perf finds callers [default: dwarf for a command, fp for a process]
+    #[arg(long, value_name = "HOW")]
+    pub call_graph: Option<CallGraph>,
+    /// End the recording, and a command with it, after so long, such as 30s or 5m
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub duration: Option<Duration>,
+    /// Where to keep the profiler's file [default: a new file, named after the program]
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
 pub struct AnnotateArguments {
     /// The profile; `-` is standard input
     #[arg(value_hint = ValueHint::FilePath)]
@@ -167,6 +204,12 @@ pub struct Reading {
     /// A profiled program or library, its debug file, or a folder of them, for names and machine code; may be repeated
     #[arg(long, global = true, value_name = "PATH")]
     pub binary: Vec<PathBuf>,
+    /// Send this with each request for a URL; @FILE reads such lines from a file
+    #[arg(long, global = true, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// The same, once they are read.
+    #[arg(skip)]
+    headers: Vec<Header>,
     /// Add all the files into one profile
     #[arg(long, global = true)]
     pub merge: bool,
@@ -182,10 +225,27 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// This is not left to clap, whose messages would repeat the value.
+    pub fn read_headers(&mut self) -> Result<(), Usage> {
+        for given in &self.header {
+            let text = match given.strip_prefix('@') {
+                Some(path) => {
+                    fs::read_to_string(path).map_err(|it| Usage::HeaderFile(path.into(), it.to_string()))?
+                }
+                None => given.clone(),
+            };
+            for line in text.lines().filter(|line| !line.trim().is_empty()) {
+                self.headers.push(Header::parse(line).ok_or(Usage::BadHeader)?);
+            }
+        }
+        Ok(())
+    }
+
     pub fn source(&self, origins: Vec<Origin>) -> Source {
         let options = formats::Options {
             format: self.format.clone(),
             binaries: self.binary.clone(),
+            headers: self.headers.clone(),
             ..Default::default()
         };
         Source { origins, options }
@@ -252,8 +312,8 @@ pub struct QueryFlags {
     /// Give each value of this label a root
     #[arg(long, global = true, value_name = "KEY")]
     split_by: Vec<String>,
-    /// Only this range, in seconds from the start
-    #[arg(long, global = true, value_name = "FROM..TO", value_parser = TimeRange::parse)]
+    /// Only this range, in seconds from the start; -10.. is the last ten
+    #[arg(long, global = true, allow_hyphen_values = true, value_name = "FROM..TO", value_parser = TimeRange::parse)]
     time: Option<TimeRange>,
     /// Only the stacks through this node of the tree; repeat it to give the path, if the name is in several places
     #[arg(long, global = true, value_name = "NAME")]
@@ -344,7 +404,21 @@ fn selection(
 }
 
 pub fn origin(path: PathBuf) -> Origin {
-    if path.as_os_str() == "-" { Origin::Stdin } else { Origin::File(path) }
+    match path.to_str().filter(|_| !path.exists()).and_then(Url::parse) {
+        Some(url) => Origin::Url(url),
+        None if path.as_os_str() == "-" => Origin::Stdin,
+        None => Origin::File(path),
+    }
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = text.parse::<SignedDuration>().or_else(|_| format!("{text}s").parse());
+    parsed
+        .ok()
+        .filter(SignedDuration::is_positive)
+        .map(|it| it.unsigned_abs())
+        .ok_or("expected a time, such as 30s or 5m")
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {

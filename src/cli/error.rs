@@ -20,6 +20,8 @@ pub enum Error {
     Save(#[from] SaveError),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
+    #[error("cannot record: {0}")]
+    Record(crate::model::Error),
     #[error("cannot use the terminal: {0}")]
     Terminal(io::Error),
     #[error("the total grew by more than {limit}% ({})", growth(*old, *new))]
@@ -62,6 +64,14 @@ pub enum Usage {
         "annotate counts a function wherever it is called, and takes no --zoom; --focus RE keeps some stacks"
     )]
     NoZoom,
+    #[error("a --header must read `NAME: VALUE`, or be @FILE with such lines")]
+    BadHeader,
+    #[error("--header @{0}: {1}")]
+    HeaderFile(String, String),
+    #[error("--follow takes each FILE or URL alone, so it does not go with --merge")]
+    FollowsMerged,
+    #[error("massif cannot attach to a process; give it a command to run")]
+    MassifAttached,
     #[error("pprof is binary; give -o PATH, or redirect the output")]
     BinaryOutput,
 }
@@ -73,7 +83,7 @@ impl Error {
             Error::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => 0,
             Error::Usage(_) | Error::Open(OpenError::Query { .. }) | Error::Save(SaveError::IsInput(_)) => 2,
             Error::Grew { .. } => 3,
-            Error::Open(_) | Error::Warned(_) | Error::Save(_) => 1,
+            Error::Open(_) | Error::Record(_) | Error::Warned(_) | Error::Save(_) => 1,
             Error::Output(_) | Error::Terminal(_) | Error::Cancelled => 1,
         }
     }

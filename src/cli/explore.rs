@@ -6,6 +6,7 @@ use super::arguments::{Arguments, origin};
 use super::{Error, Usage, complain, reports};
 use crate::analysis::Request;
 use crate::app::Opening;
+use crate::load::Feed;
 use crate::model::Origin;
 use crate::runtime::{self, config::Config};
 
@@ -36,14 +37,25 @@ pub fn explore(arguments: &Arguments, request: Request, config: Config) -> Resul
         };
     }
 
+    if arguments.follow && sources.iter().any(|source| source.origins.len() > 1) {
+        return Err(Usage::FollowsMerged.into());
+    }
+    let opening = |source| {
+        let feed = Feed::of(&source, arguments.follow);
+        Opening { source, request: request.clone(), strict: reading.strict, feed }
+    };
+    on_screen(arguments, config, sources.into_iter().map(opening).collect())
+}
+
+pub fn on_screen(arguments: &Arguments, config: Config, openings: Vec<Opening>) -> Result<(), Error> {
+    let reading = &arguments.reading;
     let mut settings = config.settings;
     settings.mouse |= arguments.mouse;
     settings.binaries.clone_from(&reading.binary);
     settings.sources.roots.splice(..0, reading.source_root.iter().cloned());
     settings.sources.prefixes.splice(..0, reading.source_map.iter().cloned());
-    let opening = |source| Opening { source, request: request.clone(), strict: reading.strict };
     let theme = arguments.theme.unwrap_or(config.theme);
-    let explored = runtime::explore(settings, theme, sources.into_iter().map(opening).collect());
+    let explored = runtime::explore(settings, theme, openings);
     let mut errors = explored.map_err(Error::Terminal)?;
     let last = errors.pop();
     errors.iter().for_each(|error| complain(&error.to_string()));

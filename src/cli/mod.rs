@@ -5,6 +5,7 @@ mod arguments;
 mod error;
 mod explore;
 mod format_name;
+mod record;
 mod reports;
 
 use std::io::{self, IsTerminal, Write};
@@ -16,6 +17,7 @@ use error::{Error, Usage};
 use reports::Kind;
 
 use crate::input::MAX_THREADS;
+use crate::model::Origin;
 use crate::runtime::config::{self, Config};
 use crate::text::escape::{self, visible};
 
@@ -33,17 +35,23 @@ pub fn main() -> ExitCode {
     ExitCode::from(error.status())
 }
 
-/// The same error with control characters escaped: clap quotes arguments as they are, and `proftui *` can
+/// The same error with control characters escaped, and URLs without their passwords: clap quotes arguments as they are, and `proftui *` can
 /// pass it any file name.
 fn defused(error: clap::Error) -> clap::Error {
-    let shown = std::env::args_os().map(|argument| escape::path(argument.as_ref()));
+    let shown =
+        std::env::args_os().map(|argument| arguments::origin(argument.into())).map(|origin| match origin {
+            Origin::Stdin => "-".into(),
+            other => other.name(),
+        });
     let vague = || clap::Error::new(error.kind()).with_cmd(&Arguments::command());
     Arguments::command().try_get_matches_from(shown).err().unwrap_or_else(vague)
 }
 
-fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
+fn run(mut arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
+    arguments.reading.read_headers()?;
     // An error in the configuration stops only the runs that depend on it.
-    let is_explorer = arguments.command.is_none() && io::stdout().is_terminal();
+    let is_explorer =
+        matches!(arguments.command, None | Some(Command::Record(_))) && io::stdout().is_terminal();
     let config = match arguments.command {
         _ if is_explorer || arguments.query.my_code => config::load().map_err(Usage::Unparsable)?,
         // It decides only the colours of a flame graph.
@@ -73,6 +81,7 @@ fn run(arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
             reports::export(files, *to, output.as_deref(), reading, &request)
         }
         Some(Command::Annotate(arguments)) => annotate::annotate(arguments, reading, &request),
+        Some(Command::Record(asked)) => record::record(asked, &arguments, request, config),
         Some(Command::Config) => print_config(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

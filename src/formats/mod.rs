@@ -24,6 +24,7 @@ mod macos {
     pub mod sample;
 }
 mod perf;
+mod pieces;
 mod python;
 mod read;
 mod shared;
@@ -36,7 +37,8 @@ mod valgrind;
 mod vtune;
 
 use itertools::Itertools;
-pub use perf::main_file;
+pub use perf::{is_perf_data, main_file};
+pub use pieces::{Cutter, Growth};
 pub use read::{Options, read, with_formats};
 use registry::{Confidence, Format, Head, Parser};
 

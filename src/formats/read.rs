@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::{Confidence, FORMATS, Format, Head, Parser, foreign};
-use crate::input::{Input, Pasted, is_one_line, line_count};
+use crate::input::{Header, Input, Pasted, is_one_line, line_count};
 use crate::model::ErrorKind::{Expected, LostLineBreaks, NotAProfile, Unsupported};
 use crate::model::WarningKind::LeftOut;
 use crate::model::{Builder, Error, Limit, Profile, Result, Unit};
@@ -34,6 +34,8 @@ pub struct Options {
     pub format: Option<String>,
     /// The files and folders in which modules are looked for first.
     pub binaries: Vec<PathBuf>,
+    /// Sent with each request to a server.
+    pub headers: Vec<Header>,
     /// Frames keep their addresses: see [`Profile::omits_addresses`].
     pub keeps_addresses: bool,
     /// Refuses a file that only another program can read, rather than run that program.
@@ -74,7 +76,7 @@ fn cleaned<'a>(format: &'static Format, input: &'a mut Input) -> Result<&'a mut 
     }
 }
 
-fn choose(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<&'static Format> {
+pub(super) fn choose(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<&'static Format> {
     let head = input.head();
     if input.is_small() && head.trim_ascii().is_empty() {
         return Err(with_formats(Error::new(NotAProfile("empty".into()))));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::decode::{Reader, decoded};
+use super::http::{Header, fetch};
 use super::lines::drop_carriage_returns;
 use super::paste::{Cleanup, Pasted};
 use crate::model::{Budget, Error, ErrorKind, Limit, Origin, Result, WarningKind};
@@ -44,7 +45,13 @@ pub struct Input {
 
 impl Input {
     pub fn open(origin: &Origin, progress: Arc<Progress>) -> Result<Input> {
+        Input::open_with(origin, &[], progress)
+    }
+
+    /// `headers` are for a server.
+    pub fn open_with(origin: &Origin, headers: &[Header], progress: Arc<Progress>) -> Result<Input> {
         let path = match origin {
+            Origin::Url(url) => return Input::from_reader(fetch(url, headers, &progress), progress),
             Origin::File(path) => path,
             Origin::Stdin => return Input::from_reader(io::stdin(), progress),
             Origin::Embedded(_, bytes) => return Input::from_reader(Cursor::new(*bytes), progress),

@@ -1,10 +1,13 @@
-//! The one way from files and pipes to profiles, for the reports and the explorer alike.
+//! The one way from files, pipes, servers and profilers to profiles, for the reports and the explorer alike.
 
+mod live;
 mod merge;
+pub mod record;
 
 use std::sync::Arc;
 use std::thread;
 
+pub use self::live::{Feed, Generation, Status};
 use crate::formats::{self, Options};
 use crate::input::Input;
 use crate::model::{Error, Origin, Profile, guarded};
@@ -38,11 +41,12 @@ impl Source {
         Origin::name_of_all(&self.origins)
     }
 
-    /// Whether none of it came through a pipe.
+    /// Whether reading it again gives the same, which a pipe or a server does not.
     pub fn can_be_read_again(&self) -> bool {
-        self.origins
-            .iter()
-            .all(|origin| *origin != Origin::Stdin && origin.path().is_none_or(|path| path.is_file()))
+        self.origins.iter().all(|origin| {
+            !matches!(origin, Origin::Stdin | Origin::Url(_))
+                && origin.path().is_none_or(|path| path.is_file())
+        })
     }
 
     /// Other files that are read with the same options, if there are any.
@@ -50,7 +54,7 @@ impl Source {
         (!origins.is_empty()).then(|| Source { origins: origins.into(), options: self.options.clone() })
     }
 
-    fn read(&self, progress: &Arc<Progress>) -> Result<Arc<Profile>, LoadError> {
+    pub fn read(&self, progress: &Arc<Progress>) -> Result<Arc<Profile>, LoadError> {
         match &self.origins[..] {
             [only] => read_one(only, &self.options, progress).map(Arc::new),
             _ => merge::read_all(self, progress).map(Arc::new),
@@ -71,7 +75,9 @@ pub fn load(source: &Source, base: Option<&Source>, progress: &Arc<Progress>) ->
 fn read_one(origin: &Origin, options: &Options, progress: &Arc<Progress>) -> Result<Profile, LoadError> {
     let inside = origin.path().and_then(formats::main_file).map(Origin::File);
     let open = || {
-        Input::open(inside.as_ref().unwrap_or(origin), Arc::clone(progress)).map_err(formats::with_formats)
+        let opened =
+            Input::open_with(inside.as_ref().unwrap_or(origin), &options.headers, Arc::clone(progress));
+        if matches!(origin, Origin::Url(_)) { opened } else { opened.map_err(formats::with_formats) }
     };
     let read = || formats::read(open()?, options);
     guarded(read).flatten().map_err(|cause| LoadError { file: origin.name(), cause })

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Limit;
+use itertools::Itertools;
+
+use super::{Limit, Url};
 use crate::text::escape::visible;
 use crate::text::width::cut_end;
 use crate::work::Cancelled;
@@ -48,6 +50,13 @@ pub enum ErrorKind {
     Io(&'static str, String),
     /// Another program, which reads the file for us, is missing or has failed.
     Tool(Phrase),
+    /// A server's status, and its own words.
+    #[error("the server answered {0}{colon}{1}", colon = if .1.is_empty() { "" } else { ": " })]
+    Refused(String, String),
+    /// A page that lists profiles, with the address of each.
+    #[error("it lists profiles; open one of them, as in `{}`. It has {}",
+        .0.first().map(Url::to_string).unwrap_or_default(), .0.iter().map(Url::route).join(", "))]
+    Index(Vec<Url>),
     #[error("cancelled")]
     Cancelled,
     #[error("proftui has a bug here ({0}); please report it")]

@@ -298,7 +298,7 @@ impl Addend<'_> {
 }
 
 /// The least common multiple of two positive numbers, unless it overflows.
-fn common_multiple(a: i64, b: i64) -> Option<i64> {
+pub(super) fn common_multiple(a: i64, b: i64) -> Option<i64> {
     let (mut divisor, mut rest) = (a, b);
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);

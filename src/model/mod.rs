@@ -3,6 +3,7 @@
 mod builder;
 mod error;
 mod graph;
+mod growing;
 mod ids;
 mod indented;
 mod labels;
@@ -19,11 +20,13 @@ mod stacks;
 mod strings;
 mod symbols;
 mod timeline;
+mod url;
 mod warning;
 
 pub use builder::{Builder, Rounded};
 pub use error::{Error, ErrorKind, Result, guarded};
 pub use graph::{Call, CallGraph};
+pub use growing::Growing;
 pub use ids::{FrameId, FunctionId, LabelsId, MetricId, StackId};
 pub use indented::IndentedTree;
 pub use labels::{Labels, key};
@@ -40,6 +43,7 @@ pub use stacks::{Stacks, StacksBuilder, Visit};
 pub use strings::Strings;
 pub use symbols::{FileRole, FrameInfo, Kind, Symbols};
 pub use timeline::{Snapshot, TimeUnit, Timeline};
+pub use url::Url;
 pub use warning::{Warning, WarningKind};
 
 pub use crate::text::units::Unit;

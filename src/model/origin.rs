@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Url;
 use crate::text::escape;
 
-/// A file, a pipe, or a profile that is built in.
+/// A file, a pipe, a URL, or a profile that is built in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
     File(PathBuf),
     Stdin,
+    Url(Url),
     /// A name, and bytes that are part of the program.
     Embedded(&'static str, &'static [u8]),
 }
@@ -18,6 +20,7 @@ impl Origin {
     pub fn name(&self) -> String {
         match self {
             Origin::File(path) => escape::path(path),
+            Origin::Url(url) => url.to_string(),
             Origin::Stdin => "standard input".into(),
             Origin::Embedded(name, _) => (*name).into(),
         }
@@ -30,6 +33,12 @@ impl Origin {
             [only] => only.name(),
             [first, others @ ..] => format!("{} +{}", first.name(), others.len()),
         }
+    }
+
+    /// Whether it can be read only once, as standard input and a named pipe can.
+    pub fn is_pipe(&self) -> bool {
+        let is_special = |path: &Path| path.exists() && !path.is_file() && !path.is_dir();
+        *self == Origin::Stdin || self.path().is_some_and(is_special)
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -83,6 +83,10 @@ pub struct Profile {
     /// The first and the last time on the file's clock. Time counts from the first sample or call, so a marker or an
     /// asynchronous span may start before it.
     pub time_span: Option<(i64, i64)>,
+    /// The samples have no clock of their own, and their times are those at which they arrived.
+    pub has_arrival_times: bool,
+    /// For how many nanoseconds a server recorded each piece, all of whose samples have the time of its start.
+    pub piece_length: i64,
     pub timeline: Option<Timeline>,
     /// Empty unless the shape is [`Shape::Estimated`].
     pub graph: CallGraph,

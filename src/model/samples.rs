@@ -106,7 +106,7 @@ impl Samples {
 }
 
 /// Finds the row of an untimed sample again, so that repeats are merged.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Repeats {
     /// For each stack, its first row plus one, or 0 if it has none. Most stacks have no other row, and need no hashing.
     first: Vec<u32>,

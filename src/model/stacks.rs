@@ -163,7 +163,7 @@ pub enum Visit {
 ///
 /// Most nodes have one child, made right after them. That child needs no index: it is the next node. Only the
 /// others are hashed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct StacksBuilder {
     stacks: Stacks,
     other_children: HashMap<(StackId, FrameId), StackId>,

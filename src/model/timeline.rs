@@ -66,11 +66,22 @@ pub struct Timeline {
     pub peak: Option<u64>,
     /// How many snapshots the file says the run had.
     pub declared: Option<usize>,
+    /// The snapshots are the answers of a server that is asked again and again. The latest is the one to open.
+    pub is_polled: bool,
+    /// What a snapshot's size counts: bytes, unless it is of goroutines or the like.
+    pub size_unit: Unit,
 }
 
 impl Timeline {
     pub fn new(unit: TimeUnit) -> Self {
-        Timeline { unit, snapshots: Vec::new(), peak: None, declared: None }
+        Timeline {
+            unit,
+            snapshots: Vec::new(),
+            peak: None,
+            declared: None,
+            is_polled: false,
+            size_unit: Unit::Bytes,
+        }
     }
 
     /// The position of the snapshot with this number.
@@ -86,7 +97,8 @@ impl Timeline {
     /// The position of the snapshot to open: the marked peak, else the largest with a tree, else the largest.
     pub fn default_position(&self) -> Option<usize> {
         let rank = |&at: &usize| (self.snapshots[at].samples.is_some(), self.snapshots[at].size());
-        self.peak_position().or_else(|| (0..self.snapshots.len()).rev().max_by_key(rank))
+        let latest = self.snapshots.len().checked_sub(1).filter(|_| self.is_polled);
+        latest.or(self.peak_position()).or_else(|| (0..self.snapshots.len()).rev().max_by_key(rank))
     }
 
     /// How many of the run's snapshots are not in the file.

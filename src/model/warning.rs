@@ -84,6 +84,15 @@ impl fmt::Display for Warning {
     }
 }
 
+/// Adds a warning about a later piece of the same input, which starts after so many `lines`. One that differs from an
+/// earlier one only in its figures is a repeat of that.
+pub(super) fn add_later(warnings: &mut Vec<Warning>, later: &Warning, lines: u64) {
+    let words = |warning: &Warning| warning.kind.to_string().replace(|it: char| it.is_ascii_digit(), "");
+    let kind = warnings.iter().find(|known| words(known) == words(later)).unwrap_or(later).kind.clone();
+    let places = later.line.iter().chain(&later.other_lines).map(|line| Some(line + lines));
+    places.pad_using(later.count, |_| None).for_each(|line| add(warnings, line, kind.clone()));
+}
+
 /// Adds a warning to a list that is in order of arrival, or counts it as a repeat.
 pub(super) fn add(warnings: &mut Vec<Warning>, line: Option<u64>, mut kind: WarningKind) {
     if let WarningKind::Recovered(error) = &mut kind {

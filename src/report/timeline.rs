@@ -107,7 +107,7 @@ fn snapshot_table(report: &Report, timeline: &Timeline, shown: &[&Snapshot]) -> 
         let peak = if timeline.peak == Some(snapshot.number) { " peak" } else { "" };
         let sizes = [Some(snapshot.heap), snapshot.extra, snapshot.stacks].into_iter().take(sizes);
         let sizes = sizes.chain(snapshot.allocated.map(Some));
-        let sizes = sizes.map(|size| size.map_or("?".into(), |size| Unit::Bytes.short(size)));
+        let sizes = sizes.map(|size| size.map_or("?".into(), |size| timeline.size_unit.short(size)));
         let start = [snapshot.number.to_string(), timeline.unit.short(snapshot.time)];
         table.row(start.into_iter().chain(sizes), Label::Text(format!("{bar:0$}{tree}{peak}", BAR as usize)));
     }

@@ -26,6 +26,8 @@ const TICK: Duration = Duration::from_millis(100);
 /// keys typed ahead act on the result of those before them, and a change is drawn once.
 const GRACE: Duration = Duration::from_millis(12);
 const GRACE_FOR_TYPE_AHEAD: Duration = Duration::from_millis(100);
+/// How long the old frame stays while a view is made for a new generation. A key ends the wait.
+const CATCHING_UP: Duration = Duration::from_secs(1);
 /// How long quitting waits for a file that is being written.
 const FAREWELL: Duration = Duration::from_secs(1);
 /// How long an editor waits for the keyboard, whose reader may be in the middle of an escape sequence.
@@ -87,7 +89,8 @@ pub fn explore(
     openings: Vec<Opening>,
 ) -> io::Result<Vec<OpenError>> {
     let (sender, receiver) = channel();
-    let signals = Signals::forward(sender.clone())?;
+    let recorder = openings.iter().find_map(|opening| opening.feed.as_ref()?.recorder().cloned());
+    let signals = Signals::forward(sender.clone(), recorder.clone())?;
     let terminal = Terminal::take()?;
     signals::watch_for_hangup();
     let keyboard = Keyboard::start(sender.clone())?;
@@ -120,6 +123,7 @@ pub fn explore(
     let Session { mut app, terminal, writers, ending, .. } = session;
     app.stop();
     drop(terminal);
+    recorder.iter().for_each(|recorder| recorder.finish());
     let deadline = Instant::now() + FAREWELL;
     while writers.iter().any(|writer| !writer.is_finished()) && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(2));
@@ -141,7 +145,7 @@ impl Session {
         self.perform_effects()?;
         while self.ending.is_none() {
             // A running background job gets no signal from `fg`, so without the terminal the loop must poll.
-            if self.app.scene().jobs.all().is_empty() && terminal::is_taken() && self.backlog.is_empty() {
+            if !self.app.scene().jobs.are_busy() && terminal::is_taken() && self.backlog.is_empty() {
                 self.backlog.extend(self.receiver.recv().ok());
                 next_tick = Instant::now() + TICK;
             } else if self.backlog.is_empty() {
@@ -153,8 +157,14 @@ impl Session {
                 self.app.update(Event::Tick);
             }
             self.backlog.extend(self.receiver.try_iter());
+            let patience = Instant::now() + CATCHING_UP;
             while let Some(message) = self.backlog.pop_front() {
                 self.handle(message)?;
+                if self.backlog.is_empty() && self.app.is_catching_up() {
+                    self.backlog.extend(
+                        self.receiver.recv_timeout(patience.saturating_duration_since(Instant::now())).ok(),
+                    );
+                }
             }
             self.draw()?;
         }

@@ -11,6 +11,7 @@ use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SI
 use signal_hook::low_level::{emulate_default_handler, raise};
 
 use super::session::Message;
+use crate::load::record::Recorder;
 
 /// How long the main thread gets to tidy up. It may be stuck writing to a connection that has stalled.
 const LAST_CHANCE: Duration = Duration::from_secs(2);
@@ -21,11 +22,13 @@ pub struct Signals {
     is_lent: Arc<AtomicBool>,
     /// Set by the handler itself, so an interrupt that ended the editor is known before the thread sees it.
     is_interrupted: Arc<AtomicBool>,
+    /// It must not outlive the program.
+    recorder: Option<Arc<Recorder>>,
 }
 
 impl Signals {
-    pub fn forward(messages: Sender<Message>) -> io::Result<Signals> {
-        let signals = Signals::default();
+    pub fn forward(messages: Sender<Message>, recorder: Option<Arc<Recorder>>) -> io::Result<Signals> {
+        let signals = Signals { recorder, ..Signals::default() };
         for signal in [SIGINT, SIGQUIT] {
             signal_hook::flag::register(signal, Arc::clone(&signals.is_interrupted))?;
         }
@@ -53,6 +56,7 @@ impl Signals {
             (SIGTSTP | SIGCONT, false) => drop(messages.send(Message::Signal(signal))),
             _ => {
                 let _ = messages.send(Message::Signal(signal));
+                self.recorder.iter().for_each(|recorder| recorder.finish());
                 std::thread::sleep(LAST_CHANCE);
                 let _ = crossterm::terminal::disable_raw_mode();
                 let _ = emulate_default_handler(signal);

@@ -1,7 +1,9 @@
 //! What a long job and whoever waits for it tell each other.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
 
 /// Bytes read so far, and a flag that asks the job to stop.
 #[derive(Debug, Default)]
@@ -9,6 +11,8 @@ pub struct Progress {
     done: AtomicU64,
     total: AtomicU64,
     cancelled: AtomicBool,
+    /// When a server that was asked to record for a while should answer.
+    due: OnceLock<Instant>,
 }
 
 /// The job stopped because it was asked to.
@@ -23,6 +27,21 @@ impl Progress {
     /// Adds to the bytes that there are to read.
     pub fn expect(&self, bytes: u64) {
         self.total.fetch_add(bytes, Relaxed);
+    }
+
+    /// Says that what has been read is to be read again.
+    pub fn start_over(&self) {
+        self.done.store(0, Relaxed);
+    }
+
+    /// Says that nothing will come for so long.
+    pub fn expect_wait(&self, wait: Duration) {
+        Instant::now().checked_add(wait).into_iter().for_each(|due| _ = self.due.set(due));
+    }
+
+    /// What is left of that wait.
+    pub fn wait_left(&self) -> Option<Duration> {
+        self.due.get()?.checked_duration_since(Instant::now())
     }
 
     pub fn done(&self) -> u64 {

@@ -14,6 +14,7 @@ mod chart;
 mod generate;
 mod growth;
 mod large;
+mod live;
 mod perf;
 mod process;
 mod race;
@@ -30,10 +31,11 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&Bench) -> Result;
 
 const PROFTUI: &str = env!("CARGO_BIN_EXE_proftui");
-const SECTIONS: [(&str, Section); 6] = [
+const SECTIONS: [(&str, Section); 7] = [
     ("race", race::run),
     ("large", large::run),
     ("chart", chart::run),
+    ("live", live::run),
     ("growth", growth::run),
     ("perf-agreement", perf::agreement::run),
     ("perf-race", perf::race::run),

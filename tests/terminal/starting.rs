@@ -5,7 +5,7 @@ use std::io::Write;
 
 use rustix::fs::{CWD, Mode, mkfifoat};
 
-use crate::home::{Home, SMALL};
+use crate::home::Home;
 use crate::pty::Pty;
 
 #[test]
@@ -32,8 +32,10 @@ fn a_pipe_that_stays_open_shows_its_progress_and_can_be_left() {
     let mut pipe = File::options().read(true).write(true).open(home.path("pipe")).unwrap();
     let mut pty = home.script("exec \"$PROFTUI\" < pipe");
     pty.wait_until("the first frame", |pty| !pty.text().trim().is_empty());
-    pipe.write_all(SMALL.repeat(10).as_bytes()).unwrap();
-    pty.wait_for(&format!("{} B", 10 * SMALL.len())).quit();
+    // This format means nothing until it is whole.
+    let start = r#"{"nodes": [{"id": 1, "callFrame": {"functionName": "(root)""#;
+    pipe.write_all(start.as_bytes()).unwrap();
+    pty.wait_for(&format!("{} B", start.len())).quit();
 }
 
 #[test]

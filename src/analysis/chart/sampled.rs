@@ -64,7 +64,7 @@ pub(super) fn lanes(
     let is_wait = |metric: &MetricId| profile.metric(*metric).extent == Extent::Wait;
     let running = [metric, profile.default_metric].into_iter().find(|metric| !is_wait(metric));
     let mut threads = BTreeMap::<u32, Vec<Sample>>::new();
-    for id in profile.metric_ids().filter(is_wait).chain(running) {
+    for id in profile.metric_ids().filter(is_wait).chain(running).filter(|_| !profile.has_arrival_times) {
         let metric = profile.metric(id);
         for (row, stack, cost) in filter.samples(transformed, id) {
             let Some(time) = transformed.samples.time(row) else { continue };

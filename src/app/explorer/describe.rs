@@ -138,11 +138,11 @@ impl Explorer {
             zoom.ok_or("no name tells the zoomed function from its namesake, so no command gives this view")?;
         let request = Request { zoom, ..Request::of(&self.answer.query, self.profile()) };
         if request.base.iter().any(|base| matches!(base, Origin::Embedded(..))) {
-            return Err("no flag names a built-in profile as the baseline, so no command gives this view");
+            return Err("no flag names this baseline, so no command gives this view");
         }
         let file = |origin: &Origin| match origin {
             Origin::File(_) if origin.name().starts_with('-') => format!("./{}", origin.name()),
-            Origin::File(_) => origin.name(),
+            Origin::File(_) | Origin::Url(_) => origin.name(),
             Origin::Stdin => "-".into(),
             Origin::Embedded(..) => "--demo".into(),
         };
@@ -157,12 +157,13 @@ impl Explorer {
         Ok(format!("proftui {}", quoted.join(" ")))
     }
 
-    /// Whether there is a zoom, a filter or a baseline, for which the screen then has a row.
+    /// Whether there is a live source, a zoom, a filter or a baseline, for which the screen then has a row.
     pub fn has_context(&self) -> bool {
         let Answer { query, caveats, .. } = &self.answer;
         // The heading names these two, since they are not true of every view.
         let has_row = |caveat: &Caveat| !matches!(caveat, Caveat::Estimated | Caveat::Inferred { .. });
-        self.is_zoomed()
+        self.is_live
+            || self.is_zoomed()
             || query.baseline.is_some()
             || caveats.iter().any(has_row)
             || self.answer.headline().is_some()

@@ -56,8 +56,9 @@ impl Found {
         Commands::new()
     }
 
-    pub(super) fn invalidate(&mut self) -> Option<Occurrences> {
-        self.is_selected = false;
+    /// Once a filter has acted on all matches, the next acts on the selection again.
+    pub(super) fn invalidate(&mut self, is_same_query: bool) -> Option<Occurrences> {
+        self.is_selected &= is_same_query;
         self.occurrences.take()
     }
 

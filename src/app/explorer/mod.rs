@@ -89,17 +89,22 @@ pub struct Explorer {
     found: Option<Found>,
     announcements: Announcements,
     shows_legend: bool,
+    is_live: bool,
+    /// The user has pressed a key. Until then, a live profile opens anew with each generation.
+    is_touched: bool,
 }
 
 impl Explorer {
     /// The first screen, for a terminal of this size.
-    pub fn new(answer: Answer, size: (u16, u16)) -> Explorer {
+    pub fn new(answer: Answer, size: (u16, u16), is_live: bool) -> Explorer {
         let wanted = History::new(answer.query.clone());
         let mut explorer = Explorer {
             shown: wanted.clone(),
             wanted,
             views: Views::new(&answer),
             found: None,
+            is_live,
+            is_touched: false,
             announcements: Announcements::default(),
             // A flat table has no callers to sum its functions, so their packages do that.
             shows_legend: !answer.has_callers()
@@ -256,16 +261,33 @@ impl Explorer {
     pub(super) fn install(&mut self, rebuilt: Rebuilt, height: usize) -> Box<dyn Send> {
         let Rebuilt { answer, bookmark, rows } = rebuilt;
         if !Arc::ptr_eq(&answer.profile, self.profile()) {
-            self.wanted = History::new(answer.query.clone());
+            self.wanted.carry_over(&self.answer.profile, &answer);
         }
         self.shown = self.wanted.clone();
         // Under another grouping, what was found is not among the nodes any more.
         self.found.take_if(|_| answer.query.grouping != self.answer.query.grouping);
-        let occurrences = self.found.as_mut().map(Found::invalidate);
+        let is_same_query = !Arc::ptr_eq(&answer.profile, self.profile());
+        let occurrences = self.found.as_mut().map(|found| found.invalidate(is_same_query));
         let stale = self.views.invalidate();
         self.announcements.add(&answer);
         self.views.tree.replace(&answer, rows, bookmark, height);
         Box::new((std::mem::replace(&mut self.answer, answer), stale, occurrences))
+    }
+
+    /// Shows the answer for a newer generation. The place is taken now, since the user may have moved meanwhile.
+    pub(super) fn refresh(&mut self, answer: Answer, height: usize) -> Box<dyn Send> {
+        let bookmark =
+            Arc::new(Bookmark::of(&self.answer.tree, self.views.tree.rows(), height).holding_still());
+        let rows =
+            self.is_touched.then(|| bookmark.restore(&answer, &Progress::default()).ok().flatten()).flatten();
+        let stale = self.install(Rebuilt { answer, bookmark, rows }, height);
+        self.views.tree.forget_intention();
+        stale
+    }
+
+    pub(super) fn notice_key(&mut self) {
+        self.is_touched = true;
+        self.dismiss_warnings();
     }
 
     /// Gives up on the query and the search that were being computed.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::{
-    Baseline, Grouping, LabelKey, Pattern, Query, QueryError, Selection, TimeRange, Transform,
+    Answer, Baseline, Grouping, LabelKey, Pattern, Query, QueryError, Selection, TimeRange, Transform,
 };
 use crate::model::{MetricId, Profile};
 
@@ -116,6 +116,24 @@ impl History {
         redo.clear();
         *current = query;
         Ok(true)
+    }
+
+    /// Moves to the answer for another reading of `stale`'s file. The queries that it cannot answer are forgotten.
+    pub fn carry_over(&mut self, stale: &Profile, answer: &Answer) {
+        let carried = |query: &Query| {
+            let is_current_base =
+                |old: &&Baseline| query.baseline.as_ref().is_some_and(|it| it.origins == old.origins);
+            let base = answer
+                .query
+                .baseline
+                .as_ref()
+                .filter(is_current_base)
+                .filter(|old| old.origins.iter().all(|it| it.path().is_some()));
+            query.carried_over(stale, &answer.profile, base.map(|old| Arc::clone(&old.profile))).ok()
+        };
+        self.undo = self.undo.iter().filter_map(carried).collect();
+        self.redo = self.redo.iter().filter_map(carried).collect();
+        self.current = answer.query.clone();
     }
 
     /// Compares with `fresh` wherever it compared with `stale`. Returns whether the current query did. A comparison

@@ -20,12 +20,15 @@ impl Announcements {
         let of_query = answer.costs().warnings.iter().filter(|it| !matches!(it, QueryWarning::Unmatched(_)));
         // A warning about the whole file is recorded at line 1.
         let text = |it: &Warning| if it.line == Some(1) { it.message() } else { it.to_string() };
+        // In a live profile a warning comes again with a higher count, and is no news.
+        let of_file =
+            |prefix, it: &Warning| (format!("{prefix}{}", it.kind), format!("{prefix}{}", text(it)));
         let all = chain!(
-            of_query.map(ToString::to_string),
-            answer.profile.warnings.iter().map(text),
-            of_baseline(answer).iter().map(|warning| format!("in the baseline: {}", text(warning))),
+            of_query.map(|it| (it.to_string(), it.to_string())),
+            answer.profile.warnings.iter().map(|it| of_file("", it)),
+            of_baseline(answer).iter().map(|it| of_file("in the baseline: ", it)),
         );
-        self.unread.extend(all.filter(|warning| self.known.insert(warning.clone())));
+        self.unread.extend(all.filter_map(|(cause, text)| self.known.insert(cause).then_some(text)));
     }
 }
 
@@ -53,7 +56,7 @@ impl Explorer {
         &self.announcements.unread
     }
 
-    pub(in crate::app) fn dismiss_warnings(&mut self) {
+    pub(super) fn dismiss_warnings(&mut self) {
         self.announcements.unread.clear();
     }
 }

@@ -121,6 +121,8 @@ actions! {
         Open "open" "o" "open a file" "Open a file";
         Close "close" "x" "close" "Close this profile";
         Reload "reload" "R" "reload" "Read the file again, and keep the place";
+        Pause "pause" "P" "pause a live profile" "Pause or resume the screen of a live profile";
+        Live "live" "Z" "live: window, save" "Choose how much of a live profile counts, or keep it";
         Information "information" "I" "info, warnings" "Show the header, the metrics and the warnings";
     }
     "Program" {

@@ -1,7 +1,7 @@
 //! Text to read and scroll: information and details.
 
 use super::Overlay;
-use crate::app::{Action, Command, Commands, Entry, Explorer, Layout, Output, Task, Work, tell};
+use crate::app::{Action, Command, Commands, Entry, Explorer, Layout, Output, Tab, Task, Work, tell};
 use crate::report::describe;
 use crate::text::width::{cut_end, width, wrap};
 
@@ -27,8 +27,13 @@ impl Pager {
     }
 
     /// Describing a profile reads all its stacks, so it is a job.
-    pub fn information(file: String, explorer: &Explorer) -> Work {
-        let mut entries = vec![Entry::new("File", file)];
+    pub fn information(tab: &Tab, explorer: &Explorer) -> Work {
+        let mut entries = vec![Entry::new("File", tab.source().name())];
+        entries.extend(
+            tab.feed().and_then(|feed| feed.recorder()).map(|it| Entry::new("Recorded by", &it.command)),
+        );
+        let trouble = tab.live.as_ref().and_then(|live| live.status().trouble.as_ref());
+        entries.extend(trouble.map(|it| Entry { is_warning: true, ..Entry::new("Trouble", it.to_string()) }));
         let warning = |text| Entry { is_warning: true, ..Entry::new("Warning", text) };
         entries.extend(explorer.warnings().map(warning));
         let profile = explorer.profile().clone();

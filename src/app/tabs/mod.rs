@@ -1,14 +1,17 @@
 //! The tabs, one for each profile.
 
+mod live;
 mod opening;
 mod titles;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-pub use opening::{OpenError, Opening, Reloaded};
+pub use live::{Live, Refreshed};
+pub use opening::{OpenError, Opened, Opening, Reloaded};
 
-use super::{Commands, Explorer, warn};
-use crate::load::Source;
+use super::{Commands, Explorer, tell, warn};
+use crate::load::{Feed, Source};
 use crate::model::Origin;
 
 /// Stays with a tab while others come and go.
@@ -27,11 +30,25 @@ pub struct Tab {
     /// As much of the path as tells it from the other tabs.
     pub title: String,
     pub content: Content,
+    /// Once a source that goes on has something to show.
+    pub live: Option<Live>,
 }
 
 impl Tab {
     pub fn source(&self) -> &Source {
         &self.opening.source
+    }
+
+    pub fn feed(&self) -> Option<&Arc<Feed>> {
+        self.opening.feed.as_ref()
+    }
+
+    /// Reads another source in its place, with the same flags.
+    pub(super) fn reopen(&mut self, origin: Origin, follows: bool) -> Commands {
+        self.opening.source.origins = vec![origin];
+        self.opening.feed = Feed::of(&self.opening.source, follows);
+        self.content = Content::Loading;
+        self.opening.load().into()
     }
 
     pub fn explorer(&self) -> Option<&Explorer> {
@@ -46,12 +63,15 @@ impl Tab {
 
     /// Reads the file again. An open profile stays until the new one is there, and also if that fails.
     pub(super) fn reload(&mut self, rows: usize) -> Commands {
-        let is_special = |path: &Path| path.exists() && !path.is_file() && !path.is_dir();
-        let is_pipe = |origin: &Origin| *origin == Origin::Stdin || origin.path().is_some_and(is_special);
+        let is_coming =
+            self.live.as_ref().map_or(matches!(self.content, Content::Loading), |it| !it.status().has_ended);
+        let follows = self.feed().is_some_and(|feed| feed.recorder().is_none());
         match self.explorer() {
-            _ if self.source().origins.iter().any(is_pipe) => warn("a pipe cannot be read again"),
+            _ if self.source().origins.iter().any(Origin::is_pipe) => warn("a pipe cannot be read again"),
+            _ if is_coming && self.feed().is_some() => tell("it is live, and is read as it comes"),
             Some(explorer) => self.opening.reload(explorer, rows).into(),
             None => {
+                self.opening.feed = Feed::of(&self.opening.source, follows);
                 self.content = Content::Loading;
                 self.opening.load().into()
             }
@@ -111,7 +131,13 @@ impl Tabs {
         let work = opening.load();
         self.last_id.0 += 1;
         self.position = self.all.len();
-        self.all.push(Tab { id: self.last_id, opening, title: String::new(), content: Content::Loading });
+        self.all.push(Tab {
+            id: self.last_id,
+            opening,
+            title: String::new(),
+            content: Content::Loading,
+            live: None,
+        });
         self.retitle();
         work.into()
     }
@@ -139,8 +165,9 @@ impl Tabs {
         self.all.iter().flat_map(|tab| tab.source().origins.iter().cloned().chain(bases(tab))).collect()
     }
 
-    fn retitle(&mut self) {
-        let names: Vec<String> = self.all.iter().map(|tab| tab.source().name()).collect();
+    pub(super) fn retitle(&mut self) {
+        let names: Vec<String> =
+            self.all.iter().map(|tab| tab.source().name().trim_end_matches('/').into()).collect();
         self.all.iter_mut().zip(titles::distinct_titles(&names)).for_each(|(tab, title)| tab.title = title);
     }
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::analysis::{Answer, Query, QueryError, Request};
+use crate::analysis::{Answer, NodeId, Query, QueryError, Request};
 use crate::app::{Commands, Explorer, Output, Rebuilt, Task, Work, tell, warn};
-use crate::load::{LoadError, Loaded, Source, load};
-use crate::model::{Origin, Warning};
+use crate::load::{Feed, Generation, LoadError, Loaded, Source, Status, load};
+use crate::model::{ErrorKind, Origin, Profile, Url, Warning};
 use crate::work::Progress;
 
 /// What to load, and what to ask of it first.
@@ -16,6 +16,16 @@ pub struct Opening {
     pub request: Request,
     /// A warning is an error.
     pub strict: bool,
+    /// If the source goes on.
+    pub feed: Option<Arc<Feed>>,
+}
+
+/// A tab's first answer.
+pub struct Opened {
+    pub answer: Answer,
+    pub zoom: NodeId,
+    /// The number and the status of a live source's generation.
+    pub live: Option<(u64, Status)>,
 }
 
 /// Why a profile is not shown.
@@ -27,6 +37,14 @@ pub enum OpenError {
     Strict { file: String, warning: Warning },
     #[error("{file}: {}", cause.as_usage())]
     Query { file: String, cause: QueryError },
+}
+
+impl OpenError {
+    /// What there is to open instead, if it was an index of profiles.
+    pub fn listed_profiles(&self) -> Option<&[Url]> {
+        let OpenError::Load(error) = self else { return None };
+        if let ErrorKind::Index(listed) = &*error.cause.kind { Some(listed) } else { None }
+    }
 }
 
 pub struct Reloaded {
@@ -54,31 +72,49 @@ impl Opening {
     pub(super) fn load(&self) -> Work {
         let this = self.clone();
         Work::new(Task::Load, move |progress| {
-            let base = this.source.sibling(&this.request.base);
-            let asked = this.read(base, progress).and_then(|Loaded { profile, base }| {
-                let query = this.request.query(&profile, base);
-                Ok((profile, query.map_err(|cause| OpenError::Query { file: this.source.name(), cause })?))
-            });
-            Ok(Output::Loaded(match asked {
-                Ok((profile, query)) => {
-                    let answer = Answer::new(profile, query, None, progress)?;
-                    let zoom = answer.tree.find(&this.request.zoom);
-                    zoom.map(|zoom| (answer, zoom))
-                        .map_err(|cause| OpenError::Query { file: this.source.name(), cause: cause.into() })
-                }
-                Err(error) => Err(error),
+            let generation = this.feed.as_ref().map(|feed| feed.next(0, progress)).transpose()?.transpose();
+            let live = generation.iter().flatten().find_map(|it| Some((it.number, it.status.clone()?)));
+            let (profile, query) =
+                match generation.map_err(OpenError::from).and_then(|first| this.ask(first, progress)) {
+                    Ok(asked) => asked,
+                    Err(error) => return Ok(Output::Loaded(Err(error))),
+                };
+            let answer = Answer::new(profile, query, None, progress)?;
+            Ok(Output::Loaded(match answer.tree.find(&this.request.zoom) {
+                Ok(zoom) => Ok(Opened { answer, zoom, live }),
+                Err(cause) => Err(OpenError::Query { file: this.source.name(), cause: cause.into() }),
             }))
         })
+    }
+
+    /// The profile, which is read unless a live source has given its `first` generation, and its first query.
+    fn ask(
+        &self,
+        first: Option<Generation>,
+        progress: &Arc<Progress>,
+    ) -> Result<(Arc<Profile>, Query), OpenError> {
+        let base = self.source.sibling(&self.request.base);
+        let loaded = match first {
+            Some(Generation { profile, .. }) => {
+                Loaded { profile, base: base.as_ref().map(|it| it.read(progress)).transpose()? }
+            }
+            None => load(&self.source, base.as_ref(), progress)?,
+        };
+        let Loaded { profile, base } = self.checked(loaded, base)?;
+        let query = self.request.query(&profile, base);
+        Ok((profile, query.map_err(|cause| OpenError::Query { file: self.source.name(), cause })?))
     }
 
     /// Reads the profile again, and its baseline if that is a file, and puts the explorer's query to them.
     pub(super) fn reload(&self, explorer: &Explorer, rows: usize) -> Work {
         let this = self.clone();
         let bookmark = explorer.bookmark(rows);
-        let request = Request::of(explorer.query(), explorer.profile());
+        let (stale, asked) = (Arc::clone(explorer.profile()), explorer.query().clone());
         let old = explorer.query().baseline.clone().filter(|old| !old.is_same_file());
         Work::new(Task::Load, move |progress| {
-            let is_there = |origin: &Origin| origin.path().is_some_and(Path::is_file);
+            let is_there = |origin: &Origin| {
+                matches!(origin, Origin::Url(_)) || origin.path().is_some_and(Path::is_file)
+            };
             let gone = old.iter().flat_map(|old| &old.origins).find(|origin| !is_there(origin));
             let base = old.as_ref().filter(|_| gone.is_none()).and_then(|old| {
                 let mut base = this.source.sibling(&old.origins)?;
@@ -87,19 +123,20 @@ impl Opening {
                 Some(base)
             });
             let stale_baseline = gone.filter(|gone| !matches!(gone, Origin::Embedded(..))).map(Origin::name);
-            let Loaded { profile, base } = match this.read(base, progress) {
+            let loaded = load(&this.source, base.as_ref(), progress).map_err(OpenError::from);
+            let Loaded { profile, base } = match loaded.and_then(|loaded| this.checked(loaded, base)) {
                 Ok(loaded) => loaded,
                 Err(error) => return Ok(Output::Reloaded(Err(error))),
             };
-            let asked = request.query(&profile, base.or(old.map(|old| old.profile)));
+            let asked = asked.carried_over(&stale, &profile, base);
             let query = asked.clone().unwrap_or_else(|_| Query::new(&profile));
             let rebuilt = Rebuilt::new(Answer::new(profile, query, None, progress)?, bookmark, progress)?;
             Ok(Output::Reloaded(Ok(Reloaded { rebuilt, reset_by: asked.err(), stale_baseline })))
         })
     }
 
-    fn read(&self, base: Option<Source>, progress: &Arc<Progress>) -> Result<Loaded, OpenError> {
-        let loaded = load(&self.source, base.as_ref(), progress)?;
+    /// Fails if there is a warning, and that is an error.
+    fn checked(&self, loaded: Loaded, base: Option<Source>) -> Result<Loaded, OpenError> {
         let sides = [(&self.source, &loaded.profile)].into_iter().chain(base.iter().zip(&loaded.base));
         for (source, profile) in sides.filter(|_| self.strict) {
             if let Some(warning) = profile.warnings.first().cloned() {

@@ -161,7 +161,7 @@ impl View for FunctionsView {
             let wanted = self.wanted.take();
             self.stays_on_top &= wanted.is_none() && self.list.cursor == 0;
             let position = wanted.and_then(|key| listing.rows.iter().position(|row| listing.key(row) == key));
-            self.list.cursor = position.unwrap_or(self.list.cursor);
+            position.into_iter().for_each(|position| self.list.follow(position));
             self.first_column = self.first_column.min(listing.side_columns.len().checked_sub(1));
             self.list.settle(listing.rows.len(), context.page());
             return None;

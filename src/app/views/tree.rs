@@ -72,6 +72,11 @@ impl TreeView {
         self.intended = Some((bookmark, [self.rows.cursor(), self.zoom()]));
     }
 
+    /// The next query starts from what is on the screen.
+    pub fn forget_intention(&mut self) {
+        self.intended = None;
+    }
+
     pub fn select(&mut self, node: NodeId) -> Commands {
         self.rows.select(node);
         Commands::new()

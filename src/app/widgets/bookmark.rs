@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::opening::Opening;
+use super::opening::{Opened, Opening};
 use super::outline::{Mark, Outline, Purpose};
 use super::tree_rows::{TreeRows, Zoom};
 use crate::analysis::{Answer, NodeId, Occurrences, Tree};
@@ -17,26 +17,41 @@ pub struct Bookmark {
     cursor: Vec<FunctionKey>,
     /// How many rows the screen has.
     height: usize,
-    /// How far from the top of the screen the cursor was, if the rows had scrolled.
+    /// How far from the top of the screen the cursor was.
     position: Option<usize>,
+    has_scrolled: bool,
+    was_full: bool,
+    /// The same nodes are to be open, and the cursor on the same row, however the costs have changed.
+    holds_still: bool,
     /// The root of each zoom, outermost first.
     zooms: Vec<Vec<FunctionKey>>,
-    /// Marked nodes and those above them, parents first: the parent's entry, the function's key and the mark.
-    marks: Vec<(Option<usize>, FunctionKey, Option<Mark>)>,
+    /// The nodes that are marked or open, and those above them, parents first.
+    nodes: Vec<Remembered>,
     folds_chains: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Remembered {
+    /// A position among the others.
+    parent: Option<usize>,
+    key: FunctionKey,
+    mark: Option<Mark>,
+    opened: Option<Opened>,
 }
 
 impl Bookmark {
     pub fn of(tree: &Tree, rows: &TreeRows, height: usize) -> Bookmark {
-        let mut marks = Vec::new();
+        let mut nodes = Vec::new();
+        let opening = &rows.outline.opening().nodes;
         let mut entries = HashMap::<NodeId, usize>::default();
-        for &marked in rows.outline.marks.keys() {
+        for &marked in rows.outline.marks.keys().chain(opening.keys()) {
             let new = Vec::from_iter(tree.ancestry(marked).take_while(|node| !entries.contains_key(node)));
             for &node in new.iter().rev() {
                 let key = tree.symbols().key(tree.node(node).function);
                 let parent = entries.get(&tree.parent(node)).copied();
-                marks.push((parent, key, rows.outline.marks.get(&node).copied()));
-                entries.insert(node, marks.len() - 1);
+                let mark = rows.outline.marks.get(&node).copied();
+                nodes.push(Remembered { parent, key, mark, opened: opening.get(&node).copied() });
+                entries.insert(node, nodes.len() - 1);
             }
         }
         let position = rows.rows(tree, height).position(|row| row == rows.cursor_row(tree));
@@ -45,11 +60,18 @@ impl Bookmark {
             direction: tree.direction(),
             cursor: tree.path(rows.cursor),
             height,
-            position: position.filter(|_| Some(rows.top) != rows.outline.first(tree)),
+            position,
+            has_scrolled: Some(rows.top) != rows.outline.first(tree),
+            was_full: rows.count(tree, height) + 1 >= height,
+            holds_still: false,
             zooms: roots.map(|root| tree.path(root)).collect(),
-            marks,
+            nodes,
             folds_chains: rows.outline.folds_chains(),
         }
+    }
+
+    pub fn holding_still(self) -> Bookmark {
+        Bookmark { holds_still: true, ..self }
     }
 
     /// Rows for another tree, opened and zoomed as these were, with the cursor on the same function or else on its
@@ -59,15 +81,17 @@ impl Bookmark {
         let cursor = self.find_cursor(tree, progress)?.filter(|&cursor| cursor != NodeId::ROOT);
         let Some(cursor) = cursor else { return Ok(None) };
         let mut marks = HashMap::default();
+        let mut opening = Opening { rows: self.height.max(1), ..Opening::default() };
         let mut zooms = Vec::new();
         let mut root = NodeId::ROOT;
         if self.direction == tree.direction() {
-            let mut nodes: Vec<NodeId> = Vec::with_capacity(self.marks.len());
-            for &(parent, key, mark) in &self.marks {
+            let mut nodes: Vec<NodeId> = Vec::with_capacity(self.nodes.len());
+            for &Remembered { parent, key, mark, opened } in &self.nodes {
                 // A function that has been hidden leaves its children to its parent.
                 let parent = parent.map_or(NodeId::ROOT, |parent| nodes[parent]);
                 let found = tree.child_with(parent, key);
                 marks.extend(found.zip(mark));
+                opening.nodes.extend(found.zip(opened));
                 nodes.push(found.unwrap_or(parent));
             }
             for path in &self.zooms {
@@ -84,8 +108,14 @@ impl Bookmark {
         let mut restored = TreeRows::new(tree, outline);
         restored.zooms = zooms;
         restored.select(cursor);
-        restored.fill(tree, self.height);
-        self.position.into_iter().for_each(|position| restored.put_cursor_at(tree, position));
+        if self.holds_still && self.was_full {
+            restored.outline.open_at(root, opening);
+            restored.go_to(tree, cursor);
+        } else {
+            restored.fill(tree, self.height);
+        }
+        let position = self.position.filter(|_| self.has_scrolled || self.holds_still);
+        position.into_iter().for_each(|position| restored.put_cursor_at(tree, position));
         Ok(Some(restored))
     }
 

@@ -25,6 +25,14 @@ impl ListCursor {
         self.cursor = self.cursor.saturating_add_signed(step).min(length.saturating_sub(1));
     }
 
+    /// Moves to where its row has gone. If the list has scrolled, the cursor keeps its line of the screen.
+    pub fn follow(&mut self, position: usize) {
+        if self.top > 0 {
+            self.top = (self.top + position).saturating_sub(self.cursor);
+        }
+        self.cursor = position;
+    }
+
     /// Moves to the row that is this far from the top of the screen. Returns false if there is none.
     pub fn click(&mut self, row: usize, length: usize) -> bool {
         Some(self.top + row).filter(|&at| at < length).inspect(|&at| self.cursor = at).is_some()

@@ -19,9 +19,10 @@ mod script;
 mod tests;
 
 use self::command::LongCommand;
-pub use self::data::main_file;
+pub use self::data::{PipeCutter, detect as is_perf_data, main_file};
 use self::frame::{ADDRESS_WIDTH, Frame};
 use self::header::Header;
+pub use self::records::boundary;
 use self::records::{Record, Records};
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Cleanup, Input, after_last_line, is_one_line, lines};

@@ -26,7 +26,8 @@ impl Builder {
         checked.map_err(|error| self.fail(error)).is_ok()
     }
 
-    fn rows(&self) -> usize {
+    /// How many stacks, frames, samples and spans it has.
+    pub(in crate::model) fn rows(&self) -> usize {
         self.stacks().count() + self.symbols.frame_count() + self.samples.count() + self.profile.spans.count
     }
 

@@ -25,7 +25,7 @@ const MAX_FACT: usize = 4000;
 ///
 /// Adding never fails on the spot, which keeps parsers plain: the first broken limit is remembered, and
 /// [`Builder::check`] or [`Builder::finish`] reports it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Builder {
     profile: Profile,
     symbols: Symbols,
@@ -153,6 +153,10 @@ impl Builder {
 
     pub fn stacks(&self) -> &Stacks {
         self.stacks.stacks()
+    }
+
+    pub(super) fn sample_count(&self) -> usize {
+        self.samples.count()
     }
 
     /// The stack in which `parent` calls `frame`.

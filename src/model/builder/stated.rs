@@ -36,7 +36,7 @@ impl Rounded {
 }
 
 /// What a file has stated so far.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Stated {
     totals: Vec<Total>,
     wholes: BTreeMap<MetricId, Whole>,

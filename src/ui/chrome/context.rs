@@ -1,4 +1,4 @@
-//! The row below the tabs, which names the baseline, the filters and the zoom.
+//! The row below the tabs, which names the state of a live source, the baseline, the filters and the zoom.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use itertools::Itertools;
 use ratatui::style::Style;
 
 use crate::analysis::{Answer, Caveat, QueryWarning};
-use crate::app::{Action, Explorer};
+use crate::app::{Action, Explorer, Live};
+use crate::load::Status;
 use crate::report::{growth, snapshot_number};
 use crate::text::fit::fit_name;
 use crate::text::width::{cut_end, cut_start, width};
@@ -22,6 +23,7 @@ impl Screen<'_> {
         parts.extend(
             answer.headline().filter(|_| !explorer.is_zoomed()).map(|text| (text.to_owned(), theme.accent)),
         );
+        let live = self.app.tabs.current().and_then(|tab| tab.live.as_ref());
         let mut kept = String::new();
         for caveat in caveats {
             match caveat {
@@ -44,6 +46,7 @@ impl Screen<'_> {
             }
         }
 
+        parts.splice(..0, live.into_iter().flat_map(|live| self.live_status(live)));
         let mut pen = self.pen(self.layout.context, 0);
         pen.last(&format!("{kept} "), theme.strong).skip(1);
         let count = parts.len() + usize::from(explorer.is_zoomed());
@@ -67,6 +70,33 @@ impl Screen<'_> {
             let names = fitting.take_while_inclusive(Option::is_some).collect_vec();
             pen.put(&names.iter().rev().map(|name| name.as_deref().unwrap_or("…")).join(" › "), theme.accent);
         }
+    }
+
+    /// The time is that of the latest news, so that with none the screen stays as it is.
+    fn live_status(&self, live: &Live) -> Vec<Part> {
+        let Status { elapsed, has_ended, trouble, exit, .. } = live.status();
+        let theme = self.theme;
+        let seconds = elapsed.as_secs();
+        let time = match seconds / 3600 {
+            0 => format!("{}:{:02}", seconds / 60, seconds % 60),
+            hours => format!("{hours}:{:02}:{:02}", seconds / 60 % 60, seconds % 60),
+        };
+        let state = match (has_ended, live.is_paused()) {
+            (true, _) => (format!("ended after {time}"), theme.strong),
+            (_, true) => (format!("paused at {time}"), theme.warning),
+            (_, false) => (format!("● live {time}"), theme.accent),
+        };
+        let recorder = live
+            .feed()
+            .recorder()
+            .filter(|_| self.app.tabs.explorer().is_some_and(|it| !it.answer().query.is_filtered()));
+        let parts = [
+            Some(state),
+            exit.clone().map(|exit| (exit, theme.strong)),
+            trouble.as_ref().map(|trouble| (trouble.message(), theme.warning)),
+            recorder.filter(|_| !has_ended).map(|recorder| (recorder.command.clone(), theme.dim)),
+        ];
+        parts.into_iter().flatten().collect()
     }
 
     fn comparison(&self, answer: &Answer) -> Option<Part> {

@@ -46,7 +46,11 @@ impl Screen<'_> {
 
     fn explorer_hints(&self, explorer: &Explorer) -> Vec<Hint> {
         let selects_all = explorer.found().map(Found::is_selected);
-        let first: [(bool, Hint); 5] = [
+        let live = self.app.tabs.current().and_then(|tab| tab.live.as_ref());
+        let pause = if live.is_some_and(|live| live.is_paused()) { "resume" } else { "pause" };
+        let first: [(bool, Hint); 7] = [
+            (live.is_some_and(|live| !live.status().has_ended), (&[Pause], pause)),
+            (live.is_some(), (&[Live], "live")),
             (selects_all == Some(true), (&[Focus, Hide, Drop], "act on all")),
             (selects_all == Some(false), (&[NextMatch, PreviousMatch], "next")),
             (selects_all == Some(false), (&[AllMatches], "all")),

@@ -13,10 +13,41 @@ impl Screen<'_> {
         let theme = self.theme;
         let app = self.app;
         let Some(Running { progress, .. }) = app.awaited().find(|job| job.task == Task::Load) else { return };
+        let Some(tab) = app.tabs.current() else { return };
+        let progress = tab.feed().map_or(&**progress, |feed| feed.progress());
         let read = Share { part: progress.done() as i64, whole: progress.total().unwrap_or(0) as i64 };
-        let name = app.tabs.current().map(|tab| tab.source().name()).unwrap_or_default();
-        area.take_top((area.height / 2).saturating_sub(2));
-        self.message(area.take_top(1), &format!("Reading {}", cut_start(&name, 60)));
+        let name = tab.source().name();
+        let name = cut_start(&name, 60);
+        let [back, live] = [Action::Back, Action::Live].map(|action| app.settings.keys.hint(action));
+        area.take_top((area.height / 2).saturating_sub(3));
+        let waiting = match (tab.feed().and_then(|feed| feed.recorder()), progress.wait_left()) {
+            (Some(recorder), _) => Some([
+                format!("Recording into {name}"),
+                recorder.command.clone(),
+                format!(
+                    "The profile shows when {} has written it. {back} ends the recording; {live} has its output.",
+                    recorder.profiler
+                ),
+            ]),
+            (None, Some(left)) if read.part == 0 => Some([
+                format!("Asking {name}"),
+                format!("The server is recording: {} s to go", left.as_secs() + 1),
+                format!("{back} cancels"),
+            ]),
+            _ => tab
+                .feed()
+                .and_then(|feed| feed.trouble())
+                .map(|it| [format!("Waiting for {name}"), format!("So far, {it}"), String::new()]),
+        };
+        if let Some(paragraphs) = waiting {
+            let columns = usize::from(area.width).saturating_sub(4).clamp(1, 76);
+            for text in paragraphs {
+                self.message(area.take_top(wrap(&text, columns).take(6).count() as u16), &text);
+                area.take_top(1);
+            }
+            return;
+        }
+        self.message(area.take_top(1), &format!("Reading {name}"));
         area.take_top(1);
         let mut text = Unit::Bytes.short(read.part);
         // A pipe does not say how much is to come.
@@ -35,6 +66,11 @@ impl Screen<'_> {
         let area = self.layout.overlay;
         let theme = self.theme;
         let message = visible(&error.to_string()).into_owned();
+        if error.listed_profiles().is_some() {
+            let key = self.app.settings.keys.hint(Action::Reload);
+            return self
+                .message(self.layout.selection, &format!("This page lists profiles. {key} offers them."));
+        }
         self.pen(area, 0).skip(2).put("This file cannot be shown", theme.warning.bold());
         let columns = usize::from(area.width).saturating_sub(4).clamp(1, 100);
         for (y, line) in wrap(&message, columns).take(area.height.into()).enumerate() {

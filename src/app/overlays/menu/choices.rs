@@ -10,12 +10,12 @@ use crate::analysis::{Answer, Baseline, Grouping, Selection, SortKey, TimeRange,
 use crate::app::{
     Action, BINDINGS, Command, Commands, Explorer, Keymap, Order, Overlay, Payload, QueryEdit, Tabs, tell,
 };
-use crate::model::Unit;
+
 use crate::report::export::Target;
 
 impl Menu {
     /// Opens a menu with the cursor on the item after the one in force, so that Enter alone cycles.
-    fn offer(title: &'static str, items: impl IntoIterator<Item = Item>) -> Commands {
+    pub(super) fn offer(title: &'static str, items: impl IntoIterator<Item = Item>) -> Commands {
         let mut menu = Menu::new(title, Kind::Plain, items.into_iter().collect());
         let in_force = menu.items.iter().position(|item| item.is_marked);
         menu.list.cursor = in_force.map_or(0, |at| (at + 1) % menu.items.len());
@@ -101,7 +101,7 @@ impl Menu {
             for (at, snapshot) in trees.filter(|&(at, _)| Some(at) != query.selection.snapshot) {
                 let old = Baseline::snapshot(explorer.profile(), at);
                 let time = timeline.unit.short(snapshot.time);
-                let note = format!("at {time} {:>10}", Unit::Bytes.short(snapshot.heap));
+                let note = format!("at {time} {:>10}", timeline.size_unit.short(snapshot.heap));
                 items.push(Item::new(old.label(), note, QueryEdit::Compare(Some(old))));
             }
         }
@@ -121,12 +121,14 @@ impl Menu {
 /// With a range in force: those that were chosen before it, and the ones of equal length on either side.
 fn other_ranges(explorer: &Explorer) -> Vec<Item> {
     let selection = &explorer.query().selection;
-    let Some(range @ TimeRange { from, to }) = selection.time else { return Vec::new() };
+    let Some(range @ TimeRange { from, to }) = selection.time.map(|it| it.within(explorer.profile())) else {
+        return Vec::new();
+    };
     let length = explorer.answer().overview.length;
     let earlier =
         explorer.earlier_queries().filter_map(|query| Some((query.selection.time?, "chosen before")));
     let beside = [
-        (TimeRange { from: from.saturating_sub(range.length()).max(0), to: from }, "just before"),
+        (TimeRange { from: from.saturating_sub(to.min(length) - from).max(0), to: from }, "just before"),
         (TimeRange { from: to, to: to.saturating_add(range.length()).min(length) }, "just after"),
         (TimeRange { from: 0, to: length }, "the whole run"),
     ];

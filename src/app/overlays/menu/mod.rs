@@ -2,6 +2,7 @@
 
 mod choices;
 mod labels;
+mod live;
 mod picker;
 
 use std::cmp::Reverse;

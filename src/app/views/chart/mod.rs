@@ -129,7 +129,7 @@ impl ChartView {
     fn search(&self, chart: &Arc<Chart>, answer: &Answer) -> Option<Work> {
         let chart = Arc::clone(chart);
         let from = self.cursor?.span;
-        let range = answer.query.selection.time.unwrap_or(chart.extent);
+        let range = answer.time_range().unwrap_or(chart.extent);
         let task = Task::View(ViewKind::Chart);
         Some(match *self.wanted.front()? {
             Wanted::Longest(key, _) => {

@@ -30,6 +30,7 @@ pub mod kind {
     pub const COMM: u32 = 3;
     pub const EXIT: u32 = 4;
     pub const THROTTLE: u32 = 5;
+    pub const UNTHROTTLE: u32 = 6;
     pub const FORK: u32 = 7;
     pub const SAMPLE: u32 = 9;
     pub const MMAP2: u32 = 10;
@@ -40,6 +41,7 @@ pub mod kind {
     pub const ATTR: u32 = 64;
     pub const TRACING_DATA: u32 = 66;
     pub const BUILD_ID: u32 = 67;
+    pub const FINISHED_ROUND: u32 = 68;
     pub const AUXTRACE_INFO: u32 = 70;
     pub const EVENT_UPDATE: u32 = 78;
     pub const FEATURE: u32 = 80;

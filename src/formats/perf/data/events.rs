@@ -33,6 +33,7 @@ const EXCLUDE_KERNEL: u64 = 1 << 5;
 const FREQUENCY: u64 = 1 << 10;
 const PRECISION_SHIFT: u32 = 15;
 const SAMPLE_ID_ALL: u64 = 1 << 18;
+const CONTEXT_SWITCH: u64 = 1 << 26;
 const DEFER_CALLCHAIN: u64 = 1 << 38;
 const BRANCH_CALL_STACK: u64 = 1 << 11;
 /// The kernel's default for `perf_event_max_stack`.
@@ -83,6 +84,11 @@ impl Event {
     /// Whether each thread has a counter of its own under one id.
     pub fn is_inherited(&self) -> bool {
         self.flags & INHERIT != 0
+    }
+
+    /// As under `--switch-events`.
+    pub fn tells_of_switches(&self) -> bool {
+        self.flags & CONTEXT_SWITCH != 0
     }
 
     /// The tracepoint that says which thread leaves a CPU, and which gets it.

@@ -26,7 +26,7 @@ use crate::model::{Budget, Error, ErrorKind, Limit, Result};
 pub const MAGIC: &[u8; 8] = b"PERFILE2";
 /// The file of a directory that has the header.
 pub const MAIN: &str = "data";
-const PIPE_HEADER: u64 = 16;
+pub const PIPE_HEADER: u64 = 16;
 const FILE_HEADER: u64 = 104;
 /// An offset and a size.
 const PLACE: u64 = 16;

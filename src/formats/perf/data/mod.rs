@@ -16,6 +16,7 @@ mod file;
 mod kernel;
 mod modules;
 mod names;
+mod pipe;
 mod sample;
 mod samples;
 mod space;
@@ -32,6 +33,7 @@ use std::process::Command;
 
 use self::file::DataFile;
 use self::modules::Modules;
+pub use self::pipe::PipeCutter;
 use self::samples::Samples;
 use self::survey::Survey;
 use self::tasks::Tasks;

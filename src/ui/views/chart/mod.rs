@@ -22,11 +22,18 @@ impl Screen<'_> {
         let area = self.layout.rows;
         match (view.shown(), view.chart()) {
             (Some((chart, cursor, window)), _) => {
-                let range = view.pending_range().or(explorer.answer().query.selection.time);
+                let range = view.pending_range().or(explorer.answer().time_range());
                 self.chart_overview(chart, window);
                 self.time_axis(window, range);
                 self.lanes(explorer, chart, view.rows(), cursor.span, window);
                 self.span_summary(explorer, chart, cursor, view.pending_range());
+            }
+            (None, Some(_)) if explorer.profile().has_arrival_times => {
+                let key = self.app.settings.keys.hint(Action::Timeline);
+                let text = format!(
+                    "There is no chart: these samples say only when they arrived, which {key} shows."
+                );
+                self.message(area, &text);
             }
             (None, Some(_)) if explorer.answer().query.is_filtered() => self.no_rows(explorer, area),
             (None, Some(_)) => {

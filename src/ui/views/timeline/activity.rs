@@ -35,9 +35,9 @@ impl Screen<'_> {
             }
         }));
         for column in 0..columns {
-            let time = activity.range(column..=column);
-            let counts =
-                answer.query.selection.time.is_none_or(|range| time.from < range.to && time.to > range.from);
+            let start = activity.start_of_piece(column);
+            let time = activity.range(start..=start);
+            let counts = answer.time_range().is_none_or(|range| time.from < range.to && time.to > range.from);
             let is_picked = view.columns().contains(&column);
             let band = |colour| match (is_picked, counts) {
                 (true, _) if view.columns().count() > 1 => {
@@ -46,7 +46,7 @@ impl Screen<'_> {
                 (_, true) => Band { colour, texture: "█" },
                 (_, false) => Band { colour: theme.grey(1), texture: "░" },
             };
-            let bands = colours.iter().map(|&colour| band(colour)).zip(activity.by_band(column));
+            let bands = colours.iter().map(|&colour| band(colour)).zip(activity.by_band(start));
             let used = self.stack(column, &Vec::from_iter(bands), top);
             if [view.columns().start(), view.columns().end()].contains(&&column) {
                 self.rule(column, used, theme.strong);
@@ -56,8 +56,9 @@ impl Screen<'_> {
                 self.pen(self.below_plot(0), 0).skip(column).put(mark, theme.cursor);
             }
         }
-        let times = activity.range(view.columns()).to_string();
-        let cost = format!(": {}", unit.short(activity.cost(view.columns())));
+        let picked = activity.start_of_piece(*view.columns().start())..=*view.columns().end();
+        let times = activity.range(picked.clone()).to_string();
+        let cost = format!(": {}", unit.short(activity.cost(picked)));
         let chart = self.layout.chart;
         self.pen(chart, 0).skip(1).put(&times, theme.strong).put(&cost, PLAIN);
         // What follows keeps its place while the text before it changes.

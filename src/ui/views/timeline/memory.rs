@@ -27,7 +27,7 @@ impl Screen<'_> {
         let history = &explorer.answer().overview.history;
         let axis = SnapshotAxis::new(timeline, columns);
         let top = snapshots.iter().map(Snapshot::size).max().unwrap_or(0);
-        self.axes(top, Unit::Bytes);
+        self.axes(top, timeline.size_unit);
         let sites = (0..).zip(&history.largest).map(|(rank, &site)| self.site_band(explorer, rank, site));
         let bands: Vec<Band> = sites.chain(self.other_bands()).collect();
         for (column, shown) in axis.shown.iter().enumerate() {
@@ -91,7 +91,7 @@ impl Screen<'_> {
         };
         let lacks_peak = timeline.peak.is_some() && timeline.peak_position().is_none();
         let Snapshot { number, heap, .. } = snapshots[chosen];
-        pen.put(&format!(" {} at snapshot {number}", Unit::Bytes.short(heap)), PLAIN);
+        pen.put(&format!(" {} at snapshot {number}", timeline.size_unit.short(heap)), PLAIN);
         let notes = [
             Some((count, theme.dim)),
             lacks_peak.then(|| ("the peak is not here".into(), theme.warning)),
@@ -124,8 +124,12 @@ impl Screen<'_> {
             }
             _ => pen.last(" ◆ peak  • has a tree ", theme.dim),
         };
-        let text =
-            format!(" at {}: heap {}", timeline.unit.short(snapshot.time), Unit::Bytes.short(snapshot.heap));
+        let what = if timeline.size_unit == Unit::Bytes { "heap " } else { "" };
+        let text = format!(
+            " at {}: {what}{}",
+            timeline.unit.short(snapshot.time),
+            timeline.size_unit.short(snapshot.heap)
+        );
         let text = text
             + &snapshot
                 .allocated
@@ -144,7 +148,7 @@ impl Screen<'_> {
         for (rank, &site) in history.largest.iter().enumerate() {
             let (swatch, style) = self.swatch(self.site_band(explorer, rank, site));
             let name = self.name(explorer, site);
-            let bytes = format!(" {}", Unit::Bytes.short(history.bytes(site, chosen)));
+            let bytes = format!(" {}", timeline.size_unit.short(history.bytes(site, chosen)));
             let bytes = if snapshot.samples.is_some() && cells >= 36 { &bytes } else { "" };
             let name = fit_name(name, cells.saturating_sub(3 + bytes.len()), self.app.settings.whole_names);
             let mut pen = self.pen(rows[rank / 3 % 2], 0);
