@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::costs::{Column, Costs};
+use super::noise::Evidence;
 use super::transformed::{Plan, Transformed};
 use super::{Amount, Grouping, Pattern, Query, QueryWarning, Selection, Transform};
 use crate::model::{
@@ -78,6 +79,19 @@ impl<'a> SampleFilter<'a> {
             let selected = value != 0 && self.has_labels(samples.labels(row));
             Some((row, transformed.leaves[row].filter(|_| selected)?, value))
         })
+    }
+
+    /// Whether a sample can be in both selections, which are of the same profile.
+    pub fn overlaps(&self, other: &SampleFilter) -> bool {
+        let ranges = self.time.as_ref().zip(other.time.as_ref());
+        ranges.is_none_or(|(own, other)| own.start < other.end && other.start < own.end)
+            && self.profile.labels.sets().any(|set| self.has_labels(set) && other.has_labels(set))
+    }
+
+    /// Whether its range begins after the last sample that `earlier` holds. Both are on one clock.
+    pub fn follows(&self, earlier: &SampleFilter) -> bool {
+        let (Some(range), Some((_, last))) = (&self.time, earlier.profile.time_span) else { return false };
+        range.start > last || earlier.time.as_ref().is_some_and(|earlier| range.start >= earlier.end)
     }
 
     pub fn has_labels(&self, set: LabelsId) -> bool {
@@ -154,6 +168,7 @@ impl Aggregation<'_> {
         if let Some(snapshot) = filter.snapshot(self.metric).filter(|snapshot| snapshot.samples.is_none()) {
             columns[0].self_cost[0] = snapshot.heap;
             columns[0].is_partial = true;
+            columns[0].evidence = None;
             let warning =
                 if query.is_filtered() { QueryWarning::NoTreeToFilter } else { QueryWarning::NoTree };
             warnings = vec![warning(snapshot.number)];
@@ -169,6 +184,7 @@ impl Aggregation<'_> {
             shape,
             total,
             old_total: None,
+            noise: Default::default(),
             unfiltered,
             warnings,
         })
@@ -189,8 +205,11 @@ impl Aggregation<'_> {
         let has_pruned = query.baseline.is_some() && arena.symbols.functions().any(is_stand_in);
         let pruned =
             has_pruned.then(|| arena.cost_through(&self_cost, |stack| is_stand_in(arena.function(stack))));
+        let is_judged = query.baseline.is_some() && source.has_self && transformed.plan.estimate.is_none();
+        let evidence = || Evidence::new(self.profile, id, self_cost.len(), filter.samples(transformed, id));
         Column {
             id,
+            evidence: is_judged.then(evidence).flatten().map(Arc::new),
             metric: Arc::new(Metric {
                 name: source.name.clone(),
                 stated_totals: Default::default(),

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::aggregate::{Aggregation, Detail};
+use super::aggregate::{Aggregation, Detail, SampleFilter};
 use super::compare::compare;
 use super::diagnostics::{QueryWarning, SizedSnapshot};
 use super::transformed::Transformed;
 use super::{
-    CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query, TimeRange, Tree,
-    Zoom,
+    Baseline, Basis, CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query,
+    TimeRange, Tree, Zoom,
 };
 use crate::model::{Direction, FrameInfo, FunctionId, Kind, Profile, Scope, Shape};
 use crate::text::shorten::file_name;
@@ -45,9 +45,25 @@ pub(super) fn run(
     progress: &Progress,
 ) -> Result<Costs, Cancelled> {
     match (run_sides(profile, query, detail, reusable, progress)?, &query.baseline) {
-        ((new, Some(old)), Some(baseline)) => compare(&new, &old, baseline.normalize, progress),
+        ((new, Some(old)), Some(baseline)) => {
+            let mut costs = compare(&new, &old, baseline.normalize, progress)?;
+            costs.prepare_verdicts(baseline.normalize, dependence(profile, query, baseline));
+            Ok(costs)
+        }
         ((costs, _), _) => Ok(costs),
     }
+}
+
+/// Why two parts of one profile are not independent, as the tests for noise assume, if they are not.
+fn dependence(profile: &Profile, query: &Query, baseline: &Baseline) -> Option<Basis> {
+    (baseline.is_same_file() || baseline.is_kept()).then_some(())?;
+    if baseline.is_own_snapshot() {
+        return Some(Basis::Snapshots);
+    }
+    let new = SampleFilter::new(profile, &query.selection);
+    let old = SampleFilter::new(&baseline.profile, &query.selection.overridden_by(&baseline.selection));
+    let is_apart = if baseline.is_kept() { new.follows(&old) } else { !new.overlaps(&old) };
+    (!is_apart).then_some(Basis::Overlapping)
 }
 
 /// The costs of the profile and those of its baseline, each in its own arena.

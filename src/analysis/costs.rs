@@ -6,8 +6,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::arena::Arena;
+use super::noise::{Evidence, NoiseModel};
 use super::transformed::{Transformed, group_of};
-use super::{Amount, Grouping, QueryWarning};
+use super::{Amount, Grouping, QueryWarning, Verdict};
 use crate::model::{
     Direction, FunctionId, Kind, Metric, MetricId, Shape, StackId, StacksBuilder, Symbols, Unit,
 };
@@ -56,9 +57,19 @@ pub struct CostPair {
     pub new: Cost,
     /// Unknown throughout unless there is a baseline.
     pub old: Cost,
+    pub verdict: Verdict,
 }
 
 impl CostPair {
+    /// A pair whose noise is not known.
+    pub fn unjudged(new: Cost, old: Cost) -> CostPair {
+        CostPair { new, old, verdict: Verdict::default() }
+    }
+
+    pub(super) fn judged(new: Cost, old: Cost, verdict: Option<&Verdict>) -> CostPair {
+        CostPair { new, old, verdict: verdict.map(|verdict| verdict.given(new, old)).unwrap_or_default() }
+    }
+
     /// New less old.
     pub fn change(&self) -> Cost {
         Cost {
@@ -102,6 +113,8 @@ pub struct Column {
     pub is_partial: bool,
     /// Every function has a row, even with no cost.
     pub lists_zero_costs: bool,
+    /// In a comparison, what noise is judged from.
+    pub evidence: Option<Arc<Evidence>>,
 }
 
 impl Column {
@@ -136,8 +149,10 @@ impl Column {
                 self_cost[target.index()] += cost;
             }
         }
+        let evidence = self.evidence.as_ref().map(|evidence| Arc::new(evidence.moved(count, target)));
         Column {
             self_cost,
+            evidence,
             metric: Arc::clone(&self.metric),
             stated: Arc::clone(&self.stated),
             lists_zero_costs: false,
@@ -160,6 +175,7 @@ pub struct Costs {
     pub total: i64,
     /// The same for the baseline, after any scaling.
     pub old_total: Option<i64>,
+    pub noise: NoiseModel,
     /// The total before the filters.
     pub unfiltered: i64,
     /// What the user should know about this answer.
@@ -167,6 +183,11 @@ pub struct Costs {
 }
 
 impl Costs {
+    /// Whether it compares two profiles, and not two parts of one.
+    pub(super) fn is_between_files(&self) -> bool {
+        self.transformed.plan.stable_names
+    }
+
     pub fn symbols(&self) -> &Arc<Symbols> {
         &self.arena.symbols
     }

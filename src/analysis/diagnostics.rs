@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Costs, Query, Share, ZoomError};
+use super::{Basis, Costs, Query, Share, ZoomError};
 use crate::model::{Profile, Shape, Unit};
 use crate::text::units::grouped;
 
@@ -116,6 +116,8 @@ pub enum Caveat {
     SharesOf(i64, Unit),
     #[error("The old costs are scaled to the new total.")]
     Scaled,
+    #[error("Costs are the means of {0} runs.")]
+    MeanOfRuns(usize),
     #[error("Estimated: the file has only caller-callee pairs, so costs are shared out in proportion.")]
     Estimated,
     #[error("Inferred: {} of {} rows could have another caller.", grouped(*rows as i64), grouped(*of as i64))]
@@ -141,6 +143,8 @@ impl Caveat {
             query.is_filtered().then(filtered),
             costs.share_of().map(|whole| Caveat::SharesOf(whole, costs.unit())),
             query.baseline.as_ref().filter(|old| old.normalize).map(|_| Caveat::Scaled),
+            (profile.run_count() > 1 && !matches!(costs.noise.basis, Basis::Runs { .. }))
+                .then(|| Caveat::MeanOfRuns(profile.run_count())),
             (costs.shape == Shape::Estimated).then_some(Caveat::Estimated),
             Caveat::inferred(profile).filter(|_| costs.has_inferred()),
             has_frameless.then(|| Caveat::Frameless(costs.share(costs.frameless()))),
@@ -162,6 +166,7 @@ impl Caveat {
             Caveat::Filtered { kept, .. } => format!("keeps {kept}"),
             Caveat::SharesOf(whole, unit) => format!("% of {}", unit.short(*whole)),
             Caveat::Scaled => "scaled to equal totals".into(),
+            Caveat::MeanOfRuns(runs) => format!("means of {runs} runs"),
             Caveat::Estimated => "≈ estimated".into(),
             Caveat::Inferred { rows, of } if 2 * rows > *of => "≈ mostly inferred".into(),
             Caveat::Inferred { .. } => "≈ partly inferred".into(),

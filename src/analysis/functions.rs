@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::absent::Absent;
 use super::aggregate::SampleFilter;
 use super::costs::{Column, Cost, CostPair, Costs};
 use super::tallies::tallies;
-use super::{Amount, Grouping, Query};
+use super::{Amount, Explanation, Grouping, Move, Noise, Query};
 use crate::model::{FunctionId, Mean, MetricId, Profile, StackId, Symbols, Unit};
 use crate::text::shorten::file_name;
 use crate::text::units::significant;
@@ -50,7 +51,7 @@ pub fn quantity(value: f64, unit: Option<Unit>) -> String {
     unit.map_or_else(|| significant(value), |unit| unit.short(value.round() as i64))
 }
 
-/// What the rows can be ordered by. In a comparison, costs are ordered by the size of their change.
+/// What the rows can be ordered by. In a comparison, costs are ordered by the size of their change, with noise last.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SortKey {
     #[default]
@@ -70,6 +71,8 @@ pub struct FunctionTable {
     /// In the order of the functions' ids.
     pub rows: Vec<FunctionRow>,
     pub extras: Vec<Extra>,
+    /// Empty unless it is a comparison.
+    pub explanation: Explanation,
     /// Whether the first of the extras holds call counts.
     has_calls: bool,
 }
@@ -78,15 +81,31 @@ impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
         let sides: Vec<_> = costs.sides().iter().map(|column| by_function(costs, column)).collect();
         let has_cost = |cost: &Cost| cost.self_cost.or_zero() != 0 || cost.total.or_zero() != 0;
+        let verdicts = costs.function_verdicts();
         let lists_all = costs.sides().iter().all(|column| column.lists_zero_costs);
         let mut rows = Vec::with_capacity(costs.symbols().function_count());
         rows.extend(costs.symbols().functions().filter_map(|function| {
             let side = |side: usize| sides.get(side).map_or_else(Cost::default, |cost| cost(function));
-            let cost = CostPair { new: side(0), old: side(1) };
+            let cost = CostPair::judged(side(0), side(1), verdicts.get(function.index()));
             (lists_all || has_cost(&cost.new) || has_cost(&cost.old))
                 .then_some(FunctionRow { function, cost })
         }));
-        FunctionTable { symbols: Arc::clone(costs.symbols()), rows, extras: Vec::new(), has_calls: false }
+        let table = FunctionTable::of_rows(costs.symbols(), rows);
+        match costs.is_comparison() {
+            true => FunctionTable { explanation: Explanation::new(costs, &table), ..table },
+            false => table,
+        }
+    }
+
+    fn of_rows(symbols: &Arc<Symbols>, rows: Vec<FunctionRow>) -> FunctionTable {
+        let explanation = Explanation::default();
+        FunctionTable {
+            symbols: Arc::clone(symbols),
+            rows,
+            extras: Vec::new(),
+            explanation,
+            has_calls: false,
+        }
     }
 
     /// This table, with a row for each of these functions that has none. Its extras are left out if that adds any.
@@ -102,12 +121,7 @@ impl FunctionTable {
             return Arc::clone(self);
         }
         let rows = self.rows.iter().copied().chain(absent).sorted_by_key(|row| row.function).collect();
-        Arc::new(FunctionTable {
-            symbols: Arc::clone(&self.symbols),
-            rows,
-            extras: Vec::new(),
-            has_calls: false,
-        })
+        Arc::new(FunctionTable::of_rows(&self.symbols, rows))
     }
 
     /// Adds the profile's call counts, its other metrics, its means and its ratios.
@@ -157,10 +171,18 @@ impl FunctionTable {
 
     /// Up to `count` of the rows that `keep` accepts, in the order of [`SortKey::SelfCost`]. The others are not sorted.
     pub fn largest(&self, count: usize, keep: impl Fn(&FunctionRow) -> bool) -> Vec<FunctionRow> {
-        let rank = |&row: &&FunctionRow| {
+        let own_rank = |row: &FunctionRow| {
             let largest = row.cost.new.self_cost.value().max(row.cost.old.self_cost.value());
-            (Reverse((sizes(row), largest)), row.function)
+            (row.cost.verdict.self_cost == Noise::Within, Reverse((sizes(row), largest)), row.function)
         };
+        // The loss and the gain of a move stand together, where the first of them would.
+        let mut pairs = HashMap::default();
+        for [from, to] in self.explanation.moves.iter().filter_map(Move::pair) {
+            let first = [from, to].into_iter().filter_map(|id| self.row(id)).map(own_rank).min();
+            pairs.extend(first.into_iter().flat_map(|rank| [(from, (rank, false)), (to, (rank, true))]));
+        }
+        let rank =
+            |&row: &&FunctionRow| pairs.get(&row.function).copied().unwrap_or_else(|| (own_rank(row), false));
         let mut rows: Vec<&FunctionRow> = self.rows.iter().filter(|row| keep(row)).collect();
         if count < rows.len() {
             rows.select_nth_unstable_by_key(count, rank);
@@ -179,8 +201,12 @@ impl FunctionTable {
         let rows = self.rows.iter().copied();
         let sorted = match key {
             SortKey::SelfCost => return self.largest(usize::MAX, |_| true),
-            SortKey::Total => rows.sorted_by_cached_key(|row| Reverse((total(row), self_cost(row)))),
-            SortKey::Growth => rows.sorted_by_cached_key(|row| Reverse(growth(row))),
+            SortKey::Total => rows.sorted_by_cached_key(|row| {
+                (row.cost.verdict.is_quiet(), Reverse((total(row), self_cost(row))))
+            }),
+            SortKey::Growth => rows.sorted_by_cached_key(|row| {
+                (row.cost.verdict.self_cost == Noise::Within, Reverse(growth(row)))
+            }),
             SortKey::Extra(at) => {
                 let extra = self.extras.get(at);
                 let value = |function| extra.and_then(|extra| extra.value(function)).unwrap_or(f64::MIN);

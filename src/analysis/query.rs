@@ -115,7 +115,19 @@ impl PartialEq for Baseline {
     }
 }
 
+/// Stands for the source of a baseline that was kept from a live profile.
+const KEPT: Origin = Origin::Embedded("what was kept", &[]);
+
 impl Baseline {
+    /// A live profile as it is now, to be compared with what it becomes.
+    pub fn kept(profile: &Arc<Profile>, selection: Selection) -> Baseline {
+        Baseline { origins: vec![KEPT], ..Baseline::within(profile, selection) }
+    }
+
+    pub(super) fn is_kept(&self) -> bool {
+        self.origins == [KEPT]
+    }
+
     /// Another part of the same profile.
     pub fn within(profile: &Arc<Profile>, selection: Selection) -> Baseline {
         Baseline { profile: Arc::clone(profile), origins: Vec::new(), selection, normalize: false }

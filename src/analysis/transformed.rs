@@ -27,7 +27,7 @@ pub struct Plan {
     inlined: Inlined,
     split: Vec<LabelKey>,
     /// Names lose what differs between builds.
-    stable_names: bool,
+    pub stable_names: bool,
     /// The frames of one function are not merged.
     keeps_frames: bool,
     /// Expands a call graph into stacks, in proportion to this metric.

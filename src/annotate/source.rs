@@ -108,7 +108,7 @@ impl SourceFile {
         let old_absent = costs.old.as_ref().map(|lines| lines.absent).unwrap_or_default();
         let pair = |new: Option<Cost>, old: Option<Cost>| {
             new.or(old)
-                .map(|_| CostPair { new: new.unwrap_or(costs.new.absent), old: old.unwrap_or(old_absent) })
+                .map(|_| CostPair::unjudged(new.unwrap_or(costs.new.absent), old.unwrap_or(old_absent)))
         };
         for line in &mut self.lines {
             let new = line.number.and_then(|number| new.remove(&number));

@@ -13,7 +13,8 @@ use jiff::SignedDuration;
 use super::Usage;
 use super::format_name::FormatName;
 use crate::analysis::{
-    Grouping, LabelFilter, LabelKey, Library, Pattern, Request, Selection, SortKey, TimeRange, Transform,
+    Grouping, LabelFilter, LabelKey, Library, Limit, Pattern, Request, Selection, SortKey, TimeRange,
+    Transform,
 };
 use crate::formats;
 use crate::input::Header;
@@ -84,13 +85,17 @@ pub enum Command {
     Tree(ReportArguments),
     /// Print memory over time
     Timeline(ReportArguments),
-    /// Print what changed from OLD to NEW, or between two snapshots, labels or ranges of one file
+    /// Print what changed from OLD to NEW, each a file or a folder of repeated runs; or between two snapshots, labels or ranges of one file
     Diff {
         #[command(flatten)]
         report: ReportArguments,
-        /// Exit with status 3 if the total, after the filters, grew by more than this, such as 10%
-        #[arg(long, value_name = "PERCENT", value_parser = percentage)]
-        fail_above: Option<f64>,
+        /// Exit with status 3 if the total grew by more than this, such as 10%; with RE=10%, if the stacks through
+        /// the matching functions did. May be repeated
+        #[arg(long, value_name = "[RE=]PERCENT", value_parser = limit)]
+        fail_above: Vec<Limit>,
+        /// Count a limit as exceeded only if the change is also more than noise
+        #[arg(long, requires = "fail_above")]
+        beyond_noise: bool,
     },
     /// Print the cost of each source line, or instruction, of the hottest function that matches
     Annotate(AnnotateArguments),
@@ -318,7 +323,7 @@ pub struct QueryFlags {
     /// Only the stacks through this node of the tree; repeat it to give the path, if the name is in several places
     #[arg(long, global = true, value_name = "NAME")]
     zoom: Vec<String>,
-    /// Compare with this profile; with --merge, with the sum of all that are given
+    /// Compare with this profile, or folder of repeated runs; with --merge, with the sum of all that are given
     #[arg(long, global = true, value_name = "FILE")]
     base: Vec<PathBuf>,
     /// Compare with this snapshot
@@ -422,8 +427,18 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
-    let value = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
+    let value = text.strip_suffix('%').unwrap_or(text).trim_end().parse::<f64>().ok();
     value.filter(|value| value.is_finite() && *value >= 0.0).ok_or("expected a percentage, such as 10%")
+}
+
+/// A pattern may have an `=` of its own, as in `operator==10%`.
+fn limit(text: &str) -> Result<Limit, String> {
+    let (pattern, percent) = match text.rsplit_once('=') {
+        Some(("", _)) => return Err("expected a pattern before the `=`, as in parse=10%".into()),
+        Some((pattern, percent)) => (Some(Pattern::parse(pattern)?), percent),
+        None => (None, text),
+    };
+    Ok(Limit { pattern, percent: percentage(percent.trim())? })
 }
 
 fn prefix_pair(text: &str) -> Result<(String, String), &'static str> {

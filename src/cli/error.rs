@@ -2,6 +2,9 @@
 
 use std::io;
 
+use itertools::Itertools;
+
+use crate::analysis::{GateError, Ruling};
 use crate::app::OpenError;
 use crate::load::LoadError;
 use crate::report::growth;
@@ -24,8 +27,10 @@ pub enum Error {
     Record(crate::model::Error),
     #[error("cannot use the terminal: {0}")]
     Terminal(io::Error),
-    #[error("the total grew by more than {limit}% ({})", growth(*old, *new))]
-    Grew { limit: f64, old: i64, new: i64 },
+    #[error("{}", exceeded(.0))]
+    Exceeded(Vec<Ruling>),
+    #[error("--fail-above has nothing to judge: {0}")]
+    Gate(#[from] GateError),
     #[error("cancelled")]
     Cancelled,
 }
@@ -52,8 +57,6 @@ pub enum Usage {
     NothingToScale,
     #[error("snapshot {0} has no tree to filter, so the two totals cannot be compared")]
     Unfilterable(u64),
-    #[error("one side gives the zoomed node no exact total, so --fail-above cannot judge it")]
-    InexactZoom,
     #[error("no function that has a cost matches `{0}`; `proftui top` lists them")]
     NoSuchFunction(String),
     #[error(
@@ -82,11 +85,19 @@ impl Error {
         match self {
             Error::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => 0,
             Error::Usage(_) | Error::Open(OpenError::Query { .. }) | Error::Save(SaveError::IsInput(_)) => 2,
-            Error::Grew { .. } => 3,
+            Error::Gate(_) => 2,
+            Error::Exceeded(_) => 3,
             Error::Open(_) | Error::Record(_) | Error::Warned(_) | Error::Save(_) => 1,
             Error::Output(_) | Error::Terminal(_) | Error::Cancelled => 1,
         }
     }
+}
+
+fn exceeded(rulings: &[Ruling]) -> String {
+    let sentence = |Ruling { limit, old, new, .. }: &Ruling| {
+        format!("{} grew by more than {}% ({})", limit.subject(), limit.percent, growth(*old, *new))
+    };
+    rulings.iter().filter(|ruling| ruling.is_exceeded).map(sentence).join("; ")
 }
 
 impl From<LoadError> for Error {

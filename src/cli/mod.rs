@@ -16,6 +16,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use error::{Error, Usage};
 use reports::Kind;
 
+use crate::analysis::Gate;
 use crate::input::MAX_THREADS;
 use crate::model::Origin;
 use crate::runtime::config::{self, Config};
@@ -76,7 +77,10 @@ fn run(mut arguments: Arguments, matches: &ArgMatches) -> Result<(), Error> {
         Some(Command::Top { report, sort }) => print(Kind::Top((*sort).into()), report),
         Some(Command::Tree(report)) => print(Kind::Tree, report),
         Some(Command::Timeline(report)) => print(Kind::Timeline, report),
-        Some(Command::Diff { report, fail_above }) => print(Kind::Diff { fail_above: *fail_above }, report),
+        Some(Command::Diff { report, fail_above, beyond_noise }) => {
+            let gate = Gate { limits: fail_above.clone(), beyond_noise: *beyond_noise };
+            reports::report(Kind::Diff(&gate), report, reading, request.clone())
+        }
         Some(Command::Export { files, to, output }) => {
             reports::export(files, *to, output.as_deref(), reading, &request)
         }

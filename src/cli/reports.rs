@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::arguments::{Form, Reading, ReportArguments, origin};
 use super::{Error, Usage, complain};
 use crate::analysis::{
-    Amount, Costs, Query, QueryWarning, Request, SortKey, Tree, Zoom, function_costs, tree_costs,
+    Costs, Gate, Query, QueryWarning, Request, SortKey, Tree, Zoom, function_costs, tree_costs,
 };
-use crate::app::OpenError;
+use crate::app::{OpenError, command};
 use crate::load::{Loaded, Source, load};
 use crate::model::{Origin, Profile};
 use crate::report::export::{Export, Target};
@@ -23,12 +23,12 @@ use crate::work::Progress;
 const SUMMARY_ROWS: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum Kind<'a> {
     Info,
     Top(SortKey),
     Tree,
     Timeline,
-    Diff { fail_above: Option<f64> },
+    Diff(&'a Gate),
 }
 
 /// A profile that has been read, with its query and its warnings so far.
@@ -135,7 +135,7 @@ pub fn report(
     mut request: Request,
 ) -> Result<(), Error> {
     let mut files = &arguments.files[..];
-    if let Kind::Diff { .. } = kind {
+    if let Kind::Diff(_) = kind {
         if let ([old, new @ ..], []) = (files, &request.base[..])
             && !new.is_empty()
         {
@@ -146,7 +146,8 @@ pub fn report(
             return Err(Usage::NothingToCompare.into());
         }
     }
-    let mut subject = Subject::open(&one_profile(files, reading)?, &request)?;
+    let source = one_profile(files, reading)?;
+    let mut subject = Subject::open(&source, &request)?;
     if let Some(number) =
         subject.query.unfilterable_snapshot(&subject.profile).filter(|_| subject.query.baseline.is_some())
     {
@@ -172,7 +173,17 @@ pub fn report(
 
     let Subject { warnings, .. } = &subject;
     let json = arguments.form.json;
-    let report = Report { zoom: zoom.as_ref(), ..subject.report(arguments.form) };
+    let rulings = match kind {
+        Kind::Diff(gate) => gate.judge(&subject.profile, &subject.query, &costs, zoom.as_ref())?,
+        _ => Vec::new(),
+    };
+    let command = command(&source, &request);
+    let report = Report {
+        zoom: zoom.as_ref(),
+        rulings: &rulings,
+        command: Some(&command),
+        ..subject.report(arguments.form)
+    };
     let out = &mut BufWriter::new(io::stdout().lock());
     let written = match (kind, &tree) {
         (_, Some(tree)) => report::tree(out, &report, tree),
@@ -184,28 +195,11 @@ pub fn report(
     };
     let written = written.and_then(|()| out.flush());
     // A gate must fail even if nobody reads the report.
-    if let Kind::Diff { fail_above: Some(limit) } = kind {
-        check_growth(limit, &costs, zoom.as_ref())?;
+    if rulings.iter().any(|ruling| ruling.is_exceeded) {
+        return Err(Error::Exceeded(rulings));
     }
     subject.finish(reading)?;
     Ok(written?)
-}
-
-/// Fails if the total, or that of the zoom, grew by more than `limit` percent.
-fn check_growth(limit: f64, costs: &Costs, zoom: Option<&Zoom>) -> Result<(), Error> {
-    let new = match zoom.map(|zoom| [zoom.cost.old.total, zoom.cost.new.total]) {
-        None => costs.total,
-        Some([Amount::Exact(_), Amount::Exact(new)]) => new,
-        Some(_) => return Err(Usage::InexactZoom.into()),
-    };
-    let old = costs.unscaled_old_total().filter(|&old| grew_more_than(limit, old, new));
-    old.map_or(Ok(()), |old| Err(Error::Grew { limit, old, new }))
-}
-
-fn grew_more_than(percent: f64, old: i64, new: i64) -> bool {
-    // In millionths of a percent, so that growth of exactly the limit passes.
-    let allowed = i128::from(old.unsigned_abs()).saturating_mul((percent * 1e6).round() as i128);
-    (i128::from(new) - i128::from(old)) * 100_000_000 > allowed
 }
 
 /// What `proftui FILE` prints when its output is not a terminal. One file that fails does not stop the others.

@@ -14,8 +14,12 @@ const MAX_READERS: usize = 8;
 /// Adds the files together. They are read ahead on threads of their own, but added in order, so that the sum is
 /// always the same.
 pub fn read_all(source: &Source, progress: &Arc<Progress>) -> Result<Profile, LoadError> {
+    add_all(Merger::default(), source, progress)
+}
+
+/// The same with a merger of the caller's choice.
+pub fn add_all(mut merger: Merger, source: &Source, progress: &Arc<Progress>) -> Result<Profile, LoadError> {
     let readers = thread::available_parallelism().map_or(1, usize::from).min(MAX_READERS);
-    let mut merger = Merger::default();
     thread::scope(|scope| {
         let start = |origin| scope.spawn(move || read_one(origin, &source.options, progress));
         let mut starting = source.origins.iter().map(|origin| (origin.name(), start(origin)));

@@ -3,6 +3,7 @@
 mod live;
 mod merge;
 pub mod record;
+mod runs;
 
 use std::sync::Arc;
 use std::thread;
@@ -45,7 +46,7 @@ impl Source {
     pub fn can_be_read_again(&self) -> bool {
         self.origins.iter().all(|origin| {
             !matches!(origin, Origin::Stdin | Origin::Url(_))
-                && origin.path().is_none_or(|path| path.is_file())
+                && origin.path().is_none_or(|path| path.is_file() || path.is_dir())
         })
     }
 
@@ -56,6 +57,9 @@ impl Source {
 
     pub fn read(&self, progress: &Arc<Progress>) -> Result<Arc<Profile>, LoadError> {
         match &self.origins[..] {
+            [only] if let Some(folder) = runs::folder(only) => {
+                runs::read(folder, &self.options, progress).map(Arc::new)
+            }
             [only] => read_one(only, &self.options, progress).map(Arc::new),
             _ => merge::read_all(self, progress).map(Arc::new),
         }

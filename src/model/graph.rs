@@ -5,6 +5,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::{FunctionId, MetricId};
+use crate::text::decimal::proportion;
 
 /// All calls from one function to another.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +41,12 @@ impl CallGraph {
 
     pub fn call(&self, caller: FunctionId, callee: FunctionId) -> Option<&Call> {
         self.positions.get(&(caller, callee)).map(|&at| &self.calls[at as usize])
+    }
+
+    /// Turns the summed call counts of so many runs into their means.
+    pub(super) fn average_counts(&mut self, runs: i64) {
+        let counts = self.calls.iter_mut().filter_map(|call| call.count.as_mut());
+        counts.for_each(|count| *count = proportion(*count, 1, runs));
     }
 
     /// Numbers the strongly connected components: two of the first `functions` functions get the same number if and

@@ -24,6 +24,8 @@ pub struct Merger {
     tallies: Vec<Tally>,
     /// Which snapshot each heap profile gave.
     snapshots: Vec<String>,
+    /// The profiles are repeated runs, which stay apart and give their mean.
+    is_of_runs: bool,
 }
 
 /// What the profiles have given of one metric.
@@ -47,6 +49,10 @@ struct Addend<'a> {
 }
 
 impl Merger {
+    pub fn of_runs() -> Merger {
+        Merger { is_of_runs: true, ..Merger::default() }
+    }
+
     /// `name` goes before the profile's warnings.
     pub fn add(&mut self, profile: &Profile, name: &str) -> Result<()> {
         if self.count > 0 {
@@ -60,6 +66,9 @@ impl Merger {
         let addend = Addend { profile, frames, metrics, snapshot };
         self.add_header(&addend, name);
         self.add_samples(&addend)?;
+        if self.is_of_runs {
+            self.header.run_ends.push(self.builder.end_run());
+        }
         self.add_wholes(&addend);
         if profile.shape != Shape::Exact {
             self.add_stated(&addend);
@@ -247,8 +256,8 @@ impl Merger {
     }
 
     pub fn finish(self) -> Result<Profile> {
-        let Merger { mut builder, header, count, tallies, snapshots } = self;
-        builder.fact("Merged", &counted(count, "file"));
+        let Merger { mut builder, header, count, tallies, snapshots, is_of_runs } = self;
+        builder.fact(if is_of_runs { "Mean of" } else { "Merged" }, &counted(count, "file"));
         header.facts.iter().for_each(|(label, text)| builder.fact(label, text));
         let mut warnings = Vec::new();
         if !snapshots.is_empty() {
@@ -265,6 +274,9 @@ impl Merger {
         // Each file has already warned of its own total.
         builder.allow_negative_totals();
         let mut sum = builder.finish(header.format)?;
+        if is_of_runs {
+            sum.average(count as i64)?;
+        }
         // These come first, since a file's own warnings may be many.
         sum.warnings
             .splice(..0, warnings.into_iter().map(|text| Warning::new(None, Incomplete(text.into()))));

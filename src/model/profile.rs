@@ -8,8 +8,8 @@ use serde::Serialize;
 use foldhash::HashMap;
 
 use super::{
-    Bound, CallGraph, FunctionId, Labels, Mean, Metric, MetricId, Module, Period, Ratio, Samples, Snapshot,
-    Spans, StackId, Stacks, Symbols, Timeline, Warning,
+    Bound, CallGraph, Error, FunctionId, Labels, Mean, Metric, MetricId, Module, Period, Ratio, Result,
+    Samples, Snapshot, Spans, StackId, Stacks, Symbols, Timeline, Warning,
 };
 
 /// How much a file knows about stacks.
@@ -73,6 +73,8 @@ pub struct Profile {
     pub ticks: HashMap<StackId, Vec<(u32, u32)>>,
     pub stacks: Arc<Stacks>,
     pub samples: Arc<Samples>,
+    /// For repeated runs, the row of the samples at which each ends. The metrics' parts then make each cost a mean.
+    pub run_ends: Vec<usize>,
     pub metrics: Vec<Metric>,
     pub default_metric: MetricId,
     pub default_direction: Direction,
@@ -128,6 +130,21 @@ impl Profile {
             }
             false => "Build with -g, install the debug package, or give the debug file with --binary PATH.",
         }
+    }
+
+    /// Turns the sums of so many runs into their means.
+    pub(super) fn average(&mut self, runs: i64) -> Result<()> {
+        for metric in &mut self.metrics {
+            metric.parts = metric.parts.checked_mul(runs).ok_or_else(|| Error::overflow(None, "a cost"))?;
+            metric.share_of = metric.share_of.map(|whole| whole / runs);
+        }
+        self.graph.average_counts(runs);
+        Ok(())
+    }
+
+    /// How many runs its costs are the mean of.
+    pub fn run_count(&self) -> usize {
+        self.run_ends.len().max(1)
     }
 
     pub fn metric(&self, id: MetricId) -> &Metric {

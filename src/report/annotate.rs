@@ -177,7 +177,7 @@ fn write_lines(out: &mut dyn Write, report: &Report, costs: &Costs, files: &[Sou
             let line = &file.lines[row];
             let mut cells = match line.cost {
                 None => Vec::new(),
-                Some(CostPair { new, old }) if costs.is_comparison() => {
+                Some(CostPair { new, old, .. }) if costs.is_comparison() => {
                     let parts = [(old.self_cost, new.self_cost), (old.total, new.total)];
                     parts.into_iter().flat_map(|(old, new)| change_cells(old, new, costs.unit())).collect()
                 }

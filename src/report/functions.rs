@@ -1,11 +1,15 @@
 //! The table of functions that `top` and `diff` print, and its order.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::Report;
 use super::label::Label;
 use super::table::{Table, cell, change_cells, marks};
+use super::verdict::{verdict_cell, with_limits, with_margin};
 use crate::analysis::{Amount, Cost, CostPair, Costs, FunctionRow, FunctionTable, SortKey};
+
+/// From so many columns on, a comparison has room for all its figures and for names.
+const WIDE_TERMINAL: usize = 110;
 
 /// The heading, and a table of `rows`. They are some of `all`, which was made from `costs`, in the order of `order`.
 pub fn function_table(
@@ -34,7 +38,10 @@ pub(super) fn heading(report: &Report, costs: &Costs, all: &FunctionTable, order
         SortKey::Name => "by name".into(),
         SortKey::Module => "by module".into(),
     };
-    report.heading(costs, &layout)
+    match costs.is_comparison() {
+        true => with_limits(report.answering_heading(costs, &all.explanation, &layout), report, costs),
+        false => report.heading(costs, &layout),
+    }
 }
 
 /// The first `count` of the rows that `keep` accepts.
@@ -96,12 +103,22 @@ fn shares<'a>(
 /// The same for a comparison.
 fn changes<'a>(report: &Report, costs: &'a Costs, rows: &[FunctionRow]) -> (Table<'a>, Vec<Amount>) {
     let unit = costs.unit();
-    let titles = ["Old self", "New self", "Change", "Old total", "New total", "Change"];
+    let is_judged = costs.noise.basis.is_known();
+    // On a narrow terminal the verdict takes the room of the old and the new total.
+    let is_narrow = is_judged && report.style.columns().is_some_and(|columns| columns < WIDE_TERMINAL);
+    let of_total = if is_narrow { &["In total"][..] } else { &["Old total", "New total", "Change"] };
+    let titles =
+        chain!(["Old self", "New self", "Change"], is_judged.then_some("Verdict"), of_total.iter().copied());
     let mut table = Table::new(costs.symbols(), titles, report.query.grouping);
-    for &FunctionRow { function, cost: CostPair { new, old } } in rows {
-        let numbers =
-            [change_cells(old.self_cost, new.self_cost, unit), change_cells(old.total, new.total, unit)];
-        table.row(numbers.into_iter().flatten(), Label::from(function));
+    for &FunctionRow { function, cost: CostPair { new, old, verdict } } in rows {
+        let [from, to, change] = change_cells(old.self_cost, new.self_cost, unit);
+        let [new_margin, old_margin] = verdict.margins;
+        let cells = chain!(
+            [with_margin(from, old_margin), with_margin(to, new_margin), change],
+            is_judged.then(|| verdict_cell(verdict.self_cost, new.self_cost.less(old.self_cost)).to_owned()),
+            change_cells(old.total, new.total, unit).into_iter().tail(of_total.len()),
+        );
+        table.row(cells, Label::from(function));
     }
     let sides = rows.iter().flat_map(|row| [row.cost.old, row.cost.new]);
     (table, sides.flat_map(|cost| [cost.self_cost, cost.total]).collect())

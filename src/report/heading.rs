@@ -3,21 +3,36 @@
 use itertools::chain;
 
 use super::markdown::{code, prose};
+use super::verdict::{findings, headline, short_path};
 use super::{Report, Style, growth, measure, total_text};
-use crate::analysis::{Amount, Caveat, Costs, Zoom};
-
-/// A longer path is written with only its first function and its last few.
-const MAX_PATH: usize = 5;
+use crate::analysis::{Amount, Caveat, Costs, Explanation, Zoom};
+use crate::text::width::wrap;
 
 impl Report<'_> {
     /// Says what was measured, and what is filtered or estimated. `layout` says how the rows are ordered.
     pub(super) fn heading(&self, costs: &Costs, layout: &str) -> String {
         let summary = format!("{}: {}, {layout}", measure(self.profile, self.query), total_text(costs));
+        let basis = costs.is_comparison().then(|| costs.noise.basis.to_string());
+        self.heading_with(costs, &summary, basis)
+    }
+
+    /// The same for the functions of a comparison, which opens with its answer.
+    pub(super) fn answering_heading(&self, costs: &Costs, explanation: &Explanation, layout: &str) -> String {
+        let summary = format!("{}: {}", measure(self.profile, self.query), headline(costs, explanation));
+        self.heading_with(
+            costs,
+            &summary,
+            chain!(findings(costs, explanation), [format!("Rows are {layout}.")]),
+        )
+    }
+
+    fn heading_with(&self, costs: &Costs, summary: &str, more: impl IntoIterator<Item = String>) -> String {
         let baseline = self.query.baseline.as_ref();
         let facts = chain!(
             baseline.map(|baseline| format!("Baseline: {}", baseline.label())),
             Caveat::of(self.profile, self.query, costs).iter().map(Caveat::to_string).collect::<Vec<_>>(),
             self.zoom.map(zoom_text),
+            more,
         );
         let other_file = baseline.filter(|baseline| !baseline.is_same_file());
         let old_warnings = other_file.into_iter().flat_map(|baseline| &baseline.profile.warnings);
@@ -26,7 +41,7 @@ impl Report<'_> {
             old_warnings.map(|warning| format!("in the baseline: {warning}")),
             costs.warnings.iter().map(ToString::to_string),
         );
-        self.heading_of(&summary, facts, warnings)
+        self.heading_of(summary, facts, warnings)
     }
 
     /// Markdown is read away from the command and its standard error, so it also has the file's name and the warnings.
@@ -37,7 +52,10 @@ impl Report<'_> {
         warnings: impl IntoIterator<Item = impl std::fmt::Display>,
     ) -> String {
         if self.style != Style::Markdown {
-            return chain!([summary.to_owned()], facts, [String::new()]).map(|line| line + "\n").collect();
+            let cells = self.style.columns().unwrap_or(usize::MAX);
+            let wrapped =
+                |text: String| wrap(&text, cells).map(|line| format!("{line}\n")).collect::<String>();
+            return chain!([summary.to_owned()], facts).map(wrapped).chain(["\n".into()]).collect();
         }
         let facts = facts.into_iter().map(|fact| format!("- {}\n", prose(&fact)));
         let warnings =
@@ -51,11 +69,6 @@ impl Report<'_> {
 /// The way to the zoomed node, and what its stacks cost.
 pub fn zoom_text(zoom: &Zoom) -> String {
     let costs = zoom.whole();
-    let mut path = zoom.labels();
-    if path.len() > MAX_PATH {
-        let skipped = 1..path.len() + 2 - MAX_PATH;
-        path.splice(skipped.clone(), [format!("… {}", skipped.len())]);
-    }
     let [new, old] = [zoom.cost.new.total, zoom.cost.old.total];
     let text = |amount: Amount| amount.text(|value| costs.unit().short(value));
     let cost = match (old, new) {
@@ -65,5 +78,5 @@ pub fn zoom_text(zoom: &Zoom) -> String {
         }
         _ => format!("{} -> {}", text(old), text(new)),
     };
-    format!("Zoomed: {}, {}; only its stacks, {cost}", path.join(" › "), zoom.direction().name())
+    format!("Zoomed: {}, {}; only its stacks, {cost}", short_path(zoom.labels()), zoom.direction().name())
 }

@@ -16,6 +16,7 @@ mod table;
 mod timeline;
 mod top;
 mod tree;
+mod verdict;
 
 use std::cell::Cell;
 use std::io::{self, Write};
@@ -30,8 +31,9 @@ pub use spans::span_table;
 pub use timeline::{CHART_ROWS, chart_table, timeline};
 pub use top::top;
 pub use tree::{TreeRow, caller_tables, tree, tree_table};
+pub use verdict::{findings, headline};
 
-use crate::analysis::{Costs, Query, Zoom};
+use crate::analysis::{Costs, Query, Ruling, Zoom};
 use crate::model::{Profile, Scope};
 use crate::text::units::{counted, share};
 
@@ -68,12 +70,26 @@ pub struct Report<'a> {
     pub style: Style,
     pub limit: Option<usize>,
     pub min_percent: Option<f64>,
+    /// The limits that `diff` has judged.
+    pub rulings: &'a [Ruling],
+    /// The command that opens the same view in the explorer.
+    pub command: Option<&'a str>,
 }
 
 impl<'a> Report<'a> {
     /// A report with no zoom, and the usual cut.
     pub fn new(file: &'a str, profile: &'a Profile, query: &'a Query, style: Style) -> Report<'a> {
-        Report { file, profile, query, zoom: None, style, limit: None, min_percent: None }
+        Report {
+            file,
+            profile,
+            query,
+            zoom: None,
+            style,
+            limit: None,
+            min_percent: None,
+            rulings: &[],
+            command: None,
+        }
     }
 
     fn is_json(&self) -> bool {

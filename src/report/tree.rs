@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::json::{Function, Keyed, Zoomed};
 use super::label::Entry;
 use super::table::{Table, cell, change_cells, marks};
+use super::verdict::verdict_cell;
 use super::{Label, Report, Streamed, snapshot_number, write_json};
 use crate::analysis::{CostPair, Costs, Node, NodeId, Tree};
 use crate::model::{Direction, Shape, Unit};
@@ -55,6 +56,9 @@ struct Row<'a> {
     inferred: bool,
     #[serde(flatten)]
     old: Option<Keyed>,
+    /// In a comparison, whether the change in the total is noise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    noise: Option<Option<bool>>,
 }
 
 /// A zoom must be one of `tree`. Its node is the first row.
@@ -95,13 +99,15 @@ pub fn tree(out: &mut dyn Write, report: &Report, tree: &Tree) -> io::Result<()>
 
 fn json(out: &mut dyn Write, report: &Report, tree: &Tree, nodes: Nodes) -> io::Result<()> {
     let costs = tree.costs();
-    let rows = nodes.map(|(depth, Node { function, cost: CostPair { new, old }, inferred, .. })| Row {
-        depth,
-        function: Function::new(costs.symbols(), function),
-        cost: Keyed(["self", "total"], new),
-        inferred,
-        old: costs.is_comparison().then_some(Keyed(["old_self", "old_total"], old)),
-    });
+    let rows =
+        nodes.map(|(depth, Node { function, cost: CostPair { new, old, verdict }, inferred, .. })| Row {
+            depth,
+            function: Function::new(costs.symbols(), function),
+            cost: Keyed(["self", "total"], new),
+            inferred,
+            old: costs.is_comparison().then_some(Keyed(["old_self", "old_total"], old)),
+            noise: costs.is_comparison().then(|| verdict.total.is_within()),
+        });
     let whole = Whole {
         metric: &costs.metric().name,
         unit: costs.unit(),
@@ -154,17 +160,20 @@ fn table(
     let titles =
         if costs.is_comparison() { ["Old total", "New total", "Change"] } else { ["Total", "%", "Self"] };
     let columns = if costs.is_comparison() || has_self { 3 } else { 2 };
-    let mut table = Table::new(costs.symbols(), titles.into_iter().take(columns), title);
+    let is_judged = costs.noise.basis.is_known();
+    let titles = titles.into_iter().take(columns).chain(is_judged.then_some("Verdict"));
+    let mut table = Table::new(costs.symbols(), titles, title);
     let mut any_inferred = false;
     let mut totals = Vec::new();
     for TreeRow { level, label, cost, inferred } in rows {
-        let CostPair { new, old } = cost;
+        let CostPair { new, old, verdict } = cost;
         let percent = || costs.share(new.total.or_zero()).to_string();
         let numbers = match costs.is_comparison() {
             true => change_cells(old.total, new.total, unit),
             false => [cell(new.total, unit), percent(), cell(new.self_cost, unit)],
         };
-        table.row(numbers.into_iter().take(columns), Entry { label, level, inferred });
+        let verdict = is_judged.then(|| verdict_cell(verdict.total, new.total.less(old.total)).to_owned());
+        table.row(numbers.into_iter().take(columns).chain(verdict), Entry { label, level, inferred });
         any_inferred |= inferred;
         totals.extend([old.total, new.total].into_iter().filter(|_| costs.is_comparison()));
     }

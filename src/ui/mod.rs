@@ -94,8 +94,14 @@ impl Screen<'_> {
         band.map_or(self.theme.dim, |colour| PLAIN.fg(self.theme.fill(colour)))
     }
 
-    /// The style of a function's name on a row.
-    fn name_style(&self, explorer: &Explorer, function: FunctionId, is_selected: bool) -> Style {
+    /// The style of a function's name on a row. A quiet row's change is only noise.
+    fn name_style(
+        &self,
+        explorer: &Explorer,
+        function: FunctionId,
+        is_selected: bool,
+        is_quiet: bool,
+    ) -> Style {
         let is_found = explorer.found().is_some_and(|found| found.matches(function));
         let answer = explorer.answer();
         let is_real = !matches!(answer.tree.symbols().kind(function), Kind::Pruned);
@@ -103,6 +109,7 @@ impl Screen<'_> {
             (true, true) => self.theme.cursor.underlined(),
             (true, false) => self.theme.cursor,
             (false, true) => self.theme.found,
+            (false, false) if is_quiet => self.theme.dim,
             // In a comparison colour stands for the change, and where all is one package it would say nothing.
             (false, false)
                 if is_real && (answer.costs().is_comparison() || answer.packages.largest().len() < 2) =>

@@ -150,6 +150,11 @@ impl Theme {
         })
     }
 
+    /// The fill of a frame whose change is only noise.
+    pub fn noise_fill(&self) -> Color {
+        self.colour(((122, 124, 130), 244, 8))
+    }
+
     /// The fill of a frame that a search found.
     pub fn found_fill(&self) -> Color {
         self.colour(((244, 130, 240), 213, 13))

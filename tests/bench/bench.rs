@@ -31,7 +31,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&Bench) -> Result;
 
 const PROFTUI: &str = env!("CARGO_BIN_EXE_proftui");
-const SECTIONS: [(&str, Section); 7] = [
+const SECTIONS: [(&str, Section); 8] = [
     ("race", race::run),
     ("large", large::run),
     ("chart", chart::run),
@@ -39,6 +39,7 @@ const SECTIONS: [(&str, Section); 7] = [
     ("growth", growth::run),
     ("perf-agreement", perf::agreement::run),
     ("perf-race", perf::race::run),
+    ("verdicts", perf::verdicts::run),
 ];
 /// Each figure is the median of this many runs.
 const ROUNDS: usize = 3;

@@ -7,8 +7,10 @@ mod naive;
 mod properties;
 mod queries;
 mod searches;
+mod simulation;
 mod snapshots;
 mod times;
+mod verdicts;
 
 use std::sync::Arc;
 

@@ -6,9 +6,9 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Amount;
 use super::costs::{Cost, CostPair, Costs};
 use super::functions::quantity;
+use super::{Amount, Noise, Verdict};
 use crate::model::{Direction, FrameId, FunctionId, MetricId, Profile, StackId, Symbols};
 use crate::work::{Cancelled, Progress};
 
@@ -74,6 +74,8 @@ struct Nodes {
     trails: Vec<Trail>,
     /// In a comparison, for each node and side: if the side lacks the node, what it can have cost there.
     absent: Vec<[Option<Amount>; 2]>,
+    /// For each node, if noise is known.
+    verdicts: Vec<Verdict>,
 }
 
 #[derive(Debug)]
@@ -82,6 +84,8 @@ pub struct Tree {
     direction: Direction,
     /// For a top-down tree: each column's inclusive costs.
     downward: Option<Vec<Vec<i64>>>,
+    /// For a top-down tree, by stack, if noise is known.
+    stack_verdicts: Vec<Verdict>,
     nodes: RefCell<Nodes>,
     #[cfg(test)]
     pub visits: std::cell::Cell<usize>,
@@ -92,7 +96,8 @@ impl Tree {
         let stacks = &costs.arena.stacks;
         let columns = || costs.columns.iter().map(|column| &column.self_cost);
         let totals = columns().map(|self_cost| self_cost.iter().sum()).collect();
-        let mut nodes = Nodes { totals, absent: vec![[None; 2]], ..Nodes::default() };
+        let mut nodes =
+            Nodes { totals, absent: vec![[None; 2]], verdicts: vec![Verdict::default()], ..Nodes::default() };
         let mut downward = (direction == Direction::TopDown).then(|| Vec::from_iter(columns().cloned()));
         downward.iter_mut().flatten().for_each(|totals| stacks.accumulate(totals));
         if downward.is_none() {
@@ -101,7 +106,9 @@ impl Tree {
             nodes.trails = stacks.ids().filter(has_cost).map(trail).collect();
         }
         nodes.stored.push(Stored { source: 0..nodes.trails.len() as u32, ..Stored::default() });
+        let stack_verdicts = if downward.is_some() { costs.stack_verdicts() } else { Vec::new() };
         let tree = Tree {
+            stack_verdicts,
             costs,
             direction,
             downward,
@@ -150,7 +157,8 @@ impl Tree {
                 None => Cost { self_cost, total: Amount::Exact(total) },
             })
         };
-        let cost = CostPair { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() };
+        let [new, old] = [0, 1].map(|side| cost(side).unwrap_or_default());
+        let cost = CostPair::judged(new, old, nodes.verdicts.get(id.0 as usize));
         let depth = stored.depth as usize;
         Node { function, parent, depth, cost, frame, inferred, width: self.width(totals), offset }
     }
@@ -164,7 +172,7 @@ impl Tree {
         std::iter::successors(Some(id), |&id| Some(self.parent(id))).take_while(|&id| id != NodeId::ROOT)
     }
 
-    /// The children that have a cost: heaviest first, or in a comparison most changed first.
+    /// The children that have a cost: heaviest first, or in a comparison most changed first and noise last.
     pub fn children(
         &self,
         id: NodeId,
@@ -197,6 +205,7 @@ impl Tree {
             let innermost = self.node(last).cost;
             cost.new.self_cost = innermost.new.self_cost;
             cost.old.self_cost = innermost.old.self_cost;
+            cost.verdict.self_cost = innermost.verdict.self_cost;
         }
         cost
     }
@@ -220,7 +229,10 @@ impl Tree {
             };
             Some(Cost { self_cost: Amount::Unknown, total })
         };
-        CostPair { new: cost(0).unwrap_or_default(), old: cost(1).unwrap_or_default() }
+        // Those within noise come last, so the first speaks for all.
+        let is_quiet = self.node(first).cost.verdict.is_quiet();
+        let verdict = is_quiet.then(|| Verdict { total: Noise::Within, ..Verdict::default() });
+        CostPair::judged(cost(0).unwrap_or_default(), cost(1).unwrap_or_default(), verdict.as_ref())
     }
 
     /// The first child of `id` that ends beyond `offset`.

@@ -7,8 +7,10 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{NodeId, Stored, Trail, Tree};
-use crate::analysis::Amount;
+use super::{NodeId, Nodes, Stored, Trail, Tree};
+use crate::analysis::moves::keep_renames_together;
+use crate::analysis::noise::CallerJudge;
+use crate::analysis::{Amount, Verdict};
 use crate::model::{Direction, Kind, Shape, StackId};
 use crate::work::{Cancelled, Progress};
 
@@ -28,13 +30,6 @@ impl Tree {
             None => self.callers(&parent, &mut nodes.trails),
         };
         let sums_of = |child: usize| &sums[child * stride..][..stride];
-        let wide = (0..found.len()).filter(|&child| self.width(sums_of(child)) > 0.0);
-        let order = wide.sorted_by_cached_key(|&child| {
-            let total = |side: usize| sides.get(side).map_or(0, |column| column.settle(sums_of(child)[side]));
-            let [new, old] = [0, 1].map(total);
-            (Reverse((new.abs_diff(old), new.unsigned_abs())), found[child].function)
-        });
-
         let rooms = self.costs.is_comparison().then(|| {
             let stand_ins =
                 found.iter().positions(|child| self.symbols().kind(child.function).stands_for_others());
@@ -45,17 +40,38 @@ impl Tree {
             })
         });
         let parent_absent = nodes.absent.get(id.0 as usize).copied().unwrap_or_default();
+        let absent = |child: usize, side: usize, room| match self.symbols().kind(found[child].function) {
+            _ if sums_of(child)[side] != 0 && !(side == 1 && self.is_shifted(&found[child])) => None,
+            Kind::Pruned => Some(Amount::Exact(0)),
+            // It may be any child of the other side, if that side has the parent.
+            Kind::Lost => parent_absent[side].or(Some(Amount::Unknown)),
+            _ => Some(room),
+        };
+        let absent = |child: usize| rooms.map(|[new, old]| [absent(child, 0, new), absent(child, 1, old)]);
+        let verdicts = self.verdicts(id, &found, nodes);
+        let is_quiet = |child: usize| {
+            verdicts.get(child).is_some_and(|verdict| verdict.is_quiet())
+                && absent(child).into_iter().flatten().flatten().all(|room| room == Amount::Exact(0))
+        };
+        let wide = (0..found.len()).filter(|&child| self.width(sums_of(child)) > 0.0);
+        let totals = |child: usize| {
+            [0, 1].map(|side| sides.get(side).map_or(0, |column| column.settle(sums_of(child)[side])))
+        };
+        let mut order = wide.collect_vec();
+        order.sort_by_cached_key(|&child| {
+            let [new, old] = totals(child);
+            (is_quiet(child), Reverse((new.abs_diff(old), new.unsigned_abs())), found[child].function)
+        });
+        if self.costs.is_between_files() {
+            let real = order.partition_point(|&child| !is_quiet(child));
+            keep_renames_together(&mut order[..real], totals);
+        }
+
         let first = nodes.stored.len() as u32;
         let mut offset = 0.0;
         for child in order {
-            let absent = |side: usize, room| match self.symbols().kind(found[child].function) {
-                _ if sums_of(child)[side] != 0 && !(side == 1 && self.is_shifted(&found[child])) => None,
-                Kind::Pruned => Some(Amount::Exact(0)),
-                // It may be any child of the other side, if that side has the parent.
-                Kind::Lost => parent_absent[side].or(Some(Amount::Unknown)),
-                _ => Some(room),
-            };
-            nodes.absent.extend(rooms.map(|[new, old]| [absent(0, new), absent(1, old)]));
+            nodes.absent.extend(absent(child));
+            nodes.verdicts.extend(verdicts.get(child));
             let depth = parent.depth + 1;
             nodes.stored.push(Stored { parent: id, depth, offset, ..found[child].clone() });
             nodes.totals.extend(sums_of(child));
@@ -63,6 +79,18 @@ impl Tree {
         }
         let children = first..nodes.stored.len() as u32;
         nodes.stored[id.0 as usize] = Stored { is_open: true, children, ..parent };
+    }
+
+    /// For each of the children of `parent`, if noise is known.
+    fn verdicts(&self, parent: NodeId, children: &[Stored], nodes: &Nodes) -> Vec<Verdict> {
+        if self.downward.is_some() {
+            let of_stack = |child: &Stored| self.stack_verdicts.get(child.source.start as usize).copied();
+            return children.iter().map_while(of_stack).collect();
+        }
+        let above = nodes.verdicts.get(parent.0 as usize).copied().filter(|_| parent != NodeId::ROOT);
+        let Some(judge) = CallerJudge::new(&self.costs, above) else { return Vec::new() };
+        let trails = |child: &Stored| &nodes.trails[child.source.start as usize..child.source.end as usize];
+        children.iter().map(|child| judge.verdict(trails(child).iter().map(|trail| trail.leaf))).collect()
     }
 
     /// What a child of `parent` can have cost on a side that has the parent but not the child. `in_stand_ins` is the cost

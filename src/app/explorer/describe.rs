@@ -95,6 +95,18 @@ impl Explorer {
         add("Source", self.source_of(selected));
         add("Total", in_words(total, cost.old.total));
         add("Self", in_words(self_cost, cost.old.self_cost).filter(|_| selected.has_self));
+        let [new_margin, old_margin] =
+            cost.verdict.margins.map(|it| it.map_or("none".into(), |it| it.to_string()));
+        add(
+            "Interval",
+            (cost.verdict.margins != [None; 2]).then(|| format!("self {old_margin} → {new_margin}")),
+        );
+        let verdicts = [("total", cost.verdict.total), ("self", cost.verdict.self_cost)];
+        let verdicts =
+            verdicts.into_iter().take(1 + usize::from(selected.has_self)).filter_map(|(part, noise)| {
+                Some(format!("{part} {} noise", if noise.is_within()? { "within" } else { "beyond" }))
+            });
+        add("Verdict", Some(verdicts.collect_vec().join(", ")).filter(|text| !text.is_empty()));
         if let Some((tree, id)) = selected.node {
             let node = tree.node(id);
             let everywhere = self.answer.functions.row(function).filter(|all| all.cost.new.total != total);
@@ -140,21 +152,7 @@ impl Explorer {
         if request.base.iter().any(|base| matches!(base, Origin::Embedded(..))) {
             return Err("no flag names this baseline, so no command gives this view");
         }
-        let file = |origin: &Origin| match origin {
-            Origin::File(_) if origin.name().starts_with('-') => format!("./{}", origin.name()),
-            Origin::File(_) | Origin::Url(_) => origin.name(),
-            Origin::Stdin => "-".into(),
-            Origin::Embedded(..) => "--demo".into(),
-        };
-        let words = chain!(
-            source.origins.iter().map(file),
-            (source.origins.len() > 1 || request.base.len() > 1).then(|| "--merge".into()),
-            source.options.format.iter().flat_map(|format| ["--format".into(), format.clone()]),
-            source.options.binaries.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
-            request.arguments(),
-        );
-        let mut quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
-        Ok(format!("proftui {}", quoted.join(" ")))
+        Ok(command(source, &request))
     }
 
     /// Whether there is a live source, a zoom, a filter or a baseline, for which the screen then has a row.
@@ -168,4 +166,23 @@ impl Explorer {
             || caveats.iter().any(has_row)
             || self.answer.headline().is_some()
     }
+}
+
+/// The shell command that opens `source` in the explorer with this request.
+pub fn command(source: &Source, request: &Request) -> String {
+    let file = |origin: &Origin| match origin {
+        Origin::File(_) if origin.name().starts_with('-') => format!("./{}", origin.name()),
+        Origin::File(_) | Origin::Url(_) => origin.name(),
+        Origin::Stdin => "-".into(),
+        Origin::Embedded(..) => "--demo".into(),
+    };
+    let words = chain!(
+        source.origins.iter().map(file),
+        (source.origins.len() > 1 || request.base.len() > 1).then(|| "--merge".into()),
+        source.options.format.iter().flat_map(|format| ["--format".into(), format.clone()]),
+        source.options.binaries.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
+        request.arguments(),
+    );
+    let mut quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
+    format!("proftui {}", quoted.join(" "))
 }

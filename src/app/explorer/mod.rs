@@ -8,7 +8,7 @@ mod warnings;
 
 use std::sync::Arc;
 
-pub use describe::{Entry, change};
+pub use describe::{Entry, change, command};
 pub use found::Found;
 use queries::History;
 pub use queries::QueryEdit;

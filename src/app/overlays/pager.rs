@@ -1,8 +1,9 @@
 //! Text to read and scroll: information and details.
 
 use super::Overlay;
+use crate::analysis::Answer;
 use crate::app::{Action, Command, Commands, Entry, Explorer, Layout, Output, Tab, Task, Work, tell};
-use crate::report::describe;
+use crate::report::{describe, findings, headline};
 use crate::text::width::{cut_end, width, wrap};
 
 const MAX_LABEL: usize = 18;
@@ -36,6 +37,12 @@ impl Pager {
         entries.extend(trouble.map(|it| Entry { is_warning: true, ..Entry::new("Trouble", it.to_string()) }));
         let warning = |text| Entry { is_warning: true, ..Entry::new("Warning", text) };
         entries.extend(explorer.warnings().map(warning));
+        let Answer { function_costs: costs, functions, .. } = explorer.answer();
+        if costs.is_comparison() {
+            entries.push(Entry::new("Change", headline(costs, &functions.explanation)));
+            entries
+                .extend(findings(costs, &functions.explanation).into_iter().map(|text| Entry::new("", text)));
+        }
         let profile = explorer.profile().clone();
         let query = explorer.answer().query.clone();
         Work::new(Task::Describe, move |_| {

@@ -179,7 +179,9 @@ fn change(node: &Node) -> f64 {
     node.cost.likely_change()[1] as f64
 }
 
-/// A large node that hardly changed still counts for something, since changes below it may cancel out.
+/// A large node that hardly changed still counts for something, since changes below it may cancel out. A change
+/// that is only noise counts for nothing.
 fn weight(node: &Node) -> f64 {
-    change(node).abs() + node.width / 100.0
+    let change = if node.cost.verdict.is_quiet() { 0.0 } else { change(node).abs() };
+    change + node.width / 100.0
 }

@@ -152,7 +152,7 @@ impl Outline {
     fn follower(&self, tree: &Tree, node: NodeId) -> Option<NodeId> {
         let child = tree.children(node).next()?;
         let totals = |id| {
-            let CostPair { new, old } = tree.node(id).cost;
+            let CostPair { new, old, .. } = tree.node(id).cost;
             [new.total, old.total]
         };
         let has_all = || tree.children(node).len() == 1 && totals(node) == totals(child);

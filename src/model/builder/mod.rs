@@ -229,6 +229,12 @@ impl Builder {
         self.add(row, metric, value);
     }
 
+    /// Keeps the samples that follow apart from those so far, and returns how many those are.
+    pub(super) fn end_run(&mut self) -> usize {
+        self.repeats.start_afresh(&self.samples);
+        self.samples.count()
+    }
+
     /// The timeline, which is made with this clock if there is none yet.
     pub fn timeline(&mut self, unit: TimeUnit) -> &mut Timeline {
         self.profile.timeline.get_or_insert_with(|| Timeline::new(unit))

@@ -52,7 +52,7 @@ impl Csv {
                 let text: Cow<str> = if is_formula(text) { format!("'{text}").into() } else { text.into() };
                 table.write_field(text.as_bytes())?;
             }
-            let CostPair { new, old } = row.cost;
+            let CostPair { new, old, .. } = row.cost;
             let costs = [new.self_cost, new.total, old.self_cost, old.total].into_iter().take(titles.len());
             table.write_record(
                 costs.map(|cost| cost.value().map_or_else(String::new, |cost| cost.to_string())),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use ratatui::style::Style;
 
-use crate::analysis::{Answer, Caveat, QueryWarning};
+use super::explanation::explanation;
+use crate::analysis::{Answer, Caveat, Noise, QueryWarning};
 use crate::app::{Action, Explorer, Live};
 use crate::load::Status;
 use crate::report::{growth, snapshot_number};
@@ -14,6 +15,9 @@ use crate::text::width::{cut_end, cut_start, width};
 use crate::ui::Screen;
 
 type Part = (String, Style);
+
+/// Cut to fewer cells than this, a note would say nothing.
+const MIN_NOTE: usize = 10;
 
 impl Screen<'_> {
     pub fn context(&mut self, explorer: &Explorer) {
@@ -24,6 +28,7 @@ impl Screen<'_> {
             answer.headline().filter(|_| !explorer.is_zoomed()).map(|text| (text.to_owned(), theme.accent)),
         );
         let live = self.app.tabs.current().and_then(|tab| tab.live.as_ref());
+        let mut notes = Vec::new();
         let mut kept = String::new();
         for caveat in caveats {
             match caveat {
@@ -34,19 +39,28 @@ impl Screen<'_> {
                 Caveat::Scaled => parts.insert(0, (caveat.label(), theme.warning)),
                 // The heading says so, since it is not true of every view.
                 Caveat::Estimated | Caveat::Inferred { .. } => {}
-                Caveat::Frameless(_) | Caveat::SharesOf(..) => parts.push((caveat.label(), theme.dim)),
+                Caveat::Frameless(_) | Caveat::SharesOf(..) | Caveat::MeanOfRuns(_) => {
+                    notes.push(caveat.label())
+                }
                 Caveat::InlinedMerged => {
                     let key = self.app.settings.keys.hint(Action::Inlined);
-                    parts.push((format!("{} ({key})", caveat.label()), theme.dim));
+                    notes.push(format!("{} ({key})", caveat.label()));
                 }
                 Caveat::AllocatorsHidden => {
                     let key = self.app.settings.keys.hint(Action::Allocators);
-                    parts.push((format!("{} ({key})", caveat.label()), theme.dim));
+                    notes.push(format!("{} ({key})", caveat.label()));
                 }
             }
         }
 
         parts.splice(..0, live.into_iter().flat_map(|live| self.live_status(live)));
+
+        // What accounts for a change comes before the notes.
+        let is_explained = answer.costs().is_comparison() && !explorer.is_zoomed();
+        if !is_explained {
+            parts.extend(notes.drain(..).map(|note| (note, theme.dim)));
+        }
+
         let mut pen = self.pen(self.layout.context, 0);
         pen.last(&format!("{kept} "), theme.strong).skip(1);
         let count = parts.len() + usize::from(explorer.is_zoomed());
@@ -69,6 +83,12 @@ impl Screen<'_> {
             });
             let names = fitting.take_while_inclusive(Option::is_some).collect_vec();
             pen.put(&names.iter().rev().map(|name| name.as_deref().unwrap_or("…")).join(" › "), theme.accent);
+        } else if is_explained {
+            let notes: String = notes.iter().flat_map(|note| [" · ", note]).collect();
+            explanation(&mut pen, answer, width(&notes), theme);
+            if pen.room() >= MIN_NOTE {
+                pen.put_cut(&notes, theme.dim);
+            }
         }
     }
 
@@ -113,8 +133,10 @@ impl Screen<'_> {
                 Some(number) => format!("{label} → {number}"),
                 None => format!("vs {}", cut_start(&label, 24)),
             };
-        let text = format!("{sides}: {from} → {to} ({})", growth(old, new));
-        Some((text, self.theme.change(Some(new.saturating_sub(old)))))
+        let is_noise = answer.function_costs.noise.total == Noise::Within && old != new;
+        let text =
+            format!("{sides}: {from} → {to} ({}{})", growth(old, new), if is_noise { ", noise" } else { "" });
+        Some((text, self.theme.change(Some(new.saturating_sub(old)).filter(|_| !is_noise))))
     }
 
     /// The filters that are in force, and any that has no effect.

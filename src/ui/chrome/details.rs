@@ -130,7 +130,7 @@ impl Screen<'_> {
                 self.pen(rest.take_top(2), 1).put(title, theme.dim);
             }
             let Node { function, cost, .. } = tree.node(id);
-            let style = self.name_style(explorer, function, false);
+            let style = self.name_style(explorer, function, false, false);
             let mut pen = self.pen(rest.take_top(1), 0);
             if has_costs {
                 pen.last(

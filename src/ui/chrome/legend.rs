@@ -31,6 +31,9 @@ impl Screen<'_> {
             entries.extend(
                 changes.map(|(share, words)| (swatch(theme.change_fill(share)), words.into(), PLAIN)),
             );
+            if answer.costs().noise.basis.is_known() {
+                entries[2] = (swatch(theme.noise_fill()), "noise".into(), PLAIN);
+            }
         } else {
             let by_self_cost =
                 answer.packages.largest().iter().sorted_by_key(|it| Reverse(it.self_cost.or_zero()));

@@ -2,6 +2,7 @@
 
 mod context;
 mod details;
+mod explanation;
 mod hints;
 mod legend;
 mod placeholders;

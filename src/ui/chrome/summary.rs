@@ -24,6 +24,7 @@ pub fn summary(pen: &mut Pen, explorer: &Explorer, shape: Shape, layout: Option<
         (0, (shape == Shape::Flat).then(|| "flat: by module and file".to_owned()), theme.warning),
         (1, Some(metric), theme.strong),
         (2, (!costs.is_comparison()).then(|| costs.unit().short(costs.total)), PLAIN),
+        (2, costs.noise.basis.label(), theme.dim),
         (5, snapshot, theme.dim),
         (3, grouping, theme.accent),
         (4, layout.filter(|_| shape != Shape::Flat).map(str::to_owned), theme.dim),

@@ -8,6 +8,7 @@ mod manual;
 mod screens;
 mod stories;
 mod time;
+mod verdicts;
 
 use std::path::Path;
 

@@ -153,7 +153,7 @@ fn tabs_keep_their_own_state_and_compare() {
     let mut user = User::opens([new, text("old", "main;gone 40\nmain;slow 10\n"), heap()]);
     user.presses("3 Tab").sees("top-down").presses("Shift-Tab").sees("Self");
     user.presses("d heap Enter").sees("the units differ");
-    user.presses("d old Enter").sees("vs old: 50 → 35 (-30.0%)");
+    user.presses("d old Enter").sees("vs old: 50 → 35 (-30.0%, noise)");
     user.sees("40 · -40 gone").sees("10 30 +20 slow");
     user.presses("=").sees("scaled to equal totals").sees("7 30 +23 slow");
     user.presses("x x x").sees("Open a profile");

@@ -29,6 +29,7 @@ impl Screen<'_> {
             _ => (Part::SelfCost, listing.has_totals.then_some(Part::Total)),
         };
         let columns = Column::choose(costs, main, other, area.width);
+        let columns = Column::with_margins(columns, costs, area.width);
         let sorted =
             matches!(listing.sort, SortKey::SelfCost | SortKey::Total | SortKey::Growth).then_some(main);
 
@@ -56,7 +57,7 @@ impl Screen<'_> {
             let row = listing.rows[at];
             let is_selected = at == list.cursor;
             let name = self.name(explorer, row.function);
-            let style = self.name_style(explorer, row.function, is_selected);
+            let style = self.name_style(explorer, row.function, is_selected, main.is_quiet(row.cost));
             let hue = self.marker_style(explorer, row.function);
             let whole_names = self.app.settings.whole_names;
             let distinction = self.distinction(explorer, row.function, &shown).unwrap_or_default();

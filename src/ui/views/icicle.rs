@@ -46,6 +46,7 @@ impl Screen<'_> {
         let is_found = explorer.found().map(|found| found.matches(node.function));
         let fill = match is_found {
             Some(true) => theme.found_fill(),
+            _ if node.cost.verdict.is_quiet() => theme.noise_fill(),
             _ if tree.costs().is_comparison() => theme.change_fill(node.cost.relative_change().fraction()),
             Some(false) => theme.grey(0),
             None if tree.symbols().kind(node.function) == Kind::Pruned => theme.grey(0),
@@ -54,6 +55,7 @@ impl Screen<'_> {
         let style = match (is_selected, is_found) {
             (true, _) => theme.cursor.bold(),
             (false, Some(true)) => theme.on(fill).bold().underlined(),
+            (false, _) if !theme.has_colour() && node.cost.verdict.is_quiet() => theme.dim,
             (false, _) if !theme.has_colour() => theme.ink(self.colour(explorer, node.function)),
             (false, _) => theme.on(fill),
         };

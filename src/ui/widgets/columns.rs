@@ -2,7 +2,7 @@
 
 use ratatui::style::Style;
 
-use crate::analysis::{Amount, Cost, CostPair, Costs, Share};
+use crate::analysis::{Amount, Basis, Cost, CostPair, Costs, Noise, Share};
 use crate::model::Shape;
 use crate::text::width::width as cells;
 use crate::ui::{PLAIN, Pen, Theme};
@@ -18,6 +18,15 @@ impl Part {
     pub fn of(self, cost: Cost) -> Amount {
         if self == Part::SelfCost { cost.self_cost } else { cost.total }
     }
+
+    fn noise(self, cost: CostPair) -> Noise {
+        if self == Part::SelfCost { cost.verdict.self_cost } else { cost.verdict.total }
+    }
+
+    /// Whether a row that is ordered by this part is only noise.
+    pub fn is_quiet(self, cost: CostPair) -> bool {
+        if self == Part::SelfCost { self.noise(cost) == Noise::Within } else { cost.verdict.is_quiet() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +37,9 @@ pub enum Column {
     Old(Part),
     New(Part),
     Change(Part),
+    /// The confidence interval of a mean self cost.
+    OldMargin,
+    NewMargin,
 }
 
 impl Column {
@@ -51,10 +63,22 @@ impl Column {
         columns
     }
 
+    /// The same with the interval after each mean self cost, where there are runs to give one and room for it.
+    pub fn with_margins(mut columns: Vec<Column>, costs: &Costs, cells: u16) -> Vec<Column> {
+        let has_margins = matches!(costs.noise.basis, Basis::Runs { .. }) && cells >= 76;
+        if has_margins && columns.first() == Some(&Column::Old(Part::SelfCost)) {
+            columns.insert(2, Column::NewMargin);
+            columns.insert(1, Column::OldMargin);
+        }
+        columns
+    }
+
     pub fn part(self) -> Part {
         use Column::*;
-        let (Value(part) | Percent(part) | Bar(part, _) | Old(part) | New(part) | Change(part)) = self;
-        part
+        match self {
+            Value(part) | Percent(part) | Bar(part, _) | Old(part) | New(part) | Change(part) => part,
+            OldMargin | NewMargin => Part::SelfCost,
+        }
     }
 
     /// With the gap before it. It follows from the total, and so stays the same while the rows scroll.
@@ -65,6 +89,7 @@ impl Column {
         let mark = usize::from(costs.is_comparison() || costs.shape != Shape::Exact);
         let text = match self {
             Column::Percent(_) => 6,
+            Column::OldMargin | Column::NewMargin => 5,
             Column::Bar(_, cells) => cells,
             Column::Change(_) => (value + mark + 1).max(cells(self.title()) + 1),
             Column::Old(_) | Column::New(_) => (value + mark).max(cells(self.title())),
@@ -78,7 +103,7 @@ impl Column {
             Column::Value(Part::SelfCost) => "Self",
             Column::Value(Part::Total) => "Total",
             Column::Percent(_) => "%",
-            Column::Bar(..) => "",
+            Column::Bar(..) | Column::OldMargin | Column::NewMargin => "",
             Column::Old(Part::SelfCost) => "Old self",
             Column::Old(Part::Total) => "Old",
             Column::New(_) => "New",
@@ -103,9 +128,13 @@ pub fn titles(pen: &mut Pen, columns: &[Column], costs: &Costs, sorted: Option<P
 
 /// Where the first two columns are a value and its percentage, the share is drawn behind them.
 pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs, theme: &Theme) {
+    let is_quiet = columns.first().is_some_and(|column| column.part().is_quiet(cost));
+    let plain = if is_quiet { theme.dim } else { PLAIN };
+    let [new_margin, old_margin] =
+        cost.verdict.margins.map(|it| it.map(|it| it.to_string()).unwrap_or_default());
     let value = |amount: Amount| match amount {
         Amount::Exact(0) => ("·".to_owned(), theme.dim),
-        _ => (amount.text(|value| costs.unit().short(value)), PLAIN),
+        _ => (amount.text(|value| costs.unit().short(value)), plain),
     };
     let share = |part: Part| {
         let value = part.of(cost.new).value().filter(|&value| value != 0)?;
@@ -119,9 +148,14 @@ pub fn numbers(pen: &mut Pen, columns: &[Column], cost: CostPair, costs: &Costs,
         let (text, style) = match column {
             Column::Value(part) | Column::New(part) => value(part.of(cost.new)),
             Column::Old(part) => value(part.of(cost.old)),
+            Column::OldMargin => (old_margin.clone(), theme.dim),
+            Column::NewMargin => (new_margin.clone(), theme.dim),
             Column::Percent(part) => (share(part).map(|share| share.to_string()).unwrap_or_default(), PLAIN),
             Column::Change(part) => match part.of(cost.change()) {
                 change if change.or_zero() == 0 => value(change),
+                change if part.noise(cost) == Noise::Within => {
+                    (change.text(|value| costs.unit().signed(value)), theme.dim)
+                }
                 change => (change.text(|value| costs.unit().signed(value)), theme.change(change.value())),
             },
             Column::Bar(part, cells) => {

@@ -6,9 +6,9 @@ use ratatui::style::Style;
 use super::chain::{Chain, Link};
 use super::columns::{self, Column};
 use super::pen::{PLAIN, Pen};
-use crate::analysis::{Amount, NodeId, Tree};
+use crate::analysis::{Amount, Node, NodeId, Tree};
 use crate::app::{Explorer, TreeRows, indent, levels};
-use crate::model::{FunctionId, Kind};
+use crate::model::Kind;
 use crate::text::fit::{first_words, fit_label};
 use crate::text::shorten::file_name;
 use crate::text::units::grouped;
@@ -69,9 +69,7 @@ impl Screen<'_> {
             let chain: Vec<NodeId> = outline.chain(tree, row).collect();
             let tail = chain[chain.len() - 1];
             let subject = tree.node(view.subject(tree, row));
-            let link = |&id: &NodeId| {
-                self.link(explorer, tree.node(id).function, is_selected && id == view.cursor())
-            };
+            let link = |&id: &NodeId| self.link(explorer, &tree.node(id), is_selected && id == view.cursor());
             let links: Vec<Link> = chain.iter().map(link).collect();
             let marker = match outline.first_child(tree, row) {
                 Some(_) => "▾",
@@ -124,11 +122,12 @@ impl Screen<'_> {
         self.scrollbar(area, view.scroll(tree, area.height.into()));
     }
 
-    fn link<'e>(&self, explorer: &'e Explorer, function: FunctionId, is_selected: bool) -> Link<'e> {
+    fn link<'e>(&self, explorer: &'e Explorer, node: &Node, is_selected: bool) -> Link<'e> {
+        let function = node.function;
         let answer = explorer.answer();
         Link {
             name: self.name(explorer, function),
-            style: self.name_style(explorer, function, is_selected),
+            style: self.name_style(explorer, function, is_selected, node.cost.verdict.is_quiet()),
             has_symbol: !matches!(answer.tree.symbols().kind(function), Kind::Unknown | Kind::Lost),
             is_own: answer.packages.tint(function).is_own,
             is_found: explorer.found().is_some_and(|found| found.matches(function)),
@@ -148,7 +147,7 @@ impl Screen<'_> {
         let theme = self.theme;
         let siblings = std::iter::successors(Some(first), |&id| tree.sibling(id, 1));
         let links = Vec::from_iter(
-            siblings.take(NAMED_SIBLINGS).map(|id| self.link(explorer, tree.node(id).function, false)),
+            siblings.take(NAMED_SIBLINGS).map(|id| self.link(explorer, &tree.node(id), false)),
         );
         let mut pen = self.pen(area, y);
         let totals = rows.columns.partition_point(|column| column.part() == columns::Part::Total);

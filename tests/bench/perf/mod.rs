@@ -4,6 +4,7 @@
 pub mod agreement;
 mod judge;
 pub mod race;
+pub mod verdicts;
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -1,7 +1,5 @@
 //! The menus of live sources: what a server offers, and what to do with a profile that goes on.
 
-use std::sync::Arc;
-
 use super::{Item, Menu};
 use crate::analysis::{Baseline, Selection, TimeRange};
 use crate::app::{
@@ -87,8 +85,7 @@ fn baselines(explorer: &Explorer) -> Vec<Item> {
     // The kept profile has a range of its own, or the query's later ones would apply to it.
     let time = answer.overview.has_times().then(|| answer.time_range().unwrap_or(TimeRange::ALL));
     let selection = Selection { snapshot: answer.query.selection.snapshot, labels: Vec::new(), time };
-    let origins = vec![Origin::Embedded("what was kept", &[])];
-    let kept = Baseline { profile: Arc::clone(&answer.profile), origins, selection, normalize: false };
+    let kept = Baseline::kept(&answer.profile, selection);
     let mut items = vec![Item::new("keep this as the baseline", "", QueryEdit::Compare(Some(kept.clone())))];
     if answer.overview.has_times() {
         let edits = [QueryEdit::Compare(Some(Baseline { normalize: true, ..kept })), afresh(explorer)];

@@ -81,6 +81,8 @@ fn list(typed: &str, progress: &Progress) -> Result<Vec<Item>, Cancelled> {
         let found = visible.filter_map(|entry| Some((entry.path().metadata().ok()?, entry.file_name())));
         let mut found: Vec<_> = found.take(MAX_FILES).collect();
         found.sort_by_key(|(file, name)| (file.is_dir(), Reverse(file.modified().ok()), name.clone()));
+        let is_typed = !typed.is_empty() && folder.as_os_str().is_empty();
+        let can_be_runs = is_typed && found.len() > 1 && found.iter().all(|(file, _)| file.is_file());
         for (metadata, name) in found {
             let label = escape::path(&folder.join(&name));
             let path = folder.join(&name);
@@ -91,6 +93,9 @@ fn list(typed: &str, progress: &Progress) -> Result<Vec<Item>, Cancelled> {
                 items.push(folder_item(typed, &label));
                 pending.extend(Some(path).filter(|path| path.components().count() < MAX_DEPTH));
             }
+        }
+        if can_be_runs {
+            items.push(Item::new("(all, as repeated runs)", "", [Command::OpenFile(base.clone())]));
         }
     }
     Ok(items)

@@ -23,7 +23,10 @@ impl Colour {
     }
 
     /// The stronger, the larger the change is beside the node's own size.
-    pub fn of_change(CostPair { new, old }: CostPair) -> Colour {
+    pub fn of_change(CostPair { new, old, verdict }: CostPair) -> Colour {
+        if verdict.is_quiet() {
+            return Colour::UNCHANGED;
+        }
         let (Some(new), Some(old)) = (new.total.value(), old.total.value()) else { return Colour::GREY };
         let (new, old) = (new as f64, old as f64);
         let change = (new - old) / new.abs().max(old.abs()).max(1.0);

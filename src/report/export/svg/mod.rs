@@ -179,7 +179,7 @@ impl FlameGraph {
 
     fn tooltip(&self, node: &Node) -> String {
         let unit = self.costs.unit();
-        let CostPair { new, old } = node.cost;
+        let CostPair { new, old, .. } = node.cost;
         let name = if node.depth == 0 { "all" } else { self.costs.symbols().name(node.function) };
         let line = |part: &str, old: Amount, new: Amount| match new.value() {
             Some(new) if !self.costs.is_comparison() => {

@@ -1,0 +1,158 @@
+//! Sums the evidence of both sides for some stacks, and asks whether the sums differ by chance.
+
+use itertools::Itertools;
+
+use super::evidence::{Evidence, SQUARE_PARTS};
+use super::statistics::{Spread, between_counts, between_runs, reach};
+use super::{Margin, Noise};
+use crate::analysis::Costs;
+use crate::model::{StackId, Unit};
+
+/// One side's evidence, summed over some stacks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sum {
+    spread: Spread,
+    /// Over all the runs.
+    cost: i64,
+    squares: i64,
+}
+
+/// The new side and the old.
+pub type Sums = [Sum; 2];
+
+struct Side<'a> {
+    evidence: &'a Evidence,
+    /// For each run, what turns its costs into the units in which the sides are compared.
+    factors: Vec<f64>,
+    /// What one sample adds to the mean, in the same units.
+    sample_worth: Option<f64>,
+    reach: Option<f64>,
+}
+
+pub struct Trial<'a> {
+    sides: [Side<'a>; 2],
+    is_of_times: bool,
+}
+
+impl Sum {
+    fn add_run(&mut self, cost: i64, squares: i64, factor: f64) {
+        self.spread.add(cost as f64 * factor);
+        self.cost += cost;
+        self.squares += squares;
+    }
+
+    pub fn has_cost(&self) -> bool {
+        self.cost != 0
+    }
+}
+
+/// The change in the mean.
+pub fn change([new, old]: &Sums) -> f64 {
+    new.spread.mean - old.spread.mean
+}
+
+impl<'a> Trial<'a> {
+    /// `None` unless both sides have evidence. With `normalize`, each run is scaled to the mean total of the new side.
+    pub fn new(costs: &'a Costs, normalize: bool) -> Option<Trial<'a>> {
+        let [new, old] = costs.sides() else { return None };
+        let sides =
+            [(new.evidence.as_deref()?, new.metric.parts), (old.evidence.as_deref()?, old.metric.parts)];
+        let mean_total = |(evidence, parts): (&Evidence, i64)| {
+            evidence.run_totals.iter().sum::<i64>() as f64 / parts as f64
+        };
+        let target = Some(mean_total(sides[0]))
+            .filter(|_| normalize && sides.into_iter().all(|side| mean_total(side) > 0.0));
+        let sides = sides.map(|side @ (evidence, parts)| {
+            let factor = |&total: &i64| match target {
+                Some(target) => target / total.max(1) as f64,
+                None => evidence.runs() as f64 / parts as f64,
+            };
+            let scale = target.map_or(1.0, |target| target / mean_total(side));
+            Side {
+                evidence,
+                factors: evidence.run_totals.iter().map(factor).collect(),
+                sample_worth: evidence.sample_cost.map(|cost| cost * scale / parts as f64),
+                reach: reach(evidence.runs()),
+            }
+        });
+        Some(Trial { sides, is_of_times: costs.unit() == Unit::Nanoseconds })
+    }
+
+    /// The sums over these stacks' self costs.
+    pub fn sums(&self, stacks: impl Iterator<Item = StackId> + Clone) -> Sums {
+        self.sides.each_ref().map(|Side { evidence, factors, .. }| {
+            let mut runs = vec![(0, 0); factors.len()];
+            for observation in stacks.clone().flat_map(|stack| evidence.of(stack)) {
+                let (cost, squares) = &mut runs[observation.run as usize];
+                *cost += observation.cost;
+                *squares += observation.squares;
+            }
+            let mut sum = Sum::default();
+            runs.into_iter()
+                .zip(factors)
+                .for_each(|((cost, squares), &factor)| sum.add_run(cost, squares, factor));
+            sum
+        })
+    }
+
+    /// The sums for each of `count` rows. `add_up` makes the rows' values from a value for each stack.
+    pub fn rows(&self, count: usize, add_up: impl Fn(Vec<i64>) -> Vec<i64>) -> Vec<Sums> {
+        let mut rows = vec![Sums::default(); count];
+        for (side, Side { evidence, factors, .. }) in self.sides.iter().enumerate() {
+            let runs = evidence.all().iter().into_group_map_by(|it| it.run as usize);
+            let has_squares = evidence.all().iter().any(|it| it.squares != 0);
+            for (run, &factor) in factors.iter().enumerate() {
+                let mut costs = vec![0; evidence.stacks()];
+                let mut squares = vec![0; evidence.stacks()];
+                for observation in runs.get(&run).into_iter().flatten() {
+                    costs[observation.stack.index()] += observation.cost;
+                    squares[observation.stack.index()] += observation.squares;
+                }
+                let squares = if has_squares { add_up(squares) } else { vec![0; count] };
+                for ((row, cost), squares) in rows.iter_mut().zip(add_up(costs)).zip(squares) {
+                    row[side].add_run(cost, squares, factor);
+                }
+            }
+        }
+        rows
+    }
+
+    /// A change is beyond noise if every test that the evidence allows gives it a p-value below `level`.
+    pub fn judge(&self, sums @ [new, old]: &Sums, level: f64) -> Noise {
+        if new.spread.has_mean_of(old.spread) {
+            return Noise::Within;
+        }
+        let by_counts = self.by_counts(sums);
+        if by_counts.is_some_and(|chance| chance >= level) {
+            return Noise::Within;
+        }
+        // Times never repeat exactly, so these were rounded, and their spread is lost.
+        let is_rounded = self.is_of_times && new.spread.is_constant() && old.spread.is_constant();
+        let has_runs = self.sides.iter().any(|side| side.evidence.runs() > 1);
+        let by_runs = (has_runs && !is_rounded).then(|| between_runs(new.spread, old.spread)).flatten();
+        match by_runs.or(by_counts) {
+            Some(chance) if chance < level => Noise::Beyond,
+            Some(_) => Noise::Within,
+            None => Noise::Unknown,
+        }
+    }
+
+    fn by_counts(&self, sums: &Sums) -> Option<f64> {
+        let [new, old] = &self.sides;
+        let count = |side: &Side, sum: Sum| Some(sum.cost.max(0) as f64 / side.evidence.sample_cost?);
+        let counts = [count(new, sums[0])?, count(old, sums[1])?];
+        // A few heavy samples say less than many light ones of the same cost.
+        let heaviness = |side: usize| sums[side].squares as f64 / SQUARE_PARTS / counts[side].max(1.0);
+        let heaviness = heaviness(0).max(heaviness(1)).max(1.0);
+        let share = old.sample_worth? / (old.sample_worth? + new.sample_worth?);
+        between_counts(counts[0] / heaviness, counts[1] / heaviness, share)
+    }
+
+    /// The confidence interval of the mean on each side that has several runs and a cost.
+    pub fn margins(&self, sums: &Sums) -> [Option<Margin>; 2] {
+        [0, 1].map(|side| {
+            let spread = Some(sums[side].spread).filter(|spread| spread.mean > 0.0)?;
+            Some(Margin::new(self.sides[side].reach? * spread.standard_error() / spread.mean))
+        })
+    }
+}
