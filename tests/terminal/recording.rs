@@ -78,7 +78,7 @@ fn a_run_ends_with_the_totals_of_its_file_and_the_commands_status_and_output() {
         r"echo $$ > command.pid; printf '\033[2Jserved\n'; until [ -e go ]; do sleep 0.1; done; exit 3";
     let mut pty = watch(&home, &["--", "sh", "-c", command]);
     assert!(pty.text().contains("perf record -e cpu-clock") && !pty.text().contains("served\n"));
-    let early = pty.press("3").wait_for("Function").text();
+    let early = pty.press("3").wait_for("▼Self").text();
     home.write("go", "");
     let late = pty.wait_for("exit status 3").wait_for("ended after").text();
     pty.press("Z").wait_for("output").press("output\r").wait_for(r"\x1b[2Jserved").press("q").quit();
@@ -88,7 +88,7 @@ fn a_run_ends_with_the_totals_of_its_file_and_the_commands_status_and_output() {
     let kept = kept.into_iter().find(|path| path.to_string_lossy().ends_with("sh.perf.data")).unwrap();
     assert_eq!(fs::read(&kept).unwrap(), RECORDING);
     let mut still = Pty::spawn(&mut home.proftui(&[kept.to_str().unwrap()]));
-    let still = still.wait_for("Tree").wait_for("100%").press("3").wait_for("Function").text();
+    let still = still.wait_for("Tree").wait_for("100%").press("3").wait_for("▼Self").text();
     let rows = |screen: &str| {
         let costs = screen.lines().skip_while(|row| !row.contains("Total")).take(5);
         Vec::from_iter(costs.map(String::from))
