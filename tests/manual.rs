@@ -68,6 +68,12 @@ fn commands_in_the_manual_are_valid_usage() {
             .map(str::trim)
             .filter(|line| line.starts_with("proftui "))
         {
+            if line.starts_with("proftui record") || line.contains("localhost") || line.contains("://") {
+                // These name a process or a server that is not ours. A bad header stops them once they are parsed.
+                let output = run(&line.replacen("proftui", "proftui --header stop", 1), empty.path());
+                assert!(output.stderr.starts_with(b"proftui: a --header must"), "{line}: {output:?}");
+                continue;
+            }
             let output = run(line, empty.path());
             assert!(matches!(output.status.code(), Some(0 | 1)), "{}: {line}: {output:?}", path.display());
         }
