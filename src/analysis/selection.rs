@@ -8,7 +8,7 @@ use super::Pattern;
 use crate::model::{Labels, LabelsId, Profile, Unit};
 use crate::text::decimal;
 use crate::text::escape::visible;
-use crate::text::units::moment;
+use crate::text::units::{moment, with_decimals};
 
 /// Stands for the value of a label that a sample does not have.
 pub const NO_VALUE: &str = "(none)";
@@ -160,7 +160,7 @@ impl TimeRange {
 
     /// What [`TimeRange::parse`] reads.
     pub fn source(self) -> String {
-        let seconds = |time| Unit::Nanoseconds.exact(time).replace(" s", "");
+        let seconds = |time| with_decimals(time, 9);
         let to = if self.to == i64::MAX { String::new() } else { seconds(self.to) };
         format!("{}..{to}", seconds(self.from))
     }

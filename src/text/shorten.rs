@@ -13,7 +13,8 @@ pub fn short_name(name: &str) -> String {
     {
         return name.to_owned();
     }
-    let repaired = without_remains(name);
+    let plain = without_go_types(name);
+    let repaired = without_remains(&plain);
     let (mut short, mut rest) = (String::new(), &*repaired);
     if let Some((owner, after)) = rust_impl(rest) {
         short.push_str(owner);
@@ -122,6 +123,7 @@ fn group_length(text: &str) -> Option<usize> {
     let close = match open {
         b'(' => b')',
         b'<' => b'>',
+        b'[' => b']',
         _ => b'}',
     };
     let mut depth = 0usize;
@@ -146,6 +148,17 @@ fn operator_length(text: &str) -> usize {
 
 fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
+}
+
+/// `main.(*List[go.shape.int]).Push` and `slices.Sort[...]` without what is in the square brackets.
+fn without_go_types(name: &str) -> Cow<'_, str> {
+    let starts = |&(at, _): &(usize, &str)| {
+        name[..at].ends_with(is_in_word)
+            && ["[go.shape.", "[...]"].iter().any(|it| name[at..].starts_with(it))
+    };
+    let Some((start, _)) = name.match_indices('[').find(starts) else { return name.into() };
+    let length = group_length(&name[start..]).unwrap_or(0);
+    format!("{}{}", &name[..start], &name[start + length..]).into()
 }
 
 /// A web page takes `<int>` for a tag and drops it, which turns `map<pair<int, int>, long>::at` into `map, long>::at`.
@@ -211,6 +224,8 @@ mod tests {
             ("java.lang.Class.forName(java.lang.String, boolean)", "Class.forName"),
             ("java.util.HashMap.<init>(int)", "HashMap.<init>"),
             ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", "alloc::vec::Vec::drop"),
+            ("cmp.Less[go.shape.[]a.T]", "cmp.Less"),
+            ("main.(*List[...]).Push.func1", "main.(*List).Push.func1"),
             ("core::ptr::drop_in_place::<fn() -> u8>", "core::ptr::drop_in_place"),
         ] {
             assert_eq!(short_name(whole), short);

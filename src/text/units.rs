@@ -59,18 +59,27 @@ impl Unit {
         format!("{}{}", if value > 0 { "+" } else { "" }, self.short(value))
     }
 
-    /// Every digit: `58.641 s`, `1,342,177,280 B`.
+    /// Every digit: `58.641 s`, `599 ms`, `1,342,177,280 B`.
     pub fn exact(self, value: i64) -> String {
         match self {
-            Unit::Nanoseconds => {
-                let (sign, size) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
-                let seconds = format!("{}.{:09}", size / 1_000_000_000, size % 1_000_000_000);
-                format!("{sign}{} s", seconds.trim_end_matches('0').trim_end_matches('.'))
-            }
+            Unit::Nanoseconds => match value.unsigned_abs() {
+                ..1_000 => format!("{value} ns"),
+                1_000..1_000_000 => format!("{} µs", with_decimals(value, 3)),
+                1_000_000..1_000_000_000 => format!("{} ms", with_decimals(value, 6)),
+                _ => format!("{} s", with_decimals(value, 9)),
+            },
             Unit::Bytes => format!("{} B", grouped(value)),
             Unit::Count => grouped(value),
         }
     }
+}
+
+/// An integer with a point before its last digits, and no zeros at the end.
+pub fn with_decimals(value: i64, decimals: u32) -> String {
+    let (size, one) = (value.unsigned_abs(), 10u64.pow(decimals));
+    let sign = if value < 0 { "-" } else { "" };
+    let text = format!("{sign}{}.{:0width$}", size / one, size % one, width = decimals as usize);
+    text.trim_end_matches('0').trim_end_matches('.').into()
 }
 
 /// A number with three significant digits, or all of its whole part.
@@ -158,6 +167,7 @@ mod tests {
     fn exact_values_keep_every_digit() {
         assert_eq!(Unit::Nanoseconds.exact(58_641_000_000), "58.641 s");
         assert_eq!(Unit::Nanoseconds.exact(10_000_000_000), "10 s");
+        assert_eq!([599_000_000, -1_050].map(|it| Unit::Nanoseconds.exact(it)), ["599 ms", "-1.05 µs"]);
         assert_eq!(Unit::Bytes.exact(5 << 28), "1,342,177,280 B");
     }
 

@@ -209,6 +209,7 @@ mod tests {
             ("<app::Index as core::ops::Drop>::drop", "", "", false),
             ("runtime.mallocgc", "", "", true),
             ("net/http.(*conn).serve", "", "", true),
+            ("slices.pdqsortOrdered[go.shape.int]", "", "", true),
             ("main.(*Index).Add", "", "", false),
             ("java.util.HashMap.get(Object)", "", "", true),
             ("net.shop.Orders.price(String)", "", "", false),

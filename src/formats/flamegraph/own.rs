@@ -3,8 +3,8 @@
 //! ```xml
 //! <text class="note">cpu: 1.20 s. Top-down: each function stands on its caller.</text>
 //! <g><title>weigh [depot.c]
-//! Total: 0.51 s (42.5%)
-//! Self: 0.5 s (41.7%)</title><rect x="16.00" y="112" width="495.40" height="17"/></g>
+//! Total: 510 ms (42.5%)
+//! Self: 500 ms (41.7%)</title><rect x="16.00" y="112" width="495.40" height="17"/></g>
 //! ```
 
 use itertools::Itertools;
@@ -96,6 +96,9 @@ fn figure(title: &str, label: &str) -> Option<(i64, Unit)> {
     let (figure, _) = title.lines().skip(1).find_map(|line| line.strip_prefix(label))?.split_once(" (")?;
     let (digits, unit, places) = match figure.split_once(' ') {
         Some((digits, "s")) => (digits, Unit::Nanoseconds, 9),
+        Some((digits, "ms")) => (digits, Unit::Nanoseconds, 6),
+        Some((digits, "µs")) => (digits, Unit::Nanoseconds, 3),
+        Some((digits, "ns")) => (digits, Unit::Nanoseconds, 0),
         Some((digits, "B")) => (digits, Unit::Bytes, 0),
         Some(_) => return None,
         None => (figure, Unit::Count, 0),
