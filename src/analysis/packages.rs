@@ -48,6 +48,8 @@ pub struct Packages {
     tints: Mutex<HashMap<FunctionId, Tint>>,
     /// The ranked functions that are in one of the largest packages.
     ranks: HashMap<FunctionId, usize>,
+    /// The package with the most self cost is a library, and the user's own code is in one of the largest.
+    pub hides_own_code: bool,
 }
 
 impl Packages {
@@ -63,6 +65,7 @@ impl Packages {
             largest: Vec::new(),
             tints: Mutex::default(),
             ranks: HashMap::default(),
+            hides_own_code: false,
         };
         packages.rank(functions);
         packages
@@ -93,6 +96,9 @@ impl Packages {
             self.largest.push(Package { name, tint, self_cost });
             self.ranks.extend(rows.iter().map(|row| (row.function, rank)));
         }
+        let busiest = self.largest.iter().max_by_key(|package| package.self_cost.or_zero());
+        self.hides_own_code = busiest.is_some_and(|package| !package.tint.is_own)
+            && self.ranks.keys().any(|&function| self.is_own(function));
     }
 
     /// The packages that have a hue, largest first.

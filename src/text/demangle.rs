@@ -18,8 +18,14 @@ pub fn demangle(name: &str) -> Option<String> {
     if let Ok(rust) = rustc_demangle::try_demangle(name) {
         write!(out, "{rust:#}").ok()?;
     } else {
-        let symbol = cpp_demangle::Symbol::new(name.as_bytes()).ok()?;
+        let (symbol, rest) = cpp_demangle::Symbol::with_tail(name.as_bytes()).ok()?;
+        // The crate cannot read how GCC mangles `T<U>::value`, which `operator==` of strings has in its
+        // return type. The name comes before that, and the rest stands in for the arguments.
+        let rest = str::from_utf8(rest).ok().filter(|rest| rest.is_empty() || rest.contains("Xsr"))?;
         symbol.structured_demangle(&mut out, &cpp_demangle::DemangleOptions::default()).ok()?;
+        if !rest.is_empty() {
+            write!(out, "({rest})").ok()?;
+        }
     }
     Some(out.text)
 }
@@ -68,6 +74,14 @@ mod tests {
         assert_eq!(demangle("_ZN3app5parse17h0123456789abcdefE").as_deref(), Some("app::parse"));
         assert_eq!(demangle("_RNvCs1234_3app5parse").as_deref(), Some("app::parse"));
         assert_eq!(demangle("_Zebra"), None);
+    }
+
+    #[test]
+    fn a_signature_that_cannot_be_read_leaves_the_name() {
+        let signature = "N9__gnu_cxx11__enable_ifIXsrSt9__is_charIT_E7__valueEbE6__typeERKNSt7__cxx1112basic_string\
+                         IS3_St11char_traitsIS3_ESaIS3_EEESE_";
+        let name = demangle(&format!("_ZSteqIcE{signature}"));
+        assert_eq!(name, Some(format!("std::operator==<char>({signature})")));
     }
 
     #[test]

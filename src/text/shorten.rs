@@ -65,7 +65,8 @@ pub fn short_name(name: &str) -> String {
         short.push_str(&rest[..kept]);
         rest = &rest[kept..];
     }
-    let short = short.split(" [clone").next().unwrap_or_default().trim_end_matches([' ', '&']);
+    let end = [" [clone", "@@", "@GLIBC"].iter().filter_map(|suffix| short.find(suffix)).min();
+    let short = short[..end.unwrap_or(short.len())].trim_end_matches([' ', '&']);
     let short = if is_signature { without_return_type(short) } else { short };
     if short.is_empty() { name.to_owned() } else { without_package(short).to_owned() }
 }
@@ -224,6 +225,7 @@ mod tests {
             ("java.lang.Class.forName(java.lang.String, boolean)", "Class.forName"),
             ("java.util.HashMap.<init>(int)", "HashMap.<init>"),
             ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", "alloc::vec::Vec::drop"),
+            ("__libc_start_main@@GLIBC_2.34", "__libc_start_main"),
             ("cmp.Less[go.shape.[]a.T]", "cmp.Less"),
             ("main.(*List[...]).Push.func1", "main.(*List).Push.func1"),
             ("core::ptr::drop_in_place::<fn() -> u8>", "core::ptr::drop_in_place"),
@@ -265,7 +267,7 @@ mod tests {
     #[test]
     fn labels_stay_whole() {
         let labels = ["(below threshold)", "<module>", "run job 7", "[Loop at line 4 in f]"];
-        for name in labels.into_iter().chain(["main.(*Index).Add", "runtime.GC"]) {
+        for name in labels.into_iter().chain(["main.(*Index).Add", "runtime.GC", "memcmp@plt"]) {
             assert_eq!(short_name(name), name);
         }
     }

@@ -133,9 +133,9 @@ impl View for TreeView {
             (&[WhatGrew], "what grew"),
         ];
         let is_top_down = answer.tree.direction() == Direction::TopDown;
-        let any: [Hint; 8] = [
-            (&[HotPath], "hot path"),
-            (&[Search], "search"),
+        let first: [Hint; 2] = [(&[HotPath], "hot path"), (&[Search], "search")];
+        let my_code: Option<Hint> = answer.packages.hides_own_code.then_some((&[MyCode], "my code"));
+        let rest: [Hint; 6] = [
             (&[Zoom], "zoom"),
             (&[Invert], "invert"),
             (&[Focus], if is_top_down { "show from" } else { "focus" }),
@@ -143,6 +143,7 @@ impl View for TreeView {
             (&[FoldChains], "unfold chains"),
             (&[Legend], "colours"),
         ];
-        heap.into_iter().filter(|_| answer.profile.timeline.is_some()).chain(any).collect()
+        let heap = heap.into_iter().filter(|_| answer.profile.timeline.is_some());
+        heap.chain(first).chain(my_code).chain(rest).collect()
     }
 }
