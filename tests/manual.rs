@@ -82,10 +82,11 @@ fn commands_in_the_manual_are_valid_usage() {
 
 #[test]
 fn the_manual_names_only_flags_that_exist() {
-    let help =
-        ["", "top", "diff", "export"].map(|command| printed(&format!("proftui {command} --help"))).concat();
-    let manual =
-        ["ci", "command-line", "numbers", "tour"].map(|name| page(&format!("docs/{name}.md"))).concat();
+    let commands = ["", "top", "diff", "export", "record"];
+    let help = commands.map(|command| printed(&format!("proftui {command} --help"))).concat();
+    let manual = ["ci", "command-line", "explorer", "live", "numbers", "tour"]
+        .map(|name| page(&format!("docs/{name}.md")))
+        .concat();
     let flags: Vec<_> = manual.split("`--").skip(1).flat_map(|rest| rest.split([' ', '`']).next()).collect();
     assert!(flags.len() > 10);
     flags.iter().for_each(|flag| assert!(help.contains(&format!("--{flag}")), "{flag}"));

@@ -4,7 +4,6 @@ mod annotate;
 mod arguments;
 mod error;
 mod explore;
-mod format_name;
 mod record;
 mod reports;
 
@@ -36,8 +35,8 @@ pub fn main() -> ExitCode {
     ExitCode::from(error.status())
 }
 
-/// The same error with control characters escaped, and URLs without their passwords: clap quotes arguments as they are, and `proftui *` can
-/// pass it any file name.
+/// The same error with control characters escaped, and URLs without their passwords. clap quotes arguments as they
+/// are, and `proftui *` can pass it any file name.
 fn defused(error: clap::Error) -> clap::Error {
     let shown =
         std::env::args_os().map(|argument| arguments::origin(argument.into())).map(|origin| match origin {

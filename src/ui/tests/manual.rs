@@ -7,8 +7,12 @@ const FENCE: &str = "```screen ";
 
 #[test]
 fn the_manual_has_todays_screens() {
+    ["docs/explorer.md", "docs/tour.md"].into_iter().for_each(redraw_page);
+}
+
+fn redraw_page(page: &str) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let path = root.join("docs/tour.md");
+    let path = root.join(page);
     let written = std::fs::read_to_string(&path).unwrap();
     let redraw = |block: &str| {
         let (recipe, rest) = block.split_once('\n').unwrap();
@@ -24,6 +28,6 @@ fn the_manual_has_todays_screens() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, redrawn).unwrap();
     } else {
-        assert!(written == redrawn, "docs/tour.md should be:\n{redrawn}");
+        assert!(written == redrawn, "{page} should be:\n{redrawn}");
     }
 }
