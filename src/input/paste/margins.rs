@@ -2,17 +2,46 @@
 
 use std::iter::successors;
 
+use itertools::Itertools;
 use memchr::memmem;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_while, take_while_m_n};
-use nom::character::complete::{alphanumeric0, char, digit1, one_of, space0};
-use nom::combinator::{eof, opt};
+use nom::bytes::complete::{is_not, tag, take, take_while, take_while_m_n, take_while1};
+use nom::character::complete::{alphanumeric0, char, digit1, one_of, space0, space1};
+use nom::combinator::{eof, opt, verify};
+use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
-/// Removes quote marks and log timestamps, however they are nested.
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+/// Removes quote marks and what logs put before a line, however they are nested.
 pub fn without_prefixes(text: &str) -> Option<String> {
-    text.lines().find(|line| after_prefix(line).is_some())?;
-    Some(each_line(text, |line| successors(Some(line), |&line| after_prefix(line)).last().unwrap_or(line)))
+    let has_containers = has_containers(text);
+    let after =
+        |line| after_prefix(line).or_else(|| Some(container(line).ok().filter(|_| has_containers)?.0));
+    text.lines().find(|line| after(line).is_some())?;
+    Some(each_line(text, |line| successors(Some(line), |&line| after(line)).last().unwrap_or(line)))
+}
+
+/// The name in the `web-1  | ` of Docker Compose.
+fn container(text: &str) -> IResult<&str, &str> {
+    let is_numbered = |name: &str| {
+        let service = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        service.len() < name.len() && service.ends_with(['-', '_'])
+    };
+    let name = verify(take_while1(|c: char| c.is_ascii_alphanumeric() || "-_.".contains(c)), is_numbered);
+    terminated(name, (space1, char('|'), alt((tag(" "), eof)))).parse(text)
+}
+
+/// A row of a table with `|` between its cells may start as a container's line does, but three in a row do not.
+fn has_containers(text: &str) -> bool {
+    let name =
+        |line| successors(Some(line), |&line| after_prefix(line)).last().and_then(|it| container(it).ok());
+    let names = text.lines().map(|line| name(line).map(|(_, name)| name));
+    memmem::find(text.as_bytes(), b" | ").is_some()
+        && names
+            .tuple_windows()
+            .any(|(first, second, third)| first.is_some() && first == second && first == third)
 }
 
 fn after_prefix(line: &str) -> Option<&str> {
@@ -22,7 +51,10 @@ fn after_prefix(line: &str) -> Option<&str> {
     let line = logged.unwrap_or(line).trim_ascii_start();
     let rest = match line.as_bytes() {
         [b'>', ..] => line.get(1..)?,
-        [b'[' | b'0'..=b'9', b'0'..=b'9', b':' | b'0'..=b'9', ..] => timestamp(line).ok()?.0,
+        [b'[' | b'0'..=b'9', b'0'..=b'9', b':' | b'0'..=b'9', ..] => {
+            (timestamp, opt((sender, process_id, char(':')))).parse(line).ok()?.0
+        }
+        [b'A'..=b'S', _, _, b' ', ..] => syslog(line).ok()?.0,
         _ => return None,
     };
     Some(rest.strip_prefix(' ').unwrap_or(rest))
@@ -36,6 +68,21 @@ fn timestamp(text: &str) -> IResult<&str, ()> {
     let offset = (one_of("+-"), digits(2), opt(char(':')), digits(2));
     let zone = alt(((tag("Z "), digits(2), one_of("OE")).map(drop), char('Z').map(drop), offset.map(drop)));
     (opt(char('[')), opt(date), time, opt(zone), opt(char(']'))).map(drop).parse(text)
+}
+
+/// `Mar  4 10:11:12 host app[812]:`, as syslog and journalctl write it.
+fn syslog(text: &str) -> IResult<&str, ()> {
+    let month = verify(take(3usize), |name: &str| MONTHS.contains(&name));
+    (month, space1, digit1, char(' '), timestamp, sender, opt(process_id), char(':')).map(drop).parse(text)
+}
+
+/// The host and the program that follow the time in a system log.
+fn sender(text: &str) -> IResult<&str, ()> {
+    (char(' '), is_not(" "), char(' '), is_not(" [:")).map(drop).parse(text)
+}
+
+fn process_id(text: &str) -> IResult<&str, ()> {
+    (char('['), digit1, char(']')).map(drop).parse(text)
 }
 
 /// Removes the fences of Markdown, Jira and HTML. Of a line that has text on both sides of one, the longer side stays.
@@ -176,5 +223,21 @@ mod tests {
         let logged = "build\tRun it\t2026-03-04T10:11:12.1234567Z  a\t1\n";
         assert_eq!(without_prefixes(logged).unwrap(), " a\t1\n");
         assert_eq!(without_prefixes("name\t1\t2\n"), None);
+    }
+
+    #[test]
+    fn system_logs_and_containers_lose_their_prefixes_and_tables_keep_their_cells() {
+        for prefix in [
+            "Mar  4 10:11:12 box app[812]: ",
+            "Dec 24 10:11:12.123456 box.example app: ",
+            "2026-03-04T10:11:12+0100 box app[812]: ",
+            "web-1  | ",
+            "> shop_web_12 | 2026-03-04T10:11:12.123456789Z ",
+        ] {
+            let logged = format!("{prefix}a\n{prefix}\tb\n{}\n{prefix}  c\n", prefix.trim_end());
+            assert_eq!(without_prefixes(&logged).unwrap(), "a\n\tb\n\n  c\n", "{prefix}");
+        }
+        assert_eq!(without_prefixes("Function | Time\nstep_1 | 3\nstep_2 | 2\nstep_3 | 1\n"), None);
+        assert_eq!(without_prefixes("10:11:12 import time: 5 | 5 | a").unwrap(), "import time: 5 | 5 | a");
     }
 }
