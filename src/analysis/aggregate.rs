@@ -201,6 +201,7 @@ impl Aggregation<'_> {
         let is_whole = !self.selection.is_partial();
         let has_stated = !has_stacks && is_whole && query.grouping == Grouping::Function;
         let stated = has_stated.then(|| stated_totals(self.profile, id, query, transformed));
+        let stated = stated.unwrap_or_default();
         let is_stand_in = |function| arena.symbols.kind(function).stands_for_others();
         let has_pruned = query.baseline.is_some() && arena.symbols.functions().any(is_stand_in);
         let pruned =
@@ -215,7 +216,8 @@ impl Aggregation<'_> {
                 stated_totals: Default::default(),
                 ..*source
             }),
-            stated: Arc::new(stated.unwrap_or_default()),
+            has_bounds: stated.values().any(|total| !matches!(total, Amount::Exact(_))),
+            stated: Arc::new(stated),
             self_cost,
             scale: (1, 1),
             has_stacks,

@@ -97,6 +97,8 @@ pub struct Column {
     pub metric: Arc<Metric>,
     /// The totals that the file states, by the arena's functions. Empty if the query makes them untrue.
     pub stated: Arc<HashMap<FunctionId, Amount>>,
+    /// Some of those totals are not exact.
+    pub has_bounds: bool,
     /// Self costs as the samples hold them: sum them, then [`Column::settle`] the sum.
     pub self_cost: Vec<i64>,
     /// A fraction that scales a baseline.
@@ -202,6 +204,11 @@ impl Costs {
 
     pub fn is_comparison(&self) -> bool {
         self.old_total.is_some()
+    }
+
+    /// Whether a cost may be written with a mark, such as `≤`.
+    pub fn may_be_inexact(&self) -> bool {
+        self.is_comparison() || self.shape != Shape::Exact || self.columns[0].has_bounds
     }
 
     /// A cost as a share of the total. Every percentage of a row, on the screen and in the reports, comes from here.

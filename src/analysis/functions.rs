@@ -17,6 +17,8 @@ use crate::text::units::significant;
 
 /// No screen holds more columns than this.
 const MAX_EXTRA_METRICS: usize = 40;
+/// The title of the column of call counts.
+const CALLS: &str = "Calls";
 
 /// A function that has a cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,7 +156,9 @@ impl FunctionTable {
             let values = self.symbols.functions().map(value).collect();
             Extra { name: ratio.name.clone(), unit: None, values, adds_up: false }
         });
-        let calls = is_by_function.then(|| calls(profile)).flatten();
+        // Where the file counts calls in a metric, as gprof's does, a second count beside it would only confuse.
+        let has_own_count = profile.metrics.iter().any(|metric| metric.name.eq_ignore_ascii_case(CALLS));
+        let calls = (is_by_function && !has_own_count).then(|| calls(profile)).flatten();
         self.has_calls = calls.is_some();
         self.extras = calls.into_iter().chain(means).chain(others).chain(ratios).collect();
         self
@@ -233,7 +237,7 @@ fn calls(profile: &Profile) -> Option<Extra> {
     for (callee, count) in profile.graph.calls().iter().filter_map(|call| Some((call.callee, call.count?))) {
         values[callee.index()] = values[callee.index()].max(0.0) + count as f64;
     }
-    let extra = Extra { name: "Calls".into(), unit: Some(Unit::Count), values, adds_up: true };
+    let extra = Extra { name: CALLS.into(), unit: Some(Unit::Count), values, adds_up: true };
     extra.values.iter().any(|count| count.is_finite()).then_some(extra)
 }
 

@@ -106,3 +106,24 @@ fn a_dump_opens_on_its_largest_group_of_identical_stacks_and_its_state() {
     let mut user = User::opens([text("dump.txt", dump)]);
     user.is_on("main.dock", 1000).sees("Largest group: 1,000 of 10,000 threads, chan receive, in main.dock");
 }
+
+#[test]
+fn a_call_graph_has_one_count_of_calls_and_room_for_a_bound() {
+    let report = "\
+index % time    self  children    called     name
+[1]    100.0    0.00    0.12                 main [1]
+                0.05    0.00       3/3           pack <cycle 1> [2]
+                0.07    0.00       4/4           wrap <cycle 1> [3]
+-----------------------------------------------
+[2]     41.7    0.05    0.00       3         pack <cycle 1> [2]
+                                   9             wrap <cycle 1> [3]
+-----------------------------------------------
+[3]     58.3    0.07    0.00       4         wrap <cycle 1> [3]
+                                   8             pack <cycle 1> [2]
+";
+    let mut user = User::opens([text("report.txt", report)]);
+    user.sees("70.0 ms 58.3% ≥70.0 ms wrap 4").does_not_see("Calls");
+    let screen = user.screen();
+    let start = |name| screen.lines().find_map(|row| Some(row.split_once(name)?.0.chars().count())).unwrap();
+    assert_eq!(start("wrap"), start("main"));
+}

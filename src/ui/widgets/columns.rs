@@ -3,7 +3,6 @@
 use ratatui::style::Style;
 
 use crate::analysis::{Amount, Basis, Cost, CostPair, Costs, Noise, Share};
-use crate::model::Shape;
 use crate::text::width::width as cells;
 use crate::ui::{PLAIN, Pen, Theme};
 
@@ -86,7 +85,7 @@ impl Column {
         let largest = costs.total.saturating_abs().max(costs.old_total.unwrap_or(0).saturating_abs());
         // A flat table of inclusive costs has no total.
         let value = costs.unit().widest(if largest == 0 { i64::MAX } else { largest });
-        let mark = usize::from(costs.is_comparison() || costs.shape != Shape::Exact);
+        let mark = usize::from(costs.may_be_inexact());
         let text = match self {
             Column::Percent(_) => 6,
             Column::OldMargin | Column::NewMargin => 5,
