@@ -12,7 +12,7 @@ use super::{
     Baseline, Basis, CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query,
     TimeRange, Tree, Zoom,
 };
-use crate::model::{Direction, FrameInfo, FunctionId, Kind, Profile, Scope, Shape};
+use crate::model::{Direction, FrameInfo, FunctionId, Highlight, Kind, Profile, Scope, Shape};
 use crate::text::shorten::file_name;
 use crate::text::stable::stable_name;
 use crate::work::{Cancelled, Progress};
@@ -126,19 +126,18 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// The words of the profile's highlight, while the query keeps all that they count.
-    pub fn headline(&self) -> Option<&str> {
+    /// The profile's highlight, while the query keeps all that it counts.
+    pub fn highlight(&self) -> Option<&Highlight> {
         let is_whole = !self.query.is_filtered() && self.query.baseline.is_none();
-        self.profile.highlight.as_ref().filter(|_| is_whole).map(|(_, text)| text.as_str())
+        self.profile.highlight.as_ref().filter(|_| is_whole)
     }
 
-    /// The node of the profile's highlight, if the tree has its stack.
-    pub fn highlight(&self) -> Option<NodeId> {
+    /// The node of the highlight, if the tree has its stack.
+    pub fn highlighted_node(&self) -> Option<NodeId> {
         let Answer { profile, tree, .. } = self;
-        let is_plain = self.headline().is_some() && tree.direction() == Direction::TopDown;
-        let (stack, _) = profile.highlight.as_ref().filter(|_| is_plain)?;
+        let stack = self.highlight().filter(|_| tree.direction() == Direction::TopDown)?.stack;
         let key = |frame| profile.symbols.key(profile.symbols.function_of(frame));
-        let keys: Vec<u64> = profile.stacks.frames(*stack).map(key).collect();
+        let keys: Vec<u64> = profile.stacks.frames(stack).map(key).collect();
         let child =
             |node, &key| tree.children(node).find(|&id| tree.symbols().key(tree.node(id).function) == key);
         keys.iter().rev().try_fold(NodeId::ROOT, child)

@@ -36,7 +36,7 @@ pub fn add_all(mut merger: Merger, source: &Source, progress: &Arc<Progress>) ->
 mod tests {
     use super::*;
     use crate::analysis::testing::{call_graph, flat_table, heap, profile, profile_with, timed};
-    use crate::formats::testing::{stacks, warnings};
+    use crate::formats::testing::{open, stacks, warnings};
     use crate::model::{Error, FunctionId, Mean, MetricId, Origin, Shape, StackId, Unit};
 
     fn merge_files(files: &[(&'static str, &'static str)]) -> Result<Profile, String> {
@@ -55,6 +55,15 @@ mod tests {
         let sum = merge_files(&[("one", "m;a 1\nm;b 2\n"); 40]).unwrap();
         assert_eq!(stacks(&sum, "samples"), ["m;a 40", "m;b 80"]);
         assert_eq!((sum.stacks.count(), sum.samples.count(), sum.format), (4, 2, "folded"));
+    }
+
+    #[test]
+    fn the_largest_group_of_each_dump_is_no_fact_of_their_sum() {
+        let dump = "TID 7:\n#0  0x01 read\n";
+        let has_group =
+            |profile: &Profile| profile.facts.iter().any(|(_, text)| text.starts_with("1 of 1 thread"));
+        assert!(has_group(&open(dump)));
+        assert!(!has_group(&merge_files(&[("dump", dump); 2]).unwrap()));
     }
 
     #[test]

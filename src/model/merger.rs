@@ -151,7 +151,9 @@ impl Merger {
             (sum.name == own.name && sum.unit == own.unit).then_some(Period { amount, ..sum })
         });
         header.format = if header.format == profile.format { profile.format } else { "mixed" };
-        header.facts.retain(|fact| profile.facts.contains(fact));
+        // A highlight has the figures of one file, which are not those of the sum even if all files agree.
+        let highlight = profile.highlight.as_ref().map(|highlight| highlight.label);
+        header.facts.retain(|fact| profile.facts.contains(fact) && Some(&*fact.0) != highlight);
         header.truncated_stacks.take_if(|text| Some(&*text) != profile.truncated_stacks.as_ref());
         header.mark = header.mark.or(profile.mark.map(|(word, metric)| (word, id(metric))));
         header.has_allocator_frames |= profile.has_allocator_frames;

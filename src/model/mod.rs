@@ -35,7 +35,7 @@ pub use merger::Merger;
 pub use metric::{Bound, Extent, Mean, Metric, Period, Ratio, Scope};
 pub use module::{Addressing, BuildId, Module};
 pub use origin::Origin;
-pub use profile::{Direction, Profile, Shape};
+pub use profile::{Direction, Highlight, Profile, Shape};
 pub use samples::{SampleId, Samples};
 pub use slots::{offset_in, slot_at};
 pub use spans::{Lane, LaneKind, Levels, Span, Spans, overlapping};

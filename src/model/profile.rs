@@ -58,6 +58,14 @@ impl Direction {
     }
 }
 
+/// The stack that the explorer opens on, and a fact that says why.
+#[derive(Clone, Debug)]
+pub struct Highlight {
+    pub stack: StackId,
+    pub label: &'static str,
+    pub text: String,
+}
+
 /// All that a file holds, whatever its format. It has at least one metric, and no sum of one metric's samples
 /// (within one snapshot, for a metric that has them) overflows.
 #[derive(Clone, Debug, Default)]
@@ -108,8 +116,7 @@ pub struct Profile {
     pub is_partial: bool,
     /// A flat table gives each of its functions in every metric, so a row with no cost says something and is shown.
     pub lists_zero_costs: bool,
-    /// The stack that the explorer opens on, and a line that says why.
-    pub highlight: Option<(StackId, String)>,
+    pub highlight: Option<Highlight>,
     /// What the header says, as label and text.
     pub facts: Vec<(String, String)>,
     /// What a file that marks its truncated stacks says of them. It is among the facts too.

@@ -164,7 +164,7 @@ impl Explorer {
             || self.is_zoomed()
             || query.baseline.is_some()
             || caveats.iter().any(has_row)
-            || self.answer.headline().is_some()
+            || self.answer.highlight().is_some()
     }
 }
 

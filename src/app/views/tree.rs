@@ -27,7 +27,7 @@ impl TreeView {
     /// Opens the first screen.
     pub fn start(&mut self, answer: &Answer, height: usize) {
         self.rows.fill(&answer.tree, height);
-        match answer.highlight() {
+        match answer.highlighted_node() {
             Some(node) => self.rows.go_to(&answer.tree, node),
             None => self.rows.select_hottest(&answer.tree, height),
         }

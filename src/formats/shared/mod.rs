@@ -6,6 +6,7 @@ pub mod frame_cache;
 pub mod grammar;
 pub mod heap_sampling;
 pub mod json;
+pub mod largest_group;
 pub mod numbers;
 pub mod numeral;
 pub mod printed;

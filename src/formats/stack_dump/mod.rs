@@ -9,19 +9,14 @@ mod python;
 mod tests;
 mod thread;
 
-use std::cmp::Reverse;
-
-use foldhash::HashMap;
-use itertools::Itertools;
-
 use self::thread::{Dialect, Line, Thread};
+use crate::formats::shared::largest_group::Groups;
 use crate::formats::shared::printed::lost_line_breaks;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::ErrorKind::Expected;
 use crate::model::WarningKind::Incomplete;
 use crate::model::{Builder, Error, FrameInfo, Result, StackId, Unit, key};
-use crate::text::units::{counted, grouped};
 
 /// In the order in which their headings are tried. Three of them start with `Thread`.
 const DIALECTS: [&Dialect; 8] = [
@@ -34,9 +29,6 @@ const DIALECTS: [&Dialect; 8] = [
     &java::DEADLOCKED,
     &gdb::LONE,
 ];
-
-/// How many of the largest group's states are named.
-const MAX_STATES: usize = 3;
 
 pub const FORMAT: Format = Format {
     name: "stack-dump",
@@ -112,8 +104,7 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let has_headed_stack =
         threads(report).any(|thread| !thread.dialect.is_repeat && !thread.frames.is_empty());
     let metric = builder.metric("threads", Unit::Count);
-    let mut groups = HashMap::<StackId, Group>::default();
-    let mut count = 0;
+    let mut groups = Groups::default();
     for thread in threads(report).filter(|thread| thread.dialect.is_repeat != has_headed_stack) {
         // A deadlock report names each thread once before it lists their stacks.
         if thread.dialect.is_repeat && thread.frames.is_empty() {
@@ -132,31 +123,14 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         let row = builder.sample(stack, labels, None);
         builder.add(row, metric, 1);
         builder.check()?;
-        count += 1;
-        if stack != StackId::ROOT {
-            *groups.entry(stack).or_default().entry(thread.state).or_default() += 1;
-        }
+        groups.add(stack, thread.state, 1);
     }
-    let size = |group: &Group| group.values().sum::<usize>();
-    let Some((&stack, largest)) =
-        groups.iter().max_by_key(|(stack, group)| (size(group), Reverse(stack.index())))
-    else {
+    if groups.is_empty() {
         let expected = "a thread's heading with frames below it, such as `goroutine 1 [running]:`";
         let joined = joined_line(report).map(|line| lost_line_breaks(line, "this thread dump"));
         return Err(joined.unwrap_or_else(|| Error::new(Expected(expected.into()))));
-    };
-    let states = largest
-        .iter()
-        .filter(|(state, _)| !state.is_empty())
-        .sorted_by_key(|&(state, count)| (Reverse(count), state));
-    let states = states.take(MAX_STATES).map(|(state, _)| format!(", {state}")).join("");
-    let summary = format!("{} of {}{states}", grouped(size(largest) as i64), counted(count, "thread"));
-    let innermost = builder.symbols().function_of(builder.stacks().frame(stack));
-    let summary = format!("{summary}, in {}", builder.symbols().short_name(innermost));
-    builder.set_highlight(stack, "Largest group", &summary);
+    }
+    groups.highlight("thread", builder);
     deadlocks::warn(report, builder);
     Ok(())
 }
-
-/// The threads that have one stack: how many are in each state.
-type Group<'a> = HashMap<&'a str, usize>;

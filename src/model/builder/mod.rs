@@ -12,9 +12,10 @@ pub use self::stated::Rounded;
 use self::stated::Stated;
 use super::samples::Repeats;
 use super::{
-    Bound, Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Kind, LabelsId,
-    Limit, Mean, Metric, MetricId, Module, Period, Profile, Ratio, Result, SampleId, Samples, Shape,
-    Snapshot, StackId, Stacks, StacksBuilder, Symbols, TimeUnit, Timeline, Unit, WarningKind, key, warning,
+    Bound, Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Highlight, Kind,
+    LabelsId, Limit, Mean, Metric, MetricId, Module, Period, Profile, Ratio, Result, SampleId, Samples,
+    Shape, Snapshot, StackId, Stacks, StacksBuilder, Symbols, TimeUnit, Timeline, Unit, WarningKind, key,
+    warning,
 };
 use crate::text::escape::visible;
 use crate::text::width::cut_end;
@@ -351,11 +352,11 @@ impl Builder {
         self.profile.lists_zero_costs = true;
     }
 
-    /// See [`Profile::highlight`]. It is among the facts too.
-    pub fn set_highlight(&mut self, stack: StackId, label: &str, text: &str) {
+    /// See [`Highlight`]. It is among the facts too.
+    pub fn set_highlight(&mut self, stack: StackId, label: &'static str, text: &str) {
         self.fact(label, text);
-        self.profile.highlight =
-            Some((stack, visible(&cut_end(&format!("{label}: {text}"), MAX_FACT)).into_owned()));
+        let text = visible(&cut_end(text, MAX_FACT)).into_owned();
+        self.profile.highlight = Some(Highlight { stack, label, text });
     }
 
     /// See [`Profile::mark`].

@@ -24,10 +24,9 @@ impl Screen<'_> {
         let answer @ Answer { tree, caveats, .. } = explorer.answer();
         let theme = self.theme;
         let mut parts = Vec::from_iter(self.comparison(answer));
-        parts.extend(
-            answer.headline().filter(|_| !explorer.is_zoomed()).map(|text| (text.to_owned(), theme.accent)),
-        );
         let live = self.app.tabs.current().and_then(|tab| tab.live.as_ref());
+        let highlight = answer.highlight().filter(|_| !explorer.is_zoomed());
+        parts.extend(highlight.map(|it| (format!("{}: {}", it.label, it.text), theme.accent)));
         let mut notes = Vec::new();
         let mut kept = String::new();
         for caveat in caveats {

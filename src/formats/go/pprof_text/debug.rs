@@ -21,6 +21,7 @@ use nom::sequence::{preceded, terminated};
 
 use crate::formats::shared::grammar::{Parsed, cell, integer, location, matched, word};
 use crate::formats::shared::heap_sampling::{self, Counts, counts};
+use crate::formats::shared::largest_group::Groups;
 use crate::formats::shared::printed::{each_row, no_rows, symbol_or_address, warn_of_another_report};
 use crate::input::Pasted;
 use crate::model::ErrorKind::Expected;
@@ -113,6 +114,11 @@ pub fn parse(text: &Pasted, builder: &mut Builder) -> Result<()> {
             let metric = builder.metric(name, Unit::Count);
             add(&[metric], &<[i64]>::to_vec, builder);
             builder.expect_total(metric, Rounded::exact(total), "its heading", Some(start));
+            if name == "goroutine" {
+                let mut groups = Groups::default();
+                records.iter().for_each(|record| groups.add(record.stack(builder), "", record.numbers[0]));
+                groups.highlight(name, builder);
+            }
         }
         Heading::Contention => {
             let no_clock = || Error::at(start, Expected("`cycles/second=` below this line".into()));
