@@ -106,7 +106,8 @@ fn an_endless_line_is_refused() {
 
 #[test]
 fn gzip_bombs_of_json_a_report_a_chunk_and_a_line_are_refused() {
-    assert_refused(gzip_bomb(SPEEDSCOPE, "{},", 4096), TOO_COMPRESSED);
+    let frame = format!(r#"{{"name":"{}"}},"#, "f".repeat(MIB / 2));
+    assert_refused(gzip_bomb(SPEEDSCOPE, &frame, 4096), TOO_COMPRESSED);
 
     assert_refused(gzip_bomb(small("calltree"), "\n", 4096), TOO_COMPRESSED);
 

@@ -136,7 +136,9 @@ impl Activity {
         let lanes =
             profile.spans.lanes.iter().filter(|it| it.metric == Some(metric) && filter.has_labels(it.labels));
         for lane in lanes {
-            let class = |stack: StackId| Some(classes[transformed.leaves[lane.sample(stack)?]?.index()]);
+            let class = |stack: StackId| {
+                Some(classes[transformed.leaf(lane.sample(stack, &transformed.samples)?)?.index()])
+            };
             for &Span { start, end, stack, .. } in lane.levels.iter().flatten() {
                 // A span's time is not its caller's own.
                 for (stack, factor) in [(stack, parts), (profile.stacks.parent(stack), -parts)] {

@@ -77,8 +77,23 @@ impl<'a> SampleFilter<'a> {
                 }
             };
             let selected = value != 0 && self.has_labels(samples.labels(row));
-            Some((row, transformed.leaves[row].filter(|_| selected)?, value))
+            Some((row, transformed.leaf(row).filter(|_| selected)?, value))
         })
+    }
+
+    /// Adds the costs of [`SampleFilter::samples`] to their stacks.
+    fn add_up(&self, transformed: &Transformed, metric: MetricId, self_cost: &mut [i64]) {
+        if self.time.is_some() || self.sets.is_some() || self.snapshot(metric).is_some() {
+            return self
+                .samples(transformed, metric)
+                .for_each(|(_, stack, it)| self_cost[stack.index()] += it);
+        }
+        // Each sample misses the cache, and in so short a loop many of them wait at once.
+        for (row, &value) in transformed.samples.values(metric).iter().enumerate() {
+            if let Some(stack) = transformed.leaf(row) {
+                self_cost[stack.index()] += value;
+            }
+        }
     }
 
     /// Whether a sample can be in both selections, which are of the same profile.
@@ -100,7 +115,7 @@ impl<'a> SampleFilter<'a> {
 
     /// For each sample that holds the self time of spans, the part of that which lies in `range`.
     fn span_costs(&self, metric: MetricId, range: &Range<i64>) -> Vec<i64> {
-        let Profile { spans, stacks, .. } = self.profile;
+        let Profile { spans, stacks, samples, .. } = self.profile;
         let lanes =
             spans.lanes.iter().filter(|lane| lane.metric == Some(metric) && self.has_labels(lane.labels));
         let parts = self.profile.metric(metric).parts;
@@ -109,7 +124,8 @@ impl<'a> SampleFilter<'a> {
         for lane in lanes {
             lane.levels
                 .self_times(stacks, range, |stack, time| *slot_at(&mut by_stack, stack.index()) += time);
-            for &(stack, sample) in &lane.samples {
+            for sample in lane.samples() {
+                let stack = samples.stacks()[sample];
                 *slot_at(&mut costs, sample) += parts * std::mem::take(slot_at(&mut by_stack, stack.index()));
             }
         }
@@ -195,7 +211,7 @@ impl Aggregation<'_> {
         let arena = &transformed.arena;
         let source = self.profile.metric(id);
         let mut self_cost = vec![0; arena.stacks.count()];
-        filter.samples(transformed, id).for_each(|(_, stack, value)| self_cost[stack.index()] += value);
+        filter.add_up(transformed, id, &mut self_cost);
         let has_stacks = self.profile.shape == Shape::Exact || transformed.plan.estimate.is_some();
         // A stated total covers all labels and all the time.
         let is_whole = !self.selection.is_partial();
@@ -219,6 +235,7 @@ impl Aggregation<'_> {
             has_bounds: stated.values().any(|total| !matches!(total, Amount::Exact(_))),
             stated: Arc::new(stated),
             self_cost,
+            totals: Default::default(),
             scale: (1, 1),
             has_stacks,
             is_tree: self.profile.shape == Shape::Exact,

@@ -46,7 +46,7 @@ pub(super) fn run(
 ) -> Result<Costs, Cancelled> {
     match (run_sides(profile, query, detail, reusable, progress)?, &query.baseline) {
         ((new, Some(old)), Some(baseline)) => {
-            let mut costs = compare(&new, &old, baseline.normalize, progress)?;
+            let mut costs = compare(new, old, baseline.normalize, progress)?;
             costs.prepare_verdicts(baseline.normalize, dependence(profile, query, baseline));
             Ok(costs)
         }

@@ -10,7 +10,7 @@ use crate::model::{FrameId, FunctionId, Shape, StackId, StacksBuilder};
 use crate::work::{Cancelled, Progress};
 
 /// Matches the stacks of `old` to those of `new`, function by function. The functions of `new` keep their ids.
-pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -> Result<Costs, Cancelled> {
+pub fn compare(mut new: Costs, old: Costs, normalize: bool, progress: &Progress) -> Result<Costs, Cancelled> {
     let mut symbols = Arc::clone(new.symbols());
     let own_frames = symbols.functions().map(|function| symbols.first_frame(function)).collect_vec();
     let old_frames: Vec<FrameId> = if Arc::ptr_eq(&symbols, old.symbols()) {
@@ -33,6 +33,8 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
         })
     };
     let new_nodes = progress.check().map(|()| add(&new.arena, &own_frames))?;
+    // The new side's nodes keep their ids too, unless it had kept the frames of a function apart.
+    let new_nodes = (new_nodes.iter().enumerate().any(|(at, node)| node.index() != at)).then_some(new_nodes);
     let old_nodes = progress.check().map(|()| add(&old.arena, &old_frames))?;
     let stacks = Arc::new(builder.finish());
     // Two builds do not share line numbers.
@@ -42,7 +44,10 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
         inferred.resize(stacks.count(), false);
     }
 
-    let new_column = new.columns[0].moved(stacks.count(), |stack| Some(new_nodes[stack.index()]));
+    let new_column = match (new.columns.swap_remove(0), new_nodes) {
+        (column, Some(nodes)) => column.moved(stacks.count(), |stack| Some(nodes[stack.index()])),
+        (column, None) => column.extended(stacks.count()),
+    };
     let mut old_column = old.columns[0].moved(stacks.count(), |stack| Some(old_nodes[stack.index()]));
 
     let matched = |function: FunctionId| symbols.function_of(old_frames[function.index()]);
@@ -66,7 +71,7 @@ pub fn compare(new: &Costs, old: &Costs, normalize: bool, progress: &Progress) -
     if normalize && (old.total == 0) != (new.total == 0) {
         both.warnings.push(QueryWarning::NotScaled);
     }
-    let [new, old] = [new, old].map(|side| side.metric().name.clone());
+    let [new, old] = [&both, &old].map(|side| side.metric().name.clone());
     both.warnings.extend((new != old).then_some(QueryWarning::OtherMetric { new, old }));
     Ok(both)
 }

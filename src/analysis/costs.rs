@@ -1,12 +1,13 @@
 //! An arena with its self costs: what every view of a query is made from.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
 use super::arena::Arena;
 use super::noise::{Evidence, NoiseModel};
+use super::sparse::Totals;
 use super::transformed::{Transformed, group_of};
 use super::{Amount, Grouping, QueryWarning, Verdict};
 use crate::model::{
@@ -101,6 +102,8 @@ pub struct Column {
     pub has_bounds: bool,
     /// Self costs as the samples hold them: sum them, then [`Column::settle`] the sum.
     pub self_cost: Vec<i64>,
+    /// See [`Costs::totals`].
+    pub(super) totals: OnceLock<Totals>,
     /// A fraction that scales a baseline.
     pub scale: (i64, i64),
     /// Inclusive costs follow from the arena. Otherwise only the stated ones are known.
@@ -143,6 +146,13 @@ impl Column {
         }
     }
 
+    /// The column for an arena that has grown to `count` nodes.
+    pub(super) fn extended(mut self, count: usize) -> Column {
+        self.self_cost.reserve_exact(count - self.self_cost.len());
+        self.self_cost.resize(count, 0);
+        Column { totals: OnceLock::new(), ..self }
+    }
+
     /// The column for an arena of `count` nodes, to which its own have moved. `None` drops a node's cost.
     pub fn moved(&self, count: usize, mut target: impl FnMut(StackId) -> Option<StackId>) -> Column {
         let mut self_cost = vec![0; count];
@@ -151,9 +161,10 @@ impl Column {
                 self_cost[target.index()] += cost;
             }
         }
-        let evidence = self.evidence.as_ref().map(|evidence| Arc::new(evidence.moved(count, target)));
+        let evidence = self.evidence.as_ref().map(|evidence| Arc::new(evidence.moved(target)));
         Column {
             self_cost,
+            totals: OnceLock::new(),
             evidence,
             metric: Arc::clone(&self.metric),
             stated: Arc::clone(&self.stated),
@@ -245,6 +256,12 @@ impl Costs {
     /// The baseline's total as it was measured.
     pub fn unscaled_old_total(&self) -> Option<i64> {
         self.sides().get(1).map(|column| column.metric.settle(column.self_cost.iter().sum()))
+    }
+
+    /// The inclusive costs of one of the columns, as the samples hold them.
+    pub(super) fn totals(&self, column: usize) -> &Totals {
+        let Column { self_cost, totals, .. } = &self.columns[column];
+        totals.get_or_init(|| self.arena.totals(self_cost.clone()))
     }
 
     /// The columns that are shown: the query's, and the baseline's.

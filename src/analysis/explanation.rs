@@ -76,8 +76,7 @@ fn path(costs: &Costs, functions: &[FunctionRow]) -> Vec<FunctionId> {
         for stack in stacks.ids().filter(|&stack| followed.contains(&costs.arena.function(stack))) {
             totals[stack.index()] = column.self_cost[stack.index()];
         }
-        stacks.accumulate(&mut totals);
-        totals
+        costs.arena.totals(totals)
     });
     let part =
         |stack: StackId| sign * (new.size(new_totals[stack.index()]) - old.size(old_totals[stack.index()]));

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::arena::Arena;
+use super::sparse::Totals;
 use super::{Costs, QueryWarning};
 use crate::model::{FunctionId, Kind, Shape, StackId, StacksBuilder};
 
@@ -63,11 +64,7 @@ fn move_branches(costs: &Costs) -> Option<Costs> {
 /// For each branch of the baseline's that is to move, where it goes, and the last node that both sides share above it.
 fn find_branches(costs: &Costs) -> Option<HashMap<StackId, (StackId, StackId)>> {
     let arena @ Arena { symbols, stacks, .. } = &costs.arena;
-    let [new, old] = [0, 1].map(|side| {
-        let mut totals: Vec<i64> = costs.columns[side].self_cost.clone();
-        stacks.accumulate(&mut totals);
-        totals
-    });
+    let (new, old) = rayon::join(|| costs.totals(0), || costs.totals(1));
     let is_shared = |stack: StackId| (new[stack.index()] == 0) == (old[stack.index()] == 0);
     let share_no_root =
         !stacks.children(StackId::ROOT).any(|root| new[root.index()] != 0 && old[root.index()] != 0);
@@ -82,10 +79,10 @@ fn find_branches(costs: &Costs) -> Option<HashMap<StackId, (StackId, StackId)>> 
         );
     let fork = |stack: StackId| stacks.parent(tops[stack.index()]);
     let has_part =
-        |totals: &[i64], stack: StackId, parts: i64| totals[stack.index()] > (totals[0] / parts).max(0);
-    let is_alone = |totals: &[i64], stack: StackId| !is_shared(stack) && has_part(totals, stack, LEAST_PART);
+        |totals: &Totals, stack: StackId, parts: i64| totals[stack.index()] > (totals[0] / parts).max(0);
+    let is_alone = |totals: &Totals, stack: StackId| !is_shared(stack) && has_part(totals, stack, LEAST_PART);
     let mut targets = HashMap::<(StackId, FunctionId), StackId>::default();
-    for stack in stacks.ids().filter(|&stack| is_alone(&new, stack)) {
+    for stack in stacks.ids().filter(|&stack| is_alone(new, stack)) {
         let heaviest = targets.entry((fork(stack), arena.function(stack))).or_insert(stack);
         *heaviest = if new[stack.index()] > new[heaviest.index()] { stack } else { *heaviest };
     }
@@ -94,11 +91,11 @@ fn find_branches(costs: &Costs) -> Option<HashMap<StackId, (StackId, StackId)>> 
         let is_lost = |at: StackId| symbols.kind(arena.function(tops[at.index()])) == Kind::Lost;
         // Where no name is missing, only the trunk of a whole program is taken to be the same on both sides.
         let is_trunk =
-            has_part(&old, stack, 2) && has_part(&new, target, 2) && stacks.children(stack).next().is_some();
+            has_part(old, stack, 2) && has_part(new, target, 2) && stacks.children(stack).next().is_some();
         (is_lost(stack) || is_lost(target) || share_no_root && is_trunk)
             .then_some((stack, (target, fork(stack))))
     };
     let branches: HashMap<_, _> =
-        stacks.ids().filter(|&stack| is_alone(&old, stack)).filter_map(branch).collect();
+        stacks.ids().filter(|&stack| is_alone(old, stack)).filter_map(branch).collect();
     (!branches.is_empty()).then_some(branches)
 }

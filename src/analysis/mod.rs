@@ -40,6 +40,7 @@ mod roots;
 mod search;
 mod selection;
 mod source;
+mod sparse;
 mod stack_costs;
 mod tallies;
 #[cfg(test)]

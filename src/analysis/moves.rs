@@ -137,11 +137,7 @@ fn self_change(row: &FunctionRow) -> i64 {
 /// The callers of `rows`. Under recursion a stack counts for the outermost call.
 fn calls(costs: &Costs, rows: &[&FunctionRow]) -> HashMap<FunctionId, Vec<Call>> {
     let arena = &costs.arena;
-    let totals = [NEW, OLD].map(|side| {
-        let mut totals = costs.columns[side].self_cost.clone();
-        arena.stacks.accumulate(&mut totals);
-        totals
-    });
+    let totals = [NEW, OLD].map(|side| costs.totals(side));
     // For the functions that are wanted, how often each is on the stack.
     let mut active = vec![None; arena.symbols.function_count()];
     rows.iter().for_each(|row| active[row.function.index()] = Some(0u32));

@@ -18,7 +18,7 @@ pub struct Tally {
 /// By function. A total is the cost that is walked while its function is on the stack, so each stack counts once.
 pub fn tallies(arena: &Arena, self_cost: &[i64]) -> Vec<Tally> {
     let stacks = &arena.stacks;
-    let first = stacks.children(StackId::ROOT).next();
+    let first = stacks.ids().next();
     // Where most nodes have a function of their own, a second table costs more than it saves.
     let is_large = stacks.count() > LARGE.max(4 * arena.symbols.function_count());
     match is_large.then(|| stacks.halfway()).flatten() {

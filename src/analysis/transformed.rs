@@ -61,8 +61,8 @@ pub struct Transformed {
     pub plan: Plan,
     pub arena: Arena,
     pub samples: Arc<Samples>,
-    /// Each sample's stack, unless a filter dropped it.
-    pub leaves: Vec<Option<StackId>>,
+    /// See [`Transformed::leaf`]. It is empty while each sample has the stack that it came with.
+    leaves: Vec<Option<StackId>>,
     /// Functions that now go by another name, with the function that each became.
     pub renamed: HashMap<FunctionId, FunctionId>,
     /// The function that each line is in, when grouped by line.
@@ -84,8 +84,7 @@ impl Transformed {
             profile.inferred.iter().for_each(|stack| inferred[stack.index()] = true);
             arena.inferred = Arc::new(inferred);
         }
-        let leaves = samples.stacks().iter().copied().map(Some).collect();
-        let mut transformed = Self { plan: plan.clone(), arena, samples, leaves, ..Self::default() };
+        let mut transformed = Self { plan: plan.clone(), arena, samples, ..Self::default() };
         if profile.has_allocator_frames && !plan.allocators {
             transformed.strip_allocators();
         }
@@ -110,8 +109,20 @@ impl Transformed {
         Ok(transformed)
     }
 
+    /// A sample's stack, unless a filter dropped it.
+    #[inline]
+    pub fn leaf(&self, sample: usize) -> Option<StackId> {
+        self.leaves.get(sample).copied().unwrap_or_else(|| Some(self.samples.stacks()[sample]))
+    }
+
+    /// Makes `leaves` ready to be changed.
+    fn list_leaves(&mut self) {
+        self.leaves.extend(self.samples.stacks()[self.leaves.len()..].iter().copied().map(Some));
+    }
+
     /// Sends each sample to another stack, or drops it.
     pub fn redirect(&mut self, target: impl Fn(StackId) -> Option<StackId>) {
+        self.list_leaves();
         self.leaves.iter_mut().for_each(|leaf| *leaf = leaf.and_then(&target));
     }
 
@@ -203,6 +214,7 @@ impl Transformed {
 
     /// Puts each sample's stack below the roots that its labels give it.
     fn split(&mut self, labels: &Labels, progress: &Progress) -> Result<(), Cancelled> {
+        self.list_leaves();
         let mut builder = StacksBuilder::default();
         let old = Arc::clone(&self.arena.stacks);
         let mut roots = HashMap::<LabelsId, StackId>::default();

@@ -25,14 +25,20 @@ use crate::text::escape::{self, visible};
 pub fn main() -> ExitCode {
     let matches = Arguments::command().try_get_matches().unwrap_or_else(|error| defused(error).exit());
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    // More threads gain nothing here, and each costs address space. If this fails, rayon tries again when needed.
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+    if !matches!(arguments.command, Some(Command::Config | Command::Completions { .. } | Command::Man)) {
+        start_thread_pool();
+    }
     let Err(error) = run(arguments, &matches) else { return ExitCode::SUCCESS };
     if error.status() != 0 {
         complain(&error.to_string());
     }
     ExitCode::from(error.status())
+}
+
+/// More threads gain nothing here, and each costs address space. If this fails, rayon tries again when needed.
+fn start_thread_pool() {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
 }
 
 /// The same error with control characters escaped, and URLs without their passwords. clap quotes arguments as they

@@ -99,8 +99,9 @@ pub fn assert_threads_agree(bytes: impl Into<Vec<u8>>) {
     assert!(bytes.len() > 1 << 20, "the input must span several chunks");
     let [one, many] = [1, 4].map(|threads| {
         let profile = read(Input::of(bytes.clone()).with_threads(threads), &Options::default()).unwrap();
-        let Profile { stacks, samples, timeline, graph, warnings, .. } = &profile;
-        format!("{:?}", (frames(&profile).collect_vec(), stacks, samples, timeline, graph.calls(), warnings))
+        let Profile { stacks, samples, timeline, graph, warnings, facts, .. } = &profile;
+        let rest = (timeline, graph.calls(), warnings, facts, lanes(&profile, 1), self::threads(&profile));
+        format!("{:?}", (frames(&profile).collect_vec(), stacks, samples, rest))
     });
     assert!(one == many, "one thread and four disagree");
 }

@@ -27,57 +27,79 @@ pub trait Scanner: Default {
     fn merge(&mut self, chunk: &Chunk, target: &mut Self::Target<'_>) -> Result<()>;
 }
 
-struct Turns<'t, T> {
-    target: &'t mut T,
+impl Input {
+    /// Runs the rest of the input through scanners of type `S`.
+    pub fn scan<S: Scanner>(&mut self, target: &mut S::Target<'_>) -> Result<()> {
+        let threads = if self.is_small() { 1 } else { self.threads() };
+        let mut chunker = Chunker::new(self, S::boundary);
+        in_turns::<(S, Chunk)>(
+            threads,
+            &mut |(_, chunk)| chunker.next(chunk),
+            &|(scanner, chunk)| scanner.scan(chunk),
+            &mut |(scanner, chunk)| scanner.merge(chunk, target),
+        )
+    }
+}
+
+/// A step that one thread takes at a time.
+type Serial<'a, W, T> = &'a mut (dyn FnMut(&mut W) -> Result<T> + Send);
+
+struct Turns<'a, W> {
+    merge: Serial<'a, W, ()>,
     /// The number of the chunk to merge next.
     next: usize,
     error: Option<Error>,
 }
 
-struct Shared<'i, 't, T> {
+struct Shared<'a, W> {
     /// With the number of chunks handed out.
-    chunker: Mutex<(Chunker<'i>, usize)>,
-    turns: Mutex<Turns<'t, T>>,
+    read: Mutex<(Serial<'a, W, bool>, usize)>,
+    scan: &'a (dyn Fn(&mut W) + Sync),
+    turns: Mutex<Turns<'a, W>>,
     turn_ended: Condvar,
 }
 
-impl Input {
-    /// Runs the rest of the input through scanners of type `S`.
-    pub fn scan<S: Scanner>(&mut self, target: &mut S::Target<'_>) -> Result<()> {
-        let threads = if self.is_small() { 1 } else { self.threads().min(MAX_THREADS) };
-        let shared = Shared {
-            chunker: Mutex::new((Chunker::new(self, S::boundary), 0)),
-            turns: Mutex::new(Turns { target, next: 0, error: None }),
-            turn_ended: Condvar::new(),
-        };
-        // A pool of its own: these threads block on a pipe and on each other, which would starve a shared one.
-        match (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()) {
-            Some(Ok(pool)) => drop(pool.broadcast(|_| work::<S>(&shared))),
-            _ => work::<S>(&shared),
-        }
-        lock(&shared.turns).error.take().map_or(Ok(()), Err)
+/// Gives each thread a `W`, into which it reads a chunk, which it then scans and merges, until `read` returns false.
+/// Chunks are merged in the order in which they were read, and the first error in that order ends the work.
+pub fn in_turns<'a, W: Default>(
+    threads: usize,
+    read: Serial<'a, W, bool>,
+    scan: &'a (dyn Fn(&mut W) + Sync),
+    merge: Serial<'a, W, ()>,
+) -> Result<()> {
+    let threads = threads.min(MAX_THREADS);
+    let shared = Shared {
+        read: Mutex::new((read, 0)),
+        scan,
+        turns: Mutex::new(Turns { merge, next: 0, error: None }),
+        turn_ended: Condvar::new(),
+    };
+    // A pool of its own: these threads block on a pipe and on each other, which would starve a shared one.
+    match (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()) {
+        Some(Ok(pool)) => drop(pool.broadcast(|_| work(&shared))),
+        _ => work(&shared),
     }
+    lock(&shared.turns).error.take().map_or(Ok(()), Err)
 }
 
-fn work<S: Scanner>(shared: &Shared<S::Target<'_>>) {
+fn work<W: Default>(shared: &Shared<W>) {
     let _alarm = PanicAlarm(shared);
-    let mut scanner = S::default();
-    let mut chunk = Chunk::default();
+    let mut worker = W::default();
     loop {
-        let mut source = lock(&shared.chunker);
+        let mut source = lock(&shared.read);
         let number = source.1;
         source.1 += 1;
-        let read = source.0.next(&mut chunk);
+        let read = (source.0)(&mut worker);
         drop(source);
         let more = read == Ok(true);
         if more {
-            scanner.scan(&chunk);
+            (shared.scan)(&mut worker);
         }
         let waiting = |turns: &mut Turns<_>| turns.next != number && turns.error.is_none();
         let turns = shared.turn_ended.wait_while(lock(&shared.turns), waiting);
         let mut turns = turns.unwrap_or_else(PoisonError::into_inner);
         if turns.error.is_none() {
-            turns.error = if more { scanner.merge(&chunk, turns.target).err() } else { read.err() };
+            turns.error = if more { (turns.merge)(&mut worker).err() } else { read.err() };
         }
         turns.next += 1;
         shared.turn_ended.notify_all();
@@ -88,9 +110,9 @@ fn work<S: Scanner>(shared: &Shared<S::Target<'_>>) {
 }
 
 /// Releases the other threads when one panics, since its turn will never end.
-struct PanicAlarm<'s, 'i, 't, T>(&'s Shared<'i, 't, T>);
+struct PanicAlarm<'s, 'a, W>(&'s Shared<'a, W>);
 
-impl<T> Drop for PanicAlarm<'_, '_, '_, T> {
+impl<W> Drop for PanicAlarm<'_, '_, W> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             lock(&self.0.turns).error = Some(Error::new(ErrorKind::Bug("a parser panicked".into())));

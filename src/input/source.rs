@@ -9,7 +9,7 @@ use super::decode::{Reader, decoded};
 use super::http::{Header, fetch};
 use super::lines::drop_carriage_returns;
 use super::paste::{Cleanup, Pasted};
-use crate::model::{Budget, Error, ErrorKind, Limit, Origin, Result, WarningKind};
+use crate::model::{Budget, Error, ErrorKind, Limit, Origin, Result, WarningKind, ensure_room};
 use crate::work::Progress;
 
 /// A stream may expand without end, as a loop in a heaptrack file does, but only this much of that earns entries.
@@ -128,6 +128,7 @@ impl Input {
             let filled = bytes.len();
             self.check_expansion(filled)?;
             let step = filled.clamp(16 << 10, 8 << 20).min(length - filled);
+            ensure_room(step)?;
             bytes.try_reserve_exact(step).map_err(|_| Error::new(ErrorKind::OutOfMemory))?;
             bytes.resize(filled + step, 0);
             let read = read(self, &mut bytes[filled..])?;

@@ -41,8 +41,8 @@ pub enum ErrorKind {
     #[error("{0} overflows 64 bits, which is the limit")]
     Overflow(Phrase),
     #[error(
-        "it needs more memory than this process may have, which is the limit; see `ulimit -a`, or open a \
-         shorter recording"
+        "it needs more memory than this process may have, which is the limit; see `ulimit -a` and the memory \
+         limit of its container, or open a shorter recording"
     )]
     OutOfMemory,
     /// What was tried, such as `open it`, and the system's answer.

@@ -146,17 +146,3 @@ impl Budget {
         self.check(self.spent.get())
     }
 }
-
-/// [`ensure_room`] asks for no less: freeing a smaller block teaches glibc to keep such blocks, which raises the peak.
-pub const WORTH_ASKING: usize = 33 << 20;
-
-/// Fails unless the system would give `bytes` more memory. An allocation that fails ends the process, with all its
-/// tabs, so work that can grow large asks first. The memory is reserved and given back untouched.
-pub fn ensure_room(bytes: usize) -> Result<()> {
-    let mut probe = Vec::<u8>::new();
-    if bytes >= WORTH_ASKING && std::hint::black_box(&mut probe).try_reserve_exact(bytes).is_err() {
-        return Err(Error::new(ErrorKind::OutOfMemory));
-    }
-    std::hint::black_box(probe);
-    Ok(())
-}

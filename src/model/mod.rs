@@ -1,6 +1,7 @@
 //! One immutable [`Profile`] of column tables, and the builders through which every format fills it.
 
 mod builder;
+mod cgroup;
 mod error;
 mod graph;
 mod growing;
@@ -13,6 +14,7 @@ mod metric;
 mod module;
 mod origin;
 mod profile;
+mod room;
 mod samples;
 mod slots;
 mod spans;
@@ -23,19 +25,20 @@ mod timeline;
 mod url;
 mod warning;
 
-pub use builder::{Builder, Rounded};
+pub use builder::{Builder, Rounded, Rows, write_arguments};
 pub use error::{Error, ErrorKind, Result, guarded};
 pub use graph::{Call, CallGraph};
 pub use growing::Growing;
 pub use ids::{FrameId, FunctionId, LabelsId, MetricId, StackId};
 pub use indented::IndentedTree;
 pub use labels::{Labels, key};
-pub use limits::{Budget, Limit, WORTH_ASKING, ensure_room};
+pub use limits::{Budget, Limit};
 pub use merger::Merger;
 pub use metric::{Bound, Extent, Mean, Metric, Period, Ratio, Scope};
 pub use module::{Addressing, BuildId, Module};
 pub use origin::Origin;
 pub use profile::{Direction, Highlight, Profile, Shape};
+pub use room::{Room, WORTH_ASKING, ensure_room};
 pub use samples::{SampleId, Samples};
 pub use slots::{offset_in, slot_at};
 pub use spans::{Lane, LaneKind, Levels, Span, Spans, overlapping};

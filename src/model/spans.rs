@@ -8,7 +8,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::{FunctionId, LabelsId, MetricId, StackId, Stacks, Strings, slot_at};
+use super::{FunctionId, LabelsId, MetricId, Samples, StackId, Stacks, Strings, slot_at};
 
 /// It has `start` and not `end`, both on the file's clock. An instant ends where it starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,14 +44,14 @@ pub fn overlapping(spans: &[Span], range: &Range<i64>) -> Range<usize> {
 pub struct Levels(Vec<Vec<Span>>);
 
 impl Levels {
+    /// With room for exactly this many spans at each depth.
+    pub fn with_capacities(counts: Vec<usize>) -> Levels {
+        Levels(counts.into_iter().map(Vec::with_capacity).collect())
+    }
+
     /// Adds a span that comes after all others of its depth.
     pub fn push(&mut self, depth: usize, span: Span) {
         slot_at(&mut self.0, depth).push(span);
-    }
-
-    /// Moves the end of the last span of a depth.
-    pub fn end_last(&mut self, depth: usize, end: i64) {
-        self.0.get_mut(depth).and_then(|level| level.last_mut()).into_iter().for_each(|span| span.end = end);
     }
 
     /// Adds spans that all come after these.
@@ -74,6 +74,37 @@ impl Levels {
 
     pub fn iter(&self) -> impl Iterator<Item = &[Span]> {
         self.0.iter().map(Vec::as_slice)
+    }
+
+    /// The stack and the self time of each span, in the order in which they start. That is also the order in which
+    /// their stacks were made, so tables by stack are read from front to back.
+    pub fn calls(&self) -> impl Iterator<Item = (StackId, i64)> {
+        let mut deeper = Vec::from_iter(self.iter().skip(1));
+        // For each depth, the rest of the spans that have one caller.
+        let mut pending = vec![self.at(0)];
+        std::iter::from_fn(move || {
+            while pending.pop_if(|siblings| siblings.is_empty()).is_some() {}
+            let span = pending.last_mut()?.split_off_first()?;
+            let callees = deeper.get_mut(pending.len() - 1).and_then(|level| {
+                level.split_off(..level.iter().take_while(|callee| callee.end <= span.end).count())
+            });
+            let callees = *pending.push_mut(callees.unwrap_or_default());
+            Some((span.stack, callees.iter().map(Span::duration).fold(span.duration(), i64::saturating_sub)))
+        })
+    }
+
+    /// The stack of each span, once and in order.
+    pub fn stacks(&self) -> Vec<StackId> {
+        let mut stacks = Vec::with_capacity(self.count());
+        stacks.extend(self.calls().map(|(stack, _)| stack));
+        stacks.sort_unstable();
+        stacks.dedup();
+        stacks.shrink_to_fit();
+        stacks
+    }
+
+    pub fn count(&self) -> usize {
+        self.iter().map(<[_]>::len).sum()
     }
 
     /// From the first start to the last end.
@@ -116,12 +147,21 @@ pub struct Lane {
     /// What its self times count in. Instants have none.
     pub metric: Option<MetricId>,
     /// For each of its stacks, in order, the sample without a time that holds the self time of the whole run.
-    pub samples: Vec<(StackId, usize)>,
+    /// Most follow one another, so they are kept as ranges.
+    pub(super) samples: Vec<Range<usize>>,
 }
 
 impl Lane {
-    pub fn sample(&self, stack: StackId) -> Option<usize> {
-        self.samples.binary_search_by_key(&stack, |&(stack, _)| stack).ok().map(|at| self.samples[at].1)
+    /// The samples that hold its self times.
+    pub fn samples(&self) -> impl Iterator<Item = usize> {
+        self.samples.iter().cloned().flatten()
+    }
+
+    /// Which of the profile's `samples` holds the self time of a stack.
+    pub fn sample(&self, stack: StackId, samples: &Samples) -> Option<usize> {
+        let stacks = samples.stacks();
+        let rows = self.samples.get(self.samples.partition_point(|rows| stacks[rows.end - 1] < stack))?;
+        stacks[rows.clone()].binary_search(&stack).ok().map(|at| rows.start + at)
     }
 }
 

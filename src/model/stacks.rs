@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
+use itertools::Either;
 
 use super::{FrameId, StackId};
 
@@ -18,13 +19,23 @@ use super::{FrameId, StackId};
 #[derive(Clone, Debug)]
 pub struct Stacks {
     nodes: Vec<(StackId, FrameId)>,
-    /// Each node's first child and next sibling; the root stands for none. Made when first needed.
-    links: OnceLock<Vec<(StackId, StackId)>>,
+    /// Made when first needed.
+    links: OnceLock<Links>,
+    /// Whether a walk enters the nodes in the order of their ids, as it does for sorted stacks and nested spans.
+    is_preorder: OnceLock<bool>,
+}
+
+/// By node. The root stands for none.
+#[derive(Clone, Debug)]
+struct Links {
+    /// Empty in preorder, where a first child is the next node.
+    first_children: Vec<StackId>,
+    next_siblings: Vec<StackId>,
 }
 
 impl Default for Stacks {
     fn default() -> Self {
-        Stacks { nodes: vec![Default::default()], links: OnceLock::new() }
+        Stacks { nodes: vec![Default::default()], links: OnceLock::new(), is_preorder: OnceLock::new() }
     }
 }
 
@@ -101,23 +112,59 @@ impl Stacks {
 
     /// In the order of their ids.
     pub fn children(&self, stack: StackId) -> impl Iterator<Item = StackId> {
-        let links = self.links();
-        std::iter::successors(Some(links[stack.index()].0), |child| Some(links[child.index()].1))
+        let Links { first_children, next_siblings } = self.links();
+        let next = StackId::at(stack.index() + 1);
+        let is_child = self.nodes.get(next.index()).is_some_and(|&(parent, _)| parent == stack);
+        let first = if is_child { Some(next) } else { first_children.get(stack.index()).copied() };
+        std::iter::successors(first, |child| Some(next_siblings[child.index()]))
             .take_while(|&child| child != StackId::ROOT)
     }
 
     /// Walks depth first over every node but the root.
     pub fn walk(&self) -> impl Iterator<Item = Visit> {
-        self.walk_from(self.children(StackId::ROOT).next())
+        self.walk_from(self.ids().next())
     }
 
     /// The rest of [`Stacks::walk`], from where it enters `first`.
     pub fn walk_from(&self, first: Option<StackId>) -> impl Iterator<Item = Visit> {
-        let links = self.links();
+        match self.is_preorder() {
+            true => Either::Left(self.walk_by_ids(first)),
+            false => Either::Right(self.walk_by_links(first)),
+        }
+    }
+
+    fn is_preorder(&self) -> bool {
+        let follows = |stack: StackId| {
+            let parent = self.parent(stack);
+            let mut open = StackId::at(stack.index() - 1);
+            while open > parent {
+                open = self.parent(open);
+            }
+            open == parent
+        };
+        *self.is_preorder.get_or_init(|| self.ids().all(follows))
+    }
+
+    fn walk_by_ids(&self, first: Option<StackId>) -> impl Iterator<Item = Visit> {
+        let mut next = first.map_or(self.count(), StackId::index);
+        let mut open = first.map_or(StackId::ROOT, |first| self.parent(first));
+        std::iter::from_fn(move || {
+            if self.nodes.get(next).is_some_and(|&(parent, _)| parent == open) {
+                open = StackId::at(next);
+                next += 1;
+                return Some(Visit::Enter(open));
+            }
+            let parent = self.parent(open);
+            (open != StackId::ROOT).then(|| Visit::Leave(std::mem::replace(&mut open, parent)))
+        })
+    }
+
+    fn walk_by_links(&self, first: Option<StackId>) -> impl Iterator<Item = Visit> {
+        let Links { first_children, next_siblings } = self.links();
         let real = |stack: StackId| (stack != StackId::ROOT).then_some(stack);
         std::iter::successors(first.map(Visit::Enter), move |&visit| match visit {
-            Visit::Enter(at) => Some(real(links[at.index()].0).map_or(Visit::Leave(at), Visit::Enter)),
-            Visit::Leave(stack) => real(links[stack.index()].1)
+            Visit::Enter(at) => Some(real(first_children[at.index()]).map_or(Visit::Leave(at), Visit::Enter)),
+            Visit::Leave(stack) => real(next_siblings[stack.index()])
                 .map(Visit::Enter)
                 .or_else(|| real(self.parent(stack)).map(Visit::Leave)),
         })
@@ -139,15 +186,19 @@ impl Stacks {
         samples.get(samples.len() / 2).copied()
     }
 
-    fn links(&self) -> &[(StackId, StackId)] {
+    fn links(&self) -> &Links {
         let links = self.links.get_or_init(|| {
-            let mut links = vec![(StackId::ROOT, StackId::ROOT); self.count()];
+            let [mut first_children, mut next_siblings] = [(); 2].map(|()| vec![StackId::ROOT; self.count()]);
             for stack in self.ids().rev() {
-                links[stack.index()].1 = std::mem::replace(&mut links[self.parent(stack).index()].0, stack);
+                let first = &mut first_children[self.parent(stack).index()];
+                next_siblings[stack.index()] = std::mem::replace(first, stack);
             }
-            links
+            Links {
+                first_children: if self.is_preorder() { Vec::new() } else { first_children },
+                next_siblings,
+            }
         });
-        assert_eq!(links.len(), self.count(), "an arena is walked only when it is finished");
+        assert_eq!(links.next_siblings.len(), self.count(), "an arena is walked only when it is finished");
         links
     }
 }
@@ -251,5 +302,23 @@ mod tests {
             Visit::Leave(stack) => -(stack.index() as i32),
         });
         assert_eq!(signed.collect::<Vec<_>>(), [1, 2, -2, 4, -4, -1, 3, -3]);
+    }
+
+    #[test]
+    fn an_arena_in_preorder_is_walked_without_links() {
+        let mut builder = StacksBuilder::default();
+        for path in [&[0, 1, 2][..], &[0, 2], &[1], &[2, 0]] {
+            path.iter().fold(StackId::ROOT, |at, &frame| builder.push(at, FrameId::at(frame)));
+        }
+        let stacks = builder.finish();
+        assert!(stacks.walk().count() == 14 && stacks.links.get().is_none());
+        let signed = |visit| match visit {
+            Visit::Enter(stack) => stack.index() as i32,
+            Visit::Leave(stack) => -(stack.index() as i32),
+        };
+        let rest = stacks.walk_from(Some(StackId::at(3))).map(signed);
+        assert_eq!(rest.collect::<Vec<_>>(), [3, -3, -2, 4, -4, -1, 5, -5, 6, 7, -7, -6]);
+        let children = |at| Vec::from_iter(stacks.children(StackId::at(at)).map(StackId::index));
+        assert_eq!([0, 1, 3, 7].map(children), [vec![1, 5, 6], vec![2, 4], vec![], vec![]]);
     }
 }

@@ -17,7 +17,8 @@ pub fn head(text: &str, cells: usize) -> &str {
 
 /// Whether all of `text` fits in `cells`.
 pub fn fits(text: &str, cells: usize) -> bool {
-    head(text, cells).len() == text.len()
+    // No character has more cells than bytes.
+    text.len() <= cells || head(text, cells).len() == text.len()
 }
 
 /// Fits `text` in `cells`, with an ellipsis in place of its end.

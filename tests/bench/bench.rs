@@ -13,6 +13,7 @@ mod chart;
 #[expect(unused_imports, reason = "the tests of limits use the rest")]
 mod generate;
 mod growth;
+mod json;
 mod large;
 mod live;
 mod perf;
@@ -31,8 +32,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&Bench) -> Result;
 
 const PROFTUI: &str = env!("CARGO_BIN_EXE_proftui");
-const SECTIONS: [(&str, Section); 8] = [
+const SECTIONS: [(&str, Section); 9] = [
     ("race", race::run),
+    ("json", json::run),
     ("large", large::run),
     ("chart", chart::run),
     ("live", live::run),

@@ -29,6 +29,14 @@ pub fn run(bench: &Bench) -> Result {
             row(bench, &format!("{name}, deep"), write, |times| Tree::deep(depth(times)))?;
         }
     }
+    // Far more samples than nodes, in random order.
+    for (name, write) in
+        [("cpuprofile", generate::json::cpuprofile as Writer), ("firefox", generate::json::firefox)]
+    {
+        row(bench, &format!("{name}, many samples"), write, |times| {
+            Tree::typical(times * bench.scaled(STACKS), times * bench.scaled(STACKS), 100)
+        })?;
+    }
     let pasted: [(&str, Writer); 2] = [
         ("calltree", |tree, out| on_one_line(generate::calltree, tree, out)),
         ("ms_print", |tree, out| on_one_line(generate::ms_print, tree, out)),

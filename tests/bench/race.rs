@@ -1,6 +1,6 @@
 //! proftui beside the usual tool for each format, on the same file and in turns.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use flate2::Compression;
@@ -14,23 +14,28 @@ use crate::{Bench, PROFTUI, Result, figure, heading, medians};
 const FUNCTIONS: usize = 40_000;
 /// The one peer that is interactive.
 const VIEWER: &str = "flamelens";
+/// What every viewer in a browser must do before it starts its own work.
+const JSON_PARSE: &[&str] = &["node", "-e", "JSON.parse(fs.readFileSync(process.argv[1], 'utf8'))"];
 
 /// A name, megabytes before compression, the writer, [`Tree::repeats`], and the peer's command.
-const RACES: [(&str, usize, Writer, u64, &[&str]); 6] = [
+const RACES: [(&str, usize, Writer, u64, &[&str]); 8] = [
     ("folded, sorted", 200, generate::folded, 1, &[VIEWER]),
     ("folded, shuffled", 200, generate::folded, 2, &[VIEWER]),
     ("perf script", 200, generate::perf_script, 2, &["inferno-collapse-perf"]),
     ("massif", 100, generate::massif, 50, &["ms_print"]),
     ("pprof", 20, generate::pprof, 24, &["go", "tool", "pprof", "-top"]),
     ("callgrind", 20, generate::callgrind, 250, &["callgrind_annotate", "--auto=no"]),
+    ("Chrome trace", 200, generate::json::chrome_trace, 100, JSON_PARSE),
+    ("cpuprofile", 200, generate::json::cpuprofile, 100, JSON_PARSE),
 ];
 
 pub fn run(bench: &Bench) -> Result {
     heading(&["input", "peer", "figure", "proftui", "peer", "ratio"]);
     for (name, megabytes, write, repeats, peer) in RACES.into_iter().filter(|(name, ..)| bench.wants(name)) {
         let (tree, bytes) = tree_of_size(bench.scaled(megabytes * 1_000_000), write, repeats)?;
-        let file =
-            bench.input(|out| if name == "pprof" { gzip(&tree, write, out) } else { write(&tree, out) })?;
+        let file = bench.input(|out| {
+            if name == "pprof" { gzip(out, |out| write(&tree, out)) } else { write(&tree, out) }
+        })?;
         let has_peer = is_on_path(peer[0]);
         let row = |what: &str, ours: f64, theirs: f64| {
             let [size, ratio, ours, theirs] = [bytes as f64 / 1e6, theirs / ours, ours, theirs].map(figure);
@@ -68,7 +73,7 @@ fn explore(program: &str, file: &Path) -> Result<[f64; 3]> {
 }
 
 /// A tree that `write` spells in about `wanted` bytes, and how many it really takes.
-fn tree_of_size(wanted: usize, write: Writer, repeats: u64) -> Result<(Tree, usize)> {
+pub fn tree_of_size(wanted: usize, write: Writer, repeats: u64) -> Result<(Tree, usize)> {
     let (mut stacks, mut tries) = (100, 0);
     loop {
         let (tree, mut counter) =
@@ -81,10 +86,10 @@ fn tree_of_size(wanted: usize, write: Writer, repeats: u64) -> Result<(Tree, usi
     }
 }
 
-fn gzip(tree: &Tree, write: Writer, out: &mut dyn Write) -> io::Result<u64> {
-    let mut packer = GzEncoder::new(out, Compression::fast());
-    let total = write(tree, &mut packer)?;
-    packer.finish().map(|_| total)
+pub fn gzip(out: &mut dyn Write, write: impl FnOnce(&mut dyn Write) -> io::Result<u64>) -> io::Result<u64> {
+    let mut packer = BufWriter::new(GzEncoder::new(out, Compression::fast()));
+    let total = write(&mut packer)?;
+    packer.into_inner()?.finish().map(|_| total)
 }
 
 struct Counter(usize);

@@ -122,7 +122,9 @@ impl Chart {
         match self.lanes[lane].source {
             Source::Samples(_) => Some(stack),
             Source::Spans(_) if stack == StackId::ROOT => Some(stack),
-            Source::Spans(at) => self.transformed.leaves[self.profile.spans.lanes[at].sample(stack)?],
+            Source::Spans(at) => {
+                self.transformed.leaf(self.profile.spans.lanes[at].sample(stack, &self.profile.samples)?)
+            }
         }
     }
 

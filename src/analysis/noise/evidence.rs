@@ -1,7 +1,6 @@
 //! What one side of a comparison knows of its own scatter: its runs, and the samples behind its costs.
 
-use std::ops::Range;
-
+use crate::analysis::sparse::Marks;
 use crate::model::{Metric, MetricId, Profile, StackId, Unit};
 
 /// [`Observation::squares`] counts in parts of this size, so that it can be summed as costs are.
@@ -22,7 +21,9 @@ pub struct Observation {
 pub struct Evidence {
     /// In the order of their stacks.
     observations: Vec<Observation>,
-    /// For each stack, where its observations start, and then where the last end.
+    /// The stacks that have any.
+    observed: Marks,
+    /// For each of those, where its observations start, and then where the last end.
     starts: Vec<u32>,
     /// What each run cost after the filters. A zoom does not change it.
     pub run_totals: Vec<i64>,
@@ -44,27 +45,29 @@ impl Evidence {
         let counts = SampleCounts::of(profile, metric);
         let mut run_totals = vec![0; profile.run_count()];
         let mut observations = Vec::<Observation>::new();
-        let mut latest = vec![usize::MAX; stacks];
+        // For each stack, how many observations there were after its latest.
+        let mut latest = vec![0u32; stacks];
         for (row, stack, cost) in samples {
             (cost >= 0 || profile.metric(metric).resolution > 0).then_some(())?;
             let run = profile.run_ends.partition_point(|&end| end <= row) as u32;
             let squares = counts.as_ref().map_or(0, |counts| counts.squares(row, cost));
             *run_totals.get_mut(run as usize)? += cost;
-            match observations.get_mut(latest[stack.index()]).filter(|seen| seen.run == run) {
+            match observations[..latest[stack.index()] as usize].last_mut().filter(|seen| seen.run == run) {
                 Some(seen) => {
                     seen.cost += cost;
                     seen.squares += squares;
                 }
                 None => {
-                    latest[stack.index()] = observations.len();
                     observations.push(Observation { stack, run, cost, squares });
+                    latest[stack.index()] = observations.len() as u32;
                 }
             }
         }
-        let starts = index(&mut observations, stacks);
+        let (observed, starts) = index(&mut observations);
         let sample_cost = counts.map(|counts| counts.mean_cost);
         Some(Evidence {
             observations,
+            observed,
             starts,
             run_totals,
             sample_cost,
@@ -76,36 +79,39 @@ impl Evidence {
         self.run_totals.len()
     }
 
-    pub fn stacks(&self) -> usize {
-        self.starts.len() - 1
-    }
-
     pub fn all(&self) -> &[Observation] {
         &self.observations
     }
 
+    #[inline]
     pub fn of(&self, stack: StackId) -> &[Observation] {
-        let Range { start, end } = self.starts[stack.index()]..self.starts[stack.index() + 1];
-        &self.observations[start as usize..end as usize]
+        if !self.observed.contains(stack.index()) {
+            return &[];
+        }
+        let next = self.observed.up_to(stack.index());
+        &self.observations[self.starts[next - 1] as usize..self.starts[next] as usize]
     }
 
-    /// The same for an arena of `stacks` nodes, to which its own have moved. `None` drops a stack.
-    pub fn moved(&self, stacks: usize, mut target: impl FnMut(StackId) -> Option<StackId>) -> Evidence {
+    /// The same for another arena, to which its stacks have moved. `None` drops a stack.
+    pub fn moved(&self, mut target: impl FnMut(StackId) -> Option<StackId>) -> Evidence {
         let moved =
             self.observations.iter().filter_map(|it| Some(Observation { stack: target(it.stack)?, ..*it }));
         let mut observations: Vec<_> = moved.collect();
-        let starts = index(&mut observations, stacks);
-        Evidence { observations, starts, run_totals: self.run_totals.clone(), ..*self }
+        let (observed, starts) = index(&mut observations);
+        Evidence { observations, observed, starts, run_totals: self.run_totals.clone(), ..*self }
     }
 }
 
-/// Sorts the observations, and returns [`Evidence::starts`].
-fn index(observations: &mut [Observation], stacks: usize) -> Vec<u32> {
+/// Sorts the observations, and returns [`Evidence::observed`] and [`Evidence::starts`].
+fn index(observations: &mut [Observation]) -> (Marks, Vec<u32>) {
     observations.sort_unstable_by_key(|it| it.stack.index());
-    let mut starts = vec![0; stacks + 1];
-    observations.iter().for_each(|it| starts[it.stack.index() + 1] += 1);
-    (0..stacks).for_each(|at| starts[at + 1] += starts[at]);
-    starts
+    let mut observed = Marks::default();
+    let mut starts = vec![0];
+    for of_stack in observations.chunk_by(|a, b| a.stack == b.stack) {
+        observed.push(of_stack[0].stack.index());
+        starts.push(starts[starts.len() - 1] + of_stack.len() as u32);
+    }
+    (observed, starts)
 }
 
 /// How many samples stand behind the costs in one metric.

@@ -11,7 +11,7 @@ mod trial;
 use std::fmt;
 
 pub(super) use evidence::Evidence;
-pub(super) use rows::CallerJudge;
+pub(super) use rows::{CallerJudge, StackVerdict};
 use trial::Trial;
 
 use super::{Amount, Cost, Costs};
@@ -217,7 +217,7 @@ impl Costs {
     }
 
     /// The verdict on the summed self costs of some stacks, as they were measured.
-    pub(super) fn noise_of(&self, stacks: impl Iterator<Item = StackId> + Clone, level: f64) -> Noise {
+    pub(super) fn noise_of(&self, stacks: impl Iterator<Item = StackId>, level: f64) -> Noise {
         Trial::new(self, false).map_or(Noise::Unknown, |trial| trial.judge(&trial.sums(stacks), level))
     }
 }

@@ -1,18 +1,20 @@
 //! The verdicts on the rows of a table and the nodes of a tree.
 
-use super::trial::{Sums, Trial, change};
+use itertools::izip;
+
+use super::trial::{ByStack, Sums, Trial, change};
 use super::{FALSE_ALARMS, Noise, Verdict};
 use crate::analysis::Costs;
 use crate::analysis::tallies::tallies;
-use crate::model::StackId;
+use crate::model::{StackId, Visit};
 
 /// By function, the sums of its self cost.
 pub(super) fn self_sums(costs: &Costs, trial: &Trial) -> Vec<Sums> {
     let count = costs.symbols().function_count();
     trial.rows(count, |by_stack| {
         let mut by_function = vec![0; count];
-        for stack in costs.arena.stacks.ids() {
-            by_function[costs.arena.function(stack).index()] += by_stack[stack.index()];
+        for (stack, value) in by_stack.filter(|&(stack, _)| stack != StackId::ROOT) {
+            by_function[costs.arena.function(stack).index()] += value;
         }
         by_function
     })
@@ -34,8 +36,11 @@ impl Costs {
         let mut verdicts: Vec<_> = self_sums(self, &trial).iter().map(of_self).collect();
         // The totals that a file states are not sums of its samples.
         if self.sides().iter().all(|column| column.has_stacks) {
-            let totals =
-                |by_stack: Vec<i64>| tallies(&self.arena, &by_stack).iter().map(|it| it.total).collect();
+            let totals = |by_stack: ByStack| {
+                let mut values = vec![0; self.arena.stacks.count()];
+                by_stack.for_each(|(stack, value)| values[stack.index()] += value);
+                tallies(&self.arena, &values).iter().map(|it| it.total).collect()
+            };
             let sums = trial.rows(verdicts.len(), totals);
             for (verdict, sums) in verdicts.iter_mut().zip(&sums) {
                 verdict.total = trial.judge(sums, self.noise.path_level);
@@ -46,33 +51,71 @@ impl Costs {
     }
 
     /// By stack, for a top-down tree. Empty if noise is not known.
-    pub(in crate::analysis) fn stack_verdicts(&self) -> Vec<Verdict> {
+    pub(in crate::analysis) fn stack_verdicts(&self) -> Vec<StackVerdict> {
         let Some(trial) = self.trial() else { return Vec::new() };
         let stacks = &self.arena.stacks;
         let real_change = |sums: &Sums| {
             (trial.judge(sums, self.noise.function_level) == Noise::Beyond).then(|| change(sums))
         };
         let functions: Vec<_> = self_sums(self, &trial).iter().map(real_change).collect();
-        let own = trial.rows(stacks.count(), |by_stack| by_stack);
-        let totals = trial.rows(stacks.count(), |mut by_stack| {
-            stacks.accumulate(&mut by_stack);
-            by_stack
-        });
-        let mut verdicts = vec![Verdict::default(); stacks.count()];
-        for stack in stacks.ids().rev() {
-            let at = stack.index();
-            // Once a function is known to have changed, the question is only where.
-            let function = functions[self.arena.function(stack).index()];
-            let level = |sums: &Sums| match function {
-                Some(real) if real * change(sums) > 0.0 && real * change(&own[at]) > 0.0 => FALSE_ALARMS,
-                _ => self.noise.path_level,
+        let mut verdicts = vec![StackVerdict::default(); stacks.count()];
+        // A total is what the walk adds to each run between entering its stack and leaving it.
+        let mut walked = trial.empty_runs();
+        let mut entered = Vec::new();
+        let mut own = trial.empty_runs();
+        // The total of the stack that was left last, and its verdict at the usual level. A chain of callers shares both.
+        let mut total = trial.empty_runs();
+        let mut usual = None;
+        for visit in stacks.walk() {
+            let stack = match visit {
+                Visit::Enter(stack) => {
+                    entered.extend_from_slice(&walked);
+                    trial.add(stack, &mut walked);
+                    continue;
+                }
+                Visit::Leave(stack) => stack,
             };
-            let [self_cost, total] = [&own[at], &totals[at]].map(|sums| trial.judge(sums, level(sums)));
-            let has_real_part = verdicts[at].has_real_part || self_cost == Noise::Beyond;
-            verdicts[at] = Verdict { self_cost, total, has_real_part, ..Verdict::default() };
+            for (total, now, then) in
+                izip!(&mut total, &walked, entered.drain(entered.len() - walked.len()..))
+            {
+                let since = [now[0] - then[0], now[1] - then[1]];
+                usual.take_if(|_| since != *total);
+                *total = since;
+            }
+            let mut judged = [Noise::Within; 2];
+            if trial.add(stack, &mut own) {
+                let sums = [&own, &total].map(|runs| trial.sums_of(runs));
+                own.fill([0, 0]);
+                // Once a function is known to have changed, the question is only where.
+                let level = |these: &Sums| match functions[self.arena.function(stack).index()] {
+                    Some(real) if real * change(these) > 0.0 && real * change(&sums[0]) > 0.0 => FALSE_ALARMS,
+                    _ => self.noise.path_level,
+                };
+                judged = sums.each_ref().map(|sums| trial.judge(sums, level(sums)));
+            } else {
+                judged[1] =
+                    *usual.get_or_insert_with(|| trial.judge(&trial.sums_of(&total), self.noise.path_level));
+            }
+            let [self_cost, total] = judged;
+            let has_real_part = verdicts[stack.index()].has_real_part || self_cost == Noise::Beyond;
+            verdicts[stack.index()] = StackVerdict { self_cost, total, has_real_part };
             verdicts[stacks.parent(stack).index()].has_real_part |= has_real_part || total == Noise::Beyond;
         }
         verdicts
+    }
+}
+
+/// A [`Verdict`] without margins, in a quarter of the space.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StackVerdict {
+    self_cost: Noise,
+    total: Noise,
+    has_real_part: bool,
+}
+
+impl From<StackVerdict> for Verdict {
+    fn from(StackVerdict { self_cost, total, has_real_part }: StackVerdict) -> Verdict {
+        Verdict { self_cost, total, has_real_part, ..Verdict::default() }
     }
 }
 
@@ -93,7 +136,7 @@ impl<'a> CallerJudge<'a> {
         Some(CallerJudge { trial: costs.trial()?, level })
     }
 
-    pub fn verdict(&self, stacks: impl Iterator<Item = StackId> + Clone) -> Verdict {
+    pub fn verdict(&self, stacks: impl Iterator<Item = StackId>) -> Verdict {
         let noise = self.trial.judge(&self.trial.sums(stacks), self.level);
         Verdict { self_cost: noise, total: noise, ..Verdict::default() }
     }

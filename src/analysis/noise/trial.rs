@@ -1,7 +1,5 @@
 //! Sums the evidence of both sides for some stacks, and asks whether the sums differ by chance.
 
-use itertools::Itertools;
-
 use super::evidence::{Evidence, SQUARE_PARTS};
 use super::statistics::{Spread, between_counts, between_runs, reach};
 use super::{Margin, Noise};
@@ -19,6 +17,12 @@ pub struct Sum {
 
 /// The new side and the old.
 pub type Sums = [Sum; 2];
+
+/// The cost and the squares of some stacks in one run. A list of them has the new side's runs, and then the old side's.
+pub type RunSum = [i64; 2];
+
+/// Some stacks, each with a value.
+pub type ByStack<'a> = &'a mut dyn Iterator<Item = (StackId, i64)>;
 
 struct Side<'a> {
     evidence: &'a Evidence,
@@ -79,37 +83,55 @@ impl<'a> Trial<'a> {
     }
 
     /// The sums over these stacks' self costs.
-    pub fn sums(&self, stacks: impl Iterator<Item = StackId> + Clone) -> Sums {
-        self.sides.each_ref().map(|Side { evidence, factors, .. }| {
-            let mut runs = vec![(0, 0); factors.len()];
-            for observation in stacks.clone().flat_map(|stack| evidence.of(stack)) {
-                let (cost, squares) = &mut runs[observation.run as usize];
+    pub fn sums(&self, stacks: impl Iterator<Item = StackId>) -> Sums {
+        let mut runs = self.empty_runs();
+        stacks.for_each(|stack| _ = self.add(stack, &mut runs));
+        self.sums_of(&runs)
+    }
+
+    pub fn empty_runs(&self) -> Vec<RunSum> {
+        vec![[0, 0]; self.sides.iter().map(|side| side.factors.len()).sum()]
+    }
+
+    /// Adds a stack's self costs to `runs`. Says whether it has any.
+    #[inline]
+    pub fn add(&self, stack: StackId, runs: &mut [RunSum]) -> bool {
+        let [new, old] = self.sides.each_ref().map(|side| side.evidence.of(stack));
+        for (first, observations) in [(0, new), (self.sides[0].factors.len(), old)] {
+            for observation in observations {
+                let [cost, squares] = &mut runs[first + observation.run as usize];
                 *cost += observation.cost;
                 *squares += observation.squares;
             }
+        }
+        !new.is_empty() || !old.is_empty()
+    }
+
+    pub fn sums_of(&self, runs: &[RunSum]) -> Sums {
+        let mut runs = runs.iter();
+        self.sides.each_ref().map(|side| {
             let mut sum = Sum::default();
-            runs.into_iter()
-                .zip(factors)
-                .for_each(|((cost, squares), &factor)| sum.add_run(cost, squares, factor));
+            for (&factor, &[cost, squares]) in side.factors.iter().zip(&mut runs) {
+                sum.add_run(cost, squares, factor);
+            }
             sum
         })
     }
 
-    /// The sums for each of `count` rows. `add_up` makes the rows' values from a value for each stack.
-    pub fn rows(&self, count: usize, add_up: impl Fn(Vec<i64>) -> Vec<i64>) -> Vec<Sums> {
+    /// The sums for each of `count` rows. `add_up` makes the rows' values from those of the stacks that have one.
+    pub fn rows(&self, count: usize, add_up: impl Fn(ByStack) -> Vec<i64>) -> Vec<Sums> {
         let mut rows = vec![Sums::default(); count];
         for (side, Side { evidence, factors, .. }) in self.sides.iter().enumerate() {
-            let runs = evidence.all().iter().into_group_map_by(|it| it.run as usize);
+            let mut runs = vec![Vec::new(); factors.len()];
+            evidence.all().iter().for_each(|it| runs[it.run as usize].push(it));
             let has_squares = evidence.all().iter().any(|it| it.squares != 0);
-            for (run, &factor) in factors.iter().enumerate() {
-                let mut costs = vec![0; evidence.stacks()];
-                let mut squares = vec![0; evidence.stacks()];
-                for observation in runs.get(&run).into_iter().flatten() {
-                    costs[observation.stack.index()] += observation.cost;
-                    squares[observation.stack.index()] += observation.squares;
-                }
-                let squares = if has_squares { add_up(squares) } else { vec![0; count] };
-                for ((row, cost), squares) in rows.iter_mut().zip(add_up(costs)).zip(squares) {
+            for (run, &factor) in runs.into_iter().zip(factors) {
+                let costs = add_up(&mut run.iter().map(|it| (it.stack, it.cost)));
+                let squares = match has_squares {
+                    true => add_up(&mut run.iter().map(|it| (it.stack, it.squares))),
+                    false => vec![0; count],
+                };
+                for ((row, cost), squares) in rows.iter_mut().zip(costs).zip(squares) {
                     row[side].add_run(cost, squares, factor);
                 }
             }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::costs::{Cost, CostPair, Costs};
 use super::functions::quantity;
+use super::noise::StackVerdict;
 use super::{Amount, Noise, Verdict};
 use crate::model::{Direction, FrameId, FunctionId, MetricId, Profile, StackId, Symbols};
 use crate::work::{Cancelled, Progress};
@@ -82,10 +83,8 @@ struct Nodes {
 pub struct Tree {
     costs: Arc<Costs>,
     direction: Direction,
-    /// For a top-down tree: each column's inclusive costs.
-    downward: Option<Vec<Vec<i64>>>,
     /// For a top-down tree, by stack, if noise is known.
-    stack_verdicts: Vec<Verdict>,
+    stack_verdicts: Vec<StackVerdict>,
     nodes: RefCell<Nodes>,
     #[cfg(test)]
     pub visits: std::cell::Cell<usize>,
@@ -98,20 +97,18 @@ impl Tree {
         let totals = columns().map(|self_cost| self_cost.iter().sum()).collect();
         let mut nodes =
             Nodes { totals, absent: vec![[None; 2]], verdicts: vec![Verdict::default()], ..Nodes::default() };
-        let mut downward = (direction == Direction::TopDown).then(|| Vec::from_iter(columns().cloned()));
-        downward.iter_mut().flatten().for_each(|totals| stacks.accumulate(totals));
-        if downward.is_none() {
+        let is_downward = direction == Direction::TopDown;
+        if !is_downward {
             let has_cost = |stack: &StackId| columns().any(|self_cost| self_cost[stack.index()] != 0);
             let trail = |leaf| Trail { leaf, at: leaf, function: None, inferred: false };
             nodes.trails = stacks.ids().filter(has_cost).map(trail).collect();
         }
         nodes.stored.push(Stored { source: 0..nodes.trails.len() as u32, ..Stored::default() });
-        let stack_verdicts = if downward.is_some() { costs.stack_verdicts() } else { Vec::new() };
+        let stack_verdicts = if is_downward { costs.stack_verdicts() } else { Vec::new() };
         let tree = Tree {
             stack_verdicts,
             costs,
             direction,
-            downward,
             nodes: RefCell::new(nodes),
             #[cfg(test)]
             visits: Default::default(),

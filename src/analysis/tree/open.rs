@@ -25,9 +25,9 @@ impl Tree {
         let parent = nodes.stored[id.0 as usize].clone();
         let sides = self.costs.sides();
         let stride = self.costs.columns.len();
-        let (found, sums) = match &self.downward {
-            Some(totals) => self.callees(&parent, totals),
-            None => self.callers(&parent, &mut nodes.trails),
+        let (found, sums) = match self.direction {
+            Direction::TopDown => self.callees(&parent),
+            Direction::BottomUp => self.callers(&parent, &mut nodes.trails),
         };
         let sums_of = |child: usize| &sums[child * stride..][..stride];
         let rooms = self.costs.is_comparison().then(|| {
@@ -83,8 +83,9 @@ impl Tree {
 
     /// For each of the children of `parent`, if noise is known.
     fn verdicts(&self, parent: NodeId, children: &[Stored], nodes: &Nodes) -> Vec<Verdict> {
-        if self.downward.is_some() {
-            let of_stack = |child: &Stored| self.stack_verdicts.get(child.source.start as usize).copied();
+        if self.direction == Direction::TopDown {
+            let of_stack =
+                |child: &Stored| self.stack_verdicts.get(child.source.start as usize).map(|&it| it.into());
             return children.iter().map_while(of_stack).collect();
         }
         let above = nodes.verdicts.get(parent.0 as usize).copied().filter(|_| parent != NodeId::ROOT);
@@ -115,11 +116,11 @@ impl Tree {
         }
     }
 
-    fn callees(&self, parent: &Stored, totals: &[Vec<i64>]) -> (Vec<Stored>, Vec<i64>) {
+    fn callees(&self, parent: &Stored) -> (Vec<Stored>, Vec<i64>) {
         let arena = &self.costs.arena;
         let mut sums = Vec::new();
         let found = arena.stacks.children(StackId::at(parent.source.start as usize)).map(|stack| {
-            sums.extend(totals.iter().map(|column| column[stack.index()]));
+            sums.extend((0..self.costs.columns.len()).map(|column| self.costs.totals(column)[stack.index()]));
             let frame = arena.sole_frame(stack);
             let inferred = arena.is_inferred(stack);
             let start = stack.index() as u32;
@@ -158,7 +159,8 @@ impl Tree {
     }
 
     pub(super) fn open_heavy_nodes(&self, progress: &Progress) -> Result<(), Cancelled> {
-        let leads_to_wide = self.downward.as_ref().map(|_| self.costs.arena.stacks.leading_to_wide(HEAVY));
+        let leads_to_wide =
+            (self.direction == Direction::TopDown).then(|| self.costs.arena.stacks.leading_to_wide(HEAVY));
         let mut pending = std::collections::VecDeque::from([NodeId::ROOT]);
         let mut spent = 0;
         while let Some(id) = pending.pop_front().filter(|_| spent < ADVANCE_BUDGET) {

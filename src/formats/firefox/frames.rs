@@ -4,7 +4,6 @@ use super::sidecar::Sidecar;
 use super::tables::{File, FrameTable, FuncTable, Lib, StackTable, Tables};
 use crate::binaries::{Search, Unnamed};
 use crate::formats::Options;
-use crate::formats::shared::json::Text;
 use crate::input::Input;
 use crate::model::ErrorKind::Damaged;
 use crate::model::{
@@ -15,7 +14,7 @@ use crate::text::decimal;
 /// Builds the stacks of one file.
 #[derive(Debug)]
 pub struct StackReader<'a> {
-    file: &'a File<'a>,
+    file: &'a File,
     sidecar: &'a Sidecar,
     name_uses: Budget,
     keeps_addresses: bool,
@@ -25,7 +24,7 @@ pub struct StackReader<'a> {
 }
 
 impl<'a> StackReader<'a> {
-    pub fn new(file: &'a File<'a>, sidecar: &'a Sidecar, file_bytes: usize, keeps_addresses: bool) -> Self {
+    pub fn new(file: &'a File, sidecar: &'a Sidecar, file_bytes: usize, keeps_addresses: bool) -> Self {
         StackReader {
             file,
             sidecar,
@@ -46,11 +45,15 @@ impl<'a> StackReader<'a> {
         Ok(self.nameless.iter().any(|frame| !named.contains_key(frame)))
     }
 
-    /// The stack of each row of the stack table in `tables`, if there is one.
-    pub fn stacks(&mut self, tables: &'a Tables<'a>, builder: &mut Builder) -> Result<Option<Vec<StackId>>> {
-        let Some(table) = &tables.stack_table else { return Ok(None) };
+    /// The stack of each row of a stack table, whose frames are in `tables`.
+    pub fn stacks(
+        &mut self,
+        table: StackTable,
+        tables: &Tables,
+        builder: &mut Builder,
+    ) -> Result<Vec<StackId>> {
         let mut frames: Vec<Option<FrameId>> = vec![None; tables.frame_table.func.rows()];
-        let mut stacks = Vec::new();
+        let mut stacks = Vec::with_capacity(table.frame.rows());
         for row in 0..table.frame.rows() {
             let index = table.frame.get(row).filter(|&index| index < frames.len());
             let index = index.ok_or_else(|| damaged(&format!("stack {row} has no frame in `frameTable`")))?;
@@ -58,14 +61,14 @@ impl<'a> StackReader<'a> {
                 Some(frame) => frame,
                 None => *frames[index].insert(self.frame(tables, index, builder)?),
             };
-            let parent = parent(table, row, &stacks)
+            let parent = parent(&table, row, &stacks)
                 .ok_or_else(|| damaged(&format!("the parent of stack {row} does not come before it")))?;
             stacks.push(builder.push(parent, frame));
         }
-        Ok(Some(stacks))
+        Ok(stacks)
     }
 
-    fn frame(&mut self, tables: &'a Tables<'a>, row: usize, builder: &mut Builder) -> Result<FrameId> {
+    fn frame(&mut self, tables: &Tables, row: usize, builder: &mut Builder) -> Result<FrameId> {
         let unnamed = || damaged(&format!("frame {row} has no function with a name"));
         let (mut info, lib) = self.info(tables, row).ok_or_else(unnamed)?;
         let spelt = decimal::address(info.name);
@@ -104,17 +107,20 @@ impl<'a> StackReader<'a> {
         Ok(frame)
     }
 
-    fn info(&self, tables: &'a Tables<'a>, row: usize) -> Option<(FrameInfo<'a>, Option<&'a Lib<'a>>)> {
+    fn info<'t>(&self, tables: &'t Tables, row: usize) -> Option<(FrameInfo<'t>, Option<&'t Lib>)>
+    where
+        'a: 't,
+    {
         let Tables { frame_table: frames, func_table: funcs, resource_table: resources, .. } = tables;
         let strings = tables.string_array.as_ref().or(self.file.shared.string_array.as_ref())?;
-        let string = |index: Option<usize>| strings.get(index?).map(|text: &'a Text| &**text);
+        let string = |index: Option<usize>| strings.get(index?);
         let func = frames.func.get(row)?;
         let resource = funcs.resource.get_if(func, &funcs.flags, FuncTable::HAS_RESOURCE);
         let lib = frames.lib.get_if(row, &frames.flags, FrameTable::HAS_LIB);
         let lib = lib.or_else(|| resources.lib.get(resource?));
         let lib = lib.and_then(|lib| tables.libs.as_ref().unwrap_or(&self.file.libs).get(lib));
         let source = funcs.source.get_if(func, &funcs.flags, FuncTable::HAS_SOURCE);
-        let file = funcs.file_name.get(func).or_else(|| self.file.shared.sources.filename.get(source?));
+        let file = funcs.file_name.get(func).or_else(|| self.file.shared.source_names.get(source?));
         let line = frames.line.get_if(row, &frames.flags, FrameTable::HAS_LINE);
         let line = line.or(funcs.line_number.get_if(func, &funcs.flags, FuncTable::HAS_LINE));
         let info = FrameInfo {

@@ -11,13 +11,14 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::tables::{Column, File, Tables};
-use crate::formats::shared::json::arguments::arguments;
-use crate::formats::shared::json::{MILLISECOND, Number, Text};
+use super::columns::Column;
+use super::tables::{File, Tables};
+use crate::formats::shared::json::arguments;
+use crate::formats::shared::json::{Cursor, MILLISECOND, Number, Texts};
 use crate::formats::shared::spans::{Call, Track, instants, pack};
 use crate::formats::shared::threads::labels;
 use crate::model::WarningKind::Skipped;
-use crate::model::{Builder, FrameId, FrameInfo, LaneKind, Result, Unit};
+use crate::model::{Builder, FrameId, FrameInfo, LaneKind, Result, Unit, write_arguments};
 
 const INSTANT: usize = 0;
 const START: usize = 2;
@@ -52,15 +53,18 @@ struct Field {
 }
 
 pub struct Markers<'a> {
-    file: &'a File<'a>,
+    file: &'a File,
     /// By type, the fields that hold the number of a string.
     string_fields: HashMap<String, Vec<String>>,
 }
 
 impl<'a> Markers<'a> {
-    pub fn new(file: &'a File<'a>) -> Self {
-        let schemas =
-            file.meta.marker_schema.and_then(|raw| serde_json::from_str::<Vec<Schema>>(raw.get()).ok());
+    pub fn new(file: &'a File) -> Self {
+        let schemas = file
+            .meta
+            .marker_schema
+            .as_ref()
+            .and_then(|raw| serde_json::from_str::<Vec<Schema>>(raw.get()).ok());
         let strings = |fields: Vec<Field>| {
             fields.into_iter().filter(|it| it.format == "unique-string").map(|it| it.key)
         };
@@ -69,13 +73,14 @@ impl<'a> Markers<'a> {
     }
 
     pub fn add(&self, thread: &Tables, builder: &mut Builder) -> Result<()> {
-        let Some(raw) = thread.markers else { return Ok(()) };
+        let Some(raw) = &thread.markers else { return Ok(()) };
         let Ok(table) = serde_json::from_str::<Table>(raw.get()) else {
             builder.warn(None, Skipped("a thread's markers, whose table is damaged".into()));
             return Ok(());
         };
         let strings = thread.string_array.as_ref().or(self.file.shared.string_array.as_ref());
-        let strings = strings.map_or(&[][..], Vec::as_slice);
+        let none = Texts::default();
+        let strings = strings.unwrap_or(&none);
         let mut frames = HashMap::<usize, FrameId>::default();
         let mut moments = Vec::new();
         let mut intervals = Vec::new();
@@ -131,17 +136,21 @@ impl<'a> Markers<'a> {
         builder.check()
     }
 
-    fn arguments(&self, data: &RawValue, strings: &[Text], builder: &mut Builder) -> u32 {
-        let all = arguments(data);
+    fn arguments(&self, data: &RawValue, strings: &Texts, builder: &mut Builder) -> u32 {
+        let mut all = Vec::new();
+        // It has been read as JSON before.
+        let _ = arguments::read(&mut Cursor::of_text(data.get()), &mut all);
         let fields =
             all.iter().find(|(name, _)| name == "type").and_then(|(_, kind)| self.string_fields.get(&**kind));
         let shown =
             all.iter().filter(|(name, _)| !["type", "cause"].contains(&&**name)).map(|(name, value)| {
                 let is_string = fields.is_some_and(|fields| fields.iter().any(|field| field == name));
                 let string = value.parse().ok().filter(|_| is_string).and_then(|at: usize| strings.get(at));
-                (name, string.map_or(&**value, |text| text))
+                (name, string.unwrap_or(value))
             });
-        builder.arguments(shown)
+        let mut text = String::new();
+        write_arguments(&mut text, shown);
+        builder.arguments(&text)
     }
 }
 

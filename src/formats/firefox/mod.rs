@@ -6,6 +6,7 @@
 //!               "frameTable": {"func": [0]}, "funcTable": {"name": [0]}, "stringArray": ["main"]}]}
 //! ```
 
+mod columns;
 mod frames;
 mod markers;
 mod per_cpu;
@@ -17,11 +18,11 @@ use self::frames::StackReader;
 use self::markers::Markers;
 use self::samples::Thread;
 use self::sidecar::Sidecar;
-use self::tables::{File, Header, Meta};
-use crate::formats::shared::json;
+use self::tables::{File, Meta};
+use crate::formats::shared::json::Document;
 use crate::formats::{Confidence, Format, Head, Options, Parser};
 use crate::input::Input;
-use crate::model::ErrorKind::Unsupported;
+use crate::model::ErrorKind::{CutOff, Unsupported};
 use crate::model::WarningKind::{MissingSymbols, NoSamples};
 use crate::model::{Builder, Error, Result, Unit};
 use crate::text::escape;
@@ -50,21 +51,29 @@ fn detect(head: &Head) -> Confidence {
 }
 
 fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
-    let text = &input.read_whole()?;
     if input.head().starts_with(JSON_SLABS) {
         let what = "a Firefox profile in the binary JsonSlabs container (.jslb), which proftui does not read";
         return Err(Error::new(Unsupported(what.into(), "save it as JSON instead".into())));
     }
-    let file = read(text)?;
+    let mut document = Document::new(input, WHAT);
+    let mut file = read(&mut document)?;
+    let length = document.length();
     add_facts(&file.meta, builder);
     let sidecar = sidecar(input, builder);
-    let mut reader = StackReader::new(&file, &sidecar, text.len(), options.keeps_addresses);
-    let shared = reader.stacks(&file.shared, builder)?.unwrap_or_default();
-    let threads = per_cpu::without_copies(&file.threads, builder);
-    for &tables in &threads {
+    let threads = std::mem::take(&mut file.threads);
+    let has_samples =
+        threads.iter().flat_map(|thread| &thread.samples).any(|samples| samples.stack.rows() > 0);
+    let shared = file.shared.stack_table.take();
+    let mut reader = StackReader::new(&file, &sidecar, length, options.keeps_addresses);
+    let shared =
+        shared.map(|table| reader.stacks(table, &file.shared, builder)).transpose()?.unwrap_or_default();
+    let mut threads = per_cpu::without_copies(threads, builder);
+    for tables in &mut threads {
         input.progress().check()?;
-        let local = reader.stacks(tables, builder)?;
-        Thread { tables, stacks: local.as_ref().unwrap_or(&shared), meta: &file.meta }.add_to(builder)?;
+        let local =
+            tables.stack_table.take().map(|table| reader.stacks(table, tables, builder)).transpose()?;
+        Thread { stacks: local.as_ref().unwrap_or(&shared), meta: &file.meta }.add(tables, builder)?;
+        builder.check()?;
     }
     if reader.symbolize(input, options, builder)? && file.meta.symbolicated != Some(true) {
         let message = "some frames have an address for a name, since the profile was saved before its symbols were looked up. \
@@ -73,8 +82,8 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         builder.warn(None, MissingSymbols(message.into()));
     }
     let markers = Markers::new(&file);
-    threads.into_iter().try_for_each(|thread| markers.add(thread, builder))?;
-    if file.threads.iter().flat_map(|thread| &thread.samples).all(|samples| samples.stack.rows() == 0) {
+    threads.into_iter().try_for_each(|thread| markers.add(&thread, builder))?;
+    if !has_samples {
         builder.metric("samples", Unit::Count);
         builder.warn(None, NoSamples("no thread has samples".into()));
     }
@@ -82,17 +91,17 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
 }
 
 /// Reads the tables. If that fails and the version is not supported, the error names the version instead.
-fn read(text: &[u8]) -> Result<File<'_>> {
-    let file = json::parse::<File>(text, WHAT);
-    match &file {
-        // The first processed profiles had no version. A raw one has no table of functions.
-        Ok(file)
-            if file.meta.preprocessed_profile_version.is_none()
-                && file.threads.iter().any(|thread| thread.func_table.name.rows() > 0) => {}
-        Ok(file) => check_version(&file.meta)?,
-        Err(_) => json::parse::<Header>(text, WHAT).map_or(Ok(()), |header| check_version(&header.meta))?,
+fn read(document: &mut Document) -> Result<File> {
+    let mut file = File::default();
+    let outcome = file.read(document);
+    // The first processed profiles had no version. A raw one has no table of functions.
+    let is_first = file.meta.preprocessed_profile_version.is_none()
+        && file.threads.iter().any(|thread| thread.func_table.name.rows() > 0);
+    let is_whole = outcome.as_ref().err().is_none_or(|it| it.is_damage() && !matches!(*it.kind, CutOff(_)));
+    if file.has_meta && is_whole && !is_first {
+        check_version(&file.meta)?;
     }
-    file
+    outcome.map(|()| file)
 }
 
 fn check_version(meta: &Meta) -> Result<()> {

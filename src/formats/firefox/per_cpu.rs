@@ -30,12 +30,12 @@ impl Origin {
 }
 
 /// The threads that hold each sample once. Those of the CPUs serve only if the real ones were removed from the file.
-pub fn without_copies<'t, 'a>(threads: &'t [Tables<'a>], builder: &mut Builder) -> Vec<&'t Tables<'a>> {
+pub fn without_copies(threads: Vec<Tables>, builder: &mut Builder) -> Vec<Tables> {
     let samples = |thread: &Tables| thread.samples.as_ref().map_or(0, |table| table.stack.rows());
     let best = threads.iter().filter(|thread| samples(thread) > 0).map(Origin::of).min();
     let (kept, copies): (Vec<_>, Vec<_>) =
-        threads.iter().partition(|thread| Origin::of(thread) <= best.unwrap_or(Origin::Thread));
-    let copied: usize = copies.into_iter().map(samples).sum();
+        threads.into_iter().partition(|thread| Origin::of(thread) <= best.unwrap_or(Origin::Thread));
+    let copied: usize = copies.iter().map(samples).sum();
     if copied > 0 {
         let samples = counted(copied, "sample");
         builder.fact("Left out", &format!("{samples} of the process `CPU`, which repeats other threads"));

@@ -6,131 +6,173 @@
 //!
 //! Versions differ in where tables stand and which columns they have, so one set of structs serves them all.
 
-use std::fmt;
-
-use serde::de::{Error as _, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::formats::shared::json::{Loose, Number, Text};
-use crate::model::Limit;
+use super::columns::Column;
+use crate::formats::shared::json::{self, Document, Loose, Number, Numbers, OwnedText, Text, Texts};
+use crate::model::{Limit, Result};
 
 /// Even an empty thread takes about a kilobyte.
 const THREADS: &Limit = &Limit::count("it has more than", 100_000, "threads");
 
-#[derive(Debug, Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct File<'a> {
-    pub meta: Meta<'a>,
-    #[serde(default)]
-    pub libs: Vec<Lib<'a>>,
+#[derive(Debug, Default)]
+pub struct File {
+    pub meta: Meta,
+    pub libs: Vec<Lib>,
     /// Holds the strings from version 56, and all tables but the samples from version 60.
-    #[serde(default)]
-    pub shared: Tables<'a>,
-    #[serde(deserialize_with = "threads")]
-    pub threads: Vec<Tables<'a>>,
+    pub shared: Tables,
+    pub threads: Vec<Tables>,
+    /// Whether `meta` has been read, which tells the version of a file whose tables cannot be.
+    pub has_meta: bool,
 }
 
-fn threads<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Tables<'de>>, D::Error> {
-    deserializer.deserialize_seq(Threads)
-}
-
-struct Threads;
-
-impl<'de> Visitor<'de> for Threads {
-    type Value = Vec<Tables<'de>>;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a list of threads")
+impl File {
+    pub fn read(&mut self, document: &mut Document) -> Result<()> {
+        let mut threads = 0;
+        let mut thread = |document: &mut Document| {
+            threads += 1;
+            THREADS.check(threads).and_then(|()| Tables::read(document))
+        };
+        document.fields(&["meta", "threads"], |document, key| {
+            match key {
+                "meta" => {
+                    self.meta = document.value()?;
+                    self.has_meta = true;
+                }
+                "libs" => self.libs = document.value()?,
+                "shared" => self.shared = Tables::read(document)?,
+                "threads" => self.threads = document.array(&mut thread)?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        document.end()
     }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        let mut threads = Vec::new();
-        while let Some(thread) = list.next_element()? {
-            threads.push(thread);
-            THREADS.check(threads.len()).map_err(A::Error::custom)?;
-        }
-        Ok(threads)
-    }
-}
-
-/// What can still be read of a file whose tables cannot.
-#[derive(Debug, Deserialize)]
-pub struct Header<'a> {
-    #[serde(borrow)]
-    pub meta: Meta<'a>,
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct Meta<'a> {
+#[serde(default, rename_all = "camelCase")]
+pub struct Meta {
     /// Raw Gecko profiles have none, nor do the first processed ones.
     pub preprocessed_profile_version: Option<u32>,
-    pub product: Text<'a>,
-    pub oscpu: Text<'a>,
+    pub product: OwnedText,
+    pub oscpu: OwnedText,
     #[serde(rename = "CPUName")]
-    pub cpu_name: Text<'a>,
-    pub imported_from: Text<'a>,
+    pub cpu_name: OwnedText,
+    pub imported_from: OwnedText,
     /// In milliseconds.
-    pub interval: Loose<'a>,
+    #[serde(deserialize_with = "json::owned")]
+    pub interval: Loose<'static>,
     pub symbolicated: Option<bool>,
-    pub sample_units: Option<SampleUnits<'a>>,
-    pub marker_schema: Option<&'a RawValue>,
+    pub sample_units: Option<SampleUnits>,
+    pub marker_schema: Option<Box<RawValue>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct SampleUnits<'a> {
-    pub time: Text<'a>,
+#[serde(default)]
+pub struct SampleUnits {
+    pub time: OwnedText,
     #[serde(rename = "threadCPUDelta")]
-    pub cpu: Text<'a>,
+    pub cpu: OwnedText,
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct Lib<'a> {
-    pub name: Text<'a>,
-    pub path: Option<Text<'a>>,
-    pub breakpad_id: Text<'a>,
+#[serde(default, rename_all = "camelCase")]
+pub struct Lib {
+    pub name: OwnedText,
+    pub path: Option<OwnedText>,
+    pub breakpad_id: OwnedText,
     /// On Linux, its build id.
-    pub code_id: Option<Text<'a>>,
+    pub code_id: Option<OwnedText>,
 }
 
 /// A thread, or the part that threads share.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct Tables<'a> {
-    pub name: Text<'a>,
-    pub process_name: Text<'a>,
-    pub pid: Loose<'a>,
-    pub tid: Loose<'a>,
+#[derive(Debug, Default)]
+pub struct Tables {
+    pub name: Text<'static>,
+    pub process_name: Text<'static>,
+    pub pid: Loose<'static>,
+    pub tid: Loose<'static>,
     pub samples: Option<SampleTable>,
     pub js_allocations: Option<SampleTable>,
     pub native_allocations: Option<SampleTable>,
     /// Read apart from the rest, which damage in it then does not stop.
-    pub markers: Option<&'a RawValue>,
+    pub markers: Option<Box<RawValue>>,
     pub stack_table: Option<StackTable>,
     pub frame_table: FrameTable,
     pub func_table: FuncTable,
     pub resource_table: ResourceTable,
-    pub sources: SourceTable,
-    pub string_array: Option<Vec<Text<'a>>>,
+    /// The column `filename` of the table `sources`.
+    pub source_names: Column,
+    pub string_array: Option<Texts>,
     /// Before version 41.
-    pub libs: Option<Vec<Lib<'a>>>,
+    pub libs: Option<Vec<Lib>>,
+}
+
+impl Tables {
+    fn read(document: &mut Document) -> Result<Tables> {
+        let mut tables = Tables::default();
+        document.fields(&[], |document, key| {
+            match key {
+                "name" => tables.name = document.text()?,
+                "processName" => tables.process_name = document.text()?,
+                "pid" => tables.pid = document.any()?,
+                "tid" => tables.tid = document.any()?,
+                "samples" => tables.samples = document.optional(SampleTable::read)?,
+                "jsAllocations" => tables.js_allocations = document.optional(SampleTable::read)?,
+                "nativeAllocations" => tables.native_allocations = document.optional(SampleTable::read)?,
+                "markers" => tables.markers = document.value()?,
+                "stackTable" => tables.stack_table = document.optional(StackTable::read)?,
+                "frameTable" => tables.frame_table = FrameTable::read(document)?,
+                "funcTable" => tables.func_table = FuncTable::read(document)?,
+                "resourceTable" => {
+                    let [name, lib] = Column::read_table(document, ["name", "lib"])?;
+                    tables.resource_table = ResourceTable { name, lib };
+                }
+                "sources" => [tables.source_names] = Column::read_table(document, ["filename"])?,
+                "stringArray" => tables.string_array = document.optional(Texts::read)?,
+                "libs" => tables.libs = document.value()?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(tables)
+    }
 }
 
 /// Times are in milliseconds.
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Default)]
 pub struct SampleTable {
     pub stack: Column,
-    pub time: Option<Vec<Number>>,
-    pub time_deltas: Option<Vec<Number>>,
+    pub time: Option<Numbers>,
+    pub time_deltas: Option<Numbers>,
     /// Each sample weighs 1 if there is none.
-    pub weight: Option<Vec<Number>>,
+    pub weight: Option<Numbers>,
     pub weight_type: Option<WeightType>,
-    #[serde(rename = "threadCPUDelta")]
-    pub cpu: Option<Vec<Option<Number>>>,
+    pub cpu: Option<Numbers>,
+}
+
+impl SampleTable {
+    fn read(document: &mut Document) -> Result<SampleTable> {
+        let mut table = SampleTable::default();
+        let null_as_zero = |document: &mut Document| {
+            document.numbers_by(|it| Ok(it.number::<Option<_>>()?.unwrap_or(Number::Whole(0))))
+        };
+        document.fields(&["stack"], |document, key| {
+            match key {
+                "stack" => table.stack = Column::read(document)?,
+                "time" => table.time = document.optional(Document::numbers)?,
+                "timeDeltas" => table.time_deltas = document.optional(Document::numbers)?,
+                "weight" => table.weight = document.optional(Document::numbers)?,
+                "weightType" => table.weight_type = document.value()?,
+                "threadCPUDelta" => table.cpu = document.optional(null_as_zero)?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(table)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -141,8 +183,7 @@ pub enum WeightType {
     Bytes,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Default)]
 pub struct StackTable {
     pub frame: Column,
     /// The parent's row.
@@ -151,8 +192,23 @@ pub struct StackTable {
     pub prefix_offset: Option<Column>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+impl StackTable {
+    fn read(document: &mut Document) -> Result<StackTable> {
+        let mut table = StackTable::default();
+        document.fields(&["frame"], |document, key| {
+            match key {
+                "frame" => table.frame = Column::read(document)?,
+                "prefix" => table.prefix = document.optional(Column::read)?,
+                "prefixOffset" => table.prefix_offset = document.optional(Column::read)?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(table)
+    }
+}
+
+#[derive(Debug, Default)]
 pub struct FrameTable {
     pub func: Column,
     pub line: Column,
@@ -169,10 +225,15 @@ impl FrameTable {
     pub const IS_INLINED: usize = 1;
     pub const HAS_LINE: usize = 1 << 4;
     pub const HAS_LIB: usize = 1 << 7;
+
+    fn read(document: &mut Document) -> Result<FrameTable> {
+        let [func, line, inline_depth, address, lib, flags] =
+            Column::read_table(document, ["func", "line", "inlineDepth", "address", "lib", "flags"])?;
+        Ok(FrameTable { func, line, inline_depth, address, lib, flags })
+    }
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Debug, Default)]
 pub struct FuncTable {
     pub name: Column,
     pub resource: Column,
@@ -188,46 +249,16 @@ impl FuncTable {
     pub const HAS_RESOURCE: usize = 1 << 2;
     pub const HAS_SOURCE: usize = 1 << 3;
     pub const HAS_LINE: usize = 1 << 4;
+
+    fn read(document: &mut Document) -> Result<FuncTable> {
+        let [name, resource, line_number, file_name, source, flags] =
+            Column::read_table(document, ["name", "resource", "lineNumber", "fileName", "source", "flags"])?;
+        Ok(FuncTable { name, resource, line_number, file_name, source, flags })
+    }
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Default)]
 pub struct ResourceTable {
     pub name: Column,
     pub lib: Column,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct SourceTable {
-    pub filename: Column,
-}
-
-/// Row numbers or other small numbers. `null` and -1 both mean that there is none.
-#[derive(Debug, Default, Deserialize)]
-pub struct Column(Vec<Cell>);
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(from = "Option<f64>")]
-struct Cell(Option<u32>);
-
-impl From<Option<f64>> for Cell {
-    fn from(value: Option<f64>) -> Self {
-        Cell(value.filter(|&value| value >= 0.0).map(|value| value as u32))
-    }
-}
-
-impl Column {
-    pub fn rows(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn get(&self, row: usize) -> Option<usize> {
-        self.0.get(row)?.0.map(|value| value as usize)
-    }
-
-    /// The value, unless the table has `flags` and the row lacks this one.
-    pub fn get_if(&self, row: usize, flags: &Column, flag: usize) -> Option<usize> {
-        self.get(row).filter(|_| flags.get(row).is_none_or(|flags| flags & flag != 0))
-    }
 }

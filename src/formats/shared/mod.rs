@@ -1,5 +1,6 @@
 //! What several formats have in common. A format imports from here, and never from another format.
 
+pub mod by_id;
 pub mod cycles;
 pub mod delimited;
 pub mod frame_cache;
@@ -12,6 +13,7 @@ pub mod numeral;
 pub mod printed;
 pub mod py_spy;
 pub mod spans;
+pub mod spellings;
 pub mod tally;
 pub mod threads;
 pub mod units;

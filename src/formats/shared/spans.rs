@@ -95,29 +95,46 @@ impl Track {
         self.pair_marks(builder);
         self.spans.retain(|span| span.start < span.end);
         self.spans.sort_unstable_by_key(|span| (span.start, Reverse(span.end), span.rank));
-        let mut levels = Levels::default();
-        // The running stacks with their ends, none of which is later than the one before it.
-        let mut open: Vec<(StackId, i64)> = Vec::new();
-        for Span { start, mut end, call, .. } in self.spans {
-            while let Some(&(_, earlier_end)) = open.last().filter(|&&(_, earlier_end)| earlier_end < end) {
+        let counts = self.find_depths(slack, builder);
+        let mut levels = Levels::with_capacities(counts);
+        let mut open: Vec<StackId> = Vec::new();
+        for Span { start, end, call, rank: depth } in giving_back(self.spans) {
+            open.truncate(depth as usize);
+            let stack = builder.push(open.last().copied().unwrap_or(StackId::ROOT), call.frame);
+            levels.push(open.len(), model::Span { start, end, stack, arguments: call.arguments });
+            open.push(stack);
+        }
+        levels
+    }
+
+    /// Makes the sorted spans nest, and each one's rank its depth. Returns how many there are at each depth.
+    fn find_depths(&mut self, slack: u64, builder: &mut Builder) -> Vec<usize> {
+        let spans = &mut self.spans[..];
+        let mut counts = Vec::new();
+        // The running spans, none of which ends later than the one before it.
+        let mut open: Vec<usize> = Vec::new();
+        for at in 0..spans.len() {
+            let Span { start, end, .. } = spans[at];
+            while let Some(&earlier) = open.last().filter(|&&earlier| spans[earlier].end < spans[at].end) {
                 // Spans that cross cannot nest: shorten whichever of the two loses less time.
+                let earlier_end = spans[earlier].end;
                 let (inside, outside) = (earlier_end.max(start).abs_diff(start), end.abs_diff(earlier_end));
                 if inside.min(outside) > slack {
                     let message = "two spans of one thread overlap without nesting; one was cut short";
                     builder.warn(None, Inconsistent(message.into()));
                 }
                 if inside >= outside {
-                    end = earlier_end;
+                    spans[at].end = earlier_end;
                 } else {
+                    spans[earlier].end = earlier_end.min(start);
                     open.pop();
-                    levels.end_last(open.len(), earlier_end.min(start));
                 }
             }
-            let stack = builder.push(open.last().map_or(StackId::ROOT, |&(stack, _)| stack), call.frame);
-            levels.push(open.len(), model::Span { start, end, stack, arguments: call.arguments });
-            open.push((stack, end));
+            spans[at].rank = open.len() as i64;
+            *slot_at(&mut counts, open.len()) += 1;
+            open.push(at);
         }
-        levels
+        counts
     }
 
     /// Decides which of two spans over the same time is the caller. Some producers write a caller before its callees,
@@ -136,7 +153,9 @@ impl Track {
         let Some((_, last)) = self.extent else { return };
         self.marks.sort_by_key(|mark| mark.time);
         let mut open = OpenSpans::default();
-        for (position, Mark { time, key, opens, arguments }) in (0..).zip(std::mem::take(&mut self.marks)) {
+        for (position, Mark { time, key, opens, arguments }) in
+            (0..).zip(giving_back(std::mem::take(&mut self.marks)))
+        {
             if let Some(frame) = opens {
                 open.push(
                     key,
@@ -164,6 +183,18 @@ impl Track {
             self.spans.push(span);
         }
     }
+}
+
+/// The items in order. Their memory goes back to the system as they are taken, for what is made of them.
+pub fn giving_back<T>(mut items: Vec<T>) -> impl Iterator<Item = T> {
+    const STEP: usize = 1 << 16;
+    items.reverse();
+    std::iter::from_fn(move || {
+        if items.len().is_multiple_of(STEP) {
+            items.shrink_to_fit();
+        }
+        items.pop()
+    })
 }
 
 /// Lays trees of spans that may overlap each other into as few lanes as it takes, each in the first that is free.
@@ -234,6 +265,10 @@ mod tests {
                 track.span(Call { frame, arguments: 0 }, start, start + length);
             }
             let levels = track.nest(0, &mut builder);
+            let mut sums = vec![0; builder.stacks().count()];
+            levels.self_times(builder.stacks(), &(0..99), |stack, time| sums[stack.index()] += time);
+            levels.calls().for_each(|(stack, time)| sums[stack.index()] -= time);
+            prop_assert!(levels.calls().count() == levels.count() && sums.iter().all(|&sum| sum == 0));
             for (depth, level) in levels.iter().enumerate() {
                 prop_assert!(level.is_sorted_by(|a, b| a.end <= b.start));
                 for span in level {

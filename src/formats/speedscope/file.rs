@@ -1,62 +1,101 @@
 //! The JSON of a speedscope file.
 
-use std::fmt;
-
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 
-use crate::formats::shared::json::{Loose, Number, Text};
-use crate::model::{FrameId, StackId, StacksBuilder};
+use crate::formats::shared::json::{Document, Loose, Number, Numbers, Text};
+use crate::formats::shared::spellings::Spellings;
+use crate::model::{FrameId, FrameInfo, Result, Room, StackId, Stacks, StacksBuilder};
 
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct File<'a> {
-    pub shared: Shared<'a>,
-    pub profiles: Vec<Profile<'a>>,
-    #[serde(default)]
-    pub name: Text<'a>,
-    #[serde(default)]
-    pub exporter: Text<'a>,
-    #[serde(default)]
-    pub active_profile_index: Loose<'a>,
+#[derive(Debug, Default)]
+pub struct File {
+    /// Those of `shared`.
+    pub frames: Spellings,
+    pub profiles: Vec<Profile>,
+    pub name: Text<'static>,
+    pub exporter: Text<'static>,
+    pub active_profile_index: Option<Number>,
 }
 
-#[derive(Debug, Deserialize)]
-pub struct Shared<'a> {
-    #[serde(borrow)]
-    pub frames: Vec<Frame<'a>>,
+impl File {
+    pub fn read(document: &mut Document) -> Result<File> {
+        let mut file = File::default();
+        document.fields(&["shared", "profiles"], |document, key| {
+            match key {
+                "shared" => document.fields(&["frames"], |document, key| match key {
+                    "frames" => read_frames(document, &mut file.frames),
+                    _ => Ok(()),
+                })?,
+                "profiles" => file.profiles = document.array(Profile::read)?,
+                "name" => file.name = document.text()?,
+                "exporter" => file.exporter = document.text()?,
+                "activeProfileIndex" => file.active_profile_index = document.any()?.number(),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        document.end()?;
+        Ok(file)
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Frame<'a> {
-    pub name: Text<'a>,
-    pub file: Text<'a>,
-    pub line: Loose<'a>,
+struct Frame<'a> {
+    name: Text<'a>,
+    file: Text<'a>,
+    line: Loose<'a>,
 }
 
-/// Both kinds in one struct, since a tagged enum would be buffered whole until its tag is found.
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Profile<'a> {
-    #[serde(rename = "type")]
+fn read_frames(document: &mut Document, all: &mut Spellings) -> Result<()> {
+    document.scan(
+        |frames: &mut Spellings, frame| {
+            let Frame { name, file, line } = frame.parse()?;
+            frames.push(FrameInfo { file: &file, line: line.line(), ..FrameInfo::named(&name) });
+            Ok(())
+        },
+        |frames| {
+            all.append(frames);
+            Ok(())
+        },
+    )
+}
+
+/// Of either kind, since that may be the last thing that it says.
+#[derive(Debug, Default)]
+pub struct Profile {
     pub kind: ProfileKind,
-    #[serde(default, borrow)]
-    pub name: Text<'a>,
-    #[serde(default)]
+    pub name: Text<'static>,
     pub unit: ValueUnit,
     pub start_value: Option<Number>,
-    #[serde(default)]
     pub samples: Samples,
-    #[serde(default)]
-    pub weights: Vec<Number>,
-    #[serde(default)]
+    pub weights: Numbers,
     pub events: Vec<Event>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+impl Profile {
+    fn read(document: &mut Document) -> Result<Profile> {
+        let mut profile = Profile::default();
+        document.fields(&["type"], |document, key| {
+            match key {
+                "type" => profile.kind = document.value()?,
+                "name" => profile.name = document.text()?,
+                "unit" => profile.unit = document.value()?,
+                "startValue" => profile.start_value = document.value()?,
+                "samples" => profile.samples = Samples::read(document)?,
+                "weights" => profile.weights = document.numbers()?,
+                "events" => profile.events = document.list(|event| event.parse())?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(profile)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ProfileKind {
+    #[default]
     Sampled,
     Evented,
 }
@@ -93,54 +132,28 @@ pub enum EventKind {
 /// frame ids are the file's indexes, not the builder's.
 #[derive(Debug, Default)]
 pub struct Samples {
-    pub arena: StacksBuilder,
+    pub arena: Stacks,
     /// The node of each sample.
     pub leaves: Vec<StackId>,
 }
 
-impl<'de> Deserialize<'de> for Samples {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Samples::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Samples {
-    type Value = Samples;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a list of samples")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut samples: A) -> Result<Samples, A::Error> {
-        while let Some(leaf) = samples.next_element_seed(NextStack(&mut self.arena))? {
-            self.leaves.push(leaf);
-        }
-        Ok(self)
-    }
-}
-
-struct NextStack<'a>(&'a mut StacksBuilder);
-
-impl<'de> DeserializeSeed<'de> for NextStack<'_> {
-    type Value = StackId;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<StackId, D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
-impl<'de> Visitor<'de> for NextStack<'_> {
-    type Value = StackId;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a list of frame indexes")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut frames: A) -> Result<StackId, A::Error> {
-        let mut stack = StackId::ROOT;
-        while let Some(index) = frames.next_element::<u32>()? {
-            stack = self.0.push(stack, FrameId::at(index as usize));
-        }
-        Ok(stack)
+impl Samples {
+    fn read(document: &mut Document) -> Result<Samples> {
+        let mut arena = StacksBuilder::default();
+        let mut leaves = Vec::new();
+        let mut room = Room::default();
+        let merge = |samples: &mut Vec<Vec<u32>>| {
+            let before = arena.stacks().count();
+            let frame = |index: u32| FrameId::at(index as usize);
+            let starts = arena.find_starts(samples.iter().map(Vec::as_slice), |index| Some(frame(index)));
+            for (frames, (start, depth)) in samples.drain(..).zip(starts) {
+                leaves.push(
+                    frames[depth..].iter().fold(start, |stack, &index| arena.push(stack, frame(index))),
+                );
+            }
+            room.grow((arena.stacks().count() - before) * size_of::<(StackId, FrameId)>())
+        };
+        document.scan(|samples: &mut Vec<_>, sample| sample.parse().map(|it| samples.push(it)), merge)?;
+        Ok(Samples { arena: arena.finish(), leaves })
     }
 }

@@ -8,19 +8,24 @@
 
 mod file;
 
-use self::file::{Event, EventKind, File, Profile, ProfileKind};
-use crate::formats::shared::json::{self, Number, overflow};
+use self::file::{Event, EventKind, File, Profile, ProfileKind, Samples};
+use crate::formats::shared::json::{self, Document, Number, overflow};
 use crate::formats::shared::py_spy::Marker;
-use crate::formats::shared::spans::{Call, Track};
+use crate::formats::shared::spans::{Call, Track, giving_back};
 use crate::formats::shared::units;
-use crate::formats::{Confidence, Format, Head, Parser};
+use crate::formats::{Confidence, Format, Head, Options, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::{Damaged, Expected};
 use crate::model::{Builder, Error, FrameId, FrameInfo, LabelsId, LaneKind, MetricId, Result, StackId, Unit};
 use crate::text::units::counted;
 
-pub const FORMAT: Format =
-    Format { name: "speedscope", producer: "speedscope", cleanups: &[], detect, parse: Parser::Whole(parse) };
+pub const FORMAT: Format = Format {
+    name: "speedscope",
+    producer: "speedscope",
+    cleanups: &[],
+    detect,
+    parse: Parser::Streamed(parse),
+};
 
 fn detect(head: &Head) -> Confidence {
     let outline = head.outline();
@@ -31,27 +36,26 @@ fn detect(head: &Head) -> Confidence {
     Confidence::Signature.when(has_schema).max(Confidence::Structure.when(has_keys))
 }
 
-fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
-    let file: File = json::parse(text, "a speedscope file")?;
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    let file = File::read(&mut Document::new(input, "a speedscope file"))?;
     builder.fact("Name", &file.name);
     builder.fact("Exporter", &file.exporter);
     let is_from_py_spy = file.exporter.starts_with("py-spy");
-    let frames = file.shared.frames.iter().map(|frame| {
-        if is_from_py_spy && frame.file.is_empty() && Marker::of(&frame.name).is_some() {
-            return None;
-        }
-        let line = frame.line.line();
-        Some(builder.frame(FrameInfo { file: &frame.file, line, ..FrameInfo::named(&frame.name) }))
-    });
-    let mut reader = Reader { frames: frames.collect(), builder };
+    let mut add = |info: FrameInfo| {
+        let is_marker = is_from_py_spy && info.file.is_empty() && Marker::of(info.name).is_some();
+        (!is_marker).then(|| builder.frame(info))
+    };
+    let frames = file.frames.iter().map(|frame| frame.with_info(&mut add)).collect();
+    drop(file.frames);
+    let mut reader = Reader { frames, builder };
     let mut sampled = Vec::new();
-    for (number, profile) in file.profiles.iter().enumerate() {
-        let target = Target::of(profile, number, reader.builder);
-        if file.active_profile_index.number() == Some(Number::Whole(number as i64)) {
+    for (number, profile) in file.profiles.into_iter().enumerate() {
+        let target = Target::of(&profile, number, reader.builder);
+        if file.active_profile_index == Some(Number::Whole(number as i64)) {
             reader.builder.set_default_metric(target.metric);
         }
         match profile.kind {
-            ProfileKind::Evented => reader.evented(&profile.events, target)?,
+            ProfileKind::Evented => reader.evented(profile.events, target)?,
             ProfileKind::Sampled => sampled.push((profile, target)),
         }
     }
@@ -98,10 +102,8 @@ impl Reader<'_> {
         self.frames.get(index).copied().ok_or_else(|| Error::new(Damaged(message().into())))
     }
 
-    fn sampled(&mut self, profile: &Profile, target: Target) -> Result<()> {
-        let arena = profile.samples.arena.stacks();
-        let leaves = &profile.samples.leaves;
-        let weights = &profile.weights;
+    fn sampled(&mut self, profile: Profile, target: Target) -> Result<()> {
+        let Profile { samples: Samples { arena, mut leaves }, weights, start_value, .. } = profile;
         if leaves.len() != weights.len() {
             let found = [counted(leaves.len(), "sample"), counted(weights.len(), "weight")].join(" and ");
             let expected = format!("one weight for each sample, but a profile has {found}");
@@ -113,24 +115,24 @@ impl Reader<'_> {
             let parent = stacks[arena.parent(node).index()];
             stacks.push(frame.map_or(parent, |frame| self.builder.push(parent, frame)));
         }
-        let factor = json::weight_factor(self.builder, target.metric, target.factor, weights.iter().copied());
-        let mut now = None;
+        leaves.iter_mut().for_each(|leaf| *leaf = stacks[leaf.index()]);
+        drop((arena, stacks));
+        let factor = json::weight_factor(self.builder, target.metric, target.factor, weights.iter());
+        let mut times = None;
         if target.is_time {
-            now = Some(profile.start_value.map_or(Ok(0), |start| start.times(target.factor))?);
+            let start = start_value.map_or(Ok(0), |start| start.times(target.factor))?;
+            let starts = times.insert(weights.clone().running_sums(start, target.factor)?);
+            starts.insert(0, start);
+            starts.pop();
             self.builder
                 .fact("Sample times", "the sum of the weights before each sample; the file has no clock");
         }
-        for (leaf, weight) in leaves.iter().zip(weights) {
-            let row = self.builder.sample(stacks[leaf.index()], target.thread, now);
-            self.builder.add(row, target.metric, weight.times(factor)?);
-            if let Some(now) = &mut now {
-                *now = now.checked_add(weight.times(target.factor)?).ok_or_else(overflow)?;
-            }
-        }
-        Ok(())
+        let rows = self.builder.samples(leaves, target.thread, times);
+        self.builder.add_all(&rows, target.metric, weights.times(factor)?);
+        self.builder.check()
     }
 
-    fn evented(&mut self, events: &[Event], target: Target) -> Result<()> {
+    fn evented(&mut self, events: Vec<Event>, target: Target) -> Result<()> {
         if target.is_time {
             let levels = self.track(events, target.factor)?.nest(0, self.builder);
             self.builder.lane(target.thread, LaneKind::Calls, levels, Some(target.metric));
@@ -144,9 +146,9 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn track(&self, events: &[Event], factor: i64) -> Result<Track> {
+    fn track(&self, events: Vec<Event>, factor: i64) -> Result<Track> {
         let mut track = Track::default();
-        for event in events {
+        for event in giving_back(events) {
             let Some(frame) = self.frame(event.frame as usize)? else { continue };
             let at = event.at.times(factor)?;
             match event.kind {

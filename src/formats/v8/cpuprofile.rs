@@ -7,15 +7,15 @@
 //! ```
 
 use super::profile::coverage::Coverage;
-use crate::formats::shared::json;
+use crate::formats::shared::json::Document;
 use crate::formats::v8::profile::Recording;
-use crate::formats::{Confidence, Format, Head, Parser};
+use crate::formats::{Confidence, Format, Head, Options, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::Expected;
 use crate::model::{Builder, Error, LabelsId, Result};
 
 pub const FORMAT: Format =
-    Format { name: "cpuprofile", producer: "V8", cleanups: &[], detect, parse: Parser::Whole(parse) };
+    Format { name: "cpuprofile", producer: "V8", cleanups: &[], detect, parse: Parser::Streamed(parse) };
 
 fn detect(head: &Head) -> Confidence {
     let outline = head.outline();
@@ -30,8 +30,10 @@ fn detect(head: &Head) -> Confidence {
         .when(has_only_samples || is_nested || outline.has_any(&["nodes.callFrame", "timeDeltas"]))
 }
 
-fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
-    let recording: Recording = json::parse(text, "a V8 CPU profile")?;
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
+    let mut document = Document::new(input, "a V8 CPU profile");
+    let recording = Recording::read(&mut document)?;
+    document.end()?;
     if !recording.has_nodes() {
         return Err(Error::new(Expected("a V8 CPU profile, but it has neither `nodes` nor `head`".into())));
     }

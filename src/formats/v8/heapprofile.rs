@@ -12,7 +12,8 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::profile::nodes::{Node, Tree};
+use super::profile::nodes::Node;
+use super::profile::tree::Tree;
 use crate::formats::shared::json::{self, Number, Text};
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::Input;
@@ -42,11 +43,11 @@ fn parse(text: &[u8], _: &Input, builder: &mut Builder) -> Result<()> {
     let metric = builder.metric("bytes", Unit::Bytes);
     builder.set_default_direction(Direction::BottomUp);
     builder.fact("Sampling", "the figures are V8's estimates of the bytes that were still live");
-    let tree = Tree::build(&walk.nodes, builder)?;
-    for (node, size) in walk.nodes.iter().zip(walk.sizes) {
+    let tree = Tree::build(&walk.nodes.into_iter().collect(), builder)?;
+    for (id, size) in (0..).zip(walk.sizes) {
         let size = size.times(1)?;
         if size != 0 {
-            let row = tree.sample(node.id, LabelsId::NONE, None, builder);
+            let row = tree.sample(id, LabelsId::NONE, None, builder);
             builder.add(row, metric, size);
         }
     }

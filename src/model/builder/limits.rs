@@ -1,7 +1,7 @@
 //! Checks that a profile stays small enough to hold and to sum.
 
 use super::Builder;
-use crate::model::{Budget, Error, Limit, MetricId, Result, Scope, ensure_room};
+use crate::model::{Budget, Error, Limit, MetricId, Result, Scope};
 
 impl Builder {
     pub(super) fn fail(&mut self, error: Error) {
@@ -48,12 +48,9 @@ impl Builder {
         let needed = 40 * (self.rows() + held)
             + 256 * self.symbols.function_count()
             + 8 * self.samples.cells()
-            + self.symbols.text_bytes();
-        if needed > self.room + self.room / 8 {
-            self.room = needed;
-            ensure_room(needed)?;
-        }
-        Ok(())
+            + self.symbols.text_bytes()
+            + self.profile.spans.arguments.bytes();
+        self.room.ask(needed)
     }
 
     /// [`Builder::check`], and the limits that only a whole profile shows.

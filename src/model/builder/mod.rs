@@ -1,5 +1,6 @@
 //! The one way to make a [`Profile`].
 
+mod columns;
 mod limits;
 mod spans;
 mod stated;
@@ -8,12 +9,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+pub use self::columns::Rows;
+pub use self::spans::write_arguments;
 pub use self::stated::Rounded;
 use self::stated::Stated;
 use super::samples::Repeats;
 use super::{
     Bound, Budget, CallGraph, Direction, Error, ErrorKind, FrameId, FrameInfo, FunctionId, Highlight, Kind,
-    LabelsId, Limit, Mean, Metric, MetricId, Module, Period, Profile, Ratio, Result, SampleId, Samples,
+    LabelsId, Limit, Mean, Metric, MetricId, Module, Period, Profile, Ratio, Result, Room, SampleId, Samples,
     Shape, Snapshot, StackId, Stacks, StacksBuilder, Symbols, TimeUnit, Timeline, Unit, WarningKind, key,
     warning,
 };
@@ -40,8 +43,7 @@ pub struct Builder {
     budget: Budget,
     /// The budget when it was last looked at.
     allowed: usize,
-    /// The memory that the system was last asked for, in bytes.
-    room: usize,
+    room: Room,
     error: Option<Error>,
 }
 

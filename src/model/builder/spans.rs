@@ -1,6 +1,8 @@
 //! Adds lanes of spans, and the costs that follow from them.
 
-use foldhash::HashMap;
+use std::ops::Range;
+
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::Builder;
@@ -12,58 +14,65 @@ use crate::text::width::cut_end;
 const MAX_ARGUMENTS: usize = 32;
 const MAX_ARGUMENT: usize = 500;
 
-impl Builder {
-    /// The number for a span with these names and values.
-    pub fn arguments(
-        &mut self,
-        arguments: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
-    ) -> u32 {
-        let mut text = String::new();
-        for (name, value) in arguments.into_iter().take(MAX_ARGUMENTS) {
-            for part in [name.as_ref(), value.as_ref()] {
-                text += &visible(&cut_end(part, MAX_ARGUMENT));
-                text.push('\n');
-            }
+/// Appends the names and values of a span's arguments to `text`, as a profile keeps them. Any thread can do that.
+pub fn write_arguments(
+    text: &mut String,
+    arguments: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+) {
+    for (name, value) in arguments.into_iter().take(MAX_ARGUMENTS) {
+        for part in [name.as_ref(), value.as_ref()] {
+            *text += &visible(&cut_end(part, MAX_ARGUMENT));
+            text.push('\n');
         }
-        self.profile.spans.arguments.intern(&text)
+    }
+}
+
+impl Builder {
+    /// The number for a span with the arguments that [`write_arguments`] wrote.
+    pub fn arguments(&mut self, text: &str) -> u32 {
+        self.profile.spans.arguments.intern(text)
     }
 
     /// Adds a lane whose times are in nanoseconds, and its self times to `metric`.
     pub fn lane(&mut self, labels: LabelsId, kind: LaneKind, mut levels: Levels, metric: Option<MetricId>) {
         let Some(extent) = levels.extent() else { return };
-        let mut samples = Vec::new();
-        if let Some(metric) = metric {
-            samples = self.span_costs(labels, &levels, metric);
-        }
-        let spans = &mut self.profile.spans;
-        let stacks = levels.iter().flatten().map(|span| span.stack).filter(|_| metric.is_none());
-        let frames =
-            stacks.chain(samples.iter().map(|&(stack, _)| stack)).map(|it| self.stacks.stacks().frame(it));
-        spans.functions.extend(frames.map(|frame| self.symbols.function_of(frame)));
-        spans.count += levels.iter().map(<[_]>::len).sum::<usize>();
         levels.shrink_to_fit();
-        spans.lanes.push(Lane { labels, kind, levels, metric, samples });
+        let stacks = levels.stacks();
+        let functions = stacks.iter().map(|&stack| self.symbols.function_of(self.stacks().frame(stack)));
+        let mut distinct = HashSet::default();
+        functions.for_each(|function| _ = distinct.insert(function));
+        self.profile.spans.functions.extend(distinct);
+        let samples = metric.map(|metric| self.add_self_times(labels, &levels, stacks, metric));
+        let spans = &mut self.profile.spans;
+        spans.count += levels.count();
+        spans.lanes.push(Lane { labels, kind, levels, metric, samples: samples.unwrap_or_default() });
         self.require_sum(extent.end.checked_sub(extent.start).map(drop));
     }
 
-    /// Adds the self costs of spans to `metric`, in samples without a time. Returns the sample of each stack, in order.
-    pub fn span_costs(
+    /// Adds the self costs of spans to `metric`, in samples without a time.
+    pub fn span_costs(&mut self, labels: LabelsId, levels: &Levels, metric: MetricId) {
+        self.add_self_times(labels, levels, levels.stacks(), metric);
+    }
+
+    /// Returns the sample of each of `stacks`, which are those of the spans.
+    fn add_self_times(
         &mut self,
         labels: LabelsId,
         levels: &Levels,
+        stacks: Vec<StackId>,
         metric: MetricId,
-    ) -> Vec<(StackId, usize)> {
-        let mut sums = HashMap::<_, i64>::default();
-        levels.self_times(self.stacks(), &(i64::MIN..i64::MAX), |stack, time| {
-            let sum = sums.entry(stack).or_default();
-            *sum = sum.saturating_add(time);
-        });
-        let add = |(stack, sum)| {
-            let sample = self.sample(stack, labels, None);
-            self.add(sample, metric, sum);
-            (stack, sample.index())
+    ) -> Vec<Range<usize>> {
+        let rows =
+            stacks.into_iter().map(|stack| self.sample(stack, labels, None).index()).map(|row| row..row + 1);
+        let join = |a: Range<usize>, b: Range<usize>| {
+            if a.end == b.start { Ok(a.start..b.end) } else { Err((a, b)) }
         };
-        sums.into_iter().sorted_unstable().map(add).collect()
+        let rows = rows.coalesce(join).collect();
+        for (stack, time) in levels.calls() {
+            let row = self.sample(stack, labels, None);
+            self.add(row, metric, time);
+        }
+        rows
     }
 
     /// See [`crate::model::Profile::time_span`].

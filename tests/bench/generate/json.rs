@@ -73,13 +73,18 @@ pub fn firefox(tree: &Tree, out: &mut dyn Write) -> Result<u64> {
 }
 
 pub fn chrome_trace(tree: &Tree, out: &mut dyn Write) -> Result<u64> {
+    chrome_trace_of_laps(1, tree, out)
+}
+
+/// The program runs through the tree this many times.
+pub fn chrome_trace_of_laps(laps: usize, tree: &Tree, out: &mut dyn Write) -> Result<u64> {
     let mut start = 0;
     write!(out, r#"{{"traceEvents":["#)?;
-    join(out, ",\n", &tree.nodes, |out, node| {
+    join(out, ",\n", std::iter::repeat_n(&tree.nodes, laps).flatten(), |out, node| {
         start += node.own;
         let span = format_args!(r#""ts":{},"dur":{}"#, (start - node.own) * 1000, node.total * 1000);
         write!(out, r#"{{"ph":"X","pid":7,"tid":7,{span},"name":"{}"}}"#, tree.name(node))
     })?;
     write!(out, "]}}")?;
-    Ok(tree.total() * PERIOD)
+    Ok(laps as u64 * tree.total() * PERIOD)
 }

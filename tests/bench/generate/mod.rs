@@ -1,7 +1,7 @@
 //! Seeded call trees, and a writer for each format. The benchmarks and the tests of limits share them.
 
 mod binary;
-mod json;
+pub mod json;
 mod printed;
 pub mod text;
 mod tree;

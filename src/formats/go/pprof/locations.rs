@@ -8,6 +8,7 @@ use super::prune::Pruner;
 use super::tables::{Mapping, Tables};
 use super::wire::{messages, numbers};
 use crate::binaries::Unnamed;
+use crate::formats::shared::by_id::ById;
 use crate::model::WarningKind::Damaged;
 use crate::model::{
     Addressing, Budget, BuildId, Builder, FrameId, FrameInfo, Kind, Limit, Module, Result, StackId,
@@ -34,7 +35,7 @@ struct Location {
 pub struct Locations<'a> {
     tables: &'a Tables<'a>,
     pruner: Option<Pruner>,
-    decoded: HashMap<u64, Location>,
+    decoded: ById<Location>,
     frames: Vec<FrameId>,
     long_chains: HashMap<(StackId, Range<usize>), StackId>,
     name_uses: Budget,
@@ -54,7 +55,7 @@ impl<'a> Locations<'a> {
         Locations {
             tables,
             pruner: Pruner::new(tables, builder),
-            decoded: HashMap::default(),
+            decoded: ById::expecting(tables.location_count),
             frames: Vec::new(),
             long_chains: HashMap::default(),
             name_uses: Budget::new(Limit::NAME_USES, input_bytes),
@@ -73,7 +74,7 @@ impl<'a> Locations<'a> {
             if depth >= USUAL_DEPTH {
                 builder.check()?;
             }
-            let Location { frames, kept } = match self.decoded.get(&id) {
+            let Location { frames, kept } = match self.decoded.get(id) {
                 Some(location) => location.clone(),
                 None => self.decode(id, builder)?,
             };
@@ -104,7 +105,7 @@ impl<'a> Locations<'a> {
         let tables = self.tables;
         let start = self.frames.len();
         let mut kept = None;
-        let message = tables.locations.get(&id).copied();
+        let message = tables.locations.get(id).copied();
         let [_id, mapping_id, address] =
             message.and_then(|message| numbers(message).ok()).unwrap_or_default();
         let mapping = tables.mappings.get(&mapping_id).copied().unwrap_or_default();
@@ -113,7 +114,7 @@ impl<'a> Locations<'a> {
         let mut is_whole = lines.is_some();
         let lines = lines.filter(|lines| !lines.is_empty()).unwrap_or_else(|| vec![[0, 0]]);
         for (depth, [function_id, line]) in lines.into_iter().rev().enumerate() {
-            let function = tables.functions.get(&function_id);
+            let function = tables.functions.get(function_id);
             let name = function.and_then(|function| tables.string(function.name));
             is_whole &= name.is_some() || function_id == 0;
             let unnamed;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::wire::{self, Value, WireError, fields, numbers};
+use crate::formats::shared::by_id::ById;
 use crate::text::escape::decode;
 
 /// The numbers of the fields of `Profile`.
@@ -60,10 +61,11 @@ pub struct Tables<'a> {
     /// The file of the first mapping, which is the program.
     pub program: Option<u64>,
     /// Messages by id. Only those that a sample uses are decoded.
-    pub locations: HashMap<u64, &'a [u8]>,
-    pub functions: HashMap<u64, Function>,
+    pub locations: ById<&'a [u8]>,
+    pub functions: ById<Function>,
     pub strings: Vec<Cow<'a, str>>,
     pub comments: Vec<u64>,
+    pub location_count: usize,
     /// The fields that are one number each.
     numbers: [u64; field::DOC_URL as usize + 1],
     has_second_time: bool,
@@ -92,6 +94,7 @@ impl<'a> Tables<'a> {
             }
             (field::LOCATION, Value::Bytes(message)) => {
                 let [id] = numbers(message)?;
+                self.location_count += 1;
                 self.has_repeated_location |= self.locations.insert(id, message).is_some();
             }
             (field::FUNCTION, Value::Bytes(message)) => {

@@ -5,45 +5,40 @@
 //! ```
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use super::{Cursor, Parsed, Text};
 
-use super::Text;
+pub type Arguments<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
 
-/// In the order of the file. Chrome's `data` is opened up, and any other object stays JSON.
-pub fn arguments(object: &RawValue) -> Vec<(Cow<'_, str>, Cow<'_, str>)> {
-    let mut all = members(object);
-    if let Some(at) = all.iter().position(|(name, value)| &**name == "data" && value.get().starts_with('{')) {
-        all.splice(at..=at, members(all[at].1));
+/// Adds those of the next value, in the order of the file. Chrome's `data` is opened up, and any other object stays JSON.
+pub fn read<'a>(cursor: &mut Cursor<'a>, all: &mut Arguments<'a>) -> Parsed<()> {
+    if cursor.peek() != Some(b'{') {
+        return cursor.skip();
     }
-    let given = all.into_iter().filter(|(_, value)| !["null", "\"\"", "{}", "[]"].contains(&value.get()));
-    given.map(|(name, value)| (name.0, text(value))).collect()
+    let mut has_data = false;
+    cursor.members(|cursor, name| {
+        if &*name == "data" && cursor.peek() == Some(b'{') && !std::mem::replace(&mut has_data, true) {
+            cursor.members(|cursor, name| add(cursor, name, all))
+        } else {
+            add(cursor, name, all)
+        }
+    })
+}
+
+#[inline]
+fn add<'a>(cursor: &mut Cursor<'a>, name: Text<'a>, all: &mut Arguments<'a>) -> Parsed<()> {
+    let value = cursor.written(Cursor::skip)?;
+    if !matches!(value, "null" | "\"\"" | "{}" | "[]") {
+        all.push((name.0, text(value)));
+    }
+    Ok(())
 }
 
 /// A string without its quotes and escapes, and anything else as it is written.
-fn text(value: &RawValue) -> Cow<'_, str> {
-    let string =
-        value.get().starts_with('"').then(|| serde_json::from_str::<Text>(value.get()).ok()).flatten();
-    string.map_or(value.get().into(), |text| text.0)
-}
-
-/// Empty if it is no object.
-fn members(object: &RawValue) -> Vec<(Text<'_>, &RawValue)> {
-    serde_json::Deserializer::from_str(object.get()).deserialize_map(Members).unwrap_or_default()
-}
-
-struct Members;
-
-impl<'de> Visitor<'de> for Members {
-    type Value = Vec<(Text<'de>, &'de RawValue)>;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| entries.next_entry().transpose()).collect()
+fn text(value: &str) -> Cow<'_, str> {
+    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) if !inner.contains('\\') => inner.into(),
+        Some(_) => serde_json::from_str::<Text>(value).map_or(value.into(), |text| text.0),
+        None => value.into(),
     }
 }

@@ -1,8 +1,17 @@
 //! Values and errors as all the JSON formats meet them.
 
 pub mod arguments;
-pub mod loose;
+mod cursor;
+mod delimiters;
+mod document;
+mod fault;
+mod loose;
+mod numbers;
 pub mod outline;
+mod plain;
+mod texts;
+#[cfg(test)]
+mod threads_agree;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,8 +21,15 @@ use std::ops::Deref;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::model::ErrorKind::{CutOff, Expected};
-use crate::model::{Builder, Error, Limit, MetricId, Result, Unit, WORTH_ASKING, ensure_room};
+pub use self::cursor::Cursor;
+pub(crate) use self::cursor::fields;
+pub use self::document::{Batch, Document};
+pub use self::fault::Parsed;
+use self::fault::{Fault, Position};
+pub use self::numbers::{Number, Numbers, weight_factor};
+pub use self::texts::Texts;
+use crate::model::ErrorKind::{self, CutOff, Expected};
+use crate::model::{Error, Limit, Result, WORTH_ASKING, ensure_room};
 use crate::text::escape::decode;
 
 /// Nanoseconds in a microsecond.
@@ -28,7 +44,8 @@ const CUT_OFF: &str = "the file is cut off in the middle of its JSON; copy or re
 /// Reads a whole document. `what` names its kind in errors: `a speedscope file`.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8], what: &str) -> Result<T> {
     ensure_room_for(text)?;
-    serde_json::from_slice(text).map_err(|cause| error(&cause, what))
+    serde_json::from_slice(text)
+        .map_err(|cause| Fault::Value(0, cause).error(text, Position::default(), what))
 }
 
 /// Fails if there is no memory for about as many values and objects as the document has.
@@ -44,17 +61,16 @@ pub fn ensure_room_for(text: &[u8]) -> Result<()> {
     )
 }
 
-/// Says where and why the text is not `what` it was taken for.
-pub fn error(error: &serde_json::Error, what: &str) -> Error {
+/// Says why the text is not `what` it was taken for.
+fn error_kind(error: &serde_json::Error, what: &str) -> ErrorKind {
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
-    let kind = match cause {
+    match cause {
         _ if error.is_eof() => CutOff(CUT_OFF.into()),
         // serde_json tells this from other syntax errors only by its words.
         "recursion limit exceeded" => *NESTING.error().kind,
         _ => Expected(format!("the JSON of {what}: {cause}").into()),
-    };
-    Error::at(error.line() as u64, kind).with_prefix(format!("column {}: ", error.column()))
+    }
 }
 
 /// The error for valid JSON that is not `what` it should be where `rest` of it starts.
@@ -74,6 +90,12 @@ pub fn overflow() -> Error {
 #[derive(Clone, Debug, Default)]
 pub struct Text<'a>(Cow<'a, str>);
 
+impl Text<'_> {
+    pub fn into_owned(self) -> Text<'static> {
+        Text(self.0.into_owned().into())
+    }
+}
+
 impl Deref for Text<'_> {
     type Target = str;
 
@@ -85,6 +107,24 @@ impl Deref for Text<'_> {
 impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_option(TextVisitor)
+    }
+}
+
+/// A [`Text`] that outlives its JSON.
+#[derive(Clone, Debug, Default)]
+pub struct OwnedText(Text<'static>);
+
+impl Deref for OwnedText {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for OwnedText {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Text::deserialize(deserializer).map(|text| OwnedText(text.into_owned()))
     }
 }
 
@@ -114,67 +154,6 @@ impl<'de> Visitor<'de> for TextVisitor {
     }
 }
 
-/// A time or a weight. Integers are kept apart from floats, which would round them above 2^53.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
-#[serde(try_from = "Loose")]
-pub enum Number {
-    Whole(i64),
-    Real(f64),
-}
-
-impl Number {
-    /// The number times `factor`, rounded.
-    pub fn times(self, factor: i64) -> Result<i64> {
-        let (whole, fraction) = match self {
-            Number::Whole(whole) => (whole, 0.0),
-            Number::Real(real) if real.abs() < i64::MAX as f64 => (real as i64, real.fract()),
-            Number::Real(_) => return Err(overflow()),
-        };
-        let parts = (fraction * factor as f64).round() as i64;
-        whole.checked_mul(factor).and_then(|product| product.checked_add(parts)).ok_or_else(overflow)
-    }
-
-    /// Whether [`Number::times`] would round away more than the noise of floating point.
-    fn is_rounded_by(self, factor: i64) -> bool {
-        let Number::Real(real) = self else { return false };
-        let product = real * factor as f64;
-        (product - product.round()).abs() > product.abs() * 1e-12
-    }
-}
-
-impl TryFrom<Loose<'_>> for Number {
-    type Error = &'static str;
-
-    fn try_from(value: Loose) -> Result<Self, Self::Error> {
-        value.number().ok_or("a number is needed here")
-    }
-}
-
-/// The times that follow `start` at these distances, each of which is multiplied by `factor`.
-pub fn running_sums(start: i64, deltas: &[Number], factor: i64) -> Result<Vec<i64>> {
-    let mut time = start;
-    let advance = |delta: &Number| {
-        time = time.checked_add(delta.times(factor)?).ok_or_else(overflow)?;
-        Ok(time)
-    };
-    deltas.iter().map(advance).collect()
-}
-
-/// What to multiply `weights` by for `metric`, given the `factor` from their unit to the metric's. If they would
-/// still have fractions, the metric is divided, so that they are summed before they are rounded.
-pub fn weight_factor(
-    builder: &mut Builder,
-    metric: MetricId,
-    factor: i64,
-    mut weights: impl Iterator<Item = Number>,
-) -> i64 {
-    if weights.any(|weight| weight.is_rounded_by(factor)) {
-        let is_count = builder.metric_mut(metric).unit == Unit::Count;
-        builder.divide_metric(metric, if is_count { 1_000_000 } else { 1000 });
-    }
-    factor * builder.metric_mut(metric).parts
-}
-
 /// A value whose type differs from one producer to the next. If it is an object, it is read as a `T`.
 #[derive(Clone, Debug, Default, strum::EnumTryAs)]
 pub enum Loose<'a, T = IgnoredAny> {
@@ -187,6 +166,15 @@ pub enum Loose<'a, T = IgnoredAny> {
 }
 
 impl<T> Loose<'_, T> {
+    pub fn into_owned(self) -> Loose<'static, T> {
+        match self {
+            Loose::Number(number) => Loose::Number(number),
+            Loose::Text(text) => Loose::Text(text.into_owned().into()),
+            Loose::Object(object) => Loose::Object(object),
+            Loose::Other => Loose::Other,
+        }
+    }
+
     /// The number, even if it is written as a string.
     pub fn number(&self) -> Option<Number> {
         match self {
@@ -218,6 +206,11 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Loose<'a, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(LooseVisitor(PhantomData))
     }
+}
+
+/// Reads a field that outlives its JSON.
+pub fn owned<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Loose<'static>, D::Error> {
+    Loose::deserialize(deserializer).map(Loose::into_owned)
 }
 
 struct LooseVisitor<'a, T>(PhantomData<Loose<'a, T>>);
@@ -271,26 +264,6 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for LooseVisitor<'a, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn times(json: &str, factor: i64) -> Result<i64> {
-        parse::<Number>(json.as_bytes(), "a number")?.times(factor)
-    }
-
-    #[test]
-    fn numbers_are_scaled_before_they_are_rounded() {
-        assert_eq!(times("0.005", 1_000_000_000), Ok(5_000_000));
-        assert_eq!(times("-1.0007", 1000), Ok(-1001));
-        assert_eq!(times("1798198680835679.25", 1000), Ok(1_798_198_680_835_679_250));
-        assert_eq!(times("9007199254740993", 1), Ok(9_007_199_254_740_993));
-        assert_eq!(times(r#""12""#, 1000), Ok(12_000));
-    }
-
-    #[test]
-    fn numbers_out_of_range_are_refused() {
-        for json in ["1e300", "9223372036854776", "18446744073709551615", r#""NaN""#] {
-            assert_eq!(times(json, 1000), Err(overflow()), "{json}");
-        }
-    }
 
     #[test]
     fn broken_strings_are_still_names() {

@@ -1,19 +1,17 @@
-//! The JSON of a trace, read one event at a time.
+//! The JSON of a trace.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
 
-use crate::formats::shared::json::{self, Loose, Number, Text};
+use super::scanned::Events;
+use crate::formats::shared::json::arguments::{self, Arguments};
+use crate::formats::shared::json::{Cursor, Document, Loose, Number, Numbers, Parsed, Text, fields};
 use crate::formats::v8::profile::Recording;
-use crate::model::{Error, Result};
+use crate::model::Result;
 
 /// An event of any phase. Times are in microseconds.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[derive(Debug, Default)]
 pub struct Event<'a> {
     pub ph: Text<'a>,
     pub name: Text<'a>,
@@ -27,13 +25,37 @@ pub struct Event<'a> {
     /// In place of `id`.
     pub id2: Loose<'a, ScopedId<'a>>,
     pub scope: Loose<'a>,
-    pub args: Option<&'a RawValue>,
+    pub arguments: Arguments<'a>,
+    /// The JSON that they came from.
+    pub args: &'a str,
 }
 
 impl<'a> Event<'a> {
+    /// `null` is an empty event.
+    fn read(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
+        if cursor.peek() == Some(b'n') {
+            return cursor.skip();
+        }
+        fields!(cursor {
+            "ph" => self.ph = cursor.text()?,
+            "ts" => self.ts = cursor.any()?,
+            "pid" => self.pid = cursor.any()?,
+            "tid" => self.tid = cursor.any()?,
+            "name" => self.name = cursor.text()?,
+            "cat" => self.cat = cursor.any()?,
+            "dur" => self.dur = cursor.any()?,
+            "args" => self.args = cursor.written(|args| arguments::read(args, &mut self.arguments))?,
+            "tdur" => self.tdur = cursor.any()?,
+            "id" => self.id = cursor.any()?,
+            "id2" => self.id2 = cursor.parse()?,
+            "scope" => self.scope = cursor.any()?,
+        })
+    }
+
     /// Fails if V8's `data` is damaged.
     pub fn known_args(&self) -> serde_json::Result<Args<'a>> {
-        let args = self.args.map(|args| serde_json::from_str::<Loose<Args>>(args.get())).transpose()?;
+        let args =
+            (!self.args.is_empty()).then(|| serde_json::from_str::<Loose<Args>>(self.args)).transpose()?;
         Ok(args.and_then(Loose::try_as_object).unwrap_or_default())
     }
 }
@@ -60,8 +82,8 @@ pub struct Args<'a> {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Data<'a> {
-    pub cpu_profile: Loose<'a, Recording<'a>>,
-    pub time_deltas: Vec<Number>,
+    pub cpu_profile: Loose<'a, Recording>,
+    pub time_deltas: Numbers,
     pub start_time: Loose<'a>,
     pub end_time: Loose<'a>,
     /// Who started the profiler.
@@ -89,82 +111,55 @@ pub struct StackFrame<'a> {
 
 /// What a trace holds beside its events.
 #[derive(Debug, Default)]
-pub struct Rest<'a> {
-    pub samples: Vec<Sample<'a>>,
-    pub stack_frames: BTreeMap<String, StackFrame<'a>>,
-    /// Where the text is cut off or damaged, if it is. The events before that place have been read.
-    pub damage: Option<Error>,
+pub struct Rest {
+    pub samples: Vec<Sample<'static>>,
+    pub stack_frames: BTreeMap<String, StackFrame<'static>>,
 }
 
-/// Gives each event to `take`, up to the end of the text or to the first damage.
-pub fn read<'a>(text: &'a [u8], take: &mut dyn FnMut(Event<'a>) -> Result<()>) -> Result<Rest<'a>> {
-    let mut reader = Reader { take, rest: Rest::default(), in_event: false, error: None };
-    let is_array = text.trim_ascii_start().starts_with(b"[");
-    // A program that dies cannot close its array, so the format allows that, and a comma after the last event.
-    let unclosed = text.trim_ascii_end().strip_suffix(b"]").map(<[u8]>::trim_ascii_end);
-    let text = unclosed.filter(|text| is_array && text.ends_with(b",")).unwrap_or(text);
-    let mut json = serde_json::Deserializer::from_slice(text);
-    let outcome = (&mut reader).deserialize(&mut json).and_then(|()| json.end());
-    let error = outcome.err().filter(|error| !(error.is_eof() && is_array && !reader.in_event));
-    let damage = error.map(|error| json::error(&error, "a Chrome trace"));
-    reader.error.map_or(Ok(Rest { damage, ..reader.rest }), Err)
-}
-
-struct Reader<'r, 'a> {
-    take: &'r mut dyn FnMut(Event<'a>) -> Result<()>,
-    rest: Rest<'a>,
-    in_event: bool,
-    /// Why `take` stopped the reading.
-    error: Option<Error>,
-}
-
-impl<'a> DeserializeSeed<'a> for &mut Reader<'_, 'a> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'a> Visitor<'a> for &mut Reader<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an array of events, or an object with `traceEvents`")
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut events: A) -> Result<(), A::Error> {
-        while let Some(event) = events.next_element_seed(NextEvent(&mut self.in_event))? {
-            (self.take)(event).map_err(|error| A::Error::custom(self.error.insert(error)))?;
-        }
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut entries: A) -> Result<(), A::Error> {
-        while let Some(key) = entries.next_key::<String>()? {
-            match key.as_str() {
-                "traceEvents" => entries.next_value_seed(&mut *self)?,
-                "samples" => self.rest.samples = entries.next_value::<Option<_>>()?.unwrap_or_default(),
-                "stackFrames" => {
-                    self.rest.stack_frames = entries.next_value::<Option<_>>()?.unwrap_or_default()
-                }
-                _ => drop(entries.next_value::<IgnoredAny>()?),
+/// Gives the events to `take`, up to the end of the document or to the first damage.
+pub fn read(
+    document: &mut Document,
+    rest: &mut Rest,
+    mut take: impl FnMut(&mut Events) -> Result<()> + Send,
+) -> Result<()> {
+    let scan = |events: &mut Events, cursor: &mut Cursor| {
+        let mut event = Event::default();
+        event.read(cursor).map(|()| events.push(&event))
+    };
+    let mut events = |document: &mut Document| document.scan(scan, &mut take);
+    if document.peek()? == Some(b'[') {
+        events(document)?;
+    } else {
+        document.entries(|document, key| {
+            match key {
+                "traceEvents" => events(document)?,
+                "samples" => rest.samples = document.optional(samples)?.unwrap_or_default(),
+                "stackFrames" => rest.stack_frames = document.optional(stack_frames)?.unwrap_or_default(),
+                _ => {}
             }
-        }
-        Ok(())
+            Ok(())
+        })?;
     }
+    document.end()
 }
 
-/// Reads an event, and leaves a flag set if the text ends inside it.
-struct NextEvent<'r>(&'r mut bool);
+fn samples(document: &mut Document) -> Result<Vec<Sample<'static>>> {
+    document.list(|sample| {
+        let Sample { pid, tid, ts, sf, weight } = sample.parse()?;
+        let [pid, tid, sf] = [pid, tid, sf].map(Loose::into_owned);
+        Ok(Sample { pid, tid, ts, sf, weight })
+    })
+}
 
-impl<'a> DeserializeSeed<'a> for NextEvent<'_> {
-    type Value = Event<'a>;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Event<'a>, D::Error> {
-        *self.0 = true;
-        let event = Option::<Event>::deserialize(deserializer)?;
-        *self.0 = false;
-        Ok(event.unwrap_or_default())
-    }
+fn stack_frames(document: &mut Document) -> Result<BTreeMap<String, StackFrame<'static>>> {
+    let mut frames = BTreeMap::new();
+    document.entries(|document, key| {
+        let frame = document.keep(|frame| {
+            let StackFrame { name, parent } = frame.parse()?;
+            Ok(StackFrame { name: name.into_owned(), parent: parent.into_owned() })
+        })?;
+        frames.insert(key.to_owned(), frame);
+        Ok(())
+    })?;
+    Ok(frames)
 }

@@ -6,32 +6,30 @@
 //! {"ph": "i", "name": "paint", "ts": 8}
 //! ```
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::events::Event;
+use super::scanned::{self, Events, Phase, Timed};
 use super::skip;
 use super::threads::{Id, Thread, Threads};
-use crate::formats::shared::json::{Loose, MICROSECOND, overflow};
+use crate::formats::shared::frame_cache::FrameCache;
+use crate::formats::shared::json::MICROSECOND;
 use crate::formats::shared::spans::{Call, Track, instants, pack};
-use crate::model::{Builder, FileRole, FrameInfo, LaneKind, Result, Strings, Unit};
+use crate::model::{Builder, FrameId, LaneKind, Result, Strings, Unit};
 use crate::text::escape::visible;
 use crate::text::width::cut_end;
 
 const MAX_CATEGORY: usize = 100;
 
-pub type Arguments<'a> = [(Cow<'a, str>, Cow<'a, str>)];
-
-/// What the events of one asynchronous operation share.
+/// A [`scanned::Operation`], with its texts as numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Operation {
     /// `None` if the id holds for all processes.
     process: Option<Id>,
     id: Id,
-    /// These are numbers of [`Lanes::names`]. Only the older phases, `S` and `F`, are told apart by name.
+    /// These are numbers of [`Lanes::names`].
     category: u32,
     scope: u32,
     name: u32,
@@ -45,68 +43,67 @@ pub struct Lanes {
     positions: HashMap<Operation, usize>,
     instants: BTreeMap<Thread, Vec<(i64, Call)>>,
     names: Strings,
+    frames: FrameCache<FrameId>,
     /// The latest time of any of them.
     end: Option<i64>,
 }
 
 impl Lanes {
-    /// Takes an event of any phase that starts or ends a span, or is an instant.
     pub fn take(
         &mut self,
-        event: &Event,
-        arguments: &Arguments,
+        thread: Thread,
+        Timed { time, name, arguments, phase }: Timed,
+        events: &Events,
         threads: &mut Threads,
         builder: &mut Builder,
-    ) -> Result<()> {
-        let Some(time) = event.ts.number() else {
-            skip(builder, "an event has no time, `ts`");
-            return Ok(());
-        };
-        let time = time.times(MICROSECOND)?;
+    ) {
         self.end = self.end.max(Some(time));
-        let thread = threads.thread(&event.pid, &event.tid);
-        let name =
-            (event.ph.as_bytes() != b"X" && !event.name.is_empty()).then(|| self.names.intern(&event.name));
-        let of_end =
-            |builder: &mut Builder| builder.arguments(arguments.iter().map(|(name, value)| (name, value)));
-        match &*event.ph {
-            "B" => self.calls.entry(thread).or_default().open(call(event, arguments, builder), name, time),
-            "E" => self.calls.entry(thread).or_default().close(name, time, of_end(builder)),
-            "X" => match event
-                .dur
-                .number()
-                .or(event.tdur.number())
-                .map(|it| it.times(MICROSECOND))
-                .transpose()?
-            {
-                Some(length @ 0..) => {
-                    let end = time.checked_add(length).ok_or_else(overflow)?;
-                    self.end = self.end.max(Some(end));
-                    self.calls.entry(thread).or_default().span(call(event, arguments, builder), time, end);
-                }
-                _ => skip(builder, "a complete event has no duration, `dur`, or a negative one"),
-            },
-            "b" | "S" => {
-                self.operation(event, thread, threads).open(call(event, arguments, builder), name, time)
+        let name = (!name.is_empty()).then(|| self.names.intern(events.get(&name)));
+        let arguments = builder.arguments(events.get(&arguments));
+        let mut call = |frame| Call {
+            frame: events.lookups.resolve(&events.frames, frame, &mut self.frames, |new| new.frame(builder)),
+            arguments,
+        };
+        match phase {
+            Phase::Begin { frame } => self.calls.entry(thread).or_default().open(call(frame), name, time),
+            Phase::End => self.calls.entry(thread).or_default().close(name, time, arguments),
+            Phase::Complete { frame, end } => {
+                self.end = self.end.max(Some(end));
+                self.calls.entry(thread).or_default().span(call(frame), time, end);
             }
-            "e" | "F" => self.operation(event, thread, threads).close_latest(name, time, of_end(builder)),
-            _ => self.instants.entry(thread).or_default().push((time, call(event, arguments, builder))),
+            Phase::WithoutDuration => {
+                skip(builder, "a complete event has no duration, `dur`, or a negative one");
+            }
+            Phase::AsyncBegin { frame, operation } => {
+                let call = call(frame);
+                self.operation(&operation, name, thread, events, threads).open(call, name, time);
+            }
+            Phase::AsyncEnd { operation } => {
+                self.operation(&operation, name, thread, events, threads).close_latest(name, time, arguments);
+            }
+            Phase::Instant { frame } => self.instants.entry(thread).or_default().push((time, call(frame))),
         }
-        Ok(())
     }
 
-    fn operation(&mut self, event: &Event, thread: Thread, threads: &mut Threads) -> &mut Track {
-        let (process, id) = match &event.id2 {
-            Loose::Object(id) if !id.global.text().is_empty() => (None, &id.global),
-            Loose::Object(id) => (Some(thread.pid), &id.local),
-            _ => (Some(thread.pid), &event.id),
-        };
+    /// Tells the thread that scanned `events` of the frames that are known now.
+    pub fn end_piece(&mut self, events: &mut Events) {
+        events.lookups.update(&mut self.frames);
+    }
+
+    fn operation(
+        &mut self,
+        scanned: &scanned::Operation,
+        name: Option<u32>,
+        thread: Thread,
+        events: &Events,
+        threads: &mut Threads,
+    ) -> &mut Track {
         let operation = Operation {
-            process,
-            id: threads.id(id),
-            category: self.names.intern(&event.cat.text()),
-            scope: self.names.intern(&event.scope.text()),
-            name: if matches!(&*event.ph, "S" | "F") { self.names.intern(&event.name) } else { 0 },
+            process: (!scanned.is_global).then_some(thread.pid),
+            id: threads.scanned_id(&scanned.id, events),
+            category: self.names.intern(events.get(&scanned.category)),
+            scope: self.names.intern(events.get(&scanned.scope)),
+            name: name.filter(|_| scanned.is_named).unwrap_or(0),
         };
         let position = *self.positions.entry(operation).or_insert_with(|| {
             self.operations.push(((thread, operation.category), Track::default()));
@@ -120,6 +117,7 @@ impl Lanes {
     }
 
     pub fn add_to(self, builder: &mut Builder, threads: &Threads) -> Result<()> {
+        drop((self.frames, self.positions));
         for (thread, track) in self.calls {
             let labels = threads.labels(thread, builder);
             let metric = builder.metric("time", Unit::Nanoseconds);
@@ -150,25 +148,4 @@ impl Lanes {
         }
         Ok(())
     }
-}
-
-pub fn argument<'a>(arguments: &'a Arguments, name: &str) -> Option<&'a str> {
-    arguments.iter().find(|(other, _)| other == name).map(|(_, value)| &**value)
-}
-
-fn call(event: &Event, arguments: &Arguments, builder: &mut Builder) -> Call {
-    let info = FrameInfo::named(&event.name);
-    // Only with a line is py-spy's file a source location, and not a file that the span worked on.
-    let line = argument(arguments, "line").and_then(|line| line.parse().ok()).filter(|&line| line > 0);
-    let location = argument(arguments, "filename").zip(line);
-    // clang's `Source` is the time in one header.
-    let header = argument(arguments, "detail").filter(|_| &*event.name == "Source");
-    let frame = builder.frame(match (location, header) {
-        (Some((file, line)), _) => FrameInfo { file, line, ..info },
-        (_, Some(file)) => FrameInfo { file, file_role: FileRole::OfLine, ..info },
-        _ => info,
-    });
-    let others =
-        arguments.iter().filter(|(name, _)| location.is_none() || name != "filename" && name != "line");
-    Call { frame, arguments: builder.arguments(others.map(|(name, value)| (name, value))) }
 }

@@ -9,16 +9,17 @@
 mod events;
 mod lanes;
 mod sampled;
+mod scanned;
 mod threads;
 
-use self::events::{Event, Rest};
-use self::lanes::{Arguments, Lanes, argument};
-use self::sampled::Profiles;
-use self::threads::{Thread, Threads};
-use crate::formats::shared::json::arguments::arguments;
-use crate::formats::shared::json::{MICROSECOND, loose};
+use self::events::Rest;
+use self::lanes::Lanes;
+use self::sampled::{ProfileEvent, Profiles};
+use self::scanned::{Events, Meaning, Scanned};
+use self::threads::Threads;
+use crate::formats::shared::json::Document;
 use crate::formats::shared::py_spy::Marker;
-use crate::formats::{Confidence, Format, Head, Parser};
+use crate::formats::{Confidence, Format, Head, Options, Parser};
 use crate::input::Input;
 use crate::model::ErrorKind::NoSamples;
 use crate::model::WarningKind::{Recovered, Skipped};
@@ -26,7 +27,7 @@ use crate::model::{Builder, Error, Result};
 use crate::text::units::counted;
 
 pub const FORMAT: Format =
-    Format { name: "chrome-trace", producer: "V8", cleanups: &[], detect, parse: Parser::Whole(parse) };
+    Format { name: "chrome-trace", producer: "V8", cleanups: &[], detect, parse: Parser::Streamed(parse) };
 
 fn detect(head: &Head) -> Confidence {
     let outline = head.outline();
@@ -38,29 +39,14 @@ fn detect(head: &Head) -> Confidence {
     Confidence::Structure.when(has_keys)
 }
 
-fn parse(text: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
-    let (trace, rest) = read(text, input, builder)?;
-    // Only a text that fails is mended and read again, so that a sound one costs nothing more.
-    let Some(mended) = rest.damage.as_ref().and_then(|_| loose::mended(text)) else {
-        return finish(trace, rest, builder);
-    };
-    drop((trace, rest));
-    *builder = Builder::within(builder.budget().clone());
-    let (trace, rest) = read(&mended, input, builder)?;
-    finish(trace, rest, builder)
-}
-
-fn read<'a>(text: &'a [u8], input: &Input, builder: &mut Builder) -> Result<(Trace<'a>, Rest<'a>)> {
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     let mut trace = Trace::default();
-    let rest = events::read(text, &mut |event| {
-        input.progress().check()?;
-        trace.take(event, builder)
-    })?;
-    Ok((trace, rest))
-}
-
-fn finish(trace: Trace, mut rest: Rest, builder: &mut Builder) -> Result<()> {
-    let damage = rest.damage.take();
+    let mut rest = Rest::default();
+    let document = &mut Document::new(input, "a Chrome trace").loose();
+    let damage = match events::read(document, &mut rest, |events| trace.take_all(events, builder)) {
+        Err(error) if !error.is_damage() => return Err(error),
+        outcome => outcome.err(),
+    };
     if let Some(damage) = &damage {
         let error = damage.clone().with_suffix(". Only the events before that place are shown");
         builder.warn(damage.line, Recovered(error));
@@ -75,60 +61,51 @@ fn finish(trace: Trace, mut rest: Rest, builder: &mut Builder) -> Result<()> {
 
 /// The events so far.
 #[derive(Debug, Default)]
-struct Trace<'a> {
+struct Trace {
     threads: Threads,
     lanes: Lanes,
-    profiles: Profiles<'a>,
+    profiles: Profiles,
     clang_totals: usize,
     /// Counters, flows and the like.
     costless: usize,
 }
 
-impl<'a> Trace<'a> {
-    fn take(&mut self, event: Event<'a>, builder: &mut Builder) -> Result<()> {
-        let thread = self.threads.thread(&event.pid, &event.tid);
-        let name = || event.known_args().unwrap_or_default().name.text().into_owned();
-        match (&*event.ph, &*event.name) {
-            ("M", "process_name") => self.threads.name_process(thread, &name()),
-            ("M", "thread_name") => self.threads.name_thread(thread, &name()),
-            ("X" | "B" | "E", _) => self.take_span(thread, &event, builder)?,
-            (_, "Profile" | "ProfileChunk" | "CpuProfile") => self.take_profile(thread, &event, builder)?,
-            ("b" | "e" | "S" | "F" | "i" | "I" | "n" | "R", _) => self.take_span(thread, &event, builder)?,
-            ("P", _) => skip(builder, "a sample event (phase `P`) that is not one of V8's profiles"),
-            // Some producers end their list with `{}`, to have something after the last comma.
-            ("M", _) | ("", "") => {}
-            ("", _) => skip(builder, "an event has no phase, `ph`"),
-            _ => self.costless += 1,
-        }
-        Ok(())
+impl Trace {
+    fn take_all(&mut self, events: &mut Events, builder: &mut Builder) -> Result<()> {
+        let mut list = std::mem::take(&mut events.list);
+        list.drain(..).try_for_each(|event| self.take(event, events, builder))?;
+        events.list = list;
+        self.lanes.end_piece(events);
+        events.clear();
+        builder.check()
     }
 
-    fn take_span(&mut self, thread: Thread, event: &Event, builder: &mut Builder) -> Result<()> {
-        let arguments = event.args.map(arguments).unwrap_or_default();
-        if event.name.starts_with("Total ") && argument(&arguments, "avg ms").is_some() {
-            self.clang_totals += 1;
-        } else if let Some(marker) = py_spy_marker(event, &arguments) {
-            self.threads.name_by_marker(thread, marker);
-        } else {
-            self.lanes.take(event, &arguments, &mut self.threads, builder)?;
-        }
-        Ok(())
-    }
-
-    fn take_profile(&mut self, thread: Thread, event: &Event<'a>, builder: &mut Builder) -> Result<()> {
-        let id = self.threads.id(&event.id);
-        let Ok(args) = event.known_args() else {
-            skip(builder, "a piece of a CPU profile is damaged");
-            return Ok(());
-        };
-        match (&*event.name, args.data.try_as_object()) {
-            (_, None) => self.costless += 1,
-            ("Profile", Some(data)) => self.profiles.start(thread, id, &data),
-            ("CpuProfile", Some(data)) => self.profiles.whole(thread, *data),
-            (_, Some(data)) => {
-                let time = event.ts.number().map_or(Ok(0), |time| time.times(MICROSECOND))?;
-                self.profiles.chunk(thread, id, time, data);
+    fn take(&mut self, event: Scanned, events: &Events, builder: &mut Builder) -> Result<()> {
+        let thread = self.threads.scanned_thread(&event, events);
+        match event.meaning {
+            Meaning::ProcessName(name) => self.threads.name_process(thread, events.get(&name)),
+            Meaning::ThreadName(name) => self.threads.name_thread(thread, events.get(&name)),
+            Meaning::Marker(name) => {
+                Marker::of(events.get(&name))
+                    .into_iter()
+                    .for_each(|it| self.threads.name_by_marker(thread, it));
             }
+            Meaning::ClangTotal => self.clang_totals += 1,
+            Meaning::Timed(timed) => self.lanes.take(thread, timed, events, &mut self.threads, builder),
+            Meaning::Profile(profile) => {
+                let id = self.threads.scanned_id(&profile.0, events);
+                match profile.1 {
+                    ProfileEvent::Start(piece) => self.profiles.start(thread, id, &piece),
+                    ProfileEvent::Chunk(time, piece) => self.profiles.chunk(thread, id, time, piece),
+                    ProfileEvent::Whole(piece) => self.profiles.whole(thread, piece),
+                    ProfileEvent::Empty => self.costless += 1,
+                    ProfileEvent::Damaged => skip(builder, "a piece of a CPU profile is damaged"),
+                }
+            }
+            Meaning::Costless => self.costless += 1,
+            Meaning::Nothing => {}
+            Meaning::Skipped(cause) => skip(builder, cause),
+            Meaning::Refused(error) => return Err(error),
         }
         Ok(())
     }
@@ -152,12 +129,6 @@ impl<'a> Trace<'a> {
         }
         Ok(has_costs)
     }
-}
-
-/// The thread or process that a span of py-spy's stands for, if it is no function.
-fn py_spy_marker<'a>(event: &'a Event, arguments: &Arguments) -> Option<Marker<'a>> {
-    Marker::of(&event.name)
-        .filter(|_| event.cat.text() == "py-spy" && argument(arguments, "filename").is_none())
 }
 
 fn skip(builder: &mut Builder, cause: &'static str) {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::events::{Data, Rest};
+use super::events::{Data, Event, Rest};
 use super::threads::{Id, Thread, Threads};
-use crate::formats::shared::json::{self, MICROSECOND, Number};
+use crate::formats::shared::json::{self, MICROSECOND, Number, Numbers};
 use crate::formats::v8::profile::Recording;
 use crate::formats::v8::profile::coverage::Coverage;
-use crate::formats::v8::profile::nodes::{CallFrame, Node, Tree};
+use crate::formats::v8::profile::nodes::{CallFrame, Node};
+use crate::formats::v8::profile::tree::Tree;
 use crate::model::WarningKind::Inferred;
 use crate::model::{Builder, Result, Strings, Unit};
 use crate::text::units::counted;
@@ -20,9 +21,9 @@ const TIME: &str = "sampled time";
 ///
 /// Every profiler that runs writes a profile of its own, so several may cover the same time of one thread.
 #[derive(Debug, Default)]
-pub struct Profiles<'a> {
-    streams: BTreeMap<(Id, Id), Stream<'a>>,
-    whole: Vec<Sampled<'a>>,
+pub struct Profiles {
+    streams: BTreeMap<(Id, Id), Stream>,
+    whole: Vec<Sampled>,
 }
 
 /// Who started a profiler, in the order in which DevTools prefers their profiles.
@@ -44,45 +45,80 @@ impl Source {
     }
 }
 
+/// The `data` of an event, apart from the text that it was read from.
 #[derive(Debug)]
-struct Sampled<'a> {
+pub struct Piece {
+    recording: Option<Recording>,
+    time_deltas: Numbers,
+    start_time: Option<Number>,
+    end_time: Option<Number>,
+    source: Source,
+}
+
+/// An event that has the name of a part of a CPU profile.
+#[derive(Debug)]
+pub enum ProfileEvent {
+    Start(Piece),
+    /// With its time.
+    Chunk(i64, Piece),
+    Whole(Piece),
+    Empty,
+    Damaged,
+}
+
+impl ProfileEvent {
+    pub fn of(event: &Event) -> Result<ProfileEvent> {
+        let Ok(args) = event.known_args() else { return Ok(ProfileEvent::Damaged) };
+        let Some(data) = args.data.try_as_object() else { return Ok(ProfileEvent::Empty) };
+        let piece = Piece {
+            source: Source::of(&data),
+            start_time: data.start_time.number(),
+            end_time: data.end_time.number(),
+            recording: data.cpu_profile.try_as_object(),
+            time_deltas: data.time_deltas,
+        };
+        Ok(match &*event.name {
+            "Profile" => ProfileEvent::Start(piece),
+            "CpuProfile" => ProfileEvent::Whole(piece),
+            _ => ProfileEvent::Chunk(event.ts.number().map_or(Ok(0), |time| time.times(MICROSECOND))?, piece),
+        })
+    }
+}
+
+#[derive(Debug)]
+struct Sampled {
     thread: Thread,
     source: Source,
-    recording: Recording<'a>,
+    recording: Recording,
 }
 
 #[derive(Debug, Default)]
-struct Stream<'a> {
+struct Stream {
     start: Option<(Thread, Option<Number>)>,
     source: Source,
-    chunks: Vec<Chunk<'a>>,
+    chunks: Vec<Chunk>,
 }
 
 #[derive(Debug)]
-struct Chunk<'a> {
+struct Chunk {
     thread: Thread,
     time: i64,
-    data: Box<Data<'a>>,
+    piece: Piece,
 }
 
-impl<'a> Profiles<'a> {
-    pub fn start(&mut self, thread: Thread, id: Id, data: &Data) {
+impl Profiles {
+    pub fn start(&mut self, thread: Thread, id: Id, piece: &Piece) {
         let stream = self.streams.entry((thread.pid, id)).or_default();
-        stream.start = Some((thread, data.start_time.number()));
-        stream.source = Source::of(data);
+        stream.start = Some((thread, piece.start_time));
+        stream.source = piece.source;
     }
 
-    pub fn chunk(&mut self, thread: Thread, id: Id, time: i64, data: Box<Data<'a>>) {
-        self.streams.entry((thread.pid, id)).or_default().chunks.push(Chunk { thread, time, data });
+    pub fn chunk(&mut self, thread: Thread, id: Id, time: i64, piece: Piece) {
+        self.streams.entry((thread.pid, id)).or_default().chunks.push(Chunk { thread, time, piece });
     }
 
-    pub fn whole(&mut self, thread: Thread, data: Data<'a>) {
-        let source = Source::of(&data);
-        self.whole.extend(data.cpu_profile.try_as_object().map(|recording| Sampled {
-            thread,
-            source,
-            recording,
-        }));
+    pub fn whole(&mut self, thread: Thread, Piece { recording, source, .. }: Piece) {
+        self.whole.extend(recording.map(|recording| Sampled { thread, source, recording }));
     }
 
     /// Adds the profiles that have samples, and says whether there were any.
@@ -106,8 +142,8 @@ impl<'a> Profiles<'a> {
     }
 }
 
-impl<'a> Stream<'a> {
-    fn join(mut self, builder: &mut Builder) -> Option<Sampled<'a>> {
+impl Stream {
+    fn join(mut self, builder: &mut Builder) -> Option<Sampled> {
         self.chunks.sort_by_key(|chunk| chunk.time);
         let first = self.chunks.first()?;
         let (thread, start_time) = self.start.unwrap_or_else(|| {
@@ -117,13 +153,13 @@ impl<'a> Stream<'a> {
         });
         let mut recording = Recording::default();
         recording.start_time = start_time;
-        for Chunk { data, .. } in self.chunks {
-            self.source = self.source.min(Source::of(&data));
-            let piece = data.cpu_profile.try_as_object().unwrap_or_default();
-            recording.nodes.extend(piece.nodes);
-            recording.samples.extend(piece.samples);
-            recording.time_deltas.extend(data.time_deltas);
-            recording.end_time = data.end_time.number().or(recording.end_time);
+        for Chunk { mut piece, .. } in self.chunks {
+            self.source = self.source.min(piece.source);
+            let part = piece.recording.unwrap_or_default();
+            recording.nodes.append(part.nodes);
+            recording.samples.extend(part.samples);
+            recording.time_deltas.append(&mut piece.time_deltas);
+            recording.end_time = piece.end_time.or(recording.end_time);
         }
         (!recording.samples.is_empty()).then_some(Sampled { thread, source: self.source, recording })
     }
@@ -139,7 +175,7 @@ pub fn add_listed(rest: Rest, builder: &mut Builder, threads: &mut Threads) -> R
         call_frame: CallFrame { function_name: frame.name, ..CallFrame::default() },
         ..Node::default()
     });
-    let tree = Tree::build(&nodes.collect::<Vec<_>>(), builder)?;
+    let tree = Tree::build(&nodes.collect(), builder)?;
     let metric = builder.metric("samples", Unit::Count);
     let weights = rest.samples.iter().filter_map(|sample| sample.weight);
     let factor = json::weight_factor(builder, metric, 1, weights);

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::scanned::{Events, Key, Scanned};
 use crate::formats::shared::json::{Loose, Number};
 use crate::formats::shared::py_spy::Marker;
 use crate::formats::shared::threads::labels;
@@ -34,7 +35,7 @@ pub struct Threads {
 }
 
 impl Threads {
-    pub fn id(&mut self, id: &Loose) -> Id {
+    fn id(&mut self, id: &Loose) -> Id {
         match id.number() {
             Some(Number::Whole(number)) => Id::Number(number),
             _ => Id::Text(self.texts.intern(&id.text())),
@@ -43,6 +44,19 @@ impl Threads {
 
     pub fn thread(&mut self, pid: &Loose, tid: &Loose) -> Thread {
         Thread { pid: self.id(pid), tid: self.id(tid) }
+    }
+
+    #[inline]
+    pub fn scanned_id(&mut self, key: &Key, events: &Events) -> Id {
+        match key {
+            Key::Number(number) => Id::Number(*number),
+            Key::Text(part) => Id::Text(self.texts.intern(events.get(part))),
+        }
+    }
+
+    #[inline]
+    pub fn scanned_thread(&mut self, event: &Scanned, events: &Events) -> Thread {
+        Thread { pid: self.scanned_id(&event.pid, events), tid: self.scanned_id(&event.tid, events) }
     }
 
     pub fn name_process(&mut self, thread: Thread, name: &str) {

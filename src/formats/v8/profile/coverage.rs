@@ -12,7 +12,12 @@ pub struct Coverage {
 
 impl Coverage {
     /// Until when a sample from `time` to `until` counts, or `None` if its time is counted already.
+    #[inline]
     pub fn admit(&mut self, time: i64, until: i64) -> Option<i64> {
+        if self.ends.is_empty() { Some(until) } else { self.admit_among_others(time, until) }
+    }
+
+    fn admit_among_others(&mut self, time: i64, until: i64) -> Option<i64> {
         if self.ends.range(..=time).next_back().is_some_and(|(_, &end)| time < end) {
             self.repeats += 1;
             return None;

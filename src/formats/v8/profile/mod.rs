@@ -2,33 +2,72 @@
 
 pub mod coverage;
 pub mod nodes;
+pub mod tree;
 
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 use self::coverage::Coverage;
-use self::nodes::{NestedNode, Node, Tree};
-use crate::formats::shared::json::{self, MICROSECOND, Number, overflow};
+use self::nodes::{NestedNode, Nodes};
+use self::tree::Tree;
+use crate::formats::shared::json::{Cursor, Document, MICROSECOND, Number, Numbers, overflow};
 use crate::model::WarningKind::{Incomplete, Inconsistent};
 use crate::model::{Builder, LabelsId, MetricId, Result, Unit};
 
 /// What V8 sampled on one thread. Times are in microseconds.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct Recording<'a> {
-    pub nodes: Vec<Node<'a>>,
+#[serde(default, rename_all = "camelCase")]
+pub struct Recording {
+    #[serde(deserialize_with = "listed")]
+    pub nodes: Nodes,
     /// The innermost node of each sample.
     pub samples: Vec<i64>,
     /// The time before each sample, which may be negative.
-    pub time_deltas: Vec<Number>,
+    pub time_deltas: Numbers,
     pub start_time: Option<Number>,
     pub end_time: Option<Number>,
     /// The older form has this in place of `nodes`, and gives its start and end in seconds.
-    head: Option<NestedNode<'a>>,
+    #[serde(deserialize_with = "nested")]
+    head: Option<Nodes>,
     /// The older form has these in place of `time_deltas`.
-    timestamps: Vec<Number>,
+    timestamps: Numbers,
 }
 
-impl Recording<'_> {
+fn listed<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Nodes, D::Error> {
+    let mut nodes = Nodes::default();
+    let read =
+        Cursor::of_text(<&RawValue>::deserialize(deserializer)?.get()).elements(|it| nodes.read_one(it));
+    read.map(|()| nodes).map_err(|_| D::Error::custom("damaged nodes"))
+}
+
+fn nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Nodes>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map(NestedNode::flatten))
+}
+
+impl Recording {
+    /// Reads one that is a file of its own, and may be large.
+    pub fn read(document: &mut Document) -> Result<Recording> {
+        let mut recording = Recording::default();
+        document.fields(&[], |document, key| {
+            match key {
+                "nodes" => recording.nodes = Nodes::read(document)?,
+                "samples" => recording.samples = document.list(|id| id.whole())?,
+                "timeDeltas" => recording.time_deltas = document.numbers()?,
+                "timestamps" => recording.timestamps = document.numbers()?,
+                "startTime" => recording.start_time = document.value()?,
+                "endTime" => recording.end_time = document.value()?,
+                "head" => {
+                    recording.head =
+                        document.keep(|head| Ok(head.parse::<Option<_>>()?.map(NestedNode::flatten)))?
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(recording)
+    }
+
     pub fn has_nodes(&self) -> bool {
         !self.nodes.is_empty() || self.head.is_some()
     }
@@ -36,28 +75,33 @@ impl Recording<'_> {
     /// Adds the metric `samples` and, if they have times, how long they last as the metric `time_name`.
     /// What lies in the time that `coverage` has is left out, and the rest is added to it.
     pub fn add_to(
-        mut self,
+        self,
         builder: &mut Builder,
         thread: LabelsId,
         time_name: &str,
         coverage: &mut Coverage,
     ) -> Result<()> {
+        let Recording { nodes, mut samples, time_deltas, start_time, end_time, head, timestamps } = self;
         let count = builder.metric("samples", Unit::Count);
-        let end_unit = if self.head.is_some() { 1_000_000_000 } else { MICROSECOND };
-        if let Some(head) = self.head.take() {
-            self.nodes = head.flatten();
-        }
-        let tree = Tree::build(&self.nodes, builder)?;
-        if self.samples.is_empty() {
-            self.add_hits(&tree, builder, thread, count);
+        let end_unit = if head.is_some() { 1_000_000_000 } else { MICROSECOND };
+        let nodes = head.unwrap_or(nodes);
+        let tree = Tree::build(&nodes, builder)?;
+        if samples.is_empty() {
+            add_hits(&nodes, &tree, builder, thread, count);
             return Ok(());
         }
-        let times = self.times()?;
-        if !times.is_empty() && times.len() != self.samples.len() {
+        drop(nodes);
+        let mut times = match time_deltas.is_empty() {
+            true => timestamps.times(MICROSECOND)?,
+            false => time_deltas
+                .running_sums(start_time.map_or(Ok(0), |it| it.times(MICROSECOND))?, MICROSECOND)?,
+        };
+        if !times.is_empty() && times.len() != samples.len() {
             let message = "samples and times differ in number; a sample without a time is only counted";
             builder.warn(None, Inconsistent(message.into()));
         }
-        for &id in self.samples.iter().skip(times.len()) {
+        times.truncate(samples.len());
+        for id in samples.drain(times.len()..) {
             let row = tree.sample(id, thread, None, builder);
             builder.add(row, count, 1);
         }
@@ -65,51 +109,54 @@ impl Recording<'_> {
             return Ok(());
         }
         let duration = builder.metric(time_name, Unit::Nanoseconds);
-        let mut timed: Vec<(i64, i64)> = times.into_iter().zip(self.samples).collect();
-        timed.sort_by_key(|&(time, _)| time);
-        let end = self.end_time.and_then(|end| end.times(end_unit).ok());
-        let end = end.filter(|&end| is_plausible_end(&timed, end));
-        for (at, &(time, id)) in timed.iter().enumerate() {
-            let until = timed.get(at + 1).map(|&(next, _)| next).or(end).unwrap_or(time);
-            let Some(until) = coverage.admit(time, until) else { continue };
-            let row = tree.sample(id, thread, Some(time), builder);
-            builder.add(row, count, 1);
-            builder.add(row, duration, until.checked_sub(time).ok_or_else(overflow)?);
+        sort_by_time(&mut times, &mut samples);
+        let (first, last) = (times[0], times[times.len() - 1]);
+        let end = end_time.and_then(|end| end.times(end_unit).ok());
+        let end = end.filter(|&end| is_plausible_end(first, last, end)).unwrap_or(last);
+
+        // Those that count move to the front, and each one's duration takes the place of its id.
+        let mut stacks = Vec::with_capacity(times.len());
+        for at in 0..times.len() {
+            let time = times[at];
+            let Some(until) = coverage.admit(time, times.get(at + 1).copied().unwrap_or(end)) else {
+                continue;
+            };
+            let stack = tree.stack(samples[at], builder);
+            times[stacks.len()] = time;
+            samples[stacks.len()] = until.checked_sub(time).ok_or_else(overflow)?;
+            stacks.push(stack);
         }
-        if let Some((&(first, _), &(last, _))) = timed.first().zip(timed.last()) {
-            coverage.add(first, end.unwrap_or(last).max(last.saturating_add(1)));
-        }
+        coverage.add(first, end.max(last.saturating_add(1)));
+        times.truncate(stacks.len());
+        let rows = builder.samples(stacks, thread, Some(times));
+        builder.add_all(&rows, duration, samples);
+        builder.add_all(&rows, count, vec![1; rows.count()]);
         Ok(())
     }
+}
 
-    /// When each sample was taken, in nanoseconds.
-    fn times(&self) -> Result<Vec<i64>> {
-        if self.time_deltas.is_empty() {
-            return self.timestamps.iter().map(|time| time.times(MICROSECOND)).collect();
-        }
-        let start = self.start_time.map_or(Ok(0), |start| start.times(MICROSECOND))?;
-        json::running_sums(start, &self.time_deltas, MICROSECOND)
+fn sort_by_time(times: &mut Vec<i64>, samples: &mut Vec<i64>) {
+    if !times.is_sorted() {
+        let mut timed = Vec::from_iter(std::mem::take(times).into_iter().zip(std::mem::take(samples)));
+        timed.sort_by_key(|&(time, _)| time);
+        (*times, *samples) = timed.into_iter().unzip();
     }
+}
 
-    /// Hit counts can miss half of the samples, so they stand in only where there is no list.
-    fn add_hits(&self, tree: &Tree, builder: &mut Builder, thread: LabelsId, count: MetricId) {
-        let hits =
-            || self.nodes.iter().filter_map(|node| Some((node.id, node.hit_count.filter(|&n| n != 0)?)));
-        for (id, hits) in hits() {
-            let row = tree.sample(id, thread, None, builder);
-            builder.add(row, count, hits);
-        }
-        if hits().next().is_some() {
-            let message =
-                "it lists no samples, so the hit counts of its nodes were used, which have no times";
-            builder.warn(None, Incomplete(message.into()));
-        }
+/// Hit counts can miss half of the samples, so they stand in only where there is no list.
+fn add_hits(nodes: &Nodes, tree: &Tree, builder: &mut Builder, thread: LabelsId, count: MetricId) {
+    for &(id, hits) in &nodes.hits {
+        let row = tree.sample(id, thread, None, builder);
+        builder.add(row, count, hits);
+    }
+    if !nodes.hits.is_empty() {
+        let message = "it lists no samples, so the hit counts of its nodes were used, which have no times";
+        builder.warn(None, Incomplete(message.into()));
     }
 }
 
 /// Whether the last sample may be taken to last until `end`. Some producers give the end on another clock, which
 /// shows as a last sample that is negative, or longer than all the others together and than a second.
-fn is_plausible_end(timed: &[(i64, i64)], end: i64) -> bool {
-    let Some((&(first, _), &(last, _))) = timed.first().zip(timed.last()) else { return false };
+fn is_plausible_end(first: i64, last: i64, end: i64) -> bool {
     end >= last && end.abs_diff(last) <= last.abs_diff(first).max(1_000_000_000)
 }

@@ -1,26 +1,43 @@
-//! Call trees whose nodes name each other by id.
+//! The nodes of a call tree, as JSON and as a table.
 
-use std::borrow::Cow;
-
-use foldhash::HashMap;
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use crate::formats::shared::json::Text;
-use crate::model::WarningKind::Damaged;
-use crate::model::{Builder, Error, ErrorKind, FrameInfo, LabelsId, Result, SampleId, StackId};
-use crate::text::escape::decode;
+use crate::formats::shared::frame_cache::FrameCache;
+use crate::formats::shared::json::{Batch, Cursor, Document, Parsed, Text, fields};
+use crate::formats::shared::spellings::{Lookups, Spellings};
+use crate::model::{FrameInfo, Result};
 
 /// A function in one calling context. Files link nodes by `children`, and traces by `parent`.
-#[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+#[derive(Debug, Default)]
 pub struct Node<'a> {
     pub id: i64,
     pub call_frame: CallFrame<'a>,
     pub parent: Option<i64>,
-    pub children: Option<Vec<i64>>,
+    pub children: Vec<i64>,
     pub hit_count: Option<i64>,
     pub position_ticks: Option<Vec<PositionTick>>,
+}
+
+impl<'a> Node<'a> {
+    fn read(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
+        let mut id = None;
+        let mut has_frame = None;
+        let frame = &mut self.call_frame;
+        fields!(cursor {
+            "id" => id = Some(cursor.whole()?),
+            "callFrame" => has_frame = Some(fields!(cursor {
+                "functionName" => frame.function_name = cursor.text()?,
+                "url" => frame.url = cursor.text()?,
+                "lineNumber" => frame.line_number = cursor.whole()?,
+            })?),
+            "children" => cursor.elements(|child| child.whole().map(|id| self.children.push(id)))?,
+            "parent" => self.parent = cursor.whole()?,
+            "hitCount" => self.hit_count = cursor.whole()?,
+            "positionTicks" => self.position_ticks = cursor.parse()?,
+        })?;
+        self.id = id.ok_or_else(|| cursor.objection("missing", "id"))?;
+        has_frame.ok_or_else(|| cursor.objection("missing", "callFrame"))
+    }
 }
 
 /// How many of a node's hits were on a line, which is counted from 1.
@@ -54,114 +71,126 @@ pub struct NestedNode<'a> {
     children: Vec<NestedNode<'a>>,
 }
 
-impl<'a> NestedNode<'a> {
-    /// The tree as a list. Nodes that have no id get negative ones.
-    pub fn flatten(self) -> Vec<Node<'a>> {
-        let mut nodes = Vec::new();
+impl NestedNode<'_> {
+    /// Nodes that have no id get negative ones.
+    pub fn flatten(self) -> Nodes {
+        let mut nodes = Nodes::default();
         let mut pending = vec![(self, None)];
         while let Some((nested, parent)) = pending.pop() {
             let NestedNode { id, function_name, url, line_number, call_frame, hit_count, children } = nested;
-            let id = id.unwrap_or(-1 - nodes.len() as i64);
+            let id = id.unwrap_or(-1 - nodes.ids.len() as i64);
             let line_number = line_number.checked_sub(1);
             let call_frame = call_frame.unwrap_or(CallFrame { function_name, url, line_number });
-            nodes.push(Node { id, call_frame, parent, hit_count, ..Node::default() });
+            nodes.push(&Node { id, call_frame, parent, hit_count, ..Node::default() });
             pending.extend(children.into_iter().rev().map(|child| (child, Some(id))));
         }
         nodes
     }
 }
 
-/// The stack of each node, by id.
-#[derive(Debug)]
-pub struct Tree(HashMap<i64, StackId>);
+/// Nodes in the order of the file, in a fraction of the space of their JSON.
+#[derive(Debug, Default)]
+pub struct Nodes {
+    pub(super) ids: Vec<i64>,
+    /// For each node, one of `spellings`, which have a URL for their file.
+    pub(super) frames: Vec<u32>,
+    pub(super) spellings: Spellings,
+    /// The ids of a parent and of its child.
+    pub(super) links: Vec<(i64, i64)>,
+    /// The id and the hit count of each node that has one.
+    pub(super) hits: Vec<(i64, i64)>,
+    /// The position of a node, a line, and its ticks on that line.
+    pub(super) ticks: Vec<(usize, u32, u32)>,
+}
 
-impl Tree {
-    /// Adds the nodes, which may come in any order. V8's `(root)` is the empty stack.
-    pub fn build(nodes: &[Node], builder: &mut Builder) -> Result<Tree> {
-        let parents = parents(nodes, builder);
-        let mut stacks: Vec<Option<StackId>> = vec![None; nodes.len()];
-        let mut path = Vec::new();
-        for start in 0..nodes.len() {
-            let unbuilt = std::iter::successors(Some(start), |&at| parents[at]);
-            path.extend(unbuilt.take_while(|&at| stacks[at].is_none()).take(nodes.len() + 1));
-            if path.len() > nodes.len() {
-                let message = "its nodes form a cycle, not a call tree; the file is damaged";
-                return Err(Error::new(ErrorKind::Damaged(message.into())));
+impl<'a> FromIterator<Node<'a>> for Nodes {
+    fn from_iter<I: IntoIterator<Item = Node<'a>>>(list: I) -> Self {
+        let mut nodes = Nodes::default();
+        list.into_iter().for_each(|node| nodes.push(&node));
+        nodes
+    }
+}
+
+impl Nodes {
+    /// Reads a long list of them. A frame comes again in each of its contexts, and is kept once.
+    pub fn read(document: &mut Document) -> Result<Nodes> {
+        let mut all = Nodes::default();
+        let mut cache = FrameCache::default();
+        let merge = |Piece { nodes, lookups }: &mut Piece| {
+            for &frame in &nodes.frames {
+                all.frames.push(
+                    lookups.resolve(&nodes.spellings, frame, &mut cache, |new| all.spellings.copy(new)),
+                );
             }
-            for at in path.drain(..).rev() {
-                let frame = &nodes[at].call_frame;
-                stacks[at] = Some(match parents[at].and_then(|parent| stacks[parent]) {
-                    None if &*frame.function_name == "(root)" => StackId::ROOT,
-                    caller => frame.push(caller.unwrap_or(StackId::ROOT), builder),
-                });
-            }
+            lookups.update(&mut cache);
+            all.append_rest(nodes);
+            Ok(())
+        };
+        document.scan(|piece: &mut Piece, node| piece.nodes.read_one(node), merge)?;
+        Ok(all)
+    }
+
+    pub fn read_one(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let mut node = Node::default();
+        node.read(cursor).map(|()| self.push(&node))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// The memory that they take, apart from their spellings.
+    fn bytes(&self) -> usize {
+        let Nodes { ids, frames, links, hits, ticks, .. } = self;
+        ids.bytes() + frames.bytes() + links.bytes() + hits.bytes() + ticks.bytes()
+    }
+
+    fn push(&mut self, node: &Node) {
+        let CallFrame { function_name, url, line_number } = &node.call_frame;
+        let line = line_number.and_then(|line| line.checked_add(1)?.try_into().ok()).unwrap_or(0);
+        self.frames.push(self.spellings.push(FrameInfo {
+            file: url,
+            line,
+            ..FrameInfo::named(function_name)
+        }));
+        self.links.extend(node.parent.map(|parent| (parent, node.id)));
+        self.links.extend(node.children.iter().map(|&child| (node.id, child)));
+        self.hits.extend(node.hit_count.filter(|&hits| hits != 0).map(|hits| (node.id, hits)));
+        for &PositionTick { line, ticks } in node.position_ticks.iter().flatten() {
+            self.ticks.push((self.ids.len(), line.try_into().unwrap_or(0), ticks.try_into().unwrap_or(0)));
         }
-        for (node, stack) in nodes.iter().zip(&stacks) {
-            for &PositionTick { line, ticks } in node.position_ticks.iter().flatten() {
-                let [line, ticks] = [line, ticks].map(|number| number.try_into().unwrap_or(0));
-                builder.tick(stack.unwrap_or(StackId::ROOT), line, ticks);
-            }
-        }
-        // In reverse, so that the first of two nodes with one id stands.
-        Ok(Tree(nodes.iter().zip(stacks).rev().filter_map(|(node, stack)| Some((node.id, stack?))).collect()))
+        self.ids.push(node.id);
     }
 
-    /// The row for a sample that names the node with this id.
-    pub fn sample(&self, id: i64, thread: LabelsId, time: Option<i64>, builder: &mut Builder) -> SampleId {
-        let stack = self.0.get(&id).copied().unwrap_or_else(|| {
-            let message = "a sample names a node that is not in the file; it counts in the total only";
-            builder.warn(None, Damaged(message.into()));
-            StackId::ROOT
-        });
-        builder.sample(stack, thread, time)
+    pub fn append(&mut self, mut later: Nodes) {
+        self.frames.extend(later.frames.iter().map(|&frame| self.spellings.copy(later.spellings.get(frame))));
+        self.append_rest(&mut later);
     }
-}
 
-/// The position of each node's parent.
-fn parents(nodes: &[Node], builder: &mut Builder) -> Vec<Option<usize>> {
-    let positions: HashMap<i64, usize> = nodes.iter().enumerate().rev().map(|(at, n)| (n.id, at)).collect();
-    if positions.len() < nodes.len() {
-        builder.warn(None, Damaged("several nodes have the same id; the first was used".into()));
-    }
-    let mut parents = vec![None; nodes.len()];
-    for node in nodes {
-        let down = node.children.iter().flatten().map(|&child| (node.id, child));
-        for (parent, child) in node.parent.map(|parent| (parent, node.id)).into_iter().chain(down) {
-            let Some((&parent, &child)) = positions.get(&parent).zip(positions.get(&child)) else {
-                let message = "a node's parent or child is not in the file, so stacks may lack frames";
-                builder.warn(None, Damaged(message.into()));
-                continue;
-            };
-            if *parents[child].get_or_insert(parent) != parent {
-                builder.warn(None, Damaged("a node has several parents; the first was used".into()));
-            }
-        }
-    }
-    parents
-}
-
-impl CallFrame<'_> {
-    fn push(&self, caller: StackId, builder: &mut Builder) -> StackId {
-        let line = self.line_number.and_then(|line| line.checked_add(1)?.try_into().ok()).unwrap_or(0);
-        let file = &path_of(&self.url);
-        let frame = builder.frame(FrameInfo { file, line, ..FrameInfo::named(&self.function_name) });
-        builder.push(caller, frame)
+    /// Empties `later`, whose frames have been taken.
+    fn append_rest(&mut self, later: &mut Nodes) {
+        let first = self.ids.len();
+        self.ticks.extend(later.ticks.drain(..).map(|(at, line, ticks)| (first + at, line, ticks)));
+        self.ids.append(&mut later.ids);
+        self.links.append(&mut later.links);
+        self.hits.append(&mut later.hits);
+        later.frames.clear();
+        later.spellings.clear();
     }
 }
 
-/// The path in a `file:` URL, so that its source can be shown. Other URLs stay as they are.
-fn path_of(url: &str) -> Cow<'_, str> {
-    let Some(path) = url.strip_prefix("file://") else { return url.into() };
-    decode(&Cow::from(percent_decode_str(path))).into_owned().into()
+#[derive(Default)]
+struct Piece {
+    nodes: Nodes,
+    lookups: Lookups<u32>,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Batch for Piece {
+    fn finish(&mut self) {
+        self.lookups.find(&self.nodes.spellings);
+    }
 
-    #[test]
-    fn file_urls_become_paths() {
-        assert_eq!(path_of("file:///srv/my%20app/gr%C3%B6%C3%9Fe%.js"), "/srv/my app/größe%.js");
-        assert_eq!(path_of("https://example.com/a%20b.js"), "https://example.com/a%20b.js");
+    fn bytes(&self) -> usize {
+        self.nodes.bytes() + self.lookups.new_bytes()
     }
 }

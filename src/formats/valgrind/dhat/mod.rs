@@ -5,64 +5,20 @@
 //!  "pps":[{"tb":8, "tbk":2, "fs":[1]}], "ftbl":["[root]", "0x1: f (a.c:1)"]}
 //! ```
 
-use std::borrow::Cow;
+mod file;
 
 use memchr::memmem;
 use serde::Deserialize;
 
-use crate::formats::shared::json;
+use self::file::{File, Point};
+use crate::formats::shared::json::Document;
 use crate::formats::valgrind::label::{Inlining, Label};
-use crate::formats::{Confidence, Format, Parser};
+use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::Input;
 use crate::model::WarningKind::LeftOut;
-use crate::model::{
-    Builder, Direction, Error, ErrorKind, LabelsId, Mean, MetricId, Result, StackId, TimeUnit, Unit,
-};
-use crate::text::escape::decode;
+use crate::model::{Builder, Direction, Error, ErrorKind, LabelsId, Mean, MetricId, Result, TimeUnit, Unit};
 
 const VERSION: u64 = 2;
-
-#[derive(Debug, Deserialize)]
-struct File<'a> {
-    mode: String,
-    /// What the counts are counts of, in the ad hoc modes.
-    #[serde(rename = "bsu")]
-    units_word: Option<String>,
-    #[serde(rename = "bklt")]
-    has_lifetimes: bool,
-    #[serde(rename = "bkacc")]
-    has_accesses: bool,
-    #[serde(rename = "tu", default)]
-    time_unit: String,
-    #[serde(rename = "cmd", default)]
-    command: String,
-    pid: Option<u64>,
-    #[serde(rename = "te")]
-    end_time: Option<i64>,
-    #[serde(rename = "tg")]
-    peak_time: Option<i64>,
-    #[serde(rename = "pps")]
-    points: Vec<Point>,
-    #[serde(rename = "ftbl", borrow)]
-    frames: Vec<Cow<'a, str>>,
-}
-
-/// A "program point": one stack and its counters, under DHAT's own keys.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Point {
-    tb: u64,
-    tbk: u64,
-    gb: u64,
-    gbk: u64,
-    eb: u64,
-    ebk: u64,
-    rb: u64,
-    wb: u64,
-    tl: u128,
-    /// Indices into the frame table, innermost first.
-    fs: Vec<usize>,
-}
 
 /// A metric's name and unit, and how to read it from a point.
 type Counter = (&'static str, Unit, Read);
@@ -73,10 +29,10 @@ pub const FORMAT: Format = Format {
     producer: "Valgrind",
     cleanups: &[],
     detect: |head| Confidence::Signature.when(version(head.bytes).is_some()),
-    parse: Parser::Whole(parse),
+    parse: Parser::Streamed(parse),
 };
 
-fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
+fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     builder.set_deeper_stacks("DHAT keeps 12 frames of each stack, unless `--num-callers` allows more.");
     if let Some(version) = version(input.head()).filter(|&version| version != VERSION) {
         let ours = format!("proftui reads version {VERSION}, which Valgrind writes from 3.17 on");
@@ -84,25 +40,11 @@ fn parse(bytes: &[u8], input: &Input, builder: &mut Builder) -> Result<()> {
         let advice = "record it again, or open it in the dh_view.html of the Valgrind that wrote it";
         return Err(Error::new(ErrorKind::Unsupported(what.into(), advice.into())));
     }
-    json::ensure_room_for(bytes)?;
-    let text = valid_json_text(bytes);
-    let file: File = serde_json::from_str(&text).map_err(|error| {
-        let message = |state| format!("the DHAT file is {state} ({error})").into();
-        let kind = match error.is_eof() {
-            true => ErrorKind::CutOff(message("cut off; DHAT writes its names last, so record it again")),
-            false => ErrorKind::Damaged(message("damaged")),
-        };
-        Error::at(error.line() as u64, kind)
+    let file = File::read(&mut Document::new(input, "a DHAT file")).map_err(|error| match *error.kind {
+        ErrorKind::CutOff(_) => error.with_suffix(". DHAT writes its names last"),
+        _ => error,
     })?;
-    let counters = counters(&file, builder);
-    let stacks = stacks(&file, builder)?;
-    for (point, stack) in file.points.iter().zip(stacks) {
-        let row = builder.sample(stack, LabelsId::NONE, None);
-        for &(metric, read) in &counters {
-            let overflow = |_| Error::overflow(None, "a count");
-            builder.add(row, metric, i64::try_from(read(point)).map_err(overflow)?);
-        }
-    }
+    add_points(&file, builder)?;
     add_facts(&file, builder);
     builder.set_default_direction(Direction::BottomUp);
     if file.mode.ends_with("heap") {
@@ -117,13 +59,6 @@ fn version(head: &[u8]) -> Option<u64> {
     let value =
         object.get(memmem::find(object, KEY)? + KEY.len()..)?.trim_ascii_start().strip_prefix(b":")?;
     u64::deserialize(&mut serde_json::Deserializer::from_slice(value)).ok()
-}
-
-/// Valgrind copies the bytes of paths and arguments as they are, whatever their encoding.
-fn valid_json_text(bytes: &[u8]) -> Cow<'_, str> {
-    let escaped =
-        |chunk: std::str::Utf8Chunk| chunk.valid().to_owned() + &decode(chunk.invalid()).replace('\\', r"\\");
-    str::from_utf8(bytes).map_or_else(|_| bytes.utf8_chunks().map(escaped).collect(), Cow::Borrowed)
 }
 
 /// Adds the metrics that the file's mode has.
@@ -155,42 +90,50 @@ fn counters(file: &File, builder: &mut Builder) -> Vec<(MetricId, Read)> {
 
 /// The sum of the blocks' lifetimes. A long run with many blocks overflows it, which must not cost the whole file.
 fn lifetime(file: &File, builder: &mut Builder) -> Option<Counter> {
-    let counter: Counter = match file.time_unit.as_str() {
+    let counter: Counter = match &*file.time_unit {
         "µs" => ("lifetime", Unit::Nanoseconds, |it| it.tl.saturating_mul(1000)),
         _ => ("lifetime", Unit::Count, |it| it.tl),
     };
-    let fits = i64::try_from(file.points.iter().map(counter.2).fold(0, u128::saturating_add)).is_ok();
+    let fits =
+        i64::try_from(file.points().map(|point| counter.2(&point)).fold(0, u128::saturating_add)).is_ok();
     if !fits {
         builder.warn(None, LeftOut("lifetimes are left out: their sum overflows 64 bits".into()));
     }
     fits.then_some(counter)
 }
 
-/// The stack of each point.
-fn stacks(file: &File, builder: &mut Builder) -> Result<Vec<StackId>> {
+fn add_points(file: &File, builder: &mut Builder) -> Result<()> {
+    let counters = counters(file, builder);
     // Parsed on first use, since the table starts with a `[root]` that is in no stack.
-    let mut known = vec![None; file.frames.len()];
+    let mut known = vec![None; file.frames.count()];
     let mut inlining = Inlining::default();
     let mut labels = Vec::new();
     let mut frames = Vec::new();
-    let stack = |point: &Point| {
+    for point in file.points() {
         labels.clear();
         for &at in &point.fs {
             let message = || format!("a stack refers to frame {at}, which `ftbl` does not have");
-            let missing = || Error::new(ErrorKind::Damaged(message().into()));
-            let (text, label) = file.frames.get(at).zip(known.get_mut(at)).ok_or_else(missing)?;
-            let parse = || Label::parse(builder, text).unwrap_or_else(|| Label::named(builder, text));
-            labels.push(*label.get_or_insert_with(parse));
+            let label = known.get_mut(at).ok_or_else(|| Error::new(ErrorKind::Damaged(message().into())))?;
+            labels.push(*label.get_or_insert_with(|| {
+                let text = file.frames.get(at).unwrap_or_default();
+                Label::parse(builder, text).unwrap_or_else(|| Label::named(builder, text))
+            }));
         }
         let with_callers = labels.iter().enumerate().map(|(at, &label)| (label, labels.get(at + 1).copied()));
         frames.extend(with_callers.map(|(label, caller)| inlining.frame(builder, label, caller)));
-        Ok(builder.stack(frames.drain(..).rev()))
-    };
-    file.points.iter().map(stack).collect()
+        let stack = builder.stack(frames.drain(..).rev());
+        let row = builder.sample(stack, LabelsId::NONE, None);
+        for &(metric, read) in &counters {
+            let overflow = |_| Error::overflow(None, "a count");
+            builder.add(row, metric, i64::try_from(read(&point)).map_err(overflow)?);
+        }
+        builder.check()?;
+    }
+    Ok(())
 }
 
 fn add_facts(file: &File, builder: &mut Builder) {
-    let time = |time: i64| match file.time_unit.as_str() {
+    let time = |time: i64| match &*file.time_unit {
         "µs" => Unit::Nanoseconds.short(time.saturating_mul(1000)),
         "instrs" => TimeUnit::Instructions.short(time),
         other => format!("{time} {other}"),
@@ -198,7 +141,7 @@ fn add_facts(file: &File, builder: &mut Builder) {
     builder.fact("Command", &file.command);
     builder.fact("Process", &file.pid.map(|pid| pid.to_string()).unwrap_or_default());
     builder.fact("Mode", &file.mode);
-    builder.fact("total_bytes counts", file.units_word.as_deref().unwrap_or_default());
+    builder.fact("total_bytes counts", &file.units_word);
     builder.fact("Peak at", &file.peak_time.map(time).unwrap_or_default());
     builder.fact("End at", &file.end_time.map(time).unwrap_or_default());
 }
