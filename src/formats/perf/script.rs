@@ -184,7 +184,11 @@ impl Reader {
         let labels = self.labels.get_or_add(&text[sample.thread.clone()], read);
         let event = self.event(&text[sample.event.clone()], sample.period.is_some(), builder);
         let is_sleep = text[sample.event.clone()].starts_with(OFF_CPU_EVENT.as_bytes());
-        let time = sample.time.map(|time| time - sample.period.filter(|_| is_sleep).unwrap_or(0));
+        // perf stamps a sleep with its end, and the profile with its start.
+        let time = match sample.period {
+            Some(period) if is_sleep => sample.time.map(|end| end.saturating_sub(period).max(0)),
+            _ => sample.time,
+        };
         let row = builder.sample(stack, labels, time);
         builder.add(row, self.samples, 1);
         if let Some(event) = event.filter(|event| event.has_period == sample.period.is_some()) {

@@ -183,6 +183,13 @@ fn off_cpu_samples_have_their_thread_and_nanoseconds_but_no_time() {
 }
 
 #[test]
+fn a_sleep_starts_its_period_before_its_time_but_not_before_zero() {
+    let sleep = |time, period: i64| format!("app 7 {time}: {period} offcpu-time:\n\t1 wait (/a)\n\n");
+    let profile = open(sleep("3.000000", 1_000_000_000) + &sleep("-9000000000.000000", 1 << 62));
+    assert_eq!(profile.samples.time_span(), Some((0, 2_000_000_000)));
+}
+
+#[test]
 fn samples_with_no_period_and_no_frames_are_counted() {
     assert_eq!(
         stacks(&open("app 7 [000] 1.000100: cycles: \n\napp 7 [001] 1.000200: cycles: \n"), "samples"),

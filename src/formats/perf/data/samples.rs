@@ -220,7 +220,8 @@ impl Samples {
     /// The rows are in order, and `stacks` has the profile's stack for each of theirs.
     fn add_waits(&self, stacks: &[StackId], survey: &Survey, tasks: &Tasks, builder: &mut Builder) {
         // The records tell of every switch, and the tracepoint only of those that a profiled thread makes.
-        let is_complete = survey.switches.iter().any(|switch| switch.step != Step::Exit);
+        let is_complete =
+            survey.switches.iter().any(|switch| matches!(switch.step, Step::In | Step::Out { .. }));
         if !is_complete && self.switches.is_empty() {
             return;
         }

@@ -76,7 +76,7 @@ pub struct Survey {
     pub parts: Vec<Part>,
     /// In order, each with its time or, if records have none, its position.
     pub changes: Vec<(u64, Change)>,
-    /// Those of `--switch-events`, and the exits of threads.
+    /// The context switches that `--switch-events` records, and the starts and exits of threads.
     pub switches: Vec<Switch>,
     pub damage: Vec<&'static str>,
     /// The kernel tells of lost samples as it goes, and a newer perf again at the end.
@@ -155,6 +155,7 @@ impl Survey {
             kind::FORK => {
                 let [pid, parent_pid, tid, parent_tid] =
                     [fields.u32()?, fields.u32()?, fields.u32()?, fields.u32()?];
+                self.add_switch(record, Some(tid), Step::Start);
                 Some(Change::Fork {
                     pid,
                     tid,

@@ -22,8 +22,12 @@ const IDLE: u32 = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
+    /// A new thread has the id, which an earlier thread may have had.
+    Start,
     In,
-    Out { is_preempted: bool },
+    Out {
+        is_preempted: bool,
+    },
     Exit,
 }
 
@@ -79,6 +83,8 @@ struct Thread<T> {
 }
 
 impl<T: Copy> Thread<T> {
+    const NEW: Self = Thread { latest: None, left: None, has_exited: false };
+
     fn end_wait(&mut self, tid: u32, end: i64, has_end: bool) -> Option<Wait<T>> {
         let (start, is_preempted) = self.left.take()?;
         let has_stack = self.latest.as_mut().is_some_and(|it| std::mem::take(&mut it.is_at_switch));
@@ -100,13 +106,14 @@ pub fn waits<T: Copy>(
     for event in samples.merge_join_by(switches, |sample, switch| sample.time <= switch.time) {
         let tid;
         (now, tid) = event.either(|it| (it.time, it.tid), |it| (it.time, it.tid));
-        let thread = threads.entry(tid).or_insert(Thread { latest: None, left: None, has_exited: false });
+        let thread = threads.entry(tid).or_insert(Thread::NEW);
         match event.map_right(|switch| switch.step) {
             _ if tid == IDLE || tid == u32::MAX => {}
             Either::Left(sample) => {
                 waits.extend((!is_complete).then(|| thread.end_wait(tid, now, false)).flatten());
                 thread.latest = Some(sample);
             }
+            Either::Right(Step::Start) => *thread = Thread::NEW,
             Either::Right(Step::In) => waits.extend(thread.end_wait(tid, now, true)),
             Either::Right(Step::Out { is_preempted }) => thread.left = Some((now, is_preempted)),
             Either::Right(Step::Exit) => thread.has_exited = true,
@@ -177,6 +184,14 @@ mod tests {
         let samples = [(1, 7, true), (4, 7, false), (5, 7, true), (6, 8, true), (9, 9, false)];
         let switches = [(1, 7, OUT), (5, 7, OUT), (6, 8, Step::Exit), (6, 8, OUT), (7, IDLE, OUT)];
         assert_eq!(found(&samples, &switches, false), ["1..4 Some(1) true false", "5..9 Some(5) true true"]);
+    }
+
+    #[test]
+    fn the_time_between_two_threads_of_one_id_is_no_wait() {
+        let first = [(2, 7, Step::Exit), (3, 7, OUT)];
+        let second = [(50, 7, Step::Start), (51, 7, Step::In), (60, 7, OUT)];
+        let samples = [(1, 7, false), (90, 8, false)];
+        assert_eq!(found(&samples, &[&first[..], &second].concat(), true), ["60..90 None false true"]);
     }
 
     #[test]
