@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::Gap;
-use crate::binaries::{Binary, Destination, Flow, Instruction, Missing, Slot, SymbolTable, plain};
+use crate::binaries::{Binary, Destination, Flow, Instruction, Missing, Slot, SymbolTable, demangled};
 use crate::model::Limit;
 use crate::text::escape::{self, visible};
 use crate::text::shorten::file_name;
@@ -32,12 +32,12 @@ pub struct Disassembly<'a> {
     symbols: SymbolTable,
     /// In order of address.
     pub pieces: Vec<Piece>,
-    /// Those of the GOT that the pieces jump or call through.
+    /// The slots of the GOT that the pieces jump or call through.
     slots: HashMap<u64, Slot>,
 }
 
 impl<'a> Disassembly<'a> {
-    /// The functions that hold these addresses.
+    /// Disassembles the functions that hold these addresses.
     pub fn new(binary: &'a Binary, module: &'a str, addresses: &BTreeSet<u64>) -> Result<Self, Gap> {
         let symbols = binary.symbols().map_err(Gap::Unreadable)?;
         let mut code = Disassembly { binary, module, symbols, pieces: Vec::new(), slots: HashMap::default() };
@@ -100,5 +100,5 @@ impl<'a> Disassembly<'a> {
 }
 
 fn readable(symbol: &str) -> String {
-    visible(&plain(symbol)).into_owned()
+    visible(&demangled(symbol)).into_owned()
 }

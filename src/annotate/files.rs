@@ -19,6 +19,9 @@ const MAX_ENTRIES: usize = 100_000;
 /// How many of the paths tried for a missing file are listed.
 const MAX_TRIED: usize = 10;
 
+/// How many of the last components of a recorded path are tried below each root.
+const MAX_COMPONENTS: usize = 12;
+
 /// Where to look for source files.
 #[derive(Clone, Debug, Default)]
 pub struct SourcePaths {
@@ -44,7 +47,7 @@ impl SourceFiles {
         self.paths.read(recorded, self.beside.as_deref())
     }
 
-    /// The same for a file that the baseline names.
+    /// Like [`SourceFiles::read`], for a file that the baseline names.
     pub fn read_old(&self, recorded: &str) -> Result<(PathBuf, Vec<String>), Vec<String>> {
         self.paths.read(recorded, self.beside_old.as_deref())
     }
@@ -70,7 +73,7 @@ impl SourcePaths {
             Some(Path::new(new).join(recorded.strip_prefix(old.replace('\\', "/")).ok()?))
         });
         let parts = Vec::from_iter(recorded.components().filter(|part| matches!(part, Component::Normal(_))));
-        let starts = parts.len().saturating_sub(12)..parts.len();
+        let starts = parts.len().saturating_sub(MAX_COMPONENTS)..parts.len();
         let ends = Vec::from_iter(starts.map(|start| PathBuf::from_iter(&parts[start..])));
         let rooted = self.roots.iter().flat_map(|root| ends.iter().map(|end| root.join(end)));
         let nearby = beside.filter(|_| recorded.is_relative()).map(|folder| folder.join(&recorded));

@@ -40,7 +40,7 @@ pub enum Gap {
     NoSource(String),
     #[error("the profile has no build id for {0}, so this is the wrong code if that is another build")]
     Unchecked(String),
-    /// That cost, in words.
+    /// Holds the cost, with its unit.
     #[error("{0} of its self cost has no address, and is in no row")]
     NoAddress(String),
     #[error("{0} of its self cost has no line, and is in no row")]
@@ -51,7 +51,7 @@ pub enum Gap {
     Changed(String),
     #[error("{0} is newer than the profile, so its lines may have moved")]
     Newer(String),
-    /// The function, and how to get them.
+    /// Holds the function's name, and advice on how to get lines.
     #[error("the profile has no source lines for {0}. {1}")]
     NoLineAtAll(String, &'static str),
 }
@@ -61,7 +61,7 @@ impl Gap {
         Gap::NoBinary(missing.cause(module), missing.advice())
     }
 
-    /// What is wrong with the text of a file, which is to be called `name`.
+    /// What is wrong with the text of a file, if anything. The message calls the file `name`.
     pub fn of_file(file: &SourceFile, name: &str) -> Option<Gap> {
         match file.path {
             Err(_) => Some(Gap::NoSource(name.into())),

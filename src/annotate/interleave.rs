@@ -6,8 +6,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Gap, Row, SourceFiles};
+use crate::binaries::demangled;
 use crate::binaries::dwarf::{SourceFrame, Subprogram};
-use crate::binaries::plain;
 use crate::text::escape::visible;
 use crate::text::shorten::{file_name, short_name};
 
@@ -42,21 +42,28 @@ impl<'a> Sources<'a> {
         let is_new = differs(before.last(), frames.last());
         let is_inlined = frames.len() > 1;
         let has_own = differs(before.first(), frames.first()) || is_new && !is_inlined;
-        let own = frames.first().filter(|_| has_own).map(|frame| (frame, false));
-        let inner = frames.last().filter(|_| is_inlined && (is_new || has_own)).map(|frame| (frame, true));
-        let shown = own.into_iter().chain(inner).filter(|(frame, _)| frame.line > 0);
-        shown.map(|(frame, is_inlined)| self.row(frame, is_inlined)).collect()
+        let mut rows = Vec::new();
+        if has_own && let Some(own) = frames.first().filter(|frame| frame.line > 0) {
+            rows.push(self.row(own, false));
+        }
+        if is_inlined
+            && (is_new || has_own)
+            && let Some(inner) = frames.last().filter(|frame| frame.line > 0)
+        {
+            rows.push(self.row(inner, true));
+        }
+        rows
     }
 
     fn row(&mut self, SourceFrame { function, file, line }: &SourceFrame, is_inlined: bool) -> Row {
         let has_room = self.texts.len() < MAX_FILES;
-        let read = || has_room.then(|| self.files.read(file).ok()).flatten();
+        let read = || if has_room { self.files.read(file).ok() } else { None };
         let lines = self.texts.entry(Arc::clone(file)).or_insert_with(read);
         let text = lines
             .as_ref()
             .and_then(|(_, lines)| lines.get(*line as usize - 1))
             .map(|text| text.trim().to_owned());
-        let name = |function: &Arc<Subprogram>| visible(&short_name(&plain(&function.name))).into_owned();
+        let name = |function: &Arc<Subprogram>| visible(&short_name(&demangled(&function.name))).into_owned();
         let inlined = function.as_ref().filter(|_| is_inlined).map(name);
         Row::Source { place: format!("{}:{line}", visible(file_name(file))), inlined, text }
     }

@@ -107,7 +107,9 @@ impl Jumps {
             (None, Some(_)) => '↓',
             (None, None) => ' ',
         };
-        cells.extend((!cells.is_empty()).then_some((head, line == Some(true))));
+        if !cells.is_empty() {
+            cells.push((head, line == Some(true)));
+        }
         cells
     }
 }

@@ -23,11 +23,11 @@ pub struct Code {
     pub address: u64,
     pub text: Option<String>,
     pub cost: Cost,
-    /// Those of the innermost function that was inlined there. Empty and 0 if they are not known.
+    /// The file and the line of the innermost frame at the address. Empty and 0 if they are not known.
     pub file: Arc<str>,
     pub line: u32,
     pub target: Option<Target>,
-    /// It is in the function that was asked for, which may be only an inlined part of the listing.
+    /// Whether the instruction belongs to the function that was asked for, which may be inlined into the one listed.
     pub is_wanted: bool,
 }
 
@@ -56,7 +56,7 @@ impl Row {
 pub struct Listing {
     /// The whole name of the function whose code it is.
     pub function: String,
-    /// The function that was asked for, if it is inlined into that.
+    /// The function that was asked for, if it is inlined into `function`.
     pub inlined: Option<String>,
     pub module: String,
     pub rows: Vec<Row>,

@@ -73,7 +73,9 @@ impl Annotator {
         let mut listing =
             Listing { function: function.name.into(), module: function.module.into(), ..Listing::default() };
         let Some(placement) = self.costs.place(function).filter(|it| !it.of_host.is_empty()) else {
-            let gap = if self.costs.has_addresses() { self.no_file(&listing, progress) } else { None };
+            // A module whose file was missing when the profile was read has no addresses either.
+            let may_lack_file = self.costs.has_addresses() && !function.module.is_empty();
+            let gap = if may_lack_file { self.open(function.module, progress).err() } else { None };
             return Ok(Listing { gaps: vec![gap.unwrap_or_else(|| self.no_addresses.clone())], ..listing });
         };
         let host = self.costs.symbols().function_info(placement.host);
@@ -82,9 +84,9 @@ impl Annotator {
             listing.module = host.module.into();
         }
         self.fill(&mut listing, Subject::Sampled(&placement), progress)?;
-        listing
-            .gaps
-            .extend((placement.unplaced != 0).then(|| Gap::NoAddress(self.unit.short(placement.unplaced))));
+        if placement.unplaced != 0 {
+            listing.gaps.push(Gap::NoAddress(self.unit.short(placement.unplaced)));
+        }
         Ok(listing)
     }
 
@@ -118,9 +120,9 @@ impl Annotator {
         let outcome = self.open(&module, progress).and_then(|(binary, recorded)| {
             let placed = Placed::new(&binary, recorded.addressing, &costs, subject);
             let code = Disassembly::new(&binary, &module, &placed.listed)?;
-            listing
-                .gaps
-                .extend(recorded.build_id.is_empty().then(|| Gap::Unchecked(escape::path(binary.path()))));
+            if recorded.build_id.is_empty() {
+                listing.gaps.push(Gap::Unchecked(escape::path(binary.path())));
+            }
             Ok(self.list(listing, &binary, &code, &placed, progress))
         });
         match (outcome, subject) {
@@ -146,11 +148,7 @@ impl Annotator {
         Ok(())
     }
 
-    /// A module whose file was missing when the profile was read has no addresses either.
-    fn no_file(&self, listing: &Listing, progress: &Arc<Progress>) -> Option<Gap> {
-        self.open(&listing.module, progress).err().filter(|_| !listing.module.is_empty())
-    }
-
+    /// The binary of the module with this name, and what the profile records of the module.
     fn open(&self, name: &str, progress: &Arc<Progress>) -> Result<(Binary, Module), Gap> {
         if is_jit_map(name) {
             return Err(Gap::Jit);
@@ -194,16 +192,20 @@ impl Annotator {
         let own_file = located.clone().find_map(|frames| Some(Arc::clone(&frames.first()?.file)));
         for piece in &code.pieces {
             progress.check()?;
-            listing.rows.extend((!listing.rows.is_empty()).then_some(Row::Break));
+            if !listing.rows.is_empty() {
+                listing.rows.push(Row::Break);
+            }
             let mut previous: &[SourceFrame] = &[];
             let ends =
                 piece.instructions.iter().skip(1).map(|next| next.address).chain([piece.addresses.end]);
             for (instruction, end) in piece.instructions.iter().zip(ends) {
                 let frames = located.next().unwrap_or_default();
                 listing.rows.extend(sources.rows(previous, frames));
-                previous = if frames.last().is_some_and(|frame| frame.line > 0) { frames } else { previous };
+                if frames.last().is_some_and(|frame| frame.line > 0) {
+                    previous = frames;
+                }
                 let inside = placed.costs.range(instruction.address..end).map(|(_, at)| at);
-                // The last address of a call is the one that its callees return after.
+                // A caller's frame has the address of the call's last byte, so the search starts there.
                 let seen = inside.clone().rev().find_map(AtAddress::callee);
                 let (target, note) = self.target(instruction.flow, seen, code);
                 listing.rows.push(Row::Code(Code {
@@ -275,8 +277,9 @@ fn link_jumps(listing: &mut Listing) {
     for row in &mut listing.rows {
         if let Row::Code(Code { target: Some(target), .. }) = row
             && let Target::Address(address) = *target
+            && let Some(&row) = rows.get(&address)
         {
-            *target = rows.get(&address).map_or(*target, |&row| Target::Row(row));
+            *target = Target::Row(row);
         }
     }
 }

@@ -59,7 +59,7 @@ pub struct SourceFile {
     pub lines: Vec<SourceLine>,
     /// A line that has a cost lies beyond its end, so it has changed since it was profiled.
     pub is_stale: bool,
-    /// It was written after the profile, so it may have.
+    /// The file was written after the profile, so it may have changed.
     pub is_newer: bool,
     /// The baseline's lines were matched by their text.
     pub is_aligned: bool,
@@ -81,7 +81,8 @@ impl SourceFile {
 
     fn new(costs: &LineCosts, pair: EitherOrBoth<&[LineCost]>, files: &SourceFiles) -> SourceFile {
         let name = name(&pair);
-        let (path, text) = match if pair.has_left() { files.read(name) } else { files.read_old(name) } {
+        let found = if pair.has_left() { files.read(name) } else { files.read_old(name) };
+        let (path, text) = match found {
             Ok((path, text)) => (Ok(path), text),
             Err(tried) => (Err(tried), Vec::new()),
         };

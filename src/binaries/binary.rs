@@ -58,7 +58,7 @@ impl Binary {
         self.main.has_code()
     }
 
-    /// That of a relocatable file is of no use before it is linked.
+    /// The debug information of a relocatable file, such as a kernel module, does not count: its addresses are not final.
     pub fn has_debug_info(&self) -> bool {
         self.debug.has_debug_info() && !self.debug.headers.is_relocatable
     }
@@ -83,10 +83,10 @@ impl Binary {
     pub(super) fn text(&self) -> Option<(Architecture, u64, Vec<u8>)> {
         let segments = self.main.headers.segments.iter().map(|segment| segment.addresses.clone());
         let addresses = segments.max_by_key(|it| it.end - it.start).filter(|_| self.has_code())?;
-        Some((self.main.headers.architecture?, addresses.start, self.main.code(addresses).ok()?))
+        Some((self.main.headers.architecture, addresses.start, self.main.code(addresses).ok()?))
     }
 
-    /// What the dynamic linker puts into the slots that these addresses have in the GOT.
+    /// What the dynamic linker puts into the slots of the GOT at these addresses.
     pub fn slots(&self, addresses: &HashSet<u64>) -> HashMap<u64, Slot> {
         plt::slots(&self.main, |address| addresses.contains(&address)).unwrap_or_default()
     }
@@ -101,20 +101,19 @@ impl Binary {
         if start == self.main.headers.base {
             return start.checked_add(offset).filter(|&address| address < end);
         }
+        // The mapping is the segment rounded out to whole pages, so its length shows which page size was used.
+        let length = mapped.end.checked_sub(mapped.start)?;
         let pages = PAGE_SIZES
             .iter()
-            .filter_map(|&page| Some(start / page * page..end.checked_next_multiple_of(page)?));
-        let pages = pages
-            .into_iter()
-            .find(|pages| Some(pages.end - pages.start) == mapped.end.checked_sub(mapped.start))?;
+            .filter_map(|&page| Some(start / page * page..end.checked_next_multiple_of(page)?))
+            .find(|pages| pages.end - pages.start == length)?;
         pages.start.checked_add(offset.checked_sub(mapped.start)?)
     }
 
     /// The machine code at these addresses.
     pub fn instructions(&self, addresses: Range<u64>) -> Result<Vec<Instruction>> {
         let code = self.main.code(addresses.clone()).map_err(|error| blame(&self.main, error))?;
-        let decoded =
-            self.main.headers.architecture.and_then(|it| instructions::decode(it, &code, addresses.start));
+        let decoded = instructions::decode(self.main.headers.architecture, &code, addresses.start);
         let other =
             Unsupported("for another architecture".into(), "only x86 and AArch64 are disassembled".into());
         decoded.ok_or_else(|| blame(&self.main, Error::new(other)))

@@ -1,5 +1,7 @@
-//! Where a module was loaded, for a profile that does not say. Each frame of an allocation's stack is the last byte of a
-//! call, which is true of all of them only at the right place, and in the right build.
+//! Finds where a module was loaded, for a profile that does not say, such as massif's.
+//!
+//! Each address in an allocation's stack is the last byte of a call instruction. Only with the right load address, and
+//! in the right build, does that hold for all the addresses at once.
 
 use itertools::Itertools;
 
@@ -11,7 +13,8 @@ const PAGE: u64 = 4096;
 /// About one byte in thirty ends a call, so with fewer addresses some other page would often fit too.
 const ENOUGH_ADDRESSES: usize = 4;
 
-/// What to take off each of the `addresses` to get that in the binary. `None` unless exactly one amount fits them all.
+/// What to subtract from the recorded `addresses` to get the binary's own. Valgrind's usual places are tried first, and
+/// any other must be the only one that fits.
 pub fn load_bias(binary: &Binary, addresses: &[u64]) -> Option<u64> {
     let (architecture, start, code) = binary.text()?;
     let addresses = addresses.iter().copied().sorted_unstable().dedup().collect_vec();

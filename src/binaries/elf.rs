@@ -45,12 +45,12 @@ pub struct Segment {
 /// A file that another one refers to: `.gnu_debuglink` gives a checksum, and `.gnu_debugaltlink` a build id.
 pub type Link<T> = Option<(PathBuf, T)>;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Headers {
     pub build_id: BuildId,
-    pub architecture: Option<Architecture>,
+    pub architecture: Architecture,
     pub is_64: bool,
-    /// It can be loaded at any address.
+    /// The file can be loaded at any address.
     pub is_position_independent: bool,
     /// Every section starts at address 0, as in a kernel module.
     pub is_relocatable: bool,
@@ -71,7 +71,7 @@ fn stamp(metadata: &Metadata) -> Stamp {
 
 #[derive(Debug)]
 enum Storage {
-    /// It is opened again for each read, since a recording may have more modules than a process may have open files.
+    /// The file is opened again for each read, since a recording may have more modules than a process may have open files.
     File(Stamp),
     Memory(Vec<u8>),
 }
@@ -110,7 +110,10 @@ impl Elf {
             return Err(not_elf());
         }
         let bytes = input.read_whole()?;
-        input.warnings().next().map_or_else(|| Elf::of_bytes(path, bytes), |damage| Err(damaged(damage)))
+        if let Some(damage) = input.warnings().next() {
+            return Err(damaged(damage));
+        }
+        Elf::of_bytes(path, bytes)
     }
 
     pub fn of_bytes(path: &Path, bytes: Vec<u8>) -> Result<Elf> {
@@ -257,7 +260,7 @@ impl Headers {
         let supplement_link = file.gnu_debugaltlink().ok().flatten();
         Ok(Headers {
             build_id: file.build_id().ok().flatten().unwrap_or_default().into(),
-            architecture: Some(file.architecture()),
+            architecture: file.architecture(),
             is_64: file.is_64(),
             is_position_independent: file.kind() == ObjectKind::Dynamic,
             is_relocatable: file.kind() == ObjectKind::Relocatable,

@@ -85,8 +85,10 @@ fn decode_x86(bits: u32, code: &[u8], start: u64) -> Vec<Instruction> {
         };
         let mut text = String::new();
         formatter.format(&decoded, &mut text);
-        let text = target
-            .map_or(text.clone(), |target| text.replace(&format!("{target:#x}"), &format!("{target:x}")));
+        // objdump prints a branch's target without `0x`.
+        if let Some(target) = target {
+            text = text.replace(&format!("{target:#x}"), &format!("{target:x}"));
+        }
         Instruction { address: decoded.ip(), text, flow }
     };
     iced_x86::Decoder::with_ip(bits, code, start, DecoderOptions::NONE).into_iter().map(spell).collect()
@@ -101,7 +103,8 @@ fn decode_arm(word: &[u8; 4], address: u64) -> Instruction {
     for operand in &decoded.operands {
         if let Operand::PCOffset(offset) = *operand {
             let base = if decoded.opcode == Opcode::ADRP { address & !0xfff } else { address };
-            let absolute = *target.insert(base.wrapping_add_signed(offset));
+            let absolute = base.wrapping_add_signed(offset);
+            target = Some(absolute);
             text = text.replace(&operand.to_string(), &format!("{absolute:x}"));
         }
     }
@@ -115,8 +118,10 @@ fn decode_arm(word: &[u8; 4], address: u64) -> Instruction {
         }
         _ => Flow::Onward,
     };
-    let aligned = |(mnemonic, operands)| format!("{mnemonic:0$} {operands}", MNEMONIC_WIDTH - 1);
-    Instruction { address, text: text.split_once(' ').map_or(text.clone(), aligned), flow }
+    if let Some((mnemonic, operands)) = text.split_once(' ') {
+        text = format!("{mnemonic:0$} {operands}", MNEMONIC_WIDTH - 1);
+    }
+    Instruction { address, text, flow }
 }
 
 #[cfg(test)]

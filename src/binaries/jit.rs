@@ -40,7 +40,8 @@ impl JitMap {
             let (start, size, name) = line.trim_ascii().splitn(3, |&byte| byte == b' ').next_tuple()?;
             Some((span(hexadecimal(start)?, hexadecimal(size)?), name))
         });
-        // From the last line to the first, an address is named once and then found to be reused at most once.
+        // The lines are read from last to first. An address takes the first name that it meets, and leaves `open` as
+        // reused when it meets another.
         let mut open: BTreeMap<u64, Option<&[u8]>> =
             addresses.iter().map(|&address| (address, None)).collect();
         let mut symbols = SymbolTable::default();

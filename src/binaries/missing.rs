@@ -1,5 +1,6 @@
 //! Why a module has no file, and the words for it.
 
+use std::mem::discriminant;
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -73,18 +74,17 @@ impl Missing {
             _ => "Give the build that was profiled with --binary PATH",
         }
     }
+}
 
-    /// One warning for each kind of cause, so that a recording from another machine does not give hundreds.
-    pub fn warn_of_all(mut modules: Vec<(&str, Missing)>, builder: &mut Builder) {
-        while let Some((_, first)) = modules.first().cloned() {
-            let is_alike = |(_, missing): &mut (_, Missing)| {
-                std::mem::discriminant(missing) == std::mem::discriminant(&first)
-            };
-            let alike = modules.extract_if(.., is_alike).collect_vec();
-            let causes = listed(alike.iter().map(|(module, missing)| missing.cause(module)));
-            let message = format!("some code has no names, because {causes}. {}", first.advice());
-            builder.warn(None, MissingSymbols(message.into()));
-        }
+/// Gives one warning for each kind of cause, so that a recording from another machine does not give hundreds.
+pub fn warn_of_missing(mut modules: Vec<(&str, Missing)>, builder: &mut Builder) {
+    while let Some((_, first)) = modules.first().cloned() {
+        let alike = modules
+            .extract_if(.., |(_, missing)| discriminant(missing) == discriminant(&first))
+            .collect_vec();
+        let causes = listed(alike.iter().map(|(module, missing)| missing.cause(module)));
+        let message = format!("some code has no names, because {causes}. {}", first.advice());
+        builder.warn(None, MissingSymbols(message.into()));
     }
 }
 

@@ -33,14 +33,15 @@ pub use binary::Binary;
 pub use instructions::{Destination, Flow, Instruction};
 pub use jit::{JitMap, is_jit_map, jit_map};
 pub use kernel::{Kallsyms, running};
-pub use missing::{Missing, warn_of_unchecked};
-pub use naming::{Named, plain};
+pub use missing::{Missing, warn_of_missing, warn_of_unchecked};
+pub use naming::{Named, demangled};
 pub use plt::Slot;
 pub use search::Search;
 pub use symbolize::Unnamed;
 pub use symbols::SymbolTable;
 
 use crate::model::Limit;
+use crate::text::decimal;
 
 /// What perf calls the kernel.
 pub const KERNEL: &str = "[kernel.kallsyms]";
@@ -56,8 +57,7 @@ fn read_table(path: &Path) -> Option<Vec<u8>> {
     Some(text)
 }
 
+/// An address or a size in such a table, with or without `0x`.
 fn hexadecimal(digits: &[u8]) -> Option<u64> {
-    let digits =
-        Some(digits.strip_prefix(b"0x").unwrap_or(digits)).filter(|it| (1..=16).contains(&it.len()))?;
-    digits.iter().try_fold(0, |value, &digit| Some(value << 4 | u64::from(char::from(digit).to_digit(16)?)))
+    decimal::hexadecimal(digits.strip_prefix(b"0x").unwrap_or(digits))
 }

@@ -16,20 +16,21 @@ use crate::work::{Cancelled, Progress};
 
 /// The function that holds an address.
 #[derive(Debug)]
-enum Holder {
+enum Host {
     Symbol(String),
-    /// It has no name, but the call frame information says where it starts.
+    /// The function has no name, but the call frame information says where it starts.
     StartsAt(u64),
     Unknown,
 }
 
-/// What a module's files say of some of its addresses. Finding that takes no builder, so modules can be done at once.
+/// What a module's files say of some of its addresses. It is made without the builder, so that modules can be looked up
+/// in parallel.
 #[derive(Debug, Default)]
 pub struct Named {
     /// Ascending and distinct.
     addresses: Vec<u64>,
     /// Each function in turn, with how many of the addresses it holds.
-    holders: Vec<(Holder, usize)>,
+    hosts: Vec<(Host, usize)>,
     /// For each address, or empty if there is no debug information.
     source: Vec<Vec<SourceFrame>>,
     damage: Vec<Error>,
@@ -45,7 +46,7 @@ pub struct Chains {
 }
 
 impl Chains {
-    /// Outermost first. The innermost keeps the address. An address of which nothing is known has none.
+    /// The frames at an address, outermost first, or none if nothing is known of it. Only the innermost has the address.
     pub fn at(&self, address: u64) -> &[FrameId] {
         self.addresses.binary_search(&address).map_or(&[], |position| &self.chains[position])
     }
@@ -54,15 +55,15 @@ impl Chains {
 impl Named {
     pub fn by_binary(binary: &Binary, addresses: &[u64], progress: &Progress) -> Result<Self, Cancelled> {
         let addresses = distinct(addresses);
-        let holders = || {
+        let hosts = || {
             let symbols = binary.symbols();
             let start = |address| Some(binary.call_frames().function(address)?.start);
-            (holders(symbols.as_ref().unwrap_or(&SymbolTable::default()), &addresses, start), symbols.err())
+            (hosts(symbols.as_ref().unwrap_or(&SymbolTable::default()), &addresses, start), symbols.err())
         };
         let locate = || Ok(binary.debug_info()?.map(|debug_info| debug_info.locate(&addresses, progress)));
-        let (located, (holders, damage)) = rayon::join(locate, holders);
+        let (located, (hosts, damage)) = rayon::join(locate, hosts);
         let damage = Vec::from_iter(damage);
-        let mut named = Named { addresses, holders, source: Vec::new(), damage, size: binary.debug_size() };
+        let mut named = Named { addresses, hosts, source: Vec::new(), damage, size: binary.debug_size() };
         match located {
             Ok(located) => {
                 let located = located.transpose()?.unwrap_or_default();
@@ -76,8 +77,8 @@ impl Named {
 
     pub fn by_symbols(symbols: &SymbolTable, addresses: &[u64]) -> Self {
         let addresses = distinct(addresses);
-        let holders = holders(symbols, &addresses, |_| None);
-        Named { addresses, holders, source: Vec::new(), damage: Vec::new(), size: 0 }
+        let hosts = hosts(symbols, &addresses, |_| None);
+        Named { addresses, hosts, ..Named::default() }
     }
 
     pub fn intern(self, module: &str, builder: &mut Builder) -> Chains {
@@ -91,10 +92,10 @@ impl Named {
         let mut interner =
             Interner { module, builder, inlined: inlined_names(&self.source), frames: HashMap::default() };
         let mut chains = Vec::with_capacity(self.addresses.len());
-        for (holder, count) in &self.holders {
+        for (host, count) in &self.hosts {
             let positions = chains.len()..chains.len() + count;
             let sources = self.source.get(positions.clone()).unwrap_or_default();
-            let function = interner.holder(holder, sources);
+            let function = interner.host(host, sources);
             for position in positions {
                 let source = self.source.get(position).map_or(&[][..], Vec::as_slice);
                 chains.push(interner.chain(function, source, self.addresses[position]));
@@ -104,51 +105,48 @@ impl Named {
     }
 }
 
-/// In order, and without 0, which stands for an address that is not known.
+/// Sorts the addresses and drops repeats, and also 0, which stands for an address that is not known.
 fn distinct(addresses: &[u64]) -> Vec<u64> {
     addresses.iter().copied().filter(|&address| address != 0).sorted_unstable().dedup().collect()
 }
 
-fn holders(
-    symbols: &SymbolTable,
-    addresses: &[u64],
-    start: impl Fn(u64) -> Option<u64>,
-) -> Vec<(Holder, usize)> {
-    let mut holders = Vec::new();
+/// The function of each run of the ascending `addresses`, and the run's length. `start` serves where there is no symbol.
+fn hosts(symbols: &SymbolTable, addresses: &[u64], start: impl Fn(u64) -> Option<u64>) -> Vec<(Host, usize)> {
+    let mut hosts = Vec::new();
     let mut rest = addresses;
     while let Some(&first) = rest.first() {
-        let (holder, count) = match symbols.find(first) {
+        let (host, count) = match symbols.find(first) {
             Some(symbol) => {
                 let end = symbol.addresses.end.min(symbols.next_start(first));
-                (Holder::Symbol(symbol.name.into_owned()), rest.partition_point(|&address| address < end))
+                (Host::Symbol(symbol.name.into_owned()), rest.partition_point(|&address| address < end))
             }
-            None => (start(first).map_or(Holder::Unknown, Holder::StartsAt), 1),
+            None => (start(first).map_or(Host::Unknown, Host::StartsAt), 1),
         };
         rest = &rest[count.max(1)..];
-        holders.push((holder, count.max(1)));
+        hosts.push((host, count.max(1)));
     }
-    holders.par_iter_mut().for_each(|(holder, _)| {
-        if let Holder::Symbol(name) = holder {
-            *name = plain(name);
+    hosts.par_iter_mut().for_each(|(host, _)| {
+        if let Host::Symbol(name) = host {
+            *name = demangled(name);
         }
     });
-    holders
+    hosts
 }
 
-/// A symbol as people wrote it. That is slow, so it is done here on all threads and not by the builder on one.
-pub fn plain(name: &str) -> String {
+/// Demangles a symbol if it is mangled. The builder would do so too, but on one thread, and demangling is slow.
+pub fn demangled(name: &str) -> String {
     looks_mangled(name).then(|| demangle(name)).flatten().unwrap_or_else(|| name.into())
 }
 
-/// Each inlined function's name, by the address of its description.
+/// Each inlined function's demangled name, by the [`key`] of its [`Subprogram`].
 fn inlined_names(source: &[Vec<SourceFrame>]) -> HashMap<usize, String> {
     let functions = source.iter().flat_map(|frames| frames.iter().skip(1)).flat_map(|frame| &frame.function);
     let functions: HashMap<usize, &Arc<Subprogram>> =
         functions.map(|function| (key(function), function)).collect();
-    functions.into_par_iter().map(|(key, function)| (key, plain(&function.name))).collect()
+    functions.into_par_iter().map(|(key, function)| (key, demangled(&function.name))).collect()
 }
 
-/// Equal texts of a unit share their memory, so its address is a cheap key.
+/// Within a unit, all frames of one function or one file share an `Arc`, so the pointer is a cheap key.
 fn key<T: ?Sized>(shared: &Arc<T>) -> usize {
     Arc::as_ptr(shared).addr()
 }
@@ -156,7 +154,7 @@ fn key<T: ?Sized>(shared: &Arc<T>) -> usize {
 /// A function, as the key of a frame.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Owner {
-    Holder(FunctionId),
+    Host(FunctionId),
     Inlined(usize),
 }
 
@@ -170,14 +168,14 @@ struct Interner<'a> {
 
 impl Interner<'_> {
     /// The function keeps the name of its symbol, as in perf, and takes its file from the debug information.
-    fn holder(&mut self, holder: &Holder, sources: &[Vec<SourceFrame>]) -> Option<FunctionId> {
+    fn host(&mut self, host: &Host, sources: &[Vec<SourceFrame>]) -> Option<FunctionId> {
         let described = sources.iter().find_map(|frames| frames.first()?.function.as_deref());
         let file = described.map_or("", |function| &function.file);
-        let (name, kind) = match (holder, described) {
-            (Holder::Symbol(name), _) => (name.clone(), Kind::Real),
+        let (name, kind) = match (host, described) {
+            (Host::Symbol(name), _) => (name.clone(), Kind::Real),
             (_, Some(Subprogram { name, .. })) if !name.is_empty() => (name.clone(), Kind::Real),
-            (Holder::StartsAt(start), _) => (format!("{}+{start:#x}", file_name(self.module)), Kind::Unknown),
-            (Holder::Unknown, _) => return None,
+            (Host::StartsAt(start), _) => (format!("{}+{start:#x}", file_name(self.module)), Kind::Unknown),
+            (Host::Unknown, _) => return None,
         };
         Some(self.function(FrameInfo { file, ..FrameInfo::of_kind(&name, kind) }))
     }
@@ -188,14 +186,14 @@ impl Interner<'_> {
         self.builder.symbols().function_of(frame)
     }
 
-    fn chain(&mut self, holder: Option<FunctionId>, source: &[SourceFrame], address: u64) -> Vec<FrameId> {
-        let Some(holder) = holder else { return Vec::new() };
+    fn chain(&mut self, host: Option<FunctionId>, source: &[SourceFrame], address: u64) -> Vec<FrameId> {
+        let Some(host) = host else { return Vec::new() };
         if source.is_empty() {
-            return vec![self.builder.frame_in(holder, FrameInfo { address, ..FrameInfo::default() })];
+            return vec![self.builder.frame_in(host, FrameInfo { address, ..FrameInfo::default() })];
         }
         let frame = |(depth, frame): (usize, &SourceFrame)| {
             let owner = frame.function.as_ref().filter(|_| depth > 0).map(key);
-            let known = self.frame(owner.map_or(Owner::Holder(holder), Owner::Inlined), frame);
+            let known = self.frame(owner.map_or(Owner::Host(host), Owner::Inlined), frame);
             self.builder.frame_at(known, frame.line, if depth + 1 == source.len() { address } else { 0 })
         };
         source.iter().enumerate().map(frame).collect()
@@ -206,7 +204,7 @@ impl Interner<'_> {
             return frame;
         }
         let function = match owner {
-            Owner::Holder(function) => function,
+            Owner::Host(function) => function,
             Owner::Inlined(key) => {
                 let name = self.inlined.get(&key).cloned().unwrap_or_default();
                 let file = source.function.as_ref().map_or("", |function| &function.file);

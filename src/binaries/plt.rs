@@ -10,7 +10,7 @@ use crate::model::Result;
 use crate::text::escape::decode;
 
 pub const SECTIONS: [&str; 4] = [".plt", ".plt.sec", ".plt.got", ".iplt"];
-/// Every slot could name one huge string.
+/// Longer names are cut, since every slot of a hostile file could name the same huge string.
 const MAX_NAME: usize = 4096;
 const STUB: usize = 16;
 /// The stubs of `.plt.got` are this short, unless they start with `endbr64`.
@@ -20,8 +20,8 @@ const ENDBR64: &[u8] = b"\xf3\x0f\x1e\xfa";
 /// Each stub jumps through a slot of the GOT, and that slot's relocation names the function.
 pub fn add_stubs(elf: &Elf, table: &mut SymbolTable) -> Result<()> {
     let slot_of = match elf.headers.architecture {
-        Some(Architecture::X86_64) => x86_slot,
-        Some(Architecture::Aarch64) => arm_slot,
+        Architecture::X86_64 => x86_slot,
+        Architecture::Aarch64 => arm_slot,
         _ => return Ok(()),
     };
     let mut stubs = HashMap::<u64, Vec<_>>::default();
@@ -42,7 +42,9 @@ pub fn add_stubs(elf: &Elf, table: &mut SymbolTable) -> Result<()> {
             // An indirect function has only the address of its resolver. This is how objdump spells it.
             Slot::Address(address) => format!("*ABS*+{address:#x}@plt"),
         };
-        stubs[&slot].iter().for_each(|addresses| table.add(name.as_bytes(), addresses.clone()));
+        for addresses in &stubs[&slot] {
+            table.add(name.as_bytes(), addresses.clone());
+        }
     }
     Ok(())
 }
@@ -57,6 +59,9 @@ pub enum Slot {
 
 /// The wanted slots, by their addresses.
 pub fn slots(elf: &Elf, is_wanted: impl Fn(u64) -> bool) -> Result<HashMap<u64, Slot>> {
+    if !elf.headers.is_64 {
+        return Ok(HashMap::default());
+    }
     let symbols = elf.contents(".dynsym")?;
     let strings = elf.contents(".dynstr")?;
     let slot = |relocation: &Rela64<LE>| {
@@ -67,7 +72,7 @@ pub fn slots(elf: &Elf, is_wanted: impl Fn(u64) -> bool) -> Result<HashMap<u64, 
         }
     };
     let mut slots = HashMap::default();
-    for name in [".rela.plt", ".rela.dyn"].into_iter().filter(|_| elf.headers.is_64) {
+    for name in [".rela.plt", ".rela.dyn"] {
         let contents = elf.contents(name)?;
         let wanted = records::<Rela64<LE>>(&contents).iter().filter(|it| is_wanted(it.r_offset.get(LE)));
         slots.extend(wanted.map(|relocation| (relocation.r_offset.get(LE), slot(relocation))));

@@ -72,7 +72,7 @@ impl Search {
         named.chain(self.folders.iter().map(move |folder| folder.join(name)))
     }
 
-    /// That of the job for which the search is made.
+    /// The progress of the job that this search is a part of.
     pub fn progress(&self) -> &Progress {
         &self.progress
     }
@@ -87,8 +87,10 @@ impl Search {
         let recorded = Some(Path::new(path)).filter(|path| path.is_absolute());
         let mut namesakes = self.given_namesakes(Path::new(path));
         if build_id.is_empty() {
-            let elf =
-                namesakes.next().map_or_else(|| self.unchanged(recorded.ok_or(Missing::NotFound)?), Ok)?;
+            let elf = match namesakes.next() {
+                Some(elf) => elf,
+                None => self.unchanged(recorded.ok_or(Missing::NotFound)?)?,
+            };
             return Ok(self.complete(elf, None));
         }
         let running_vdso =
@@ -101,18 +103,16 @@ impl Search {
             .chain(kernels.into_iter().flatten().filter_map(open))
             .chain(running_vdso);
         let mut namesakes = namesakes.peekable();
-        let is_given = namesakes.peek().map(|elf| elf.path.clone());
+        let given = namesakes.peek().map(|elf| elf.path.clone());
         let is_right = |elf: &Arc<Elf>| elf.headers.build_id.matches(build_id);
-        match namesakes.find(is_right).or_else(|| found.find(is_right)) {
-            Some(elf) => Ok(self.complete(elf, recorded)),
-            None => Err(match is_given.as_deref().or(recorded).filter(|path| path.exists()) {
-                None => Missing::NotFound,
-                Some(path) if is_given.is_some() => Missing::Rebuilt(path.into()),
-                Some(path) => {
-                    Elf::open(path).map_or_else(Missing::Unreadable, |_| Missing::Rebuilt(path.into()))
-                }
-            }),
+        if let Some(elf) = namesakes.find(is_right).or_else(|| found.find(is_right)) {
+            return Ok(self.complete(elf, recorded));
         }
+        let wrong = given.as_deref().or(recorded).filter(|path| path.exists()).ok_or(Missing::NotFound)?;
+        if given.is_none() {
+            Elf::open(wrong).map_err(Missing::Unreadable)?;
+        }
+        Err(Missing::Rebuilt(wrong.into()))
     }
 
     /// With no build id to check, a file that was written after the profile is taken to be another build.
@@ -172,9 +172,8 @@ impl Search {
                 _ => other.headers.build_id.matches(id),
             })
         };
-        let with = |has: fn(&Elf) -> bool| match has(&elf) {
-            true => Some(Arc::clone(&elf)),
-            false => others().find(|other| has(other)),
+        let with = |has: fn(&Elf) -> bool| {
+            if has(&elf) { Some(Arc::clone(&elf)) } else { others().find(|other| has(other)) }
         };
         let debug = with(Elf::has_debug_info).or_else(|| with(|elf| elf.section(".symtab").is_some()));
         let debug = debug.unwrap_or_else(|| Arc::clone(&elf));

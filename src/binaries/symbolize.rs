@@ -7,14 +7,14 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Binary, Missing, Named, Search, calls, warn_of_unchecked};
+use super::{Binary, Missing, Named, Search, calls, warn_of_missing, warn_of_unchecked};
 use crate::model::{Addressing, Builder, FrameId, Module, Result};
 use crate::work::Cancelled;
 
 /// The frames of one module that have no name.
 #[derive(Debug, Default)]
 struct Group {
-    /// As the frames call the module.
+    /// The module's name in the frames, which may differ from its path.
     name: String,
     /// The part of its file that was mapped, if the profile says.
     mapped: Range<u64>,
@@ -34,7 +34,7 @@ struct Found {
 }
 
 impl Unnamed {
-    /// `address` is counted as the module says.
+    /// Notes a frame. The module's [`Addressing`] says what `address` counts from.
     pub fn add(
         &mut self,
         frame: FrameId,
@@ -65,13 +65,16 @@ impl Unnamed {
         for ((module, group), found) in groups.iter().zip(found) {
             let Found { named, addresses, is_unchecked } = match found {
                 Ok(found) => found,
+                Err(Missing::NotFound) => continue,
                 Err(cause) => {
-                    missing.extend((cause != Missing::NotFound).then_some((&*module.path, cause)));
+                    missing.push((&*module.path, cause));
                     continue;
                 }
             };
-            unchecked.extend(is_unchecked.then_some(&*module.path));
-            // Frames go on counting as the profile does, if the binary alone can undo that.
+            if is_unchecked {
+                unchecked.push(&*module.path);
+            }
+            // Frames keep their recorded addresses, unless those depend on where the module was loaded.
             let is_kept = module.addressing != Addressing::Loaded;
             let addressing = if is_kept { module.addressing } else { Addressing::Virtual };
             builder.module(Module { addressing, ..module.clone() });
@@ -86,7 +89,7 @@ impl Unnamed {
             }
             builder.check()?;
         }
-        Missing::warn_of_all(missing, builder);
+        warn_of_missing(missing, builder);
         warn_of_unchecked(unchecked, builder);
         builder.replace_frames(&replaced)?;
         Ok(replaced)

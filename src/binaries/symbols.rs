@@ -29,7 +29,7 @@ enum Binding {
 #[derive(Clone, Debug)]
 struct Entry {
     addresses: Range<u64>,
-    /// Otherwise it is a label, which reaches to the next symbol but no further than `addresses` says.
+    /// A symbol without a size is a label, which reaches to the next symbol but no further than `addresses` says.
     has_size: bool,
     binding: Binding,
     /// Where its name starts in the table's text. A zero byte ends it.
@@ -65,9 +65,10 @@ impl SymbolTable {
     pub(super) fn add_elf(&mut self, elf: &Elf, section: &str) -> Result<()> {
         let symbols = elf.contents(section)?;
         let strings = elf.contents(if section == ".dynsym" { ".dynstr" } else { ".strtab" })?;
-        match elf.headers.is_64 {
-            true => self.add_symbols::<Sym64<LE>>(elf, &symbols, &strings),
-            false => self.add_symbols::<Sym32<LE>>(elf, &symbols, &strings),
+        if elf.headers.is_64 {
+            self.add_symbols::<Sym64<LE>>(elf, &symbols, &strings);
+        } else {
+            self.add_symbols::<Sym32<LE>>(elf, &symbols, &strings);
         }
         self.text.extend(strings.into_iter().chain([0]));
         Ok(())
@@ -108,7 +109,9 @@ impl SymbolTable {
         self.entries.sort_by_key(|entry| (entry.addresses.start, !entry.has_size));
         let mut covered = 0;
         self.entries.retain(|entry| {
-            covered = if entry.has_size { covered.max(entry.addresses.end) } else { covered };
+            if entry.has_size {
+                covered = covered.max(entry.addresses.end);
+            }
             entry.has_size || entry.addresses.start >= covered
         });
         let mut next = u64::MAX;
@@ -127,8 +130,7 @@ impl SymbolTable {
         let nearest = before.iter().rev().take(MAX_NESTED).find(|entry| address < entry.addresses.end)?;
         let start = nearest.addresses.start;
         let aliases = &before[before.partition_point(|entry| entry.addresses.start < start)..];
-        let aliases = aliases.iter().take(MAX_ALIASES);
-        let aliases = aliases.take_while(|entry| entry.addresses.start == start);
+        let aliases = aliases.iter().take(MAX_ALIASES).take_while(|entry| entry.addresses.start == start);
         let aliases: Vec<&Entry> = aliases.filter(|entry| address < entry.addresses.end).collect();
         let best = match aliases[..] {
             [] | [_] => nearest,
@@ -147,8 +149,8 @@ impl SymbolTable {
     fn merit(&self, entry: &Entry) -> (Binding, Reverse<usize>, usize) {
         let name = decode(self.name(entry));
         // perf 6.1 does not demangle Rust's `_R` names, and so compares them as they are.
-        let plain = (looks_mangled(&name) && !name.starts_with("_R")).then(|| demangle(&name)).flatten();
-        let name = plain.as_deref().unwrap_or(&name);
+        let demangled = if looks_mangled(&name) && !name.starts_with("_R") { demangle(&name) } else { None };
+        let name = demangled.as_deref().unwrap_or(&name);
         (entry.binding, Reverse(name.len() - name.trim_start_matches('_').len()), name.len())
     }
 

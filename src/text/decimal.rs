@@ -21,6 +21,15 @@ pub fn address(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
 }
 
+/// One to sixteen hexadecimal digits, with no prefix.
+#[inline]
+pub fn hexadecimal(digits: &[u8]) -> Option<u64> {
+    if !(1..=16).contains(&digits.len()) {
+        return None;
+    }
+    digits.iter().try_fold(0, |value, &digit| Some(value << 4 | u64::from(char::from(digit).to_digit(16)?)))
+}
+
 /// `[-]digits[.digits]` times ten to the power `decimals`, rounded: `scaled(b"1.5", 3)` is 1500.
 pub fn scaled(text: &[u8], decimals: u32) -> Option<i64> {
     let (sign, text) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));

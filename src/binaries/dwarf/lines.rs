@@ -13,11 +13,12 @@ pub fn positions(unit: Unit, addresses: &[u64]) -> gimli::Result<Vec<Option<Posi
     let mut positions = vec![None; addresses.len()];
     let Some(program) = unit.line_program.clone() else { return Ok(positions) };
     let mut rows = program.rows();
-    // The row before this one in its sequence, and the addresses from that row on.
+    // The position of the previous row of the sequence, and the index of the first address at or after that row.
     let mut previous: Option<Position> = None;
     let mut next = 0;
     while let Some((_, row)) = rows.next_row()? {
         match previous {
+            // A sequence at address 0 is code that the linker discarded.
             None if row.address() == 0 => next = addresses.len(),
             None => next = within(addresses, row.address()..row.address()).start,
             Some(position) => {
@@ -45,7 +46,7 @@ pub fn file_path(unit: Unit, number: u64) -> Option<String> {
     path.into_os_string().into_string().ok()
 }
 
-/// A path without its `..`. Units reach one header by different ways, and its functions must not stand once for each.
+/// Resolves the `..` in a path. Units include one header by different paths, which would split its functions.
 pub fn direct(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
     for part in path.split('/') {

@@ -98,7 +98,9 @@ impl DebugInfo {
         for ((_, positions), found) in jobs.iter().zip(found) {
             match found {
                 Ok(frames) => {
-                    positions.iter().zip(frames).for_each(|(&at, frames)| located.frames[at] = frames)
+                    for (&at, frames) in positions.iter().zip(frames) {
+                        located.frames[at] = frames;
+                    }
                 }
                 Err(error) => located.damage = Some(error),
             }
@@ -119,7 +121,10 @@ fn sections(elf: &Elf) -> Result<DwarfSections<Vec<u8>>> {
 /// The positions of the ascending `addresses` that lie in a range. A linker moves the ranges of code that it has
 /// discarded to address 0, where they would cover real code.
 fn within(addresses: &[u64], range: Range<u64>) -> Range<usize> {
+    if range.start == 0 {
+        return 0..0;
+    }
     let first = addresses.partition_point(|&address| address < range.start);
     let count = addresses[first..].partition_point(|&address| address < range.end);
-    if range.start == 0 { 0..0 } else { first..first + count }
+    first..first + count
 }

@@ -29,7 +29,9 @@ impl<'d, 'a> Units<'d, 'a> {
         let mut units = Units { dwarf, units: Vec::new(), own: 0, damage: None };
         units.list(dwarf);
         units.own = units.units.len();
-        dwarf.sup().into_iter().for_each(|supplement| units.list(supplement));
+        if let Some(supplement) = dwarf.sup() {
+            units.list(supplement);
+        }
         units
     }
 
@@ -37,7 +39,10 @@ impl<'d, 'a> Units<'d, 'a> {
         for header in dwarf.units() {
             match header {
                 Ok(header) => self.units.push(LazyUnit { dwarf, header, parsed: OnceLock::new() }),
-                Err(error) => return self.damage = Some(error),
+                Err(error) => {
+                    self.damage = Some(error);
+                    return;
+                }
             }
         }
     }

@@ -51,7 +51,7 @@ impl CallFrames {
             debug_frame: with_debug_frame.contents(".debug_frame").unwrap_or_default(),
             bases: BaseAddresses::default().set_eh_frame(start(".eh_frame")).set_text(start(".text")),
             address_size: if main.headers.is_64 { 8 } else { 4 },
-            is_arm: main.headers.architecture == Some(Architecture::Aarch64),
+            is_arm: main.headers.architecture == Architecture::Aarch64,
             entries: Vec::new(),
             stubs: plt::SECTIONS
                 .iter()
@@ -87,7 +87,7 @@ impl CallFrames {
         self.entries[..before].last().filter(|entry| address < entry.addresses.end)
     }
 
-    /// The function that holds an address. Stripping a binary leaves this.
+    /// The bounds of the function that holds an address, which are known even in a stripped binary.
     pub fn function(&self, address: u64) -> Option<Range<u64>> {
         self.entry(address).map(|entry| entry.addresses.clone())
     }
@@ -98,9 +98,10 @@ impl CallFrames {
             let cpu = if self.is_arm { Cpu::Aarch64 } else { Cpu::X86_64 };
             return self.stubs.iter().any(|stubs| stubs.contains(&address)).then(|| Rule::at_entry(cpu));
         };
-        match is_in_debug_frame {
-            true => self.rule_in(&self.debug_frame(), &self.debug_frame, offset, address),
-            false => self.rule_in(&self.eh_frame(), &self.eh_frame, offset, address),
+        if is_in_debug_frame {
+            self.rule_in(&self.debug_frame(), &self.debug_frame, offset, address)
+        } else {
+            self.rule_in(&self.eh_frame(), &self.eh_frame, offset, address)
         }
     }
 

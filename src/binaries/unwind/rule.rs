@@ -121,7 +121,9 @@ impl<'a> Rule<'a> {
         let bytes = self.section.get(offset..)?.get(..length)?;
         let mut evaluation = Expression(Slice::new(bytes, LittleEndian)).evaluation(self.encoding);
         evaluation.set_max_iterations(MAX_OPERATIONS);
-        initial.into_iter().for_each(|value| evaluation.set_initial_value(value));
+        if let Some(value) = initial {
+            evaluation.set_initial_value(value);
+        }
         let mut state = evaluation.evaluate();
         loop {
             state = match state.ok()? {

@@ -51,7 +51,7 @@ impl Heap {
         self.live = self.live.checked_add(size)?;
         self.allocated = self.allocated.checked_add(size)?;
         let account = self.about_to_change(id);
-        account.allocated = account.allocated.checked_add(size)?;
+        account.allocated += size;
         account.allocations += 1;
         account.live += size;
         Some(())

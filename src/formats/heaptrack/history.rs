@@ -20,10 +20,10 @@ const FULL_TREES: usize = 8;
 pub struct Point {
     /// When its span began.
     start: i64,
-    /// The first reading of the clock after it, in milliseconds.
+    /// The first reading of the clock after the moment, in milliseconds.
     pub time: i64,
     pub heap: i64,
-    /// All the bytes allocated up to it.
+    /// All the bytes allocated up to the moment.
     pub allocated: i64,
     pub tree: Option<Vec<(StackId, i64)>>,
 }

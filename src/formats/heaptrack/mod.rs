@@ -25,6 +25,7 @@ use self::reader::Reader;
 use crate::formats::{Confidence, Format, Options, Parser};
 use crate::input::{Chunk, Input, Scanner, lines};
 use crate::model::{Builder, Error, ErrorKind, Result, offset_in};
+use crate::text::decimal::hexadecimal;
 use crate::text::escape::decode;
 
 pub const FORMAT: Format = Format {
@@ -37,7 +38,8 @@ pub const FORMAT: Format = Format {
 
 fn detect(head: &[u8]) -> bool {
     let mut lines = lines(head).map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
-    let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    let first = lines.next().unwrap_or_default();
+    let second = lines.next().unwrap_or_default();
     // The tool's version is 0xMMmmpp.
     let version = first.strip_prefix(b"v ").and_then(|fields| numbers(fields).next()?);
     let is_record =
@@ -76,14 +78,9 @@ fn is_printed(head: &[u8]) -> bool {
     first.starts_with(b"reading file \"") && first.ends_with(b"please wait, this might take some time...")
 }
 
-fn hex(digits: &[u8]) -> Option<u64> {
-    (1..=16).contains(&digits.len()).then_some(())?;
-    digits.iter().try_fold(0, |value, &byte| Some(value << 4 | u64::from(char::from(byte).to_digit(16)?)))
-}
-
 /// Each field of a line, or `None` for one that is no number.
 fn numbers(fields: &[u8]) -> impl Iterator<Item = Option<u64>> {
-    fields.split(|&byte| byte == b' ').filter(|field| !field.is_empty()).map(hex)
+    fields.split(|&byte| byte == b' ').filter(|field| !field.is_empty()).map(hexadecimal)
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -110,8 +107,8 @@ impl Scanner for Lines {
             let other = Line::Other(start, start + line.len());
             match line {
                 _ if start + line.len() == text.len() && !line.starts_with(b"#") => Line::Cut,
-                [b'+', b' ', digits @ ..] => hex(digits).map_or(other, Line::Allocate),
-                [b'-', b' ', digits @ ..] => hex(digits).map_or(other, Line::Free),
+                [b'+', b' ', digits @ ..] => hexadecimal(digits).map_or(other, Line::Allocate),
+                [b'-', b' ', digits @ ..] => hexadecimal(digits).map_or(other, Line::Free),
                 _ => other,
             }
         }));

@@ -157,14 +157,17 @@ impl Reader {
         Ok(())
     }
 
-    /// `a SIZE STACK`.
+    /// Reads `a SIZE STACK`. Returns `None` for a damaged record.
     fn add_pair(&mut self, line: u64, fields: &[u8]) -> Result<Option<()>> {
         let mut numbers = numbers(fields);
         let size = numbers.next().flatten().map(i64::try_from).transpose();
         let size = size.map_err(|_| Error::overflow(line, "the size"))?;
         let stack = numbers.next().flatten().and_then(|number| self.tables.stack(number));
-        let sized = size.zip(stack).map(|(size, stack)| (size, self.heap.account(stack)));
-        let pair = sized.map(|(size, account)| Pair { account, size, live_blocks: 0 });
+        let pair = size.zip(stack).map(|(size, stack)| Pair {
+            account: self.heap.account(stack),
+            size,
+            live_blocks: 0,
+        });
         self.pairs.push(pair);
         Ok(pair.map(drop))
     }
@@ -225,7 +228,9 @@ fn add_costs(builder: &mut Builder, heap: &mut Heap, history: History) {
         builder.snapshot(TimeUnit::Milliseconds, snapshot);
         if let Some(tree) = point.tree {
             builder.begin_snapshot_tree();
-            tree.into_iter().for_each(|(stack, bytes)| builder.cost(stack, live, bytes));
+            for (stack, bytes) in tree {
+                builder.cost(stack, live, bytes);
+            }
         }
     }
 }

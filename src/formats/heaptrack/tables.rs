@@ -4,6 +4,7 @@
 
 use super::numbers;
 use crate::model::{Builder, FrameId, FrameInfo, Kind, StackId, Strings};
+use crate::text::decimal::hexadecimal;
 use crate::text::demangle::remangled;
 use crate::text::escape::decode;
 
@@ -27,9 +28,10 @@ impl Tables {
     /// `s LENGTH TEXT`, or `s TEXT` if the format is older than 3. Each `add_` returns `None` for a damaged record.
     pub fn add_string(&mut self, fields: &[u8], is_sized: bool) -> Option<()> {
         let mut parts = fields.splitn(2, |&byte| byte == b' ');
-        let (length, text) = match is_sized {
-            true => (parts.next().and_then(super::hex), parts.next().unwrap_or_default()),
-            false => (Some(fields.len() as u64), fields),
+        let (length, text) = if is_sized {
+            (parts.next().and_then(hexadecimal), parts.next().unwrap_or_default())
+        } else {
+            (Some(fields.len() as u64), fields)
         };
         self.strings.push(self.texts.intern(&remangled(&decode(text))));
         (length? == text.len() as u64).then_some(())
@@ -72,7 +74,8 @@ impl Tables {
                 "" | "??" => FrameInfo::of_kind(&address, Kind::Unknown),
                 name => FrameInfo::named(name),
             };
-            let (module, file) = (self.string(module)?, self.string(field(1))?);
+            let module = self.string(module)?;
+            let file = self.string(field(1))?;
             let line = u32::try_from(field(2)).unwrap_or(0);
             let length = info.name.len() + module.len() + file.len();
             let frame = builder.frame(FrameInfo { module, file, line, inlined: at + 1 < count, ..info });

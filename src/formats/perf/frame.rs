@@ -4,11 +4,11 @@ use memchr::{memrchr_iter, memrchr2_iter};
 
 use crate::model::{FileRole, FrameInfo, Kind};
 use crate::text::decimal;
+use crate::text::stable::UNKNOWN;
 
 /// perf pads an address to this many columns.
 pub const ADDRESS_WIDTH: usize = 16;
 const INLINED: &str = " (inlined)";
-const UNKNOWN: &str = "[unknown]";
 
 /// A frame's line, split only at its address. The rest is parsed once for each distinct [`Frame::write_key`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -108,12 +108,12 @@ impl<'a> Header<'a> {
 
     /// The frame on this line. `-F +addr` puts a data address before it, and a branch has its target after it.
     pub fn frame(&self) -> Option<Frame<'a>> {
-        let ends = TRAILING_COLUMNS.into_iter().chain([BRANCH_ARROW]);
         if self.rest.trim_ascii_start().is_empty() {
             return None;
         }
+        let ends = TRAILING_COLUMNS.into_iter().chain([BRANCH_ARROW]);
         let has_more = !self.rest.ends_with(b")") || self.rest.contains(&b'=');
-        let end = has_more.then(|| ends.filter_map(|end| memmem::find(self.rest, end)).min()).flatten();
+        let end = if has_more { ends.filter_map(|end| memmem::find(self.rest, end)).min() } else { None };
         let rest = &self.rest[..end.unwrap_or(self.rest.len())];
         match padded_addresses(rest).last() {
             Some(0) => Frame::parse(rest),

@@ -48,7 +48,8 @@ fn detect(head: &[u8]) -> bool {
         return true;
     }
     let mut records = first_records(head);
-    let (mut samples, mut others) = (0, 0);
+    let mut samples = 0;
+    let mut others = 0;
     while samples + others < DETECTION_RECORDS
         && let Some((_, record)) = records.next()
     {
@@ -106,6 +107,7 @@ fn first_records(head: &[u8]) -> Records<'_, impl Iterator<Item = (u64, &[u8])>>
     )
 }
 
+/// Whether a sample has a frame or a header of a form that a log or a table would not have.
 fn is_unmistakable(header: Option<Header>, frames: &[Frame]) -> bool {
     let is_frame = |frame: &Frame| {
         let is_padded = frame.address.len() > ADDRESS_WIDTH;

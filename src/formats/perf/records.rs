@@ -45,7 +45,7 @@ impl<'a, L: Iterator<Item = (u64, &'a [u8])>> Records<'a, L> {
         }
         let header = Header::parse(line);
         let is_sample = header.is_some_and(|header| !header.period.is_empty());
-        if let Some(at) = (!is_sample).then(|| memmem::find(line, b"PERF_RECORD_")).flatten() {
+        if !is_sample && let Some(at) = memmem::find(line, b"PERF_RECORD_") {
             return line[at..].starts_with(b"PERF_RECORD_LOST").then_some(Record::Lost);
         }
         let starts_chain = self.lines.peek().is_some_and(|(_, next)| next.starts_with(b"\t"));

@@ -24,7 +24,7 @@ const OVERFLOW: &str = "skipped a sample: its period overflows 64 bits, which is
 #[derive(Debug)]
 pub struct Sample {
     heading: Heading,
-    /// These are byte ranges of the chunk. The first has the command, its ids and the CPU.
+    /// `thread`, `cpu` and `event` are byte ranges of the chunk. `thread` covers the command, its ids and the CPU.
     pub thread: Range<usize>,
     pub cpu: Range<usize>,
     pub event: Range<usize>,
@@ -62,17 +62,22 @@ impl Samples {
     /// writes by default. The same few return addresses then make up most lines, and only new lines are parsed.
     /// Returns `None` for any other chunk.
     fn scan_plain(&mut self, chunk: &Chunk) -> Option<()> {
-        (!self.has_inlining && self.caches.lines.entries() < MAX_LINE_ENTRIES).then_some(())?;
+        if self.has_inlining || self.caches.lines.entries() >= MAX_LINE_ENTRIES {
+            return None;
+        }
         let mut frames = Vec::with_capacity(self.stacks.capacity());
         let mut lines = chunk.lines();
         while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
             let header = Header::parse(line).filter(|it| it.time.is_some() && !it.period.is_empty())?;
-            (!matches!(line[0], b'\t' | b'#' | b'|')).then_some(())?;
+            if matches!(line[0], b'\t' | b'#' | b'|') {
+                return None;
+            }
             let start = frames.len();
             frames.extend(lines.by_ref().map(|(_, line)| line).take_while(|line| !line.is_empty()));
             let chain = &mut frames[start..];
-            ((1..=Limit::DEPTH.max).contains(&chain.len()) && chain.iter().all(|line| line[0] == b'\t'))
-                .then_some(())?;
+            if !(1..=Limit::DEPTH.max).contains(&chain.len()) || chain.iter().any(|line| line[0] != b'\t') {
+                return None;
+            }
             chain.reverse();
             self.items.push((number, item(chunk, Some(header), start..frames.len())));
         }
@@ -179,7 +184,9 @@ impl Scanner for Samples {
                         let frame = match self.is_plain {
                             true => reader.caches.lines.resolve(chunk.bytes(), found, |line| {
                                 self.keys.clear();
-                                Frame::parse(line).inspect(|frame| frame.write_key(None, &mut self.keys));
+                                if let Some(frame) = Frame::parse(line) {
+                                    frame.write_key(None, &mut self.keys);
+                                }
                                 of_key(&self.keys)
                             }),
                             false => reader.caches.keys.resolve(&self.keys, found, of_key),

@@ -124,7 +124,7 @@ pub struct Reader {
     pub hosts: Hosts,
     pub caches: Caches,
     labels: FrameCache<LabelsId>,
-    /// For samples without a period, and for those with one.
+    /// The events by name: one cache for samples without a period, and one for those with one.
     event_names: [FrameCache<Option<Event>>; 2],
     events: HashMap<MetricId, Event>,
     samples: MetricId,
@@ -152,7 +152,7 @@ impl Reader {
         reader
     }
 
-    /// `None` for samples that can only be counted.
+    /// The event of this name, or `None` if its samples count only in `samples`.
     fn event(&mut self, name: &[u8], has_period: bool, builder: &mut Builder) -> Option<Event> {
         self.event_names[usize::from(has_period)].get_or_add(name, |name| {
             let name = decode(if name.is_empty() && has_period { b"period" } else { name });

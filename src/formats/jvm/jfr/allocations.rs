@@ -32,7 +32,7 @@ enum State {
 #[derive(Debug, Default)]
 pub struct FirstWeights {
     threads: HashMap<Thread, State>,
-    /// By their keys in the current chunk. `None` is a virtual thread.
+    /// The threads by their keys in the current chunk. `None` is a virtual thread.
     ids: HashMap<u64, Option<Thread>>,
     has_virtual_threads: bool,
     left_out_samples: usize,
@@ -70,8 +70,13 @@ impl FirstWeights {
         Ok(())
     }
 
-    /// What counts of a sample's weight: all of it or nothing.
-    pub fn weigh<'a>(&mut self, event: Value<'a>, weight: i64, constants: &Constants<'a>) -> Result<i64> {
+    /// Returns 0 for a sample whose weight reaches back to before the recording, and `weight` for any other.
+    pub fn counted_weight<'a>(
+        &mut self,
+        event: Value<'a>,
+        weight: i64,
+        constants: &Constants<'a>,
+    ) -> Result<i64> {
         let [thread, time] = constants.fields(event, ["eventThread", "startTime"])?;
         let state = self.identify(thread, constants)?.and_then(|thread| self.threads.get_mut(&thread));
         if let Some(state) = state.filter(|state| **state == State::Due(time.try_as_integer())) {

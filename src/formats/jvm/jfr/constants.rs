@@ -15,7 +15,7 @@ use crate::model::{Budget, Error, Limit, Result};
 const MAX_NESTING: usize = 16;
 /// How many references are followed to a string: a symbol, for one, holds a key of the pool of strings.
 const MAX_INDIRECTION: usize = 5;
-/// On the bytes of constants, counted at each use: a key of one byte can stand for a long constant, over and over.
+/// Limits the bytes of constants, counted at each use: a key of one byte can stand for a long constant, over and over.
 const USES: &Limit = &Limit::bytes("a chunk expands to more than", 0).per_byte(64);
 
 /// The value of a field.
@@ -30,7 +30,7 @@ pub enum Value<'a> {
     Key(TypeIndex, u64),
     /// The encoded fields of a type.
     Object(TypeIndex, &'a [u8]),
-    /// Encoded elements, one after another.
+    /// The elements' type, whether they are keys of its pool, and the encoded elements one after another.
     Array(TypeIndex, bool, &'a [u8]),
 }
 
@@ -47,7 +47,7 @@ pub struct Constants<'a> {
     /// The bytes of each constant.
     pools: HashMap<(TypeIndex, u64), &'a [u8]>,
     string_type: Option<TypeIndex>,
-    /// For work that reads no new bytes of the chunk.
+    /// Bounds the work that reads no new bytes of the chunk, such as decoding a constant again.
     pub budget: Budget,
 }
 

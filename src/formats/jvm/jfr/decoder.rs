@@ -68,7 +68,10 @@ impl<'a> Decoder<'a> {
 
     pub fn integers<const N: usize>(&mut self) -> Result<[u64; N]> {
         let mut values = [0; N];
-        values.iter_mut().try_for_each(|value| self.integer().map(|read| *value = read)).map(|()| values)
+        for value in &mut values {
+            *value = self.integer()?;
+        }
+        Ok(values)
     }
 
     /// A null string reads as an empty one.

@@ -8,7 +8,7 @@ use crate::model::{Unit, key};
 #[derive(Clone, Copy, Debug)]
 pub enum Weight {
     One,
-    /// These give the name of a field.
+    /// The value of the field with this name, as are the next two.
     Count(&'static str),
     Bytes(&'static str),
     Ticks(&'static str),
@@ -45,15 +45,15 @@ impl Weight {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Treatment {
     Plain,
-    /// It stands for several samples over a span of time.
+    /// The event stands for several samples over a span of time.
     Batch,
-    /// It weighs all since its thread's previous event.
+    /// The weight is all that the thread allocated since its previous event.
     SincePrevious,
     /// The JDK gives the traced method apart from its callers.
     MethodCall,
-    /// Its thread did not run for its duration.
+    /// The thread did not run for the event's duration.
     Wait,
-    /// It is written at the end of the recording, about an object that was allocated earlier.
+    /// The event is written at the end of the recording, about an object that was allocated earlier.
     OldObject,
 }
 
@@ -103,7 +103,7 @@ impl Sampled {
 pub const EXECUTION: usize = 0;
 pub const WALL_EXECUTION: usize = 2;
 
-/// The first that a recording has gives the default metric.
+/// The events that have a cost. The first that a recording has gives the default metric.
 ///
 /// The TLAB events and the allocation sample estimate the same bytes, so they must not share a metric. An allocation
 /// that needs a new TLAB stands for all that will fill it.

@@ -18,7 +18,7 @@ pub enum Encoding {
     /// A variable-length integer of at most 32 bits.
     Int,
     Long,
-    /// A number of this many bytes.
+    /// A floating-point number of this many bytes.
     Float(u8),
     Text,
     /// One value for each field.

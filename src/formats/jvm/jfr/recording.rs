@@ -53,7 +53,7 @@ pub struct Recording {
     without_trace: usize,
     first_weights: FirstWeights,
     batches: Batches,
-    /// When each was allocated, and its thread and class.
+    /// The old objects counted so far, each by when it was allocated and by its thread and class.
     old_objects: HashSet<(i64, LabelsId)>,
 }
 
@@ -101,13 +101,15 @@ impl Recording {
     /// Adds metrics for the kinds of event that occur, in a fixed order rather than in that of the events.
     fn add_metrics(&mut self, roles: impl Iterator<Item = Role>, builder: &mut Builder) {
         let mut occurs = [false; SAMPLED.len()];
-        roles.filter_map(Role::try_as_sample).for_each(|kind| occurs[kind] = true);
+        for kind in roles.filter_map(Role::try_as_sample) {
+            occurs[kind] = true;
+        }
         for kind in (0..SAMPLED.len()).filter(|&kind| occurs[kind]) {
             self.tallies[kind].get_or_insert_with(|| Tally::new(&SAMPLED[kind], builder));
         }
     }
 
-    /// Learns what the samples of a chunk of `bytes` depend on, before any of them is added.
+    /// A first pass over a chunk of `bytes`, which counts the samples in batches and finds each thread's first allocation.
     fn survey<'a>(
         &mut self,
         events: impl Iterator<Item = (Role, Value<'a>)>,
@@ -172,7 +174,7 @@ impl Recording {
                 }
             }
             Treatment::SincePrevious => {
-                add(builder, trace.stack, time, self.first_weights.weigh(event, cost, constants)?);
+                add(builder, trace.stack, time, self.first_weights.counted_weight(event, cost, constants)?);
             }
             Treatment::MethodCall => {
                 let stack = traces.call(trace.stack, constants.path(event, &["method"])?, builder)?;

@@ -126,9 +126,10 @@ impl<'c, 'a> Traces<'c, 'a> {
             vec![(key::THREAD, names.into_iter().find(|name| !name.is_empty()).unwrap_or(unnamed.into()))];
         for &(key, path) in wanted {
             let value = constants.path(event, path)?;
-            let text = value
-                .try_as_integer()
-                .map_or_else(|| constants.text(value), |it| Ok(it.to_string().into()))?;
+            let text = match value {
+                Value::Integer(number) => number.to_string().into(),
+                _ => constants.text(value)?,
+            };
             let text = match key {
                 "class" => class_name(&text).into(),
                 key::STATE => text.trim_start_matches("STATE_").to_owned().into(),

@@ -4,7 +4,7 @@
 //! would miss most leaves, which exist only inlined.
 
 use foldhash::{HashMap, HashSet};
-use gimli::{self, AttributeValue, DebuggingInformationEntry, DwAt};
+use gimli::{AttributeValue, DebuggingInformationEntry, DwAt};
 use itertools::Itertools;
 use md5::{Digest, Md5};
 use memchr::memmem;
@@ -15,6 +15,7 @@ use crate::binaries::{Binary, Search};
 use crate::model::WarningKind::{MissingSymbols, Recovered};
 use crate::model::{Budget, Builder, FrameId, FrameInfo, Kind, Result};
 use crate::text::escape::{self, decode};
+use crate::text::shorten::file_name;
 use crate::text::units::counted;
 use crate::work::Progress;
 
@@ -68,7 +69,7 @@ pub struct Names {
 }
 
 impl Names {
-    /// What they count against the [`Budget`].
+    /// How many entries the names count for in the [`Budget`].
     pub fn entries(&self) -> usize {
         self.functions.len() + self.bytes / Budget::TEXT
     }
@@ -205,7 +206,7 @@ impl Start {
         match (&*self, &other) {
             (Start::Unknown, _) => *self = other,
             (Start::At { file, line }, Start::At { file: other_file, line: other_line })
-                if line == other_line && file.rsplit('/').next() == other_file.rsplit('/').next() => {}
+                if line == other_line && file_name(file) == file_name(other_file) => {}
             _ => *self = Start::Ambiguous,
         }
     }

@@ -43,7 +43,7 @@ pub struct Records {
 }
 
 impl Records {
-    /// What they count against the [`Budget`](crate::model::Budget).
+    /// How many entries the records count for in the [`Budget`](crate::model::Budget).
     pub fn entries(&self) -> usize {
         let counters = self.sites.len() * COUNTERS.len();
         self.names.entries() + self.frames.len() + self.stacks.stacks().count() + counters
@@ -67,10 +67,11 @@ impl Records {
         }
         if copies > 1 {
             let due = self.copies_due.entry((stack, block)).or_default();
-            *due = due.checked_sub(1).unwrap_or(copies - 1);
-            if *due != copies - 1 {
+            if *due > 0 {
+                *due -= 1;
                 return Ok(());
             }
+            *due = copies - 1;
         }
         self.sites.push((stack, block));
         Ok(())

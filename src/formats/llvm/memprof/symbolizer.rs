@@ -10,6 +10,7 @@ use crate::binaries::{Binary, Search, SymbolTable};
 use crate::model::WarningKind::MissingSymbols;
 use crate::model::{BuildId, Builder, FrameId, FrameInfo, Kind, Module, Result, StackId};
 use crate::text::escape::{self, decode};
+use crate::text::shorten::file_name;
 
 /// The sources of the allocator's interceptors, whose frames LLVM drops.
 const RUNTIME_FILES: [&str; 3] =
@@ -58,7 +59,8 @@ impl<'a> Layout<'a> {
 pub struct Symbolizer<'a> {
     /// The frames at each location, outermost first.
     frames: HashMap<Location<'a>, Vec<FrameId>>,
-    /// As in LLVM, an address that no debug information covers then has no frame. Otherwise it stands for itself.
+    /// Whether the executable has debug information. If so, an address that none covers gets no frame, as in LLVM.
+    /// Otherwise such an address is its own name.
     has_debug_info: bool,
 }
 
@@ -139,10 +141,11 @@ impl<'a> Symbolizer<'a> {
         let mut stack = StackId::ROOT;
         for (build_id, address) in words(addresses).skip(runtime.into()).rev().map(|at| layout.locate(at)) {
             let frames = self.frames.entry((build_id, address)).or_insert_with(|| {
-                let unnamed = || {
-                    by_symbol(&SymbolTable::default(), &BuildId::from(build_id).to_string(), address, builder)
-                };
-                Vec::from_iter((!self.has_debug_info).then(unnamed))
+                if self.has_debug_info {
+                    return Vec::new();
+                }
+                let module = BuildId::from(build_id).to_string();
+                vec![by_symbol(&SymbolTable::default(), &module, address, builder)]
             });
             stack = frames.iter().fold(stack, |stack, &frame| builder.push(stack, frame));
         }
@@ -161,7 +164,7 @@ fn by_symbol(symbols: &SymbolTable, module: &str, address: u64, builder: &mut Bu
 /// The frames at an address, outermost first. LLVM hashes the names in the debug information, so those are taken.
 fn inline_chain(source: &[SourceFrame], module: &str, address: u64, builder: &mut Builder) -> Vec<FrameId> {
     match source.last() {
-        Some(frame) if RUNTIME_FILES.contains(&frame.file.rsplit('/').next().unwrap_or_default()) => {
+        Some(frame) if RUNTIME_FILES.contains(&file_name(&frame.file)) => {
             return Vec::new();
         }
         Some(SourceFrame { function: None, .. }) => {

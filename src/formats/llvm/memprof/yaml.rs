@@ -102,7 +102,9 @@ impl Reader {
             };
             if !understood {
                 builder.warn(number, Expected("a `Key: value` of `llvm-profdata show --memory`".into()));
-                self.site.iter_mut().for_each(|site| site.is_damaged = true);
+                if let Some(site) = &mut self.site {
+                    site.is_damaged = true;
+                }
             }
             let open = self.site.as_ref().map_or(0, |site| site.frames.len());
             builder.check_beside(self.records.entries() + open)?;

@@ -95,7 +95,7 @@ impl Part {
         Part { path: path.into(), range, is_compressed: false }
     }
 
-    /// The other part in the same range.
+    /// The part that the compressed records of this one hold.
     pub fn decompressed(&self) -> Part {
         Part { is_compressed: true, ..self.clone() }
     }
@@ -110,17 +110,14 @@ impl Part {
         file.seek(SeekFrom::Start(self.range.start)).map_err(cannot_read)?;
         let budget = || Budget::new(EXPANSION, self.size() as usize);
         let plain = Chunks::new(Box::new(file.take(self.size())), budget());
-        Ok(match self.is_compressed {
-            true => Chunks::new(Box::new(Decompressed::new(plain)), budget()),
-            false => plain,
-        })
+        Ok(if self.is_compressed { Chunks::new(Box::new(Decompressed::new(plain)), budget()) } else { plain })
     }
 }
 
 /// Whole records.
 #[derive(Debug, Default)]
 pub struct Chunk {
-    /// It is used again for the next chunk, and stays at its full size so that it is cleared only once.
+    /// The buffer is used again for the next chunk, and stays at its full size so that it is cleared only once.
     buffer: Vec<u8>,
     length: usize,
     /// Where it starts in its part.

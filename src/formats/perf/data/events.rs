@@ -41,7 +41,9 @@ const DEFAULT_MAX_CHAIN: usize = 127;
 /// The size of the first version of `perf_event_attr`.
 const MIN_ATTRIBUTES: usize = 64;
 
+const HARDWARE_KIND: u32 = 0;
 const SOFTWARE_KIND: u32 = 1;
+const TRACEPOINT_KIND: u32 = 2;
 const CONTEXT_SWITCHES: u64 = 3;
 const HARDWARE: &str = "cycles instructions cache-references cache-misses branches branch-misses bus-cycles \
     stalled-cycles-frontend stalled-cycles-backend ref-cycles";
@@ -86,7 +88,7 @@ impl Event {
         self.flags & INHERIT != 0
     }
 
-    /// As under `--switch-events`.
+    /// Whether the kernel writes a record for each context switch, as under `--switch-events`.
     pub fn tells_of_switches(&self) -> bool {
         self.flags & CONTEXT_SWITCH != 0
     }
@@ -110,7 +112,7 @@ impl Event {
         self.name.as_ref().is_some_and(|name| name.starts_with(start))
     }
 
-    /// As perf spells it. A recording that was killed has no names, so they are then made from the numbers.
+    /// The name as perf spells it. A recording that was killed has no names, so they are then made from the numbers.
     pub fn name(&self) -> String {
         if let Some(name) = &self.name {
             return name.clone();
@@ -118,9 +120,9 @@ impl Event {
         let listed =
             |names: &'static str| names.split(' ').nth(self.config as u32 as usize).map(String::from);
         let known = match self.kind {
-            0 => listed(HARDWARE),
+            HARDWARE_KIND => listed(HARDWARE),
             SOFTWARE_KIND => listed(SOFTWARE),
-            2 => return format!("tracepoint {}", self.config),
+            TRACEPOINT_KIND => return format!("tracepoint {}", self.config),
             _ => None,
         };
         let name = known.unwrap_or_else(|| format!("type {} config {:#x}", self.kind, self.config));
@@ -186,12 +188,11 @@ impl Events {
     #[inline]
     pub fn of_sample(&self, body: &[u8]) -> Option<usize> {
         let first = self.list.first()?;
-        let position = match () {
-            () if self.list.len() == 1 => return Some(0),
-            () if first.has(field::IDENTIFIER) => 0,
-            () if first.has(field::ID) => first.count(field::IP | field::TID | field::TIME | field::ADDR),
-            () => return Some(0),
-        };
+        if self.list.len() == 1 || !first.has(field::IDENTIFIER | field::ID) {
+            return Some(0);
+        }
+        let before_id = field::IP | field::TID | field::TIME | field::ADDR;
+        let position = if first.has(field::IDENTIFIER) { 0 } else { first.count(before_id) };
         self.with_id(Fields(body).rest().get(position)?)
     }
 
@@ -200,15 +201,16 @@ impl Events {
         self.trailing(body, field::TIME)
     }
 
-    /// The thread there.
+    /// The thread id at the end of a record that is no sample.
     pub fn thread_of(&self, body: &[u8]) -> Option<u32> {
         self.trailing(body, field::TID).map(|ids| (ids >> 32) as u32)
     }
 
+    /// One of the fields that `sample_id_all` appends to every record. They are found by counting from the end.
     fn trailing(&self, body: &[u8], wanted: u64) -> Option<u64> {
         let from_end = |position| Fields(body).rest().iter().nth_back(position);
         let first = self.list.first()?;
-        let id = first.has(field::IDENTIFIER).then(|| from_end(0)).flatten();
+        let id = from_end(0).filter(|_| first.has(field::IDENTIFIER));
         let event = id.and_then(|id| self.with_id(id)).map_or(first, |event| &self.list[event]);
         let later = field::TIME | field::ID | field::STREAM_ID | field::CPU | field::IDENTIFIER;
         from_end(event.count(later & !wanted))
@@ -221,12 +223,12 @@ impl Events {
     }
 
     pub fn undecoded(&self) -> Option<Undecoded> {
-        self.list.iter().find_map(|event| match () {
-            () if event.has(field::BRANCH_STACK) && event.branch_format & BRANCH_CALL_STACK != 0 => {
+        self.list.iter().find_map(|event| {
+            if event.has(field::BRANCH_STACK) && event.branch_format & BRANCH_CALL_STACK != 0 {
                 Some(Undecoded::BranchStacks)
+            } else {
+                (event.flags & DEFER_CALLCHAIN != 0).then_some(Undecoded::DeferredChains)
             }
-            () if event.flags & DEFER_CALLCHAIN != 0 => Some(Undecoded::DeferredChains),
-            () => None,
         })
     }
 }

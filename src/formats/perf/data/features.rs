@@ -60,13 +60,16 @@ impl Features {
         (BUILD_IDS..=EVENT_NAMES).contains(&feature)
     }
 
-    /// What is damaged is left out: no feature changes a cost.
+    /// Reads one feature. A damaged one is left out without a warning, since no feature changes a cost.
     pub fn add(&mut self, feature: u64, mut bytes: &[u8], events: &mut Events) -> Option<()> {
         let mut fields = Fields(bytes);
         let text = match feature {
-            BUILD_IDS => loop {
-                self.add_build_id(Record::take(&mut bytes)?);
-            },
+            BUILD_IDS => {
+                while let Some(record) = Record::take(&mut bytes) {
+                    self.add_build_id(record);
+                }
+                return Some(());
+            }
             EVENT_NAMES => return name_events(fields, events),
             CPU_COUNT => fields.u32().and_then(|_available| fields.u32())?.to_string(),
             MEMORY => format!("{} kB", fields.u64()?),
@@ -119,7 +122,7 @@ impl Features {
     }
 }
 
-/// The events again, in the same order, each with its name.
+/// Reads the feature that lists the events again, in the order of the header, each with its name.
 fn name_events(mut fields: Fields, events: &mut Events) -> Option<()> {
     let (count, size) = (fields.u32()?, fields.u32()?);
     for event in 0..count as usize {

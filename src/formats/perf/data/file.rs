@@ -61,7 +61,7 @@ pub fn is_plain(path: &Path) -> bool {
 }
 
 impl DataFile {
-    /// The bytes that are read past `input` earn for `budget` too.
+    /// A plain file is read directly and not through `input`, so its length is credited to `budget` here.
     pub fn open(input: &mut Input, budget: &Budget) -> Result<DataFile> {
         let plain =
             input.path().filter(|path| is_plain(path)).and_then(|path| std::path::absolute(path).ok());
@@ -133,7 +133,7 @@ impl DataFile {
         Ok(Some(header))
     }
 
-    /// `None` if some are not in the file.
+    /// Returns `None` if the file is cut off before the end of the features.
     fn read_features(&self, file: &File, start: u64, bits: u64, header: &mut Header) -> Result<Option<()>> {
         let table = self.section(file, start..start.saturating_add(PLACE * u64::from(bits.count_ones())))?;
         let Some(table) = table else { return Ok(None) };
@@ -170,7 +170,7 @@ impl DataFile {
         Ok(())
     }
 
-    /// `None` if it lies beyond the end of the file.
+    /// The bytes in a range, or `None` if it goes beyond the end of the file.
     fn section(&self, file: &File, range: Range<u64>) -> Result<Option<Vec<u8>>> {
         if range.end > self.length {
             return Ok(None);

@@ -11,9 +11,9 @@ pub struct Kernel<'a> {
     modules: &'a Modules<'a>,
     /// The recording's directory, where `--kcore` leaves a copy of kallsyms.
     folder: Option<&'a Path>,
-    /// One that came with the recording, or that `--binary` gives.
+    /// The kallsyms that came with the recording, or that `--binary` gives.
     own: OnceLock<Option<Kallsyms>>,
-    /// perf's copy of this build's, which may be from another boot.
+    /// The kallsyms of this build in perf's cache, which may be from another boot.
     cached: OnceLock<Option<Kallsyms>>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Kernel<'a> {
         Ok((namer, recorded.wrapping_sub(address)))
     }
 
-    /// The same for a module. Modules move one by one, so a kallsyms of another boot is of no use.
+    /// Like [`Kernel::core`], for a module. Modules move one by one, so a kallsyms of another boot is of no use.
     pub fn module(&self, id: ModuleId, name: &'a str, start: u64) -> Result<(Namer<'_>, u64), Missing> {
         let is_in_place = || running::modules().get(name) == Some(&start);
         let kallsyms = self.own().or_else(|| self.live().filter(|_| is_in_place()));
@@ -52,7 +52,7 @@ impl<'a> Kernel<'a> {
         }
     }
 
-    /// It has no build id, so it must have the kernel at the same address as the recording.
+    /// A kallsyms has no build id, so one is taken only if it has the kernel at the same address as the recording does.
     fn own(&self) -> Option<&Kallsyms> {
         let read = || {
             let (symbol, recorded) = self.modules.anchor.as_ref()?;
@@ -76,6 +76,6 @@ impl<'a> Kernel<'a> {
     }
 
     fn live(&self) -> Option<&Kallsyms> {
-        self.modules.is_of_running_kernel().then(running::kallsyms).flatten()
+        if self.modules.is_of_running_kernel() { running::kallsyms() } else { None }
     }
 }

@@ -9,6 +9,7 @@
 //! ```
 
 mod chunks;
+mod costs;
 mod events;
 mod features;
 mod fields;
@@ -87,7 +88,7 @@ pub fn read(input: &mut Input, options: &Options, builder: &mut Builder) -> Resu
     let mut modules = Modules::new(&survey.features, &search);
     let tasks = Tasks::replay(&survey.changes, &mut modules, builder)?;
     let samples = Samples::collect(&survey, &tasks, &modules, builder)?;
-    if samples.is_empty() {
+    if samples.rows.is_empty() {
         let cause = match survey.damage.first() {
             Some(damage) => format!("it holds no samples, and {damage}"),
             None => {
@@ -96,7 +97,7 @@ pub fn read(input: &mut Input, options: &Options, builder: &mut Builder) -> Resu
         };
         return Err(Error::new(ErrorKind::NoSamples(cause.into())));
     }
-    let frames = names::name(samples.locations(), &modules, file.folder(), builder)?;
+    let frames = names::name(&samples.locations, &modules, file.folder(), builder)?;
     samples.add(&frames, &survey, &tasks, builder)
 }
 

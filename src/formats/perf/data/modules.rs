@@ -13,7 +13,7 @@ use crate::binaries::{Binary, KERNEL, Missing, Search, VDSO, jit_map, running};
 use crate::model::{Addressing, BuildId, Module};
 use crate::text::shorten::file_name;
 
-/// How the names of mappings start that no file is behind.
+/// The prefixes of the names that the kernel gives to anonymous memory.
 const ANONYMOUS: [&str; 7] = ["//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "[anon:", "/SYSV"];
 
 /// A row of [`Modules`].
@@ -29,7 +29,7 @@ impl ModuleId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub module: ModuleId,
-    /// In the module's file. Where there is none, the address itself.
+    /// The offset in the module's file or, for a module with no file, the address itself.
     pub offset: u64,
 }
 
@@ -134,11 +134,16 @@ impl<'a> Modules<'a> {
     /// The files of a module, which are looked for once.
     pub fn binary(&self, id: ModuleId) -> Result<&Binary, &Missing> {
         let Mapped { module, binary, .. } = self.get(id);
-        let find = || match module.path == VDSO && module.build_id.is_empty() && self.is_of_running_kernel() {
-            true => self.search.find(&Module { build_id: running::vdso_build_id(), ..module.clone() }),
-            false => self.search.find(module),
+        let find = || {
+            if self.was_replaced(id) {
+                Err(Missing::Replaced)
+            } else if module.path == VDSO && module.build_id.is_empty() && self.is_of_running_kernel() {
+                self.search.find(&Module { build_id: running::vdso_build_id(), ..module.clone() })
+            } else {
+                self.search.find(module)
+            }
         };
-        binary.get_or_init(|| if self.was_replaced(id) { Err(Missing::Replaced) } else { find() }).as_ref()
+        binary.get_or_init(find).as_ref()
     }
 
     /// The inode that a module's file had, and the one at its path now.

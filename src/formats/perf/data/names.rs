@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::kernel::Kernel;
 use super::modules::{Code, Location, Mapped, ModuleId, Modules};
-use crate::binaries::{Binary, JitMap, Kallsyms, Missing, Named, warn_of_unchecked};
+use crate::binaries::{Binary, JitMap, Kallsyms, Missing, Named, warn_of_missing, warn_of_unchecked};
 use crate::model::WarningKind::Inferred;
 use crate::model::{Builder, FrameId, FrameInfo, Kind, Module, Result};
 use crate::text::shorten::file_name;
@@ -19,7 +19,7 @@ use crate::work::Cancelled;
 /// Where a module's names come from.
 pub enum Namer<'a> {
     Binary(&'a Binary),
-    /// With the name that it has for the module.
+    /// A kallsyms, and the module's name in it.
     Kallsyms(&'a Kallsyms, &'a str),
 }
 
@@ -44,7 +44,7 @@ impl Frames {
 /// What was found of one module's locations.
 #[derive(Default)]
 struct Found {
-    /// That of each location, or 0.
+    /// The address of each location in the module, or 0 if it is not known.
     addresses: Vec<u64>,
     named: Named,
     missing: Option<Missing>,
@@ -52,7 +52,7 @@ struct Found {
     reused: usize,
 }
 
-/// `folder` is the recording's, if it is a directory.
+/// Makes the frames of each location. `folder` is the recording, if that is a directory.
 pub fn name(
     locations: &[Location],
     modules: &Modules,
@@ -73,8 +73,10 @@ pub fn name(
     for ((id, numbers), found) in groups.iter().zip(found) {
         let Mapped { module, code, .. } = modules.get(*id);
         let path = &module.path;
-        let binary =
-            matches!(code, Code::File { .. } | Code::Kernel).then(|| modules.binary(*id).ok()).flatten();
+        let binary = match code {
+            Code::File { .. } | Code::Kernel => modules.binary(*id).ok(),
+            _ => None,
+        };
         if found.addresses.iter().any(|&address| address != 0) {
             let build_id = binary.map_or(&module.build_id, Binary::build_id).clone();
             builder.module(Module { build_id, ..module.clone() });
@@ -109,7 +111,7 @@ pub fn name(
         missing.extend(found.missing.map(|missing| (&**path, missing)));
         builder.check()?;
     }
-    Missing::warn_of_all(missing, builder);
+    warn_of_missing(missing, builder);
     let doubtful = groups
         .iter()
         .filter(|(id, _)| matches!(modules.get(*id).code, Code::File { .. }) && modules.is_doubtful(*id));
@@ -152,10 +154,10 @@ fn look_up<'a>(
 }
 
 fn look_up_jit(path: &str, addresses: Vec<u64>, modules: &Modules) -> Found {
-    // Anyone can write to /tmp. A user takes only root's file or their own, and root that of the user it profiled.
-    let owners = [0, rustix::process::geteuid().as_raw()];
+    // Anyone can write to /tmp, so a user trusts only their own file or root's. Root profiles others, and trusts any.
+    let user = rustix::process::geteuid().as_raw();
     let is_trusted =
-        |path: &PathBuf| owners[1] == 0 || path.metadata().is_ok_and(|it| owners.contains(&it.uid()));
+        |path: &PathBuf| user == 0 || path.metadata().is_ok_and(|it| [0, user].contains(&it.uid()));
     let mut files =
         modules.search.given_tables(file_name(path)).chain(Some(PathBuf::from(path)).filter(is_trusted));
     match files.find_map(|file| JitMap::read(&file, &addresses)) {

@@ -20,7 +20,7 @@ pub struct PipeCutter {
 }
 
 impl PipeCutter {
-    /// `None` if it is no perf.data.
+    /// How a stream that begins with `start` can be read while it grows. `None` if it is no perf.data.
     pub fn growth(start: &[u8]) -> Option<Growth> {
         let mut fields = Fields(start.strip_prefix(MAGIC)?);
         if fields.u64().is_some_and(|size| size != PIPE_HEADER) {
@@ -39,11 +39,14 @@ impl PipeCutter {
                 _ => {}
             }
         }
+        // Counters and waits are differences between samples, which a cut would lose.
         let is_linked = events.all().iter().any(|event| event.has(field::READ) || event.tells_of_switches());
-        Some(match has_sample {
-            _ if is_linked || events.undecoded().is_some() => Growth::Whole,
-            true => Growth::Pieces(Cutter::PerfPipe(PipeCutter::default())),
-            false => Growth::Unknown,
+        Some(if is_linked || events.undecoded().is_some() {
+            Growth::Whole
+        } else if has_sample {
+            Growth::Pieces(Cutter::PerfPipe(PipeCutter::default()))
+        } else {
+            Growth::Unknown
         })
     }
 
@@ -61,7 +64,9 @@ impl PipeCutter {
                 kind::SAMPLE => has_sample = true,
                 kind::EXIT => self.ended.extend(process(record).filter(|&pid| Some(pid) == thread(record))),
                 kind::FORK => {
-                    process(record).into_iter().for_each(|pid| _ = self.ended.remove(&pid));
+                    if let Some(pid) = process(record) {
+                        self.ended.remove(&pid);
+                    }
                     self.remembered.extend(bytes);
                 }
                 kind::LOST
@@ -100,7 +105,7 @@ fn process(record: Record) -> Option<u32> {
     Fields(record.body).u32().filter(|_| is_of_process)
 }
 
-/// That of a fork or an exit.
+/// The thread id in the record of a fork or an exit.
 fn thread(record: Record) -> Option<u32> {
     Fields(record.body).rest().get(1).map(|ids| ids as u32)
 }

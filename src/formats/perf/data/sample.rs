@@ -45,7 +45,7 @@ pub struct Sample<'a> {
     pub period: u64,
     /// Return addresses, innermost first, with a marker wherever the mode changes.
     pub chain: Words<'a>,
-    /// Those that the event asks for, if the thread is in a 64-bit process.
+    /// The user registers that the event asks for, if the thread is in a 64-bit process.
     pub registers: Option<Words<'a>>,
     /// The top of the user's stack.
     pub stack: &'a [u8],
@@ -136,11 +136,9 @@ impl<'a> Sample<'a> {
     /// The id and the running count of each event that was read with the sample, as under `-e '{a,b}:S'`.
     pub fn counters(&self, event: &Event) -> impl Iterator<Item = (u64, u64)> {
         let format = event.read_format;
-        let id = 1 + if format & READ_GROUP == 0 {
-            count(format, READ_TIME_ENABLED | READ_TIME_RUNNING)
-        } else {
-            0
-        };
+        // A lone counter has its times between its count and its id. A group has them once, before all its counters.
+        let times = if format & READ_GROUP == 0 { READ_TIME_ENABLED | READ_TIME_RUNNING } else { 0 };
+        let id = 1 + count(format, times);
         let starts = (0..).step_by((id + count(format, READ_ID | READ_LOST)) as usize);
         let counter =
             move |start: usize| Some((self.counters.get(start + id as usize)?, self.counters.get(start)?));

@@ -7,32 +7,28 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::chunks::{Chunk, Chunks, kind};
-use super::events::{Events, field};
+use super::events::Events;
 use super::modules::{Location, Modules};
-use super::names::Frames;
 use super::sample::Sample;
 use super::survey::Survey;
 use super::tasks::{Tasks, Thread};
-use super::waits::{self, Sighting, Step, Switch, Wait};
+use super::waits::Switch;
 use super::walk::Walker;
 use crate::binaries::unwind::Cpu;
-use crate::formats::perf::unit_of;
-use crate::model::WarningKind::{MissingSymbols, Skipped};
-use crate::model::{Builder, Error, Extent, FrameId, Result, StackId, StacksBuilder, Unit};
-use crate::text::units::{counted, grouped, percent};
+use crate::model::{Builder, FrameId, Result, StackId, StacksBuilder};
 
 /// How many chunks each thread gets between two merges.
 const CHUNKS_PER_THREAD: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
-struct Row {
-    /// One that does not fit is no time: `--off-cpu` stamps its samples so only to sort them last.
-    time: Option<i64>,
-    period: u64,
-    thread: Thread,
-    stack: StackId,
-    event: u16,
-    cpu: Option<u16>,
+pub struct Row {
+    /// `None` also for a time beyond 63 bits, with which `--off-cpu` stamps its samples only to sort them last.
+    pub time: Option<i64>,
+    pub period: u64,
+    pub thread: Thread,
+    pub stack: StackId,
+    pub event: u16,
+    pub cpu: Option<u16>,
 }
 
 /// A sample whose stack is not yet interned.
@@ -59,18 +55,18 @@ struct Scan {
 
 #[derive(Default)]
 pub struct Samples {
-    rows: Vec<Row>,
-    /// Its frames are numbers of `locations`.
-    stacks: StacksBuilder,
-    locations: Vec<Location>,
+    pub rows: Vec<Row>,
+    /// The frame ids of these stacks are positions in `locations`.
+    pub stacks: StacksBuilder,
+    pub locations: Vec<Location>,
     numbers: HashMap<Location, FrameId>,
     /// The last count of each counter, by its id and, where threads count apart, the thread.
     counts: HashMap<(u64, u32), u64>,
-    /// Those that `sched_switch` tells of.
-    switches: Vec<Switch>,
-    walked: usize,
-    truncated: usize,
-    unreadable: usize,
+    /// The context switches in the samples of `sched_switch`.
+    pub switches: Vec<Switch>,
+    pub walked: usize,
+    pub truncated: usize,
+    pub unreadable: usize,
 }
 
 impl Samples {
@@ -99,11 +95,9 @@ impl Samples {
             // While one batch is walked, the one before it is merged and the next is read.
             while filled > 0 || !scans.is_empty() {
                 progress.check()?;
-                progress.advance(if part.is_compressed {
-                    0
-                } else {
-                    current[..filled].iter().map(Chunk::size).sum()
-                });
+                if !part.is_compressed {
+                    progress.advance(current[..filled].iter().map(Chunk::size).sum());
+                }
                 let merge = || scans.drain(..).for_each(|scan| samples.merge(scan, events));
                 let walk = || current[..filled].par_iter().with_max_len(1).map(scan).collect();
                 let (read, ((), walked)) =
@@ -150,139 +144,15 @@ impl Samples {
 
     /// As in perf, a counter that has grown since it was last read is a sample of its event.
     fn add_counter(&mut self, row: Row, id: u64, count: u64, events: &Events) {
-        let Some(event) = events.with_id(id) else { return self.unreadable += 1 };
+        let Some(event) = events.with_id(id) else {
+            self.unreadable += 1;
+            return;
+        };
         let thread = if events.all()[event].is_inherited() { row.thread.tid } else { 0 };
         let period = count.saturating_sub(self.counts.insert((id, thread), count).unwrap_or(0));
-        self.rows.extend((period > 0).then_some(Row { event: event as u16, period, ..row }));
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
-    pub fn locations(&self) -> &[Location] {
-        &self.locations
-    }
-
-    /// Adds the samples to the profile, in order of time.
-    pub fn add(
-        mut self,
-        frames: &Frames,
-        survey: &Survey,
-        tasks: &Tasks,
-        builder: &mut Builder,
-    ) -> Result<()> {
-        let events = &survey.events;
-        self.report(events, builder);
-        let raw = std::mem::take(&mut self.stacks).finish();
-        let mut stacks = vec![StackId::ROOT; raw.count()];
-        for stack in raw.ids() {
-            let chain = frames.at(raw.frame(stack).index()).iter();
-            stacks[stack.index()] =
-                chain.fold(stacks[raw.parent(stack).index()], |at, &frame| builder.push(at, frame));
-            if stack.index() % 1024 == 0 {
-                builder.check()?;
-            }
+        if period > 0 {
+            self.rows.push(Row { event: event as u16, period, ..row });
         }
-        let mut metrics = vec![None; events.all().len()];
-        for event in self.rows.iter().map(|row| row.event as usize).dedup().unique().sorted() {
-            let name = events.all()[event].name();
-            metrics[event] = (name != "samples").then(|| builder.metric(&name, unit_of(&name)));
-            if let Some(metric) = metrics[event].filter(|_| events.all()[event].is_off_cpu()) {
-                builder.metric_mut(metric).extent = Extent::Wait;
-            }
-        }
-        let count = builder.metric("samples", Unit::Count);
-        self.rows.par_sort_by_key(|row| row.time.map_or(u64::MAX, i64::cast_unsigned));
-        let mut sets = HashMap::default();
-        let mut stripped = 0;
-        for &Row { time, period, thread, stack, event, cpu } in &self.rows {
-            let labels = *sets.entry((thread, cpu)).or_insert_with(|| tasks.labels(thread, cpu, "", builder));
-            let row = builder.sample(stacks[stack.index()], labels, time);
-            builder.add(row, count, 1);
-            if let Some(metric) = metrics[event as usize] {
-                builder.add(row, metric, period.try_into().map_err(|_| Error::overflow(None, "a period"))?);
-            }
-            stripped += usize::from(stack != StackId::ROOT && frames.is_stripped(raw.frame(stack).index()));
-        }
-        if stripped > self.rows.len() / 2 {
-            let share = percent(stripped as i64, self.rows.len() as i64);
-            let message = format!(
-                "{share} of the samples are in code that has no name, because its binary is stripped. Install its \
-                 debug package, or give the unstripped file with --binary PATH"
-            );
-            builder.warn(None, MissingSymbols(message.into()));
-        }
-        self.add_waits(&stacks, survey, tasks, builder);
-        Ok(())
-    }
-
-    /// The rows are in order, and `stacks` has the profile's stack for each of theirs.
-    fn add_waits(&self, stacks: &[StackId], survey: &Survey, tasks: &Tasks, builder: &mut Builder) {
-        // The records tell of every switch, and the tracepoint only of those that a profiled thread makes.
-        let is_complete =
-            survey.switches.iter().any(|switch| matches!(switch.step, Step::In | Step::Out { .. }));
-        if !is_complete && self.switches.is_empty() {
-            return;
-        }
-        let of_tracepoint = if is_complete { &[][..] } else { &self.switches };
-        let switches =
-            survey.switches.iter().chain(of_tracepoint).copied().sorted_by_key(|it| it.time).collect_vec();
-        let samples = self.rows.iter().filter_map(|row| {
-            let event =
-                Some(&survey.events.all()[usize::from(row.event)]).filter(|event| !event.is_off_cpu())?;
-            Some(Sighting {
-                time: row.time?,
-                tid: row.thread.tid,
-                is_at_switch: event.is_at_switch(),
-                sample: row,
-            })
-        });
-        let waits = waits::waits(samples, &switches, is_complete);
-        waits::report(&waits, builder);
-        let metric = builder.metric("off-cpu", Unit::Nanoseconds);
-        builder.metric_mut(metric).extent = Extent::Wait;
-        let mut sets = HashMap::default();
-        for Wait { tid, start, end, is_preempted, sample, .. } in waits {
-            let thread =
-                sample.map_or_else(|| tasks.unsampled_thread(tid, start.cast_unsigned()), |row| row.thread);
-            let state = if is_preempted { "preempted" } else { "blocked" };
-            let labels =
-                *sets.entry((thread, state)).or_insert_with(|| tasks.labels(thread, None, state, builder));
-            let row = builder.sample(
-                sample.map_or(StackId::ROOT, |row| stacks[row.stack.index()]),
-                labels,
-                Some(start),
-            );
-            builder.add(row, metric, end - start);
-        }
-    }
-
-    fn report(&self, events: &Events, builder: &mut Builder) {
-        if self.unreadable > 0 {
-            let samples = counted(self.unreadable, "damaged sample");
-            builder.warn(None, Skipped(samples.into()));
-        }
-        let is_unwound = events.all().iter().any(|event| event.has(field::STACK_USER));
-        if !is_unwound {
-            builder.set_merges_inlined();
-        }
-        let advice = match is_unwound {
-            true => {
-                "They lack their outer callers; record with --call-graph dwarf,65528, and keep the binaries"
-            }
-            false => "They lack their outer callers, since the kernel stops at its perf_event_max_stack",
-        };
-        let [part, whole] = [self.truncated, self.walked].map(|count| count as i64);
-        let text = || {
-            format!(
-                "{} of the samples ({} of {}). {advice}",
-                percent(part, whole),
-                grouped(part),
-                grouped(whole)
-            )
-        };
-        builder.set_truncated_stacks((part > 0).then(text));
     }
 }
 

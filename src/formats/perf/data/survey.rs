@@ -38,7 +38,7 @@ pub struct Mmap {
     /// `None` for the kernel's.
     pub pid: Option<u32>,
     pub addresses: Range<u64>,
-    /// That of the first address in the file.
+    /// The offset in the file that the first address maps.
     pub offset: u64,
     pub path: String,
     pub build_id: BuildId,
@@ -79,8 +79,9 @@ pub struct Survey {
     /// The context switches that `--switch-events` records, and the starts and exits of threads.
     pub switches: Vec<Switch>,
     pub damage: Vec<&'static str>,
-    /// The kernel tells of lost samples as it goes, and a newer perf again at the end.
-    lost: [u64; 2],
+    /// The kernel reports lost records as it goes, and a newer perf counts the same ones again at the end.
+    lost_records: u64,
+    lost_samples: u64,
     throttled: usize,
     has_trace: bool,
 }
@@ -97,7 +98,8 @@ impl Survey {
         let mut chunk = Chunk::default();
         while let Some(part) = parts.pop() {
             let mut chunks = part.chunks()?;
-            let (mut has_samples, mut has_compressed) = (false, false);
+            let mut has_samples = false;
+            let mut has_compressed = false;
             while chunks.next(&mut chunk)? {
                 progress.check()?;
                 progress.advance(if part.is_compressed { 0 } else { chunk.size() });
@@ -117,8 +119,12 @@ impl Survey {
             if chunks.is_damaged && survey.damage.is_empty() {
                 survey.damage.push("it is cut off or damaged, so the samples from there on are missing");
             }
-            parts.extend((has_compressed && !part.is_compressed).then(|| part.decompressed()));
-            survey.parts.extend(has_samples.then_some(part));
+            if has_compressed && !part.is_compressed {
+                parts.push(part.decompressed());
+            }
+            if has_samples {
+                survey.parts.push(part);
+            }
         }
         ensure_room(survey.changes.len() * CHANGE_SIZE)?;
         survey.changes.sort_by_key(|&(time, _)| time);
@@ -182,9 +188,9 @@ impl Survey {
     fn note(&mut self, record: Record) -> Option<()> {
         let mut fields = Fields(record.body);
         match record.kind {
-            kind::LOST => self.lost[0] = self.lost[0].saturating_add(fields.rest().get(1)?),
+            kind::LOST => self.lost_records = self.lost_records.saturating_add(fields.rest().get(1)?),
             kind::LOST_SAMPLES if record.misc & LOST_TO_A_FILTER == 0 => {
-                self.lost[1] = self.lost[1].saturating_add(fields.u64()?);
+                self.lost_samples = self.lost_samples.saturating_add(fields.u64()?);
             }
             kind::SWITCH | kind::SWITCH_CPU_WIDE => {
                 let is_preempted = record.misc & SWITCH_IS_PREEMPTION != 0;
@@ -213,8 +219,10 @@ impl Survey {
 
     pub fn report(&self, builder: &mut Builder) {
         self.features.report(builder);
-        self.damage.iter().for_each(|&damage| builder.warn(None, CutOff(damage.into())));
-        if let lost @ 1.. = self.lost[0].max(self.lost[1]) {
+        for &damage in &self.damage {
+            builder.warn(None, CutOff(damage.into()));
+        }
+        if let lost @ 1.. = self.lost_records.max(self.lost_samples) {
             let lost = counted(lost.min(i64::MAX as u64) as usize, "record");
             let message =
                 format!("perf lost {lost}, so costs are too low; record with a lower -F or a larger -m");

@@ -62,10 +62,9 @@ impl Tasks {
         for &(time, ref change) in changes {
             let (process, addresses, mapping) = match *change {
                 Change::Mmap(ref mmap) => {
-                    let known = |pid| tasks.process(pid, time);
-                    let process = match mmap.pid.map(|pid| (pid, known(pid))) {
+                    let process = match mmap.pid {
                         None => ProcessId::KERNEL,
-                        Some((pid, known)) => known.unwrap_or_else(|| tasks.start(pid, time, None)),
+                        Some(pid) => tasks.process(pid, time).unwrap_or_else(|| tasks.start(pid, time, None)),
                     };
                     (process, &mmap.addresses, modules.add(mmap))
                 }

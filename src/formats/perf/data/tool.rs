@@ -64,17 +64,15 @@ pub fn read(
     let status = child.0.wait().map_err(cannot_run)?;
     let message = message.join().unwrap_or_default();
     let said = if message.is_empty() { message } else { format!(": {message}") };
-    let outcome = match status.success() {
-        false => format!("`perf script` failed ({status}){said}"),
-        true if samples == 0 => format!("`perf script` found no samples in it{said}"),
-        true => format!("`perf script` warns{said}"),
-    };
+    let failure = format!("`perf script` failed ({status}){said}");
     if samples == 0 {
-        return Err(Error::new(ErrorKind::Tool(outcome.into())));
+        let cause =
+            if status.success() { format!("`perf script` found no samples in it{said}") } else { failure };
+        return Err(Error::new(ErrorKind::Tool(cause.into())));
     } else if !status.success() {
-        builder.warn(None, Tool(format!("samples may be missing: {outcome}").into()));
+        builder.warn(None, Tool(format!("samples may be missing: {failure}").into()));
     } else if !said.is_empty() {
-        builder.warn(None, Tool(outcome.into()));
+        builder.warn(None, Tool(format!("`perf script` warns{said}").into()));
     }
     Ok(())
 }

@@ -71,7 +71,9 @@ pub struct Wait<T> {
     pub is_preempted: bool,
     /// The thread's last sample before it, if it had any.
     pub sample: Option<T>,
+    /// That sample was taken at the switch, and so has the stack that waits.
     has_stack: bool,
+    /// The end is known, and is not just the time of the thread's next sample.
     has_end: bool,
 }
 
@@ -93,8 +95,8 @@ impl<T: Copy> Thread<T> {
     }
 }
 
-/// Both are in order of time. Unless `is_complete`, a switch may be missing, and a sample then shows that its thread
-/// is back. A wait that has not ended by the end of the recording lasts until then.
+/// Finds the waits, from samples and switches that are each in order of time. Unless `is_complete`, a switch may be
+/// missing, and a sample then shows that its thread is back. A wait that is still open lasts until the recording ends.
 pub fn waits<T: Copy>(
     samples: impl Iterator<Item = Sighting<T>>,
     switches: &[Switch],
@@ -104,13 +106,15 @@ pub fn waits<T: Copy>(
     let mut waits = Vec::new();
     let mut now = 0;
     for event in samples.merge_join_by(switches, |sample, switch| sample.time <= switch.time) {
-        let tid;
-        (now, tid) = event.either(|it| (it.time, it.tid), |it| (it.time, it.tid));
+        let (time, tid) = event.either(|it| (it.time, it.tid), |it| (it.time, it.tid));
+        now = time;
         let thread = threads.entry(tid).or_insert(Thread::NEW);
         match event.map_right(|switch| switch.step) {
             _ if tid == IDLE || tid == u32::MAX => {}
             Either::Left(sample) => {
-                waits.extend((!is_complete).then(|| thread.end_wait(tid, now, false)).flatten());
+                if !is_complete {
+                    waits.extend(thread.end_wait(tid, now, false));
+                }
                 thread.latest = Some(sample);
             }
             Either::Right(Step::Start) => *thread = Thread::NEW,

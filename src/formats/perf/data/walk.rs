@@ -12,7 +12,7 @@ use super::space::Mapping;
 use super::tasks::{ProcessId, Tasks};
 use crate::binaries::unwind::{Cpu, Registers, Rule, StackCopy, Step, follow_frame_pointer};
 
-/// The entries of a call chain from here up are no addresses, but say whose the next ones are.
+/// Entries of a call chain from this value up are markers, which say whether kernel or user addresses follow.
 const MARKERS: u64 = -4095i64 as u64;
 const KERNEL_MARKER: u64 = -128i64 as u64;
 const USER_MARKER: u64 = -512i64 as u64;
@@ -46,9 +46,9 @@ const X86_REGISTERS: [(u32, Register); 17] = {
 /// How a frame is left.
 enum Exit<'a> {
     Rule(Rule<'a>),
-    /// The code has no call frame information, as a JIT's has not.
+    /// The code has no call frame information, as is usual for a JIT's.
     FramePointer,
-    /// Its file is missing. To follow the frame pointer could skip callers unseen.
+    /// The code's file is missing. Following the frame pointer could skip callers without any sign of it.
     Unknown,
 }
 

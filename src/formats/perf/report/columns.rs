@@ -89,7 +89,7 @@ pub struct Columns {
 }
 
 /// What stands before and after the `[.] ` or `[k] ` that starts a symbol.
-pub fn has_symbol(text: &str) -> Option<(&str, &str)> {
+pub fn split_symbol(text: &str) -> Option<(&str, &str)> {
     text.match_indices('[').find_map(|(at, _)| match text.as_bytes()[at..] {
         [_, b'.' | b'k' | b'g' | b'u' | b'H', b']', b' ', ..] => Some((&text[..at], &text[at + 4..])),
         _ => None,
@@ -109,7 +109,9 @@ impl Columns {
     pub fn of_titles(line: &str) -> Option<Columns> {
         let is_comment = line.trim_ascii_start().starts_with('#') && line.trim_ascii().contains("  ");
         let line = line.trim_ascii().trim_start_matches('#').trim_ascii_start();
-        ["Overhead", "Self"].iter().find(|title| line.contains(*title))?;
+        if !line.contains("Overhead") && !line.contains("Self") {
+            return None;
+        }
         let separator = SEPARATORS.into_iter().find(|&separator| line.contains(separator));
         let kinds = match separator {
             Some(separator) => {
@@ -134,7 +136,7 @@ impl Columns {
     /// The columns of an excerpt that starts with this row.
     pub fn of_row(line: &str, events: usize) -> Option<Columns> {
         let (rest, shares) = many1(cell(percentage)).parse(without_handle(line)).ok()?;
-        has_symbol(rest)?;
+        split_symbol(rest)?;
         let mut kinds = match shares[..] {
             _ if shares.len() == events => vec![Column::SelfShare],
             _ if shares.len() == 2 * events => vec![Column::Children, Column::SelfShare],
@@ -202,8 +204,8 @@ impl Columns {
         let mut text = self.without_separator(rest);
         let later = &self.kinds[position + 1..];
         if self.kinds[position] == Column::Symbol {
-            let before;
-            (before, text) = has_symbol(text)?;
+            let (before, symbol) = split_symbol(text)?;
+            text = symbol;
             if self.is_untitled {
                 let is_count = |cell: &&str| cell.bytes().all(|byte| byte.is_ascii_digit());
                 let mut names = cells(before).filter(|cell| !is_count(cell));
@@ -212,11 +214,12 @@ impl Columns {
                 if let Some((command, module)) =
                     row.module.rsplit_once(' ').filter(|_| row.command.is_empty())
                 {
-                    (row.command, row.module) = (command, module);
+                    row.command = command;
+                    row.module = module;
                 }
             }
         }
-        let before_symbol = has_symbol(text).filter(|_| later.contains(&Column::Symbol));
+        let before_symbol = split_symbol(text).filter(|_| later.contains(&Column::Symbol));
         let room = before_symbol.map_or(text, |(before, _)| before).trim_ascii_end();
         let end = match (self.separator, later) {
             (_, []) => None,

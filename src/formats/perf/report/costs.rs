@@ -9,21 +9,19 @@ use itertools::Itertools;
 
 use super::super::unit_of;
 use super::columns::{Column, Row};
-use super::graph::{Value, frame_info};
+use super::graph::frame_info;
 use super::layout::{DIGIT, Layout, is_own, total_share};
-use super::paths::{FINE, Path, THRESHOLD, paths};
+use super::paths::{FINE, Path, Stack, own_stacks, paths};
+use super::shape::shape;
 use super::table::Table;
 use crate::formats::shared::printed::check_name_uses;
 use crate::formats::shared::tally::Tally;
-use crate::model::WarningKind::{Incomplete, Inferred, LeftOut};
+use crate::model::WarningKind::Incomplete;
 use crate::model::{
-    Bound, Budget, Builder, FrameId, FrameInfo, Kind, Limit, MetricId, Result, Rounded, Shape, Unit,
+    Bound, Budget, Builder, FrameId, FrameInfo, Limit, MetricId, Result, Rounded, Shape, Unit,
 };
 use crate::text::decimal::proportion;
-use crate::text::units::percent;
 
-/// The share of the cost whose callers may be missing from an exact tree, if the report states each function's total.
-const MAX_PRUNED: i64 = Rounded::WHOLE_SHARE / 20;
 /// A branch that is printed once stands in the stack of each branch after it.
 const FRAMES: &Limit = &Limit::count("its graphs expand to more than", 4_000_000, "frames").per_byte(4);
 
@@ -67,31 +65,29 @@ pub fn add(tables: &[Table], builder: &mut Builder) -> Result<()> {
             };
             let reading = Reading { row, frame, layout };
             let stacks =
-                if shape == Shape::Exact { reading.own_stacks(&paths) } else { vec![(vec![None], 1)] };
+                if shape == Shape::Exact { own_stacks(row, layout, &paths) } else { vec![(vec![None], 1)] };
             reading.add_self_costs(&stacks, shape, &mut measures, builder);
             if shape == Shape::Estimated {
                 reading.add_calls(&paths, &measures, builder);
             }
+            let function = builder.symbols().function_of(frame);
             for measure in measures.iter().filter(|measure| measure.has_totals && shape != Shape::Exact) {
                 let total = row.children.get(measure.event).map_or(0, |&share| measure.of_share(share));
                 // The two columns are rounded apart, and a period is not rounded at all.
                 let own = (measure.cost)(row, measure.event, measure.total).unwrap_or(0);
                 let is_all_own = row.children.get(measure.event) == row.self_shares.get(measure.event);
-                let function = builder.symbols().function_of(frame);
-                builder.state_total(
-                    function,
-                    measure.tally.metric,
-                    if is_all_own { own } else { total.max(own) },
-                );
+                let total = if is_all_own { own } else { total.max(own) };
+                builder.state_total(function, measure.tally.metric, total);
             }
             // perf prints no arguments, so overloads are one function here, and one may call another.
-            let function = builder.symbols().function_of(frame);
             if !row.children.is_empty() && shape != Shape::Exact && !listed.insert((function, row.command)) {
                 builder.bound_total(function, Bound::Upper);
             }
             builder.check()?;
         }
-        measures.into_iter().for_each(|measure| measure.tally.finish(builder, measure.total));
+        for measure in measures {
+            measure.tally.finish(builder, measure.total);
+        }
     }
     Ok(())
 }
@@ -104,76 +100,6 @@ fn in_all_paths(row: &Row, size: fn(&str) -> usize) -> usize {
         sizes.push(branch.parent.map_or(0, |at| sizes[at]) + own);
     }
     sizes.into_iter().sum()
-}
-
-/// Also warns of all that keeps the graphs from being read in full.
-fn shape(tables: &[Table], layout: Layout, builder: &mut Builder) -> Shape {
-    let rows = || tables.iter().flat_map(|table| &table.rows);
-    let Some(first) = rows().find(|row| !row.graph.branches.is_empty()) else { return Shape::Flat };
-    let obstacle = if let Some(line) = rows().find_map(|row| row.graph.misplaced) {
-        Some((line, "they have lost their indentation"))
-    } else if tables.iter().any(|table| !table.columns.has(Column::Symbol)) {
-        Some((first.line, "without a `Symbol` column nothing shows which way they run"))
-    } else if tables.iter().any(|table| table.count_unit.is_none()) {
-        Some((first.line, "they count samples, of which the report has no exact total; print it with -n"))
-    } else {
-        None
-    };
-    if let Some((line, cause)) = obstacle {
-        builder.warn(
-            line,
-            LeftOut(format!("only the rows were read, and not their call graphs: {cause}").into()),
-        );
-        return Shape::Flat;
-    }
-    let has_children = tables.iter().any(|table| table.columns.has(Column::Children));
-    let pruned = tables.iter().map(|table| pruned_share(table, layout)).max().unwrap_or(0);
-    if has_children && (!layout.is_caller_order || layout.omits_first_frame || pruned > MAX_PRUNED) {
-        return Shape::Estimated;
-    }
-    if pruned > DIGIT {
-        let message = format!(
-            "perf left out the small branches, so {} of the cost lacks some callers, whose totals are too low; for all \
-             of them, print the report with `-g graph,0` or open perf.data",
-            percent(pruned, Rounded::WHOLE_SHARE)
-        );
-        builder.warn(None, Incomplete(message.into()));
-    }
-    if layout.is_caller_order && layout.omits_first_frame {
-        let message =
-            "when it sorts by symbol first, perf leaves out the outermost frame that a row's stacks share";
-        builder.warn(None, Incomplete(message.into()));
-    }
-    let recurs = |row: &Row| {
-        let branches = &row.graph.branches;
-        branches
-            .iter()
-            .filter_map(|branch| branch.parent)
-            .any(|at| branches[at].value != Value::Whole && is_own(row, branches[at].frames.last()))
-    };
-    if let Some(row) = rows().find(|row| layout.is_fractal && layout.is_caller_order && recurs(row)) {
-        let message = "`-g fractal` does not say at which depth of a recursion its cost arose, so it is all at the deepest";
-        builder.warn(row.line, Inferred(message.into()));
-    }
-    Shape::Exact
-}
-
-/// The share of all events whose stacks are not whole.
-fn pruned_share(table: &Table, layout: Layout) -> i64 {
-    let in_row = |row: &Row| {
-        let reading = Reading { row, frame: FrameId::default(), layout };
-        let stacks = reading.own_stacks(&paths(row, layout, table.count_unit.unwrap_or(1)));
-        let is_pruned = |stack: &Stack<'_>| stack.iter().flatten().any(|frame| frame.kind == Kind::Pruned);
-        let weight = |only_pruned: bool| -> i64 {
-            stacks
-                .iter()
-                .filter(|(stack, _)| !only_pruned || is_pruned(stack))
-                .map(|(_, weight)| weight)
-                .sum()
-        };
-        proportion(row.self_shares.first().copied().unwrap_or(0), weight(true), weight(false))
-    };
-    table.rows.iter().map(in_row).fold(0, i64::saturating_add)
 }
 
 /// A metric for each event and, if there is a `Samples` column, another for its samples.
@@ -230,41 +156,14 @@ fn measures(table: &Table, is_first: bool, builder: &mut Builder) -> Vec<Measure
     measures
 }
 
-/// Outermost first. `None` is the function of the row.
-type Stack<'a> = Vec<Option<FrameInfo<'a>>>;
-
+/// A row that is being added to the profile, with the frame of its function.
 struct Reading<'a, 'b> {
     row: &'b Row<'a>,
     frame: FrameId,
     layout: Layout,
 }
 
-impl<'a> Reading<'a, '_> {
-    /// The stacks of the row's self cost, with their weights.
-    fn own_stacks(&self, paths: &[Path]) -> Vec<(Stack<'a>, i64)> {
-        let Reading { row, layout, .. } = *self;
-        let own_weight =
-            row.self_shares.first().map_or(0, |&share| share.clamp(1, Rounded::WHOLE_SHARE) * FINE);
-        let has_callees = row.children.first() > row.self_shares.first();
-        let is_own_cost = |path: &&Path| {
-            !has_callees || path.labels(row).first().is_some_and(|first| !is_own(row, Some(first)))
-        };
-        let mut stacks =
-            paths.iter().filter(is_own_cost).map(|path| (path.stack(row, layout), path.weight)).collect_vec();
-        let rest = own_weight - stacks.iter().map(|(_, weight)| weight).sum::<i64>();
-        if stacks.is_empty() || rest > DIGIT * FINE * (stacks.len() as i64 + 1) {
-            // A function that starts stacks has its own cost at the start of its callees' branch.
-            let is_root = |path: &Path| path.labels(row).len() == 1 && path.weight >= rest - 2 * DIGIT * FINE;
-            let is_root =
-                rest >= THRESHOLD * FINE && paths.iter().filter(|path| !is_own_cost(path)).any(is_root);
-            stacks.push((
-                if is_root || layout.is_complete { vec![None] } else { vec![Some(FrameInfo::PRUNED), None] },
-                rest.max(1),
-            ));
-        }
-        stacks
-    }
-
+impl Reading<'_, '_> {
     fn add_self_costs(
         &self,
         stacks: &[(Stack, i64)],
@@ -286,7 +185,8 @@ impl<'a> Reading<'a, '_> {
             let cost = (measure.cost)(self.row, measure.event, measure.total).unwrap_or(0);
             measure.tally.count(cost);
             let stacks = if measure.event > 0 && shape == Shape::Exact { &without_callers } else { stacks };
-            let (mut weight_so_far, mut cost_so_far) = (0, 0);
+            let mut weight_so_far = 0;
+            let mut cost_so_far = 0;
             for (stack, weight) in stacks.iter().filter(|_| cost != 0) {
                 weight_so_far += weight;
                 let part = proportion(cost, weight_so_far, all_weights) - cost_so_far;

@@ -18,7 +18,7 @@ use crate::formats::shared::grammar::{Parsed, cell, integer, location, matched, 
 use crate::formats::shared::printed::symbol_or_address;
 use crate::model::{FileRole, FrameInfo};
 
-/// The columns from a branch to its own, and from the trunk to its branches.
+/// How many columns further right than its parent a branch is drawn, and the same where the parent is the trunk.
 const STEP: usize = 11;
 const TRUNK_STEP: usize = 4;
 /// What `-g fractal` calls the branches that it leaves out.
@@ -110,7 +110,9 @@ impl<'a> Graph<'a> {
             }
             is_placed &= parent.is_some() || column == branch.column;
         }
-        self.misplaced = self.misplaced.or((!is_placed).then_some(number));
+        if !is_placed {
+            self.misplaced.get_or_insert(number);
+        }
         self.branches.push(branch);
     }
 }

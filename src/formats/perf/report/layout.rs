@@ -75,7 +75,8 @@ pub fn total_share(row: &Row) -> i64 {
     row.children.first().or(row.self_shares.first()).copied().unwrap_or(0)
 }
 
-/// 1 if a chain leads from elsewhere to the row's function. -1 if none does, though most of its cost is its own.
+/// A vote for caller order: 1 if a chain leads from another function to the row's, and -1 if none does though most of
+/// the row's cost is self cost.
 fn order_vote(row: &Row) -> i64 {
     let branches = &row.graph.branches;
     if frame_info(row.name).kind == Kind::Unknown {
@@ -87,7 +88,9 @@ fn order_vote(row: &Row) -> i64 {
         starts_elsewhere.push(
             branch.parent.map_or_else(|| !is_own(row, branch.frames.first()), |at| starts_elsewhere[at]),
         );
-        branch.parent.into_iter().for_each(|parent| is_leaf[parent] = false);
+        if let Some(parent) = branch.parent {
+            is_leaf[parent] = false;
+        }
     }
     let arrives = |at: usize| {
         let mut frames = branches[at].frames.iter().rev();
@@ -95,16 +98,16 @@ fn order_vote(row: &Row) -> i64 {
     };
     let has_other_frames = branches.len() > 1 || branches[0].frames.len() > 1 || starts_elsewhere[0];
     if (0..branches.len()).any(|at| is_leaf[at] && starts_elsewhere[at] && arrives(at)) {
-        1
-    } else {
-        -i64::from(
-            has_other_frames
-                && row.self_shares.first().is_some_and(|own| own.saturating_mul(2) > total_share(row)),
-        )
+        return 1;
     }
+    -i64::from(
+        has_other_frames
+            && row.self_shares.first().is_some_and(|own| own.saturating_mul(2) > total_share(row)),
+    )
 }
 
-/// 1 for each fork whose branches exceed what leads to it, and -1 for each whose branches do not make 100%.
+/// A vote for `-g fractal`: 1 for each fork whose branches exceed their parent, and -1 for each whose branches do not
+/// add up to 100%.
 fn fractal_vote(row: &Row) -> i64 {
     let branches = &row.graph.branches;
     let share = |branch: &Branch| match branch.value {

@@ -18,11 +18,12 @@ mod costs;
 mod graph;
 mod layout;
 mod paths;
+mod shape;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use self::columns::{Columns, has_symbol};
+use self::columns::{Columns, split_symbol};
 use self::table::{events, tables};
 use crate::formats::shared::printed::lost_line_breaks;
 use crate::formats::{Confidence, Format, Parser};
@@ -54,7 +55,7 @@ fn detect(report: &Pasted) -> Confidence {
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     for (number, line) in report.lines() {
-        if has_symbol(line).is_some_and(|(_, symbol)| has_symbol(symbol).is_some())
+        if split_symbol(line).is_some_and(|(_, symbol)| split_symbol(symbol).is_some())
             || line.contains("Event count") && line.contains("% ")
         {
             return Err(lost_line_breaks(number, "this report of perf"));

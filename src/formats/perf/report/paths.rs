@@ -11,10 +11,16 @@ use crate::text::decimal::proportion;
 /// Weights are shares of all events in millionths of millionths, so that dividing one loses nothing that was printed.
 pub const FINE: i64 = 1_000_000;
 
+/// perf's default leaves out branches below this share, in millionths.
+const THRESHOLD: i64 = 5000;
+
+/// Outermost first. `None` is the function of the row.
+pub type Stack<'a> = Vec<Option<FrameInfo<'a>>>;
+
 /// A chain from the start of a graph to the end of one branch.
 pub struct Path {
     branch: Option<usize>,
-    /// What is not in any branch that follows.
+    /// The part of the branch that is in none of its children.
     pub weight: i64,
     /// Other branches start where it ends.
     is_at_fork: bool,
@@ -52,6 +58,28 @@ pub fn paths(row: &Row, layout: Layout, unit: i64) -> Vec<Path> {
     paths
 }
 
+/// The stacks of the row's self cost, with their weights.
+pub fn own_stacks<'a>(row: &Row<'a>, layout: Layout, paths: &[Path]) -> Vec<(Stack<'a>, i64)> {
+    let own_weight = row.self_shares.first().map_or(0, |&share| share.clamp(1, Rounded::WHOLE_SHARE) * FINE);
+    let has_callees = row.children.first() > row.self_shares.first();
+    let is_own_cost = |path: &&Path| {
+        !has_callees || path.labels(row).first().is_some_and(|first| !is_own(row, Some(first)))
+    };
+    let mut stacks =
+        paths.iter().filter(is_own_cost).map(|path| (path.stack(row, layout), path.weight)).collect_vec();
+    let rest = own_weight - stacks.iter().map(|(_, weight)| weight).sum::<i64>();
+    if stacks.is_empty() || rest > DIGIT * FINE * (stacks.len() as i64 + 1) {
+        // A function that starts stacks has its own cost at the start of its callees' branch.
+        let is_root = |path: &Path| path.labels(row).len() == 1 && path.weight >= rest - 2 * DIGIT * FINE;
+        let is_root = rest >= THRESHOLD * FINE && paths.iter().filter(|path| !is_own_cost(path)).any(is_root);
+        stacks.push((
+            if is_root || layout.is_complete { vec![None] } else { vec![Some(FrameInfo::PRUNED), None] },
+            rest.max(1),
+        ));
+    }
+    stacks
+}
+
 impl Path {
     /// In the order in which they are printed.
     pub fn labels<'a>(&self, row: &Row<'a>) -> Vec<&'a str> {
@@ -62,8 +90,8 @@ impl Path {
         labels
     }
 
-    /// The whole stack of a path of the row's own cost, outermost first. `None` stands for the row's function.
-    pub fn stack<'a>(&self, row: &Row<'a>, layout: Layout) -> Vec<Option<FrameInfo<'a>>> {
+    /// The whole stack of a path that holds self cost of the row.
+    fn stack<'a>(&self, row: &Row<'a>, layout: Layout) -> Stack<'a> {
         let mut labels = self.labels(row);
         if !layout.is_caller_order {
             labels.reverse();
@@ -96,6 +124,3 @@ impl Path {
         stack
     }
 }
-
-/// perf's default leaves out branches below this share, in millionths.
-pub const THRESHOLD: i64 = 5000;

@@ -6,7 +6,7 @@ use nom::character::complete::{one_of, space0};
 use nom::combinator::{opt, rest};
 use nom::sequence::preceded;
 
-use super::columns::{Columns, Row, has_symbol};
+use super::columns::{Columns, Row, split_symbol};
 use super::graph::Value;
 use crate::formats::shared::grammar::{cell, integer, matched, percentage};
 use crate::formats::shared::printed::warn_of_another_report;
@@ -26,7 +26,7 @@ pub struct Table<'a> {
     pub samples: Option<(i64, i64)>,
     /// The sum of all periods.
     pub event_count: Option<i64>,
-    /// All events, in what the branches of `-g count` or `-g period` count. `None` if the report does not say.
+    /// The total that a branch of `-g count` or `-g period` is a part of. `None` if the report does not say.
     pub count_unit: Option<i64>,
     pub columns: Columns,
     pub rows: Vec<Row<'a>>,
@@ -81,7 +81,8 @@ pub fn tables<'a>(report: &'a Pasted, builder: &mut Builder) -> Result<Vec<Table
         table.event_count = number_after("Event count (approx.):", line).or(table.event_count);
         if let Some((samples, events)) = heading {
             Limit::METRICS.check(events.len())?;
-            (table.samples, table.events) = (Some(samples), events);
+            table.samples = Some(samples);
+            table.events = events;
         } else if let Some(titles) = titles {
             table.columns = titles;
         } else if let Some(comment) = text.strip_prefix('#') {
@@ -90,18 +91,20 @@ pub fn tables<'a>(report: &'a Pasted, builder: &mut Builder) -> Result<Vec<Table
             follows_gap = true;
             continue;
         } else if table.add(number, line, follows_gap).is_some() {
-            // What was not understood between two rows is no prose around the report.
-            unread
-                .drain(..)
-                .for_each(|number| builder.warn(number, Expected("a row or a call graph".into())));
+            // Unread lines may be prose after the report, but not if another row follows them.
+            for number in unread.drain(..) {
+                builder.warn(number, Expected("a row or a call graph".into()));
+            }
             follows_gap = false;
             continue;
         } else if !table.rows.is_empty() {
-            let is_row = has_symbol(text).is_some() || matched(cell(percentage), text).is_some();
+            let is_row = split_symbol(text).is_some() || matched(cell(percentage), text).is_some();
             if is_row || !follows_gap {
                 builder.warn(number, Expected("a row or a call graph".into()));
                 // The graph of a damaged row must not join the row before.
-                table.rows.extend(is_row.then(Row::default));
+                if is_row {
+                    table.rows.push(Row::default());
+                }
             } else {
                 unread.push(number);
             }
@@ -133,7 +136,7 @@ impl<'a> Table<'a> {
         self.events.len().max(1)
     }
 
-    /// Only periods can exceed the number of samples.
+    /// The branches are taken to count periods if one exceeds the number of samples, and samples otherwise.
     fn count_unit(&self) -> Option<i64> {
         let values = self.rows.iter().flat_map(|row| &row.graph.branches).map(|branch| branch.value);
         let counts =
@@ -142,9 +145,12 @@ impl<'a> Table<'a> {
         let (samples, unit) = self.samples?;
         let listed =
             self.rows.iter().filter_map(|row| row.samples.first().copied()).reduce(i64::saturating_add);
-        match largest >= samples.saturating_add(1).saturating_mul(unit) {
-            true => self.event_count,
-            false => (unit == 1).then_some(samples).or(listed),
+        if largest >= samples.saturating_add(1).saturating_mul(unit) {
+            self.event_count
+        } else if unit == 1 {
+            Some(samples)
+        } else {
+            listed
         }
     }
 
@@ -159,7 +165,7 @@ impl<'a> Table<'a> {
         } else if self.columns.is_hierarchy && matched(cell(percentage), line).is_some() {
             return Some(());
         }
-        let row = self.rows.last_mut().filter(|_| has_symbol(line).is_none())?;
+        let row = self.rows.last_mut().filter(|_| split_symbol(line).is_none())?;
         row.graph.add(number, line, row.indent, follows_gap)
     }
 }
