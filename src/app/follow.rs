@@ -4,6 +4,8 @@ use super::{App, Command, Commands, Content, Effect, Refreshed, TabId, Task, tel
 use crate::load::LoadError;
 use crate::model::{Error, ErrorKind, Origin};
 
+const RESTARTED: &str = "the file has begun anew, and what it held before is forgotten";
+
 impl App {
     /// Whether the user is in the middle of something that rests on the profile as it is.
     fn is_occupied(&self, tab: Option<TabId>) -> bool {
@@ -16,11 +18,12 @@ impl App {
         let is_occupied = self.is_occupied(id);
         let Some(tab) = self.tabs.get_mut(id) else { return };
         let (Some(live), Content::Open(explorer)) = (&mut tab.live, &tab.content) else { return };
-        if live.has_only_status(explorer) {
-            live.advance();
-        }
+        let has_restarted = live.has_only_status(explorer) && live.advance();
         let is_due = |task| !self.jobs.has(id, task) && (task == Task::Follow || !is_occupied);
         let work = live.work(explorer).filter(|work| is_due(work.task));
+        if has_restarted {
+            self.say(RESTARTED, false);
+        }
         self.run(work.into_iter().map(Command::Start).collect());
     }
 
@@ -41,7 +44,7 @@ impl App {
         self.is_refreshing = true;
         match (live.advance(), refreshed.reset_by) {
             (_, Some(cause)) => warn(format!("the query was reset: {}", cause.as_usage())),
-            (true, None) => tell("the file has begun anew, and what it held before is forgotten"),
+            (true, None) => tell(RESTARTED),
             (false, None) => Commands::new(),
         }
     }

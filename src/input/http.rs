@@ -1,5 +1,6 @@
 //! Fetches a profile from a server. Nothing that is secret gets into an error, or to another server.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -114,8 +115,17 @@ impl Request {
                 status.to_string(),
                 cut_end(&words, ERROR_CELLS).into(),
             )));
-        } else if let listed @ [_, ..] = &listed_profiles(url, &decode(&start))[..] {
-            return Err(Error::new(ErrorKind::Index(listed.into())));
+        }
+        let listed = listed_profiles(url, &decode(&start));
+        if !listed.is_empty() {
+            // A profile that is chosen from the list is asked for with the same headers.
+            if !self.headers.is_empty() && !url.is_same_server(&self.url) {
+                let cause = format!(
+                    "it redirects to another server, which gets no credentials unless you name it: {url}"
+                );
+                return Err(Error::new(ErrorKind::Io("fetch it", self.without_secrets(&cause))));
+            }
+            return Err(Error::new(ErrorKind::Index(listed)));
         }
         DOWNLOAD.check(length.unwrap_or(0).try_into().unwrap_or(usize::MAX))?;
         progress.expect(length.unwrap_or(0));
@@ -142,7 +152,9 @@ impl Request {
         let secrets = values.chain(of_url).collect_vec();
         let parts =
             secrets.iter().flat_map(|secret| [&**secret, secret.rsplit(' ').next().unwrap_or_default()]);
-        parts.filter(|part| !part.is_empty()).fold(text.into(), |text, part| text.replace(part, "***"))
+        // Hiding a short secret inside a longer one would leave the rest of the longer one in sight.
+        let longest_first = parts.filter(|part| !part.is_empty()).sorted_by_key(|part| Reverse(part.len()));
+        longest_first.fold(text.into(), |text, part| text.replace(part, "***"))
     }
 }
 
@@ -199,5 +211,17 @@ impl<R: Read> Read for Download<R> {
             ureq::Error::BodyExceedsLimit(_) => io::Error::other(DOWNLOAD.error()),
             other => other.into_io(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_that_contains_a_shorter_one_is_hidden_whole() {
+        let url = Url::parse("http://db/cpu?token=hunter2go").unwrap();
+        let request = Request::new(&url, &[Header::parse("X-Zone: 2").unwrap()]);
+        assert_eq!(request.without_secrets("hunter2go has expired"), "*** has expired");
     }
 }

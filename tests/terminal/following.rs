@@ -119,6 +119,33 @@ fn a_file_is_followed_through_half_a_line_truncation_and_replacement() {
 }
 
 #[test]
+fn a_file_that_is_emptied_says_so_before_it_has_anything_new() {
+    let home = Home::new();
+    let mut pty = home.open(&["--follow", "small.folded"]);
+    home.write("small.folded", "");
+    pty.wait_for("begun anew");
+    append(&home, "small.folded", "main;lex 444\n");
+    wait_for_total(&mut pty, "444").quit();
+}
+
+#[test]
+fn a_bad_line_that_comes_alone_gets_a_warning() {
+    let home = Home::new();
+    let mut pty = home.open(&["--follow", "small.folded"]);
+    append(&home, "small.folded", "main;lex oops\n");
+    pty.wait_for("a piece was skipped").quit();
+}
+
+#[test]
+fn a_piece_that_is_lost_ends_the_following() {
+    let home = Home::new();
+    home.write("a", include_bytes!("../fixtures/perf-data/pipe.data"));
+    let mut pty = Pty::spawn(home.proftui(&["--follow", "a"]).env("TMPDIR", home.path("absent")));
+    assert_eq!(pty.wait_for_exit().code(), Some(1));
+    assert!(pty.has_written("Try another TMPDIR"));
+}
+
+#[test]
 fn a_format_that_cannot_be_appended_to_is_read_again_whole() {
     let home = Home::new();
     let calls = |cost| format!("# callgrind format\nevents: Ir\nfn=main\n1 {cost}\n");

@@ -71,6 +71,18 @@ fn secrets_go_to_the_server_that_was_named_and_nowhere_else() {
 }
 
 #[test]
+fn the_profiles_of_a_server_that_a_redirect_led_to_are_not_offered_with_credentials() {
+    let home = Home::new();
+    let other = Server::start(|_, _| ok("<a href='heap?debug=1'>heap</a>"));
+    let moved = format!("302 Found\r\nLocation: {}", other.url("/debug/pprof/"));
+    let named = Server::start(move |_, _| response(&moved, ""));
+    assert!(complaint(report(&home, &["top", &named.address], &[])).contains("lists profiles"));
+    let said =
+        complaint(report(&home, &["top", &named.address, "--header", &format!("X-Key: {SECRET}")], &[]));
+    assert!(said.contains("another server") && said.contains(&other.address), "{said}");
+}
+
+#[test]
 fn endless_redirects_and_huge_answers_are_refused() {
     let home = Home::new();
     let circle = Server::start(|_, _| response("302 Found\r\nLocation: /again", ""));

@@ -46,6 +46,14 @@ impl Tab {
     /// Reads another source in its place, with the same flags.
     pub(super) fn reopen(&mut self, origin: Origin, follows: bool) -> Commands {
         self.opening.source.origins = vec![origin];
+        self.load_anew(follows)
+    }
+
+    fn load_anew(&mut self, follows: bool) -> Commands {
+        // If the first query failed, the old feed is still reading. A recording is left to go on.
+        if let Some(feed) = self.feed().filter(|feed| feed.recorder().is_none()) {
+            feed.close();
+        }
         self.opening.feed = Feed::of(&self.opening.source, follows);
         self.content = Content::Loading;
         self.opening.load().into()
@@ -70,11 +78,7 @@ impl Tab {
             _ if self.source().origins.iter().any(Origin::is_pipe) => warn("a pipe cannot be read again"),
             _ if is_coming && self.feed().is_some() => tell("it is live, and is read as it comes"),
             Some(explorer) => self.opening.reload(explorer, rows).into(),
-            None => {
-                self.opening.feed = Feed::of(&self.opening.source, follows);
-                self.content = Content::Loading;
-                self.opening.load().into()
-            }
+            None => self.load_anew(follows),
         }
     }
 }

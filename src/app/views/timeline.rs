@@ -171,6 +171,10 @@ pub fn move_snapshot(action: Action, profile: &Profile, query: &Query) -> Comman
         Action::Last => later.last().ok_or("this is the last snapshot"),
         Action::PreviousSnapshot => earlier.find(has_tree).ok_or("no earlier snapshot has a tree"),
         Action::NextSnapshot => later.find(has_tree).ok_or("no later snapshot has a tree"),
+        // A polled timeline marks no peak, and its default snapshot is the latest.
+        _ if timeline.is_polled => (0..timeline.snapshots.len())
+            .max_by_key(|&at| timeline.snapshots[at].size())
+            .ok_or("this profile has no snapshots"),
         _ => timeline.default_position().ok_or("this profile has no snapshots"),
     };
     let mut commands: Commands = match target {
@@ -183,4 +187,25 @@ pub fn move_snapshot(action: Action, profile: &Profile, query: &Query) -> Comman
         commands.extend(tell("a snapshot has only live bytes; the other metrics cover the whole run"));
     }
     commands
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::app::Command;
+    use crate::formats::testing::open;
+    use crate::model::Growing;
+
+    #[test]
+    fn the_peak_of_a_polled_timeline_is_its_largest_snapshot_and_not_its_latest() {
+        let mut growing = Growing::default();
+        for (second, bytes) in (0..).zip([5, 9, 1]) {
+            growing.add_snapshot(&open(format!("main;leak {bytes}\n")), Duration::from_secs(second)).unwrap();
+        }
+        let profile = growing.profile().unwrap();
+        let commands = move_snapshot(Action::Peak, &profile, &Query::new(&profile));
+        assert!(matches!(commands[0], Command::Explore(Order::Edit(QueryEdit::Snapshot(1)))));
+    }
 }

@@ -27,6 +27,8 @@ struct Tail {
     last: Vec<u8>,
     stream: Stream,
     has_added: bool,
+    /// Bytes were passed that could not be added, so whatever follows would not add up.
+    has_lost_piece: bool,
 }
 
 pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
@@ -43,8 +45,7 @@ pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
             seen = now.clone().ok();
             match now.and_then(|now| read(feed, &path, now, &mut tail, is_last)) {
                 Ok(wait) => rest = wait,
-                // A piece that could not be added is gone, so what follows would not add up.
-                Err(error) if is_last || tail.is_some() && !matches!(*error.kind, ErrorKind::Io(..)) => {
+                Err(error) if is_last || tail.as_ref().is_some_and(|tail| tail.has_lost_piece) => {
                     return Err(error);
                 }
                 Err(error) => feed.report(Some(error)),
@@ -72,9 +73,7 @@ fn read(
     if slot.take_if(|tail| !tail.goes_on_in(&file, inode)).is_some_and(|tail| tail.has_added) {
         feed.restart();
     }
-    let (first, last) = Default::default();
-    let tail =
-        slot.get_or_insert(Tail { inode, offset: 0, first, last, stream: Stream::new(), has_added: false });
+    let tail = slot.get_or_insert_with(|| Tail::new(inode));
     file.seek(SeekFrom::Start(tail.offset)).map_err(cannot_read)?;
     while tail.offset < length || is_last {
         feed.progress.check()?;
@@ -82,12 +81,17 @@ fn read(
         file.by_ref().take(PIECE as u64).read_to_end(&mut bytes).map_err(cannot_read)?;
         tail.pass(&bytes);
         let is_end = bytes.len() < PIECE;
-        match tail.stream.add(&bytes, is_last && is_end, feed)? {
+        let step = tail.stream.add(&bytes, is_last && is_end, feed);
+        tail.has_lost_piece = step.is_err();
+        match step? {
             Step::Added => tail.has_added = true,
             // A profiler that has written little so far is left to go on.
             Step::Held if feed.recorder.is_some() => {}
             Step::Held | Step::Whole(_) => {
-                *slot = None;
+                // The next look starts from the first byte, and must not add the same pieces again.
+                if slot.take().is_some_and(|tail| tail.has_added) {
+                    feed.restart();
+                }
                 return read_whole(feed, path, is_last);
             }
         }
@@ -112,6 +116,18 @@ fn read_whole(feed: &Feed, path: &Path, is_last: bool) -> Result<Duration> {
 }
 
 impl Tail {
+    fn new(inode: (u64, u64)) -> Tail {
+        Tail {
+            inode,
+            offset: 0,
+            first: Vec::new(),
+            last: Vec::new(),
+            stream: Stream::new(),
+            has_added: false,
+            has_lost_piece: false,
+        }
+    }
+
     fn goes_on_in(&self, file: &File, inode: (u64, u64)) -> bool {
         let has = |expected: &[u8], offset| {
             let mut found = vec![0; expected.len()];

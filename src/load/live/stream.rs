@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Feed;
 use crate::formats::{self, Cutter, Growth, Options};
-use crate::input::{Input, line_count};
+use crate::input::{self, Input, line_count};
 use crate::model::{ErrorKind, Limit, Result};
 
 /// No more than this is gathered for one piece.
@@ -65,6 +65,11 @@ impl Stream {
         if piece.trim_ascii().is_empty() {
             return Ok(Step::Added);
         }
+        // perf describes processes between its samples, but in folded stacks every line should be one.
+        let expects_samples = match cutter {
+            Cutter::Folded => input::lines(&piece).any(|line| !matches!(line.trim_ascii(), [] | [b'#', ..])),
+            Cutter::PerfScript | Cutter::PerfPipe(_) => is_last,
+        };
         let began = Instant::now();
         let options = Options { format: Some(cutter.format().into()), ..options.clone() };
         match Input::from_reader(Cursor::new(piece), Default::default())
@@ -72,7 +77,7 @@ impl Stream {
         {
             Ok(profile) => feed.grow(|growing| growing.add(&profile, feed.elapsed(), lines))?,
             Err(error) => match *error.kind {
-                ErrorKind::NoSamples(_) if !is_last => {}
+                ErrorKind::NoSamples(_) if !expects_samples => {}
                 ErrorKind::Limit(..)
                 | ErrorKind::OutOfMemory
                 | ErrorKind::Overflow(_)

@@ -21,7 +21,7 @@ const STAND_INS: [(&str, &str); 18] = [
     ("▓", "%"),
     ("░", ":"),
     ("µ", "u"),
-    ("≈", "~"),
+    ("≈±", "~"),
     ("Δ", "d"),
 ];
 
@@ -38,4 +38,11 @@ pub fn convert(buffer: &mut Buffer) {
             cell.set_symbol(stand_in.map_or("?", |&(_, plain)| plain));
         }
     }
+}
+
+#[test]
+fn an_interval_does_not_become_the_mark_of_an_unknown_cost() {
+    let mut buffer = Buffer::with_lines(["900 ±25%"]);
+    convert(&mut buffer);
+    assert_eq!(buffer, Buffer::with_lines(["900 ~25%"]));
 }
