@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Action, Effect, Order, Overlay, Payload, QueryEdit, Work};
 use crate::model::Origin;
 
-/// They are carried out in order.
+/// Commands are carried out in order.
 pub type Commands = Vec<Command>;
 
 pub enum Command {

@@ -103,11 +103,15 @@ fn filter(action: Action, explorer: &Explorer) -> Result<Commands, &'static str>
     let symbols = costs.symbols();
     if action == Action::CollapseModule {
         let modules = Vec::from_iter(selected.iter().filter_map(|&function| symbols.module(function)));
-        modules.first().ok_or("the profile gives no module for this function")?;
+        if modules.is_empty() {
+            return Err("the profile gives no module for this function");
+        }
         return Ok(QueryEdit::Add(Transform::CollapseModule(Pattern::names(modules))).into());
     }
     let functions = Vec::from_iter(selected.iter().filter_map(|&function| costs.subject(function)));
-    functions.first().ok_or("filters act on functions, and this row is a group of them")?;
+    if functions.is_empty() {
+        return Err("filters act on functions, and this row is a group of them");
+    }
     let name = Pattern::names(explorer.answer().spellings(&functions));
     // Top-down, the function becomes the root, which merges its call sites. Bottom-up, its callers are the point.
     let becomes_root = explorer.answer().tree.direction() == Direction::TopDown && costs.shape != Shape::Flat;
@@ -137,9 +141,8 @@ fn what_grew(explorer: &Explorer, keys: &Keymap) -> Commands {
     let old = query.baseline_snapshot().unwrap_or(first);
     let is_usable = |at: &usize| *at != old && trees.contains(at);
     let other = |than| {
-        if than == last { timeline.default_position() } else { Some(last) }
-            .filter(is_usable)
-            .filter(|&at| at != than)
+        let next = if than == last { timeline.default_position() } else { Some(last) };
+        next.filter(|at| is_usable(at) && *at != than)
     };
     let views = explorer.views();
     let is_repeated = query.baseline_snapshot().is_some()

@@ -4,6 +4,7 @@ use super::{App, Command, Commands, Content, Effect, Refreshed, TabId, Task, tel
 use crate::load::LoadError;
 use crate::model::{Error, ErrorKind, Origin};
 
+pub(super) const NOT_LIVE: &str = "this profile is not live; --follow keeps reading a file or a URL";
 const RESTARTED: &str = "the file has begun anew, and what it held before is forgotten";
 
 impl App {
@@ -56,7 +57,7 @@ impl App {
                 live.toggle_pause();
                 Commands::new()
             }
-            None => tell("this profile is not live; --follow keeps reading a file or a URL"),
+            None => tell(NOT_LIVE),
         }
     }
 
@@ -68,8 +69,12 @@ impl App {
             recorder.interrupt();
             return Some(tell("the recording is being ended"));
         }
-        tab.source().origins.iter().find(|origin| matches!(origin, Origin::Url(_)))?;
-        tab.feed().into_iter().for_each(|feed| feed.close());
+        if !tab.source().origins.iter().any(|origin| matches!(origin, Origin::Url(_))) {
+            return None;
+        }
+        if let Some(feed) = tab.feed() {
+            feed.close();
+        }
         let error = LoadError { file: tab.source().name(), cause: Error::new(ErrorKind::Cancelled) };
         tab.content = Content::Failed(error.into());
         self.jobs.cancel(|running| running.tab == id);
@@ -77,7 +82,7 @@ impl App {
         Some(Commands::new())
     }
 
-    /// Whether the screen is better drawn once the view has caught up with a new generation, than empty before that.
+    /// Whether the view is still being made for a new generation. Drawing it now would flash an empty screen.
     pub fn is_catching_up(&self) -> bool {
         self.is_refreshing && self.scene().awaited().next().is_some()
     }

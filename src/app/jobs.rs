@@ -89,6 +89,7 @@ impl Job {
     pub fn task(&self) -> Task {
         self.work.task
     }
+
     /// Does the work. A panic costs this job, not the program.
     pub fn run(self) -> Done {
         let result = guarded(|| (self.work.run)(&self.progress).ok().map(Box::new)).transpose();

@@ -65,7 +65,7 @@ pub struct Settings {
     pub keys: Keymap,
     pub library: Arc<Library>,
     pub sources: SourcePaths,
-    /// Gives names to files that are opened later.
+    /// The paths of `--binary`, with which files that are opened later are symbolized too.
     pub binaries: Vec<PathBuf>,
     pub mouse: bool,
     pub whole_names: bool,
@@ -84,7 +84,7 @@ pub struct App {
     /// Columns and rows.
     size: (u16, u16),
     tabs: Tabs,
-    /// It has the keys while it is open.
+    /// An open overlay takes the keys.
     overlay: Option<Overlay>,
     notice: Option<Notice>,
     colours: Colours,
@@ -133,8 +133,11 @@ impl App {
         if matches!(event, Event::Key(_) | Event::Mouse(_)) {
             self.notice = None;
             self.is_refreshing = false;
-            let tab = self.tabs.current_id().filter(|_| self.overlay.is_none());
-            self.tabs.explorer_mut(tab).into_iter().for_each(Explorer::notice_key);
+            if self.overlay.is_none()
+                && let Some(explorer) = self.tabs.explorer_mut(self.tabs.current_id())
+            {
+                explorer.notice_key();
+            }
         }
         match event {
             Event::Key(key) => self.key(key),

@@ -25,7 +25,9 @@ impl App {
                 self.receive(job.tab, Output::Generation(Err(LoadError { file: String::new(), cause })))
             }
             Some(Err(bug)) => {
-                self.tabs.explorer_mut(job.tab).into_iter().for_each(|explorer| explorer.abandon());
+                if let Some(explorer) = self.tabs.explorer_mut(job.tab) {
+                    explorer.abandon();
+                }
                 warn(bug.to_string())
             }
             None => return,
@@ -55,11 +57,9 @@ impl App {
                 self.install(tab, reloaded.rebuilt)
             }
             Output::Generation(generation) => {
-                self.tabs
-                    .get_mut(tab)
-                    .and_then(|tab| tab.live.as_mut())
-                    .into_iter()
-                    .for_each(|live| live.receive(generation.clone()));
+                if let Some(live) = self.tabs.get_mut(tab).and_then(|tab| tab.live.as_mut()) {
+                    live.receive(generation);
+                }
                 Commands::new()
             }
             Output::Refreshed(refreshed) => self.refresh(tab, refreshed),

@@ -104,7 +104,10 @@ impl App {
         let is_optional = |task| !matches!(task, Task::View(_) | Task::Search | Task::Follow | Task::Refresh);
         let Some(explorer) = self.tabs.explorer_mut(tab) else { return false };
         let was_busy = self.jobs.cancel(|running| running.tab == tab && is_optional(running.task));
-        was_busy.then(|| explorer.abandon()).is_some()
+        if was_busy {
+            explorer.abandon();
+        }
+        was_busy
     }
 
     pub(super) fn run(&mut self, commands: Commands) {
@@ -139,8 +142,9 @@ impl App {
                     self.run_in(tab, commands.unwrap_or_default());
                 }
                 Command::StopRecording => {
-                    let recorder = self.tabs.current().and_then(|tab| tab.feed()?.recorder());
-                    recorder.into_iter().for_each(|recorder| recorder.interrupt());
+                    if let Some(recorder) = self.tabs.current().and_then(|tab| tab.feed()?.recorder()) {
+                        recorder.interrupt();
+                    }
                 }
                 Command::Effect(effect) => self.effects.push(effect),
             }
@@ -151,7 +155,9 @@ impl App {
     pub(super) fn settle(&mut self) {
         let layout = self.scene().layout;
         let tab = self.tabs.current_id();
-        self.overlay.iter_mut().for_each(|overlay| overlay.settle(&layout));
+        if let Some(overlay) = &mut self.overlay {
+            overlay.settle(&layout);
+        }
         let mut needs = self.tabs.explorer_mut(tab).map(|open| open.settle(&layout)).unwrap_or_default();
         needs.retain(|work| self.jobs.awaited(tab).all(|running| running.task != work.task));
         self.run(needs.into_iter().map(Command::Start).collect());
@@ -176,7 +182,9 @@ impl App {
         self.is_starting = false;
         if let Some(tab) = self.tabs.close() {
             self.jobs.cancel(|running| running.tab == Some(tab.id));
-            tab.feed().into_iter().for_each(|feed| feed.close());
+            if let Some(feed) = tab.feed() {
+                feed.close();
+            }
             self.effects.push(Effect::Discard(Box::new(tab)));
         }
         if self.tabs.all().is_empty() {

@@ -55,7 +55,9 @@ impl fmt::Debug for Header {
 
 /// The body of the answer. An error comes with the first read.
 pub fn fetch(url: &Url, headers: &[Header], progress: &Arc<Progress>) -> Incoming {
-    url.seconds().into_iter().for_each(|seconds| progress.expect_wait(Duration::from_secs(seconds)));
+    if let Some(seconds) = url.seconds() {
+        progress.expect_wait(Duration::from_secs(seconds));
+    }
     let request = Request::new(url, headers);
     let counting = Arc::clone(progress);
     Incoming::new(move || request.send(&counting), progress)
@@ -63,7 +65,7 @@ pub fn fetch(url: &Url, headers: &[Header], progress: &Arc<Progress>) -> Incomin
 
 struct Request {
     url: Url,
-    /// With one for the URL's login.
+    /// The user's headers, and basic authentication if the URL has a login.
     headers: Vec<Header>,
 }
 
@@ -178,7 +180,7 @@ fn agent(url: &Url) -> Agent {
     config.build().into()
 }
 
-/// As curl chooses it. ureq would take the proxy of either scheme for both.
+/// The proxy that curl would choose. ureq would take the proxy of either scheme for both.
 fn proxy(url: &Url) -> Option<Proxy> {
     let own = if url.is_https() { ["https_proxy", "HTTPS_PROXY"] } else { ["http_proxy", "HTTP_PROXY"] };
     let mut settings =
@@ -187,7 +189,7 @@ fn proxy(url: &Url) -> Option<Proxy> {
     Proxy::new(&settings.find(|setting| !setting.is_empty())?).ok().filter(|_| !is_exempt)
 }
 
-/// The profiles on a page of Go's `/debug/pprof/`, whose links read `<a href='heap?debug=1'>`. That of the CPU is first.
+/// The profiles on a page of Go's `/debug/pprof/`, whose links read `<a href='heap?debug=1'>`. The CPU profile is first.
 fn listed_profiles(url: &Url, page: &str) -> Vec<Url> {
     let links = page.split("href=").skip(1).filter_map(|rest| rest.get(1..)?.split(['?', '\'', '"']).next());
     let is_profile = |name: &&str| {
@@ -202,7 +204,7 @@ fn listed_profiles(url: &Url, page: &str) -> Vec<Url> {
     ranked.filter_map(|name| url.join(if name == "profile" { CPU_PROFILE } else { name })).collect()
 }
 
-/// A body whose limit is reported as ours.
+/// A body that reports ureq's size limit as [`DOWNLOAD`].
 struct Download<R>(R);
 
 impl<R: Read> Read for Download<R> {

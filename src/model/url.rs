@@ -47,7 +47,9 @@ impl Url {
         let (rest, query) =
             rest.split_once('?').map_or((rest, None), |(rest, query)| (rest, Some(query.into())));
         let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        (given.is_some() || has_port(host)).then_some(())?;
+        if given.is_none() && !has_port(host) {
+            return None;
+        }
         let host = if host.starts_with(':') { format!("localhost{host}") } else { host.into() };
         let path = match path {
             "" | "/" if given.is_none() || path.is_empty() && query.is_none() => GO_INDEX,
@@ -111,7 +113,7 @@ impl Url {
         format!("{}://{}{}{query}", self.scheme, self.host, self.path)
     }
 
-    /// All that its name leaves out, but for a user who has a password.
+    /// The values of the secret parameters, and the password. A user without a password counts as one, since it may be a token.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         let values = self.parameters().filter(|&(name, _)| is_secret(name)).filter_map(|(_, value)| value);
         values.chain(self.login().map(|(user, password)| if password.is_empty() { user } else { password }))

@@ -197,7 +197,7 @@ fn write_lines(out: &mut dyn Write, report: &Report, costs: &Costs, files: &[Sou
     write!(out, "{}", report.notes(notes))
 }
 
-/// These of `count` rows, with some on either side of each.
+/// `rows`, and `context` more on either side of each, within a listing of `count`.
 fn around(rows: impl Iterator<Item = usize>, context: usize, count: usize) -> BTreeSet<usize> {
     rows.flat_map(|row| row.saturating_sub(context)..count.min(row + context + 1)).collect()
 }
@@ -215,15 +215,15 @@ fn write_instructions(
     listing: &Listing,
 ) -> io::Result<()> {
     let rows = &listing.rows;
+    if rows.is_empty() {
+        return Ok(());
+    }
     let cost = |row: usize| rows[row].code().map(|code| code.cost);
     let costly = listing.code().map(|(row, code)| (row, code.cost.size())).filter(|&(_, heat)| heat > 0);
     let (hot, _) = hottest(costly.clone(), report, costs);
     let is_whole = report.limit.is_none() && report.min_percent.is_none() && rows.len() <= SHORT_LISTING;
     let shown =
         if is_whole { (0..rows.len()).collect() } else { around(hot.into_iter(), CONTEXT, rows.len()) };
-    if rows.is_empty() {
-        return Ok(());
-    }
     let titles: &[&str] =
         if listing.has_totals() { &["Self", "%", "Total", "Address"] } else { &["Self", "%", "Address"] };
     let mut table = Table::new(costs.symbols(), titles.iter().copied(), "");

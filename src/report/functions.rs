@@ -100,7 +100,7 @@ fn shares<'a>(
     (table, totals)
 }
 
-/// The same for a comparison.
+/// The table for a comparison, and the costs in it whose marks need explaining.
 fn changes<'a>(report: &Report, costs: &'a Costs, rows: &[FunctionRow]) -> (Table<'a>, Vec<Amount>) {
     let unit = costs.unit();
     let is_judged = costs.noise.basis.is_known();

@@ -16,7 +16,7 @@ impl Report<'_> {
         self.heading_with(costs, &summary, basis)
     }
 
-    /// The same for the functions of a comparison, which opens with its answer.
+    /// The heading for the functions of a comparison, which opens with its answer.
     pub(super) fn answering_heading(&self, costs: &Costs, explanation: &Explanation, layout: &str) -> String {
         let summary = format!("{}: {}", measure(self.profile, self.query), headline(costs, explanation));
         self.heading_with(

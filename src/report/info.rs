@@ -106,7 +106,9 @@ pub fn info(out: &mut dyn Write, report: &Report, warnings: &[String]) -> io::Re
 
 fn capitalised(label: &str) -> String {
     let mut label = label.to_owned();
-    label.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    if let Some(first) = label.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
     label
 }
 

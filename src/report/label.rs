@@ -10,7 +10,7 @@ use crate::text::fit::fit_name;
 use crate::text::shorten::{difference, file_name};
 use crate::text::width::{cut_end, cut_start, width};
 
-/// In cells.
+/// A longer name, in cells, is shortened.
 const MAX_NAME: usize = 100;
 /// A narrower terminal wraps its lines, since shorter names would say nothing.
 const MIN_ROOM: usize = 16;

@@ -28,7 +28,7 @@ pub fn block(lines: &str) -> String {
     format!("{fence}\n{lines}{fence}\n")
 }
 
-/// Of backticks.
+/// The length of the longest run of backticks.
 fn longest_run(text: &str) -> usize {
     text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
 }

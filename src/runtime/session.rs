@@ -123,7 +123,9 @@ pub fn explore(
     let Session { mut app, terminal, writers, ending, .. } = session;
     app.stop();
     drop(terminal);
-    recorder.iter().for_each(|recorder| recorder.finish());
+    if let Some(recorder) = recorder {
+        recorder.finish();
+    }
     let deadline = Instant::now() + FAREWELL;
     while writers.iter().any(|writer| !writer.is_finished()) && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(2));

@@ -22,7 +22,7 @@ pub struct Signals {
     is_lent: Arc<AtomicBool>,
     /// Set by the handler itself, so an interrupt that ended the editor is known before the thread sees it.
     is_interrupted: Arc<AtomicBool>,
-    /// It must not outlive the program.
+    /// A profiler at work, which must be ended before the program is.
     recorder: Option<Arc<Recorder>>,
 }
 
@@ -56,7 +56,9 @@ impl Signals {
             (SIGTSTP | SIGCONT, false) => drop(messages.send(Message::Signal(signal))),
             _ => {
                 let _ = messages.send(Message::Signal(signal));
-                self.recorder.iter().for_each(|recorder| recorder.finish());
+                if let Some(recorder) = &self.recorder {
+                    recorder.finish();
+                }
                 std::thread::sleep(LAST_CHANCE);
                 let _ = crossterm::terminal::disable_raw_mode();
                 let _ = emulate_default_handler(signal);

@@ -45,7 +45,9 @@ pub fn draw(app: &App, theme: &Theme) -> Buffer {
         Some(Content::Failed(error)) => screen.error(error),
         None => screen.welcome(),
     }
-    app.overlay.into_iter().for_each(|overlay| screen.overlay(overlay));
+    if let Some(overlay) = app.overlay {
+        screen.overlay(overlay);
+    }
     screen.prompt();
     if theme.is_ascii {
         widgets::ascii::convert(&mut buffer);

@@ -56,7 +56,8 @@ impl Found {
         Commands::new()
     }
 
-    /// Once a filter has acted on all matches, the next acts on the selection again.
+    /// Forgets the occurrences, which were those of the old tree. After a change of query, such as a filter on all
+    /// matches, the next filter acts on the selection again.
     pub(super) fn invalidate(&mut self, is_same_query: bool) -> Option<Occurrences> {
         self.is_selected &= is_same_query;
         self.occurrences.take()
@@ -64,7 +65,10 @@ impl Found {
 
     /// The work of finding the occurrences, unless they are known.
     pub(super) fn find(&self, tree: &Tree, then_visit: bool) -> Option<Work> {
-        let costs = self.occurrences.is_none().then(|| Arc::clone(tree.costs()))?;
+        if self.occurrences.is_some() {
+            return None;
+        }
+        let costs = Arc::clone(tree.costs());
         let direction = tree.direction();
         let chosen = self.chosen;
         let others = Arc::clone(&self.others);
@@ -93,7 +97,9 @@ impl Found {
         let tree = &context.answer.tree;
         self.index = (self.index as isize + step).rem_euclid(occurrences.count().max(1) as isize) as usize;
         let node = occurrences.node(tree, self.index);
-        node.into_iter().for_each(|node| views.tree.jump_to(tree, node));
+        if let Some(node) = node {
+            views.tree.jump_to(tree, node);
+        }
         let visited = node.filter(|_| step != 0).map(|node| tree.node(node).function);
         let key = visited.map_or(self.chosen, |function| context.answer.key(function));
         let is_shown = views.current_mut().show_function(key) || node.is_some();

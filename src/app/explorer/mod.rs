@@ -73,7 +73,7 @@ pub struct Rebuilt {
 }
 
 impl Rebuilt {
-    /// This runs on a worker.
+    /// Finds the bookmark in the new tree, which may search all of it and so belongs on a worker.
     pub fn new(answer: Answer, bookmark: Arc<Bookmark>, progress: &Progress) -> Result<Self, Cancelled> {
         Ok(Rebuilt { rows: bookmark.restore(&answer, progress)?, answer, bookmark })
     }
@@ -231,8 +231,11 @@ impl Explorer {
                 }
             }
             Outcome::Located { occurrences, was } => {
-                let node = occurrences.node(&self.answer.tree, 0).filter(|_| self.views.tree.cursor() == was);
-                node.into_iter().for_each(|node| self.views.tree.jump_to(&self.answer.tree, node));
+                if self.views.tree.cursor() == was
+                    && let Some(node) = occurrences.node(&self.answer.tree, 0)
+                {
+                    self.views.tree.jump_to(&self.answer.tree, node);
+                }
             }
         }
         Commands::new()
@@ -260,14 +263,17 @@ impl Explorer {
     /// Shows the answer to another query, or to the same one on a profile that was read again. Returns what it replaces.
     pub(super) fn install(&mut self, rebuilt: Rebuilt, height: usize) -> Box<dyn Send> {
         let Rebuilt { answer, bookmark, rows } = rebuilt;
-        if !Arc::ptr_eq(&answer.profile, self.profile()) {
+        // A new profile comes with the same query, and a new query with the same profile.
+        let is_new_profile = !Arc::ptr_eq(&answer.profile, self.profile());
+        if is_new_profile {
             self.wanted.carry_over(&self.answer.profile, &answer);
         }
         self.shown = self.wanted.clone();
         // Under another grouping, what was found is not among the nodes any more.
-        self.found.take_if(|_| answer.query.grouping != self.answer.query.grouping);
-        let is_same_query = !Arc::ptr_eq(&answer.profile, self.profile());
-        let occurrences = self.found.as_mut().map(|found| found.invalidate(is_same_query));
+        if answer.query.grouping != self.answer.query.grouping {
+            self.found = None;
+        }
+        let occurrences = self.found.as_mut().map(|found| found.invalidate(is_new_profile));
         let stale = self.views.invalidate();
         self.announcements.add(&answer);
         self.views.tree.replace(&answer, rows, bookmark, height);
@@ -278,8 +284,11 @@ impl Explorer {
     pub(super) fn refresh(&mut self, answer: Answer, height: usize) -> Box<dyn Send> {
         let bookmark =
             Arc::new(Bookmark::of(&self.answer.tree, self.views.tree.rows(), height).holding_still());
-        let rows =
-            self.is_touched.then(|| bookmark.restore(&answer, &Progress::default()).ok().flatten()).flatten();
+        let rows = if self.is_touched {
+            bookmark.restore(&answer, &Progress::default()).unwrap_or_default()
+        } else {
+            None
+        };
         let stale = self.install(Rebuilt { answer, bookmark, rows }, height);
         self.views.tree.forget_intention();
         stale

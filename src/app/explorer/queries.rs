@@ -67,7 +67,11 @@ impl QueryEdit {
                 query.choose_snapshot(profile, new);
                 query.baseline = Some(Baseline::snapshot(profile, old));
             }
-            QueryEdit::ToggleNormalize => query.baseline.iter_mut().for_each(|old| old.normalize ^= true),
+            QueryEdit::ToggleNormalize => {
+                if let Some(old) = &mut query.baseline {
+                    old.normalize ^= true;
+                }
+            }
         }
     }
 }
@@ -89,7 +93,7 @@ impl History {
         &self.current
     }
 
-    /// Those that undo leads to, the latest first.
+    /// The queries that undo leads to, the latest first.
     pub fn earlier(&self) -> impl Iterator<Item = &Query> {
         self.undo.iter().rev()
     }
@@ -161,12 +165,14 @@ impl History {
     }
 
     pub fn undo(&mut self) -> Result<(), &'static str> {
-        let query = self.undo.pop().ok_or("nothing to undo");
-        query.map(|query| self.redo.push(std::mem::replace(&mut self.current, query)))
+        let query = self.undo.pop().ok_or("nothing to undo")?;
+        self.redo.push(std::mem::replace(&mut self.current, query));
+        Ok(())
     }
 
     pub fn redo(&mut self) -> Result<(), &'static str> {
-        let query = self.redo.pop().ok_or("nothing to redo");
-        query.map(|query| self.undo.push(std::mem::replace(&mut self.current, query)))
+        let query = self.redo.pop().ok_or("nothing to redo")?;
+        self.undo.push(std::mem::replace(&mut self.current, query));
+        Ok(())
     }
 }

@@ -32,7 +32,7 @@ impl Announcements {
     }
 }
 
-/// None if the baseline is a snapshot of the profile itself.
+/// The baseline's warnings, unless it is a part of the profile itself.
 fn of_baseline(answer: &Answer) -> &[Warning] {
     let baseline = answer.query.baseline.as_ref().filter(|baseline| !baseline.is_same_file());
     baseline.map_or(&[], |baseline| &baseline.profile.warnings)

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Overlay;
+use super::{Overlay, SIDEWAYS};
 use crate::annotate::{Annotator, Listing, SourcePaths, Target};
 use crate::app::{Action, Command, Commands, Explorer, Layout, ListCursor, Output, Task, Work, tell, warn};
 use crate::load::Source;
 use crate::text::shorten::short_name;
 use crate::text::width::wrap;
-
-const SIDEWAYS: usize = 8;
 
 /// A place in a listing.
 #[derive(Clone, Debug)]
@@ -60,7 +58,9 @@ impl MachineCode {
     /// Opens the listing that a job brought, unless the user has gone on to something else.
     pub fn show(mut self, may_open: bool, layout: &Layout) -> Commands {
         let listing = self.listing();
-        if let (true, Some(gap)) = (listing.rows.is_empty(), listing.gaps.first()) {
+        if listing.rows.is_empty()
+            && let Some(gap) = listing.gaps.first()
+        {
             return warn(format!("{}: {gap}", short_name(&listing.function)));
         }
         self.go_to(self.current.list.cursor, layout);

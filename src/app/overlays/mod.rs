@@ -18,6 +18,9 @@ pub use source::SourceListing;
 
 use super::{Action, Click, Commands, Explorer, Key, Layout, Tabs};
 
+/// How many characters Left and Right scroll a listing of code.
+const SIDEWAYS: usize = 8;
+
 pub enum Overlay {
     Search(Search),
     Menu(Menu),

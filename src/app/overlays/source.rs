@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Overlay;
+use super::{Overlay, SIDEWAYS};
 use crate::analysis::line_costs;
 use crate::annotate::{Gap, SourceFile, SourcePaths, why_no_lines};
 use crate::app::{
@@ -12,7 +12,6 @@ use crate::load::Source;
 
 /// Inlining can spread a function over many files; these are its heaviest.
 const MAX_FILES: usize = 32;
-const SIDEWAYS: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct SourceListing {

@@ -16,7 +16,7 @@ pub struct Live {
     shown: u64,
     status: Status,
     is_paused: bool,
-    /// One that has come, and is not on the screen yet.
+    /// A generation that has come, and is not on the screen yet.
     waiting: Option<Generation>,
 }
 
@@ -63,7 +63,9 @@ impl Live {
     pub(in crate::app) fn advance(&mut self) -> bool {
         let Some(Generation { status: Some(status), number, .. }) = self.waiting.take() else { return false };
         self.shown = number;
-        std::mem::replace(&mut self.status, status).restarts < self.status.restarts
+        let has_restarted = status.restarts > self.status.restarts;
+        self.status = status;
+        has_restarted
     }
 
     /// Whether all that is new is the status.
@@ -74,14 +76,18 @@ impl Live {
 
     /// The next step towards the latest generation.
     pub(in crate::app) fn work(&self, explorer: &Explorer) -> Option<Work> {
-        (!self.is_paused && !self.status.has_ended).then_some(())?;
+        if self.is_paused || self.status.has_ended {
+            return None;
+        }
         let Some(Generation { profile, .. }) = self.waiting.clone() else {
-            let (feed, shown) = (Arc::clone(&self.feed), self.shown);
+            let feed = Arc::clone(&self.feed);
+            let shown = self.shown;
             return Some(Work::new(Task::Follow, move |progress| {
                 feed.next(shown, progress).map(Output::Generation)
             }));
         };
-        let (stale, asked) = (Arc::clone(explorer.profile()), explorer.query().clone());
+        let stale = Arc::clone(explorer.profile());
+        let asked = explorer.query().clone();
         Some(Work::new(Task::Refresh, move |progress| {
             let carried = asked.carried_over(&stale, &profile, None);
             let query = carried.clone().unwrap_or_else(|_| Query::new(&profile));

@@ -108,7 +108,7 @@ impl Tabs {
         self.current().map(|tab| tab.id)
     }
 
-    /// That of the current tab, once it has loaded.
+    /// The current tab's explorer, once it has loaded.
     pub fn explorer(&self) -> Option<&Explorer> {
         self.current()?.explorer()
     }

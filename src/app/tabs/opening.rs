@@ -16,7 +16,7 @@ pub struct Opening {
     pub request: Request,
     /// A warning is an error.
     pub strict: bool,
-    /// If the source goes on.
+    /// `None` for a source that is read once.
     pub feed: Option<Arc<Feed>>,
 }
 
@@ -109,7 +109,8 @@ impl Opening {
     pub(super) fn reload(&self, explorer: &Explorer, rows: usize) -> Work {
         let this = self.clone();
         let bookmark = explorer.bookmark(rows);
-        let (stale, asked) = (Arc::clone(explorer.profile()), explorer.query().clone());
+        let stale = Arc::clone(explorer.profile());
+        let asked = explorer.query().clone();
         let old = explorer.query().baseline.clone().filter(|old| !old.is_same_file());
         Work::new(Task::Load, move |progress| {
             let is_there = |origin: &Origin| {
@@ -135,7 +136,7 @@ impl Opening {
         })
     }
 
-    /// Fails if there is a warning, and that is an error.
+    /// With `--strict`, fails on the first warning of either side.
     fn checked(&self, loaded: Loaded, base: Option<Source>) -> Result<Loaded, OpenError> {
         let sides = [(&self.source, &loaded.profile)].into_iter().chain(base.iter().zip(&loaded.base));
         for (source, profile) in sides.filter(|_| self.strict) {

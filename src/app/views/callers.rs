@@ -149,7 +149,11 @@ impl View for CallersView {
     fn act(&mut self, action: Action, context: &Context) -> Commands {
         match self.centre().and_then(Centre::selected).filter(|_| action == Action::Zoom) {
             Some(selected) => _ = self.show_function(context.answer.key(selected.function)),
-            None => self.centre.iter_mut().for_each(|centre| centre.act(action, context.page() / 2)),
+            None => {
+                if let Some(centre) = &mut self.centre {
+                    centre.act(action, context.page() / 2);
+                }
+            }
         }
         Commands::new()
     }
@@ -161,7 +165,9 @@ impl View for CallersView {
         let Some((half, row)) = clicked else { return Commands::new() };
         let (tree, rows) = &mut centre.halves[half as usize];
         let has_selected = rows.click(tree, row);
-        centre.half = if has_selected { half } else { centre.half };
+        if has_selected {
+            centre.half = half;
+        }
         enter_if(has_selected, click)
     }
 

@@ -25,7 +25,7 @@ pub struct Listing {
     pub has_totals: bool,
     /// The columns after the name, which scroll sideways. Those that say the same in nearly every row come last.
     pub side_columns: Vec<SideColumn>,
-    /// How many come before those.
+    /// How many of the side columns differ from row to row.
     pub varied: usize,
     /// The module of nearly every row, if there is one.
     pub usual_module: Option<String>,
@@ -161,7 +161,9 @@ impl View for FunctionsView {
             let wanted = self.wanted.take();
             self.stays_on_top &= wanted.is_none() && self.list.cursor == 0;
             let position = wanted.and_then(|key| listing.rows.iter().position(|row| listing.key(row) == key));
-            position.into_iter().for_each(|position| self.list.follow(position));
+            if let Some(position) = position {
+                self.list.follow(position);
+            }
             self.first_column = self.first_column.min(listing.side_columns.len().checked_sub(1));
             self.list.settle(listing.rows.len(), context.page());
             return None;

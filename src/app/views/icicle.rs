@@ -64,18 +64,16 @@ impl View for IcicleView {
 
     fn hints(&self, _: &Answer) -> Vec<Hint> {
         use Action::*;
-        let hints: [Hint; 3] = [(&[Zoom], "zoom"), (&[HotPath], "hot path"), (&[Search], "search")];
-        [
-            &hints[..],
-            &[
-                (&[Flame], "flame"),
-                (&[Legend], "colours"),
-                (&[Invert], "invert"),
-                (&[Left, Right], "sibling"),
-                (&[Up, Down], "parent, child"),
-            ],
+        vec![
+            (&[Zoom], "zoom"),
+            (&[HotPath], "hot path"),
+            (&[Search], "search"),
+            (&[Flame], "flame"),
+            (&[Legend], "colours"),
+            (&[Invert], "invert"),
+            (&[Left, Right], "sibling"),
+            (&[Up, Down], "parent, child"),
         ]
-        .concat()
     }
 }
 

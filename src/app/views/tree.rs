@@ -110,7 +110,9 @@ impl View for TreeView {
     fn act(&mut self, action: Action, context: &Context) -> Commands {
         self.rows.act(&context.answer.tree, action, context.page());
         // The user may have opened or closed something, so what counts is what is on the screen now.
-        self.intended.take_if(|_| !matches!(action, Action::Zoom | Action::Back));
+        if !matches!(action, Action::Zoom | Action::Back) {
+            self.intended = None;
+        }
         Commands::new()
     }
 

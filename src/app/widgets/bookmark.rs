@@ -114,8 +114,9 @@ impl Bookmark {
         } else {
             restored.fill(tree, self.height);
         }
-        let position = self.position.filter(|_| self.has_scrolled || self.holds_still);
-        position.into_iter().for_each(|position| restored.put_cursor_at(tree, position));
+        if let Some(position) = self.position.filter(|_| self.has_scrolled || self.holds_still) {
+            restored.put_cursor_at(tree, position);
+        }
         Ok(Some(restored))
     }
 

@@ -11,7 +11,7 @@ pub struct ListCursor {
 /// Which part of a list is in sight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scroll {
-    /// The first row that is.
+    /// The first row in sight.
     pub top: usize,
     pub length: usize,
 }
@@ -35,7 +35,11 @@ impl ListCursor {
 
     /// Moves to the row that is this far from the top of the screen. Returns false if there is none.
     pub fn click(&mut self, row: usize, length: usize) -> bool {
-        Some(self.top + row).filter(|&at| at < length).inspect(|&at| self.cursor = at).is_some()
+        let is_hit = self.top + row < length;
+        if is_hit {
+            self.cursor = self.top + row;
+        }
+        is_hit
     }
 
     /// Scrolls as little as brings the cursor into `rows`; after a long jump, to the middle.

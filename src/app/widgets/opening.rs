@@ -66,10 +66,9 @@ impl Opening {
         };
         let (nodes, candidates, queue) = Default::default();
         let mut search = Search { tree, outline, decay, piece, nodes, candidates, queue };
-        let first = outline.first(tree);
-        first
-            .into_iter()
-            .for_each(|node| search.offer(Candidate { node, factor: 1.0 }, weight(&tree.node(node))));
+        if let Some(node) = outline.first(tree) {
+            search.offer(Candidate { node, factor: 1.0 }, weight(&tree.node(node)));
+        }
         let mut spare = rows;
         while let Some((_, Reverse(at))) = search.queue.pop() {
             let candidate = search.candidates[at];
@@ -118,10 +117,11 @@ impl Search<'_> {
 
     /// The last row of all gathers nothing if that would be most of its parent: those siblings go on below the screen.
     fn run_on(&mut self) {
-        let (tree, root) = (self.tree, self.outline.root());
-        let mut next = tree.children(root).next_back();
+        let tree = self.tree;
+        let mut next = tree.children(self.outline.root()).next_back();
         while let Some((id, &opened)) = next.and_then(|id| Some((id, self.nodes.get(&id)?))) {
-            let (count, mut children) = (tree.children(id).len(), tree.children(id));
+            let mut children = tree.children(id);
+            let count = children.len();
             next = match opened {
                 Opened::Chained => children.next(),
                 Opened::Children(shown) if shown + 1 >= count => children.next_back(),

@@ -38,7 +38,7 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// That of a whole profile's tree.
+    /// The purpose of a whole profile's tree, which follows from its direction.
     pub fn of(tree: &Tree) -> Purpose {
         if tree.direction() == Direction::TopDown { Purpose::Paths } else { Purpose::Sites }
     }

@@ -1,19 +1,20 @@
 //! Follows a file: what is appended to it, and its new content when it is cut short or replaced.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::Feed;
 use super::stream::{PIECE, Step, Stream};
+use super::{Feed, cannot_open, cannot_read};
 use crate::formats;
 use crate::load::read_one;
-use crate::model::{Error, ErrorKind, Origin, Result};
+use crate::model::{Origin, Result};
 
 /// So many bytes at either end of what has been read must still be there, or the file has been written anew.
 const WITNESS: usize = 4096;
+/// The time from one look at the file to the next.
 const LOOK: Duration = Duration::from_millis(200);
 
 /// The device and the inode, the length and the time of the last change.
@@ -23,6 +24,7 @@ type Stamp = ((u64, u64), u64, Option<SystemTime>);
 struct Tail {
     inode: (u64, u64),
     offset: u64,
+    /// The first and the last [`WITNESS`] bytes that were read.
     first: Vec<u8>,
     last: Vec<u8>,
     stream: Stream,
@@ -34,10 +36,11 @@ struct Tail {
 pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
     let Some(given) = origin.path() else { return Ok(()) };
     stamp(given)?;
+    let is_complete = || feed.recorder.as_ref().is_some_and(|recorder| recorder.has_ended());
     let mut tail = None;
     let mut seen = None;
     loop {
-        let is_last = feed.recorder.as_ref().is_some_and(|recorder| recorder.has_ended());
+        let is_last = is_complete();
         let path = formats::main_file(given).unwrap_or_else(|| given.into());
         let now = stamp(&path);
         let mut rest = LOOK;
@@ -55,7 +58,7 @@ pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
             return Ok(());
         }
         let until = Instant::now() + rest;
-        while Instant::now() < until && !feed.recorder.as_ref().is_some_and(|recorder| recorder.has_ended()) {
+        while Instant::now() < until && !is_complete() {
             feed.pause(LOOK / 2)?;
         }
     }
@@ -105,7 +108,7 @@ fn read(
     Ok(tail.stream.pace)
 }
 
-/// That is to take a small part of the time, however large the file has grown.
+/// Reads the file from its start. Returns a wait that keeps reading to a quarter of the time, however large the file is.
 fn read_whole(feed: &Feed, path: &Path, is_last: bool) -> Result<Duration> {
     let began = Instant::now();
     if is_last || feed.recorder.is_none() {
@@ -145,11 +148,6 @@ impl Tail {
 }
 
 fn stamp(path: &Path) -> Result<Stamp> {
-    let metadata =
-        fs::metadata(path).map_err(|error| Error::new(ErrorKind::Io("open it", error.to_string())))?;
+    let metadata = fs::metadata(path).map_err(cannot_open)?;
     Ok(((metadata.dev(), metadata.ino()), metadata.len(), metadata.modified().ok()))
-}
-
-fn cannot_read(error: io::Error) -> Error {
-    Error::new(ErrorKind::Io("read it", error.to_string()))
 }

@@ -12,6 +12,7 @@ mod pipe;
 mod poll;
 mod stream;
 
+use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -21,8 +22,9 @@ use super::{LoadError, Source};
 use crate::model::{Error, ErrorKind, Growing, Origin, Profile, Result, guarded};
 use crate::work::{Cancelled, Progress};
 
-/// The time between two generations: at least the first, and the second more for each of their stacks and samples.
-const PACE: [Duration; 2] = [Duration::from_millis(250), Duration::from_nanos(500)];
+/// The least time between two generations, and what each of their stacks and samples adds to it.
+const PACE: Duration = Duration::from_millis(250);
+const PACE_PER_ROW: Duration = Duration::from_nanos(500);
 /// How often a wait looks whether it has been cancelled.
 const GLANCE: Duration = Duration::from_millis(100);
 
@@ -55,7 +57,7 @@ pub struct Feed {
     source: Source,
     recorder: Option<Arc<Recorder>>,
     started: OnceLock<Instant>,
-    /// That of the reading, which cancelling it ends.
+    /// How far the reading has got. Cancelling it ends the reading.
     progress: Arc<Progress>,
     state: Mutex<State>,
     has_news: Condvar,
@@ -64,7 +66,7 @@ pub struct Feed {
 #[derive(Debug, Default)]
 struct State {
     growing: Growing,
-    /// What a generation has, unless `growing` has grown since that was made.
+    /// The next generation's profile. `None` if it has to be made from `growing`.
     latest: Option<Arc<Profile>>,
     status: Status,
     number: u64,
@@ -86,8 +88,14 @@ impl Feed {
     }
 
     fn new(source: &Source, recorder: Option<Arc<Recorder>>) -> Arc<Feed> {
-        let (started, progress, state, has_news) = Default::default();
-        Arc::new(Feed { source: source.clone(), recorder, started, progress, state, has_news })
+        Arc::new(Feed {
+            source: source.clone(),
+            recorder,
+            started: OnceLock::new(),
+            progress: Arc::default(),
+            state: Mutex::default(),
+            has_news: Condvar::new(),
+        })
     }
 
     pub fn recorder(&self) -> Option<&Arc<Recorder>> {
@@ -106,7 +114,9 @@ impl Feed {
     /// Ends the reading, and asks a recorder to end.
     pub fn close(&self) {
         self.progress.cancel();
-        self.recorder.iter().for_each(|recorder| recorder.interrupt());
+        if let Some(recorder) = &self.recorder {
+            recorder.interrupt();
+        }
     }
 
     /// Waits for a generation after the one with the number `seen`. It fails if the source ends without any.
@@ -163,7 +173,9 @@ impl Feed {
     fn grow(&self, add: impl FnOnce(&mut Growing) -> Result<()>) -> Result<()> {
         self.announce(|state| {
             add(&mut state.growing)?;
-            state.latest.take_if(|_| !state.growing.is_empty());
+            if !state.growing.is_empty() {
+                state.latest = None;
+            }
             state.status.trouble = None;
             Ok(())
         })
@@ -213,6 +225,14 @@ impl Feed {
     }
 }
 
+fn cannot_open(error: io::Error) -> Error {
+    Error::new(ErrorKind::Io("open it", error.to_string()))
+}
+
+fn cannot_read(error: io::Error) -> Error {
+    Error::new(ErrorKind::Io("read it", error.to_string()))
+}
+
 impl State {
     fn generation(&mut self, feed: &Feed) -> Result<Generation> {
         let profile = match &self.latest {
@@ -229,7 +249,7 @@ impl State {
             self.growing = Growing::default();
         }
         let rows = u32::try_from(profile.stacks.count() + profile.samples.count()).unwrap_or(u32::MAX);
-        self.due = Some(Instant::now() + PACE[0] + PACE[1] * rows);
+        self.due = Some(Instant::now() + PACE + PACE_PER_ROW * rows);
         let status = Some(self.status.clone()).filter(|status| !is_like_a_file || status.trouble.is_some());
         Ok(Generation { profile, status, number: self.number })
     }

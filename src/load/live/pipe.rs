@@ -5,11 +5,11 @@ use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Feed;
 use super::stream::{PIECE, Step, Stream};
+use super::{Feed, cannot_open, cannot_read};
 use crate::formats;
 use crate::input::{Arrival, Incoming, Input};
-use crate::model::{Error, ErrorKind, Origin, Result};
+use crate::model::{Origin, Result};
 
 /// A pipe that is closed this soon after its first byte is read as a file is.
 const GRACE: Duration = Duration::from_millis(400);
@@ -18,7 +18,7 @@ pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
     let path = origin.path().map(ToOwned::to_owned);
     let open = move || match path.map(File::open) {
         Some(Ok(file)) => Ok(Box::new(file) as Box<dyn Read>),
-        Some(Err(error)) => Err(Error::new(ErrorKind::Io("open it", error.to_string()))),
+        Some(Err(error)) => Err(cannot_open(error)),
         None => Ok(Box::new(io::stdin()) as Box<dyn Read>),
     };
     let mut incoming = Incoming::new(open, &feed.progress);
@@ -40,13 +40,11 @@ pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
 
 /// Waits for bytes, and takes all that come within `time` of the first. Also says whether the pipe was closed.
 fn gather(incoming: &mut Incoming, time: Duration, feed: &Feed) -> Result<(Vec<u8>, bool)> {
-    let cannot_read = |error: io::Error| {
-        error.downcast().unwrap_or_else(|it| Error::new(ErrorKind::Io("read it", it.to_string())))
-    };
+    let cause = |error: io::Error| error.downcast().unwrap_or_else(cannot_read);
     let mut bytes = Vec::new();
     let mut deadline = None;
     while bytes.len() < PIECE && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-        match incoming.next(deadline.unwrap_or(Instant::now() + time)).map_err(cannot_read)? {
+        match incoming.next(deadline.unwrap_or(Instant::now() + time)).map_err(cause)? {
             Arrival::Bytes(more) => {
                 deadline.get_or_insert(Instant::now() + time);
                 feed.progress.advance(more.len() as u64);

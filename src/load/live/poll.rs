@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::io::Cursor;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use foldhash::quality::FixedState;
 
@@ -18,20 +18,21 @@ const INTERVAL: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub fn follow(feed: &Feed, url: &Url) -> Result<()> {
-    let mut last = None;
+    let mut last_hash = None;
     let mut wait = INTERVAL;
     loop {
-        let asked = (Instant::now(), feed.elapsed());
+        let asked = feed.elapsed();
         match poll(feed, url) {
             Ok((profile, hash)) => {
-                add(feed, url, profile, asked.1, last.replace(hash) == Some(hash))?;
+                let is_repeat = last_hash.replace(hash) == Some(hash);
+                add(feed, url, profile, asked, is_repeat)?;
                 wait = INTERVAL;
                 let interval = url
                     .seconds()
                     .map_or(INTERVAL, |seconds| Duration::from_secs(seconds.max(1)).min(INTERVAL));
-                feed.pause(interval.saturating_sub(asked.0.elapsed()))?;
+                feed.pause(interval.saturating_sub(feed.elapsed().saturating_sub(asked)))?;
             }
-            Err(error) if last.is_none() => return Err(error),
+            Err(error) if last_hash.is_none() => return Err(error),
             Err(error) => {
                 feed.report(Some(error.with_prefix(format!("again in {} s: ", wait.as_secs()))));
                 feed.pause(wait)?;
@@ -41,7 +42,7 @@ pub fn follow(feed: &Feed, url: &Url) -> Result<()> {
     }
 }
 
-/// With a hash of the answer. One that broke off is a failure, since it would read as a fall.
+/// The server's profile, and a hash of its bytes. An answer that broke off is a failure, since it would look like a fall in cost.
 fn poll(feed: &Feed, url: &Url) -> Result<(Profile, u64)> {
     let options = &feed.source.options;
     let mut input =
@@ -63,14 +64,15 @@ fn add(feed: &Feed, url: &Url, profile: Profile, asked: Duration, is_repeat: boo
         .iter()
         .any(|metric| metric.unit == Unit::Nanoseconds && ["cpu", "wall"].contains(&&*metric.name));
     let is_recorded = url.seconds().is_some() && profile.shape == Shape::Exact && profile.time_span.is_none();
-    match () {
-        () if is_recorded || is_pprof && is_of_cpu && !is_repeat => {
-            let length = feed.elapsed().saturating_sub(asked);
-            feed.grow(|growing| growing.add_recording(&profile, asked, length))?
-        }
-        () if is_pprof && !is_of_cpu => feed.grow(|growing| growing.add_snapshot(&profile, asked))?,
-        () if is_repeat => feed.report(None),
-        () => feed.replace(profile, false),
+    if is_recorded || is_pprof && is_of_cpu && !is_repeat {
+        let length = feed.elapsed().saturating_sub(asked);
+        feed.grow(|growing| growing.add_recording(&profile, asked, length))?;
+    } else if is_pprof && !is_of_cpu {
+        feed.grow(|growing| growing.add_snapshot(&profile, asked))?;
+    } else if is_repeat {
+        feed.report(None);
+    } else {
+        feed.replace(profile, false);
     }
     Ok(())
 }

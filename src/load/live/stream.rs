@@ -13,7 +13,8 @@ pub const PIECE: usize = 32 << 20;
 /// As much as detection sees of a file. A shorter start may yet turn out to be of another format.
 const HEAD: usize = 256 << 10;
 /// The time from one piece to the next, at least and at most.
-const PACE: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(5)];
+const MIN_PACE: Duration = Duration::from_millis(200);
+const MAX_PACE: Duration = Duration::from_secs(5);
 
 pub struct Stream {
     /// All that has come, for as long as its format is in doubt.
@@ -29,7 +30,7 @@ pub struct Stream {
 /// What became of some bytes.
 pub enum Step {
     Added,
-    /// They say too little to tell the format.
+    /// The bytes so far say too little to tell the format.
     Held,
     /// The stream can be read only whole. Holds all that has come.
     Whole(Vec<u8>),
@@ -37,7 +38,7 @@ pub enum Step {
 
 impl Stream {
     pub fn new() -> Stream {
-        Stream { start: Some(Vec::new()), cutter: None, pending: Vec::new(), lines: 0, pace: PACE[0] }
+        Stream { start: Some(Vec::new()), cutter: None, pending: Vec::new(), lines: 0, pace: MIN_PACE }
     }
 
     pub fn add(&mut self, bytes: &[u8], is_last: bool, feed: &Feed) -> Result<Step> {
@@ -72,9 +73,8 @@ impl Stream {
         };
         let began = Instant::now();
         let options = Options { format: Some(cutter.format().into()), ..options.clone() };
-        match Input::from_reader(Cursor::new(piece), Default::default())
-            .and_then(|input| formats::read(input, &options))
-        {
+        let input = Input::from_reader(Cursor::new(piece), Default::default());
+        match input.and_then(|input| formats::read(input, &options)) {
             Ok(profile) => feed.grow(|growing| growing.add(&profile, feed.elapsed(), lines))?,
             Err(error) => match *error.kind {
                 ErrorKind::NoSamples(_) if !expects_samples => {}
@@ -88,8 +88,8 @@ impl Stream {
                 })?,
             },
         }
-        // Each piece of a perf.data reads its binaries again, which is to take a small part of the time.
-        self.pace = if cutter.is_text() { PACE[0] } else { (began.elapsed() * 3).clamp(PACE[0], PACE[1]) };
+        // Each piece of a perf.data reads its binaries again, so the wait keeps that to a quarter of the time.
+        self.pace = if cutter.is_text() { MIN_PACE } else { (began.elapsed() * 3).clamp(MIN_PACE, MAX_PACE) };
         Ok(Step::Added)
     }
 }

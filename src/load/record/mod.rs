@@ -64,10 +64,11 @@ struct State {
     child: Option<Child>,
     output: VecDeque<u8>,
     has_all_output: bool,
-    /// It was asked to end.
+    /// The profiler was asked to end.
     is_interrupted: bool,
     /// The command's status, or that of a profiler which has none.
     ending: Option<Ending>,
+    /// Why the recording could not be written to its file.
     unwritten: Option<String>,
 }
 
@@ -122,7 +123,8 @@ impl Recorder {
             changed: Condvar::new(),
         });
         let [listener, watcher, timer] = [(); 3].map(|()| Arc::clone(&recorder));
-        let (echoes, duration) = (!plan.is_behind_screen, plan.duration);
+        let echoes = !plan.is_behind_screen;
+        let duration = plan.duration;
         thread::spawn(move || listener.listen(output, echoes));
         thread::spawn(move || watcher.watch(leader, recording.map(|pipe| (pipe, file)), &status));
         thread::spawn(move || timer.keep_time(duration));
@@ -175,7 +177,8 @@ impl Recorder {
             fs::read_to_string(status).ok().and_then(|text| text.trim().parse().ok()).map(Ending::Status);
         drop(self.wait_until(Some(LAST_WORDS), |state| state.has_all_output));
         self.change(|state| {
-            state.ending = kept.or(own).filter(|_| !state.is_interrupted).or(Some(Ending::Stopped))
+            let ending = if state.is_interrupted { None } else { kept.or(own) };
+            state.ending = Some(ending.unwrap_or(Ending::Stopped));
         });
     }
 
@@ -194,8 +197,9 @@ impl Recorder {
         self.change(|state| {
             if state.ending.is_none() && !state.is_interrupted {
                 state.is_interrupted = true;
-                // A command that was stopped would not act on the first.
-                [Signal::INT, Signal::CONT].into_iter().for_each(|signal| state.signal(signal));
+                state.signal(Signal::INT);
+                // A command that was stopped acts on no signal until it is continued.
+                state.signal(Signal::CONT);
             }
         });
     }
@@ -208,7 +212,7 @@ impl Recorder {
         drop(self.wait_until(None, |state| state.ending.is_some()));
     }
 
-    /// Ends all that is left of the group, once the profiler has written its file. A file with nothing in it goes.
+    /// Ends all that is left of the group, once the profiler has written its file. Removes a file with no samples.
     pub fn finish(&self) {
         self.interrupt();
         let mut state = self.wait_until(Some(2 * PATIENCE), |state| state.ending.is_some());
@@ -264,7 +268,7 @@ impl State {
     }
 }
 
-/// As a shell needs it. shlex would also quote each `--flag=value`.
+/// Quotes a word for a shell. shlex alone would also quote each `--flag=value`.
 fn quoted(word: &str) -> String {
     word.split('=').map(|part| shlex::try_quote(part).unwrap_or_default()).join("=")
 }

@@ -36,7 +36,7 @@ pub enum CallGraph {
 #[derive(Clone, Debug)]
 pub enum Target {
     Process(u32),
-    /// It has at least the program.
+    /// The program and its arguments, so never empty.
     Command(Vec<OsString>),
 }
 
@@ -69,7 +69,7 @@ impl Target {
     }
 }
 
-/// As a shell finds it.
+/// A program's file, found as a shell would find it.
 pub fn find_program(name: &OsStr) -> Option<PathBuf> {
     let is_program =
         |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);

@@ -5,11 +5,11 @@ use crate::model::{Builder, Error, FrameId, LabelsId, MetricId, Profile, Result,
 
 pub struct Copier<'a> {
     from: &'a Profile,
-    /// These have the builder's id for each of the profile's, once it has been copied.
+    /// For each of the profile's frames, stacks and sets of labels: its id in the builder, once it has been copied.
     frames: Vec<Option<FrameId>>,
     stacks: Vec<Option<StackId>>,
     sets: Vec<Option<LabelsId>>,
-    /// With what to multiply the values by.
+    /// The builder's id for each metric, and the factor that brings the profile's values to the builder's parts.
     metrics: Vec<(MetricId, i64)>,
 }
 
@@ -27,8 +27,11 @@ impl<'a> Copier<'a> {
             builder.metric_mut(id).extent = metric.extent;
             metrics.push((id, parts / metric.parts));
         }
-        let units = from.labels.keys().filter_map(|key| Some((key, from.labels.unit(key)?)));
-        units.for_each(|(key, unit)| builder.set_label_unit(key, unit));
+        for key in from.labels.keys() {
+            if let Some(unit) = from.labels.unit(key) {
+                builder.set_label_unit(key, unit);
+            }
+        }
         let mut stacks = vec![None; from.stacks.count()];
         stacks[StackId::ROOT.index()] = Some(StackId::ROOT);
         let frames = vec![None; from.symbols.frame_count()];

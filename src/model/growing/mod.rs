@@ -8,13 +8,13 @@ use std::time::Duration;
 use self::copier::Copier;
 use super::{Builder, Error, Profile, Result, Scope, Snapshot, TimeUnit, Warning, WarningKind, warning};
 
-/// Of stacks, frames and samples together, beyond which old detail is thinned. docs/live.md gives the memory.
+/// Beyond so many stacks, frames and samples together, old detail is thinned.
 const MAX_ROWS: usize = 4_000_000;
 const MAX_SNAPSHOTS: usize = 240;
 /// What has arrived within this time is never thinned, so a large file that is piped in stays whole.
 const RECENT: Duration = Duration::from_secs(60);
 
-/// Its pieces have whole stacks, and no spans.
+/// The sum of the pieces so far. A piece must have whole stacks, and no spans.
 #[derive(Debug)]
 pub struct Growing {
     builder: Builder,
@@ -38,8 +38,15 @@ impl Default for Growing {
 
 impl Growing {
     fn within(max_rows: usize) -> Growing {
-        let (builder, header, pieces) = Default::default();
-        Growing { builder, header, pieces, snapshots: 0, limit: max_rows, max_rows, thinned: None }
+        Growing {
+            builder: Builder::default(),
+            header: Profile::default(),
+            pieces: Vec::new(),
+            snapshots: 0,
+            limit: max_rows,
+            max_rows,
+            thinned: None,
+        }
     }
 
     /// Adds samples that arrived so long after the start, and after so many `lines` of text. If they have no times,
@@ -103,7 +110,7 @@ impl Growing {
             header.period.clone_from(&piece.period);
             header.deeper_stacks = piece.deeper_stacks;
             header.merges_inlined = piece.merges_inlined;
-            // These are true of the one piece only.
+            // The duration and the count of truncated stacks are true of the first piece only.
             let is_of_piece = |(label, text): &&(_, _)| {
                 label == "Duration" || Some(text) == piece.truncated_stacks.as_ref()
             };
@@ -112,8 +119,9 @@ impl Growing {
         header.omits_addresses |= piece.omits_addresses;
         header.modules.extend(piece.modules.iter().cloned());
         // One piece may well be empty.
-        let warnings = piece.warnings.iter().filter(|it| !matches!(it.kind, WarningKind::NoSamples(_)));
-        warnings.for_each(|it| warning::add_later(&mut header.warnings, it, lines));
+        for later in piece.warnings.iter().filter(|it| !matches!(it.kind, WarningKind::NoSamples(_))) {
+            warning::add_later(&mut header.warnings, later, lines);
+        }
         self.pieces.push((arrived, self.builder.sample_count()));
     }
 

@@ -90,15 +90,11 @@ pub fn of_snapshots(profile: &Profile) -> Result<Thinned> {
     let snapshots = profile.timeline.as_ref().map_or(&[][..], |timeline| &timeline.snapshots);
     let mut builder = Builder::default();
     let mut copier = Copier::new(profile, &mut builder)?;
-    for (_, snapshot) in
-        snapshots.iter().enumerate().filter(|(at, _)| at % 2 == 0 || *at >= snapshots.len() * 2 / 3)
-    {
-        copy_snapshot(
-            &mut copier,
-            snapshot.clone(),
-            snapshot.samples.clone().unwrap_or_default(),
-            &mut builder,
-        );
+    for (at, snapshot) in snapshots.iter().enumerate() {
+        if at % 2 == 0 || at >= snapshots.len() * 2 / 3 {
+            let rows = snapshot.samples.clone().unwrap_or_default();
+            copy_snapshot(&mut copier, snapshot.clone(), rows, &mut builder);
+        }
     }
     let message = "old snapshots were thinned to stay within memory; those that remain are exact";
     Ok((builder, Some(Warning::new(None, LeftOut(message.into())))))

@@ -96,23 +96,11 @@ impl Screen<'_> {
         let outwards = tree.ancestry(id).skip(1);
         // Bottom-up, the callers are below a node, and what is above it is what it calls.
         if selected.is_inverted {
-            self.node_list(
-                explorer,
-                &mut rest,
-                "Reached from",
-                tree,
-                tree.children(id).take(CALLER_ROWS),
-                true,
-            );
+            let callers = tree.children(id).take(CALLER_ROWS);
+            self.node_list(explorer, &mut rest, "Reached from", tree, callers, true);
         }
-        self.node_list(
-            explorer,
-            &mut rest,
-            if selected.is_inverted { "Leads to" } else { "Reached from" },
-            tree,
-            outwards,
-            false,
-        );
+        let title = if selected.is_inverted { "Leads to" } else { "Reached from" };
+        self.node_list(explorer, &mut rest, title, tree, outwards, false);
     }
 
     fn node_list(

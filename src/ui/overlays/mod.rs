@@ -28,16 +28,16 @@ impl Screen<'_> {
     }
 
     pub fn overlay(&mut self, overlay: &Overlay) {
-        let explorer = self.app.tabs.explorer().into_iter();
-        match overlay {
-            Overlay::Search(search) => explorer.for_each(|explorer| self.search(search, explorer)),
-            Overlay::Menu(menu) => self.menu(menu),
-            Overlay::Help(help) => self.help(help),
-            Overlay::Pager(pager) => self.pager(pager),
-            Overlay::Source(source) => explorer.for_each(|explorer| self.source(source, explorer)),
-            Overlay::MachineCode(code) => explorer.for_each(|explorer| self.machine_code(code, explorer)),
-            // It is only a prompt.
-            Overlay::Save(_) => {}
+        match (overlay, self.app.tabs.explorer()) {
+            (Overlay::Search(search), Some(explorer)) => self.search(search, explorer),
+            (Overlay::Menu(menu), _) => self.menu(menu),
+            (Overlay::Help(help), _) => self.help(help),
+            (Overlay::Pager(pager), _) => self.pager(pager),
+            (Overlay::Source(source), Some(explorer)) => self.source(source, explorer),
+            (Overlay::MachineCode(code), Some(explorer)) => self.machine_code(code, explorer),
+            (Overlay::Search(_) | Overlay::Source(_) | Overlay::MachineCode(_), None) => {}
+            // Saving has only a prompt, in the last row.
+            (Overlay::Save(_), _) => {}
         }
     }
 

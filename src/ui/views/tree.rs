@@ -14,7 +14,9 @@ const SELF_COLUMN_WIDTH: u16 = 110;
 
 impl Screen<'_> {
     pub fn tree(&mut self, explorer: &Explorer, view: &TreeView) {
-        explorer.profile().timeline.iter().for_each(|timeline| self.memory(explorer, timeline));
+        if let Some(timeline) = &explorer.profile().timeline {
+            self.memory(explorer, timeline);
+        }
         let tree = &explorer.answer().tree;
         let area = self.layout.rows;
         // Bottom-up, the self cost is the total of the first frames and nothing after them.

@@ -10,7 +10,6 @@ use crate::analysis::{Answer, Baseline, Grouping, Selection, SortKey, TimeRange,
 use crate::app::{
     Action, BINDINGS, Command, Commands, Explorer, Keymap, Order, Overlay, Payload, QueryEdit, Tabs, tell,
 };
-
 use crate::report::export::Target;
 
 impl Menu {

@@ -2,6 +2,7 @@
 
 use super::{Item, Menu};
 use crate::analysis::{Baseline, Selection, TimeRange};
+use crate::app::follow::NOT_LIVE;
 use crate::app::{
     Action, Command, Commands, Entry, Explorer, Keymap, Order, Pager, Payload, QueryEdit, Tab, tell,
 };
@@ -10,9 +11,9 @@ use crate::model::{Origin, Url};
 use crate::report::export::Target;
 use crate::text::escape::{self, visible};
 
-/// In seconds. `--time` gives any other.
+/// The lengths of time, in seconds, that the menu offers. `--time` gives any other.
 const WINDOWS: [i64; 4] = [5, 15, 60, 300];
-/// Of the command's output.
+/// So many lines of the command's output are shown.
 const LAST_LINES: usize = 5000;
 
 impl Menu {
@@ -37,7 +38,7 @@ impl Menu {
 
     pub fn live(tab: Option<&Tab>, keys: &Keymap) -> Commands {
         let Some((tab, feed)) = tab.and_then(|tab| Some((tab, tab.feed()?))) else {
-            return tell("this profile is not live; --follow keeps reading a file or a URL");
+            return tell(NOT_LIVE);
         };
         let mut items = Vec::new();
         if let Some(explorer) = tab.explorer() {

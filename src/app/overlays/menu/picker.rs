@@ -41,7 +41,9 @@ impl Menu {
     /// The file that the picker's input names outright, unless the user has moved to another.
     pub(super) fn typed_path(&self) -> Option<Item> {
         let is_picker = matches!(self.kind, Kind::Files { .. });
-        (is_picker && self.list.cursor == 0 && !self.split_input().1.is_empty()).then_some(())?;
+        if !is_picker || self.list.cursor > 0 || self.split_input().1.is_empty() {
+            return None;
+        }
         match Some(expand_home(self.input.value())).filter(|path| path.exists())? {
             path if path.is_dir() => Some(folder_item("", self.input.value())),
             path => Some(Item::new("", "", [Command::OpenFile(path)])),

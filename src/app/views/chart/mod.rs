@@ -47,7 +47,7 @@ pub struct ChartView {
     rows: LaneRows,
     /// The span at which a range was started.
     anchor: Option<TimeRange>,
-    /// In the order of their keys. The first is being searched for.
+    /// In the order in which the user asked. The first is being searched for.
     wanted: VecDeque<Wanted>,
     /// What the last search found, and whether to zoom to it.
     found: Option<(SpanId, bool)>,
@@ -74,7 +74,8 @@ impl ChartView {
     /// The range that is being chosen: from the span where it was started to the selected one.
     pub fn pending_range(&self) -> Option<TimeRange> {
         let (chart, cursor, _) = self.shown()?;
-        let (anchor, time) = (self.anchor?, chart.time(cursor.span));
+        let anchor = self.anchor?;
+        let time = chart.time(cursor.span);
         let from = anchor.from.min(time.from).max(0);
         Some(TimeRange { from, to: anchor.to.max(time.to).max(from.saturating_add(1)) })
     }
@@ -164,7 +165,8 @@ impl View for ChartView {
         let Some((chart, Cursor { span, .. })) = self.chart.clone().zip(self.cursor) else {
             return Commands::new();
         };
-        let (extent, time) = (chart.extent, chart.time(span));
+        let extent = chart.extent;
+        let time = chart.time(span);
         let window = self.window.range(extent);
         match action {
             Action::Range => return self.mark_range(time),
@@ -230,10 +232,12 @@ impl View for ChartView {
         if let Some((span, zooms)) = self.found.take() {
             self.select(span, answer);
             let time = chart.time(span);
-            match zooms && (1..self.window.range(chart.extent).length() / TOO_NARROW).contains(&time.length())
-            {
-                true => self.window.zoom_to(time, FOUND_MARGIN, chart.extent),
-                false => self.window.reveal(time, chart.extent),
+            let is_narrow =
+                (1..self.window.range(chart.extent).length() / TOO_NARROW).contains(&time.length());
+            if zooms && is_narrow {
+                self.window.zoom_to(time, FOUND_MARGIN, chart.extent);
+            } else {
+                self.window.reveal(time, chart.extent);
             }
         }
         self.rows.settle(&chart, self.cursor?.span, context.page());

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use crate::analysis::{Node, NodeId, Tree};
 use crate::work::{Cancelled, Progress};
 
-/// These three bound the file, whatever the profile.
+/// The number, depth and width of bars are limited, which bounds the size of the file.
 const MAX_BARS: usize = 10_000;
 pub const MAX_DEPTH: usize = 400;
 /// In pixels.

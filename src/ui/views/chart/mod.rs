@@ -37,8 +37,8 @@ impl Screen<'_> {
             }
             (None, Some(_)) if explorer.answer().query.is_filtered() => self.no_rows(explorer, area),
             (None, Some(_)) => {
-                let (name, key) =
-                    (&explorer.answer().costs().metric().name, self.app.settings.keys.hint(Action::Metric));
+                let name = &explorer.answer().costs().metric().name;
+                let key = self.app.settings.keys.hint(Action::Metric);
                 self.message(
                     area,
                     &format!("The samples of `{name}` have no times. {key} chooses another metric."),

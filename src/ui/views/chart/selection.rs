@@ -56,7 +56,9 @@ impl Screen<'_> {
         if let waiting @ 1.. = chart.waiting(span) {
             pen.put(&format!("░ waiting {}", short(waiting)), PLAIN).put(" · ", theme.dim);
         }
-        sampling.into_iter().for_each(|sampling| _ = pen.put_cut(&sampling.to_string(), theme.dim));
+        if let Some(sampling) = sampling {
+            pen.put_cut(&sampling.to_string(), theme.dim);
+        }
         let arguments = chart.arguments(span).collect_vec();
         for (at, (name, value)) in arguments.iter().enumerate() {
             // A path ends in what matters, and later arguments are left some room.
