@@ -104,12 +104,10 @@ fn header([experiments, mut scopes, metrics, units, totals]: [Cells; 5]) -> Opti
         scopes.iter().positions(|cell| scope(cell).is_some()).map(|column| text(&experiments, column));
     let named: Vec<String> = named.unique().collect();
     let is_compared = named.len() > 1 && named.iter().all(|name| !name.is_empty());
-    let mut header = Header::default();
-    for (column, heading) in scopes.iter().enumerate() {
-        if is_name(heading) {
-            header.before_name = column;
-            continue;
-        }
+    // A later column that is also called `Name` is passed over, like any other that has no scope.
+    let name_column = scopes.iter().position(|heading| is_name(heading))?;
+    let mut header = Header { before_name: name_column, ..Header::default() };
+    for (column, heading) in scopes.iter().enumerate().filter(|&(column, _)| column != name_column) {
         let metric = text(&metrics, column);
         let metric = respelled(&metric, &METRICS);
         let unit = text(&units, column).to_uppercase();

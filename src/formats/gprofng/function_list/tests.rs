@@ -119,3 +119,15 @@ fn the_total_row_may_be_sorted_among_the_others() {
                 1.000  g\n3.000  <Total>\n2.000  f\n";
     assert_reads(list, TIME, &["f 2000000000", "g 1000000000"], "");
 }
+
+#[test]
+fn a_second_column_of_names_is_passed_over() {
+    let list = r#""Exclusive","Name","Name"
+"Total CPU Time","",""
+"V  (sec.)","",""
+"0.300","<Total>","<Total>"
+"0.200","f","f"
+"0.100","g","g"
+"#;
+    assert_reads(list, TIME, &["f 200000000", "g 100000000"], "");
+}
