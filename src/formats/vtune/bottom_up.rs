@@ -48,7 +48,9 @@ fn is_chain(row: &Row) -> bool {
 pub fn read(table: &Table, builder: &mut Builder) -> Result<()> {
     let rows: Vec<&Row> = table.rows.iter().collect();
     let depths = outline::depths(&rows, builder);
-    if let Some(chain) = rows.iter().find(|row| is_chain(row) && depths.iter().all(|&depth| depth == 0)) {
+    if depths.iter().all(|&depth| depth == 0)
+        && let Some(chain) = rows.iter().find(|row| is_chain(row))
+    {
         return Err(lost_layout(chain.line));
     }
     let levels: Vec<&str> =

@@ -35,6 +35,14 @@ fn the_callers_in_a_bottom_up_grid_share_out_the_cost_of_their_function() {
 }
 
 #[test]
+fn many_callers_without_a_function_are_skipped() {
+    let strays = "↖ main\t1.000s\n".repeat(20_000);
+    let profile = open(format!("Function / Call Stack\tCPU Time\n{strays}f\t2.000s\n  ↖ main\t2.000s\n"));
+    assert_eq!(times(&profile), ["main;f 2000"]);
+    assert!(warnings(&profile).contains("no function above it"));
+}
+
+#[test]
 fn the_parts_of_a_function_are_not_added_to_it() {
     let profile = open("Function / Thread / Call Stack\tCPU Time\nf\t3.000s\n  one\t2.000s\n  two\t1.000s\n");
     assert_eq!((times(&profile), profile.shape), (vec!["f 3000".into()], Shape::Flat));
