@@ -17,7 +17,7 @@ const FAMILIES: &[Family] = &[
     Family {
         what: "a capture file of memray",
         advice: "convert it with `memray transform speedscope -o profile.json FILE`",
-        // It is compressed with lz4 by default, which leaves its first bytes as they are.
+        // memray compresses with lz4 by default, which leaves the signature readable.
         detect: |head| {
             let is_lz4 = head.bytes.starts_with(b"\x04\x22\x4d\x18");
             memmem::find(head.bytes, b"memray\0").is_some_and(|at| at == 0 || is_lz4 && at < 32)
@@ -114,7 +114,7 @@ pub fn refusal(head: &Head) -> Option<Error> {
     Some(Error::new(ErrorKind::Unsupported(what.into(), family.advice.into())))
 }
 
-/// It starts with the words 0, 3 and 0, of 32 or 64 bits in either byte order. Java's have 1 for the last.
+/// Such a profile starts with the words 0, 3 and 0 (or 1, from Java), of 32 or 64 bits in either byte order.
 fn is_gperftools_cpu(head: &Head) -> bool {
     [(4, 0), (4, 3), (8, 0), (8, 7)].into_iter().any(|(size, low_byte)| {
         let is = |word: &[u8], value: u8| {

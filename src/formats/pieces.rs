@@ -2,19 +2,18 @@
 
 use std::io::Cursor;
 
-use memchr::memrchr;
-
 use super::read::choose;
 use super::shared::py_spy::before_open_command;
 use super::{Options, folded, perf};
-use crate::input::Input;
+use crate::input::{Input, after_last_line};
 
 /// What the start of a stream says of it.
 pub enum Growth {
+    /// The stream can be read piece by piece.
     Pieces(Cutter),
-    /// It means nothing until it is whole.
+    /// The stream can be read only once it has ended.
     Whole,
-    /// Not yet, or never.
+    /// No format is recognised yet.
     Unknown,
 }
 
@@ -74,5 +73,5 @@ impl Cutter {
 }
 
 fn whole_lines(text: &[u8]) -> &[u8] {
-    &text[..memrchr(b'\n', text).map_or(0, |at| at + 1)]
+    &text[..after_last_line(text).unwrap_or(0)]
 }

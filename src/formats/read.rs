@@ -49,7 +49,9 @@ pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
     let format = choose(&mut input, options, &mut builder);
     let parsed = format.and_then(|it| parse(it, &mut input, options, &mut builder).map(|()| it.name));
     let warnings = input.warnings().collect_vec();
-    warnings.iter().for_each(|warning| builder.warn(None, warning.clone()));
+    for warning in &warnings {
+        builder.warn(None, warning.clone());
+    }
     parsed.and_then(|name| builder.finish(name)).map_err(|error| match warnings.first() {
         Some(cause) => error.with_prefix(format!("{cause}; ")),
         None if is_one_line && !matches!(*error.kind, LostLineBreaks(_)) => error.with_prefix(ONE_LINE),
@@ -76,6 +78,7 @@ fn cleaned<'a>(format: &'static Format, input: &'a mut Input) -> Result<&'a mut 
     }
 }
 
+/// The format that the user names, or else the one that is surest of the start of the input.
 pub(super) fn choose(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<&'static Format> {
     let head = input.head();
     if input.is_small() && head.trim_ascii().is_empty() {
@@ -96,8 +99,10 @@ pub(super) fn choose(input: &mut Input, options: &Options, builder: &mut Builder
     if answers.iter().all(|(confidence, _)| *confidence < Confidence::Records) {
         answers.extend(ask_after_cleanups(FORMATS.iter(), head));
     }
-    if answers.iter().all(|(confidence, _)| *confidence == Confidence::Guess) {
-        foreign().map_or(Ok(()), Err)?;
+    if answers.iter().all(|(confidence, _)| *confidence == Confidence::Guess)
+        && let Some(refusal) = foreign()
+    {
+        return Err(refusal);
     }
     // A printed report may also stand beyond the start of a long text.
     for length in LOOK_AHEAD {
@@ -108,7 +113,7 @@ pub(super) fn choose(input: &mut Input, options: &Options, builder: &mut Builder
         if line_count(input.head()) > Limit::REPORT_LINES.max {
             break;
         }
-        let printed = FORMATS.iter().filter(|format| matches!(format.parse, Parser::Printed(_)));
+        let printed = FORMATS.iter().filter(|format| format.is_printed());
         answers = ask_after_cleanups(printed, input.head());
     }
     // Names settle a tie, so that the order of the registry cannot.
@@ -119,9 +124,8 @@ pub(super) fn choose(input: &mut Input, options: &Options, builder: &mut Builder
     Ok(chosen)
 }
 
-/// A ticket may hold the reports of several tools.
+/// Warns of the printed reports of other tools in the same text, as a ticket may hold several.
 fn warn_of_other_reports(chosen: &Format, answers: &Answers, builder: &mut Builder) {
-    let is_printed = |format: &Format| matches!(format.parse, Parser::Printed(_));
     let sure =
         answers.iter().filter(|(confidence, _)| *confidence >= Confidence::Table).map(|(_, format)| format);
     // The call tree of gprofng comes with its table, and tells more.
@@ -129,7 +133,7 @@ fn warn_of_other_reports(chosen: &Format, answers: &Answers, builder: &mut Build
         other.producer == chosen.producer && answers.iter().any(|(it, _)| *it == Confidence::Tree)
     };
     let others = sure.filter(|other| {
-        is_printed(chosen) && is_printed(other) && other.name != chosen.name && !is_part(other)
+        chosen.is_printed() && other.is_printed() && other.name != chosen.name && !is_part(other)
     });
     for name in others.map(|other| other.name).sorted().dedup() {
         let message =
@@ -175,7 +179,6 @@ pub fn with_formats(error: Error) -> Error {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
     use crate::formats::names;
     use crate::formats::testing::{error_of, fixtures_of, open, stacks, warnings};

@@ -19,6 +19,12 @@ pub struct Format {
     pub parse: Parser,
 }
 
+impl Format {
+    pub fn is_printed(&self) -> bool {
+        matches!(self.parse, Parser::Printed(_))
+    }
+}
+
 /// A format's parser, by how it takes its input.
 pub enum Parser {
     /// It reads as it goes, so the input may have any length.

@@ -48,7 +48,8 @@ pub fn detect(report: &Pasted) -> bool {
         && lines.any(|line| line.trim_ascii_start().starts_with([',', ']']) && line.contains("]:"))
 }
 
-/// The frames of `ustack(perf)` are those of `perf script`, so this must be known before any clean-up.
+/// Whether the stacks are those of `ustack(perf)`. Their frames look like those of `perf script`, so they must be
+/// recognised before any clean-up.
 pub fn is_in_perf_mode(head: &[u8]) -> bool {
     let starts_stack = |line: &[u8]| {
         line.trim_ascii_start().starts_with(b"@")
@@ -95,14 +96,16 @@ impl<'a> Entry<'a> {
 fn entries<'a>(report: &'a Pasted, builder: &mut Builder) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     let mut open = None::<Entry>;
-    let cut = |entry: Option<Entry>, builder: &mut Builder| {
-        let message = "this stack has no value, so it is cut off and was not counted";
-        entry.into_iter().for_each(|entry| builder.warn(entry.line, CutOff(message.into())));
+    let warn_if_open = |entry: Option<Entry>, builder: &mut Builder| {
+        if let Some(entry) = entry {
+            let message = "this stack has no value, so it is cut off and was not counted";
+            builder.warn(entry.line, CutOff(message.into()));
+        }
     };
     for (number, line) in report.lines().filter(|(_, line)| !line.trim_ascii().is_empty()) {
         let mut keys = line;
         if let Some((map, rest)) = opening(line) {
-            cut(open.replace(Entry { line: number, map, ..Entry::default() }), builder);
+            warn_if_open(open.replace(Entry { line: number, map, ..Entry::default() }), builder);
             keys = rest;
         }
         let Some(entry) = &mut open else { continue };
@@ -112,7 +115,7 @@ fn entries<'a>(report: &'a Pasted, builder: &mut Builder) -> Vec<Entry<'a>> {
             entries.extend(open.take());
         }
     }
-    cut(open, builder);
+    warn_if_open(open, builder);
     entries
 }
 
@@ -141,7 +144,9 @@ pub fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         let metric = builder.metric(if entry.map.is_empty() { "samples" } else { entry.map }, Unit::Count);
         add(&entry.frames(), &entry.keys.join(", "), metric, value, builder)?;
     }
-    let message =
-        "no map of bpftrace has a stack for a key and a number for a value, as `@[ustack] = count()` does";
-    if latest.is_empty() { Err(Error::new(NoSamples(message.into()))) } else { Ok(()) }
+    if latest.is_empty() {
+        let message = "no map of bpftrace has a stack for a key and a number for a value, as `@[ustack] = count()` does";
+        return Err(Error::new(NoSamples(message.into())));
+    }
+    Ok(())
 }

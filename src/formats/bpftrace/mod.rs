@@ -45,7 +45,7 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     }
 }
 
-/// A line into which whole stacks have run.
+/// The first line that holds whole stacks, because the line breaks were lost.
 fn joined_line(report: &Pasted) -> Option<u64> {
     let has_map = |line: &str| {
         line.contains("]: ") && line.matches('+').nth(1).is_some() && maps::opening(line).is_some()

@@ -14,6 +14,7 @@ use nom::sequence::terminated;
 
 use super::add;
 use crate::formats::shared::grammar::{cell, indentation, integer, matched};
+use crate::formats::shared::units::MICROSECOND;
 use crate::input::Pasted;
 use crate::model::WarningKind::{CutOff, Incomplete};
 use crate::model::{Builder, Error, Result, Unit};
@@ -21,7 +22,6 @@ use crate::model::{Builder, Error, Result, Unit};
 const OFF_CPU: &str = "Tracing off-CPU time (us)";
 /// How the lines start that the tools print around their records.
 const NOTICES: [&str; 6] = ["Sampling at ", "Tracing ", "^C", "Detaching", "WARNING: ", "dtrace: "];
-const MICROSECOND: i64 = 1000;
 /// How far left of its frames DTrace prints a key that is a string.
 const KEY_OUTDENT: usize = 12;
 
@@ -33,7 +33,7 @@ pub enum Tracer {
 }
 
 impl Tracer {
-    /// By the first line above a value that only one of them would print.
+    /// Which tracer wrote a report. The first line above a value that only one of them would print decides.
     pub fn of(report: &Pasted) -> Option<Tracer> {
         let is_stackcount = report.text().contains(" functions for \"");
         let lines = report.lines().map(|(_, line)| line).filter(|line| !line.trim_ascii().is_empty());
@@ -76,9 +76,10 @@ fn is_notice(line: &str) -> bool {
 }
 
 pub fn parse(report: &Pasted, tracer: Tracer, builder: &mut Builder) -> Result<()> {
-    let (metric, factor) = match report.text().contains(OFF_CPU) {
-        true => (builder.metric("off-cpu", Unit::Nanoseconds), MICROSECOND),
-        false => (builder.metric("samples", Unit::Count), 1),
+    let (metric, factor) = if report.text().contains(OFF_CPU) {
+        (builder.metric("off-cpu", Unit::Nanoseconds), MICROSECOND)
+    } else {
+        (builder.metric("samples", Unit::Count), 1)
     };
     let mut above = Vec::new();
     let mut last_value = 0;
@@ -92,9 +93,7 @@ pub fn parse(report: &Pasted, tracer: Tracer, builder: &mut Builder) -> Result<(
         };
         let record = match tracer {
             Tracer::Bcc => bcc_record(&above),
-            Tracer::DTrace(indent) => {
-                Some(dtrace_record(&above, indent)).filter(|_| indentation(line) >= indent)
-            }
+            Tracer::DTrace(indent) => (indentation(line) >= indent).then(|| dtrace_record(&above, indent)),
         };
         if let Some((frames, thread)) = record {
             let cost = value.checked_mul(factor).ok_or_else(|| Error::overflow(number, "the value"))?;
@@ -127,7 +126,7 @@ fn bcc_record<'a>(above: &[&'a str]) -> Option<(Vec<&'a str>, String)> {
     (thread.is_some() || !frames.is_empty()).then(|| (frames, thread.unwrap_or_default()))
 }
 
-/// A blank line parts the kernel's stack from the user's, so it ends nothing.
+/// The same for DTrace. A blank line does not end a record, since one stands between the kernel's stack and the user's.
 fn dtrace_record<'a>(above: &[&'a str], indent: usize) -> (Vec<&'a str>, String) {
     let is_frame = |line: &&str| match indent {
         0 => is_dtrace_frame(line) || line.starts_with("0x"),

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use crate::formats::shared::py_spy::{self, Marker, frame_info};
+use crate::formats::shared::tally::rounding;
 use crate::model::WarningKind::{Damaged, Inconsistent};
 use crate::model::{Budget, Builder, FrameInfo, LabelsId, Limit, MetricId, Result, StackId};
 
@@ -14,6 +15,7 @@ const MAX_CANDIDATES: usize = 4;
 const REVERSED_FRAMES: &Limit =
     &Limit::count("its stacks have more than", 4_000_000, "frames in all").per_byte(4);
 
+/// One box of the graph.
 #[derive(Clone, Debug, Default)]
 pub struct Bar<'a> {
     pub name: Cow<'a, str>,
@@ -38,13 +40,13 @@ impl Bar<'_> {
     }
 }
 
-/// A bar that has found its place.
+/// Where a bar stands in the tree.
 #[derive(Clone, Copy)]
 struct Placed {
     parent: Option<usize>,
     /// Its cost less that of the bars on it.
     rest: i64,
-    children: i64,
+    children: usize,
 }
 
 /// Adds the bars, which may come in any order. In a reversed graph, the innermost frames stand on the root.
@@ -70,14 +72,16 @@ pub fn add(mut bars: Vec<Bar>, metric: MetricId, is_reversed: bool, builder: &mu
         } else {
             let frame = builder.frame(bar.frame_info());
             own_frames[at] = Some(frame);
-            stack = if is_reversed { stack } else { builder.push(stack, frame) };
+            if !is_reversed {
+                stack = builder.push(stack, frame);
+            }
         }
         paths[at] = (stack, thread);
         if is_reversed && rest != 0 {
             frames.spend(bar.level)?;
             stack = builder.stack(upwards(at).filter_map(|at| own_frames[at]));
         }
-        if rest < -(builder.metric_mut(metric).resolution.saturating_mul(children + 1) / 2) {
+        if rest < -rounding(metric, children, builder) {
             builder.warn(None, Inconsistent("the boxes on a box add up to more than it".into()));
         }
         if let Some(own) = bar.stated_self.filter(|own| !is_reversed && (0..rest).contains(own)) {

@@ -56,15 +56,9 @@ pub fn parse(text: &str, builder: &mut Builder) -> Result<()> {
         } else if end.is_some() && line.contains(LEVELS) {
             warn_of_another_report(builder, number);
         } else if end.is_none() {
-            match script.read(line) {
-                Some(name_bytes) => budget.spend(name_bytes)?,
-                None => {
-                    return Err(Error::at(
-                        number,
-                        ErrorKind::Expected("a name or a box of async-profiler".into()),
-                    ));
-                }
-            }
+            let damaged =
+                || Error::at(number, ErrorKind::Expected("a name or a box of async-profiler".into()));
+            budget.spend(script.read(line).ok_or_else(damaged)?)?;
             builder.check_beside(script.boxes.len() + script.names.len())?;
         }
     }
@@ -154,6 +148,7 @@ fn quoted(text: &str) -> Option<String> {
     }
 }
 
+/// Restores a name that shares its start with the name `before` it.
 fn unpacked(before: &str, packed: &str) -> Option<String> {
     let mut rest = packed.chars();
     let shared = (rest.next()? as usize).checked_sub(32)?;

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use html_escape::decode_html_entities;
 use itertools::Itertools;
-use memchr::memmem;
+use memchr::{memchr_iter, memmem};
 use nom::bytes::complete::take_until;
 use nom::character::complete::{char, digit1};
 use nom::combinator::{opt, recognize};
@@ -125,14 +125,12 @@ impl<'a> Title<'a> {
     }
 }
 
+/// Reads the titled rectangles and the notes of the first drawing in `text`.
 fn drawing<'a>(text: &'a str, builder: &mut Builder) -> Result<Drawing<'a>> {
     let start = text.find("<svg").unwrap_or(0);
     let line_at = |offset: u64| {
-        text.as_bytes()[..(start + offset as usize).min(text.len())]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count() as u64
-            + 1
+        let before = &text.as_bytes()[..(start + offset as usize).min(text.len())];
+        1 + memchr_iter(b'\n', before).count() as u64
     };
     let svg = &text[start..];
     let mut reader = Reader::from_str(svg);
@@ -197,7 +195,7 @@ fn attribute(element: &BytesStart, name: &str) -> Option<String> {
     Some(element.try_get_attribute(name).ok()??.value.into_owned())
 }
 
-/// inferno has exact counts for `x` and `width` beside its percentages.
+/// The shape of a rectangle. inferno gives `x` and `width` in percent, and exactly as `fg:x` and `fg:w`.
 fn shape<'a>(title: Cow<'a, str>, rect: &BytesStart) -> Option<Shape<'a>> {
     let number =
         |name| attribute(rect, name)?.trim_end_matches('%').parse().ok().filter(|it: &f64| it.is_finite());

@@ -63,10 +63,13 @@ fn split_cells(line: &[u8]) -> Option<(&[u8], Count)> {
     let stack = unquoted(first);
     let last = stack.rsplit(|&byte| byte == b';').next()?;
     let count_of = |byte| memchr_iter(byte, last).count();
-    // Neither a decimal comma nor a name that is cut off, as in `Vec<int,3`.
+    // The comma must not be a decimal mark, or stand in a name that is cut off, as in `Vec<int,3`.
     let is_name =
         count(last).is_none() && count_of(b'<') <= count_of(b'>') && count_of(b'(') <= count_of(b')');
-    (stack.len() < first.len() || separator == b',' && is_name).then_some(())?;
+    let is_quoted = stack.len() < first.len();
+    if !(is_quoted || separator == b',' && is_name) {
+        return None;
+    }
     let cell = str::from_utf8(cell).ok()?.replace(NO_BREAK_SPACES, " ");
     Some((stack, if separator == b';' { count_after_semicolon(&cell)? } else { count(cell.as_bytes())? }))
 }
@@ -82,6 +85,7 @@ fn count_after_semicolon(cell: &str) -> Option<Count> {
     }
 }
 
+/// Splits a line at its last space or tab.
 #[inline]
 pub fn split_plain(line: &[u8]) -> Option<(&[u8], Count)> {
     let line = line.trim_ascii_end();

@@ -121,6 +121,7 @@ fn is_joined_stacks(head: &[u8]) -> bool {
         && words().zip(words().skip(1)).any(|(word, next)| is_count(word) && !is_count(next))
 }
 
+/// Whether a frame has four words or more, and none of the punctuation of a symbol.
 fn is_sentence(text: &[u8]) -> bool {
     memchr_iter(b' ', text).nth(2).is_some() && !text.iter().any(|byte| b"(<[_".contains(byte))
 }
@@ -137,7 +138,7 @@ struct Reader<'a> {
     metric: MetricId,
     before: Option<MetricId>,
     cache: FrameCache<FrameId>,
-    /// By py-spy's markers.
+    /// The labels of each thread, by the text of py-spy's markers.
     threads: FrameCache<LabelsId>,
     /// The nodes of the previous line's stack, outermost first.
     path: Vec<StackId>,
@@ -148,31 +149,32 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn add(&mut self, metric: MetricId, count: Count, thread: LabelsId, line: u64) -> Result<()> {
+        let parts = self.builder.metric_mut(metric).parts;
         let value = match count {
-            Count::Whole(value) => value.checked_mul(self.builder.metric_mut(metric).parts),
-            Count::Fraction(parts) => {
-                if (1..PARTS / 2).contains(&parts) {
+            Count::Whole(value) => value.checked_mul(parts),
+            Count::Fraction(value) => {
+                if (1..PARTS / 2).contains(&value) {
                     let message = "a count is below 0.5; costs are rounded after they are summed, \
                                    so the smallest show as 0 or have no row";
                     self.builder.warn(line, Incomplete(message.into()));
                 }
                 self.builder.divide_metric(metric, PARTS);
-                Some(parts)
+                Some(value)
             }
             Count::Rounded(value) => {
                 let message = "the count has an exponent, so whatever wrote it may have rounded it";
                 self.builder.warn(line, Incomplete(message.into()));
-                value.checked_mul(self.builder.metric_mut(metric).parts)
+                value.checked_mul(parts)
             }
             Count::Grouped(value) => {
                 let message = "the mark in the count was taken as grouping thousands; \
                                if it is a decimal mark, write the line as `outer;inner 1.5`";
                 self.builder.warn(line, Inferred(message.into()));
-                value.checked_mul(self.builder.metric_mut(metric).parts)
+                value.checked_mul(parts)
             }
             Count::Dotted(value) => {
                 self.first_dotted.get_or_insert(line);
-                value.checked_mul(self.builder.metric_mut(metric).parts)
+                value.checked_mul(parts)
             }
             Count::TooLarge => None,
         };
@@ -192,7 +194,7 @@ struct Line {
     added: usize,
     /// Where in the chunk py-spy's markers of its process and thread are.
     markers: Range<usize>,
-    /// It may be a sentence that happens to end in a number, or a stack that was quoted.
+    /// The line may be a sentence that happens to end in a number, or a stack that was quoted.
     is_doubtful: bool,
     /// `None` if the line is no stack.
     counts: Option<(Count, Option<Count>)>,
@@ -220,9 +222,12 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
         for (number, line) in
             py_spy::whole_lines(chunk.bytes(), chunk.lines()).filter(|(_, line)| !is_comment(line))
         {
-            let parts = split(line).and_then(|(stack, count)| match DIFFERENTIAL {
-                true => split(stack).map(|(stack, before)| (stack, (count, Some(before)))),
-                false => Some((stack, (count, None))),
+            let parts = split(line).and_then(|(stack, count)| {
+                if DIFFERENTIAL {
+                    split(stack).map(|(stack, before)| (stack, (count, Some(before))))
+                } else {
+                    Some((stack, (count, None)))
+                }
             });
             let Some((stack, counts)) = parts else {
                 if !without_empty_cells(line).is_empty() {

@@ -15,18 +15,18 @@ mod row;
 #[cfg(test)]
 mod tests;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use self::row::{FlatRow, GraphRow, frame_info};
-use crate::formats::shared::cycles::{bound_cycle, function_name};
+use crate::formats::shared::cycles::{Cycles, function_name};
 use crate::formats::shared::grammar::{cell, matched, seconds};
 use crate::formats::shared::printed::{check_name_uses, each_row, no_rows, warn_of_another_report};
 use crate::formats::shared::tally::Tally;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, NoSamples};
-use crate::model::{Builder, FunctionId, MetricId, Result, Rounded, Shape, Unit};
+use crate::model::{Builder, MetricId, Result, Rounded, Shape, Unit};
 use crate::text::units::percent;
 
 const PERIOD: &str = "Each sample counts as ";
@@ -109,14 +109,10 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     builder.metric_mut(time.metric).resolution = RESOLUTION;
     builder.set_shape(if primaries.is_empty() { Shape::Flat } else { Shape::Estimated });
     let in_flat: HashSet<&str> = flat.iter().filter_map(|row| function_name(row.label)).collect();
-    let only_in_graph =
+    let from_flat = flat.iter().filter_map(|row| Some((function_name(row.label)?, row.self_time, row.calls)));
+    let from_graph =
         primaries.iter().filter_map(|row| Some((function_name(row.label)?, row.self_time, row.calls)));
-    let only_in_graph = only_in_graph.filter(|(name, ..)| !in_flat.contains(name));
-    for (name, self_time, count) in flat
-        .iter()
-        .filter_map(|row| Some((function_name(row.label)?, row.self_time, row.calls)))
-        .chain(only_in_graph)
-    {
+    for (name, self_time, count) in from_flat.chain(from_graph.filter(|(name, ..)| !in_flat.contains(name))) {
         let frame = builder.frame(frame_info(name));
         let stack = builder.stack([frame]);
         time.add(builder, stack, self_time);
@@ -130,10 +126,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let total = flat.iter().map(|row| row.cumulative).chain(stated).max().unwrap_or(time.sum);
     let share = flat.iter().fold(0i64, |sum, row| sum.saturating_add(row.share));
     if total == 0 {
-        builder.warn(
-            None,
-            NoSamples("no time was sampled, so only `calls` says anything; run it for longer".into()),
-        );
+        let message = "no time was sampled, so only `calls` says anything; run it for longer";
+        builder.warn(None, NoSamples(message.into()));
         builder.set_default_metric(calls);
     } else if stated.is_none() && !flat.is_empty() && share < MOST_ROWS && time.sum >= total - total / 50 {
         let share = percent(share, Rounded::WHOLE_SHARE);
@@ -166,28 +160,22 @@ fn add_graph(graph: &[Entry], metric: MetricId, builder: &mut Builder) {
         builder.symbols().function_of(frame)
     };
     let mut listed = HashSet::default();
-    let mut cycles = HashMap::<&str, Vec<(FunctionId, Vec<i64>)>>::default();
-    let mut entering = HashMap::<FunctionId, Vec<i64>>::default();
+    let mut cycles = Cycles::default();
     for entry in graph {
         let Some((position, primary)) = entry.iter().find_position(|row| row.is_primary) else { continue };
         let Some(name) = function_name(primary.label) else { continue };
         let subject = function(name, builder);
         builder.state_total(subject, metric, primary.total);
-        if let Some(cycle) = primary.label.strip_prefix(name).filter(|cycle| !cycle.is_empty()) {
-            cycles.entry(cycle).or_default().push((subject, vec![primary.total]));
-        }
+        cycles.add_function(primary.label, subject, &[primary.total]);
         for (at, row) in entry.iter().enumerate().filter(|(_, row)| !row.is_primary) {
             let Some(other) = function_name(row.label) else { continue };
             let (caller, callee) = if at < position { (other, name) } else { (name, other) };
             if listed.insert((caller, callee)) {
                 let [caller, callee] = [caller, callee].map(|name| function(name, builder));
                 builder.call(caller, callee, Some(row.calls), &[row.total]);
-                let sum = &mut entering.entry(callee).or_insert_with(|| vec![0])[0];
-                *sum = sum.saturating_add(row.total);
+                cycles.add_call(callee, &[row.total]);
             }
         }
     }
-    for members in cycles.values().filter(|members| members.len() > 1) {
-        bound_cycle(members, &entering, &[metric], builder);
-    }
+    cycles.bound_totals(&[metric], builder);
 }

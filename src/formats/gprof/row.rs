@@ -39,7 +39,7 @@ impl<'a> FlatRow<'a> {
 pub struct GraphRow<'a> {
     pub is_primary: bool,
     pub self_time: i64,
-    /// With its children.
+    /// Its self time and that of its children.
     pub total: i64,
     pub calls: i64,
     pub label: &'a str,
@@ -72,7 +72,7 @@ fn without_index(label: &str) -> Option<&str> {
     matched(cell(index), last).map(|()| name.trim_ascii_end())
 }
 
-/// No name has a time in it, as the rows do that have run together.
+/// Whether a label is only a name. One with a time in it is several rows that lost their line breaks.
 fn is_name(label: &str) -> bool {
     !label.is_empty() && label.split(' ').all(|word| matched(cell(seconds), word).is_none())
 }

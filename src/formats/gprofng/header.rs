@@ -103,10 +103,11 @@ impl Header {
         let (title, head, rows) =
             parts(section).ok_or_else(|| error(ErrorKind::Expected(expected.into())))?;
         let sort_metric = without_scope(title);
-        let columns = match head.contains("  ") && head.contains('\n') {
-            true => aligned_columns(head, experiments(title)),
-            false => jumbled_columns(head, &sort_metric)
-                .ok_or_else(|| error(ErrorKind::LostLineBreaks(JUMBLED.into())))?,
+        let columns = if head.contains("  ") && head.contains('\n') {
+            aligned_columns(head, experiments(title))
+        } else {
+            jumbled_columns(head, &sort_metric)
+                .ok_or_else(|| error(ErrorKind::LostLineBreaks(JUMBLED.into())))?
         };
         let is_total = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
         let mut totals = rows.split_ascii_whitespace().filter(is_total).take(2 * columns.len()).collect();
@@ -136,8 +137,12 @@ impl Header {
             .is_some_and(|it| matches!(it.mark(), Mark::Decimal(_)) && it.exponent.is_none());
         let is_share = has("%") && !has("sec.") && cell.is_some() && is_fraction;
         if let Some(cell) = &mut cell {
-            cell.scale = if is_share { Scale::Percent } else { cell.scale };
-            cell.name.extend(experiment.map(|experiment| format!(" ({experiment})")));
+            if is_share {
+                cell.scale = Scale::Percent;
+            }
+            if let Some(experiment) = experiment {
+                cell.name = format!("{} ({experiment})", cell.name);
+            }
         }
         self.cells.push(cell);
         if has("%") && !is_share {
@@ -211,6 +216,7 @@ fn experiments(above: &str) -> &str {
     below_title.rsplit('\n').nth(1).unwrap_or_default()
 }
 
+/// The columns of a header whose words still stand below one another.
 fn aligned_columns<'a>(head: &'a str, experiments: &'a str) -> Vec<Column<'a>> {
     let first = head.lines().next().unwrap_or_default();
     let is_apart = |at| at == 0 || first.get(..at).is_some_and(|before| before.ends_with("  "));
@@ -219,7 +225,9 @@ fn aligned_columns<'a>(head: &'a str, experiments: &'a str) -> Vec<Column<'a>> {
     let mut columns = vec![Column::default(); starts.len()];
     for (at, word) in head.lines().flat_map(words) {
         let index = starts.partition_point(|&start| start <= at).saturating_sub(1);
-        columns.get_mut(index).into_iter().for_each(|column| column.words.push(word));
+        if let Some(column) = columns.get_mut(index) {
+            column.words.push(word);
+        }
     }
     if words(experiments).all(|(at, _)| starts.binary_search(&at).is_ok()) {
         for (at, name) in words(experiments) {

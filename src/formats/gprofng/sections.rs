@@ -4,7 +4,8 @@ use memchr::{memchr_iter, memmem};
 
 use super::header::opens_column;
 use crate::formats::shared::printed::words;
-use crate::model::offset_in;
+use crate::model::WarningKind::Skipped;
+use crate::model::{Builder, offset_in};
 
 /// The exported title, up to its metric, is shorter than this.
 const MAX_TITLE: usize = 200;
@@ -28,7 +29,7 @@ pub enum Title {
 #[derive(Clone, Copy, Debug)]
 pub struct Section<'a> {
     pub title: Title,
-    /// The title up to its metric.
+    /// The text of the title, up to its metric.
     pub heading: &'a str,
     /// The number of the title's line.
     pub line: u64,
@@ -42,12 +43,21 @@ impl<'a> Section<'a> {
         let (above, text) = self.body.split_at_checked(offset).unwrap_or_default();
         (self.line + above.matches('\n').count() as u64, text)
     }
+
     pub fn is_tree(&self) -> bool {
         matches!(self.title, Title::Tree | Title::ExportedTree) && self.body.contains("+-")
     }
 
     pub fn is_function_list(&self) -> bool {
         self.title == Title::Functions && self.has_header()
+    }
+
+    /// Warns that the section was skipped, if no format reads its kind of report.
+    pub fn warn_if_other(&self, builder: &mut Builder) {
+        if self.title == Title::Other {
+            let message = "a report that is neither a call tree nor a function list";
+            builder.warn(self.line, Skipped(message.into()));
+        }
     }
 
     /// Tells a report from prose that quotes its title.

@@ -8,7 +8,7 @@ use crate::formats::shared::numeral::Numeral;
 use crate::formats::shared::printed::Scale;
 use crate::model::{Builder, MetricId, Rounded};
 
-/// Rows and columns of values. A position counts only the cells that the header keeps.
+/// Rows and columns of values. A position is an index into [`Header::kept`].
 #[derive(Debug, Default)]
 pub struct Values {
     columns: Vec<Column>,

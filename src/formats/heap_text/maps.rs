@@ -42,11 +42,8 @@ impl Mapping {
         let grammar = (addresses, cell(word), cell(hexadecimal), cell(word), cell(word), rest);
         let (addresses, _, offset, _, _, path) = matched(grammar, line)?;
         let path = path.trim_ascii_end();
-        ((1..=MAX_PATH).contains(&path.len()) && !path.starts_with('[')).then(|| Mapping {
-            addresses,
-            offset,
-            path: path.into(),
-        })
+        let is_file = (1..=MAX_PATH).contains(&path.len()) && !path.starts_with('[');
+        is_file.then(|| Mapping { addresses, offset, path: path.into() })
     }
 }
 
@@ -60,13 +57,15 @@ pub struct Frames {
 }
 
 impl Frames {
-    /// The program's is the first mapping. A single `--binary` that has no module's name is taken for it.
+    /// The first mapping is the program's. A single `--binary` that has no module's name is taken for the program.
     pub fn new(mut mappings: Vec<Mapping>, search: &Search) -> Frames {
         let mut program = mappings.first().map(|mapping| mapping.path.clone()).unwrap_or_default();
         let is_named = mappings.iter().any(|mapping| search.is_given(mapping.path.as_ref()));
         if let Some(binary) = search.given().exactly_one().ok().filter(|_| !is_named) {
             let given = binary.path().to_string_lossy().into_owned();
-            mappings.iter_mut().filter(|it| it.path == program).for_each(|it| it.path.clone_from(&given));
+            for mapping in mappings.iter_mut().filter(|mapping| mapping.path == program) {
+                mapping.path.clone_from(&given);
+            }
             program = given;
         }
         mappings.sort_by_key(|mapping| mapping.addresses.start);
@@ -103,7 +102,7 @@ impl Frames {
         frame
     }
 
-    /// No sample may be added afterwards.
+    /// Symbolizes the frames, and warns if the program got no names. No sample may be added afterwards.
     pub fn name_all(self, search: &Search, builder: &mut Builder) -> Result<()> {
         let named = self.unnamed.symbolize(search, builder)?;
         let is_in_program = |frame: &&FrameId| builder.symbols().frame(**frame).module == self.program;

@@ -83,6 +83,7 @@ struct Dump {
     stack: Option<Vec<u64>>,
     /// `Some` once the records have ended.
     mappings: Option<Vec<Mapping>>,
+    /// Another dump has started, so the rest is not read.
     is_over: bool,
 }
 
@@ -92,10 +93,12 @@ impl Dump {
         if let Ok((rest, header)) = header(line) {
             if !rest.is_empty() {
                 return Err(lost_line_breaks(number, "this heap dump"));
-            } else if self.header.is_some() && !std::mem::replace(&mut self.is_over, true) {
+            } else if self.header.is_none() {
+                self.header = Some(header);
+            } else if !self.is_over {
                 warn_of_another_report(builder, number);
+                self.is_over = true;
             }
-            self.header.get_or_insert(header);
         } else if self.header.is_none() || self.is_over || line.is_empty() {
             return Ok(());
         } else if let Some(mappings) = &mut self.mappings {
@@ -133,14 +136,12 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
     let mut dump = Dump::default();
     input.for_each_line(|number, line| dump.read(number, &decode(line), builder))?;
     let Dump { header: Some(Header { counts, rate }), records, mappings, .. } = dump else {
-        return Err(Error::new(ErrorKind::Expected(
-            "`heap profile:` or `heap_v2/` at the start of a line".into(),
-        )));
+        let message = "`heap profile:` or `heap_v2/` at the start of a line";
+        return Err(Error::new(ErrorKind::Expected(message.into())));
     };
     if records.is_empty() {
-        return Err(Error::new(ErrorKind::NoSamples(
-            "the heap dump has no stacks: nothing was sampled".into(),
-        )));
+        let message = "the heap dump has no stacks: nothing was sampled";
+        return Err(Error::new(ErrorKind::NoSamples(message.into())));
     }
     // Without `prof_accum`, jemalloc prints zeros for what was ever allocated.
     let has_history = records.iter().any(|(counts, _)| counts[3] != 0);

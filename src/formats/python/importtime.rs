@@ -13,6 +13,7 @@ use nom::combinator::rest;
 
 use crate::formats::shared::grammar::{cell, indentation, integer, matched};
 use crate::formats::shared::printed::{lost_line_breaks, no_rows};
+use crate::formats::shared::units::MICROSECOND;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Expected, Incomplete, Inconsistent, Inferred};
@@ -21,7 +22,6 @@ use crate::model::{Builder, FrameInfo, MetricId, Result, Shape, StackId, Unit};
 const PREFIX: &str = "import time:";
 const HEADING: &str = "import time: self [us] |";
 const REPORT: &str = "this list of import times";
-const MICROSECOND: i64 = 1000;
 /// Columns for each level.
 const STEP: usize = 2;
 
@@ -75,10 +75,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         } else if line.contains(HEADING) {
             headings += 1;
             if headings > 1 {
-                builder.warn(
-                    number,
-                    Inferred("another interpreter starts here, and its imports were added".into()),
-                );
+                let message = "another interpreter starts here, and its imports were added";
+                builder.warn(number, Inferred(message.into()));
             }
         } else if !cells.trim_ascii_start().starts_with("cached") {
             builder.warn(number, Expected("`import time: SELF | CUMULATIVE | MODULE`".into()));
@@ -103,7 +101,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     Ok(())
 }
 
-/// Their lines. Each time is rounded up on its own.
+/// The lines of the rows whose total is not their self time plus their children's totals. Each printed time is
+/// rounded up, so each may be off by a microsecond.
 fn rows_that_do_not_add_up(rows: &[Row]) -> Vec<u64> {
     let mut waiting: Vec<&Row> = Vec::new();
     let mut odd = Vec::new();
@@ -114,7 +113,9 @@ fn rows_that_do_not_add_up(rows: &[Row]) -> Vec<u64> {
             rest = rest.saturating_sub(child.total);
             rounding += MICROSECOND;
         }
-        odd.extend((rest.saturating_abs() > rounding).then_some(row.line));
+        if rest.saturating_abs() > rounding {
+            odd.push(row.line);
+        }
         waiting.push(row);
     }
     odd

@@ -107,9 +107,11 @@ impl<'a> Reader<'a> {
     /// The next code, and the reference number that its object takes.
     fn code(&mut self) -> Result<(u8, Option<usize>)> {
         let [code] = self.array()?;
-        let number = (code & IS_REFERRED_TO != 0).then_some(self.objects.len());
-        self.objects.extend(number.map(|_| None));
-        Ok((code & !IS_REFERRED_TO, number))
+        if code & IS_REFERRED_TO == 0 {
+            return Ok((code, None));
+        }
+        self.objects.push(None);
+        Ok((code & !IS_REFERRED_TO, Some(self.objects.len() - 1)))
     }
 
     fn tuple_length(&mut self, code: u8) -> Result<Option<usize>> {
@@ -131,7 +133,9 @@ impl<'a> Reader<'a> {
             b'z' | b'Z' => Scalar::Text(self.short_size().and_then(|size| self.take(size))?),
             b'a' | b'A' | b'u' | b's' | b't' => {
                 let text = self.size().and_then(|size| self.take(size))?;
-                self.interned.extend((code == b't').then_some(text));
+                if code == b't' {
+                    self.interned.push(text);
+                }
                 Scalar::Text(text)
             }
             b'R' => {

@@ -8,13 +8,12 @@
 use super::marshal::{Reader, Scalar, Value};
 use super::stats::{self, Calls, Row, Stats};
 use crate::formats::shared::json::Number;
+use crate::formats::shared::units::SECOND;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::Input;
 use crate::model::WarningKind::{LeftOut, Recovered};
 use crate::model::{Budget, Builder, FrameId, Limit, Result};
 use crate::text::escape::decode;
-
-const SECOND: i64 = 1_000_000_000;
 
 pub const FORMAT: Format = Format {
     name: "pstats",

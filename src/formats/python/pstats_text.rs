@@ -23,18 +23,18 @@ use nom::sequence::terminated;
 use super::stats::{self, Calls, Row, Stats};
 use crate::formats::shared::grammar::{Parsed, cell, integer, location, matched, seconds};
 use crate::formats::shared::printed::{check_name_uses, each_row, no_rows, warn_of_another_report};
+use crate::formats::shared::units::MILLISECOND;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::Incomplete;
 use crate::model::{Builder, FrameId, Result};
 
 const LAST_COLUMN: &str = "filename:lineno(function)";
-const MILLISECOND: i64 = 1_000_000;
 
 pub const FORMAT: Format = Format {
     name: "pstats-text",
     producer: "Python",
-    // Not remarks, which start as the arrows of `print_callers` do.
+    // Remarks are not removed, since they look like the arrows of `print_callers`.
     cleanups: &[
         Cleanup::LineEnds,
         Cleanup::EscapeSequences,
@@ -69,7 +69,7 @@ type Key<'a> = (&'a str, u32, &'a str);
 
 #[derive(Default)]
 struct Printed<'a> {
-    /// With their self times and totals.
+    /// Each function, with its self time and its total.
     rows: Vec<(Key<'a>, i64, i64)>,
     pairs: Vec<Pair<'a>>,
     /// The function whose callers or callees are being listed.
@@ -115,7 +115,9 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         builder.warn(None, Incomplete(message.into()));
         builder.set_partial();
     }
-    another.into_iter().for_each(|number| warn_of_another_report(builder, number));
+    if let Some(number) = another {
+        warn_of_another_report(builder, number);
+    }
     let stats = Stats { total: first.map(|(_, time)| time), ..printed.into_stats(builder) };
     stats.add_to(builder);
     Ok(())
@@ -219,8 +221,10 @@ fn key(label: &str) -> Option<Key<'_>> {
     (!name.contains(") ")).then_some((file, line, name))
 }
 
+/// [`location`], which here gives up at once unless `text` ends in a line number: it is tried at every `(` of a label.
 fn line_before(text: &str) -> Option<(&str, u32)> {
-    text.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(':').then(|| location(text))?
+    let has_line = text.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(':');
+    if has_line { location(text) } else { None }
 }
 
 #[cfg(test)]

@@ -33,10 +33,10 @@ pub fn cells<'a>(row: &'a str, delimiter: &str) -> impl Iterator<Item = Cow<'a, 
         })?;
         rest = after;
         let indentation = text.len() - quoted.len() - 1;
-        Some(match indentation == 0 && !cell.contains('"') {
-            true => Cow::Borrowed(cell),
-            false => Cow::Owned(" ".repeat(indentation) + &unescaped(cell)),
-        })
+        if indentation == 0 && !cell.contains('"') {
+            return Some(Cow::Borrowed(cell));
+        }
+        Some(Cow::Owned(" ".repeat(indentation) + &unescaped(cell)))
     })
 }
 

@@ -15,8 +15,8 @@ const REACH: usize = 64;
 /// Up to this many slots, the table grows fourfold, and beyond it twofold.
 const SMALL: usize = 1 << 15;
 
-/// A [`FrameCache`] for spellings that start with an address. That and their length tell nearly all apart, and are a
-/// fraction of the bytes to hash.
+/// A [`FrameCache`] for spellings that start with an address. It hashes only the address and the length, which tell
+/// nearly all spellings apart.
 pub type AddressCache<T> = FrameCache<T, true>;
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ struct Entry<T> {
 /// copies of it without a lock. It may lack any spelling, and never gives the meaning of another.
 #[derive(Debug)]
 pub struct FrameCache<T, const BY_ADDRESS: bool = false> {
-    /// Their number is a power of two.
+    /// A hash table with linear probing. Its size is a power of two.
     slots: Arc<[OnceLock<Entry<T>>]>,
     blocks: Vec<Arc<[u8]>>,
     /// The next block, which is not shared yet.
@@ -51,12 +51,12 @@ impl<T, const BY_ADDRESS: bool> Default for FrameCache<T, BY_ADDRESS> {
 }
 
 impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
-    /// What it counts against the [`Budget`].
+    /// How many entries the cache counts as in the [`Budget`].
     pub fn entries(&self) -> usize {
         self.count + self.text_bytes / Budget::TEXT
     }
 
-    /// Brings a copy up to date. It must be a new one, or have been given to no other cache.
+    /// Brings `copy` up to date. It must be empty, or a copy of this same cache.
     pub fn share_with(&mut self, copy: &mut Self) {
         if !self.open.is_empty() {
             self.blocks.push(self.open.as_slice().into());
@@ -109,10 +109,13 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
         let hash = self.hash(raw);
         if let Some(meaning) = self.get(raw, hash) {
             return meaning;
-        } else if self.count * 3 > self.slots.len() * 2 {
+        }
+        if self.count * 3 > self.slots.len() * 2 {
             let larger = empty_slots(self.slots.len() * if self.slots.len() < SMALL { 4 } else { 2 });
             let old = std::mem::replace(&mut self.slots, larger);
-            old.iter().filter_map(OnceLock::get).for_each(|&entry| _ = self.place(entry));
+            for &entry in old.iter().filter_map(OnceLock::get) {
+                self.place(entry);
+            }
         }
         let meaning = parse(raw);
         let block = self.blocks.len() as u32;
@@ -147,7 +150,8 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
         &self.slots[(hash as usize).wrapping_add(step) & (self.slots.len() - 1)]
     }
 
-    /// A copy sees the slots of entries whose text it does not have yet, and passes over those.
+    /// The spellings that have this hash, with their meanings. A copy shares the slots, so it passes over the entries
+    /// whose text it has not been given yet.
     #[inline]
     fn hashed_as(&self, hash: u32) -> impl Iterator<Item = (&[u8], T)> {
         let entries = (0..REACH).map_while(move |step| self.slot(hash, step).get());
@@ -168,7 +172,7 @@ impl<T: Copy, const BY_ADDRESS: bool> FrameCache<T, BY_ADDRESS> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Found<T> {
     Known(T),
-    /// Where it starts and ends in its text. No chunk is longer than 32 bits can say.
+    /// The start and the end of an unknown spelling in its chunk, whose length always fits in 32 bits.
     New(u32, u32),
 }
 

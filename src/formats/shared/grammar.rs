@@ -67,6 +67,12 @@ pub fn location(text: &str) -> Option<(&str, u32)> {
     Some((file, decimal::whole(line.as_bytes())?.try_into().ok()?))
 }
 
+/// The file and the line of `main.c:12`, or of `main.c:12:7` with a column.
+pub fn location_without_column(text: &str) -> Option<(&str, u32)> {
+    let (file, line) = location(text)?;
+    Some(location(file).unwrap_or((file, line)))
+}
+
 #[test]
 fn a_cell_is_a_whole_word() {
     assert_eq!(cell(seconds).parse("  0,25  f"), Ok(("f", 250_000_000)));

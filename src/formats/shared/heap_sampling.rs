@@ -42,8 +42,9 @@ pub fn unsampled(counts: Counts, rate: i64) -> Counts {
         let scale = 1.0 / (1.0 - (-(bytes as f64 / objects as f64) / rate as f64).exp());
         [objects, bytes].map(|sampled| (sampled as f64 * scale) as i64)
     };
-    let ([a, b], [c, d]) = (pair(counts[0], counts[1]), pair(counts[2], counts[3]));
-    [a, b, c, d]
+    let [inuse_objects, inuse_space] = pair(counts[0], counts[1]);
+    let [alloc_objects, alloc_space] = pair(counts[2], counts[3]);
+    [inuse_objects, inuse_space, alloc_objects, alloc_space]
 }
 
 /// Says in the header that the figures are estimates, if they are.

@@ -10,6 +10,7 @@ use std::cell::OnceCell;
 
 use super::numeral::{Mark, Numeral, Quantity, is_placeholder, unit_named};
 use super::printed::Scale;
+use super::units::MILLISECOND;
 use crate::model::WarningKind::{Damaged, Incomplete, Inferred};
 use crate::model::{Builder, MetricId, Rounded};
 use crate::text::width::cut_end;
@@ -18,13 +19,11 @@ use crate::text::width::cut_end;
 pub const SAMPLE: usize = 2000;
 /// How much of a cell a warning quotes.
 const MAX_QUOTE: usize = 30;
-/// Every producer prints times to the millisecond at least.
-const MILLISECOND: i64 = 1_000_000;
 
-/// Which marks some cells use in a way that allows only one reading.
+/// How some cells use the point and the comma, going by those cells that have only one reading.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Notation {
-    /// For the point, and for the comma.
+    /// Whether a cell has the point as its decimal mark, and whether one has the comma. `grouping` is likewise.
     decimal: [bool; 2],
     grouping: [bool; 2],
 }
@@ -45,17 +44,17 @@ impl Notation {
     /// Whether `mark` groups thousands, if the cells show it.
     pub fn groups(&self, mark: char) -> Option<bool> {
         let at = usize::from(mark == ',');
-        match self.decimal[at] {
-            true => Some(false),
-            false => (self.grouping[at] || self.decimal[1 - at]).then_some(true),
+        if self.decimal[at] {
+            return Some(false);
         }
+        (self.grouping[at] || self.decimal[1 - at]).then_some(true)
     }
 }
 
 /// The reader of one column.
 #[derive(Clone, Debug)]
 pub struct Numbers {
-    /// As warnings call it.
+    /// The name of the column in warnings.
     heading: String,
     pub scale: Scale,
     /// The value of the last digit of its least exact cells; 0 if all are exact.
@@ -70,7 +69,8 @@ pub struct Numbers {
     has_unit: bool,
     /// Some number other than zero has no mark.
     has_plain: bool,
-    /// The first cell with two readings, and the first that was rounded. Each stands for the later ones.
+    /// The warnings about the first cell with two readings and the first that was rounded. Later cells repeat them,
+    /// so that they are shown as one.
     doubtful: OnceCell<String>,
     rounded: OnceCell<String>,
 }
@@ -123,6 +123,7 @@ impl Numbers {
         let printed = plain.map(|numeral| self.digit(numeral, 0)).min();
         let printed = match self.scale {
             Scale::Whole | Scale::Bytes => 0,
+            // Every producer prints times to the millisecond at least.
             Scale::Seconds => printed.unwrap_or(MILLISECOND).min(MILLISECOND),
             Scale::Percent | Scale::Ratio => printed.unwrap_or(1),
         };

@@ -69,7 +69,7 @@ pub enum Mark {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Numeral<'a> {
     is_negative: bool,
-    /// With the marks among them.
+    /// The digits, with any decimal and grouping marks among them.
     pub digits: &'a str,
     pub exponent: Option<i8>,
     pub quantity: Option<Quantity>,
@@ -85,7 +85,9 @@ impl<'a> Numeral<'a> {
         let mut grammar =
             (opt(one_of("'")), opt(one_of("+-−")), take_while1::<_, _, ()>(is_part), opt(exponent));
         let (unit, (_, sign, digits, exponent)) = grammar.parse(cell.trim_ascii()).ok()?;
-        digits.strip_prefix('.').unwrap_or(digits).bytes().next().filter(u8::is_ascii_digit)?;
+        if !digits.strip_prefix('.').unwrap_or(digits).starts_with(|c: char| c.is_ascii_digit()) {
+            return None;
+        }
         let unit = match unit.trim_ascii_start() {
             "" => None,
             unit => Some(unit_named(unit)?),

@@ -11,12 +11,12 @@ use crate::text::decimal;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {
     Seconds,
-    /// Events.
+    /// Counts, such as those of events.
     Whole,
     Bytes,
     /// Shares of a total that the report does not give.
     Percent,
-    /// Does not add up.
+    /// A figure that does not add up, such as cycles per instruction.
     Ratio,
 }
 
@@ -84,7 +84,9 @@ pub fn each_row<'a>(
             None => unread.push(number),
         }
         if !after_gap {
-            unread.drain(..).for_each(|number| builder.warn(number, Expected(expected.into())));
+            for number in unread.drain(..) {
+                builder.warn(number, Expected(expected.into()));
+            }
         }
     }
 }
@@ -103,7 +105,7 @@ pub fn lost_line_breaks(line: u64, report: &str) -> Error {
     Error::at(line, ErrorKind::LostLineBreaks(message.into()))
 }
 
-/// The refusal of a report in which no row was found. They may have run into the line that has `heading`.
+/// The refusal of a report in which no row was found. It blames lost line breaks if many words follow `heading`.
 pub fn no_rows(text: &Pasted, heading: &str, report: &str, expected: &str) -> Error {
     const MAX_HEADING_WORDS: usize = 12;
     let is_long = |rest: &str| rest.split_ascii_whitespace().nth(MAX_HEADING_WORDS).is_some();
@@ -113,7 +115,7 @@ pub fn no_rows(text: &Pasted, heading: &str, report: &str, expected: &str) -> Er
     }
 }
 
-/// Fails if the names are too long together. `uses` has the length of each, times the rows that it holds for.
+/// Fails if the names exceed [`Limit::NAME_USES`]. `uses` has the length of each name, and how many rows use it.
 pub fn check_name_uses(mut uses: impl Iterator<Item = (usize, usize)>, builder: &Builder) -> Result<()> {
     let budget = Budget::new(Limit::NAME_USES, builder.budget().earned());
     uses.try_for_each(|(length, rows)| budget.spend(length.saturating_mul(rows)))

@@ -9,6 +9,7 @@
 
 use memchr::{memchr, memchr_iter, memmem};
 
+use super::grammar::location;
 use super::printed::symbol_or_address;
 use super::threads::labels;
 use crate::input::lines as lines_of;
@@ -47,10 +48,9 @@ impl<'a> Marker<'a> {
 
 /// Reads the `(file:line)` that py-spy adds to a name.
 pub fn frame_info(label: &str) -> FrameInfo<'_> {
-    let location = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
-    let located = location.and_then(|(name, location)| {
-        let numbered = location.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
-        let (file, line) = numbered.or_else(|| location.ends_with(".py").then_some((location, 0)))?;
+    let parts = label.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+    let located = parts.and_then(|(name, place)| {
+        let (file, line) = location(place).or_else(|| place.ends_with(".py").then_some((place, 0)))?;
         Some(FrameInfo { file, line, ..FrameInfo::named(name) })
     });
     located.unwrap_or_else(|| symbol_or_address(label))
@@ -80,7 +80,7 @@ pub fn thread_labels(text: &[u8], builder: &mut Builder) -> LabelsId {
     labels(builder, &cut_end(process.1, MAX_COMMAND), thread.1, process.0, thread.0)
 }
 
-/// The frames at the start of a folded stack that are markers. That of the thread is the last.
+/// The frames at the start of a folded stack that are markers. None follows a thread's marker.
 fn markers(stack: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut rest = &stack[..stack.len().min(MAX_MARKERS)];
     std::iter::from_fn(move || {
@@ -124,7 +124,7 @@ fn is_open(line: &[u8]) -> bool {
     command(line).is_some() && !closes(line)
 }
 
-/// Whether a line ends the last command that it has a part of, and then ends in a count.
+/// Whether a line completes a folded stack: it closes the quotes of its last command, and ends in a count.
 fn closes(line: &[u8]) -> bool {
     let line = line.trim_ascii_end();
     let digits = line.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
@@ -151,7 +151,7 @@ pub fn whole_lines<'a>(
     })
 }
 
-/// The length of these whole lines, less a last stack whose command goes on after them.
+/// Where `text`, which ends in a line feed, can be cut: at its end, or before a last stack whose command is not closed.
 pub fn before_open_command(text: &[u8]) -> usize {
     let tail = &text[text.len().saturating_sub(MAX_MARKERS)..];
     let Some(line_end) = memmem::rfind(tail, b"\nprocess ") else { return text.len() };

@@ -4,15 +4,20 @@ use crate::model::WarningKind::{Incomplete, Inconsistent};
 use crate::model::{Builder, MetricId, StackId};
 use crate::text::units::percent;
 
-/// Rows that miss one part in this many of the total, or less, are what a producer's default threshold leaves.
+/// Producers leave out small rows by default, so rows that miss at most 1/100 of the total get no warning.
 const NEGLIGIBLE: i64 = 100;
+
+/// How far rounding can move the sum of `parts` printed costs from their whole, which is printed too.
+pub fn rounding(metric: MetricId, parts: usize, builder: &mut Builder) -> i64 {
+    builder.metric_mut(metric).resolution.saturating_mul(parts as i64 + 1) / 2
+}
 
 /// The sum of one metric's rows.
 #[derive(Clone, Copy, Debug)]
 pub struct Tally {
     pub metric: MetricId,
     pub sum: i64,
-    rows: i64,
+    rows: usize,
 }
 
 impl Tally {
@@ -36,7 +41,7 @@ impl Tally {
     pub fn finish(self, builder: &mut Builder, total: i64) {
         let metric = builder.metric_mut(self.metric);
         let (name, unit) = (metric.name.clone(), metric.unit);
-        let rounding = metric.resolution.saturating_mul(self.rows + 1) / 2;
+        let rounding = rounding(self.metric, self.rows, builder);
         let rest = total.saturating_sub(self.sum);
         if rest < -rounding {
             let [sum, total] = [self.sum, total].map(|cost| unit.exact(cost));

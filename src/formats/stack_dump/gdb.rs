@@ -16,7 +16,7 @@ use nom::combinator::{eof, opt, recognize, rest};
 use nom::sequence::{delimited, preceded, terminated};
 
 use super::thread::{Dialect, Heading, Line, Thread};
-use crate::formats::shared::grammar::{Parsed, cell, integer, location, matched};
+use crate::formats::shared::grammar::{Parsed, cell, integer, location, location_without_column, matched};
 use crate::formats::shared::printed::symbol_or_address;
 use crate::model::{FileRole, FrameInfo};
 
@@ -52,7 +52,7 @@ fn numbered(text: &str) -> Parsed<'_, (i64, Option<&str>, &str)> {
     (cell(preceded(char('#'), integer)), opt(cell(recognize((tag("0x"), hex_digit1)))), rest).parse(text)
 }
 
-/// Checks that a frame follows the one before.
+/// Adds the frame with this number. A gap in the numbers truncates the thread, and a lower number ends it.
 fn push<'a>(number: i64, info: FrameInfo<'a>, thread: &mut Thread<'a>) -> Line {
     let expected = thread.frames.len() as i64;
     thread.is_truncated |= number > expected;
@@ -75,6 +75,7 @@ fn arguments(call: &str) -> Option<usize> {
 
 /// Takes the `at depot.c:16` or the `from /lib/libc.so.6` that ends a frame.
 fn placed<'a>(info: FrameInfo<'a>, text: &'a str) -> FrameInfo<'a> {
+    // A wrapped line starts with `at ` or `from `, without the `) ` before it.
     let after = |word: &str| text.strip_prefix(&word[2..]).or_else(|| Some(text.rsplit_once(word)?.1));
     match after(") at ").and_then(location) {
         Some((file, line)) => FrameInfo { file, line, ..info },
@@ -115,17 +116,12 @@ fn eu_line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
             .map(|module| ("", module))
             .or(call.rsplit_once(" - "))
             .unwrap_or((call, ""));
-        push(
-            number,
-            FrameInfo { module, ..symbol_or_address(if name.is_empty() { address } else { name }) },
-            thread,
-        )
+        let name = if name.is_empty() { address } else { name };
+        push(number, FrameInfo { module, ..symbol_or_address(name) }, thread)
     } else {
         // `-s` adds a line with the file, the line and perhaps a column.
-        let place = location(text).map(|(file, line)| location(file).unwrap_or((file, line)));
-        if let Some((frame, (file, line))) =
-            thread.frames.last_mut().zip(place.filter(|(file, _)| !file.contains(' ')))
-        {
+        let place = location_without_column(text).filter(|(file, _)| !file.contains(' '));
+        if let Some((frame, (file, line))) = thread.frames.last_mut().zip(place) {
             frame.info = FrameInfo { file, line, ..frame.info };
         }
         Line::Foreign

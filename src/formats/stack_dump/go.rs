@@ -29,15 +29,14 @@ fn heading(text: &str) -> Option<Heading<'_>> {
 fn line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
     let text = line.trim_ascii();
     let place = text.split(" +0x").next().and_then(|place| location(place.split(" fp=").next()?));
+    let place = place.filter(|(file, _)| file.contains(['.', '<', '?']));
     if text.starts_with("created by ") {
         Line::End
     } else if text.starts_with("...") && text.ends_with("frames elided...") {
         thread.truncate()
-    } else if let Some((name, (file, line))) =
-        thread.held.zip(place.filter(|(file, _)| file.contains(['.', '<', '?'])))
-    {
+    } else if let Some((name, (file, line))) = thread.held.zip(place) {
         thread.held = None;
-        // These are the names that pprof has.
+        // Frames are named, or left out, as in a profile of pprof.
         match name {
             "runtime.goexit" => Line::Own,
             "panic" => thread.push(FrameInfo { file, line, ..FrameInfo::named("runtime.gopanic") }),

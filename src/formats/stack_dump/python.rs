@@ -93,6 +93,9 @@ fn faulthandler_line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
 
 /// Undoes `\xfc`, `\u20ac` and `\U0001f69a`.
 fn unescaped(name: &str) -> Cow<'_, str> {
+    if !name.contains('\\') {
+        return name.into();
+    }
     let digits = alt((
         preceded(tag("\\x"), take(2usize)),
         preceded(tag("\\u"), take(4usize)),
@@ -104,5 +107,5 @@ fn unescaped(name: &str) -> Cow<'_, str> {
         text
     };
     let plain = fold_many0(alt((escape, anychar)), String::new, push);
-    name.contains('\\').then(|| matched(plain, name)).flatten().map_or(name.into(), Cow::Owned)
+    matched(plain, name).map_or(name.into(), Cow::Owned)
 }

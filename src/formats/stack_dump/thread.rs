@@ -12,9 +12,9 @@ pub struct Dialect {
     pub line: for<'a> fn(&'a str, &mut Thread<'a>) -> Line,
     /// A part of each heading and a part of a frame, which stand on one line only if line breaks were lost.
     pub marks: [&'static str; 2],
-    /// It repeats the stacks of a whole dump, so it counts only where it stands alone.
+    /// Such threads repeat those of a whole dump, so they count only if the file has no other kind.
     pub is_repeat: bool,
-    /// It has no heading, so its first frame starts it.
+    /// A thread has no heading, and starts at its first frame.
     pub heading_is_frame: bool,
 }
 
@@ -34,21 +34,23 @@ pub type Heading<'a> = (Cow<'a, str>, &'a str);
 /// What a line below a heading is to its thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Line {
+    /// A frame, or a detail such as a lock.
     Own,
+    /// Other text, such as a line of the log around the dump.
     Foreign,
     /// No frame of this thread can follow.
     End,
 }
 
 pub struct Frame<'a> {
-    /// It replaces that of `info`, since it may have had escapes.
+    /// The name with its escapes undone, which is used in place of that in `info`.
     pub name: Cow<'a, str>,
     pub info: FrameInfo<'a>,
 }
 
 pub struct Thread<'a> {
     pub dialect: &'static Dialect,
-    /// That of its heading.
+    /// The number of the line of its heading.
     pub line: u64,
     pub name: Cow<'a, str>,
     pub state: &'a str,

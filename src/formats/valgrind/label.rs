@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 
+use super::known;
+use crate::formats::shared::grammar::{location, location_without_column};
 use crate::model::{Builder, FrameId, FrameInfo, Kind};
 use crate::text::decimal;
 
@@ -41,7 +43,7 @@ pub fn length(text: &str) -> Option<usize> {
     let mut in_object = false;
     while let Some((position, spaced)) = words.next() {
         let word = spaced.trim_ascii_end();
-        let ends_label = |inner: &str| inner.ends_with('%') || numbered(inner).is_some();
+        let ends_label = |inner: &str| inner.ends_with('%') || location(inner).is_some();
         let has_location = words.peek().is_some_and(|(_, next)| next.starts_with('('));
         let is_last = match word.strip_suffix(')') {
             Some(inner) => in_object || inner.strip_prefix('(').is_some_and(ends_label),
@@ -75,20 +77,14 @@ fn located(text: &str) -> Option<FrameInfo<'_>> {
         unmatched = unmatched + usize::from(c == ')') - usize::from(c == '(');
         unmatched == 0
     })?;
-    let (name, location) = inner.split_at_checked(open)?;
+    let (name, place) = inner.split_at_checked(open)?;
     let named = FrameInfo::named(name.strip_suffix(' ')?);
-    let location = location.strip_prefix('(')?;
-    let known = |text| if text == "???" { "" } else { text };
-    if let Some(object) = location.strip_prefix("in ") {
+    let place = place.strip_prefix('(')?;
+    if let Some(object) = place.strip_prefix("in ") {
         return Some(FrameInfo { module: known(object), ..named });
     }
-    let (file, line) = numbered(location).map(|(file, line)| numbered(file).unwrap_or((file, line)))?;
+    let (file, line) = location_without_column(place)?;
     Some(FrameInfo { file: known(file), line, ..named })
-}
-
-fn numbered(location: &str) -> Option<(&str, u32)> {
-    let (file, number) = location.rsplit_once(':')?;
-    Some((file, number.parse().ok()?))
 }
 
 /// Marks inlined frames, which repeat the address of their caller.

@@ -142,11 +142,12 @@ impl Recorder {
     /// `None` if the file has given this metric before.
     fn xtree_metric(&mut self, name: &str, total: i64, builder: &mut Builder) -> Option<MetricId> {
         let metric = builder.metric(name, if name.ends_with("Bk") { Unit::Count } else { Unit::Bytes });
-        self.xtree_metrics.iter().all(|(known, _)| *known != metric).then(|| {
-            builder.end_snapshot_tree();
-            self.xtree_metrics.push((metric, total));
-            metric
-        })
+        if self.xtree_metrics.iter().any(|(known, _)| *known == metric) {
+            return None;
+        }
+        builder.end_snapshot_tree();
+        self.xtree_metrics.push((metric, total));
+        Some(metric)
     }
 
     /// Starts a tree of costs in `metric`. An excerpt that holds no snapshots calls this in place of [`Recorder::root`].

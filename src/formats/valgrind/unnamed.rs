@@ -26,9 +26,9 @@ pub fn symbolize(input: &Input, options: &Options, builder: &mut Builder) -> Res
         frames.into_group_map().into_iter().filter(|(path, _)| search.is_given(Path::new(path)))
     {
         let module = Module { path: path.into(), addressing: Addressing::Loaded, ..Module::default() };
-        frames
-            .into_iter()
-            .for_each(|(frame, address)| unnamed.add(frame, module.clone(), 0..0, address, builder));
+        for (frame, address) in frames {
+            unnamed.add(frame, module.clone(), 0..0, address, builder);
+        }
     }
     unnamed.symbolize(&search, builder).map(drop)
 }

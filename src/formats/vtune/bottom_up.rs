@@ -67,40 +67,40 @@ pub fn read(table: &Table, builder: &mut Builder) -> Result<()> {
         open.truncate(depth);
         table.require_costs(row, &metrics, builder);
         let child = rows.get(index + 1).filter(|_| depths[index + 1] > depth);
+        // `start` is the depth in the tree of the row's first function. Groups and parts are no frames.
         let start = match open.last().copied().unwrap_or(Below::Groups) {
-            Below::Callers(start) => Ok(start),
-            Below::Parts if depth >= levels.len() || is_chain(row) => Ok(1),
-            Below::Parts => Err(Below::Parts),
-            Below::Strays => Err(Below::Strays),
-            Below::Groups if is_chain(row) => Err(Below::Strays),
-            Below::Groups if depth < functions && child.is_some_and(|child| !is_chain(child)) => {
-                Err(Below::Groups)
+            Below::Callers(start) => start,
+            Below::Parts if depth >= levels.len() || is_chain(row) => 1,
+            Below::Parts => {
+                open.push(Below::Parts);
+                continue;
             }
-            Below::Groups => Ok(0),
-        };
-        open.push(match start {
-            Ok(0) => Below::Parts,
-            Ok(start) => Below::Callers(start + names(row).count()),
-            Err(below) => below,
-        });
-        match start {
-            Ok(start) => {
-                has_callers |= start > 0;
-                collapsed.extend((start == 0 && child.is_none()).then_some(row.line));
-                for (step, name) in names(row).enumerate() {
-                    let described = if step == 0 { Some(*row) } else { homes.get(name).copied().flatten() };
-                    let frame = table.frame(described.unwrap_or(&Row::default()), name, builder);
-                    tree.row(builder, start + step, frame, &row.values_of(&metrics), row.line);
-                    row.lose_totals(&metrics, &mut tree);
-                    if start == 0 {
-                        table.state_ratios(row, frame, builder);
-                    }
+            Below::Groups if !is_chain(row) => {
+                if depth < functions && child.is_some_and(|child| !is_chain(child)) {
+                    open.push(Below::Groups);
+                    continue;
                 }
+                0
             }
-            Err(Below::Strays) => {
-                builder.warn(row.line, Skipped("a caller with no function above it".into()))
+            Below::Groups | Below::Strays => {
+                builder.warn(row.line, Skipped("a caller with no function above it".into()));
+                open.push(Below::Strays);
+                continue;
             }
-            Err(_) => {}
+        };
+        open.push(if start == 0 { Below::Parts } else { Below::Callers(start + names(row).count()) });
+        has_callers |= start > 0;
+        if start == 0 && child.is_none() {
+            collapsed.push(row.line);
+        }
+        for (step, name) in names(row).enumerate() {
+            let described = if step == 0 { Some(*row) } else { homes.get(name).copied().flatten() };
+            let frame = table.frame(described.unwrap_or(&Row::default()), name, builder);
+            tree.row(builder, start + step, frame, &row.values_of(&metrics), row.line);
+            row.lose_totals(&metrics, &mut tree);
+            if start == 0 {
+                table.state_ratios(row, frame, builder);
+            }
         }
     }
     tree.finish(builder);

@@ -35,7 +35,9 @@ impl Layout<'_> {
             Layout::Delimited { delimiter, .. } if delimited::is_blank(row, delimiter) => Some(Vec::new()),
             Layout::Delimited { delimiter, level, subject } => {
                 let mut cells = delimited::cells(row, delimiter).batching(rejoined);
-                (level.is_empty() || cells.next()?.trim_ascii() == *level).then_some(())?;
+                if !level.is_empty() && cells.next()?.trim_ascii() != *level {
+                    return None;
+                }
                 let mut wanted: Cells = cells.by_ref().take(names.len()).collect();
                 let has_no_more = cells.all(|extra| extra.trim_ascii().is_empty());
                 wanted.get_mut(..=*subject)?.rotate_right(1);
@@ -91,7 +93,10 @@ fn terms(text: &str) -> impl Iterator<Item = (usize, &str)> {
             let term = text.get(start..at + unit.len()).filter(|_| unit.ends_with(['B', 'z']))?;
             matches!(Numeral::parse(term)?.quantity?, Quantity::Size | Quantity::Frequency).then_some(term)
         };
-        let term = words.peek().and_then(with_unit).inspect(|_| _ = words.next());
+        let term = words.peek().and_then(with_unit);
+        if term.is_some() {
+            words.next();
+        }
         Some((start, term.unwrap_or(word)))
     })
 }
@@ -113,7 +118,8 @@ fn by_words<'a>(row: &'a str, names: &[String]) -> Option<Cells<'a>> {
         run = if is_value(words.get(end)?.1) { run + 1 } else { 0 };
         end += 1;
     }
-    let (before, after) = (words.get(..end - run)?, words.get(end..)?);
+    let before = words.get(..end - run)?;
+    let after = words.get(end..)?;
     let mut cells = labels(row, before, columns.start, 0)?;
     let indented = row.get(..words.first()?.0 + cells.first()?.len()).filter(|_| !cells[0].is_empty());
     cells[0] = Cow::Borrowed(indented.unwrap_or_default());

@@ -6,14 +6,14 @@
 //! ,,1.0,2.000,  solve <cycle 1>,[3]
 //! ```
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::columns::Scope;
 use super::table::{Row, Table};
-use crate::formats::shared::cycles::{bound_cycle, function_name};
+use crate::formats::shared::cycles::{Cycles, function_name};
 use crate::model::WarningKind::CutOff;
-use crate::model::{Builder, FunctionId, MetricId, Shape};
+use crate::model::{Builder, MetricId, Shape};
 
 /// Reads the blocks, whose names are in the column `names`. Every call is listed twice, and read among the callees.
 pub fn read(table: &Table, names: usize, builder: &mut Builder) {
@@ -30,50 +30,41 @@ pub fn read(table: &Table, names: usize, builder: &mut Builder) {
     let mut caller = None;
     let mut listed = HashSet::default();
     let mut called = Vec::new();
-    let mut cycles = HashMap::<&str, Vec<(FunctionId, Vec<i64>)>>::default();
-    let mut entering = HashMap::<FunctionId, Vec<i64>>::default();
+    let mut cycles = Cycles::default();
     for row in &table.rows {
         let is_primary = indices.iter().all(|&index| !row.text(index).is_empty());
-        caller = caller.filter(|_| !row.follows_gap && !is_primary);
+        if row.follows_gap || is_primary {
+            caller = None;
+        }
         let Some(name) = function_name(row.text(names)).filter(|_| is_primary || caller.is_some()) else {
             continue;
         };
         let frame = table.frame(row, name, builder);
         let function = builder.symbols().function_of(frame);
+        let totals = inclusive(row);
         if let Some(caller) = caller {
-            builder.call(caller, function, None, &inclusive(row));
-            let sums = entering.entry(function).or_insert_with(|| vec![0; metrics.len()]);
-            sums.iter_mut().zip(inclusive(row)).for_each(|(sum, cost)| *sum = sum.saturating_add(cost));
+            builder.call(caller, function, None, &totals);
+            cycles.add_call(function, &totals);
             called.push((function, row.line));
             continue;
         }
         let stack = builder.stack([frame]);
         table.require_costs(row, &metrics, builder);
-        for (&(position, metric), total) in metrics.iter().zip(inclusive(row)) {
+        for (&(position, metric), &total) in metrics.iter().zip(&totals) {
             builder.cost(stack, metric, row.value(position));
             builder.state_total(function, metric, total);
             // The percentage of a function in a cycle is of another total than its row has.
             if let Some(share) = table.shares(position, Scope::Total).filter(|_| name == row.text(names)) {
-                table.expect_share(
-                    row,
-                    share,
-                    metric,
-                    table.columns[position].numbers.sum(total, 2),
-                    builder,
-                );
+                let total = table.columns[position].numbers.sum(total, 2);
+                table.expect_share(row, share, metric, total, builder);
             }
         }
-        if let Some(cycle) = row.text(names).strip_prefix(name).filter(|cycle| !cycle.is_empty()) {
-            cycles.entry(cycle).or_default().push((function, inclusive(row)));
-        }
+        cycles.add_function(row.text(names), function, &totals);
         listed.insert(function);
         caller = Some(function);
     }
     let metrics: Vec<MetricId> = metrics.iter().map(|&(_, metric)| metric).collect();
-    cycles
-        .values()
-        .filter(|members| members.len() > 1)
-        .for_each(|members| bound_cycle(members, &entering, &metrics, builder));
+    cycles.bound_totals(&metrics, builder);
     for (_, line) in called.into_iter().filter(|(function, _)| !listed.contains(function)) {
         let message = "this callee has no block of its own, so the report is cut and its total is too low";
         builder.warn(line, CutOff(message.into()));

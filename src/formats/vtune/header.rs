@@ -29,13 +29,20 @@ impl<'a> Header<'a> {
     /// The header that ends with the last of these lines.
     pub fn ending(lines: &[(u64, &'a str)]) -> Option<Header<'a>> {
         let (&(_, line), above) = lines.split_last()?;
-        let header = match line.trim_ascii_start().starts_with("--") {
-            true => Header::ruled(line, above),
-            false => Header::delimited(line).or_else(|| Header::on_one_line(line)),
+        let header = if line.trim_ascii_start().starts_with("--") {
+            Header::ruled(line, above)
+        } else {
+            Header::delimited(line).or_else(|| Header::on_one_line(line))
         };
         header.filter(|header| is_known(&header.names))
     }
 
+    /// The index of the cell under this name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|known| known == name)
+    }
+
+    /// A header of text, with a rule of dashes below it.
     fn ruled(rule: &str, above: &[(u64, &str)]) -> Option<Header<'a>> {
         let (runs, rest) = dashes(rule);
         let &(_, last) = above.last().filter(|_| rest.trim_ascii().is_empty() && runs.len() > 1)?;
@@ -76,6 +83,7 @@ impl<'a> Header<'a> {
         Some(Header { names, layout: Layout::Delimited { delimiter, level, subject }, rest: "" })
     }
 
+    /// The header of a text report that lost its line breaks.
     fn on_one_line(line: &'a str) -> Option<Header<'a>> {
         const MAX_TRIES: usize = 16;
         let rule = memchr::memmem::find(line.as_bytes(), b" -----")?;
@@ -89,7 +97,7 @@ impl<'a> Header<'a> {
 }
 
 fn is_known(names: &[String]) -> bool {
-    matches!(names, [first, _, ..] if is_label(first)) && names.iter().any(|name| names::is_signed(name))
+    matches!(names, [first, _, ..] if is_label(first)) && names.iter().any(|name| names::has_signature(name))
 }
 
 /// The delimiter of a header that starts with a known name. It may be any string: it is what follows that name.

@@ -77,8 +77,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     if found.iter().any(|found| found.is_summary) {
         summary::read_facts(&lines, builder);
     }
-    let stack = table.position("Function Stack").or(table.position("Source Function Stack"));
-    match (stack, table.position("Index").and(table.position("Name"))) {
+    let stack = table.header.position("Function Stack").or(table.header.position("Source Function Stack"));
+    match (stack, table.header.position("Index").and(table.header.position("Name"))) {
         (Some(0), _) => trees::top_down(&table, builder)?,
         (Some(callers), _) => trees::callstacks(&table, callers, builder),
         (None, Some(names)) => graph::read(&table, names, builder),
@@ -129,7 +129,7 @@ fn read_flat(table: &Table, builder: &mut Builder) {
             .then_some((total, metric))
     };
     let inclusive: Vec<_> = self_costs.iter().filter_map(stated).collect();
-    let name = table.position("Function").unwrap_or_else(|| {
+    let name = table.header.position("Function").unwrap_or_else(|| {
         builder.fact("Grouped by", &table.header.names[0]);
         0
     });

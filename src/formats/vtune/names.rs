@@ -88,7 +88,8 @@ pub fn is_label(name: &str) -> bool {
     LABELS.contains(&name.split(LEVELS).next().unwrap_or(name)) || name.ends_with(CALL_STACK)
 }
 
-pub fn is_signed(name: &str) -> bool {
+/// Whether a column starts with one of the [`SIGNATURES`].
+pub fn has_signature(name: &str) -> bool {
     SIGNATURES.iter().any(|signature| name.starts_with(signature))
 }
 

@@ -26,14 +26,15 @@ pub fn split_off<'t, 'a>(
     (Some(sum), rows)
 }
 
-/// Its name may be any word or none. A function can also cost as much as all others, so more must set the row apart.
+/// Whether `row` is the sum of the `others`. Its name may be any word or none. Equal costs are not enough, since a
+/// function can also cost as much as all others: its name, its place or its lack of a module must set the row apart.
 fn is_sum(table: &Table, costs: &[(usize, MetricId)], row: &Row, others: &[Row]) -> bool {
     let name = row.text(0).trim_end_matches(':');
-    let is_caller = !row.text(table.position("Function Stack")).is_empty();
+    let is_caller = !row.text(table.header.position("Function Stack")).is_empty();
     if is_caller || name == OTHERS {
         return false;
     }
-    let has_module = |row: &Row| !row.text(table.position("Module")).is_empty();
+    let has_module = |row: &Row| !row.text(table.header.position("Module")).is_empty();
     let is_called_total = matches!(name, "Total" | "TOTAL" | "Totals" | "Grand Total");
     // The rows without a name are the callers in a report of stacks.
     let functions = || others.iter().filter(|other| !other.text(0).is_empty());

@@ -35,7 +35,7 @@ pub fn has_title(line: &str) -> bool {
     TITLES.iter().any(|title| line.contains(title))
 }
 
-/// Whether a line goes on with the table, which ends with no mark. `None` for an empty one.
+/// Whether a line is a row of the table; nothing else marks where a table ends. `None` for an empty line.
 pub fn is_row(header: &Header, line: &str) -> Option<bool> {
     line.contains(char::is_alphanumeric).then(|| {
         let cells = header.layout.cells(line, &header.names).unwrap_or_default();
@@ -54,9 +54,9 @@ pub fn is_empty(found: &Found, lines: &Lines) -> bool {
 pub fn read_facts(lines: &Lines, builder: &mut Builder) {
     for (_, line) in lines {
         for label in FACTS {
-            labelled(line, label)
-                .into_iter()
-                .for_each(|(_, text)| builder.fact(label, text.trim_end_matches([',', ';'])));
+            if let Some((_, text)) = labelled(line, label) {
+                builder.fact(label, text.trim_end_matches([',', ';']));
+            }
         }
     }
 }

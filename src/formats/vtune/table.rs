@@ -6,8 +6,9 @@ use super::Found;
 use super::cells::{Cells, broken_up};
 use super::columns::{Column, Scope};
 use super::header::Header;
-use super::names::{is_label, is_signed};
+use super::names::{has_signature, is_label};
 use super::summary;
+use crate::formats::shared::grammar::indentation;
 use crate::formats::shared::numbers::SAMPLE;
 use crate::formats::shared::numeral::is_placeholder;
 use crate::formats::shared::printed::{Scale, each_row, warn_of_one_line};
@@ -38,7 +39,9 @@ impl Row<'_> {
 
     /// Adds the row's values at these positions to the self costs of `stack`.
     pub fn add_costs(&self, stack: StackId, metrics: &[(usize, MetricId)], builder: &mut Builder) {
-        metrics.iter().for_each(|&(position, metric)| builder.cost(stack, metric, self.value(position)));
+        for &(position, metric) in metrics {
+            builder.cost(stack, metric, self.value(position));
+        }
     }
 
     /// The row's values at these positions.
@@ -46,14 +49,14 @@ impl Row<'_> {
         metrics.iter().map(|&(position, _)| self.value(position)).collect()
     }
 
-    /// Tells a tree whose latest row this is which of its totals it lacks.
+    /// Tells `tree`, to which this row was just added, which of the row's totals are missing.
     pub fn lose_totals(&self, metrics: &[(usize, MetricId)], tree: &mut IndentedTree) {
         let lost = metrics.iter().positions(|&(position, _)| self.is_empty(position));
         lost.for_each(|column| tree.lose_total(column));
     }
 
     pub fn indentation(&self) -> usize {
-        self.cells.first().map_or(0, |cell| cell.len() - cell.trim_ascii_start().len())
+        self.cells.first().map_or(0, |cell| indentation(cell))
     }
 
     pub fn is_empty(&self, position: usize) -> bool {
@@ -93,8 +96,7 @@ impl<'a> Table<'a> {
         }
         let sample: Vec<Cells> = lines.iter().filter_map(|(_, line)| split(line)).take(SAMPLE).collect();
         let columns = Column::all(&header.names, &sample);
-        let position = |name| header.names.iter().position(|known| known == name);
-        let location = ["Module", "Source File", "Source Line"].map(position);
+        let location = ["Module", "Source File", "Source Line"].map(|name| header.position(name));
         let mut table = Table { header: header.clone(), columns, rows: Vec::new(), location };
         table.read_rows(&lines, builder);
         let expected =
@@ -111,16 +113,16 @@ impl<'a> Table<'a> {
         each_row(lines.iter().copied(), builder, "a row with a cell for each column", |line, text| {
             let cells = self.header.layout.cells(text, &self.header.names)?;
             // A column that someone added may be filled even in the rows that only separate others.
-            let is_own = |name: &String| is_label(name) || is_signed(name);
-            if cells
-                .iter()
-                .zip(&self.header.names)
-                .all(|(cell, name)| cell.trim_ascii().is_empty() || !is_own(name))
-            {
+            let is_own = |name: &String| is_label(name) || has_signature(name);
+            let mut named = cells.iter().zip(&self.header.names);
+            if named.all(|(cell, name)| cell.trim_ascii().is_empty() || !is_own(name)) {
                 return Some(());
             }
             let row = Row { line, follows_gap: line > previous + 1, cells, values: Vec::new() };
-            self.is_row(&row).then(|| self.rows.push(row))?;
+            if !self.is_row(&row) {
+                return None;
+            }
+            self.rows.push(row);
             previous = line;
             Some(())
         });
@@ -149,10 +151,6 @@ impl<'a> Table<'a> {
         for column in columns.filter(|column| row.text(column.index).is_empty()) {
             column.numbers.warn_of_empty(row.line, builder);
         }
-    }
-
-    pub fn position(&self, name: &str) -> Option<usize> {
-        self.header.names.iter().position(|known| known == name)
     }
 
     /// The position of the column that gives another cost of the same metric.
@@ -199,12 +197,8 @@ impl<'a> Table<'a> {
         let factor = 10i64.pow(numbers.scale.decimals().saturating_sub(Scale::Percent.decimals()));
         if !row.is_empty(position) {
             let Rounded { value, error } = numbers.share(row.value(position));
-            builder.expect_share(
-                metric,
-                cost,
-                Rounded { value: value / factor, error: error / factor + 1 },
-                row.line,
-            );
+            let share = Rounded { value: value / factor, error: error / factor + 1 };
+            builder.expect_share(metric, cost, share, row.line);
         }
     }
 

@@ -11,6 +11,7 @@ use super::columns::Scope;
 use super::table::{Row, Table, lost_layout};
 use super::{outline, sum_row};
 use crate::formats::shared::printed::Scale;
+use crate::formats::shared::tally::rounding;
 use crate::model::WarningKind::{Damaged, Incomplete, Inconsistent, Skipped};
 use crate::model::{Builder, Direction, FrameId, IndentedTree, MetricId, Result, Rounded, StackId};
 use crate::text::decimal::proportion;
@@ -105,8 +106,9 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
     let (_, rows) = sum_row::split_off(table, &metrics, builder);
     for rows in rows.chunk_by(|_, next| next.text(0).is_empty()) {
         let Some((function, rows)) = rows.split_first().filter(|(first, _)| !first.text(0).is_empty()) else {
-            rows.iter()
-                .for_each(|row| builder.warn(row.line, Skipped("a caller with no function above it".into())));
+            for row in rows {
+                builder.warn(row.line, Skipped("a caller with no function above it".into()));
+            }
             continue;
         };
         let leaf = table.frame(function, function.text(0), builder);
@@ -122,7 +124,7 @@ pub fn callstacks(table: &Table, callers: usize, builder: &mut Builder) {
         for &(position, metric) in &metrics {
             let listed = stacks.iter().map(|rows| rows[0].value(position));
             let rest = listed.fold(function.value(position), i64::saturating_sub);
-            let rounding = builder.metric_mut(metric).resolution.saturating_mul(stacks.len() as i64 + 1) / 2;
+            let rounding = rounding(metric, stacks.len(), builder);
             if rest < -rounding && !function.is_empty(position) {
                 let message = "the stacks of this function add up to more than it";
                 builder.warn(function.line, Inconsistent(message.into()));

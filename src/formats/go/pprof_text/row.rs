@@ -7,9 +7,9 @@ use nom::combinator::{opt, recognize, rest};
 use nom::number::complete::double;
 use nom::sequence::{preceded, terminated};
 
-use crate::formats::shared::grammar::{Parsed, cell, location, matched};
+use crate::formats::shared::grammar::{Parsed, cell, location_without_column, matched};
 use crate::formats::shared::printed::symbol_or_address;
-use crate::formats::shared::units::convert;
+use crate::formats::shared::units::{SECOND, convert};
 use crate::model::{FileRole, FrameInfo, Unit};
 use crate::text::decimal::{proportion, scaled};
 
@@ -19,7 +19,7 @@ const PARTS: i64 = 100;
 /// A value as it is printed, such as `42.19MB`. Zero and counts have no unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Value<'a> {
-    /// In hundredths, unless it is too large for that.
+    /// The number is `digits / parts`. `parts` is [`PARTS`], or 1 if that would overflow.
     digits: i64,
     parts: i64,
     pub suffix: &'a str,
@@ -28,23 +28,27 @@ pub struct Value<'a> {
 impl Value<'_> {
     /// The unit that `suffix` is a multiple of, and the factor.
     pub fn unit(suffix: &str) -> Option<(Unit, i64)> {
-        let (_, hour) = convert("hour");
         match suffix {
             "" | "samples" | "objects" => Some((Unit::Count, 1)),
             "mins" => Some(convert("minute")),
-            "hrs" => Some((Unit::Nanoseconds, hour)),
-            "days" => Some((Unit::Nanoseconds, 24 * hour)),
+            "hrs" => Some(convert("hour")),
+            "days" => Some((Unit::Nanoseconds, 24 * 3600 * SECOND)),
             "TB" => Some((Unit::Bytes, 1 << 40)),
             "PB" => Some((Unit::Bytes, 1 << 50)),
             _ => Some(convert(suffix)).filter(|&(unit, _)| unit != Unit::Count),
         }
     }
 
-    fn factor(self, bare_factor: i64) -> i64 {
-        Value::unit(self.suffix).filter(|_| !self.suffix.is_empty()).map_or(bare_factor, |(_, factor)| factor)
+    /// The [`Value::unit`] of its suffix, if it has one.
+    pub fn own_unit(self) -> Option<(Unit, i64)> {
+        if self.suffix.is_empty() { None } else { Value::unit(self.suffix) }
     }
 
-    /// In the metric's unit. `bare_factor` holds if it has no unit of its own.
+    fn factor(self, bare_factor: i64) -> i64 {
+        self.own_unit().map_or(bare_factor, |(_, factor)| factor)
+    }
+
+    /// The value in the metric's unit. A value without a suffix is multiplied by `bare_factor`.
     pub fn cost(self, bare_factor: i64) -> i64 {
         proportion(self.digits, self.factor(bare_factor), self.parts)
     }
@@ -106,11 +110,8 @@ pub fn frame_info(label: &str) -> FrameInfo<'_> {
     let label = without_inlining(label);
     let addressed = matched((address, rest), label).filter(|(address, _)| address.len() == 16);
     let label = addressed.map_or(label, |(_, label)| label);
-    let located = label.rsplit_once(' ').and_then(|(name, place)| {
-        let (file, line) = location(place)?;
-        // Newer versions may add a column.
-        Some((name, location(file).unwrap_or((file, line))))
-    });
+    let located =
+        label.rsplit_once(' ').and_then(|(name, place)| Some((name, location_without_column(place)?)));
     let (name, (file, line)) = located.unwrap_or((label, ("", 0)));
     let file_role = if file.is_empty() { FileRole::Unstated } else { FileRole::OfLine };
     FrameInfo { file, line, inlined: inlined && !file.is_empty(), file_role, ..symbol_or_address(name) }

@@ -89,9 +89,13 @@ impl Evidence<'_> {
         let mut next_end = count;
         for start in (0..count).rev() {
             can_end[start] = next_end <= limits[start] && (start == 0 || is_last_child(start));
-            next_end = if can_end[start] { start } else { next_end };
+            if can_end[start] {
+                next_end = start;
+            }
         }
-        can_end[0].then_some(())?;
+        if !can_end[0] {
+            return None;
+        }
         let mut last_end = vec![0; count + 1];
         for end in 1..=count {
             last_end[end] = if can_end[end] { end } else { last_end[end - 1] };
@@ -105,7 +109,8 @@ impl Evidence<'_> {
         for row in 0..count {
             let end = last_end[limits[row]];
             if can_end[row] && row <= reach {
-                (reach, second_reach) = (reach.max(end), second_reach.max(reach.min(end)));
+                second_reach = second_reach.max(reach.min(end));
+                reach = reach.max(end);
             }
             if row == group_end {
                 depth += 1;
@@ -136,7 +141,9 @@ impl Evidence<'_> {
             // In halves, so that each printed value can be off by half a digit.
             let least = |&row: &usize| (2 * value(row, position) - i128::from(digit)).max(0);
             let mut sums = vec![0];
-            run.rows.iter().map(least).for_each(|least| sums.push(sums[sums.len() - 1] + least));
+            for (at, row) in run.rows.iter().enumerate() {
+                sums.push(sums[at] + least(row));
+            }
             let parents = std::iter::once(run.parent).chain(run.rows.iter().copied().map(Some));
             for (start, (limit, parent)) in limits.iter_mut().zip(parents).enumerate() {
                 let Some(parent) = parent else { continue };

@@ -29,6 +29,7 @@ use crate::text::units::counted;
 
 /// The metrics of the trees read so far.
 type Seen = Vec<MetricId>;
+/// The positions of some values in a row, and their metrics.
 type Columns = (Vec<usize>, Vec<MetricId>);
 
 /// A row's depth in its tree.
@@ -63,10 +64,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
                 Err(error) if !seen.is_empty() => builder.warn(error.line, Recovered(error)),
                 read => read?,
             }
-        } else if section.title == Title::Other {
-            let message = "a report that is neither a call tree nor a function list";
-            builder.warn(section.line, Skipped(message.into()));
         }
+        section.warn_if_other(builder);
     }
     Ok(())
 }
@@ -113,7 +112,11 @@ fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: 
         let frame = builder.frame(names::frame_info(unwrapped.as_deref().unwrap_or(row.name)));
         let stack = tree.row(builder, nesting.depth, frame, &totals, row.line);
         lost.for_each(|column| tree.lose_total(column));
-        stack.filter(|_| nesting.is_inferred).into_iter().for_each(|stack| builder.infer(stack));
+        if nesting.is_inferred
+            && let Some(stack) = stack
+        {
+            builder.infer(stack);
+        }
     }
     tree.finish(builder);
     Ok(())
@@ -138,10 +141,13 @@ fn new_metrics(line: u64, rows: &Rows, seen: &mut Seen, builder: &mut Builder) -
             metrics.push((position, metric));
         }
     }
-    let message = match (metrics.is_empty(), is_first) {
-        (false, _) => return Ok(metrics.into_iter().unzip()),
-        (true, true) => "the call tree has no metric that adds up; print it with a time",
-        (true, false) => "skipped: another call tree, with no new metric",
+    if !metrics.is_empty() {
+        return Ok(metrics.into_iter().unzip());
+    }
+    let message = if is_first {
+        "the call tree has no metric that adds up; print it with a time"
+    } else {
+        "skipped: another call tree, with no new metric"
     };
     Err(Error::at(line, ErrorKind::NoSamples(message.into())))
 }

@@ -8,7 +8,8 @@ use crate::formats::shared::printed::{each_row, is_number, warn_of_one_line, wor
 use crate::model::{Builder, Error, ErrorKind, Result, offset_in};
 
 const MARKER: &str = "+-";
-/// A report that lost its line breaks may have been wrapped again. Two markers then share one of this many lines.
+/// How many lines are searched for one with two markers, which shows that line breaks were lost. The first line is
+/// not enough, since the text may have been wrapped again.
 const WRAPPED_LINES: usize = 8;
 
 /// A node as it is printed.
@@ -85,7 +86,9 @@ fn split_exported<'a>(text: &'a str, cells: &mut Vec<&'a str>) -> Option<&'a str
     let first_word =
         |text: &'a str| words(text).next().and_then(|(at, word)| Some((word, text.get(at + word.len()..)?)));
     let (number, rest) = first_word(text)?;
-    (number.starts_with(|c: char| c.is_ascii_digit()) || is_placeholder(number)).then_some(())?;
+    if !number.starts_with(|c: char| c.is_ascii_digit()) && !is_placeholder(number) {
+        return None;
+    }
     // Only the last row of a cut-off file ends after its number, which may then be cut too.
     let (share, name) = first_word(rest)?;
     let share = share.strip_prefix('(').and_then(|share| share.strip_suffix("%)"));

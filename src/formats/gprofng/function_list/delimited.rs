@@ -44,6 +44,10 @@ fn cells<'a>(line: &'a str, separator: &str) -> Cells<'a> {
     delimited::cells(line.trim_start_matches(' '), separator).take(MAX_WORDS).collect()
 }
 
+fn has_number(cells: &[Cow<str>]) -> bool {
+    cells.iter().any(|cell| Numeral::parse(cell).is_some())
+}
+
 fn is_name(cell: &str) -> bool {
     cell.trim_ascii().eq_ignore_ascii_case("Name")
 }
@@ -59,11 +63,16 @@ pub fn tables(report: &Pasted) -> Vec<Vec<(u64, &str)>> {
     for (number, line) in report.lines() {
         if let Some(separator) = separator(line) {
             // The line above is the last row of the list before, unless it is empty or names experiments.
-            let has_number = cells(above, separator).iter().any(|cell| Numeral::parse(cell).is_some());
-            tables.last_mut().filter(|_| !has_number).and_then(Vec::pop);
+            if !has_number(&cells(above, separator))
+                && let Some(before) = tables.last_mut()
+            {
+                before.pop();
+            }
             tables.push(vec![(number, above)]);
         }
-        tables.last_mut().into_iter().for_each(|table| table.push((number, line)));
+        if let Some(table) = tables.last_mut() {
+            table.push((number, line));
+        }
         above = line;
     }
     tables
@@ -76,8 +85,8 @@ pub fn read<'a>(table: &[(u64, &'a str)], builder: &mut Builder) -> Result<List<
         || Error::at(at, ErrorKind::Expected("rows of metrics and of units, and then `<Total>`".into()));
     let ([(_, experiments), (_, scopes)], below) = table.split_first_chunk().ok_or_else(cut)?;
     let separator = separator(scopes).ok_or_else(cut)?;
-    let has_number = |line| cells(line, separator).iter().any(|cell| Numeral::parse(cell).is_some());
-    let (head, rows) = below.split_at(below.iter().position(|(_, line)| has_number(line)).ok_or_else(cut)?);
+    let first_row = below.iter().position(|(_, line)| has_number(&cells(line, separator))).ok_or_else(cut)?;
+    let (head, rows) = below.split_at(first_row);
     let mut head = head.iter().map(|(_, line)| *line).filter(|line| !is_blank(line, separator));
     let metrics = head.next().ok_or_else(cut)?;
     let lines = [*experiments, *scopes, metrics, head.next().unwrap_or_default(), rows[0].1];
@@ -95,6 +104,7 @@ pub fn read<'a>(table: &[(u64, &'a str)], builder: &mut Builder) -> Result<List<
     Ok(List { values: Values::read(&header, lines, &numbers, builder), header, line: at, names })
 }
 
+/// Reads the four header rows. The first row of numbers, `totals`, shows the scale of each column.
 fn header([experiments, mut scopes, metrics, units, totals]: [Cells; 5]) -> Option<Header> {
     scopes.truncate(scopes.iter().rposition(|cell| !cell.trim_ascii().is_empty())? + 1);
     let text =
@@ -115,15 +125,22 @@ fn header([experiments, mut scopes, metrics, units, totals]: [Cells; 5]) -> Opti
         let mut cell =
             scope(heading).map(|scope| Cell::new(scope, metric, in_seconds, &text(&totals, column)));
         if let Some(cell) = &mut cell {
-            (!metric.is_empty()).then_some(())?;
+            if metric.is_empty() {
+                return None;
+            }
             if unit.starts_with(['V', '^']) {
                 header.sort_metric.clone_from(&cell.name);
             }
-            cell.scale = if unit.contains('%') { Scale::Percent } else { cell.scale };
-            cell.name.extend(is_compared.then(|| format!(" ({})", text(&experiments, column))));
+            if unit.contains('%') {
+                cell.scale = Scale::Percent;
+            }
+            if is_compared {
+                cell.name = format!("{} ({})", cell.name, text(&experiments, column));
+            }
         }
         header.cells.push(cell);
     }
+    // A percentage beside its value is no metric of its own.
     for share in 0..header.cells.len() {
         let Some(percent) = header.cells[share].as_ref().filter(|cell| cell.scale == Scale::Percent) else {
             continue;
@@ -154,7 +171,7 @@ fn split<'a>(
     let mut parts: Cells = cells.drain(parts).collect();
     let is_shifted =
         parts.len() > 1 && [parts.first()?, parts.last()?].iter().any(|part| Numeral::parse(part).is_some());
-    if is_shifted || !cells.iter().any(|cell| Numeral::parse(cell).is_some()) && cells.len() > 1 {
+    if is_shifted || !has_number(&cells) && cells.len() > 1 {
         return None;
     }
     numbers.append(&mut cells);

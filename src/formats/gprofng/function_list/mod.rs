@@ -20,10 +20,11 @@ use crate::formats::gprofng::names;
 use crate::formats::gprofng::sections::{Section, Title, sections};
 use crate::formats::gprofng::values::Values;
 use crate::formats::shared::printed::{Scale, each_row, is_number, warn_of_one_line, words};
+use crate::formats::shared::tally::rounding;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Damaged, Incomplete, Inconsistent, Recovered, Skipped};
-use crate::model::{Builder, Error, ErrorKind, FrameId, MetricId, Result, Shape, StackId};
+use crate::model::{Builder, Error, ErrorKind, FrameId, Kind, MetricId, Result, Shape, StackId};
 
 pub const FORMAT: Format = Format {
     name: "function-list",
@@ -49,10 +50,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             lists.push(read_text(&section, builder));
         } else if section.is_tree() {
             builder.warn(section.line, Skipped("a call tree, which --format calltree opens".into()));
-        } else if section.title == Title::Other {
-            let message = "a report that is neither a call tree nor a function list";
-            builder.warn(section.line, Skipped(message.into()));
         }
+        section.warn_if_other(builder);
     }
     lists.extend(delimited::tables(report).iter().map(|table| delimited::read(table, builder)));
     if lists.is_empty() {
@@ -67,11 +66,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             added => added?,
         }
     }
-    if builder
-        .symbols()
-        .functions()
-        .any(|function| builder.symbols().kind(function) == crate::model::Kind::Lost)
-    {
+    let symbols = builder.symbols();
+    if symbols.functions().any(|function| symbols.kind(function) == Kind::Lost) {
         let message = "a row has no name: the file is cut off there, or the name looked like an HTML tag";
         builder.warn(None, Damaged(message.into()));
     }
@@ -134,7 +130,7 @@ impl List<'_> {
         let first = self.names.first().ok_or_else(|| error("no row of the function list is whole"))?;
         // Below the first row, an empty name is that of a function.
         let moved = || self.names.iter().position(|name| names::is_total(name) && name.contains('<'));
-        let total_row = names::is_total(first).then_some(0).or_else(moved);
+        let total_row = if names::is_total(first) { Some(0) } else { moved() };
         let known = seen.len();
         let functions = self.names.iter().enumerate().filter(|&(row, _)| Some(row) != total_row);
         let frames: Vec<_> =
@@ -164,9 +160,8 @@ impl List<'_> {
                 let column =
                     |scope| cells.iter().position(|other| **other == Cell { scope, ..(*cell).clone() });
                 let whole = total_row.and_then(|row| self.values.get(row, position));
-                let listed = column(Scope::Exclusive).into_iter().flat_map(costs);
                 builder.metric_mut(metric).has_self = column(Scope::Exclusive).is_some();
-                let listed: Vec<_> = listed.collect();
+                let listed: Vec<_> = column(Scope::Exclusive).into_iter().flat_map(costs).collect();
                 add_self_costs(builder, metric, &listed, whole, listed.len() == frames.len(), self.line);
                 for position in [Scope::Exclusive, Scope::Inclusive].into_iter().filter_map(column) {
                     self.values.expect_shares(position, metric, builder);
@@ -181,14 +176,12 @@ impl List<'_> {
     }
 }
 
-type Costs = [(FrameId, i64)];
-
 /// Adds the exclusive column, if any, as self costs. The rest of `whole`, the `<Total>` row, goes to the root.
 /// `has_all` is false if some cell held no number.
 fn add_self_costs(
     builder: &mut Builder,
     metric: MetricId,
-    costs: &Costs,
+    costs: &[(FrameId, i64)],
     whole: Option<i64>,
     has_all: bool,
     line: u64,
@@ -198,10 +191,10 @@ fn add_self_costs(
         builder.cost(stack, metric, cost);
     }
     let listed = costs.iter().map(|&(_, cost)| cost).fold(0, i64::saturating_add);
-    let rows = costs.iter().filter(|&&(_, cost)| cost != 0).count() as i64;
+    let rows = costs.iter().filter(|&&(_, cost)| cost != 0).count();
     let Some(whole) = whole else { return builder.set_partial() };
     let rest = whole.saturating_sub(listed);
-    let rounding = builder.metric_mut(metric).resolution.saturating_mul(rows + 1) / 2;
+    let rounding = rounding(metric, rows, builder);
     builder.cost(StackId::ROOT, metric, rest);
     if rest < -rounding {
         builder.warn(line, Inconsistent("the functions add up to more than `<Total>`".into()));

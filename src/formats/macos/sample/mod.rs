@@ -46,9 +46,10 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
                       file that `sample` wrote";
         let rows =
             "rows such as `825 Thread_1` below `Call graph:`; this macOS sample is cut off or has no samples";
-        return Err(Error::new(match is_one_line(report) {
-            true => ErrorKind::LostLineBreaks(joined.into()),
-            false => ErrorKind::Expected(rows.into()),
+        return Err(Error::new(if is_one_line(report) {
+            ErrorKind::LostLineBreaks(joined.into())
+        } else {
+            ErrorKind::Expected(rows.into())
         }));
     };
     let header = || report.lines().take_while(|&(number, _)| number < first).map(|(_, line)| line);
@@ -70,7 +71,10 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             break;
         }
         match Row::parse(line).filter(|row| row.indent > margin || row.is_thread() || row.has_module()) {
-            Some(row) => last_row = tree.add(row, number).map(|()| number)?,
+            Some(row) => {
+                tree.add(row, number)?;
+                last_row = number;
+            }
             None => strays.push(number),
         }
     }

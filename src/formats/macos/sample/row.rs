@@ -6,10 +6,11 @@
 //!     + ! 3 ???  (in libm.dylib)  load address 0x7fff69c1d000 + 0x5958  [0x7fff69c22958]
 //! ```
 
-use nom::Parser;
 use nom::bytes::complete::take_while;
 use nom::character::complete::{char, digit1};
+use nom::combinator::rest;
 
+use crate::formats::shared::grammar::matched;
 use crate::model::{Builder, FileRole, FrameId, FrameInfo, Kind};
 use crate::text::decimal;
 use crate::text::demangle::remangled;
@@ -25,10 +26,9 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
-        let guides = take_while::<_, _, ()>(|byte| b" +!:|".contains(&byte));
-        let (label, (guides, digits, _)) = (guides, digit1, char(' ')).parse(line.as_bytes()).ok()?;
-        let label = line.get(line.len() - label.len()..)?.trim();
-        Some(Row { indent: guides.len(), count: decimal::whole(digits), label })
+        let guides = take_while(|c: char| matches!(c, ' ' | '+' | '!' | ':' | '|'));
+        let (guides, digits, _, label) = matched((guides, digit1, char(' '), rest), line)?;
+        Some(Row { indent: guides.len(), count: decimal::whole(digits.as_bytes()), label: label.trim() })
     }
 
     pub fn is_thread(&self) -> bool {

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::row::{Role, Row};
 use crate::formats::shared::tally::Tally;
+use crate::formats::valgrind::is_nested;
 use crate::model::WarningKind::Inferred;
 use crate::model::{Builder, FrameId, FunctionId, Shape, StackId};
 
@@ -43,12 +44,11 @@ pub fn add(entries: &[Entry], tallies: &mut [Tally], is_inclusive: bool, builder
         for level in &levels {
             let [sum, largest, callers, callees] =
                 [&level.sum, &level.largest, &level.callers, &level.callees].map(|costs| costs[event]);
-            let (self_cost, total) = match is_inclusive {
+            let (self_cost, total) = if is_inclusive {
                 // A function may be listed under two spellings of its file, each time with its whole cost.
-                true => (largest.saturating_sub(callees).max(0), Some(largest)),
-                false => {
-                    (sum, (has_callees || callers != 0).then(|| callers.max(sum.saturating_add(callees))))
-                }
+                (largest.saturating_sub(callees).max(0), Some(largest))
+            } else {
+                (sum, (has_callees || callers != 0).then(|| callers.max(sum.saturating_add(callees))))
             };
             if has_self {
                 let stack = builder.push(StackId::ROOT, level.frame);
@@ -70,7 +70,7 @@ fn levels(entries: &[Entry], events: usize, builder: &mut Builder) -> Vec<Level>
         let frame = builder.frame(own.frame_info());
         let at = *positions.entry((builder.symbols().function_of(frame), own.name)).or_insert_with(|| {
             let [sum, largest, callers, callees] = std::array::from_fn(|_| vec![0; events]);
-            levels.push(Level { frame, is_nested: own.is_nested(), sum, largest, callers, callees });
+            levels.push(Level { frame, is_nested: is_nested(own.name), sum, largest, callers, callees });
             levels.len() - 1
         });
         let level = &mut levels[at];
@@ -87,7 +87,7 @@ fn levels(entries: &[Entry], events: usize, builder: &mut Builder) -> Vec<Level>
     levels
 }
 
-/// Under `--tree=both` a call is listed at both its ends, which may spell their files differently.
+/// Adds each call once. Under `--tree=both` a call is listed at both its ends, which may spell their files differently.
 fn add_calls(entries: &[Entry], builder: &mut Builder) {
     let mut listed_as_callee = HashSet::default();
     for role in [Role::Callee, Role::Caller] {

@@ -22,16 +22,16 @@ use self::functions::Entry;
 use self::row::{Role, Row, costs, first_share};
 use crate::formats::shared::printed::{check_name_uses, each_row, no_rows, warn_of_another_report};
 use crate::formats::shared::tally::Tally;
+use crate::formats::valgrind::EVENTS;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::Incomplete;
-use crate::model::{Builder, Limit, Result, StackId, Unit};
+use crate::model::{Builder, Result, StackId, Unit};
 
 const TOTALS: &str = "PROGRAM TOTALS";
 const FACTS: [&str; 3] = ["Profiled target", "Command", "Trigger"];
 /// What the percentages of self costs can add up to after rounding, in millionths.
 const MOST_SHARES: i64 = 1_020_000;
-const EVENTS: &Limit = &Limit::count("it has more than", 64, "events");
 
 pub const FORMAT: Format = Format {
     name: "callgrind-annotate",
@@ -69,8 +69,9 @@ fn heading(line: &str) -> Option<(Order, Vec<&str>)> {
 }
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
-    let mut totals = report.lines().filter(|(_, line)| line.contains(TOTALS));
-    let (totals, another) = (totals.next(), totals.next().map(|(number, _)| number));
+    let mut totals_lines = report.lines().filter(|(_, line)| line.contains(TOTALS));
+    let totals = totals_lines.next();
+    let another = totals_lines.next().map(|(number, _)| number);
     let lines = || report.lines().take_while(|&(number, _)| Some(number) != another);
     let no_rows = || no_rows(report, TOTALS, "this report of Valgrind", "rows below `file:function`");
     let headings = lines().filter_map(|(number, line)| Some((number, heading(line)?)));
@@ -84,7 +85,9 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         Table { order, events: events.len(), entries: Vec::new(), file: None, previous: 0, shares: 0 };
     each_row(rows, builder, "a cost for each event, and a function", |number, line| table.add(number, line));
     let own_rows = || table.entries.iter().flatten().filter(|row| row.role == Role::Function);
-    own_rows().next().ok_or_else(no_rows)?;
+    if own_rows().next().is_none() {
+        return Err(no_rows());
+    }
     let longest = |entry: &Entry| entry.iter().map(|row| row.frame_info().text_bytes()).max().unwrap_or(0);
     check_name_uses(table.entries.iter().map(|entry| (longest(entry), entry.len())), builder)?;
 
@@ -121,7 +124,9 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
             builder.fact(label, text);
         }
     }
-    another.into_iter().for_each(|number| warn_of_another_report(builder, number));
+    if let Some(number) = another {
+        warn_of_another_report(builder, number);
+    }
     Ok(())
 }
 
@@ -141,7 +146,9 @@ impl<'a> Table<'a> {
     fn add(&mut self, number: u64, line: &'a str) -> Option<()> {
         let (costs, label) = costs(line, self.events)?;
         let follows_gap = std::mem::replace(&mut self.previous, number) + 1 < number;
-        self.file = self.file.filter(|_| !follows_gap && !line.trim_ascii_start().starts_with('<'));
+        if follows_gap || line.trim_ascii_start().starts_with('<') {
+            self.file = None;
+        }
         let row = match (self.order, self.file, label.strip_suffix(':')) {
             (Order::FunctionFirst, ..) => {
                 // A row without a colon is one file's part of the function above it.

@@ -10,7 +10,7 @@ use nom::sequence::{preceded, terminated};
 
 use crate::formats::shared::grammar::{cell, grouped_integer, matched, percentage};
 use crate::formats::shared::printed::symbol_or_address;
-use crate::formats::valgrind::without_depth;
+use crate::formats::valgrind::{known, without_depth};
 use crate::model::{FileRole, FrameInfo, Kind};
 
 /// What a row is in a `--tree` report. Without that option, every row is a function.
@@ -70,12 +70,7 @@ impl<'a> Row<'a> {
         Some(Row { costs, role, calls: counted.map(|(_, calls)| calls), file, name, object })
     }
 
-    pub fn is_nested(&self) -> bool {
-        without_depth(self.name).len() < self.name.len()
-    }
-
     pub fn frame_info(&self) -> FrameInfo<'a> {
-        let known = |text| if text == "???" { "" } else { text };
         FrameInfo {
             file: known(self.file),
             module: known(self.object),

@@ -11,7 +11,7 @@ pub struct Positions {
     count: usize,
     /// Which of them is the source line.
     line: Option<usize>,
-    /// Which is the address of an instruction, and whether that is read.
+    /// Which of them is the address of an instruction. It is read only if `keeps_addresses`.
     address: Option<usize>,
     keeps_addresses: bool,
 }
@@ -23,7 +23,7 @@ impl Default for Positions {
 }
 
 impl Positions {
-    /// Those of a file that declares none.
+    /// The columns of a file that has no `positions:` line.
     pub fn new(keeps_addresses: bool) -> Self {
         Positions { count: 1, line: Some(0), address: None, keeps_addresses }
     }
@@ -99,7 +99,7 @@ impl Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
     Absolute(u64),
-    /// From that of the cost line before.
+    /// A step from the position of the cost line before.
     Relative(i64),
 }
 

@@ -4,11 +4,9 @@ use foldhash::HashMap;
 
 use super::cost_line::costs;
 use super::unit;
+use crate::formats::valgrind::EVENTS;
 use crate::model::WarningKind::{CutOff, Expected};
-use crate::model::{Builder, Error, ErrorKind, Limit, MetricId, Result, Rounded};
-
-/// Valgrind has about twenty. Every source line costs memory for each.
-const EVENTS: &Limit = &Limit::count("it has more than", 64, "events");
+use crate::model::{Builder, Error, ErrorKind, MetricId, Result, Rounded};
 
 /// A column of costs.
 #[derive(Clone, Copy, Debug)]

@@ -38,7 +38,8 @@ pub struct Costs {
     pub nested: Sums,
     /// The file names nested calls `name'2`.
     pub marks_nesting: bool,
-    /// Functions that callgrind lists under several files, as when their first lines are in a header. Callgrind marks no nesting between those.
+    /// Functions that callgrind lists under several files, as when their first lines are in a header. Callgrind
+    /// marks no nesting between those.
     pub merged: Vec<FunctionId>,
 }
 
@@ -70,7 +71,9 @@ impl Costs {
             }
         }
         let bounded = is_bound.iter().positions(|&is_bound| is_bound).map(FunctionId::at).collect_vec();
-        bounded.iter().for_each(|&function| builder.bound_total(function, Bound::Upper));
+        for &function in &bounded {
+            builder.bound_total(function, Bound::Upper);
+        }
         let symbols = builder.symbols();
         if !bounded.is_empty() {
             let names = bounded.iter().take(EXAMPLES).map(|&at| symbols.short_name(at)).join(", ");
@@ -95,7 +98,9 @@ impl Costs {
                 calls[callee].saturating_add(call.count.filter(|&count| count > 0).unwrap_or(i64::MAX));
         }
         let mut is_unmarked = vec![!self.marks_nesting; cycles.len()];
-        self.merged.iter().for_each(|function| is_unmarked[function.index()] = true);
+        for function in &self.merged {
+            is_unmarked[function.index()] = true;
+        }
         (0..cycles.len()).map(|at| is_on_cycle[at] && is_unmarked[at] && calls[at] > 1).collect()
     }
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::names::{Name, Names};
-use crate::formats::valgrind::without_depth;
+use crate::formats::valgrind::{is_nested, known, without_depth};
 use crate::model::{
     Budget, Builder, FileRole, FrameId, FrameInfo, FunctionId, Kind, LabelsId, Result, SampleId, StackId,
     slot_at,
@@ -35,7 +35,7 @@ pub struct Locations {
     pub objects: Names,
     pub files: Names,
     pub file_role: FileRole,
-    /// For [`Limit::NAME_USES`](crate::model::Limit::NAME_USES).
+    /// Counts the bytes of names against [`Limit::NAME_USES`](crate::model::Limit::NAME_USES).
     pub budget: Budget,
     /// For each function name, the first location that had it. Most names have only one, which saves a hash lookup.
     first: Vec<Option<(Location, Function)>>,
@@ -47,13 +47,12 @@ impl Locations {
     pub fn function(&mut self, location: Location, builder: &mut Builder) -> Result<Function> {
         let index = location.function.0 as usize;
         let first = *slot_at(&mut self.first, index);
-        let known = first.filter(|(first, _)| *first == location).map(|(_, function)| function);
-        if let Some(function) = known.or_else(|| first.and_then(|_| self.resolved.get(&location).copied())) {
+        let same = first.filter(|(first, _)| *first == location).map(|(_, function)| function);
+        if let Some(function) = same.or_else(|| first.and_then(|_| self.resolved.get(&location).copied())) {
             return Ok(function);
         }
         let frame = self.frame(location, builder)?;
-        let name = self.functions.get(location.function);
-        let is_nested = without_depth(name).len() < name.len();
+        let is_nested = is_nested(self.functions.get(location.function));
         let function = Function { id: builder.symbols().function_of(frame), frame, is_nested };
         if first.is_none() {
             self.first[index] = Some((location, function));
@@ -63,7 +62,8 @@ impl Locations {
         Ok(function)
     }
 
-    /// The sample that holds the self costs of a source line, or an instruction. Its `file` is not the function's if the line was inlined.
+    /// The sample that holds the self costs of a source line or of an instruction. Its `file` is not the function's
+    /// if the line was inlined.
     pub fn row(
         &mut self,
         location: Location,
@@ -79,7 +79,7 @@ impl Locations {
         let frame = if file == location.file {
             builder.frame_at(function.frame, line, address)
         } else {
-            let info = FrameInfo { file: self.files.known(file), line, address, ..FrameInfo::default() };
+            let info = FrameInfo { file: known(self.files.get(file)), line, address, ..FrameInfo::default() };
             self.budget.spend(info.text_bytes())?;
             builder.frame_in(function.id, info)
         };
@@ -92,7 +92,8 @@ impl Locations {
     fn frame(&mut self, location: Location, builder: &mut Builder) -> Result<FrameId> {
         let name = without_depth(self.functions.get(location.function));
         let kind = if name == "???" || decimal::address(name).is_some() { Kind::Unknown } else { Kind::Real };
-        let (module, file) = (self.objects.known(location.object), self.files.known(location.file));
+        let module = known(self.objects.get(location.object));
+        let file = known(self.files.get(location.file));
         let info = FrameInfo { module, file, file_role: self.file_role, ..FrameInfo::of_kind(name, kind) };
         self.budget.spend(info.text_bytes())?;
         Ok(builder.frame(info))

@@ -6,6 +6,7 @@ use crate::model::{Budget, Strings, slot_at};
 use crate::text::decimal;
 use crate::text::escape::decode;
 
+/// Ids below this index a vector, and the others go into a map.
 const MAX_LOW_ID: i64 = 1 << 18;
 
 /// A name of one kind. Equal names are equal, whatever their ids, and the default is the empty name.
@@ -43,18 +44,13 @@ impl Names {
         }
     }
 
-    /// What they count against the [`Budget`].
+    /// How many entries the names count as in the [`Budget`].
     pub fn entries(&self) -> usize {
         self.ids.len() + self.strings.bytes() / Budget::TEXT
     }
 
     pub fn get(&self, name: Name) -> &str {
         self.strings.get(name.0)
-    }
-
-    /// A file or an object, or nothing where Valgrind does not know.
-    pub fn known(&self, name: Name) -> &str {
-        Some(self.get(name)).filter(|&text| text != "???").unwrap_or("")
     }
 
     fn intern(&mut self, text: &[u8]) -> Name {

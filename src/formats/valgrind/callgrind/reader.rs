@@ -138,6 +138,7 @@ impl Reader {
         self.current.is_none() || super::HEADER_KEYS.split(' ').any(|known| known.as_bytes() == key)
     }
 
+    /// Takes a `KEY=VALUE` line, such as `fn=(1) main`.
     fn specification(&mut self, line: u64, key: &[u8], value: &[u8], builder: &mut Builder) -> Result<()> {
         if self.calls.take().is_some() {
             builder.warn(line, LeftOut("skipped the call above: expected its cost on this line".into()));
@@ -216,7 +217,8 @@ impl Reader {
             return Ok(());
         };
         let (line, address) = self.pending_place;
-        let (line, address) = (line.try_into().unwrap_or(0), address.try_into().unwrap_or(0));
+        let line = line.try_into().unwrap_or(0);
+        let address = address.try_into().unwrap_or(0);
         let row = self.locations.row(self.home, self.location.file, line, address, builder)?;
         for (&Event { metric, factor }, pending) in self.header.events.iter().zip(&mut self.pending) {
             let cost = std::mem::take(pending).checked_mul(factor).ok_or_else(overflow)?;

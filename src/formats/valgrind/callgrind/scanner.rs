@@ -23,7 +23,7 @@ pub struct Lines {
     assumed: Positions,
     /// The `positions:` in force at its end.
     last: Positions,
-    /// With their line numbers.
+    /// What the chunk holds, with line numbers.
     items: Vec<(u64, Item)>,
     costs: Vec<i64>,
 }

@@ -11,7 +11,7 @@ use crate::model::Unit;
 /// The unit of an event and what to multiply its costs by. `creator` is in lower case.
 pub fn of(name: &str, long_name: &str, creator: &str) -> (Unit, i64) {
     stated(long_name).or_else(|| stated(name)).unwrap_or_else(|| match name {
-        // Valgrind did not state it while it had only this one.
+        // Old versions of callgrind state no unit, and always use milliseconds.
         "sysTime" if creator.starts_with("callgrind") => convert("ms"),
         "Memory" if creator.starts_with("xdebug") => convert("bytes"),
         _ => (Unit::Count, 1),

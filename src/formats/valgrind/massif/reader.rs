@@ -20,7 +20,7 @@ pub struct Reader {
     recorder: Recorder,
     pub part: Part,
     options: String,
-    /// Arguments are written as they are, so this can span lines.
+    /// The command, which spans several lines if an argument has a line break.
     command: Option<String>,
     /// The first line and the [`FIELDS`] of a snapshot whose `heap_tree` has not come yet.
     fields: Option<(u64, [Option<i64>; 5])>,
@@ -123,7 +123,9 @@ impl Reader {
         let (key, value) = text.trim_end().split_once('=').unwrap_or_default();
         if let Some(at) = FIELDS.iter().position(|&field| field == key) {
             self.after_gap = false;
-            self.prose.take().into_iter().for_each(|line| builder.warn(line, Expected(LINE.into())));
+            if let Some(line) = self.prose.take() {
+                builder.warn(line, Expected(LINE.into()));
+            }
             if self.fields.is_none_or(|(_, fields)| at == 0 || fields[at].is_some()) {
                 self.end_snapshot(builder);
             }

@@ -46,8 +46,9 @@ pub struct Branch<'a> {
 
 /// The entries of `text`, which starts at `first_line`, and whether it has lost its line breaks.
 pub fn find(text: &str, first_line: u64) -> (Vec<Found<'_>>, bool) {
-    let is_flat = anchors(text, first_line).map(|anchor| anchor.line).tuple_windows().any(|(a, b)| a == b);
-    (if is_flat { by_word(text, first_line) } else { by_line(text, first_line) }, is_flat)
+    let is_one_line =
+        anchors(text, first_line).map(|anchor| anchor.line).tuple_windows().any(|(a, b)| a == b);
+    (if is_one_line { by_word(text, first_line) } else { by_line(text, first_line) }, is_one_line)
 }
 
 /// Whether `text` holds a heading, a root or a row with an address, which no other report and no prose does.
@@ -180,11 +181,10 @@ fn entry(text: &str) -> IResult<&str, Entry<'_>> {
 
 /// `12.34% (1,234B)`.
 fn branch(text: &str) -> IResult<&str, Branch<'_>> {
-    let share = (digit1, one_of(".,"), digit1, char('%'), multispace1).map(
-        |(whole, _, fraction, ..): (&str, _, &str, _, _)| {
-            decimal::shifted(whole.bytes().chain(fraction.bytes()), 2).filter(|_| fraction.len() == 2)
-        },
-    );
+    let millionths = |(whole, _, fraction, ..): (&str, _, &str, _, _)| {
+        decimal::shifted(whole.bytes().chain(fraction.bytes()), 2).filter(|_| fraction.len() == 2)
+    };
+    let share = (digit1, one_of(".,"), digit1, char('%'), multispace1).map(millionths);
     let bytes = delimited(char('('), number, tag("B)"));
     (share, bytes).map(|(share, bytes)| Branch { bytes, share, ..Branch::default() }).parse(text)
 }
@@ -195,16 +195,9 @@ fn snapshot(text: &str) -> IResult<&str, Entry<'_>> {
     let checked = |(number, time, total, heap, extra, stacks): (i64, i64, i64, i64, i64, i64)| {
         let is_sum = heap.checked_add(extra)?.checked_add(stacks)? == total;
         let number = number.unsigned_abs();
-        let (extra, stacks) = (Some(extra), Some(stacks));
-        is_sum.then_some(Entry::Snapshot(Snapshot {
-            number,
-            time,
-            heap,
-            extra,
-            stacks,
-            allocated: None,
-            samples: None,
-        }))
+        let [extra, stacks] = [extra, stacks].map(Some);
+        let snapshot = Snapshot { number, time, heap, extra, stacks, allocated: None, samples: None };
+        is_sum.then_some(Entry::Snapshot(snapshot))
     };
     (number, next(), next(), next(), next(), next()).map_opt(checked).parse(text)
 }

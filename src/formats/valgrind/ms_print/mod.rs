@@ -47,11 +47,12 @@ fn detect(report: &Pasted) -> bool {
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let (header, body) = Header::split(report.text());
-    let second = header::next_report(body).and_then(|start| body.get(..start));
-    let (mut found, is_flat) = entries::find(second.unwrap_or(body), header.last_line());
+    // `Some` only if another report follows.
+    let first_report = header::next_report(body).and_then(|start| body.get(..start));
+    let (mut found, is_one_line) = entries::find(first_report.unwrap_or(body), header.last_line());
     trim_prose(&mut found);
     let is_rootless = found.iter().all(|(_, entry)| !matches!(entry, Entry::Snapshot(_) | Entry::Root(_)));
-    if is_rootless && is_flat {
+    if is_rootless && is_one_line {
         let message = "these rows of an ms_print report have lost their root and their line breaks, so their depths are unknown; \
              paste them again inside a code block, or open the massif.out file";
         return Err(Error::new(ErrorKind::LostLineBreaks(message.into())));
@@ -61,7 +62,7 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         return Err(Error::new(ErrorKind::NoSamples(message.into())));
     }
     header.add_facts(builder);
-    if is_flat {
+    if is_one_line {
         let message = "the report has lost its line breaks; its trees were rebuilt from their guides and byte counts, and \
              names may have lost their `<...>` parts";
         builder.warn(None, LostLineBreaks(message.into()));
@@ -74,7 +75,7 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     if reader.recorder.finish(header.peak, builder) {
         warn_of_excerpt(&header, unit, builder);
     }
-    if let Some(first) = second {
+    if let Some(first) = first_report {
         let line = header.last_line() + first.matches('\n').count() as u64;
         let message = "another report starts here; it was skipped, so save it as its own file";
         builder.warn(line, LeftOut(message.into()));
@@ -116,12 +117,8 @@ fn check_shares(root: &Branch, line: u64, below: &[Found], builder: &mut Builder
     let rows = below.iter().filter_map(|(line, entry)| Some((*line, entry.try_as_row_ref()?)));
     for (line, row) in std::iter::once((line, root)).chain(rows) {
         if let Some(value) = row.share {
-            builder.expect_share(
-                metric,
-                Rounded::exact(row.bytes),
-                Rounded { value, error: LAST_DIGIT },
-                line,
-            );
+            let share = Rounded { value, error: LAST_DIGIT };
+            builder.expect_share(metric, Rounded::exact(row.bytes), share, line);
         }
     }
     builder.check_shares(metric, root.bytes);
@@ -130,7 +127,8 @@ fn check_shares(root: &Branch, line: u64, below: &[Found], builder: &mut Builder
 fn warn_of_excerpt(header: &Header, unit: Option<TimeUnit>, builder: &mut Builder) {
     let timeline = builder.timeline(unit.unwrap_or(TimeUnit::Instructions));
     timeline.declared = header.snapshots;
-    let (held, missing) = (timeline.snapshots.len(), timeline.missing());
+    let held = timeline.snapshots.len();
+    let missing = timeline.missing();
     let absent_peak = header.peak.filter(|_| timeline.peak_position().is_none());
     let peak = absent_peak.map(|peak| format!(", and not the peak (snapshot {peak})")).unwrap_or_default();
     let message = match header.snapshots {

@@ -49,11 +49,15 @@ fn search(whole: i64, rows: &[&Branch], beam: usize) -> Option<Recovered> {
     let Some(first) = rows.first() else {
         return Some(Recovered { depths: Vec::new(), is_certain: true, is_cut: false });
     };
-    let rest = (first.guides == 0 && first.bytes <= whole).then_some(whole - first.bytes)?;
+    if first.guides > 0 || first.bytes > whole {
+        return None;
+    }
+    let rest = whole - first.bytes;
     let level = Level { depth: 1, rest, latest: first.bytes, outer: None };
     let start = Reading { level, guides: 0, root_rest: rest, inexact: 0, odd: 0, trail: 0 };
     let mut search = Search { beam, levels: Vec::new(), trails: vec![(0, 1)], least_dropped: u32::MAX };
-    let (mut readings, mut next) = (vec![start], Vec::new());
+    let mut readings = vec![start];
+    let mut next = Vec::new();
     let mut unread: i128 = rows.iter().skip(1).map(|row| i128::from(row.bytes)).sum();
     for &[previous, row] in rows.array_windows() {
         unread -= i128::from(row.bytes);
@@ -98,7 +102,7 @@ struct Level {
     depth: usize,
     /// The parent's bytes that they have not claimed.
     rest: i64,
-    /// The bytes of the latest.
+    /// The bytes of the latest child.
     latest: i64,
     /// The nearest level above that has more rows to come, in [`Search::levels`].
     outer: Option<usize>,

@@ -33,14 +33,16 @@ pub fn depths(root: &Branch, rows: &[&Branch], line: u64, builder: &mut Builder)
 /// Whether every row has a parent, and fits in what its elder siblings leave of that parent.
 fn is_sound(root: &Branch, rows: &[&Branch], depths: &[usize]) -> bool {
     let mut rests = vec![root.bytes];
-    rows.iter().zip(depths).all(|(row, &depth)| {
+    for (row, &depth) in rows.iter().zip(depths) {
         let has_parent = depth <= rests.len();
         rests.truncate(depth);
-        let rest = rests.last_mut().filter(|rest| has_parent && **rest >= row.bytes);
-        let fits = rest.map(|rest| *rest -= row.bytes).is_some();
+        match rests.last_mut() {
+            Some(rest) if has_parent && *rest >= row.bytes => *rest -= row.bytes,
+            _ => return false,
+        }
         rests.push(row.bytes);
-        fits
-    })
+    }
+    true
 }
 
 /// How many frames it takes to spell out the tree's stacks. A stack ends at each row that is more than its children.
