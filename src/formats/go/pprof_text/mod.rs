@@ -5,6 +5,7 @@ mod report;
 mod row;
 #[cfg(test)]
 mod tests;
+mod traces;
 
 use crate::formats::{Confidence, Format, Head, Parser};
 use crate::input::{Cleanup, Pasted};

@@ -8,31 +8,30 @@
 //! ----------------------------------------------------------+-------------
 //!                                               30ms   100% |   main.ship   -tree and -peek
 //!       20ms 18.18% 18.18%       30ms 27.27%                | main.weigh
-//! -----------+-------------------------------------------------------
-//!       site:  north                                                        -traces
-//!       80ms   main.weigh
-//!              main.receive
 //! ```
+//!
+//! `-traces` has the same header, above stacks that [`traces`] reads.
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use memchr::memmem;
 
 use super::row::{Node, Value, edge, frame_info, value};
+use super::traces::{self, TRACE_RULE, is_trace_rule};
 use crate::formats::Confidence;
-use crate::formats::shared::grammar::{indentation, matched};
+use crate::formats::shared::grammar::matched;
 use crate::formats::shared::printed::{check_name_uses, each_row, no_rows, warn_of_another_report};
 use crate::formats::shared::tally::Tally;
 use crate::input::Pasted;
 use crate::model::ErrorKind::Unsupported;
-use crate::model::WarningKind::{Expected, Inferred};
-use crate::model::{Bound, Builder, Direction, Error, FunctionId, Result, Shape, StackId, Unit};
+use crate::model::WarningKind::Inferred;
+use crate::model::{Bound, Builder, Error, FunctionId, Result, Shape, Unit};
 
 const SUMMARY: &str = "Showing nodes accounting for ";
-const TRACE_RULE: &str = "-----------+-----------------";
 const FACTS: [&str; 4] = ["File", "Build ID", "Time", "Duration"];
+const FILTERS: [&str; 5] = ["focus=", "ignore=", "hide=", "show=", "tagfocus="];
 
-type Line<'a> = (u64, &'a str);
+pub type Line<'a> = (u64, &'a str);
 
 pub fn detect(text: &Pasted) -> Confidence {
     let has_node = || text.text().contains('%') && text.lines().any(|(_, line)| Node::parse(line).is_some());
@@ -46,13 +45,10 @@ pub fn detect(text: &Pasted) -> Confidence {
     }
 }
 
-/// The rows of `-addresses` could pass for frames of `perf script`, so this must be known before any clean-up.
+/// Whether the report was made with `-addresses`. Its rows look like frames of `perf script`, so it must be
+/// recognised before any clean-up.
 pub fn has_addresses(head: &[u8]) -> bool {
     memmem::find(head, SUMMARY.as_bytes()).is_some() && memmem::find(head, b"%  0000").is_some()
-}
-
-fn is_trace_rule(line: &str) -> bool {
-    line.trim_ascii().strip_prefix(TRACE_RULE).is_some_and(|rest| rest.bytes().all(|byte| byte == b'-'))
 }
 
 fn is_title(line: &str) -> bool {
@@ -79,7 +75,7 @@ pub fn parse(text: &Pasted, builder: &mut Builder) -> Result<()> {
     }
     let header = Header::read(header, builder);
     let added = if is_trace_rule(body[0].1) {
-        add_traces(&header, body, builder)
+        traces::add(&header, body, builder)
     } else {
         let entries = entries(body, builder);
         let uses = |entry: &Entry| Some((entry.node?.label.len(), entry.callers.len() + entry.callees.len()));
@@ -102,9 +98,9 @@ fn without_rows(text: &Pasted) -> Error {
 }
 
 #[derive(Default)]
-struct Header<'a> {
-    metric: Option<&'a str>,
-    total: Option<Value<'a>>,
+pub struct Header<'a> {
+    pub metric: Option<&'a str>,
+    pub total: Option<Value<'a>>,
     /// The unit of the values that have none.
     bare_suffix: &'a str,
 }
@@ -125,10 +121,7 @@ impl<'a> Header<'a> {
                     header.metric = (header.bare_suffix == "objects").then_some("objects");
                 }
                 Some((label, text)) if FACTS.contains(&label) => builder.fact(label, text),
-                _ if ["focus=", "ignore=", "hide=", "show=", "tagfocus="]
-                    .iter()
-                    .any(|it| line.starts_with(it)) =>
-                {
+                _ if FILTERS.iter().any(|filter| line.starts_with(filter)) => {
                     builder.fact("pprof's filter", line);
                 }
                 _ => {}
@@ -138,12 +131,11 @@ impl<'a> Header<'a> {
     }
 
     /// Makes the report's metric. Also returns the factor for [`Value::cost`].
-    fn metric(&self, values: impl Iterator<Item = Value<'a>>, builder: &mut Builder) -> (Tally, i64) {
+    pub fn metric(&self, values: impl Iterator<Item = Value<'a>>, builder: &mut Builder) -> (Tally, i64) {
         let (mut unit, factor) = Value::unit(self.bare_suffix).unwrap_or((Unit::Count, 1));
         let mut resolution = 0;
         for value in values.chain(self.total) {
-            unit =
-                Value::unit(value.suffix).filter(|_| !value.suffix.is_empty()).map_or(unit, |(unit, _)| unit);
+            unit = value.own_unit().map_or(unit, |(unit, _)| unit);
             resolution = resolution.max(value.resolution(factor));
         }
         let name = self.metric.unwrap_or(match unit {
@@ -167,8 +159,7 @@ struct Entry<'a> {
 
 fn entries<'a>(body: &[Line<'a>], builder: &mut Builder) -> Vec<Entry<'a>> {
     let mut entries = vec![Entry::default()];
-    let rows = body.iter().copied();
-    each_row(rows, builder, "a row of pprof", |_, line| {
+    each_row(body.iter().copied(), builder, "a row of pprof", |_, line| {
         let entry = entries.last_mut()?;
         match (Node::parse(line), entry.node) {
             _ if line.trim_ascii_start().starts_with("-----") => entries.push(Entry::default()),
@@ -182,6 +173,7 @@ fn entries<'a>(body: &[Line<'a>], builder: &mut Builder) -> Vec<Entry<'a>> {
     entries
 }
 
+/// Adds the functions of `-top`, `-tree` or `-peek`, and their calls. `None` if there are none.
 fn add_nodes(header: &Header, entries: &[Entry], builder: &mut Builder) -> Option<()> {
     let nodes = entries.iter().filter_map(|entry| entry.node).collect_vec();
     let widest = nodes.iter().max_by(|a, b| a.cum_share.total_cmp(&b.cum_share))?;
@@ -201,7 +193,9 @@ fn add_nodes(header: &Header, entries: &[Entry], builder: &mut Builder) -> Optio
         let total = totals.entry(function).or_insert(i64::MIN);
         *total = node.cum.cost(factor).max(*total);
     }
-    totals.into_iter().for_each(|(function, total)| builder.state_total(function, metric, total));
+    for (function, total) in totals {
+        builder.state_total(function, metric, total);
+    }
     add_calls(entries, factor, builder);
 
     let total = header.total.map(|total| total.cost(factor)).unwrap_or_else(|| {
@@ -219,7 +213,7 @@ fn add_nodes(header: &Header, entries: &[Entry], builder: &mut Builder) -> Optio
 }
 
 /// Under `-diff_base`, costs have both signs, and the stated total is the baseline's.
-fn mark_as_difference(tally: Tally, total: Option<i64>, builder: &mut Builder) {
+pub fn mark_as_difference(tally: Tally, total: Option<i64>, builder: &mut Builder) {
     let metric = builder.metric_mut(tally.metric);
     metric.resolution = 0;
     metric.share_of = total;
@@ -243,68 +237,4 @@ fn add_calls(entries: &[Entry], factor: i64, builder: &mut Builder) {
         }
     }
     builder.set_shape(if listed.is_empty() { Shape::Flat } else { Shape::Estimated });
-}
-
-/// A sample. Its frames come innermost first.
-struct Trace<'a> {
-    labels: Vec<(&'a str, &'a str)>,
-    value: Value<'a>,
-    frames: Vec<&'a str>,
-}
-
-impl<'a> Trace<'a> {
-    /// Reads the lines below a rule.
-    fn parse(lines: &[Line<'a>]) -> Option<Self> {
-        let mut lines = lines.iter().map(|(_, line)| *line).skip_while(|line| line.trim_ascii().is_empty());
-        let label = |line: &'a str| line.trim_ascii().split_once(": ").filter(|_| value(line).is_err());
-        let labels = lines.take_while_ref(|line| label(line).is_some()).filter_map(label);
-        let labels = labels.map(|(key, value)| (key, value.trim_ascii())).collect();
-        let first = lines.next()?;
-        let (innermost, value) = value(first).ok()?;
-        // What stands left of the value is the text around the report.
-        let is_frame = |line: &&str| !line.trim_ascii().is_empty() && indentation(line) >= indentation(first);
-        let frames =
-            [innermost].into_iter().chain(lines.take_while(is_frame)).filter(|it| !it.is_empty()).collect();
-        Some(Trace { labels, value, frames })
-    }
-}
-
-fn add_traces(header: &Header, body: &[Line], builder: &mut Builder) -> Option<()> {
-    let mut traces = Vec::new();
-    let mut records = body.chunk_by(|_, (_, line)| !is_trace_rule(line)).peekable();
-    while let Some(record) = records.next() {
-        match Trace::parse(&record[1..]) {
-            Some(trace) if records.peek().is_some() => traces.push(trace),
-            Some(_) => {
-                builder.warn(record[0].0, Expected("a rule after this stack, which may be cut off".into()))
-            }
-            None if records.peek().is_some() => {
-                builder.warn(record[0].0, Expected("a value and a stack".into()))
-            }
-            None => {}
-        }
-    }
-    traces.first()?;
-    let (mut tally, factor) = header.metric(traces.iter().map(|trace| trace.value), builder);
-    if header.metric.is_some_and(|name| name.starts_with("inuse_") || name.starts_with("alloc_")) {
-        builder.set_default_direction(Direction::BottomUp);
-    }
-    for Trace { labels, value, frames } in &traces {
-        let stack = frames.iter().rev().fold(StackId::ROOT, |stack, label| {
-            let frame = builder.frame(frame_info(label));
-            builder.push(stack, frame)
-        });
-        // `bytes` is the size of a heap sample's objects, and no tag.
-        let labels = builder.labels(labels.iter().copied().filter(|&(key, _)| key != "bytes"));
-        let row = builder.sample(stack, labels, None);
-        builder.add(row, tally.metric, value.cost(factor));
-        tally.count(value.cost(factor));
-    }
-    let total = header.total.map(|total| total.cost(factor));
-    if traces.iter().any(|trace| trace.value.cost(factor) < 0) {
-        mark_as_difference(tally, total, builder);
-    } else if let Some(total) = total {
-        tally.finish(builder, total);
-    }
-    Some(())
 }
