@@ -97,6 +97,9 @@ fn toggle_inlined(outcome: &str) -> Commands {
 /// Adds the transform that an action makes of the selected function, or of all matches if those are selected.
 fn filter(action: Action, explorer: &Explorer) -> Result<Commands, &'static str> {
     let matches = explorer.found().and_then(Found::selected);
+    if matches.is_none() && explorer.found().is_some_and(Found::is_selected) {
+        return Err("the matches are still being found; press it again");
+    }
     let selected =
         matches.or_else(|| Some(vec![explorer.selected()?.function])).ok_or("nothing is selected")?;
     let costs = explorer.answer().costs();

@@ -36,7 +36,7 @@ impl Growth {
         // What is compressed, or in another encoding, cannot be cut between its lines.
         let is_plain = lines.starts_with(input.head());
         match choose(&mut input, options, &mut Default::default()).map(|format| format.name) {
-            Ok(name) if is_plain && name == folded::FORMAT.name => Growth::Pieces(Cutter::Folded),
+            Ok(name) if is_plain && name == folded::FORMAT.name => folded::growth(lines),
             Ok(name) if is_plain && name == perf::FORMAT.name && !lines.contains(&0) => {
                 Growth::Pieces(Cutter::PerfScript)
             }

@@ -40,6 +40,8 @@ pub struct Options {
     pub keeps_addresses: bool,
     /// Refuses a file that only another program can read, rather than run that program.
     pub runs_no_tools: bool,
+    /// The input is a piece of a stream, whose start has settled how it is read.
+    pub is_piece: bool,
 }
 
 /// Reads a profile from an open input.

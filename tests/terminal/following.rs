@@ -174,3 +174,12 @@ fn perf_script_that_comes_in_odd_pieces_adds_up() {
     );
     pty.quit();
 }
+
+#[test]
+fn names_that_end_in_a_number_stay_names_in_a_piece_of_their_own() {
+    let home = Home::new();
+    home.write("a", "main;emit 111\n");
+    let mut pty = home.open(&["--follow", "a"]);
+    append(&home, "a", "main;shard 1 111\nmain;shard 2 111\n");
+    wait_for_total(&mut pty, "333").wait_for("shard 2").quit();
+}

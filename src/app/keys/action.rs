@@ -72,8 +72,8 @@ actions! {
         Legend "legend" "K" "legend of the colours" "Show or hide what the colours stand for";
     }
     "Time" {
-        PreviousSnapshot "previous-snapshot" "[" "previous tree, lane" "Go to the previous snapshot with a tree, or lane";
-        NextSnapshot "next-snapshot" "]" "next tree, lane" "Go to the next snapshot with a tree, or lane";
+        PreviousSnapshot "previous-snapshot" "[" "previous snapshot" "Go to the previous snapshot with a tree, or lane";
+        NextSnapshot "next-snapshot" "]" "next snapshot, lane" "Go to the next snapshot with a tree, or lane";
         Peak "peak" "p" "go to the peak" "Go to the peak";
         Range "range" "v" "mark a time range" "Start or end a time range in the timeline or chart";
         StackBy "stack-by" "B" "stack otherwise" "Stack the activity by function or by package";

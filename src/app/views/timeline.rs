@@ -126,7 +126,7 @@ impl View for TimelineView {
         if answer.profile.timeline.is_some() {
             vec![
                 (&[Left, Right], "snapshot"),
-                (&[PreviousSnapshot, NextSnapshot], "tree"),
+                (&[PreviousSnapshot, NextSnapshot], "snapshot"),
                 (&[Peak], "peak"),
                 (&[WhatGrew], "what grew"),
                 (&[First, Last], "first, last"),

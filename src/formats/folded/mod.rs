@@ -17,7 +17,7 @@ use self::line::{Count, PARTS, count, split, split_plain, without_empty_cells};
 use crate::formats::shared::frame_cache::{Found, FrameCache};
 use crate::formats::shared::is_comment;
 use crate::formats::shared::py_spy::{self, frame_info};
-use crate::formats::{Confidence, Format, Options, Parser};
+use crate::formats::{Confidence, Cutter, Format, Growth, Options, Parser};
 use crate::input::{Chunk, Cleanup, Input, Scanner, after_last_line, lines};
 use crate::model::WarningKind::{Expected, Incomplete, Inferred};
 use crate::model::{
@@ -91,7 +91,7 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         stacks: 0,
         first_dotted: None,
     };
-    if is_differential(input.head()) {
+    if !options.is_piece && is_differential(input.head()) {
         reader.before = Some(reader.builder.metric("samples before", Unit::Count));
         let message = "the lines end in two counts, so they were read as `samples before` and `samples`";
         reader.builder.warn(None, Inferred(message.into()));
@@ -128,9 +128,22 @@ fn is_sentence(text: &[u8]) -> bool {
 
 /// Whether every line has two counts, as difffolded.pl writes them. One line cannot tell: `step 2 12`.
 fn is_differential(head: &[u8]) -> bool {
-    let stacks = || lines(&head[..after_last_line(head).unwrap_or(0)]).filter(|line| !is_comment(line));
-    stacks().count() >= MIN_DIFFERENTIAL_LINES
-        && stacks().all(|line| split(line).and_then(|(rest, _)| split(rest)).is_some())
+    lines_with_two_counts(head).is_some_and(|count| count >= MIN_DIFFERENTIAL_LINES)
+}
+
+/// How many whole lines there are, if each ends in two counts.
+fn lines_with_two_counts(head: &[u8]) -> Option<usize> {
+    let mut stacks = lines(&head[..after_last_line(head).unwrap_or(0)]).filter(|line| !is_comment(line));
+    stacks.try_fold(0, |count, line| split(split(line)?.0).map(|_| count + 1))
+}
+
+/// Two counts on each line are a comparison, which is read whole, so that all its lines are read alike.
+pub fn growth(start: &[u8]) -> Growth {
+    match lines_with_two_counts(start) {
+        None => Growth::Pieces(Cutter::Folded),
+        Some(MIN_DIFFERENTIAL_LINES..) => Growth::Whole,
+        Some(_) => Growth::Unknown,
+    }
 }
 
 struct Reader<'a> {

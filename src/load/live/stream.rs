@@ -72,7 +72,7 @@ impl Stream {
             Cutter::PerfScript | Cutter::PerfPipe(_) => is_last,
         };
         let began = Instant::now();
-        let options = Options { format: Some(cutter.format().into()), ..options.clone() };
+        let options = Options { format: Some(cutter.format().into()), is_piece: true, ..options.clone() };
         let input = Input::from_reader(Cursor::new(piece), Default::default());
         match input.and_then(|input| formats::read(input, &options)) {
             Ok(profile) => feed.grow(|growing| growing.add(&profile, feed.elapsed(), lines))?,

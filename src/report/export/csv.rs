@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use csv::{QuoteStyle, WriterBuilder};
 
 use super::{Document, ExportWarning, Job};
-use crate::analysis::{CostPair, Costs, FunctionRow, FunctionTable, SortKey, function_costs};
+use crate::analysis::{Amount, CostPair, Costs, FunctionRow, FunctionTable, SortKey, function_costs};
 use crate::work::Cancelled;
 
 pub struct Csv {
@@ -24,6 +24,14 @@ pub fn prepare(job: &mut Job) -> Result<Csv, Cancelled> {
     let table = Csv { rows: FunctionTable::new(&costs).sorted(SortKey::SelfCost), costs };
     let guarded = table.rows.iter().filter(|row| table.texts(row).into_iter().any(is_formula)).count();
     job.warn_if(guarded > 0, ExportWarning::Formulas(guarded));
+    let is_inexact = |row: &&FunctionRow| {
+        let CostPair { new, old, .. } = row.cost;
+        [new.self_cost, new.total, old.self_cost, old.total]
+            .iter()
+            .any(|cost| matches!(cost, Amount::AtMost(_) | Amount::AtLeast(_) | Amount::About(_)))
+    };
+    let inexact = table.rows.iter().filter(is_inexact).count();
+    job.warn_if(inexact > 0, ExportWarning::Bounds(inexact));
     Ok(table)
 }
 

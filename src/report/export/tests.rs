@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::analysis::Transform;
 use crate::analysis::testing::*;
-use crate::formats::testing::{open, stacks};
+use crate::formats::testing::{fixture, open, stacks};
 use crate::model::{Builder, Direction, FrameInfo};
 
 const LISTS_OF_STACKS: [Target; 3] = [Target::Folded, Target::Pprof, Target::Speedscope];
@@ -186,6 +186,13 @@ fn csv_has_a_row_for_each_function_and_nothing_for_what_is_unknown() {
     assert!(rows(Query::default()).ends_with(end));
     let compared = rows(against(&new, &old));
     assert!(compared.contains("0,3,2,2\n") && compared.contains("\"f(a, b)\",\"\",\"\",3,3,\"\",\"\"\n"));
+}
+
+#[test]
+fn csv_says_that_it_cannot_mark_a_bound() {
+    let warnings = |profile| export(&profile, &Query::new(&profile), Target::Csv).1;
+    assert!(warnings(open(fixture("gprof/both.txt"))).contains("only a bound"));
+    assert_eq!(warnings(open("main;a 1\n")), "");
 }
 
 #[test]

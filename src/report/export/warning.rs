@@ -38,6 +38,8 @@ pub enum ExportWarning {
     Comments(usize),
     #[error("in {}, `'` is put before text that a spreadsheet would run as a formula", counted(*.0, "row"))]
     Formulas(usize),
+    #[error("in {}, a cost is only a bound or an estimate; CSV cannot mark that, but `top --json` does", counted(*.0, "row"))]
+    Bounds(usize),
     #[error("{} of the total has an empty stack, and so is in no row", unit.exact(*cost))]
     Frameless { cost: i64, unit: Unit },
     #[error("only {0} levels are drawn; try --collapse-recursion or --show-from")]

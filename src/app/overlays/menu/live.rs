@@ -46,7 +46,11 @@ impl Menu {
             items.extend(baselines(explorer));
             items.push(Item::new(
                 "save what has come",
-                "as pprof",
+                if explorer.query().is_filtered() || explorer.is_zoomed() {
+                    "only what the filters keep"
+                } else {
+                    "as pprof"
+                },
                 [Command::Save(Payload::Export(Target::Pprof))],
             ));
         }

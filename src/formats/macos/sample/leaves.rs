@@ -29,7 +29,8 @@ impl<'a> Leaves<'a> {
     /// Warns of the first row of the table that the graph does not bear out. `lines` are those below the graph.
     pub fn check<'l>(&self, lines: impl Iterator<Item = (u64, &'l str)>, builder: &mut Builder) {
         let below = lines.skip_while(|(_, line)| !line.trim_start().starts_with(HEADING)).skip(1);
-        for (number, line) in below.filter(|(_, line)| !line.trim().is_empty()) {
+        let mut rows = below.filter(|(_, line)| !line.trim().is_empty()).peekable();
+        while let Some((number, line)) = rows.next() {
             let row = line.trim().rsplit_once(' ');
             let Some((label, Ok(stated))) = row.map(|(label, count)| (label, count.parse::<i64>())) else {
                 return;
@@ -37,7 +38,8 @@ impl<'a> Leaves<'a> {
             let Some(key) = key(label) else { continue };
             let found = self.counts.get(&key).copied().unwrap_or(0);
             // The file may end in the middle of this count.
-            if found != stated && !found.to_string().starts_with(&stated.to_string()) {
+            let may_be_cut = rows.peek().is_none() && found.to_string().starts_with(&stated.to_string());
+            if found != stated && !may_be_cut {
                 let message = format!(
                     "this row gives `{}` {stated} samples of its own, but the call graph gives it {found}, so rows \
                      of the graph are missing or were edited",
