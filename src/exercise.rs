@@ -20,8 +20,10 @@ use crate::report::{self, Report, Style};
 use crate::ui::{Background, Depth, Theme, draw};
 use crate::work::Progress;
 
-/// Through every view, with a move and a copy in each, and the details and the information.
-const TOUR: &str = "1 H V W Esc 2 j V 3 j V 4 j V 5 l V 6 l j + > ] V W Esc v l v L Enter i I";
+/// Together they go through every view, with a move and a copy in each, and the details and the information. Drawing
+/// is slow, so each input takes one.
+const TOURS: [&str; 5] =
+    ["1 H V W Esc i I", "2 j V 3 j V 4 j V", "5 l V v l v L Enter", "6 l j + > ] V W", CODE_TOUR];
 /// The source and the machine code of the hottest function.
 const CODE_TOUR: &str = "3 s Tab Esc a n Enter Esc Esc";
 
@@ -39,7 +41,7 @@ pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
         Ok(_) if cfg!(fuzzing) && !bytes.len().is_multiple_of(11) => {}
         Ok(profile) => {
             question(&Arc::new(profile), bytes.len());
-            explore(bytes, options, if bytes.len().is_multiple_of(3) { CODE_TOUR } else { TOUR });
+            explore(bytes, options, TOURS[bytes.len() % TOURS.len()]);
         }
         Err(error) => {
             assert_is_text(&error.message());

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::{Confidence, FORMATS, Format, Head, Parser, foreign};
-use crate::input::{Header, Input, Pasted, is_one_line, line_count};
+use crate::input::{Header, Input, Pasted, double_spaced_line, is_one_line, line_count};
 use crate::model::ErrorKind::{Expected, LostLineBreaks, NotAProfile, Unsupported};
 use crate::model::WarningKind::LeftOut;
 use crate::model::{Builder, Error, Limit, Profile, Result, Unit};
@@ -46,6 +46,17 @@ pub struct Options {
 
 /// Reads a profile from an open input.
 pub fn read(mut input: Input, options: &Options) -> Result<Profile> {
+    let was_double_spaced = input.undo_double_spacing()?;
+    let mut outcome = detect_and_parse(input, options);
+    match &mut outcome {
+        _ if !was_double_spaced => {}
+        Ok(profile) => profile.warnings.iter_mut().for_each(|warning| warning.renumber(double_spaced_line)),
+        Err(error) => error.line = error.line.map(double_spaced_line),
+    }
+    outcome
+}
+
+fn detect_and_parse(mut input: Input, options: &Options) -> Result<Profile> {
     let mut builder = Builder::within(input.budget().clone());
     let is_one_line = is_one_line(input.head());
     let format = choose(&mut input, options, &mut builder);
@@ -198,6 +209,20 @@ mod tests {
             // MemProf's folder also holds the executables that were profiled.
             assert!(surest == [name] || input.head().starts_with(b"\x7fELF"), "{name}: {surest:?}");
         }
+    }
+
+    #[test]
+    fn an_empty_line_after_each_changes_nothing_but_the_numbers_of_lines() {
+        let costs = |text: &str| {
+            let profile = open(text);
+            (stacks(&profile, &profile.metric(profile.default_metric).name), profile.warnings.len())
+        };
+        for format in ["callgrind-annotate", "massif", "perf-report", "perf-script", "stack-dump", "vtune"] {
+            for text in fixtures_of(format).into_iter().flat_map(String::from_utf8) {
+                assert_eq!(costs(&text.replace('\n', "\n\n")), costs(&text), "{format}");
+            }
+        }
+        assert!(warnings(&open("m;a 1\n\nm;b 2\n\nm;torn\n\nm;c 3\n")).starts_with("line 5: "));
     }
 
     #[test]

@@ -12,5 +12,5 @@ pub use http::{Header, fetch};
 pub use incoming::{Arrival, Incoming};
 pub use lines::{Chunk, after_last_line, is_one_line, lines};
 pub use parallel::{MAX_THREADS, Scanner, in_turns};
-pub use paste::{Cleanup, Pasted, line_count};
+pub use paste::{Cleanup, Pasted, double_spaced_line, line_count};
 pub use source::Input;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::decode::{Reader, decoded};
 use super::http::{Header, fetch};
 use super::lines::drop_carriage_returns;
-use super::paste::{Cleanup, Pasted};
+use super::paste::{Cleanup, Pasted, single_spaced};
 use crate::model::{Budget, Error, ErrorKind, Limit, Origin, Result, WarningKind, ensure_room};
 use crate::work::Progress;
 
@@ -221,6 +221,21 @@ impl Input {
             self.taken = 0;
         }
         Ok(self)
+    }
+
+    /// Takes out every second line if all of those are empty, and says whether it did. A long input without any
+    /// indentation loses nothing by them, and still streams.
+    pub fn undo_double_spacing(&mut self) -> Result<bool> {
+        let is_indented = || self.head.windows(2).any(|pair| matches!(pair, b"\n " | b"\n\t"));
+        if single_spaced(&self.head).is_none() || !self.is_small() && !is_indented() {
+            return Ok(false);
+        }
+        let whole = self.read_whole()?;
+        let single = single_spaced(&whole);
+        let was_spaced = single.is_some();
+        self.head = single.unwrap_or(whole);
+        self.taken = 0;
+        Ok(was_spaced)
     }
 
     /// What went wrong with the input itself. Ask after parsing.

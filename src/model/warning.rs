@@ -66,6 +66,11 @@ impl Warning {
         Warning { line, kind, count: 1, other_lines: Vec::new() }
     }
 
+    /// Gives its lines the numbers that they have in the file.
+    pub fn renumber(&mut self, in_file: impl Fn(u64) -> u64) {
+        self.line.iter_mut().chain(&mut self.other_lines).for_each(|line| *line = in_file(*line));
+    }
+
     /// The words without the line, safe to print.
     pub fn message(&self) -> String {
         let times = counted(self.count, "time");

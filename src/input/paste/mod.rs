@@ -5,7 +5,9 @@ mod characters;
 mod margins;
 mod marks;
 mod sheet;
+mod spacing;
 
+pub use self::spacing::{double_spaced_line, single_spaced};
 use crate::model::{Limit, Result, ensure_room};
 use crate::text::escape::decode;
 
