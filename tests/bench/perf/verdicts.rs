@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::{Itertools, iproduct};
 use serde_json::Value;
 
-use super::{Lab, RECORDING};
+use super::Lab;
 use crate::{Bench, PROFTUI, Result, heading};
 
 const RUNS: usize = 10;
@@ -38,9 +38,10 @@ fn build(lab: &Lab, folder: &str, slowdown: usize) -> Result {
 fn trial(lab: &Lab) -> Result {
     SLOWDOWNS.into_iter().try_for_each(|slowdown| build(lab, &slowdown.to_string(), slowdown))?;
     for (run, slowdown) in iproduct!(0..RUNS, SLOWDOWNS) {
-        lab.record(&format!("perf record -q -g -- {slowdown}/app"))?;
         // Each run is read dozens of times, which is quicker with its names already in it.
-        lab.proftui(&["export", RECORDING, "--to", "pprof", "-o", &format!("{slowdown}/{run}.pb.gz")])?;
+        lab.record(&format!(
+            "perf record -q -g -- {slowdown}/app && perf script -i perf.data > {slowdown}/{run}.txt"
+        ))?;
     }
     let pairs = (0..RUNS).combinations(2).map(|pair| [vec![pair[0]], vec![pair[1]]]).collect_vec();
     let halves = (0..RUNS).combinations(RUNS / 2).filter(|half| half.contains(&0)).step_by(STRIDE);
@@ -63,11 +64,14 @@ fn real_changes(lab: &Lab, [old, new]: &Sides, slowdown: usize) -> Result<Vec<St
     lab.shell("rm -rf before after; mkdir before after")?;
     for (folder, build, runs) in [("before", 0, old), ("after", slowdown, new)] {
         for run in runs {
-            let [from, to] = [format!("{build}/{run}.pb.gz"), format!("{folder}/{run}.pb.gz")];
+            let [from, to] = [format!("{build}/{run}.txt"), format!("{folder}/{run}.txt")];
             fs::hard_link(lab.folder.join(from), lab.folder.join(to))?;
         }
     }
     let diff: Value = serde_json::from_str(&lab.proftui(&["diff", "before", "after", "--json"])?)?;
+    if diff["noise_from"].is_null() {
+        return Err(diff["noise_note"].to_string().into());
+    }
     let real = diff["functions"].as_array().into_iter().flatten().filter(|row| row["noise"] == false);
     Ok(real.filter_map(|row| row["name"].as_str()).map(str::to_owned).collect())
 }
