@@ -131,6 +131,23 @@ fn a_call_graph_is_judged_by_the_total_that_it_states() {
 }
 
 #[test]
+fn a_rounded_report_is_judged_by_its_column_of_samples() {
+    let folder = Folder::new();
+    for (name, lex, shares) in [("a", 100, ["33.33", "33.33"]), ("b", 400, ["66.67", "16.67"])] {
+        let row = |share, samples, function| format!("    {share}%  {samples:>12}  [.] {function}\n");
+        let heading = format!(
+            "# Samples: {0}  of event 'cpu-clock'\n# Event count (approx.): {0}000000\n#\n\
+             # Overhead       Samples  Symbol\n# ........  ............  ........\n#\n",
+            lex + 200
+        );
+        let rows = [row(shares[0], lex, "lex"), row(shares[1], 100, "emit"), row(shares[1], 100, "wait")];
+        folder.write(name, &(heading + &rows.concat()));
+    }
+    let diff = folder.json("diff a b");
+    assert_eq!([0, 1].map(|at| &diff["functions"][at]["noise"]), [false, true], "{diff}");
+}
+
+#[test]
 fn folders_are_repeated_runs() {
     let folder = Folder::new();
     folder.write("before/.hidden", "not a profile");

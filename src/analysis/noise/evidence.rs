@@ -139,7 +139,11 @@ impl<'a> SampleCounts<'a> {
         let is_rival = |&id: &MetricId| id != metric && !counts_samples(profile.metric(id));
         let rivals: Vec<_> = profile.metric_ids().filter(is_rival).collect();
         let (mut costs, mut counts, mut squares) = (0.0, 0.0, 0.0);
-        for (row, &cost) in samples.values(metric).iter().enumerate().filter(|&(_, &cost)| cost != 0) {
+        // What a rounded report's rows leave of its total stands in no function, and has no samples.
+        let is_rest =
+            |row: usize| profile.metric(metric).resolution > 0 && samples.stacks()[row] == StackId::ROOT;
+        let rows = samples.values(metric).iter().enumerate();
+        for (row, &cost) in rows.filter(|&(row, &cost)| cost != 0 && !is_rest(row)) {
             let count = samples.value(counter, row);
             let mixes_events = count > 1 && rivals.iter().any(|&rival| samples.value(rival, row) != 0);
             (count > 0 && !mixes_events).then_some(())?;
