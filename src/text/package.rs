@@ -98,11 +98,14 @@ fn dotted<'a>(name: &'a str, file: &str) -> Option<Scope<'a>> {
     let suffix = path[first_dot + 1..].split('.').next().unwrap_or_default();
     let is_clone = ["part", "isra", "constprop", "cold", "llvm", "lto_priv", "so"].contains(&suffix)
         || suffix.starts_with(|letter: char| letter.is_ascii_digit());
-    let end = match () {
-        () if is_go => first_dot,
-        () if is_clone => return None,
-        () if is_capital(0) => return Some(Scope::Class(path[..first_dot].into())),
-        () => dots.find(|&dot| is_capital(dot + 1)).unwrap_or(first_dot),
+    let end = if is_go {
+        first_dot
+    } else if is_clone {
+        return None;
+    } else if is_capital(0) {
+        return Some(Scope::Class(path[..first_dot].into()));
+    } else {
+        dots.find(|&dot| is_capital(dot + 1)).unwrap_or(first_dot)
     };
     Some(Scope::Package(path[..end].into()))
 }

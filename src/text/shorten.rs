@@ -111,7 +111,9 @@ pub fn path_end(path: &str, parts: usize) -> &str {
 
 /// Splits `<a::Type<T> as Trait>::method` into `a::Type` and `::method`.
 fn rust_impl(name: &str) -> Option<(&str, &str)> {
-    name.starts_with('<').then_some(())?;
+    if !name.starts_with('<') {
+        return None;
+    }
     let (group, after) = name.split_at(group_length(name)?);
     let owner = group[1..group.len() - 1].split(" as ").next()?.split('<').next()?;
     (after.starts_with("::") && !owner.is_empty()).then_some((owner, after))

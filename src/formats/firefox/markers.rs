@@ -126,10 +126,9 @@ impl<'a> Markers<'a> {
             let (nested, crossing) = separate(intervals);
             let first = nested.nest(0, builder);
             let others = pack(crossing.into_iter().map(|track| track.nest(0, builder)));
-            [first]
-                .into_iter()
-                .chain(others)
-                .for_each(|it| builder.lane(labels, LaneKind::Markers, it, Some(metric)));
+            for levels in std::iter::once(first).chain(others) {
+                builder.lane(labels, LaneKind::Markers, levels, Some(metric));
+            }
         }
         let levels = instants(moments, builder);
         builder.lane(labels, LaneKind::Instants, levels, None);

@@ -133,7 +133,9 @@ impl Lanes {
             let metric = builder.metric("async time", Unit::Nanoseconds);
             let kind = LaneKind::Async(visible(&cut_end(self.names.get(category), MAX_CATEGORY)).into());
             let nest = |mut track: Track| {
-                self.end.into_iter().for_each(|end| track.extend_to(end));
+                if let Some(end) = self.end {
+                    track.extend_to(end);
+                }
                 track.nest(MICROSECOND as u64, builder)
             };
             for levels in pack(tracks.into_iter().map(nest)) {

@@ -86,9 +86,9 @@ impl Trace {
             Meaning::ProcessName(name) => self.threads.name_process(thread, events.get(&name)),
             Meaning::ThreadName(name) => self.threads.name_thread(thread, events.get(&name)),
             Meaning::Marker(name) => {
-                Marker::of(events.get(&name))
-                    .into_iter()
-                    .for_each(|it| self.threads.name_by_marker(thread, it));
+                if let Some(marker) = Marker::of(events.get(&name)) {
+                    self.threads.name_by_marker(thread, marker);
+                }
             }
             Meaning::ClangTotal => self.clang_totals += 1,
             Meaning::Timed(timed) => self.lanes.take(thread, timed, events, &mut self.threads, builder),
