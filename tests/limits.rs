@@ -205,9 +205,10 @@ fn a_stream_of_repeats_needs_less_memory_than_its_length() {
 fn what_outgrows_the_memory_of_the_process_is_refused() {
     let samples = "app 7 1.000000: 1 cycles:\n\t4011 main (/bin/app)\n\n".repeat(1_000_000);
     let frames = format!("{SPEEDSCOPE}{}{{}}]}},\"profiles\":[]}}", "{},".repeat(2 * MIB));
-    for bytes in
-        [samples.into_bytes(), frames.into_bytes(), [small("vtune"), b"x,1,1,m\n".repeat(MIB)].concat()]
-    {
+    let entries = String::from_iter((1..MIB).map(|key| format!(",\"{key}\":{{}}")));
+    let trace = format!(r#"{{"traceEvents":[],"stackFrames":{{"0":{{}}{entries}}}}}"#);
+    let table = [small("vtune"), b"x,1,1,m\n".repeat(MIB)].concat();
+    for bytes in [samples.into_bytes(), frames.into_bytes(), trace.into_bytes(), table] {
         let output = run_within("-d 65536", &["top"], file_of(bytes).path());
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(1) && message.contains("needs more memory"), "{message}");

@@ -99,7 +99,16 @@ impl<'a> Cursor<'a> {
     pub fn any(&mut self) -> Parsed<Loose<'a>> {
         match self.plain_string() {
             Some(text) => Ok(Loose::Text(text.into())),
-            None => self.plain_number().map_or_else(|| self.parse(), |number| Ok(Loose::Number(number))),
+            None => self.plain_number().map_or_else(|| self.any_other(), |number| Ok(Loose::Number(number))),
+        }
+    }
+
+    /// A string is read as a [`Text`], because serde would refuse half of a surrogate pair.
+    #[inline(never)]
+    fn any_other(&mut self) -> Parsed<Loose<'a>> {
+        match self.peek() {
+            Some(b'"') => self.parse().map(|Text(text)| Loose::Text(text)),
+            _ => self.parse(),
         }
     }
 

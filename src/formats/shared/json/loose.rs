@@ -6,10 +6,11 @@
 //! ```
 
 use super::outline::split_string;
+use crate::text::escape::decode;
 
 const NOT_FINITE: [&str; 4] = ["inf", "infinity", "nan", "undefined"];
 
-/// The text with `null` for those numbers, without those commas and in UTF-8, or `None` if it is so already. Lines stay as they are.
+/// The mended text, or `None` if it needs no mending. A number that is not finite becomes `null`. No line break moves.
 pub fn mended(text: &[u8]) -> Option<Vec<u8>> {
     let mut mended = Vec::with_capacity(text.len());
     let mut rest = text;
@@ -30,8 +31,18 @@ pub fn mended(text: &[u8]) -> Option<Vec<u8>> {
         });
         rest = after;
     }
-    let mended = String::from_utf8_lossy(&mended).into_owned().into_bytes();
+    let mended = in_utf8(&mended).into_bytes();
     (mended != text).then_some(mended)
+}
+
+/// Spells out the other bytes as [`super::Text`] does, so that a name is the same whether or not its event was mended.
+fn in_utf8(json: &[u8]) -> String {
+    let mut text = String::with_capacity(json.len());
+    for chunk in json.utf8_chunks() {
+        text += chunk.valid();
+        text += &decode(chunk.invalid()).replace('\\', r"\\");
+    }
+    text
 }
 
 #[test]

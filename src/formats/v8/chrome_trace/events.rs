@@ -8,7 +8,7 @@ use super::scanned::Events;
 use crate::formats::shared::json::arguments::{self, Arguments};
 use crate::formats::shared::json::{Cursor, Document, Loose, Number, Numbers, Parsed, Text, fields};
 use crate::formats::v8::profile::Recording;
-use crate::model::Result;
+use crate::model::{Result, Room};
 
 /// An event of any phase. Times are in microseconds.
 #[derive(Debug, Default)]
@@ -26,7 +26,7 @@ pub struct Event<'a> {
     pub id2: Loose<'a, ScopedId<'a>>,
     pub scope: Loose<'a>,
     pub arguments: Arguments<'a>,
-    /// The JSON that they came from.
+    /// The JSON of the `arguments`.
     pub args: &'a str,
 }
 
@@ -134,7 +134,9 @@ pub fn read(
             match key {
                 "traceEvents" => events(document)?,
                 "samples" => rest.samples = document.optional(samples)?.unwrap_or_default(),
-                "stackFrames" => rest.stack_frames = document.optional(stack_frames)?.unwrap_or_default(),
+                "stackFrames" => {
+                    document.optional(|it| stack_frames(it, &mut rest.stack_frames)).map(drop)?
+                }
                 _ => {}
             }
             Ok(())
@@ -151,15 +153,17 @@ fn samples(document: &mut Document) -> Result<Vec<Sample<'static>>> {
     })
 }
 
-fn stack_frames(document: &mut Document) -> Result<BTreeMap<String, StackFrame<'static>>> {
-    let mut frames = BTreeMap::new();
+/// Adds to `frames`, which so keep those before any damage.
+fn stack_frames(document: &mut Document, frames: &mut BTreeMap<String, StackFrame<'static>>) -> Result<()> {
+    // About how many bytes an entry of the map takes, however short its JSON is.
+    const FOR_A_FRAME: usize = 200;
+    let mut room = Room::default();
     document.entries(|document, key| {
         let frame = document.keep(|frame| {
             let StackFrame { name, parent } = frame.parse()?;
             Ok(StackFrame { name: name.into_owned(), parent: parent.into_owned() })
         })?;
         frames.insert(key.to_owned(), frame);
-        Ok(())
-    })?;
-    Ok(frames)
+        room.grow(FOR_A_FRAME + key.len())
+    })
 }

@@ -146,7 +146,34 @@ fn asynchronous_spans_nest_by_their_id_and_share_lanes_that_are_free() {
 fn arguments_are_kept_whatever_they_hold() {
     let text = b"[{\"ph\": \"X\", \"name\": \"a\", \"ts\": 0, \"dur\": 1, \"args\": \
         {\"q\": \"x\\ny\", \"n\": [1], \"no\": null, \"data\": {\"url\": \"/\xff\"}}}]";
-    assert_eq!(lanes(&open(*text), 1000), ["Calls: a{q=x\\ny}{n=[1]}{url=/\u{fffd}} 0..1"]);
+    assert_eq!(lanes(&open(*text), 1000), ["Calls: a{q=x\\ny}{n=[1]}{url=/\\xff} 0..1"]);
+}
+
+#[test]
+fn a_name_that_is_not_utf8_is_the_same_in_an_event_that_needs_mending() {
+    let profile = open(
+        *b"[{\"ph\": \"B\", \"name\": \"gr\xf6\", \"ts\": 0, \"args\": {\"file\": \"\xf6\"}},
+            {\"ph\": \"E\", \"name\": \"gr\xf6\", \"ts\": 2},
+            {\"ph\": \"X\", \"name\": \"gr\xf6\", \"ts\": 5, \"dur\": 3}]",
+    );
+    assert_eq!(stacks(&profile, "time"), [r"gr\xf6 5000"]);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn half_of_a_surrogate_pair_costs_no_event() {
+    let profile = open(r#"[{"ph": "X", "name": "a", "cat": "\ud83d", "tid": "\ud83d", "ts": 0, "dur": 2}]"#);
+    assert_eq!(stacks(&profile, "time"), ["a 2000"]);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn the_stack_frames_before_a_cut_are_kept() {
+    let profile = open(
+        r#"{"traceEvents": [], "samples": [{"sf": 1, "weight": 3}], "stackFrames": {"1": {"name": "f"}, "2": {"na"#,
+    );
+    assert_eq!(stacks(&profile, "samples"), ["f 3"]);
+    assert!(warnings(&profile).contains("cut off"));
 }
 
 #[test]

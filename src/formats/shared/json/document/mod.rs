@@ -114,7 +114,7 @@ impl<'i> Document<'i> {
     }
 
     pub fn any(&mut self) -> Result<Loose<'static>> {
-        self.keep(|value| value.parse().map(Loose::into_owned))
+        self.keep(|value| value.any().map(Loose::into_owned))
     }
 
     /// `None` if the next value is `null`.
@@ -146,7 +146,9 @@ impl<'i> Document<'i> {
             }
             let before = document.offset();
             read(document, key)?;
-            seen.extend((document.offset() != before).then(|| key.to_owned()));
+            if document.offset() != before {
+                seen.push(key.to_owned());
+            }
             Ok(())
         })?;
         let missing = required.iter().find(|&key| !seen.iter().any(|other| other == key));
@@ -170,7 +172,12 @@ impl<'i> Document<'i> {
 
     /// Takes an opening bracket. If there is another kind of value, reading it as a `T` says which.
     fn open<T: DeserializeOwned>(&mut self, bracket: u8) -> Result<()> {
-        if self.peek()? != Some(bracket) {
+        let first = self.peek()?;
+        if first == Some(b'"') {
+            // The window may hold only the start of the string, which serde would take for a file that is cut off.
+            let wanted = if bracket == b'[' { "a sequence" } else { "a map" };
+            return Err(self.objection(format!("invalid type: string, expected {wanted}")));
+        } else if first != Some(bracket) {
             self.read_more(STEP)?;
             let fault = Cursor::new(self.rest()).parse::<T>().err().unwrap_or(Fault::Cut);
             return Err(self.error(fault));

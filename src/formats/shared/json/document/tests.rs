@@ -78,6 +78,12 @@ fn a_long_list_and_a_fault_in_it_are_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_long_string_in_place_of_a_list_is_not_taken_for_a_cut() {
+    let error = streamed(&format!(r#"{{"a": "{}"}}"#, "x".repeat(3 * STEP)), 1).unwrap_err().to_string();
+    assert!(error.contains("column 7: ") && error.contains("string, expected a sequence"), "{error}");
+}
+
+#[test]
 fn a_piece_may_end_with_the_last_comma() {
     let text = format!(r#"{{"a": [[1]{}, ]}}"#, " ".repeat(PIECE));
     assert_eq!(streamed(&text, 1), whole(&text));
