@@ -236,7 +236,7 @@ impl Aggregation<'_> {
             stated: Arc::new(stated),
             self_cost,
             totals: Default::default(),
-            scale: (1, 1),
+            scale: None,
             has_stacks,
             is_tree: self.profile.shape == Shape::Exact,
             pruned_in: self.profile.default_direction,

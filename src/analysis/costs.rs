@@ -104,8 +104,8 @@ pub struct Column {
     pub self_cost: Vec<i64>,
     /// See [`Costs::totals`].
     pub(super) totals: OnceLock<Totals>,
-    /// A fraction that scales a baseline.
-    pub scale: (i64, i64),
+    /// For a baseline that is scaled: the total that it is to have, and the sum of its own self costs.
+    pub scale: Option<(i64, i64)>,
     /// Inclusive costs follow from the arena. Otherwise only the stated ones are known.
     pub has_stacks: bool,
     /// Its stacks are those of the file, and are not estimated.
@@ -125,13 +125,24 @@ pub struct Column {
 impl Column {
     /// A sum of [`Column::self_cost`] values as it is reported.
     pub fn settle(&self, sum: i64) -> i64 {
-        proportion(self.metric.settle(sum), self.scale.0, self.scale.1)
+        let (numerator, denominator) = self.fraction();
+        proportion(self.without_leftover(sum), numerator, denominator)
+    }
+
+    /// What a sum is multiplied by to be reported. It is one fraction, since scaling would magnify an earlier rounding.
+    pub(super) fn fraction(&self) -> (i64, i64) {
+        self.scale.unwrap_or((1, self.metric.parts))
+    }
+
+    /// See [`Metric::resolution`].
+    fn without_leftover(&self, sum: i64) -> i64 {
+        if self.metric.resolution > 0 { sum.max(0) } else { sum }
     }
 
     /// How large a sum is, without rounding or sign.
     pub fn size(&self, sum: i64) -> f64 {
-        let sum = if self.metric.resolution > 0 { sum.max(0) } else { sum };
-        (sum as f64 / self.metric.parts as f64 * self.scale.0 as f64 / self.scale.1 as f64).abs()
+        let (numerator, denominator) = self.fraction();
+        (self.without_leftover(sum) as f64 * numerator as f64 / denominator as f64).abs()
     }
 
     pub fn total(&self) -> i64 {
@@ -140,9 +151,9 @@ impl Column {
 
     /// Scales a baseline to the new side's total, unless either is zero.
     pub(super) fn scale_to(&mut self, total: i64) {
-        let own = self.total();
-        if own != 0 && total != 0 {
-            self.scale = (total, own);
+        let sum = self.self_cost.iter().sum();
+        if self.metric.settle(sum) != 0 && total != 0 {
+            self.scale = Some((total, sum));
         }
     }
 

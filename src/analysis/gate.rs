@@ -111,7 +111,7 @@ impl Gate {
                 function_costs(profile, &query, &Progress::default())?
             }
         };
-        costs.columns[1].scale = (1, 1);
+        costs.columns[1].scale = None;
         check_not_empty(profile, query, &costs)?;
         let level = FALSE_ALARMS / self.limits.len() as f64;
         let table = FunctionTable::new(&costs);

@@ -126,18 +126,17 @@ fn preorder(stacks: &Stacks) -> impl Iterator<Item = StackId> {
 
 /// Rounds the running sum, not each cost, so that the total stays exact and that of every subtree is within 1.
 fn whole_costs(stacks: &Stacks, column: &Column) -> (Vec<i64>, bool) {
-    let parts = column.metric.parts;
-    let (numerator, denominator) = column.scale;
+    let (numerator, denominator) = column.fraction();
     let mut self_cost = column.self_cost.clone();
-    if parts == 1 && numerator == denominator {
+    if numerator == denominator {
         return (self_cost, false);
     }
-    let is_rounded = numerator != denominator || self_cost.iter().any(|cost| cost % parts != 0);
+    let is_rounded = column.scale.is_some() || self_cost.iter().any(|cost| cost % denominator != 0);
     let mut sum = 0;
     let mut given = 0;
     for stack in preorder(stacks) {
         sum += self_cost[stack.index()];
-        let due = proportion(proportion(sum, 1, parts), numerator, denominator);
+        let due = proportion(sum, numerator, denominator);
         self_cost[stack.index()] = due.saturating_sub(std::mem::replace(&mut given, due));
     }
     (self_cost, is_rounded)

@@ -115,6 +115,16 @@ fn scaling_compares_shares() {
 }
 
 #[test]
+fn a_mean_is_scaled_before_it_is_rounded() {
+    // The means are 1.5 and 8.5 of 10.
+    let old = runs([profile(&["f 1", "g 9"]), profile(&["f 2", "g 8"])]);
+    let new = profile(&["f 150", "g 850"]);
+    let mut query = against(&new, &old);
+    query.baseline.as_mut().unwrap().normalize = true;
+    assert_eq!(top(&new, &query), ["g 850/850 -> 850/850", "f 150/150 -> 150/150"]);
+}
+
+#[test]
 fn runs_give_a_mean_with_its_interval() {
     let (old, new) = (runs_of(&[90, 100, 110]), runs_of(&[200, 200, 200, 200]));
     let query = against(&new, &old);
