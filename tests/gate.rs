@@ -88,6 +88,14 @@ fn a_limit_on_a_function_sees_what_the_total_hides() {
 }
 
 #[test]
+fn a_zoomed_comparison_opens_with_both_whole_totals() {
+    // The whole goes from 20,000 to 20,200, and `parse` from 1,000 to 1,500.
+    let (_, out, _) = Folder::new().run("diff old new --zoom parse");
+    let headline = "samples: 20,000 -> 20,200 (+1.0%, within noise); in the zoom, mostly in `lex` (+500)";
+    assert!(out.starts_with(headline), "{out}");
+}
+
+#[test]
 fn a_function_that_is_new_exceeds_any_limit_and_one_that_is_gone_none() {
     let folder = Folder::new();
     folder.write("more", &format!("{OLD}main;operator= 900\n"));

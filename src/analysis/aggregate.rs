@@ -200,6 +200,8 @@ impl Aggregation<'_> {
             shape,
             total,
             old_total: None,
+            unscaled_old_total: None,
+            is_zoomed: false,
             noise: Default::default(),
             unfiltered,
             warnings,

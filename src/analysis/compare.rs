@@ -61,7 +61,12 @@ pub fn compare(mut new: Costs, old: Costs, normalize: bool, progress: &Progress)
     let arena = Arena { symbols, stacks, inferred: Arc::new(inferred), sole_frames };
     let is_either = |shape: &Shape| [new.shape, old.shape].contains(shape);
     let shape = [Shape::Flat, Shape::Estimated].into_iter().find(is_either).unwrap_or(Shape::Exact);
-    let mut both = Costs { old_total, shape, ..new.with(arena, vec![new_column, old_column]) };
+    let mut both = Costs {
+        old_total,
+        unscaled_old_total: Some(old.total),
+        shape,
+        ..new.with(arena, vec![new_column, old_column])
+    };
     let only_in = |side, warning: &QueryWarning| QueryWarning::OnlyIn(side, Box::new(warning.clone()));
     for warning in both.warnings.iter_mut().filter(|warning| !old.warnings.contains(warning)) {
         *warning = only_in(Side::New, warning);

@@ -199,6 +199,10 @@ pub struct Costs {
     pub total: i64,
     /// The same for the baseline, after any scaling.
     pub old_total: Option<i64>,
+    /// The baseline's total as it was measured.
+    pub unscaled_old_total: Option<i64>,
+    /// The columns hold only the stacks through one node. The totals, and the verdict on them, are still the whole query's.
+    pub is_zoomed: bool,
     pub noise: NoiseModel,
     /// The total before the filters.
     pub unfiltered: i64,
@@ -262,11 +266,6 @@ impl Costs {
     /// The cost of the stacks that have no frame, which is in the total and in no row.
     pub fn frameless(&self) -> i64 {
         self.columns[0].settle(self.columns[0].self_cost[0])
-    }
-
-    /// The baseline's total as it was measured.
-    pub fn unscaled_old_total(&self) -> Option<i64> {
-        self.sides().get(1).map(|column| column.metric.settle(column.self_cost.iter().sum()))
     }
 
     /// The inclusive costs of one of the columns, as the samples hold them.

@@ -40,9 +40,10 @@ impl Explanation {
         };
         // Under a zoom, these are the sums of its stacks.
         let net = costs.columns[0].total() as f64 - costs.columns[1].total() as f64;
+        let is_noise = costs.is_sum_within_noise();
         let mut functions = Vec::new();
         let mut explained = 0.0;
-        for row in largest(&|row| change(row) * net > 0.0 && costs.noise.total != Noise::Within) {
+        for row in largest(&|row| !is_noise && change(row) * net > 0.0) {
             if explained < ENOUGH {
                 functions.push(row);
                 explained += change(&row) / net;

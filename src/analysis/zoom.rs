@@ -82,6 +82,6 @@ impl Costs {
             }
         };
         within.columns.iter_mut().for_each(|column| column.stated = Arc::default());
-        within
+        Costs { is_zoomed: true, ..within }
     }
 }

@@ -46,7 +46,7 @@ fn name(costs: &Costs, function: FunctionId) -> String {
 /// The change in the total as it was measured, and what accounts for it.
 pub fn headline(costs: &Costs, explanation: &Explanation) -> String {
     let unit = costs.unit();
-    let (old, new) = (costs.unscaled_old_total().unwrap_or(0), costs.total);
+    let (old, new) = (costs.unscaled_old_total.unwrap_or(0), costs.total);
     let [new_margin, old_margin] = costs.noise.margins;
     let [from, to] = [with_margin(unit.short(old), old_margin), with_margin(unit.short(new), new_margin)];
     let noise = match costs.noise.total {
@@ -58,11 +58,12 @@ pub fn headline(costs: &Costs, explanation: &Explanation) -> String {
     let Explanation { functions, is_most, path, moves } = explanation;
     let is_judged = costs.noise.basis.is_known();
     let scaled = if costs.old_total == Some(old) { "" } else { "at equal totals, " };
+    let zoomed = if costs.is_zoomed { "in the zoom, " } else { "" };
     let lead = match (&functions[..], is_most) {
         ([], _) if !is_judged => return total,
         ([], _) => {
             let moved = if moves.iter().any(|it| it.pair().is_some()) { ", but for what moved" } else { "" };
-            return format!("{total}; {scaled}no self cost changed beyond noise{moved}");
+            return format!("{total}; {scaled}{zoomed}no self cost changed beyond noise{moved}");
         }
         (_, true) => "mostly in",
         ([_], false) => "the largest change is in",
@@ -74,7 +75,7 @@ pub fn headline(costs: &Costs, explanation: &Explanation) -> String {
     });
     let path = (path.len() > 1).then(|| short_path(path.iter().map(|&id| name(costs, id)).collect()));
     let path = path.map(|path| format!(", through {path}")).unwrap_or_default();
-    format!("{total}; {scaled}{lead} {}{path}", changes.join(", "))
+    format!("{total}; {scaled}{zoomed}{lead} {}{path}", changes.join(", "))
 }
 
 /// A sentence for each of the largest moves, and one for how noise is judged.

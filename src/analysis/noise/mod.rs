@@ -216,6 +216,20 @@ impl Costs {
         }
     }
 
+    /// Whether the sum of all its stacks changed by no more than chance. Under a zoom, that is the zoomed node's total.
+    pub(super) fn is_sum_within_noise(&self) -> bool {
+        if !self.is_zoomed {
+            return self.noise.total == Noise::Within;
+        }
+        let stacks = (0..self.arena.stacks.count()).map(StackId::at);
+        self.trial().is_some_and(|trial| trial.judge(&trial.sums(stacks), FALSE_ALARMS) == Noise::Within)
+    }
+
+    /// The trial of the costs as they are shown, which is after any scaling.
+    fn trial(&self) -> Option<Trial<'_>> {
+        Trial::new(self, self.noise.is_normalized)
+    }
+
     /// The verdict on the summed self costs of some stacks, as they were measured.
     pub(super) fn noise_of(&self, stacks: impl Iterator<Item = StackId>, level: f64) -> Noise {
         Trial::new(self, false).map_or(Noise::Unknown, |trial| trial.judge(&trial.sums(stacks), level))

@@ -21,10 +21,6 @@ pub(super) fn self_sums(costs: &Costs, trial: &Trial) -> Vec<Sums> {
 }
 
 impl Costs {
-    fn trial(&self) -> Option<Trial<'_>> {
-        Trial::new(self, self.noise.is_normalized)
-    }
-
     /// By function. Empty if noise is not known.
     pub(in crate::analysis) fn function_verdicts(&self) -> Vec<Verdict> {
         let Some(trial) = self.trial() else { return Vec::new() };

@@ -22,7 +22,7 @@ fn normalising_scales_the_baseline_and_remembers_its_total() {
     query.baseline.as_mut().unwrap().normalize = true;
     assert_eq!(top(&new, &query), ["a 15/15 -> 5/5", "b 5/5 -> 15/15"]);
     let costs = functions(&new, &query);
-    assert_eq!((costs.old_total, costs.unscaled_old_total()), (Some(20), Some(40)));
+    assert_eq!((costs.old_total, costs.unscaled_old_total), (Some(20), Some(40)));
 }
 
 #[test]

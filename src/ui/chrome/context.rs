@@ -120,7 +120,7 @@ impl Screen<'_> {
 
     fn comparison(&self, answer: &Answer) -> Option<Part> {
         let baseline = answer.query.baseline.as_ref()?;
-        let (old, new) = (answer.costs().unscaled_old_total()?, answer.costs().total);
+        let (old, new) = (answer.costs().unscaled_old_total?, answer.costs().total);
         let [from, to] = [old, new].map(|total| answer.costs().unit().short(total));
         let is_baseline =
             |open: &Explorer| !baseline.is_same_file() && Arc::ptr_eq(open.profile(), &baseline.profile);
