@@ -142,9 +142,9 @@ impl Activity {
             for &Span { start, end, stack, .. } in lane.levels.iter().flatten() {
                 // A span's time is not its caller's own.
                 for (stack, factor) in [(stack, parts), (profile.stacks.parent(stack), -parts)] {
-                    class(stack)
-                        .into_iter()
-                        .for_each(|it| self.spread(from_origin(start), from_origin(end), it, factor));
+                    if let Some(class) = class(stack) {
+                        self.spread(from_origin(start), from_origin(end), class, factor);
+                    }
                 }
             }
         }

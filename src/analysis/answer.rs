@@ -56,7 +56,9 @@ pub(super) fn run(
 
 /// Why two parts of one profile are not independent, as the tests for noise assume, if they are not.
 fn dependence(profile: &Profile, query: &Query, baseline: &Baseline) -> Option<Basis> {
-    (baseline.is_same_file() || baseline.is_kept()).then_some(())?;
+    if !baseline.is_same_file() && !baseline.is_kept() {
+        return None;
+    }
     if baseline.is_own_snapshot() {
         return Some(Basis::Snapshots);
     }
@@ -98,7 +100,9 @@ pub(super) fn run_sides(
 /// Massif marks a peak only when memory is freed, so the heap can go far beyond it.
 fn peak_warning(Aggregation { profile, metric, selection, .. }: &Aggregation) -> Option<QueryWarning> {
     let timeline = profile.timeline.as_ref().filter(|_| profile.metric(*metric).scope == Scope::Snapshot)?;
-    (!timeline.is_polled).then_some(())?;
+    if timeline.is_polled {
+        return None;
+    }
     let position = selection.snapshot.filter(|&at| Some(at) == timeline.default_position())?;
     let shown = &timeline.snapshots[position];
     let largest = timeline.snapshots.iter().max_by_key(|snapshot| snapshot.size())?;

@@ -21,7 +21,9 @@ impl Costs {
     /// The same costs for a top-down tree, with the baseline's large branches under the new side's callers wherever a
     /// row between them lost its name, or the two sides have no root in common. `None` if nothing is to move.
     pub fn lined_up(&self) -> Option<Costs> {
-        (self.is_comparison() && self.shape == Shape::Exact).then_some(())?;
+        if !self.is_comparison() || self.shape != Shape::Exact {
+            return None;
+        }
         let rounds = std::iter::successors(move_branches(self), move_branches);
         let mut costs = rounds.take(ROUNDS).last()?;
         costs.warnings.push(QueryWarning::LinedUp);
@@ -68,8 +70,9 @@ fn find_branches(costs: &Costs) -> Option<HashMap<StackId, (StackId, StackId)>> 
     let is_shared = |stack: StackId| (new[stack.index()] == 0) == (old[stack.index()] == 0);
     let share_no_root =
         !stacks.children(StackId::ROOT).any(|root| new[root.index()] != 0 && old[root.index()] != 0);
-    (share_no_root || symbols.functions().any(|function| symbols.kind(function) == Kind::Lost))
-        .then_some(())?;
+    if !share_no_root && symbols.functions().all(|function| symbols.kind(function) != Kind::Lost) {
+        return None;
+    }
 
     // For each node, the outermost on its path that only one side has.
     let tops =

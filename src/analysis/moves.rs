@@ -152,7 +152,9 @@ fn calls(costs: &Costs, rows: &[&FunctionRow]) -> HashMap<FunctionId, Vec<Call>>
             let sum = sums
                 .entry((function, (parent != StackId::ROOT).then(|| arena.function(parent))))
                 .or_default();
-            [NEW, OLD].into_iter().for_each(|side| sum[side] += totals[side][stack.index()]);
+            for side in [NEW, OLD] {
+                sum[side] += totals[side][stack.index()];
+            }
         }
     }
     let call = |((function, caller), sums): (_, [i64; 2])| {

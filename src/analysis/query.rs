@@ -233,7 +233,9 @@ impl Query {
 
     /// The number of a snapshot, on either side, whose total the filters cannot act on because it has no tree.
     pub fn unfilterable_snapshot(&self, profile: &Profile) -> Option<u64> {
-        (self.is_filtered() && profile.metric(self.metric).scope == Scope::Snapshot).then_some(())?;
+        if !self.is_filtered() || profile.metric(self.metric).scope != Scope::Snapshot {
+            return None;
+        }
         let old = self.baseline.iter().map(|old| (&*old.profile, old.selection.snapshot));
         let sides = old.chain([(profile, self.selection.snapshot)]);
         let mut snapshots = sides.filter_map(|(profile, at)| profile.snapshot(at));

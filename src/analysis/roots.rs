@@ -11,7 +11,9 @@ pub fn broken_stacks(profile: &Profile) -> Option<String> {
     let stacks = &profile.stacks;
     let symbols = &profile.symbols;
     let file_says = profile.truncated_stacks.is_some();
-    (profile.shape == Shape::Exact && !file_says).then_some(())?;
+    if profile.shape != Shape::Exact || file_says {
+        return None;
+    }
     let function = |stack| symbols.function_of(stacks.frame(stack));
     let mut roots = vec![Default::default(); stacks.count()];
     let mut is_called = vec![false; symbols.function_count()];

@@ -136,7 +136,9 @@ pub fn fuzzy(text: &str, query: &str) -> Option<(i64, Vec<usize>)> {
     let text = &text[..text.floor_char_boundary(MAX_FUZZY_NAME)];
     // The matcher allocates before it looks, and most names fail this.
     let mut rest = text.bytes();
-    query.bytes().all(|wanted| rest.any(|byte| byte.eq_ignore_ascii_case(&wanted))).then_some(())?;
+    if !query.bytes().all(|wanted| rest.any(|byte| byte.eq_ignore_ascii_case(&wanted))) {
+        return None;
+    }
     MATCHER.fuzzy_indices(text, query)
 }
 

@@ -14,7 +14,7 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// `position` is beyond all the others.
+    /// Marks `position`, which must be beyond all that are marked.
     #[inline]
     pub fn push(&mut self, position: usize) {
         while self.bits.len() <= position / WORD {
@@ -30,7 +30,7 @@ impl Marks {
         self.bits.get(position / WORD).is_some_and(|word| word >> (position % WORD) & 1 == 1)
     }
 
-    /// How many there are at `position` and before it.
+    /// How many marks there are at `position` and before it.
     #[inline]
     pub fn up_to(&self, position: usize) -> usize {
         let Some(word) = self.bits.get(position / WORD) else { return self.count };
@@ -50,10 +50,14 @@ impl From<Vec<i64>> for Totals {
     fn from(mut values: Vec<i64>) -> Totals {
         let mut changes = Marks::default();
         let mut last = None;
-        let mut positions = 0..;
+        let mut position = 0;
         values.retain(|&value| {
-            let change = positions.next().filter(|_| last.replace(value) != Some(value));
-            change.map(|position| changes.push(position)).is_some()
+            let is_change = last.replace(value) != Some(value);
+            if is_change {
+                changes.push(position);
+            }
+            position += 1;
+            is_change
         });
         values.shrink_to_fit();
         Totals { changes, values }

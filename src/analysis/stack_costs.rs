@@ -91,8 +91,9 @@ impl StackCosts {
     /// comparison.
     pub fn by_labels(&self, profile: &Profile, query: &Query) -> Option<BTreeMap<(StackId, LabelsId), i64>> {
         let Costs { arena, transformed, columns, .. } = &self.costs;
-        (Arc::ptr_eq(&arena.stacks, &transformed.arena.stacks) && !self.costs.is_comparison())
-            .then_some(())?;
+        if !Arc::ptr_eq(&arena.stacks, &transformed.arena.stacks) || self.costs.is_comparison() {
+            return None;
+        }
         let mut sums = BTreeMap::<_, i64>::new();
         let filter = SampleFilter::new(profile, &query.selection);
         for (row, stack, value) in filter.samples(transformed, query.metric) {

@@ -149,10 +149,13 @@ impl LabelColumn {
     fn set(&mut self, rows: Range<usize>, labels: LabelsId) {
         if labels == LabelsId::NONE {
             return;
-        } else if self.runs.len() >= Self::MAX_RUNS {
+        }
+        if self.runs.len() >= Self::MAX_RUNS {
             self.others.resize(rows.start - self.start, LabelsId::NONE);
-            return self.others.resize(rows.end - self.start, labels);
-        } else if rows.start > self.start {
+            self.others.resize(rows.end - self.start, labels);
+            return;
+        }
+        if rows.start > self.start {
             self.runs.push((rows.start, LabelsId::NONE));
         }
         self.runs.pop_if(|&mut (_, last)| last == labels);

@@ -177,7 +177,9 @@ impl Joiner<'_> {
         let new = path.take_while(|&stack| !is_open(stack)).collect_vec();
         self.close_to((self.depths[stretch.stack.index()] as usize).max(1) - new.len());
         self.open.extend(new.iter().rev().map(|&stack| Span { stack, ..stretch }));
-        self.open.last_mut().into_iter().for_each(|last| last.end = stretch.end);
+        if let Some(last) = self.open.last_mut() {
+            last.end = stretch.end;
+        }
         new.len()
     }
 

@@ -23,7 +23,7 @@ pub struct Evidence {
     observations: Vec<Observation>,
     /// The stacks that have any.
     observed: Marks,
-    /// For each of those, where its observations start, and then where the last end.
+    /// For each observed stack, where its observations start. One more entry holds the end of the last.
     starts: Vec<u32>,
     /// What each run cost after the filters. A zoom does not change it.
     pub run_totals: Vec<i64>,
@@ -45,10 +45,12 @@ impl Evidence {
         let counts = SampleCounts::of(profile, metric);
         let mut run_totals = vec![0; profile.run_count()];
         let mut observations = Vec::<Observation>::new();
-        // For each stack, how many observations there were after its latest.
+        // For each stack, the position of its latest observation plus one, or 0 if it has none.
         let mut latest = vec![0u32; stacks];
         for (row, stack, cost) in samples {
-            (cost >= 0 || profile.metric(metric).resolution > 0).then_some(())?;
+            if cost < 0 && profile.metric(metric).resolution == 0 {
+                return None;
+            }
             let run = profile.run_ends.partition_point(|&end| end <= row) as u32;
             let squares = counts.as_ref().map_or(0, |counts| counts.squares(row, cost));
             *run_totals.get_mut(run as usize)? += cost;
@@ -146,7 +148,9 @@ impl<'a> SampleCounts<'a> {
         for (row, &cost) in rows.filter(|&(row, &cost)| cost != 0 && !is_rest(row)) {
             let count = samples.value(counter, row);
             let mixes_events = count > 1 && rivals.iter().any(|&rival| samples.value(rival, row) != 0);
-            (count > 0 && !mixes_events).then_some(())?;
+            if count <= 0 || mixes_events {
+                return None;
+            }
             costs += cost as f64;
             counts += count as f64;
             squares += (cost as f64).powi(2) / count as f64;

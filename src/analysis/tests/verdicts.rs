@@ -16,7 +16,9 @@ fn weighted(lines: &[&str], period: Option<i64>) -> Arc<Profile> {
     for line in lines {
         let (stack, count) = stack(&mut builder, line);
         builder.cost(stack, samples, count);
-        cpu.into_iter().for_each(|(cpu, period)| builder.cost(stack, cpu, count * period));
+        if let Some((cpu, period)) = cpu {
+            builder.cost(stack, cpu, count * period);
+        }
     }
     Arc::new(builder.finish("test").unwrap())
 }

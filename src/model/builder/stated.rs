@@ -221,9 +221,9 @@ mod tests {
                 line,
             );
         }
-        total
-            .into_iter()
-            .for_each(|total| builder.expect_total(metric, Rounded::exact(total), "its sum", None));
+        if let Some(total) = total {
+            builder.expect_total(metric, Rounded::exact(total), "its sum", None);
+        }
         builder.finish("test").unwrap().warnings.iter().join("\n")
     }
 
