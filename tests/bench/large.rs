@@ -79,7 +79,7 @@ fn compare(file: &Path, nodes: usize) -> Result<Figures> {
         terminal.until(|screen| screen.contains(Tree::ROOT))?;
         terminal.press("\t")?;
     }
-    let [compared, key] = compute(terminal, &["d", "\r"], "Old total")?;
+    let [compared, key] = compute(terminal, &["d", "\r"], "Δ total")?;
     Ok(vec![
         ("compare two tabs, ms", compared),
         ("a key meanwhile, ms", key),
