@@ -164,6 +164,10 @@ impl Input {
         self.threads
     }
 
+    pub fn with_threads(self, threads: usize) -> Input {
+        Input { threads, ..self }
+    }
+
     /// Fills `buffer`, unless the input ends first. Returns the number of bytes.
     pub fn fill(&mut self, buffer: &mut [u8]) -> Result<usize> {
         let buffered = buffer.len().min(self.head.len() - self.taken);
@@ -269,9 +273,5 @@ impl Input {
     /// An input of these bytes.
     pub fn of(bytes: impl Into<Vec<u8>>) -> Input {
         Input::from_reader(Cursor::new(bytes.into()), Arc::default()).unwrap()
-    }
-
-    pub fn with_threads(self, threads: usize) -> Input {
-        Input { threads, ..self }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::stride::Stride;
 use super::{Chart, SpanId};
 use crate::analysis::TimeRange;
 use crate::model::{LaneKind, overlapping};
@@ -40,11 +41,12 @@ impl Chart {
     /// One depth of a lane. A cell shows the span at its middle, or else any that has a part in it.
     pub fn blocks(&self, lane: usize, depth: usize, window: TimeRange, columns: usize) -> Vec<Block> {
         let level = self.levels(lane).at(depth);
-        let mut rest = overlapping(level, &self.on_clock(window));
+        let shown = overlapping(level, &self.on_clock(window));
+        let mut stride = Stride::default();
         let mut blocks = Vec::<Block>::new();
         for (column, (from, to)) in self.boundaries(window, columns).tuple_windows().enumerate() {
             let middle = from.midpoint(to);
-            rest.start += level[rest.clone()].partition_point(|span| span.end <= middle);
+            let rest = shown.start + stride.next(&level[shown.clone()], |span| span.end <= middle)..shown.end;
             let next = rest.clone().next().filter(|&at| level[at].start < to);
             let last =
                 rest.start.checked_sub(1).filter(|&at| level[at].end > from || level[at].start >= from);
@@ -91,9 +93,10 @@ impl Chart {
         let spans = self.levels(lane).at(0);
         let lane = &self.lanes[lane];
         let (waits, waited) = &lane.waits;
+        let mut strides: [Stride; 2] = Default::default();
         let sums = self.boundaries(window, columns).map(move |time| {
-            let (started, covered) = lane.covered.before(spans, time);
-            (time, started, covered, waited.before(waits, time).1)
+            let (started, covered) = lane.covered.before(spans, time, &mut strides[0]);
+            (time, started, covered, waited.before(waits, time, &mut strides[1]).1)
         });
         sums.tuple_windows().map(
             |((from, started, covered, waited), (to, now_started, now_covered, now_waited))| Load {

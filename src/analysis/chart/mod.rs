@@ -6,6 +6,7 @@ mod coverage;
 mod lanes;
 mod moves;
 mod sampled;
+mod stride;
 
 use std::ops::Range;
 use std::sync::Arc;

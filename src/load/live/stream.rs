@@ -73,7 +73,10 @@ impl Stream {
         };
         let began = Instant::now();
         let options = Options { format: Some(cutter.format().into()), is_piece: true, ..options.clone() };
+        // Unless there is a backlog, the other cores are left to the keys and to the program that is profiled.
+        let keeps_up = cutter.is_text() && bytes.len() < PIECE;
         let input = Input::from_reader(Cursor::new(piece), Default::default());
+        let input = input.map(|input| if keeps_up { input.with_threads(1) } else { input });
         match input.and_then(|input| formats::read(input, &options)) {
             Ok(profile) => feed.grow(|growing| growing.add(&profile, feed.elapsed(), lines))?,
             Err(error) => match *error.kind {
