@@ -11,22 +11,25 @@ const REQUEST: [(&str, u64, u64); 5] =
     [("request", 0, 90), ("parse", 5, 20), ("query", 30, 50), ("lock", 32, 10), ("scan", 45, 30)];
 
 pub fn run(bench: &Bench) -> Result {
-    let mut columns = Vec::new();
     let large = bench.scaled(5_000_000);
-    for (spans, threads) in [(1000, 4), (large, 4), (large, bench.scaled(10_000))] {
-        let file = bench.input(|out| trace(out, spans, threads))?;
-        columns.push((format!("{spans} spans, {threads} threads"), spans, medians(|| explore(&file))?));
+    // Fifty lanes fill the screen as ten thousand do, and four leave most of it empty.
+    for [few, many] in [[4, 4], [50, bench.scaled(10_000)]] {
+        let measure = |spans, threads| {
+            let file = bench.input(|out| trace(out, spans, threads))?;
+            medians(|| explore(&file))
+        };
+        let (small, big) = (measure(1000, few)?, measure(large, many)?);
+        let titles = [format!("1000 spans, {few} threads"), format!("{large} spans, {many} threads")];
+        heading(&["figure", &titles[0], &titles[1], "ratio"]);
+        for (at, what) in ["chart on screen", "zoom", "pan", "next span", "another lane"].iter().enumerate() {
+            println!(
+                "| {what}, ms | {} |",
+                [small[at], big[at], big[at] / small[at]].map(figure).join(" | ")
+            );
+        }
+        let bytes = (big[5] - small[5]) * 1e6 / large as f64;
+        println!("| resident bytes for each span | - | {} | - |\n", figure(bytes));
     }
-    heading(&["figure", &columns[0].0, &columns[1].0, &columns[2].0, "worst ratio"]);
-    let [small, large, wide] = [0, 1, 2].map(|at| columns[at].2);
-    for (at, what) in
-        ["chart on screen, ms", "zoom, ms", "pan, ms", "next span, ms", "another lane, ms"].iter().enumerate()
-    {
-        let figures = [small[at], large[at], wide[at], large[at].max(wide[at]) / small[at]];
-        println!("| {what} | {} |", figures.map(figure).join(" | "));
-    }
-    let bytes = [large, wide].map(|column| (column[5] - small[5]) * 1e6 / columns[1].1 as f64);
-    println!("| resident bytes for each span | - | {} | - |", bytes.map(figure).join(" | "));
     Ok(())
 }
 

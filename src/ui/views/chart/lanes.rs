@@ -110,10 +110,10 @@ impl Screen<'_> {
         let mut pen = self.pen(row, 0);
         for Load { running, waiting, has_start } in chart.loads(lane, window, row.width.into()) {
             match kind {
-                Some(LaneKind::Instants) => pen.put(if has_start { "◆" } else { " " }, style),
-                _ if waiting >= MOSTLY && running < HARDLY => pen.put("░", theme.dim),
+                Some(LaneKind::Instants) => pen.repeat(if has_start { "◆" } else { " " }, 1, style),
+                _ if waiting >= MOSTLY && running < HARDLY => pen.repeat("░", 1, theme.dim),
                 // Seven eighths at most, which keeps busy lanes apart.
-                _ => pen.put(EIGHTHS[eighths(running * 7.0 / 8.0, 1)], style),
+                _ => pen.repeat(EIGHTHS[eighths(running * 7.0 / 8.0, 1)], 1, style),
             };
         }
     }
