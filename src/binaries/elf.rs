@@ -15,7 +15,7 @@ use object::{
 };
 
 use crate::input::Input;
-use crate::model::ErrorKind::{Damaged, Expected, Io, Unsupported};
+use crate::model::ErrorKind::{Damaged, Expected, Unsupported};
 use crate::model::{BuildId, Error, Limit, Origin, Result, ensure_room};
 use crate::work::Progress;
 
@@ -86,12 +86,11 @@ pub struct Elf {
 impl Elf {
     /// Opens a regular file. A path from a profile may name anything, and opening a pipe or a device could block.
     pub fn open(path: &Path) -> Result<Elf> {
-        let cannot_open = |error: std::io::Error| Error::new(Io("open it", error.to_string()));
-        let metadata = path.metadata().map_err(cannot_open)?;
+        let metadata = path.metadata().map_err(Error::cannot_open)?;
         if !metadata.is_file() {
             return Err(not_elf());
         }
-        let file = File::open(path).map_err(cannot_open)?;
+        let file = File::open(path).map_err(Error::cannot_open)?;
         Ok(Elf {
             path: path.into(),
             headers: Headers::read(&file)?,
@@ -210,7 +209,7 @@ impl Elf {
                 ensure_room(length as usize)?;
                 let mut bytes = vec![0; length as usize];
                 let read = File::open(&self.path).and_then(|file| file.read_exact_at(&mut bytes, offset));
-                read.map(|()| bytes).map_err(|error| Error::new(Io("read it", error.to_string())))
+                read.map(|()| bytes).map_err(Error::cannot_read)
             }
         }
     }

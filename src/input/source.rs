@@ -56,14 +56,13 @@ impl Input {
             Origin::Stdin => return Input::from_reader(io::stdin(), progress),
             Origin::Embedded(_, bytes) => return Input::from_reader(Cursor::new(*bytes), progress),
         };
-        let cannot_open = |error: io::Error| Error::new(ErrorKind::Io("open it", error.to_string()));
-        let file = File::open(path).map_err(cannot_open)?;
-        let metadata = file.metadata().map_err(cannot_open)?;
+        let file = File::open(path).map_err(Error::cannot_open)?;
+        let metadata = file.metadata().map_err(Error::cannot_open)?;
         if metadata.is_dir() {
             return Err(Error::new(ErrorKind::NotAProfile("a directory, not a file".into())));
         }
         progress.expect(metadata.len());
-        let input = Input::from_reader(file.try_clone().map_err(cannot_open)?, progress)?;
+        let input = Input::from_reader(file.try_clone().map_err(Error::cannot_open)?, progress)?;
         Ok(Input { file: metadata.is_file().then(|| (path.clone(), file, metadata)), ..input })
     }
 
@@ -71,9 +70,8 @@ impl Input {
     pub fn from_reader(reader: impl Read + Send + 'static, progress: Arc<Progress>) -> Result<Input> {
         let expansion = Budget::new(Limit::EXPANSION, 0);
         let counted = Counted { reader, stored: expansion.clone(), progress: Arc::clone(&progress) };
-        let cannot_read = |error: io::Error| Error::new(ErrorKind::Io("read it", error.to_string()));
-        let reader =
-            decoded(Box::new(counted)).map_err(|error| error.downcast().unwrap_or_else(cannot_read))?;
+        let reader = decoded(Box::new(counted))
+            .map_err(|error| error.downcast().unwrap_or_else(Error::cannot_read))?;
         let mut input = Input {
             reader,
             head: Vec::new(),

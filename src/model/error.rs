@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use itertools::Itertools;
@@ -97,6 +98,14 @@ impl Error {
     pub fn with_prefix(mut self, text: impl AsRef<str>) -> Self {
         self.context[0].insert_str(0, text.as_ref());
         self
+    }
+
+    pub fn cannot_open(cause: io::Error) -> Self {
+        Error::new(ErrorKind::Io("open it", cause.to_string()))
+    }
+
+    pub fn cannot_read(cause: io::Error) -> Self {
+        Error::new(ErrorKind::Io("read it", cause.to_string()))
     }
 
     /// Puts text after the message, such as `. Record it again`.

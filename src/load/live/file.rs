@@ -6,11 +6,11 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
+use super::Feed;
 use super::stream::{PIECE, Step, Stream};
-use super::{Feed, cannot_open, cannot_read};
 use crate::formats;
 use crate::load::read_one;
-use crate::model::{Origin, Result};
+use crate::model::{Error, Origin, Result};
 
 /// So many bytes at either end of what has been read must still be there, or the file has been written anew.
 const WITNESS: usize = 4096;
@@ -72,16 +72,16 @@ fn read(
     slot: &mut Option<Tail>,
     is_last: bool,
 ) -> Result<Duration> {
-    let mut file = File::open(path).map_err(cannot_read)?;
+    let mut file = File::open(path).map_err(Error::cannot_read)?;
     if slot.take_if(|tail| !tail.goes_on_in(&file, inode)).is_some_and(|tail| tail.has_added) {
         feed.restart();
     }
     let tail = slot.get_or_insert_with(|| Tail::new(inode));
-    file.seek(SeekFrom::Start(tail.offset)).map_err(cannot_read)?;
+    file.seek(SeekFrom::Start(tail.offset)).map_err(Error::cannot_read)?;
     while tail.offset < length || is_last {
         feed.progress.check()?;
         let mut bytes = Vec::new();
-        file.by_ref().take(PIECE as u64).read_to_end(&mut bytes).map_err(cannot_read)?;
+        file.by_ref().take(PIECE as u64).read_to_end(&mut bytes).map_err(Error::cannot_read)?;
         tail.pass(&bytes);
         let is_end = bytes.len() < PIECE;
         let step = tail.stream.add(&bytes, is_last && is_end, feed);
@@ -148,6 +148,6 @@ impl Tail {
 }
 
 fn stamp(path: &Path) -> Result<Stamp> {
-    let metadata = fs::metadata(path).map_err(cannot_open)?;
+    let metadata = fs::metadata(path).map_err(Error::cannot_open)?;
     Ok(((metadata.dev(), metadata.ino()), metadata.len(), metadata.modified().ok()))
 }

@@ -12,7 +12,6 @@ mod pipe;
 mod poll;
 mod stream;
 
-use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -223,14 +222,6 @@ impl Feed {
         }
         self.progress.check()
     }
-}
-
-fn cannot_open(error: io::Error) -> Error {
-    Error::new(ErrorKind::Io("open it", error.to_string()))
-}
-
-fn cannot_read(error: io::Error) -> Error {
-    Error::new(ErrorKind::Io("read it", error.to_string()))
 }
 
 impl State {

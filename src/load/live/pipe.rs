@@ -5,11 +5,11 @@ use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::Feed;
 use super::stream::{PIECE, Step, Stream};
-use super::{Feed, cannot_open, cannot_read};
 use crate::formats;
 use crate::input::{Arrival, Incoming, Input};
-use crate::model::{Origin, Result};
+use crate::model::{Error, Origin, Result};
 
 /// A pipe that is closed this soon after its first byte is read as a file is.
 const GRACE: Duration = Duration::from_millis(400);
@@ -18,7 +18,7 @@ pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
     let path = origin.path().map(ToOwned::to_owned);
     let open = move || match path.map(File::open) {
         Some(Ok(file)) => Ok(Box::new(file) as Box<dyn Read>),
-        Some(Err(error)) => Err(cannot_open(error)),
+        Some(Err(error)) => Err(Error::cannot_open(error)),
         None => Ok(Box::new(io::stdin()) as Box<dyn Read>),
     };
     let mut incoming = Incoming::new(open, &feed.progress);
@@ -40,7 +40,7 @@ pub fn follow(feed: &Feed, origin: &Origin) -> Result<()> {
 
 /// Waits for bytes, and takes all that come within `time` of the first. Also says whether the pipe was closed.
 fn gather(incoming: &mut Incoming, time: Duration, feed: &Feed) -> Result<(Vec<u8>, bool)> {
-    let cause = |error: io::Error| error.downcast().unwrap_or_else(cannot_read);
+    let cause = |error: io::Error| error.downcast().unwrap_or_else(Error::cannot_read);
     let mut bytes = Vec::new();
     let mut deadline = None;
     while bytes.len() < PIECE && deadline.is_none_or(|deadline| Instant::now() < deadline) {

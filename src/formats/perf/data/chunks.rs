@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::fields::Fields;
-use super::file::cannot_read;
-use crate::model::{Budget, Limit, Result};
+use crate::model::{Budget, Error, Limit, Result};
 
 /// Small enough to stay in a core's cache, and larger than any record.
 const CHUNK: usize = 256 << 10;
@@ -106,8 +105,8 @@ impl Part {
     }
 
     pub fn chunks(&self) -> Result<Chunks> {
-        let mut file = File::open(&self.path).map_err(cannot_read)?;
-        file.seek(SeekFrom::Start(self.range.start)).map_err(cannot_read)?;
+        let mut file = File::open(&self.path).map_err(Error::cannot_read)?;
+        file.seek(SeekFrom::Start(self.range.start)).map_err(Error::cannot_read)?;
         let budget = || Budget::new(EXPANSION, self.size() as usize);
         let plain = Chunks::new(Box::new(file.take(self.size())), budget());
         Ok(if self.is_compressed { Chunks::new(Box::new(Decompressed::new(plain)), budget()) } else { plain })
@@ -173,7 +172,7 @@ impl Chunks {
         self.is_damaged |= chunk.length == 0 && filled > 0;
         self.carried = rest.get(appendix..).unwrap_or_default().to_vec();
         let unread = appendix.saturating_sub(rest.len()) as u64;
-        io::copy(&mut self.reader.by_ref().take(unread), &mut io::sink()).map_err(cannot_read)?;
+        io::copy(&mut self.reader.by_ref().take(unread), &mut io::sink()).map_err(Error::cannot_read)?;
         Ok(chunk.length > 0)
     }
 
@@ -187,7 +186,7 @@ impl Chunks {
                 Ok(read) => filled += read,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => self.is_damaged = true,
-                Err(error) => return Err(cannot_read(error)),
+                Err(error) => return Err(Error::cannot_read(error)),
             }
         }
         Ok(filled)

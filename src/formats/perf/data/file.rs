@@ -69,7 +69,7 @@ impl DataFile {
             Some(path) => (path, None),
             None => copy(input).map(|copy| (copy.path().to_owned(), Some(copy)))?,
         };
-        let length = path.metadata().map_err(cannot_read)?.len();
+        let length = path.metadata().map_err(Error::cannot_read)?.len();
         if copy.is_none() {
             budget.earn(length as usize);
         }
@@ -93,7 +93,7 @@ impl DataFile {
         let cut = || {
             Error::new(ErrorKind::CutOff("it is a perf.data file that is cut off inside its header".into()))
         };
-        let file = File::open(&self.path).map_err(cannot_read)?;
+        let file = File::open(&self.path).map_err(Error::cannot_read)?;
         let read = |range: Range<u64>| self.section(&file, range);
         let start = read(0..self.length.min(FILE_HEADER))?.unwrap_or_default();
         let Some(start) = start.strip_prefix(MAGIC) else { return Ok(None) };
@@ -154,7 +154,7 @@ impl DataFile {
             return Err(Error::new(ErrorKind::Unsupported(what.into(), "open its whole directory".into())));
         };
         let number = |path: &Path| path.file_name()?.to_str()?.strip_prefix("data.")?.parse::<usize>().ok();
-        let entries = folder.read_dir().map_err(cannot_read)?.flatten().map(|entry| entry.path());
+        let entries = folder.read_dir().map_err(Error::cannot_read)?.flatten().map(|entry| entry.path());
         let mut files: Vec<_> =
             entries.filter(|path| path.is_file()).filter_map(|path| Some((number(&path)?, path))).collect();
         files.sort();
@@ -163,7 +163,7 @@ impl DataFile {
                 Some("one of its files `data.N` is missing, and with it the samples of some CPUs");
         }
         for (_, path) in files {
-            let length = path.metadata().map_err(cannot_read)?.len();
+            let length = path.metadata().map_err(Error::cannot_read)?.len();
             budget.earn(length as usize);
             header.parts.push(Part::new(&path, 0..length));
         }
@@ -178,7 +178,7 @@ impl DataFile {
         let length = (range.end - range.start) as usize;
         SECTION.check(length)?;
         let mut bytes = vec![0; length];
-        file.read_exact_at(&mut bytes, range.start).map_err(cannot_read)?;
+        file.read_exact_at(&mut bytes, range.start).map_err(Error::cannot_read)?;
         Ok(Some(bytes))
     }
 }
@@ -186,10 +186,6 @@ impl DataFile {
 fn place(fields: &mut Fields) -> Option<Range<u64>> {
     let offset = fields.u64()?;
     Some(offset..offset.saturating_add(fields.u64()?))
-}
-
-pub fn cannot_read(error: io::Error) -> Error {
-    Error::new(ErrorKind::Io("read it", error.to_string()))
 }
 
 /// The records are read twice, so a pipe or a compressed file has to become a plain file first.
