@@ -139,6 +139,17 @@ fn a_call_graph_is_judged_by_the_total_that_it_states() {
 }
 
 #[test]
+fn a_table_of_inclusive_costs_is_judged_by_its_functions_on_either_side() {
+    let folder = Folder::new();
+    folder.write("inclusive", include_str!("fixtures/callgrind-annotate/inclusive.txt"));
+    folder.write("whole", include_str!("fixtures/callgrind-annotate/inclusive-tree.txt"));
+    for sides in ["inclusive whole", "whole inclusive"] {
+        folder.assert_ends(&format!("diff {sides} --fail-above 1%"), 2, "has only inclusive costs");
+        assert_eq!(folder.run(&format!("diff {sides} --fail-above ^main$=1%")).0, 0, "{sides}");
+    }
+}
+
+#[test]
 fn a_rounded_report_is_judged_by_its_column_of_samples() {
     let folder = Folder::new();
     for (name, lex, shares) in [("a", 100, ["33.33", "33.33"]), ("b", 400, ["66.67", "16.67"])] {

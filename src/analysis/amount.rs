@@ -23,6 +23,7 @@ impl Amount {
             None => Amount::Exact(value),
             Some(Bound::Upper) => Amount::AtMost(value),
             Some(Bound::Lower) => Amount::AtLeast(value),
+            Some(Bound::Neither) => Amount::About(value),
         }
     }
 

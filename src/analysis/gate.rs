@@ -1,5 +1,6 @@
 //! Limits on growth. A limit that has nothing to judge is an error, and never a pass.
 
+use super::costs::Column;
 use super::noise::FALSE_ALARMS;
 use super::{
     Amount, Basis, Costs, FunctionTable, Grouping, Noise, Pattern, Query, Side, Zoom, function_costs,
@@ -60,7 +61,7 @@ pub enum GateError {
     NeedsStacks(String),
     #[error("one side gives the zoomed node no exact total")]
     InexactZoom,
-    #[error("the table has only inclusive costs, which add up to no total; limit one function with RE=10%")]
+    #[error("a table has only inclusive costs, which add up to no total; limit one function with RE=10%")]
     NoTotal,
     #[error("{0} grew by more than its limit, and --beyond-noise cannot tell whether by chance. {why}",
         why = if .1.is_known() { "The noise of this cost is not known.".into() } else { .1.to_string() })]
@@ -117,7 +118,9 @@ impl Gate {
         let table = FunctionTable::new(&costs);
         let rule = |limit: &Limit| {
             let measured = match &limit.pattern {
-                None if !costs.metric().has_self => return Err(GateError::NoTotal),
+                None if costs.sides().iter().any(|column| !column.metric.has_self) => {
+                    return Err(GateError::NoTotal);
+                }
                 None => measure(&costs, (0..costs.arena.stacks.count()).map(StackId::at), level),
                 Some(pattern) => measure_through(&costs, &table, limit, pattern, level)?,
             };
@@ -162,14 +165,15 @@ fn check_not_empty(profile: &Profile, query: &Query, costs: &Costs) -> Result<()
         }
     }
     // A table that has only totals has no sum, but its functions can be judged.
-    if !totals(costs).contains(&0) || costs.sides().iter().all(|column| !column.metric.has_self) {
+    let is_empty = |(total, column): (&i64, &Column)| *total == 0 && column.metric.has_self;
+    if !totals(costs).iter().zip(costs.sides()).any(is_empty) {
         return Ok(());
     }
     let unfiltered = Query { transforms: Vec::new(), ..query.clone() };
     let selected = totals(&function_costs(profile, &unfiltered, &Progress::default())?);
     let is_partial =
         query.selection.is_partial() || query.baseline.iter().any(|old| old.selection.is_partial());
-    match selected.iter().position(|&total| total == 0) {
+    match selected.iter().zip(costs.sides()).position(is_empty) {
         Some(side) if is_partial => Err(GateError::NothingSelected(SIDES[side])),
         Some(side) => Err(GateError::Empty(SIDES[side])),
         None if totals(costs) == [0, 0] => Err(GateError::NothingLeft),

@@ -1,6 +1,7 @@
 //! One module for each format, and the registry that finds the right one by content.
 
 mod bpftrace;
+mod detect;
 mod firefox;
 mod flamegraph;
 mod folded;
@@ -36,10 +37,11 @@ mod v8;
 mod valgrind;
 mod vtune;
 
+pub use detect::with_formats;
 use itertools::Itertools;
 pub use perf::{is_perf_data, main_file};
 pub use pieces::{Cutter, Growth};
-pub use read::{Options, read, with_formats};
+pub use read::{Options, read};
 use registry::{Confidence, Format, Head, Parser};
 
 /// Every format, in no particular order.

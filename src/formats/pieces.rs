@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use super::read::choose;
+use super::detect::choose;
 use super::shared::py_spy::before_open_command;
 use super::{Options, folded, perf};
 use crate::input::{Input, after_last_line};

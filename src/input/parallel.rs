@@ -30,7 +30,7 @@ pub trait Scanner: Default {
 impl Input {
     /// Runs the rest of the input through scanners of type `S`.
     pub fn scan<S: Scanner>(&mut self, target: &mut S::Target<'_>) -> Result<()> {
-        let threads = if self.is_small() { 1 } else { self.threads() };
+        let threads = self.threads();
         let mut chunker = Chunker::new(self, S::boundary);
         in_turns::<(S, Chunk)>(
             threads,

@@ -157,9 +157,9 @@ impl Input {
         &self.progress
     }
 
-    /// How many threads may parse.
+    /// How many threads may parse the rest.
     pub fn threads(&self) -> usize {
-        self.threads
+        if self.is_small() { 1 } else { self.threads }
     }
 
     pub fn with_threads(self, threads: usize) -> Input {

@@ -37,7 +37,7 @@ mod tests {
     use super::*;
     use crate::analysis::testing::{call_graph, flat_table, heap, profile, profile_with, timed};
     use crate::formats::testing::{open, stacks, warnings};
-    use crate::model::{Error, FunctionId, Mean, MetricId, Origin, Shape, StackId, Unit};
+    use crate::model::{Bound, Error, FunctionId, Mean, MetricId, Origin, Shape, StackId, Unit};
 
     fn merge_files(files: &[(&'static str, &'static str)]) -> Result<Profile, String> {
         let origins = files.iter().map(|(name, text)| Origin::Embedded(name, text.as_bytes())).collect();
@@ -128,6 +128,21 @@ mod tests {
         let call = sum.graph.call(main, left).unwrap();
         assert_eq!((sum.shape, call.count, call.cost(sum.default_metric)), (Shape::Estimated, Some(2), 64));
         assert_eq!(sum.metrics[0].stated_totals[&main], 92);
+    }
+
+    #[test]
+    fn an_upper_and_a_lower_bound_add_up_to_neither() {
+        let main = FunctionId::at(0);
+        let bounded = |bound| {
+            profile_with(&["main 1"], |builder| {
+                builder.set_shape(Shape::Flat);
+                builder.state_total(main, MetricId::at(0), 1);
+                builder.bound_total(main, bound);
+            })
+        };
+        let sum = |bounds: [Bound; 2]| merge(&bounds.map(bounded)).unwrap().bounded_totals[&main];
+        assert_eq!(sum([Bound::Upper, Bound::Upper]), Bound::Upper);
+        assert_eq!(sum([Bound::Upper, Bound::Lower]), Bound::Neither);
     }
 
     #[test]

@@ -246,8 +246,10 @@ impl Merger {
             let unstated = used.filter(|local| !stated.contains_key(local));
             tally.unstated.extend(unstated.map(|local| functions[local.index()]));
         }
-        let bounds = profile.bounded_totals.iter().map(|(local, &bound)| (functions[local.index()], bound));
-        self.header.bounded_totals.extend(bounds);
+        for (local, &bound) in &profile.bounded_totals {
+            let known = self.header.bounded_totals.entry(functions[local.index()]).or_insert(bound);
+            *known = known.plus(bound);
+        }
         let mut costs = vec![0; self.tallies.len()];
         for call in profile.graph.calls() {
             for (local, metric) in profile.metric_ids().zip(metrics) {

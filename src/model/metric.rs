@@ -30,6 +30,15 @@ pub enum Extent {
 pub enum Bound {
     Upper,
     Lower,
+    /// A sum of an upper bound and a lower one, which may be off either way.
+    Neither,
+}
+
+impl Bound {
+    /// What the sum of two such figures is.
+    pub fn plus(self, other: Bound) -> Bound {
+        if self == other { self } else { Bound::Neither }
+    }
 }
 
 /// A cost that adds up over stacks.

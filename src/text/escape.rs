@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
+use itertools::Itertools;
+
 /// Reads bytes as UTF-8. Other bytes become `\xNN`, so that names which differ only there stay apart.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
@@ -17,6 +19,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
         }
     }
     Cow::Owned(text)
+}
+
+/// Quotes a word for a shell. shlex alone would also quote each `--flag=value`.
+pub fn for_shell(word: &str) -> String {
+    word.split('=').map(|part| shlex::try_quote(part).unwrap_or_default()).join("=")
 }
 
 /// Spells out control characters, and the marks that reorder or break a line.

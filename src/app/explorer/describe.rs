@@ -183,6 +183,5 @@ pub fn command(source: &Source, request: &Request) -> String {
         source.options.binaries.iter().flat_map(|binary| ["--binary".into(), escape::path(binary)]),
         request.arguments(),
     );
-    let mut quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
-    format!("proftui {}", quoted.join(" "))
+    format!("proftui {}", words.map(|word| escape::for_shell(&word)).join(" "))
 }

@@ -11,12 +11,17 @@ pub struct Column(Vec<Cell>);
 
 /// One more than its number, or 0 for none.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(from = "Option<f64>")]
+#[serde(try_from = "Option<f64>")]
 struct Cell(u32);
 
-impl From<Option<f64>> for Cell {
-    fn from(value: Option<f64>) -> Self {
-        Cell(value.filter(|&value| value >= 0.0).map_or(0, |value| (value as u32).saturating_add(1)))
+impl TryFrom<Option<f64>> for Cell {
+    type Error = &'static str;
+
+    fn try_from(value: Option<f64>) -> Result<Self, Self::Error> {
+        match value.unwrap_or(-1.0) {
+            number if number >= -1.0 && number.fract() == 0.0 => Ok(Cell((number + 1.0) as u32)),
+            _ => Err("a whole number from -1 up is needed here"),
+        }
     }
 }
 
@@ -50,6 +55,10 @@ impl Column {
 
     pub fn get(&self, row: usize) -> Option<usize> {
         self.0.get(row)?.number()
+    }
+
+    pub fn set(&mut self, row: usize, value: usize) {
+        self.0[row] = Cell((value as u32).saturating_add(1));
     }
 
     /// The value, unless the table has `flags` and the row lacks this one.

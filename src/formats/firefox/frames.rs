@@ -48,12 +48,12 @@ impl<'a> StackReader<'a> {
     /// The stack of each row of a stack table, whose frames are in `tables`.
     pub fn stacks(
         &mut self,
-        table: StackTable,
+        mut table: StackTable,
         tables: &Tables,
         builder: &mut Builder,
     ) -> Result<Vec<StackId>> {
         let mut frames: Vec<Option<FrameId>> = vec![None; tables.frame_table.func.rows()];
-        let mut stacks = Vec::with_capacity(table.frame.rows());
+        // Each row's stack takes the place of its frame, which saves a column of millions.
         for row in 0..table.frame.rows() {
             let index = table.frame.get(row).filter(|&index| index < frames.len());
             let index = index.ok_or_else(|| damaged(&format!("stack {row} has no frame in `frameTable`")))?;
@@ -61,11 +61,11 @@ impl<'a> StackReader<'a> {
                 Some(frame) => frame,
                 None => *frames[index].insert(self.frame(tables, index, builder)?),
             };
-            let parent = parent(&table, row, &stacks)
+            let parent = parent(&table, row)
                 .ok_or_else(|| damaged(&format!("the parent of stack {row} does not come before it")))?;
-            stacks.push(builder.push(parent, frame));
+            table.frame.set(row, builder.push(parent, frame).index());
         }
-        Ok(stacks)
+        Ok(table.frame.into_values().map(|stack| StackId::at(stack.unwrap_or(0))).collect())
     }
 
     fn frame(&mut self, tables: &Tables, row: usize, builder: &mut Builder) -> Result<FrameId> {
@@ -135,8 +135,8 @@ impl<'a> StackReader<'a> {
     }
 }
 
-/// The parent of a row, among the `stacks` of the rows before it. That order rules out cycles.
-fn parent(table: &StackTable, row: usize, stacks: &[StackId]) -> Option<StackId> {
+/// The parent of a row, among the rows before it, which have their stacks in `frame`. That order rules out cycles.
+fn parent(table: &StackTable, row: usize) -> Option<StackId> {
     let parent = match (&table.prefix_offset, &table.prefix) {
         (Some(offsets), _) => match offsets.get(row)? {
             0 => None,
@@ -145,7 +145,9 @@ fn parent(table: &StackTable, row: usize, stacks: &[StackId]) -> Option<StackId>
         (None, Some(prefixes)) if row < prefixes.rows() => prefixes.get(row),
         (None, _) => return None,
     };
-    parent.map_or(Some(StackId::ROOT), |parent| stacks.get(parent).copied())
+    parent.map_or(Some(StackId::ROOT), |parent| {
+        table.frame.get(parent).filter(|_| parent < row).map(StackId::at)
+    })
 }
 
 /// The error for tables that do not fit together.

@@ -120,6 +120,9 @@ fn tables_that_do_not_fit_together_are_refused() {
     let error = |prefix, samples| error_of(file(prefix, samples).to_string());
     assert!(error(json!([1, 0]), json!({"stack": [0]})).contains("parent of stack 0"));
     assert!(error(json!([null]), json!({"stack": [1]})).contains("not in `stackTable`"));
+    for row in [-7.0, 0.5] {
+        assert!(error(json!([null]), json!({"stack": [row]})).contains("a whole number"), "{row}");
+    }
     assert!(error(json!([null]), json!({"stack": [0], "weight": []})).contains("differ in length"));
 }
 

@@ -117,7 +117,7 @@ impl Recorder {
         let recorder = Arc::new(Recorder {
             profiler,
             path,
-            command: shown.iter().map(|word| quoted(&escape::path(Path::new(word)))).join(" "),
+            command: shown.iter().map(|word| escape::for_shell(&escape::path(Path::new(word)))).join(" "),
             is_attached: matches!(plan.target, Target::Process(_)),
             state: Mutex::new(State { child: Some(child), ..State::default() }),
             changed: Condvar::new(),
@@ -266,11 +266,6 @@ impl State {
             let _ = kill_process_group(Pid::from_child(child), signal);
         }
     }
-}
-
-/// Quotes a word for a shell. shlex alone would also quote each `--flag=value`.
-fn quoted(word: &str) -> String {
-    word.split('=').map(|part| shlex::try_quote(part).unwrap_or_default()).join("=")
 }
 
 fn check(target: &Target) -> Result<()> {

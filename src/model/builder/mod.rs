@@ -94,6 +94,11 @@ impl Builder {
         self.symbols.intern(info)
     }
 
+    /// See [`Symbols::intern_from`].
+    pub(super) fn frame_from(&mut self, other: &Symbols, frame: FrameId) -> FrameId {
+        self.symbols.intern_from(other, frame)
+    }
+
     /// See [`Symbols::moved`].
     pub fn frame_at(&mut self, frame: FrameId, line: u32, address: u64) -> FrameId {
         self.symbols.moved(frame, line, address)
@@ -216,6 +221,12 @@ impl Builder {
         }
     }
 
+    /// A row of its own for an untimed sample. That saves the search for repeats where the file has merged them.
+    #[inline]
+    pub fn separate_sample(&mut self, stack: StackId, labels: LabelsId) -> SampleId {
+        self.samples.push(stack, labels, None)
+    }
+
     #[inline]
     pub fn add(&mut self, row: SampleId, metric: MetricId, value: i64) {
         // One cost can add a whole column, so this cannot wait for the parser's next check.
@@ -284,7 +295,8 @@ impl Builder {
 
     /// Says that a function's stated totals are only bounds.
     pub fn bound_total(&mut self, function: FunctionId, bound: Bound) {
-        self.profile.bounded_totals.insert(function, bound);
+        let known = self.profile.bounded_totals.entry(function).or_insert(bound);
+        *known = known.plus(bound);
     }
 
     /// Records a figure that does not add up. A function whose rows disagree has none.

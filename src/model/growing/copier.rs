@@ -45,7 +45,7 @@ impl<'a> Copier<'a> {
     fn frame(&mut self, frame: FrameId, builder: &mut Builder) -> FrameId {
         let symbols = &self.from.symbols;
         let first = symbols.first_frame(symbols.function_of(frame));
-        let known = *self.frames[first.index()].get_or_insert_with(|| builder.frame(symbols.frame(first)));
+        let known = *self.frames[first.index()].get_or_insert_with(|| builder.frame_from(symbols, first));
         let function = builder.symbols().function_of(known);
         *self.frames[frame.index()].get_or_insert_with(|| builder.frame_in(function, symbols.frame(frame)))
     }

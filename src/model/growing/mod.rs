@@ -185,6 +185,27 @@ mod tests {
     }
 
     #[test]
+    fn a_function_stays_one_if_a_piece_first_meets_it_in_a_header() {
+        let mut growing = Growing::default();
+        for piece in ["m;load (map.h:9) 1\nm;load (db.cc:1) 1\n", "m;load (db.cc:1) 1\n"] {
+            growing.add(&open(piece), Duration::ZERO, 0).unwrap();
+        }
+        let symbols = growing.profile().unwrap().symbols;
+        assert_eq!(Vec::from_iter(symbols.functions().map(|id| symbols.file(id))), [None, Some("db.cc")]);
+    }
+
+    #[test]
+    fn thinning_keeps_the_largest_snapshot() {
+        let mut growing = Growing::default();
+        for poll in 0..=MAX_SNAPSHOTS as u64 {
+            let piece = open(if poll == 7 { "main;spike 900\n" } else { "main;idle 1\n" });
+            growing.add_snapshot(&piece, Duration::from_secs(poll)).unwrap();
+        }
+        let snapshots = growing.profile().unwrap().timeline.unwrap().snapshots;
+        assert_eq!(Vec::from_iter(snapshots[..7].iter().map(|it| it.number)), [0, 2, 4, 6, 7, 8, 10]);
+    }
+
+    #[test]
     fn a_long_run_stays_within_its_limit_with_its_total_and_its_heavy_stacks() {
         let mut growing = Growing::within(2000);
         for minute in 0..300 {

@@ -12,7 +12,6 @@ use crate::model::{Builder, FrameInfo, Kind, LabelsId, Profile, Result, StackId,
 
 /// Old samples are added up in so many steps of time, and with or without their labels: the first that fits.
 const COARSENESS: [(i64, bool); 5] = [(256, true), (32, true), (4, true), (1, true), (1, false)];
-const PRUNED: &str = "(below threshold)";
 
 type Thinned = (Builder, Option<Warning>);
 
@@ -48,7 +47,7 @@ pub fn of_samples(profile: &Profile, old: usize, room: usize) -> Result<Thinned>
             *groups.entry(group(row, coarseness)).or_insert_with_key(|&(stack, is_own, labels, time)| {
                 let mut stack = copier.stack(stack, &mut builder);
                 if !is_own {
-                    let pruned = builder.frame(FrameInfo::of_kind(PRUNED, Kind::Pruned));
+                    let pruned = builder.frame(FrameInfo::PRUNED);
                     stack = builder.push(stack, pruned);
                 }
                 let labels = copier.labels(labels, &mut builder);
@@ -60,7 +59,8 @@ pub fn of_samples(profile: &Profile, old: usize, room: usize) -> Result<Thinned>
     let labels = if coarseness.1 { "" } else { ", they have lost their labels" };
     let message = format!(
         "old samples were thinned to stay within memory: their times are coarse{labels}, and their rarest stacks end in \
-         `{PRUNED}`. The total is exact"
+         `{}`. The total is exact",
+        FrameInfo::PRUNED.name
     );
     Ok((builder, Some(Warning::new(None, LeftOut(message.into())))))
 }
@@ -85,13 +85,14 @@ fn heaviest(profile: &Profile, old: usize, count: usize) -> Vec<StackId> {
     nearest
 }
 
-/// Leaves out every other snapshot of the older two thirds, but never the first.
+/// Leaves out every other snapshot of the older two thirds, but never the first or the largest.
 pub fn of_snapshots(profile: &Profile) -> Result<Thinned> {
     let snapshots = profile.timeline.as_ref().map_or(&[][..], |timeline| &timeline.snapshots);
     let mut builder = Builder::default();
     let mut copier = Copier::new(profile, &mut builder)?;
+    let largest = snapshots.iter().position_max_by_key(|snapshot| snapshot.size());
     for (at, snapshot) in snapshots.iter().enumerate() {
-        if at % 2 == 0 || at >= snapshots.len() * 2 / 3 {
+        if at % 2 == 0 || Some(at) == largest || at >= snapshots.len() * 2 / 3 {
             let rows = snapshot.samples.clone().unwrap_or_default();
             copy_snapshot(&mut copier, snapshot.clone(), rows, &mut builder);
         }

@@ -149,7 +149,18 @@ impl Symbols {
     /// The frame that `info` describes, which is added if it is new.
     pub fn intern(&mut self, info: FrameInfo) -> FrameId {
         let identity = self.intern_identity(info);
-        let frame = |function| Frame::new(function, identity.file, info);
+        self.intern_frame(identity, identity.file, info)
+    }
+
+    /// The same frame as one of another table, in the function that fits all which that table knows of its function.
+    pub fn intern_from(&mut self, other: &Symbols, frame: FrameId) -> FrameId {
+        let identity = self.intern_identity(other.function_info(other.function_of(frame)));
+        let file = self.strings.intern(other.frame(frame).file);
+        self.intern_frame(identity, file, other.frame(frame))
+    }
+
+    fn intern_frame(&mut self, identity: Identity, file: u32, info: FrameInfo) -> FrameId {
+        let frame = |function| Frame::new(function, file, info);
         match self.identify(identity) {
             Some(function) => self.add_frame(frame(function)),
             None => self.add_function(identity, frame(FunctionId::at(self.functions.len()))),

@@ -10,17 +10,18 @@
 //! string_table ["", "cpu", "nanoseconds", "main.hash"]
 //! ```
 
-mod batch;
 mod locations;
 mod prune;
 mod samples;
 mod shares;
+mod stream;
 mod tables;
 #[cfg(test)]
 mod tests;
 mod wire;
 
 use self::samples::Column;
+use self::stream::Parts;
 use self::tables::{Tables, ValueType, field};
 use self::wire::{Value, WireError, fields};
 use crate::formats::shared::units;
@@ -69,10 +70,10 @@ fn has_small_numbers(head: &[u8]) -> bool {
 }
 
 fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<()> {
-    let bytes = &input.read_whole()?;
+    let parts = Parts::read(input)?;
     builder.set_deeper_stacks("The profiler limits their depth; from Go 1.23, `GODEBUG=profstackdepth=N` raises the limit of heap, block and mutex profiles.");
     builder.allow_negative_totals();
-    let (tables, outcome) = Tables::read(bytes);
+    let (tables, outcome) = Tables::read(&parts.tables);
     if tables.is_concatenated() {
         let what = "several pprof profiles that were concatenated, so their names and ids collide";
         let advice = "open the original files together with --merge";
@@ -93,7 +94,7 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
     }
     facts(&tables, builder);
     keep_period(&tables, builder);
-    samples::read(bytes, &tables, &columns, input, options, builder)
+    samples::add(&parts, &tables, &columns, input, options, builder)
 }
 
 /// Makes a metric of each sample type. `None` if there is none, or if the strings lack a name or unit.

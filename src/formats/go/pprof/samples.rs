@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use itertools::izip;
 
-use super::batch::{Batch, Ids, Label};
 use super::locations::Locations;
 use super::shares::{BASE_LABEL, Magnitudes};
-use super::tables::{Tables, field};
+use super::stream::{Label, Parts};
+use super::tables::Tables;
 use super::wire::{self, Value};
-use crate::binaries::Search;
+use crate::binaries::{Search, Unnamed};
 use crate::formats::Options;
 use crate::input::Input;
 use crate::model::WarningKind::{LeftOut, MissingSymbols, NoSamples, Skipped};
@@ -21,143 +21,111 @@ const MAX_LABELS: usize = 100;
 /// The metric of a sample type, and what to multiply its values by.
 pub type Column = (MetricId, i64);
 
-struct Reader<'a> {
-    tables: &'a Tables<'a>,
-    locations: Locations<'a>,
-    /// A stack comes again for each set of labels.
-    stacks: HashMap<&'a [u8], StackId>,
-    /// With whether they mark a sample of the baseline.
-    labels: HashMap<Vec<Label>, (LabelsId, bool)>,
-    columns: &'a [Column],
-    /// One for each column.
-    magnitudes: Vec<Magnitudes>,
-    /// Reused for each packed list.
-    ids: Vec<u64>,
-    count: u64,
-    /// How many samples end in each frame that has no name.
-    unnamed: HashMap<FrameId, u64>,
-}
-
-impl<'a> Reader<'a> {
-    fn add(&mut self, batch: &Batch<'a>, builder: &mut Builder) -> Result<()> {
-        for sample in batch.samples() {
-            let sample = sample.filter(|sample| sample.values.len() == self.columns.len());
-            let stack = sample.map(|sample| self.stack(sample.ids, builder)).transpose()?.flatten();
-            let Some((sample, stack)) = sample.zip(stack) else {
-                let message = "a sample that is damaged or lacks a value for each sample type";
-                builder.warn(None, Skipped(message.into()));
-                continue;
-            };
-            let (labels, is_base) = self.labels(sample.labels, builder);
-            let row = builder.sample(stack, labels, None);
-            for (&(metric, factor), &value, magnitudes) in
-                izip!(self.columns, sample.values, &mut self.magnitudes)
-            {
-                let value =
-                    (value as i64).checked_mul(factor).ok_or_else(|| Error::overflow(None, "a value"))?;
-                builder.add(row, metric, value);
-                magnitudes.add(value, is_base);
-            }
-            if builder.ends_unnamed(stack) {
-                *self.unnamed.entry(builder.stacks().frame(stack)).or_default() += 1;
-            }
-            self.count += 1;
-        }
-        builder.check()
-    }
-
-    /// `None` if the ids are damaged.
-    fn stack(&mut self, ids: Ids<'a, '_>, builder: &mut Builder) -> Result<Option<StackId>> {
-        let packed = match ids {
-            Ids::Listed(ids) => return self.locations.stack(ids, builder).map(Some),
-            Ids::Packed(packed) => packed,
-        };
-        self.ids.clear();
-        if let Some(&stack) = self.stacks.get(packed) {
-            return Ok(Some(stack));
-        } else if wire::extend(&mut self.ids, Value::Bytes(packed)).is_err() {
-            return Ok(None);
-        }
-        let stack = self.locations.stack(&self.ids, builder)?;
-        self.stacks.insert(packed, stack);
-        Ok(Some(stack))
-    }
-
-    fn labels(&mut self, labels: &[Label], builder: &mut Builder) -> (LabelsId, bool) {
-        if let Some(&known) = self.labels.get(labels) {
-            return known;
-        }
-        let cut = |text: &'a str| &text[..text.floor_char_boundary(MAX_LABEL)];
-        let text = |number| cut(self.tables.text(number));
-        let is_base = labels.iter().any(|&[key, value, ..]| text(key) == BASE_LABEL && text(value) == "true");
-        if labels.len() > MAX_LABELS {
-            builder.warn(None, LeftOut(format!("a sample keeps only its first {MAX_LABELS} labels").into()));
-        }
-        let mut pairs = Vec::new();
-        for &[key, value, number, unit] in
-            labels.iter().take(MAX_LABELS).filter(|it| text(it[0]) != BASE_LABEL)
-        {
-            if value != 0 {
-                pairs.push((text(key), text(value).to_owned()));
-            } else if number != 0 || unit != 0 {
-                // pprof cannot tell a bare 0 from an empty string, and drops both.
-                builder.set_label_unit(text(key), text(unit));
-                pairs.push((text(key), number.cast_signed().to_string()));
-            }
-        }
-        let set = builder.labels(pairs.iter().map(|(key, value)| (*key, &**value)));
-        self.labels.insert(labels.to_vec(), (set, is_base));
-        (set, is_base)
-    }
-}
-
-/// Adds the samples of the profile in `bytes`. While one batch is added, another thread decodes the next.
-pub fn read<'a>(
-    bytes: &'a [u8],
-    tables: &'a Tables<'a>,
-    columns: &'a [Column],
+/// Adds the samples of a profile.
+pub fn add(
+    parts: &Parts,
+    tables: &Tables,
+    columns: &[Column],
     input: &Input,
     options: &Options,
     builder: &mut Builder,
 ) -> Result<()> {
-    let mut reader = Reader {
-        tables,
-        columns,
-        magnitudes: vec![Magnitudes::default(); columns.len()],
-        locations: Locations::new(tables, bytes.len(), options.keeps_addresses, builder),
-        stacks: HashMap::default(),
-        labels: HashMap::default(),
-        ids: Vec::new(),
-        count: 0,
-        unnamed: HashMap::default(),
-    };
-    let mut messages = wire::messages(bytes, field::SAMPLE);
-    let (mut batch, mut next) = (Batch::default(), Batch::default());
-    batch.fill(&mut messages);
-    while batch.is_full() {
-        input.progress().check()?;
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| next.fill(&mut messages));
-            reader.add(&batch, builder)
-        })?;
-        std::mem::swap(&mut batch, &mut next);
+    let mut locations = Locations::new(tables, parts.length, options.keeps_addresses, builder);
+    // Stacks and labels are resolved when a sample first uses them.
+    let mut stacks = vec![None; parts.stacks.len()];
+    let mut label_sets = vec![None; parts.labels.len()];
+    let mut ids = Vec::new();
+    let mut magnitudes = vec![Magnitudes::default(); columns.len()];
+    let mut skipped = parts.damaged_samples;
+    let mut values = &parts.values[..];
+    for sample in &parts.samples {
+        let values = values.split_off(..sample.values as usize).unwrap_or_default();
+        let stack = &mut stacks[sample.stack as usize];
+        if stack.is_none() && values.len() == columns.len() {
+            input.progress().check()?;
+            ids.clear();
+            let is_whole = wire::extend(&mut ids, Value::Bytes(&parts.stacks[sample.stack as usize])).is_ok();
+            *stack =
+                Some(is_whole.then(|| locations.stack(&ids, builder)).transpose()?.map(|stack| (stack, 0)));
+        }
+        let Some(Some((stack, uses))) = stack.as_mut().filter(|_| values.len() == columns.len()) else {
+            skipped += 1;
+            continue;
+        };
+        *uses += 1;
+        let (labels, is_base) = match &mut label_sets[sample.labels as usize] {
+            Some(known) => *known,
+            new => *new.insert(label_set(&parts.labels[sample.labels as usize], tables, builder)?),
+        };
+        let row = builder.separate_sample(*stack, labels);
+        for (&(metric, factor), &value, magnitudes) in izip!(columns, values, &mut magnitudes) {
+            let value = (value as i64).checked_mul(factor).ok_or_else(|| Error::overflow(None, "a value"))?;
+            builder.add(row, metric, value);
+            magnitudes.add(value, is_base);
+        }
     }
-    reader.add(&batch, builder)?;
-    for (&(metric, _), magnitudes) in columns.iter().zip(reader.magnitudes) {
+    for _ in 0..skipped {
+        builder.warn(None, Skipped("a sample that is damaged or lacks a value for each sample type".into()));
+    }
+    for (&(metric, _), magnitudes) in columns.iter().zip(magnitudes) {
         builder.metric_mut(metric).share_of = magnitudes.share_of();
     }
-    if !reader.locations.unnamed.is_empty() {
-        let search = Search::new(&options.binaries, input.path(), input.progress())?;
-        let named = reader.locations.unnamed.symbolize(&search, builder)?;
-        reader.unnamed.retain(|frame, _| !named.contains_key(frame));
+    symbolize(locations.unnamed, stacks.into_iter().flatten().flatten(), input, options, builder)
+}
+
+/// Names the addresses that binaries can, and warns if most samples still end in one. Each stack comes with its number
+/// of samples.
+fn symbolize(
+    unnamed: Unnamed,
+    stacks: impl Iterator<Item = (StackId, u32)>,
+    input: &Input,
+    options: &Options,
+    builder: &mut Builder,
+) -> Result<()> {
+    let mut count = 0;
+    let mut unnamed_ends = HashMap::<FrameId, u32>::default();
+    for (stack, samples) in stacks {
+        count += samples;
+        if builder.ends_unnamed(stack) {
+            *unnamed_ends.entry(builder.stacks().frame(stack)).or_default() += samples;
+        }
     }
-    if reader.count == 0 {
+    if !unnamed.is_empty() {
+        let search = Search::new(&options.binaries, input.path(), input.progress())?;
+        let named = unnamed.symbolize(&search, builder)?;
+        unnamed_ends.retain(|frame, _| !named.contains_key(frame));
+    }
+    if count == 0 {
         let message = "it holds no samples: the program was idle, or that kind of profiling was off";
         builder.warn(None, NoSamples(message.into()));
-    } else if reader.unnamed.values().sum::<u64>() > reader.count / 2 {
+    } else if unnamed_ends.values().sum::<u32>() > count / 2 {
         let message = "most samples have addresses and no names, because the profile was not symbolised. Give the \
              program and its libraries with --binary PATH";
         builder.warn(None, MissingSymbols(message.into()));
     }
     Ok(())
+}
+
+/// With whether the labels mark a sample of the baseline.
+fn label_set(labels: &[Label], tables: &Tables, builder: &mut Builder) -> Result<(LabelsId, bool)> {
+    let text = |number| {
+        let text = tables.text(number);
+        &text[..text.floor_char_boundary(MAX_LABEL)]
+    };
+    let is_base = labels.iter().any(|&[key, value, ..]| text(key) == BASE_LABEL && text(value) == "true");
+    if labels.len() > MAX_LABELS {
+        builder.warn(None, LeftOut(format!("a sample keeps only its first {MAX_LABELS} labels").into()));
+    }
+    let mut pairs = Vec::new();
+    for &[key, value, number, unit] in labels.iter().take(MAX_LABELS).filter(|it| text(it[0]) != BASE_LABEL) {
+        if value != 0 {
+            pairs.push((text(key), text(value).to_owned()));
+        } else if number != 0 || unit != 0 {
+            // pprof cannot tell a bare 0 from an empty string, and drops both.
+            builder.set_label_unit(text(key), text(unit));
+            pairs.push((text(key), number.cast_signed().to_string()));
+        }
+    }
+    let set = builder.labels(pairs.iter().map(|(key, value)| (*key, &**value)));
+    builder.check().map(|()| (set, is_base))
 }

@@ -4,7 +4,7 @@ use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::tables::field;
 use crate::formats::testing::{
-    error_of, fixture, fixture_path, frames, label_costs, open, stacks, total, warnings,
+    assert_threads_agree, error_of, fixture, fixture_path, frames, label_costs, open, stacks, total, warnings,
 };
 use crate::formats::{Options, read};
 use crate::input::Input;
@@ -75,12 +75,13 @@ fn values_are_signed_and_converted() {
 }
 
 #[test]
-fn no_sample_is_lost_between_batches() {
-    for count in [4096, 10_000] {
-        let samples: Vec<_> = (1..=count).map(|value| sample(&[3], value)).collect();
-        let profile = open(profile("count", &["a"], &samples));
-        assert_eq!(profile.samples.values(profile.default_metric), [count * (count + 1) / 2]);
-    }
+fn no_sample_is_lost_between_pieces_however_long_it_is() {
+    let count = 100_000;
+    let mut samples: Vec<_> = (1..=count).map(|value| sample(&[3, 3 + value as u64 % 2], value)).collect();
+    samples.insert(50_000, sample(&[4; 400_000], 7));
+    let bytes = profile("count", &["a", "b"], &samples);
+    assert_eq!(total(&open(&bytes[..]), "wall"), count * (count + 1) / 2 + 7);
+    assert_threads_agree(bytes);
 }
 
 #[test]

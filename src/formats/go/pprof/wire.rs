@@ -23,6 +23,17 @@ pub fn fields(bytes: &[u8]) -> impl Iterator<Item = Result<(u64, Value<'_>), Wir
     items(bytes, field)
 }
 
+/// The length of the whole fields that `bytes` start with, and why no more follow, unless those are all of them.
+pub fn whole_fields(bytes: &[u8]) -> (usize, Option<WireError>) {
+    let mut rest = bytes;
+    loop {
+        let whole = bytes.len() - rest.len();
+        if let Err(error) = field(&mut rest) {
+            return (whole, (whole < bytes.len()).then_some(error));
+        }
+    }
+}
+
 /// The bytes of each field with this number, up to the first error.
 pub fn messages(bytes: &[u8], number: u64) -> impl Iterator<Item = &[u8]> {
     fields(bytes).flatten().filter(move |field| field.0 == number).filter_map(|field| field.1.try_as_bytes())
@@ -62,8 +73,9 @@ fn items<'a, T>(
     )
 }
 
+/// Takes the first field off `bytes`.
 #[inline(always)]
-fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, Value<'a>), WireError> {
+pub fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, Value<'a>), WireError> {
     let tag = varint(bytes)?;
     let value = match (tag >> 3, tag & 7) {
         (0, _) => return Err(WireError::Malformed),

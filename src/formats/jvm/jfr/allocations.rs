@@ -8,17 +8,14 @@
 //! jdk.ObjectAllocationSample { weight = 512.0 kB  eventThread = "main" }
 //! ```
 
-use std::collections::hash_map::Entry;
-
 use foldhash::HashMap;
 
-use super::constants::{Constants, Value};
 use crate::model::WarningKind::LeftOut;
-use crate::model::{Builder, Result, Unit};
+use crate::model::{Builder, Unit};
 use crate::text::units::counted;
 
 /// A thread's id in Java and in the system. Names are shared, and the keys of a pool hold for one chunk.
-type Thread = [Option<i64>; 2];
+pub type Thread = [Option<i64>; 2];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
@@ -28,12 +25,10 @@ enum State {
     Settled,
 }
 
-/// Follows the threads through all the chunks of a recording.
+/// Follows the threads through all the chunks of a recording. A thread that is `None` is a virtual one.
 #[derive(Debug, Default)]
 pub struct FirstWeights {
     threads: HashMap<Thread, State>,
-    /// The threads by their keys in the current chunk. `None` is a virtual thread.
-    ids: HashMap<u64, Option<Thread>>,
     has_virtual_threads: bool,
     left_out_samples: usize,
     left_out_bytes: i64,
@@ -41,64 +36,31 @@ pub struct FirstWeights {
 }
 
 impl FirstWeights {
-    pub fn start_chunk(&mut self) {
-        self.ids.clear();
-    }
-
-    /// Notes a `jdk.ThreadStart`. The JVM also writes one for the main thread, which is older and has no parent.
-    pub fn note_start<'a>(&mut self, event: Value<'a>, constants: &Constants<'a>) -> Result<()> {
-        let [thread, parent] = constants.fields(event, ["thread", "parentThread"])?;
-        if constants.resolve(parent)? != Value::Absent
-            && let Some(thread) = self.identify(thread, constants)?
-        {
-            self.threads.insert(thread, State::Settled);
-        }
-        Ok(())
+    /// Notes a thread that started during the recording.
+    pub fn note_start(&mut self, thread: Option<Thread>) {
+        self.threads.extend(thread.map(|thread| (thread, State::Settled)));
     }
 
     /// Notes a sample before any of its chunk is weighed, since events are not stored in the order of their times.
-    pub fn note_sample<'a>(&mut self, event: Value<'a>, constants: &Constants<'a>) -> Result<()> {
-        let [thread, time] = constants.fields(event, ["eventThread", "startTime"])?;
-        let time = time.try_as_integer();
-        let Some(thread) = self.identify(thread, constants)? else {
-            self.has_virtual_threads = true;
-            return Ok(());
-        };
-        if let State::Due(first) = self.threads.entry(thread).or_insert(State::Due(time)) {
-            *first = time.min(*first);
+    pub fn note_sample(&mut self, thread: Option<Thread>, ticks: Option<i64>) {
+        self.has_virtual_threads |= thread.is_none();
+        if let Some(State::Due(first)) = thread.map(|it| self.threads.entry(it).or_insert(State::Due(ticks)))
+        {
+            *first = ticks.min(*first);
         }
-        Ok(())
     }
 
     /// Returns 0 for a sample whose weight reaches back to before the recording, and `weight` for any other.
-    pub fn counted_weight<'a>(
-        &mut self,
-        event: Value<'a>,
-        weight: i64,
-        constants: &Constants<'a>,
-    ) -> Result<i64> {
-        let [thread, time] = constants.fields(event, ["eventThread", "startTime"])?;
-        let state = self.identify(thread, constants)?.and_then(|thread| self.threads.get_mut(&thread));
-        if let Some(state) = state.filter(|state| **state == State::Due(time.try_as_integer())) {
+    pub fn counted_weight(&mut self, thread: Option<Thread>, ticks: Option<i64>, weight: i64) -> i64 {
+        let state = thread.and_then(|thread| self.threads.get_mut(&thread));
+        if let Some(state) = state.filter(|state| **state == State::Due(ticks)) {
             *state = State::Settled;
             self.left_out_samples += 1;
             self.left_out_bytes = self.left_out_bytes.saturating_add(weight);
-            return Ok(0);
+            return 0;
         }
         self.kept_bytes = self.kept_bytes.saturating_add(weight);
-        Ok(weight)
-    }
-
-    /// `None` for a virtual thread. Its weights are those of its carrier, which the event does not name.
-    fn identify<'a>(&mut self, thread: Value<'a>, constants: &Constants<'a>) -> Result<Option<Thread>> {
-        Ok(match self.ids.entry(thread.try_as_key().map_or(0, |(_, key)| key)) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(new) => {
-                let [java, system, is_virtual] =
-                    constants.fields(thread, ["javaThreadId", "osThreadId", "virtual"])?;
-                *new.insert((!is_virtual.is_true()).then_some([java, system].map(Value::try_as_integer)))
-            }
-        })
+        weight
     }
 
     /// Says what was left out: in the header, and also in a warning if that is most of what the file states.

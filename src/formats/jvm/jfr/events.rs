@@ -154,7 +154,7 @@ pub const SAMPLED: &[Sampled] = &[
 ];
 
 /// What to do with the events of a type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumTryAs)]
+#[derive(Clone, Copy, Debug)]
 pub enum Role {
     /// A position in [`SAMPLED`].
     Sample(usize),

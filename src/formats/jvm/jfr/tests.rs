@@ -1,7 +1,7 @@
 //! The expected figures are those of `jfr print`, as listed in tests/fixtures/jfr/README.md.
 
 use crate::formats::testing::{
-    error_of, fixture, frames, label_costs, metric_id, open, stacks, total, warnings,
+    assert_threads_agree, error_of, fixture, frames, label_costs, metric_id, open, stacks, total, warnings,
 };
 use crate::input::Input;
 use crate::model::{FrameInfo, Profile};
@@ -159,6 +159,16 @@ fn chunks_have_their_own_types_and_constants() {
     let profile = open(["async-profiler.jfr", "jdk17.jfr.gz", "jdk25.jfr.gz"].map(recording).concat());
     assert_eq!(inclusive(&profile, "samples", "Shop.price(int)"), 114 + 105 + 106);
     assert_eq!((fact(&profile, "Chunks"), &*warnings(&profile)), ("3", ""));
+}
+
+#[test]
+fn chunks_give_the_same_profile_on_any_number_of_threads() {
+    let chunks =
+        ["jdk17.jfr.gz", "till.jfr.gz", "async-profiler.jfr", "jdk25.jfr.gz"].map(recording).concat();
+    let chunks = chunks.repeat(3);
+    let damaged = [&chunks[..], &chunk(TYPES, &[integers(&[99])], &[]), &chunks].concat();
+    assert_threads_agree(&damaged[..]);
+    assert!(warnings(&open(damaged)).contains("skipped after 12 whole chunks"));
 }
 
 #[test]

@@ -1,8 +1,10 @@
-//! Turns the stack traces and labels of one chunk into those of the profile, once each.
+//! Decodes the stack traces and labels of one chunk, once each and on any thread.
 
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::constants::{Constants, Value};
 use super::events::Label;
@@ -16,103 +18,163 @@ type Key = Option<(TypeIndex, u64)>;
 /// For each label of an event, its key and the first field on the way to its value.
 type Fields<'a> = Vec<(&'static str, Value<'a>)>;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Trace {
-    pub stack: StackId,
+    /// In [`Traces::trace_frames`], outermost first.
+    frames: Range<usize>,
     /// The JVM cut off its outer end.
     pub is_truncated: bool,
     /// The event refers to a stack trace that the chunk does not have.
     pub is_missing: bool,
 }
 
-pub struct Traces<'c, 'a> {
-    constants: &'c Constants<'a>,
-    traces: HashMap<Key, Trace>,
-    /// By the thread and the other labels.
-    labels: HashMap<(Key, Fields<'a>), LabelsId>,
-    methods: HashMap<Key, Method>,
-    /// By their encoding, which spares decoding the frames that stack traces share. `None` if hidden.
-    frames: HashMap<(TypeIndex, &'a [u8]), Option<FrameId>>,
+#[derive(Clone, Copy, Debug)]
+struct Frame {
+    method: usize,
+    /// `None` for a traced method, which an event names apart from its stack trace.
+    line: Option<u32>,
+    inlined: bool,
 }
 
-impl<'c, 'a> Traces<'c, 'a> {
+/// What the events of a chunk refer to, each by its position here.
+#[derive(Debug, Default)]
+pub struct Traces {
+    methods: Vec<Method>,
+    missing_methods: usize,
+    frames: Vec<Frame>,
+    trace_frames: Vec<u32>,
+    pub traces: Vec<Trace>,
+    labels: Vec<Vec<(&'static str, String)>>,
+}
+
+/// For each position in [`Traces`], the id in the profile.
+pub struct Ids {
+    pub frames: Vec<FrameId>,
+    pub stacks: Vec<StackId>,
+    pub labels: Vec<LabelsId>,
+}
+
+impl Traces {
+    pub fn add_to(&self, builder: &mut Builder) -> Ids {
+        for _ in 0..self.missing_methods {
+            let message = "a frame is shown as [unknown] because the recording lacks its method";
+            builder.warn(None, MissingSymbols(message.into()));
+        }
+        let frames = self.frames.iter().map(|&frame| builder.frame(self.info(frame))).collect_vec();
+        let stack = |trace: &Trace| {
+            builder.stack(self.trace_frames[trace.frames.clone()].iter().map(|&at| frames[at as usize]))
+        };
+        let stacks = self.traces.iter().map(stack).collect();
+        let set = |pairs: &Vec<(&str, String)>| builder.labels(pairs.iter().map(|(key, it)| (*key, &**it)));
+        Ids { labels: self.labels.iter().map(set).collect(), stacks, frames }
+    }
+
+    fn info(&self, Frame { method, line, inlined }: Frame) -> FrameInfo<'_> {
+        let method = &self.methods[method];
+        match line {
+            Some(line) => method.frame(line, inlined),
+            None => FrameInfo { file: method.file(), ..method.frame(0, inlined) },
+        }
+    }
+}
+
+/// Fills [`Traces`]. Each of its maps gives a position there.
+pub struct TraceReader<'c, 'a> {
+    constants: &'c Constants<'a>,
+    pub found: Traces,
+    traces: HashMap<Key, u32>,
+    /// By the thread and the other labels.
+    labels: HashMap<(Key, Fields<'a>), u32>,
+    methods: HashMap<Key, usize>,
+    /// By their encoding, which spares decoding the frames that stack traces share. `None` if hidden.
+    frames: HashMap<(TypeIndex, &'a [u8]), Option<u32>>,
+    traced_methods: HashMap<Key, Option<u32>>,
+}
+
+impl<'c, 'a> TraceReader<'c, 'a> {
     pub fn new(constants: &'c Constants<'a>) -> Self {
-        Traces {
+        TraceReader {
             constants,
+            found: Traces::default(),
             traces: HashMap::default(),
             labels: HashMap::default(),
             methods: HashMap::default(),
             frames: HashMap::default(),
+            traced_methods: HashMap::default(),
         }
     }
 
-    pub fn trace(&mut self, trace: Value<'a>, builder: &mut Builder) -> Result<Trace> {
+    pub fn trace(&mut self, trace: Value<'a>) -> Result<u32> {
         let key = trace.try_as_key();
         if let Some(&known) = self.traces.get(&key) {
             return Ok(known);
         }
         let [truncated, frames] = self.constants.fields(trace, ["truncated", "frames"])?;
-        let mut stack = StackId::ROOT;
+        let start = self.found.trace_frames.len();
         for frame in self.constants.elements(frames)?.into_iter().rev() {
-            if let Some(frame) = self.frame(frame, builder)? {
-                stack = builder.push(stack, frame);
-            }
+            let frame = self.frame(frame)?;
+            self.found.trace_frames.extend(frame);
         }
-        // Key 0 means that no stack trace was taken.
-        let is_missing = frames == Value::Absent && key.is_some_and(|(_, key)| key != 0);
-        let read = Trace { stack, is_truncated: truncated.is_true(), is_missing };
+        let position = self.found.traces.len() as u32;
+        self.found.traces.push(Trace {
+            frames: start..self.found.trace_frames.len(),
+            is_truncated: truncated.is_true(),
+            // Key 0 means that no stack trace was taken.
+            is_missing: frames == Value::Absent && key.is_some_and(|(_, key)| key != 0),
+        });
         if key.is_some() {
-            self.traces.insert(key, read);
+            self.traces.insert(key, position);
         }
-        Ok(read)
+        Ok(position)
     }
 
-    fn frame(&mut self, frame: Value<'a>, builder: &mut Builder) -> Result<Option<FrameId>> {
-        let Value::Object(of_type, bytes) = self.constants.resolve(frame)? else {
-            let method = missing_method(builder);
-            return Ok(Some(builder.frame(method.frame(0, false))));
-        };
-        if let Some(&known) = self.frames.get(&(of_type, bytes)) {
+    fn frame(&mut self, frame: Value<'a>) -> Result<Option<u32>> {
+        // A frame that the chunk lacks reads as one without a method.
+        let encoding = self.constants.resolve(frame)?.try_as_object().unwrap_or_default();
+        if let Some(&known) = self.frames.get(&encoding) {
             return Ok(known);
         }
         let [method, line, mode] = self.constants.fields(frame, ["method", "lineNumber", "type"])?;
         let line = line.try_as_integer().and_then(|line| u32::try_from(line).ok()).unwrap_or(0);
         let inlined = self.constants.text(mode)? == "Inlined";
         let method = match self.methods.entry(method.try_as_key()) {
-            Entry::Occupied(known) => known.into_mut(),
+            Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
-                new.insert(Method::read(self.constants, method)?.unwrap_or_else(|| missing_method(builder)))
+                let method = Method::read(self.constants, method)?;
+                self.found.missing_methods += usize::from(method.is_none());
+                self.found.methods.push(method.unwrap_or_else(Method::unknown));
+                *new.insert(self.found.methods.len() - 1)
             }
         };
-        self.constants.budget.spend(method.size())?;
-        let id = (!method.is_hidden).then(|| builder.frame(method.frame(line, inlined)));
-        self.frames.insert((of_type, bytes), id);
-        Ok(id)
+        let is_shown = !self.found.methods[method].is_hidden;
+        let position = is_shown.then(|| self.add(Frame { method, line: Some(line), inlined })).transpose()?;
+        self.frames.insert(encoding, position);
+        Ok(position)
     }
 
-    /// The stack in which `caller` calls `method`, or `caller` if the event names no method.
-    pub fn call(&mut self, caller: StackId, method: Value<'a>, builder: &mut Builder) -> Result<StackId> {
-        let method = match self.methods.entry(method.try_as_key()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => match Method::read(self.constants, method)? {
-                Some(method) => new.insert(method),
-                None => return Ok(caller),
-            },
-        };
-        let info = FrameInfo { file: method.file(), ..method.frame(0, false) };
-        self.constants.budget.spend(info.text_bytes())?;
-        let frame = builder.frame(info);
-        Ok(builder.push(caller, frame))
+    /// The frame of a traced method, or `None` if the event names none.
+    pub fn traced(&mut self, method: Value<'a>) -> Result<Option<u32>> {
+        let key = method.try_as_key();
+        if let Some(&known) = self.traced_methods.get(&key) {
+            return Ok(known);
+        }
+        let position = Method::read(self.constants, method)?.map(|method| {
+            self.found.methods.push(method);
+            self.add(Frame { method: self.found.methods.len() - 1, line: None, inlined: false })
+        });
+        let position = position.transpose()?;
+        self.traced_methods.insert(key, position);
+        Ok(position)
+    }
+
+    fn add(&mut self, frame: Frame) -> Result<u32> {
+        self.constants.budget.spend(self.found.methods[frame.method].size())?;
+        self.found.frames.push(frame);
+        Ok(self.found.frames.len() as u32 - 1)
     }
 
     /// The labels of an event of `thread`.
-    pub fn labels(
-        &mut self,
-        thread: Value<'a>,
-        event: Value<'a>,
-        wanted: &[Label],
-        builder: &mut Builder,
-    ) -> Result<LabelsId> {
+    pub fn labels(&mut self, thread: Value<'a>, event: Value<'a>, wanted: &[Label]) -> Result<u32> {
         let constants = self.constants;
         let first_fields = wanted.iter().map(|&(key, path)| Ok((key, constants.path(event, &path[..1])?)));
         let new = match self.labels.entry((thread.try_as_key(), first_fields.collect::<Result<_>>()?)) {
@@ -122,8 +184,8 @@ impl<'c, 'a> Traces<'c, 'a> {
         let [java_name, os_name] = constants.fields(thread, ["javaName", "osName"])?;
         let names = [constants.text(java_name)?, constants.text(os_name)?];
         let unnamed = if java_name == Value::Absent { "" } else { "(unnamed)" };
-        let mut labels =
-            vec![(key::THREAD, names.into_iter().find(|name| !name.is_empty()).unwrap_or(unnamed.into()))];
+        let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or(unnamed.into());
+        let mut labels = vec![(key::THREAD, name.into_owned())];
         for &(key, path) in wanted {
             let value = constants.path(event, path)?;
             let text = match value {
@@ -131,18 +193,13 @@ impl<'c, 'a> Traces<'c, 'a> {
                 _ => constants.text(value)?,
             };
             let text = match key {
-                "class" => class_name(&text).into(),
-                key::STATE => text.trim_start_matches("STATE_").to_owned().into(),
-                _ => text,
+                "class" => class_name(&text),
+                key::STATE => text.trim_start_matches("STATE_").to_owned(),
+                _ => text.into_owned(),
             };
             labels.push((key, text));
         }
-        Ok(*new.insert(builder.labels(labels.iter().map(|(key, value)| (*key, &**value)))))
+        self.found.labels.push(labels);
+        Ok(*new.insert(self.found.labels.len() as u32 - 1))
     }
-}
-
-fn missing_method(builder: &mut Builder) -> Method {
-    let message = "a frame is shown as [unknown] because the recording lacks its method";
-    builder.warn(None, MissingSymbols(message.into()));
-    Method::unknown()
 }

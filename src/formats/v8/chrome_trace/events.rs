@@ -133,7 +133,7 @@ pub fn read(
         document.entries(|document, key| {
             match key {
                 "traceEvents" => events(document)?,
-                "samples" => rest.samples = document.optional(samples)?.unwrap_or_default(),
+                "samples" => rest.samples.extend(document.optional(samples)?.unwrap_or_default()),
                 "stackFrames" => {
                     document.optional(|it| stack_frames(it, &mut rest.stack_frames)).map(drop)?
                 }

@@ -53,6 +53,8 @@ fn samples_may_stand_beside_the_events() {
     let profile = open(fixture("chrome-trace/constructed-samples.json"));
     assert_eq!(stacks(&profile, "samples"), ["main 1", "main;parse 3"]);
     assert_eq!(profile.samples.time_span(), Some((1_000_000, 3_000_000)));
+    let twice = r#"{"traceEvents": [], "samples": [{"sf": 1}], "samples": [{"sf": 1}], "stackFrames": {"1": {"name": "f"}}}"#;
+    assert_eq!(stacks(&open(twice), "samples"), ["f 2"]);
 }
 
 #[test]

@@ -1,0 +1,151 @@
+//! Takes a profile apart as it is read. Its samples are most of it, and come before the names that they refer to, so
+//! they wait here in less space than their messages: each distinct stack and set of labels is kept once.
+
+use std::hash::Hash;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use prost::encoding::encode_varint;
+
+use super::tables::field;
+use super::wire::{self, Value, WireError, fields, numbers};
+use crate::input::{Input, in_turns};
+use crate::model::{Limit, Result, Room, ensure_room};
+
+/// The fields of `Sample`.
+const LOCATION_ID: u64 = 1;
+const VALUE: u64 = 2;
+const LABEL: u64 = 3;
+/// Small enough to stay in a core's own cache between being decompressed and being decoded.
+const PIECE: usize = 256 << 10;
+const TABLES: &Limit = &Limit::bytes("its tables, or one of its samples, are larger than", Limit::WHOLE.max);
+
+/// A key, a string, a number and the number's unit. All but the number are string numbers.
+pub type Label = [u64; 4];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// Positions in [`Parts::stacks`] and [`Parts::labels`].
+    pub stack: u32,
+    pub labels: u32,
+    /// How many of [`Parts::values`] are its own.
+    pub values: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Parts {
+    pub samples: Vec<Sample>,
+    pub damaged_samples: usize,
+    /// Packed location ids, innermost first.
+    pub stacks: IndexSet<Box<[u8]>, RandomState>,
+    pub labels: IndexSet<Box<[Label]>, RandomState>,
+    pub values: Vec<u64>,
+    /// All fields but the samples, as they came. It ends with whatever is not a field.
+    pub tables: Vec<u8>,
+    /// That of the whole profile.
+    pub length: usize,
+    /// Both are reused for each sample.
+    own_ids: Vec<u8>,
+    own_labels: Vec<Label>,
+    room: Room,
+}
+
+impl Parts {
+    /// While one thread decodes a piece, another decompresses the next.
+    pub fn read(input: &mut Input) -> Result<Parts> {
+        let mut parts = Parts::default();
+        let threads = input.threads().min(2);
+        let mut pieces = Pieces { input, carry: Vec::new(), length: 0, is_over: false };
+        in_turns(threads, &mut |piece| pieces.next(piece), &|_| {}, &mut |piece| parts.add(piece))?;
+        Ok(parts)
+    }
+
+    fn add(&mut self, mut piece: &[u8]) -> Result<()> {
+        self.length += piece.len();
+        self.room.grow(piece.len())?;
+        while !piece.is_empty() {
+            let start = piece;
+            match wire::field(&mut piece) {
+                Ok((field::SAMPLE, Value::Bytes(message))) => {
+                    let values = self.values.len();
+                    if self.add_sample(message).is_err() {
+                        self.values.truncate(values);
+                        self.damaged_samples += 1;
+                    }
+                }
+                Ok(_) => self.tables.extend_from_slice(&start[..start.len() - piece.len()]),
+                Err(_) => {
+                    self.tables.extend_from_slice(start);
+                    break;
+                }
+            }
+        }
+        Limit::IDS.check(self.samples.len())?;
+        TABLES.check(self.tables.len())
+    }
+
+    fn add_sample(&mut self, message: &[u8]) -> Result<(), WireError> {
+        let first_value = self.values.len();
+        self.own_ids.clear();
+        self.own_labels.clear();
+        for field in fields(message) {
+            match field? {
+                (LOCATION_ID, Value::Bytes(ids)) if ids.last().is_none_or(u8::is_ascii) => {
+                    self.own_ids.extend_from_slice(ids)
+                }
+                (LOCATION_ID, Value::Number(id)) => encode_varint(id, &mut self.own_ids),
+                (LOCATION_ID, _) => return Err(WireError::Malformed),
+                (VALUE, values) => wire::extend(&mut self.values, values)?,
+                (LABEL, Value::Bytes(label)) => self.own_labels.push(numbers(label)?),
+                _ => {}
+            }
+        }
+        self.samples.push(Sample {
+            stack: position(&mut self.stacks, &self.own_ids),
+            labels: position(&mut self.labels, &self.own_labels),
+            values: (self.values.len() - first_value) as u32,
+        });
+        Ok(())
+    }
+}
+
+/// Where `list` is in the set, to which it is added if it is new.
+fn position<T: Copy + Hash + Eq>(set: &mut IndexSet<Box<[T]>, RandomState>, list: &[T]) -> u32 {
+    set.get_index_of(list).unwrap_or_else(|| set.insert_full(list.into()).0) as u32
+}
+
+/// Cuts the input between fields. The last piece ends at the first thing that is no field.
+struct Pieces<'a> {
+    input: &'a mut Input,
+    /// The start of a field that the last piece had no room for.
+    carry: Vec<u8>,
+    length: usize,
+    is_over: bool,
+}
+
+impl Pieces<'_> {
+    /// Returns false after the last.
+    fn next(&mut self, piece: &mut Vec<u8>) -> Result<bool> {
+        if self.is_over {
+            return Ok(false);
+        }
+        TABLES.check(self.carry.len())?;
+        self.input.check_expansion(self.length)?;
+        // A long field doubles the piece until it fits.
+        let carried = self.carry.len();
+        let wanted = carried.max(PIECE);
+        ensure_room(2 * wanted)?;
+        piece.resize(carried + wanted, 0);
+        piece[..carried].copy_from_slice(&self.carry);
+        let read = self.input.fill(&mut piece[carried..])?;
+        piece.truncate(carried + read);
+        self.length += read;
+        let (whole, fault) = wire::whole_fields(piece);
+        self.is_over = read < wanted || fault == Some(WireError::Malformed);
+        if !self.is_over {
+            self.carry.clear();
+            self.carry.extend(piece.drain(whole..));
+        }
+        Ok(true)
+    }
+}
