@@ -144,6 +144,8 @@ pub fn unfiltered_total(profile: &Profile, query: &Query, metric: MetricId) -> i
 pub enum Detail {
     /// Enough for the costs of functions.
     Functions,
+    /// The same, and for each node the metrics that means and marks need.
+    Nodes,
     /// Whole stacks, even if they can only be estimated.
     Stacks,
     /// Whole stacks, in which the lines of a function stay apart. No tree can be made of these.
@@ -176,7 +178,8 @@ impl Aggregation<'_> {
         let filter = SampleFilter::new(profile, &self.selection);
         let means = profile.means.iter().flat_map(|mean| [mean.dividend, mean.divisor]);
         let marks = profile.mark.iter().flat_map(|&(_, metric)| [metric, profile.default_metric]);
-        let others = means.chain(marks).filter(|_| query.baseline.is_none());
+        let others =
+            means.chain(marks).filter(|_| query.baseline.is_none() && self.detail != Detail::Functions);
         let metrics = [self.metric].into_iter().chain(others).unique();
         let mut columns = metrics.map(|id| self.column(&transformed, &filter, id)).collect_vec();
         let unfiltered = filter.unfiltered_total(self.metric);

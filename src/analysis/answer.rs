@@ -155,7 +155,7 @@ impl Answer {
         progress: &Progress,
     ) -> Result<Answer, Cancelled> {
         let reusable = earlier.map(|costs| &costs.transformed);
-        let function_costs = Arc::new(run(&profile, &query, Detail::Functions, reusable, progress)?);
+        let function_costs = Arc::new(run(&profile, &query, Detail::Nodes, reusable, progress)?);
         let has_stacks = function_costs.columns.iter().all(|column| column.has_stacks);
         let tree = || {
             let costs = match function_costs.shape {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::sparse::Totals;
 use crate::model::{FrameId, FunctionId, StackId, Stacks, StacksBuilder, Symbols};
 
 /// A tree of stacks, with its symbols and what is known of each node.
@@ -37,12 +36,6 @@ impl Arena {
 
     pub fn sole_frame(&self, stack: StackId) -> Option<FrameId> {
         self.sole_frames.get(stack.index()).copied().unwrap_or(Some(self.stacks.frame(stack)))
-    }
-
-    /// Sums self costs, one for each node, up the tree.
-    pub fn totals(&self, mut costs: Vec<i64>) -> Totals {
-        self.stacks.accumulate(&mut costs);
-        costs.into()
     }
 
     /// A value for each node, which `step` makes from the value of its parent.

@@ -6,36 +6,57 @@ use itertools::Itertools;
 
 use super::arena::Arena;
 use super::{Costs, QueryWarning, Side};
-use crate::model::{FrameId, FunctionId, Shape, StackId, StacksBuilder};
+use crate::model::{FrameId, FunctionId, Shape, StackId, StacksBuilder, slot_at};
 use crate::work::{Cancelled, Progress};
+
+/// The stacks of both sides, with one frame for each function.
+#[derive(Default)]
+struct Union {
+    builder: StacksBuilder,
+    /// See [`Arena::inferred`]. It ends at the last that is.
+    inferred: Vec<bool>,
+}
+
+impl Union {
+    /// [`Union::add`] for the first side. `None` if its nodes keep their ids, as they do unless it has kept the frames
+    /// of a function apart.
+    fn start_with(&mut self, arena: &Arena, frames: &[FrameId]) -> Option<Vec<StackId>> {
+        let stacks = &arena.stacks;
+        let mut ids = stacks.ids();
+        let keeps_id = |stack| self.push(stacks.parent(stack), stack, arena, frames) == stack;
+        (!ids.all(keeps_id)).then(|| self.add(arena, frames))
+    }
+
+    /// Returns where each of the arena's nodes is. `frames` has the frame for each of its functions.
+    fn add(&mut self, arena: &Arena, frames: &[FrameId]) -> Vec<StackId> {
+        arena.push_down(StackId::ROOT, |parent, stack| self.push(parent, stack, arena, frames))
+    }
+
+    #[inline]
+    fn push(&mut self, parent: StackId, stack: StackId, arena: &Arena, frames: &[FrameId]) -> StackId {
+        let moved = self.builder.push(parent, frames[arena.function(stack).index()]);
+        if arena.is_inferred(stack) {
+            *slot_at(&mut self.inferred, moved.index()) = true;
+        }
+        moved
+    }
+}
 
 /// Matches the stacks of `old` to those of `new`, function by function. The functions of `new` keep their ids.
 pub fn compare(mut new: Costs, old: Costs, normalize: bool, progress: &Progress) -> Result<Costs, Cancelled> {
     let mut symbols = Arc::clone(new.symbols());
     let own_frames = symbols.functions().map(|function| symbols.first_frame(function)).collect_vec();
-    let old_frames: Vec<FrameId> = if Arc::ptr_eq(&symbols, old.symbols()) {
-        own_frames.clone()
-    } else {
+    let match_functions = || {
+        if Arc::ptr_eq(&symbols, old.symbols()) {
+            return own_frames.clone();
+        }
         let matches = Arc::make_mut(&mut symbols).import(old.symbols());
         matches.into_iter().map(|function| symbols.first_frame(function)).collect()
     };
-
-    let mut builder = StacksBuilder::default();
-    let mut inferred = Vec::new();
-    let mut add = |arena: &Arena, frames: &[FrameId]| {
-        arena.push_down(StackId::ROOT, |parent, stack| {
-            let moved = builder.push(parent, frames[arena.function(stack).index()]);
-            if arena.is_inferred(stack) {
-                inferred.resize(builder.stacks().count(), false);
-                inferred[moved.index()] = true;
-            }
-            moved
-        })
-    };
-    let new_nodes = progress.check().map(|()| add(&new.arena, &own_frames))?;
-    // The new side's nodes keep their ids too, unless it had kept the frames of a function apart.
-    let new_nodes = (new_nodes.iter().enumerate().any(|(at, node)| node.index() != at)).then_some(new_nodes);
-    let old_nodes = progress.check().map(|()| add(&old.arena, &old_frames))?;
+    let mut union = Union::default();
+    let (new_nodes, old_frames) = rayon::join(|| union.start_with(&new.arena, &own_frames), match_functions);
+    let old_nodes = progress.check().map(|()| union.add(&old.arena, &old_frames))?;
+    let Union { builder, mut inferred } = union;
     let stacks = Arc::new(builder.finish());
     // Two builds do not share line numbers.
     let has_lines = symbols.frame_count() > symbols.function_count();
@@ -44,11 +65,12 @@ pub fn compare(mut new: Costs, old: Costs, normalize: bool, progress: &Progress)
         inferred.resize(stacks.count(), false);
     }
 
-    let new_column = match (new.columns.swap_remove(0), new_nodes) {
+    let new_column = || match (new.columns.swap_remove(0), new_nodes) {
         (column, Some(nodes)) => column.moved(stacks.count(), |stack| Some(nodes[stack.index()])),
         (column, None) => column.extended(stacks.count()),
     };
-    let mut old_column = old.columns[0].moved(stacks.count(), |stack| Some(old_nodes[stack.index()]));
+    let old_column = || old.columns[0].moved(stacks.count(), |stack| Some(old_nodes[stack.index()]));
+    let (new_column, mut old_column) = rayon::join(new_column, old_column);
 
     let matched = |function: FunctionId| symbols.function_of(old_frames[function.index()]);
     old_column.stated =

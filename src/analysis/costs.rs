@@ -271,7 +271,7 @@ impl Costs {
     /// The inclusive costs of one of the columns, as the samples hold them.
     pub(super) fn totals(&self, column: usize) -> &Totals {
         let Column { self_cost, totals, .. } = &self.columns[column];
-        totals.get_or_init(|| self.arena.totals(self_cost.clone()))
+        totals.get_or_init(|| Totals::new(&self.arena.stacks, |stack| self_cost[stack.index()]))
     }
 
     /// The columns that are shown: the query's, and the baseline's.

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::costs::Column;
 use super::moves::{Move, moves};
+use super::sparse::Totals;
 use super::{Costs, FunctionRow, FunctionTable, Noise};
 use crate::model::{FunctionId, Shape, StackId};
 
@@ -72,13 +74,18 @@ fn path(costs: &Costs, functions: &[FunctionRow]) -> Vec<FunctionId> {
     let followed =
         functions.iter().filter(|row| change(row) * sign > 0.0).map(|row| row.function).collect_vec();
     let stacks = &costs.arena.stacks;
-    let [new_totals, old_totals] = [new, old].map(|column| {
-        let mut totals = vec![0; stacks.count()];
-        for stack in stacks.ids().filter(|&stack| followed.contains(&costs.arena.function(stack))) {
-            totals[stack.index()] = column.self_cost[stack.index()];
-        }
-        costs.arena.totals(totals)
-    });
+    let totals = |column: &Column| {
+        Totals::new(stacks, |stack| match column.self_cost[stack.index()] {
+            cost if cost != 0
+                && stack != StackId::ROOT
+                && followed.contains(&costs.arena.function(stack)) =>
+            {
+                cost
+            }
+            _ => 0,
+        })
+    };
+    let (new_totals, old_totals) = rayon::join(|| totals(new), || totals(old));
     let part =
         |stack: StackId| sign * (new.size(new_totals[stack.index()]) - old.size(old_totals[stack.index()]));
     let next = |&stack: &StackId| {

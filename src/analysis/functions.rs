@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::absent::Absent;
 use super::aggregate::SampleFilter;
 use super::costs::{Column, Cost, CostPair, Costs};
-use super::tallies::tallies;
+use super::tallies::{Tally, tallies};
 use super::{Amount, Explanation, Grouping, Move, Noise, Query};
 use crate::model::{FunctionId, Mean, MetricId, Profile, StackId, Symbols, Unit};
 use crate::text::shorten::file_name;
@@ -81,9 +81,12 @@ pub struct FunctionTable {
 
 impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
-        let sides: Vec<_> = costs.sides().iter().map(|column| by_function(costs, column)).collect();
+        let tallies =
+            costs.sides().iter().map(|column| tallies(&costs.arena, &column.self_cost)).collect_vec();
+        let verdicts = costs.function_verdicts(&tallies);
+        let sides = costs.sides().iter().zip(tallies).map(|(column, it)| by_function(costs, column, it));
+        let sides = sides.collect_vec();
         let has_cost = |cost: &Cost| cost.self_cost.or_zero() != 0 || cost.total.or_zero() != 0;
-        let verdicts = costs.function_verdicts();
         let lists_all = costs.sides().iter().all(|column| column.lists_zero_costs);
         let mut rows = Vec::with_capacity(costs.symbols().function_count());
         rows.extend(costs.symbols().functions().filter_map(|function| {
@@ -242,8 +245,7 @@ fn calls(profile: &Profile) -> Option<Extra> {
 }
 
 /// The costs of each function in one column.
-fn by_function<'a>(costs: &'a Costs, column: &'a Column) -> impl Fn(FunctionId) -> Cost {
-    let tallies = tallies(&costs.arena, &column.self_cost);
+fn by_function<'a>(costs: &'a Costs, column: &'a Column, tallies: Vec<Tally>) -> impl Fn(FunctionId) -> Cost {
     let absent = Absent::new(costs, column, &tallies);
     move |function| {
         let tally = tallies[function.index()];

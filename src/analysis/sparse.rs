@@ -2,6 +2,8 @@
 
 use std::ops::Index;
 
+use crate::model::{StackId, Stacks, slot_at};
+
 const WORD: usize = u64::BITS as usize;
 
 /// A set of positions, in a bit and a half for each position up to its last.
@@ -13,18 +15,21 @@ pub struct Marks {
     count: usize,
 }
 
-impl Marks {
-    /// Marks `position`, which must be beyond all that are marked.
-    #[inline]
-    pub fn push(&mut self, position: usize) {
-        while self.bits.len() <= position / WORD {
-            self.bits.push(0);
-            self.before.push(self.count as u32);
+impl FromIterator<usize> for Marks {
+    fn from_iter<I: IntoIterator<Item = usize>>(positions: I) -> Marks {
+        let mut bits = Vec::<u64>::new();
+        positions.into_iter().for_each(|at| *slot_at(&mut bits, at / WORD) |= 1 << (at % WORD));
+        let mut count = 0;
+        let mut before = Vec::with_capacity(bits.len());
+        for word in &bits {
+            before.push(count as u32);
+            count += word.count_ones() as usize;
         }
-        self.bits[position / WORD] |= 1 << (position % WORD);
-        self.count += 1;
+        Marks { bits, before, count }
     }
+}
 
+impl Marks {
     #[inline]
     pub fn contains(&self, position: usize) -> bool {
         self.bits.get(position / WORD).is_some_and(|word| word >> (position % WORD) & 1 == 1)
@@ -46,21 +51,36 @@ pub struct Totals {
     values: Vec<i64>,
 }
 
-impl From<Vec<i64>> for Totals {
-    fn from(mut values: Vec<i64>) -> Totals {
-        let mut changes = Marks::default();
-        let mut last = None;
-        let mut position = 0;
-        values.retain(|&value| {
-            let is_change = last.replace(value) != Some(value);
-            if is_change {
-                changes.push(position);
+impl Totals {
+    /// Sums self costs up the tree, in one backward pass. A child that is the next node hands its total straight on,
+    /// so only the parents of other children need a sum of their own.
+    pub fn new(stacks: &Stacks, self_cost: impl Fn(StackId) -> i64) -> Totals {
+        let distant_parent =
+            |stack: StackId| Some(stacks.parent(stack).index()).filter(|at| at + 1 != stack.index());
+        let forks: Marks = stacks.ids().filter_map(distant_parent).collect();
+        let mut sums = vec![0; forks.count];
+        let mut changes = Vec::new();
+        let mut values = Vec::new();
+        // The total of the node after this one, and that again if it is a child of this one.
+        let mut next = None;
+        let mut handed_on = 0;
+        for stack in stacks.ids().rev().chain([StackId::ROOT]) {
+            let at = stack.index();
+            let of_others = if forks.contains(at) { sums[forks.up_to(at) - 1] } else { 0 };
+            let total = self_cost(stack) + std::mem::take(&mut handed_on) + of_others;
+            match distant_parent(stack) {
+                Some(parent) if at > 0 => sums[forks.up_to(parent) - 1] += total,
+                _ => handed_on = total,
             }
-            position += 1;
-            is_change
-        });
+            if let Some(other) = next.replace(total).filter(|&next| next != total) {
+                changes.push(at as u32 + 1);
+                values.push(other);
+            }
+        }
+        values.extend(next);
+        values.reverse();
         values.shrink_to_fit();
-        Totals { changes, values }
+        Totals { changes: changes.into_iter().chain([0]).map(|at| at as usize).collect(), values }
     }
 }
 
@@ -76,9 +96,17 @@ impl Index<usize> for Totals {
 #[cfg(test)]
 proptest::proptest! {
     #[test]
-    fn totals_read_back_as_they_were_given(runs in proptest::collection::vec((-2..3i64, 1..150usize), 0..9)) {
-        let values = Vec::from_iter(runs.into_iter().flat_map(|(value, length)| vec![value; length]));
-        let totals = Totals::from(values.clone());
-        proptest::prop_assert!((0..values.len()).all(|at| totals[at] == values[at]));
+    fn totals_are_those_of_a_plain_sum(chains in proptest::collection::vec((0..999usize, 1..90usize, -2..3i64), 0..9)) {
+        let mut builder = crate::model::StacksBuilder::default();
+        let mut costs = vec![1];
+        for (frame, &(parent, length, cost)) in chains.iter().enumerate() {
+            let start = StackId::at(parent % costs.len());
+            let end = (0..length).fold(start, |at, _| builder.push(at, crate::model::FrameId::at(frame)));
+            *slot_at(&mut costs, end.index()) = cost;
+        }
+        let stacks = builder.finish();
+        let totals = Totals::new(&stacks, |stack| costs[stack.index()]);
+        stacks.accumulate(&mut costs);
+        proptest::prop_assert!((0..costs.len()).all(|at| totals[at] == costs[at]));
     }
 }

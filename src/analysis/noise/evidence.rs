@@ -107,13 +107,11 @@ impl Evidence {
 /// Sorts the observations, and returns [`Evidence::observed`] and [`Evidence::starts`].
 fn index(observations: &mut [Observation]) -> (Marks, Vec<u32>) {
     observations.sort_unstable_by_key(|it| it.stack.index());
-    let mut observed = Marks::default();
     let mut starts = vec![0];
     for of_stack in observations.chunk_by(|a, b| a.stack == b.stack) {
-        observed.push(of_stack[0].stack.index());
         starts.push(starts[starts.len() - 1] + of_stack.len() as u32);
     }
-    (observed, starts)
+    (observations.iter().map(|it| it.stack.index()).collect(), starts)
 }
 
 /// How many samples stand behind the costs in one metric.

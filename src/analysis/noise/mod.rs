@@ -188,7 +188,7 @@ impl Costs {
         let Some(trial) = Trial::new(self, false) else { return };
         let functions = rows::self_sums(self, &trial);
         let functions = functions.iter().filter(|sums| sums.iter().any(|sum| sum.has_cost())).count();
-        let sums = trial.sums((0..self.arena.stacks.count()).map(StackId::at));
+        let sums = trial.whole();
         self.noise = NoiseModel {
             basis,
             total: trial.judge(&sums, FALSE_ALARMS),
@@ -221,8 +221,7 @@ impl Costs {
         if !self.is_zoomed {
             return self.noise.total == Noise::Within;
         }
-        let stacks = (0..self.arena.stacks.count()).map(StackId::at);
-        self.trial().is_some_and(|trial| trial.judge(&trial.sums(stacks), FALSE_ALARMS) == Noise::Within)
+        self.trial().is_some_and(|trial| trial.judge(&trial.whole(), FALSE_ALARMS) == Noise::Within)
     }
 
     /// The trial of the costs as they are shown, which is after any scaling.

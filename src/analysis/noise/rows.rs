@@ -2,16 +2,16 @@
 
 use itertools::izip;
 
-use super::trial::{ByStack, Sums, Trial, change};
+use super::trial::{ByStack, RunSum, Sums, Trial, change};
 use super::{FALSE_ALARMS, Noise, Verdict};
 use crate::analysis::Costs;
-use crate::analysis::tallies::tallies;
+use crate::analysis::tallies::{Tally, tallies};
 use crate::model::{StackId, Visit};
 
 /// By function, the sums of its self cost.
 pub(super) fn self_sums(costs: &Costs, trial: &Trial) -> Vec<Sums> {
     let count = costs.symbols().function_count();
-    trial.rows(count, |by_stack| {
+    trial.rows(count, |_, by_stack| {
         let mut by_function = vec![0; count];
         for (stack, value) in by_stack.filter(|&(stack, _)| stack != StackId::ROOT) {
             by_function[costs.arena.function(stack).index()] += value;
@@ -21,8 +21,8 @@ pub(super) fn self_sums(costs: &Costs, trial: &Trial) -> Vec<Sums> {
 }
 
 impl Costs {
-    /// By function. Empty if noise is not known.
-    pub(in crate::analysis) fn function_verdicts(&self) -> Vec<Verdict> {
+    /// By function. Empty if noise is not known. `sides` are the [`tallies`] of the two sides.
+    pub(in crate::analysis) fn function_verdicts(&self, sides: &[Vec<Tally>]) -> Vec<Verdict> {
         let Some(trial) = self.trial() else { return Vec::new() };
         let of_self = |sums: &Sums| Verdict {
             self_cost: trial.judge(sums, self.noise.function_level),
@@ -32,10 +32,14 @@ impl Costs {
         let mut verdicts: Vec<_> = self_sums(self, &trial).iter().map(of_self).collect();
         // The totals that a file states are not sums of its samples.
         if self.sides().iter().all(|column| column.has_stacks) {
-            let totals = |by_stack: ByStack| {
+            let totals = |side: Option<usize>, by_stack: ByStack| {
+                let totals = |tallies: &[Tally]| tallies.iter().map(|it| it.total).collect();
+                if let Some(side) = side {
+                    return totals(&sides[side]);
+                }
                 let mut values = vec![0; self.arena.stacks.count()];
                 by_stack.for_each(|(stack, value)| values[stack.index()] += value);
-                tallies(&self.arena, &values).iter().map(|it| it.total).collect()
+                totals(&tallies(&self.arena, &values))
             };
             let sums = trial.rows(verdicts.len(), totals);
             for (verdict, sums) in verdicts.iter_mut().zip(&sums) {
@@ -55,32 +59,24 @@ impl Costs {
         };
         let functions: Vec<_> = self_sums(self, &trial).iter().map(real_change).collect();
         let mut verdicts = vec![StackVerdict::default(); stacks.count()];
-        // A total is what the walk adds to each run between entering its stack and leaving it.
-        let mut walked = trial.empty_runs();
-        let mut entered = Vec::new();
+        let mut walked = Walked::new(&trial);
         let mut own = trial.empty_runs();
-        // The total of the stack that was left last, and its verdict at the usual level. A chain of callers shares both.
-        let mut total = trial.empty_runs();
+        // The verdict on the last total at the usual level, which a chain of callers shares.
         let mut usual = None;
         for visit in stacks.walk() {
             let stack = match visit {
                 Visit::Enter(stack) => {
-                    entered.extend_from_slice(&walked);
-                    trial.add(stack, &mut walked);
+                    walked.enter(stack, &trial);
                     continue;
                 }
                 Visit::Leave(stack) => stack,
             };
-            for (total, now, then) in
-                izip!(&mut total, &walked, entered.drain(entered.len() - walked.len()..))
-            {
-                let since = [now[0] - then[0], now[1] - then[1]];
-                usual.take_if(|_| since != *total);
-                *total = since;
+            if walked.leave(stack) {
+                usual = None;
             }
             let mut judged = [Noise::Within; 2];
             if trial.add(stack, &mut own) {
-                let sums = [&own, &total].map(|runs| trial.sums_of(runs));
+                let sums = [&own, &walked.total].map(|runs| trial.sums_of(runs));
                 own.fill([0, 0]);
                 // Once a function is known to have changed, the question is only where.
                 let level = |these: &Sums| match functions[self.arena.function(stack).index()] {
@@ -89,8 +85,8 @@ impl Costs {
                 };
                 judged = sums.each_ref().map(|sums| trial.judge(sums, level(sums)));
             } else {
-                judged[1] =
-                    *usual.get_or_insert_with(|| trial.judge(&trial.sums_of(&total), self.noise.path_level));
+                judged[1] = *usual
+                    .get_or_insert_with(|| trial.judge(&trial.sums_of(&walked.total), self.noise.path_level));
             }
             let [self_cost, total] = judged;
             let has_real_part = verdicts[stack.index()].has_real_part || self_cost == Noise::Beyond;
@@ -98,6 +94,61 @@ impl Costs {
             verdicts[stacks.parent(stack).index()].has_real_part |= has_real_part || total == Noise::Beyond;
         }
         verdicts
+    }
+}
+
+/// Finds each stack's total in each run, which is what a walk adds between entering the stack and leaving it. Along a
+/// chain of calls that have no self cost, that takes no work.
+struct Walked {
+    sums: Vec<RunSum>,
+    /// What `sums` were on entering some of the open stacks. Each other one shares those of its parent.
+    entries: Vec<StackId>,
+    sums_on_entry: Vec<RunSum>,
+    may_differ_from_entry: bool,
+    /// That of the stack which was left last.
+    total: Vec<RunSum>,
+    is_total_stale: bool,
+}
+
+impl Walked {
+    fn new(trial: &Trial) -> Walked {
+        Walked {
+            sums: trial.empty_runs(),
+            entries: Vec::new(),
+            sums_on_entry: Vec::new(),
+            may_differ_from_entry: true,
+            total: trial.empty_runs(),
+            is_total_stale: true,
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, stack: StackId, trial: &Trial) {
+        if self.may_differ_from_entry {
+            self.entries.push(stack);
+            self.sums_on_entry.extend_from_slice(&self.sums);
+        }
+        self.may_differ_from_entry = trial.add(stack, &mut self.sums);
+        self.is_total_stale = true;
+    }
+
+    /// Returns whether `total` has changed.
+    #[inline]
+    fn leave(&mut self, stack: StackId) -> bool {
+        let entry = self.sums_on_entry.len() - self.sums.len();
+        let mut has_changed = false;
+        if std::mem::take(&mut self.is_total_stale) {
+            for (total, now, then) in izip!(&mut self.total, &self.sums, &self.sums_on_entry[entry..]) {
+                let since = [now[0] - then[0], now[1] - then[1]];
+                has_changed |= std::mem::replace(total, since) != since;
+            }
+        }
+        if self.entries.pop_if(|&mut entered| entered == stack).is_some() {
+            self.sums_on_entry.truncate(entry);
+            self.may_differ_from_entry = true;
+            self.is_total_stale = true;
+        }
+        has_changed
     }
 }
 

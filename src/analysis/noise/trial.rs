@@ -89,6 +89,11 @@ impl<'a> Trial<'a> {
         self.sums_of(&runs)
     }
 
+    /// The sums over all stacks.
+    pub fn whole(&self) -> Sums {
+        self.rows(1, |_, by_stack| vec![by_stack.map(|(_, value)| value).sum()])[0]
+    }
+
     pub fn empty_runs(&self) -> Vec<RunSum> {
         vec![[0, 0]; self.sides.iter().map(|side| side.factors.len()).sum()]
     }
@@ -118,17 +123,22 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// The sums for each of `count` rows. `add_up` makes the rows' values from those of the stacks that have one.
-    pub fn rows(&self, count: usize, add_up: impl Fn(ByStack) -> Vec<i64>) -> Vec<Sums> {
+    /// The sums for each of `count` rows. `add_up` makes the rows' values from those of the stacks that have one. If
+    /// those are all the self costs of a side, it is told which, since it may know the rows already.
+    pub fn rows(&self, count: usize, add_up: impl Fn(Option<usize>, ByStack) -> Vec<i64>) -> Vec<Sums> {
         let mut rows = vec![Sums::default(); count];
         for (side, Side { evidence, factors, .. }) in self.sides.iter().enumerate() {
-            let mut runs = vec![Vec::new(); factors.len()];
-            evidence.all().iter().for_each(|it| runs[it.run as usize].push(it));
             let has_squares = evidence.all().iter().any(|it| it.squares != 0);
-            for (run, &factor) in runs.into_iter().zip(factors) {
-                let costs = add_up(&mut run.iter().map(|it| (it.stack, it.cost)));
+            let whole_side = (factors.len() == 1).then_some(side);
+            let mut runs = vec![Vec::new(); factors.len()];
+            if whole_side.is_none() {
+                evidence.all().iter().for_each(|&it| runs[it.run as usize].push(it));
+            }
+            for (run, &factor) in runs.iter().zip(factors) {
+                let run = if whole_side.is_some() { evidence.all() } else { run };
+                let costs = add_up(whole_side, &mut run.iter().map(|it| (it.stack, it.cost)));
                 let squares = match has_squares {
-                    true => add_up(&mut run.iter().map(|it| (it.stack, it.squares))),
+                    true => add_up(None, &mut run.iter().map(|it| (it.stack, it.squares))),
                     false => vec![0; count],
                 };
                 for ((row, cost), squares) in rows.iter_mut().zip(costs).zip(squares) {
