@@ -1,9 +1,11 @@
 //! Puts arbitrary bytes through all that a file can reach. The fuzzer and the seeded tests share this.
 
+use std::hash::BuildHasher;
 use std::io::{self, Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::quality::FixedState;
 use strum::VariantArray;
 
 use crate::analysis::{
@@ -37,8 +39,9 @@ pub fn exercise(bytes: &[u8], format: Option<&str>) -> bool {
     let Ok(input) = Input::from_reader(Cursor::new(bytes.to_vec()), Arc::default()) else { return false };
     let options = options(format);
     match read(input, &options) {
-        // Questions take far longer than parsing, which is where the fuzzer's time is best spent.
-        Ok(_) if cfg!(fuzzing) && !bytes.len().is_multiple_of(11) => {}
+        // Questions take far longer than parsing, which is where the fuzzer's time is best spent. A hash picks
+        // the inputs that get them, since the fuzzer would learn any simpler rule.
+        Ok(_) if cfg!(fuzzing) && !FixedState::default().hash_one(bytes).is_multiple_of(50) => {}
         Ok(profile) => {
             question(&Arc::new(profile), bytes.len());
             explore(bytes, options, TOURS[bytes.len() % TOURS.len()]);

@@ -97,6 +97,14 @@ impl Job {
     }
 }
 
+#[cfg(test)]
+impl Job {
+    /// Ends it without doing its work.
+    pub fn end_with(self, output: Output) -> Done {
+        Done { progress: self.progress, result: Some(Ok(Box::new(output))) }
+    }
+}
+
 /// A job's result on its way back.
 pub struct Done {
     /// Tells which job it was.

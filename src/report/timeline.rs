@@ -79,7 +79,8 @@ pub fn chart_table(report: &Report, activity: Option<&Activity>) -> Option<Strin
     if let Some(timeline) = &report.profile.timeline {
         let shown = thinned(&Vec::from_iter(&timeline.snapshots), CHART_ROWS, timeline.peak);
         let some = (shown.len() < timeline.snapshots.len()).then(|| format!(" Here are {}.", shown.len()));
-        let caption = format!("The whole heap: {}.{}", summary(timeline), some.unwrap_or_default());
+        let whole = if timeline.size_unit == Unit::Bytes { "The whole heap" } else { "The whole profile" };
+        let caption = format!("{whole}: {}.{}", summary(timeline), some.unwrap_or_default());
         return Some(format!("{caption}\n\n{}", snapshot_table(report, timeline, &shown)));
     }
     let activity = activity?;
@@ -98,7 +99,8 @@ fn snapshot_table(report: &Report, timeline: &Timeline, shown: &[&Snapshot]) -> 
     let all = &timeline.snapshots;
     let largest = all.iter().map(Snapshot::size).max().unwrap_or(0);
     let sizes = if all.iter().any(|snapshot| snapshot.extra.or(snapshot.stacks).is_some()) { 3 } else { 1 };
-    let titles = ["Heap", "Extra", "Stacks"].into_iter().take(sizes);
+    let first = if timeline.size_unit == Unit::Bytes { "Heap" } else { "Total" };
+    let titles = [first, "Extra", "Stacks"].into_iter().take(sizes);
     let titles = titles.chain(all.iter().find_map(|snapshot| snapshot.allocated).map(|_| "Allocated"));
     let mut table = Table::new(&report.profile.symbols, ["Snapshot", "Time"].into_iter().chain(titles), "");
     for snapshot in shown {

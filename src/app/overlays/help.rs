@@ -22,9 +22,9 @@ const SYMBOLS: [(&str, &str, &str); 12] = [
     ("· ?", "nothing; unknown", "Nothing; unknown"),
     ("« »", "less, more nested", "The row is less, or more, deeply nested than it is drawn"),
     ("┃", "the part in sight", "The part of a long list that is in sight"),
-    ("░", "too narrow; waiting", "Frames narrower than a cell; in the chart, waiting"),
+    ("▒ ░", "too narrow; waiting", "Frames that are narrower than a cell; a thread that waits"),
     ("◆", "the peak; an instant", "In the timeline, the peak; in the chart, an instant"),
-    ("•", "snapshot with a tree", "In the timeline, a snapshot that has a tree"),
+    ("•", "a leaf; has a tree", "A row with nothing below it; in the timeline, a snapshot that has a tree"),
 ];
 
 #[derive(Debug, Default)]

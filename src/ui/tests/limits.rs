@@ -1,62 +1,8 @@
-//! The explorer on profiles and input that nobody designed it for.
+//! The explorer on profiles that nobody designed it for.
 
 use super::*;
-use crate::app::{BINDINGS, Mouse, Task};
-use crate::formats::testing::Dice;
 
 const EVERY_VIEW: &str = "G k h l * G 2 g G k l j Enter Esc 3 G 4 j j l 5 1 i H i / f Enter n r u W Esc w y";
-
-#[test]
-fn random_keys_sizes_and_late_jobs_never_panic_or_lose_the_cursor() {
-    let fixtures = [
-        "callgrind/instr-jumps-cycles.out",
-        "perf-script/dwarf-srcline.txt",
-        "vtune/constructed-hotspots.txt",
-        "heaptrack/sites.txt",
-        "function-list/heap.txt",
-        "memprof/stock.raw.yaml",
-        "jfr/till.jfr.gz",
-        "chrome-trace/clang-sum.json",
-        "chrome-trace/node-chunks.json",
-        "pprof/shop.pb.gz",
-    ];
-    let mut origins = vec![CPU, HEAP, text("bad", "?"), text("bare", "a;b 0\n")];
-    origins.extend(fixtures.map(fixture));
-    let keymap = Settings::default().keys;
-    let mut keys: Vec<Key> = BINDINGS.iter().flat_map(|row| keymap.keys(row.action)).copied().collect();
-    keys.retain(|key| ![Key::Char('o'), Key::Char('x')].contains(key));
-    keys.extend([Key::Enter, Key::Esc, Key::Down].repeat(6));
-    keys.extend([Key::Char('日'), Key::Ctrl('r')]);
-    let seeds = std::env::var("PROFTUI_SEEDS").map_or(20, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
-        let mut dice = Dice::new(seed);
-        let mut user = User::opens([0, 1, 2].map(|_| origins[dice.below(origins.len())].clone()));
-        user.is_holding_jobs = true;
-        for _ in 0..400 {
-            let screen = user.app.scene().layout.screen;
-            let (x, y) = (dice.below(screen.width.into()) as u16, dice.below(screen.height.into()) as u16);
-            let event = match dice.below(30) {
-                0 => Event::Resize(1 + dice.below(200) as u16, 1 + dice.below(50) as u16),
-                1 => Event::Resize(1 + dice.below(14) as u16, 1 + dice.below(10) as u16),
-                2 => Event::Mouse(Mouse::Click(Click { at: (x, y).into(), is_double: x % 2 == 0 })),
-                3 if x % 16 == 0 => Event::Key(Key::Char('x')),
-                3..14 if !user.jobs.is_empty() => {
-                    Event::Done(user.jobs.remove(dice.below(user.jobs.len())).run().or_panic())
-                }
-                _ => Event::Key(keys[dice.below(keys.len())]),
-            };
-            user.send(event);
-            // These two would touch the working directory.
-            user.jobs.retain(|job| !matches!(job.task(), Task::Export | Task::ListFiles));
-            let scene = user.app.scene();
-            let has_room = scene.layout.rows.width >= 30 && scene.layout.rows.height >= 4;
-            let has_selection = scene.tabs.explorer().is_some_and(|explorer| explorer.selected().is_some());
-            let screen = user.screen();
-            let is_lost = has_room && has_selection && scene.overlay.is_none() && !screen.contains('▶');
-            assert!(!is_lost, "seed {seed}: the cursor is out of sight:\n{screen}");
-        }
-    }
-}
 
 #[test]
 fn drawing_visits_nodes_in_proportion_to_the_screen() {

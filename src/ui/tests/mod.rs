@@ -5,6 +5,7 @@ mod copying;
 mod first_screen;
 mod limits;
 mod manual;
+mod random;
 mod screens;
 mod stories;
 mod time;

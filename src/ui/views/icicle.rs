@@ -63,7 +63,7 @@ impl Screen<'_> {
         let mut pen = self.pen(self.layout.rows, block.row);
         pen.skip(block.x);
         if block.is_sliver && !is_selected && is_found != Some(true) {
-            pen.put("░", if theme.has_colour() { Style::new().fg(fill) } else { theme.dim });
+            pen.put("▒", if theme.has_colour() { Style::new().fg(fill) } else { theme.dim });
             return;
         }
         let (edge, padding) = if theme.has_colour() { ("▏", " ") } else { ("│", "·") };

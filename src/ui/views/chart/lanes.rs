@@ -136,6 +136,7 @@ impl Screen<'_> {
             _ if is_found == Some(true) => theme.found_fill(),
             None => theme.grey(0),
             Some(_) if chart.is_filtered_out(block.span) => theme.grey(1),
+            Some(_) if is_found == Some(false) => theme.grey(0),
             // A trace's names are seldom in packages, and one hue would tell none of them apart.
             Some(function) if answer.packages.largest().len() < 2 => {
                 theme.fill((Some(answer.key(function) as usize % HUES), false))
