@@ -17,7 +17,7 @@ pub fn ensure_room(bytes: usize) -> Result<()> {
     if is_refused { Err(Error::new(ErrorKind::OutOfMemory)) } else { Ok(()) }
 }
 
-/// [`ensure_room`] for tables that grow, which asks again each time that they need an eighth more.
+/// [`ensure_room`] for tables that grow, which asks again each time that they need an eighth more, or a few megabytes.
 #[derive(Clone, Debug, Default)]
 pub struct Room {
     /// Both are in bytes.
@@ -28,7 +28,7 @@ pub struct Room {
 impl Room {
     /// Says how much more memory the tables will soon need.
     pub fn ask(&mut self, needed: usize) -> Result<()> {
-        if needed > self.asked + self.asked / 8 {
+        if needed > self.asked + (self.asked / 8).max(WORTH_LOOKING_UP) {
             self.asked = needed;
             ensure_room(needed)?;
         }

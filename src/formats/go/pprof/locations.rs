@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::prune::Pruner;
 use super::tables::{Mapping, Tables};
@@ -20,6 +21,8 @@ const LINE: u64 = 4;
 const SHORT_CHAIN: usize = 16;
 /// A stack of more locations than this could outgrow the budget on its own.
 const USUAL_DEPTH: usize = 1024;
+/// More would push each other out of the cache.
+const MAX_PREFETCHED: usize = 1024;
 
 /// One address: a function and the functions inlined there.
 #[derive(Clone, Debug)]
@@ -63,6 +66,21 @@ impl<'a> Locations<'a> {
             noted: HashSet::default(),
             unnamed: Unnamed::default(),
         }
+    }
+
+    /// Loads into the cache what the new ones among these locations refer to. The way from an id to its name misses
+    /// the cache five times, one miss after the other. Here all take each step together, so that their misses overlap.
+    pub fn prefetch(&self, ids: impl Iterator<Item = u64>) {
+        let tables = self.tables;
+        let new = ids.filter(|&id| self.decoded.get(id).is_none()).take(MAX_PREFETCHED).collect_vec();
+        let locations = new.into_iter().filter_map(|id| tables.locations.get(id).copied()).collect_vec();
+        touch(locations.iter().copied());
+        let first_lines = locations.into_iter().filter_map(|it| messages(it, LINE).next());
+        let function_ids = first_lines.filter_map(|line| numbers(line).ok()).collect_vec();
+        let names =
+            function_ids.into_iter().filter_map(|[id]| Some(tables.functions.get(id)?.name)).collect_vec();
+        let names = names.into_iter().map(|name| tables.text(name).as_bytes()).collect_vec();
+        touch(names.into_iter());
     }
 
     /// The stack of these locations, which are innermost first.
@@ -187,4 +205,10 @@ impl<'a> Locations<'a> {
 /// The function id and the line number of each `Line` of a location, or `None` if one is damaged.
 fn lines(location: &[u8]) -> Option<Vec<[u64; 2]>> {
     messages(location, LINE).map(|line| numbers(line).ok()).collect()
+}
+
+/// Reads both ends of each, which loads all of a short one into the cache.
+fn touch<'a>(all: impl Iterator<Item = &'a [u8]>) {
+    let ends = |bytes: &[u8]| bytes.first().zip(bytes.last()).map_or(0, |(first, last)| first ^ last);
+    std::hint::black_box(all.fold(0, |sum, bytes| sum ^ ends(bytes)));
 }

@@ -1,11 +1,11 @@
 //! From decoded samples to costs.
 
 use foldhash::HashMap;
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 use super::locations::Locations;
 use super::shares::{BASE_LABEL, Magnitudes};
-use super::stream::{Label, Parts};
+use super::stream::{Label, Parts, Sample};
 use super::tables::Tables;
 use super::wire::{self, Value};
 use crate::binaries::{Search, Unnamed};
@@ -17,6 +17,8 @@ use crate::model::{Builder, Error, FrameId, LabelsId, MetricId, Result, StackId}
 /// In bytes. A label of six bytes can refer to a string of megabytes.
 const MAX_LABEL: usize = 500;
 const MAX_LABELS: usize = 100;
+/// What so many stacks refer to fits in a core's own cache.
+const STACKS_AT_ONCE: usize = 32;
 
 /// The metric of a sample type, and what to multiply its values by.
 pub type Column = (MetricId, i64);
@@ -31,33 +33,34 @@ pub fn add(
     builder: &mut Builder,
 ) -> Result<()> {
     let mut locations = Locations::new(tables, parts.length, options.keeps_addresses, builder);
-    // Stacks and labels are resolved when a sample first uses them.
-    let mut stacks = vec![None; parts.stacks.len()];
+    let is_whole = |sample: &Sample| sample.values as usize == columns.len();
+    let mut uses = vec![0; parts.stacks.len()];
+    parts.samples.iter().filter(|it| is_whole(it)).for_each(|sample| uses[sample.stack as usize] += 1);
+    let mut stacks = Vec::new();
+    for batch in &parts.stacks.iter().zip(&uses).chunks(STACKS_AT_ONCE) {
+        input.progress().check()?;
+        let lists = batch.map(|(packed, &uses)| (uses > 0).then(|| unpacked(packed)).flatten()).collect_vec();
+        locations.prefetch(lists.iter().flatten().flatten().copied());
+        for ids in lists {
+            stacks.push(ids.map(|ids| locations.stack(&ids, builder)).transpose()?);
+        }
+    }
+
     let mut label_sets = vec![None; parts.labels.len()];
-    let mut ids = Vec::new();
     let mut magnitudes = vec![Magnitudes::default(); columns.len()];
     let mut skipped = parts.damaged_samples;
     let mut values = &parts.values[..];
     for sample in &parts.samples {
         let values = values.split_off(..sample.values as usize).unwrap_or_default();
-        let stack = &mut stacks[sample.stack as usize];
-        if stack.is_none() && values.len() == columns.len() {
-            input.progress().check()?;
-            ids.clear();
-            let is_whole = wire::extend(&mut ids, Value::Bytes(&parts.stacks[sample.stack as usize])).is_ok();
-            *stack =
-                Some(is_whole.then(|| locations.stack(&ids, builder)).transpose()?.map(|stack| (stack, 0)));
-        }
-        let Some(Some((stack, uses))) = stack.as_mut().filter(|_| values.len() == columns.len()) else {
+        let Some(stack) = stacks[sample.stack as usize].filter(|_| is_whole(sample)) else {
             skipped += 1;
             continue;
         };
-        *uses += 1;
         let (labels, is_base) = match &mut label_sets[sample.labels as usize] {
             Some(known) => *known,
             new => *new.insert(label_set(&parts.labels[sample.labels as usize], tables, builder)?),
         };
-        let row = builder.separate_sample(*stack, labels);
+        let row = builder.separate_sample(stack, labels);
         for (&(metric, factor), &value, magnitudes) in izip!(columns, values, &mut magnitudes) {
             let value = (value as i64).checked_mul(factor).ok_or_else(|| Error::overflow(None, "a value"))?;
             builder.add(row, metric, value);
@@ -70,7 +73,14 @@ pub fn add(
     for (&(metric, _), magnitudes) in columns.iter().zip(magnitudes) {
         builder.metric_mut(metric).share_of = magnitudes.share_of();
     }
-    symbolize(locations.unnamed, stacks.into_iter().flatten().flatten(), input, options, builder)
+    let stacks = stacks.into_iter().zip(uses).filter_map(|(stack, uses)| Some((stack?, uses)));
+    symbolize(locations.unnamed, stacks, input, options, builder)
+}
+
+/// `None` if the ids are damaged.
+fn unpacked(packed: &[u8]) -> Option<Vec<u64>> {
+    let mut ids = Vec::with_capacity(packed.len() / 2);
+    wire::extend(&mut ids, Value::Bytes(packed)).ok().map(|()| ids)
 }
 
 /// Names the addresses that binaries can, and warns if most samples still end in one. Each stack comes with its number

@@ -18,6 +18,8 @@ const VALUE: u64 = 2;
 const LABEL: u64 = 3;
 /// Small enough to stay in a core's own cache between being decompressed and being decoded.
 const PIECE: usize = 256 << 10;
+/// In bytes, what an entry of a set takes beside its list.
+const LIST_OVERHEAD: usize = 48;
 const TABLES: &Limit = &Limit::bytes("its tables, or one of its samples, are larger than", Limit::WHOLE.max);
 
 /// A key, a string, a number and the number's unit. All but the number are string numbers.
@@ -47,22 +49,54 @@ pub struct Parts {
     /// Both are reused for each sample.
     own_ids: Vec<u8>,
     own_labels: Vec<Label>,
-    room: Room,
 }
 
 impl Parts {
-    /// While one thread decodes a piece, another decompresses the next.
+    /// Pieces of the input are taken apart on several threads.
     pub fn read(input: &mut Input) -> Result<Parts> {
-        let mut parts = Parts::default();
-        let threads = input.threads().min(2);
+        let mut all = Parts::default();
+        let mut room = Room::default();
+        let threads = input.threads();
         let mut pieces = Pieces { input, carry: Vec::new(), length: 0, is_over: false };
-        in_turns(threads, &mut |piece| pieces.next(piece), &|_| {}, &mut |piece| parts.add(piece))?;
-        Ok(parts)
+        in_turns::<(Vec<u8>, Parts)>(
+            threads,
+            &mut |(piece, _)| pieces.next(piece),
+            &|(piece, parts)| parts.add(piece),
+            &mut |(_, parts)| {
+                room.grow(parts.bytes())?;
+                all.append(parts);
+                Limit::IDS.check(all.samples.len())?;
+                TABLES.check(all.tables.len())
+            },
+        )?;
+        Ok(all)
     }
 
-    fn add(&mut self, mut piece: &[u8]) -> Result<()> {
+    /// About how much memory they take.
+    fn bytes(&self) -> usize {
+        let stacks = self.stacks.iter().map(|ids| ids.len());
+        let lists = stacks.chain(self.labels.iter().map(|labels| size_of_val(&**labels)));
+        let lists: usize = lists.map(|bytes| bytes + LIST_OVERHEAD).sum();
+        lists + size_of_val(&self.samples[..]) + size_of_val(&self.values[..]) + self.tables.len()
+    }
+
+    /// Moves all of `later` to the end of these.
+    fn append(&mut self, later: &mut Parts) {
+        let stacks = Vec::from_iter(later.stacks.drain(..).map(|it| self.stacks.insert_full(it).0 as u32));
+        let labels = Vec::from_iter(later.labels.drain(..).map(|it| self.labels.insert_full(it).0 as u32));
+        self.samples.extend(later.samples.drain(..).map(|sample| Sample {
+            stack: stacks[sample.stack as usize],
+            labels: labels[sample.labels as usize],
+            ..sample
+        }));
+        self.values.append(&mut later.values);
+        self.tables.append(&mut later.tables);
+        self.damaged_samples += std::mem::take(&mut later.damaged_samples);
+        self.length += std::mem::take(&mut later.length);
+    }
+
+    fn add(&mut self, mut piece: &[u8]) {
         self.length += piece.len();
-        self.room.grow(piece.len())?;
         while !piece.is_empty() {
             let start = piece;
             match wire::field(&mut piece) {
@@ -80,8 +114,6 @@ impl Parts {
                 }
             }
         }
-        Limit::IDS.check(self.samples.len())?;
-        TABLES.check(self.tables.len())
     }
 
     fn add_sample(&mut self, message: &[u8]) -> Result<(), WireError> {

@@ -20,7 +20,26 @@ pub enum Value<'a> {
 
 /// The fields of a message, each after its number. They end at the first error.
 pub fn fields(bytes: &[u8]) -> impl Iterator<Item = Result<(u64, Value<'_>), WireError>> {
-    items(bytes, field)
+    Fields(bytes)
+}
+
+/// The bytes that are left. An iterator of closures is not inlined, which costs a tenth of the time.
+struct Fields<'a>(&'a [u8]);
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Result<(u64, Value<'a>), WireError>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let field = field(&mut self.0);
+        if field.is_err() {
+            self.0 = &[];
+        }
+        Some(field)
+    }
 }
 
 /// The length of the whole fields that `bytes` start with, and why no more follow, unless those are all of them.
@@ -56,21 +75,14 @@ pub fn numbers<const N: usize>(message: &[u8]) -> Result<[u64; N], WireError> {
 pub fn extend(numbers: &mut Vec<u64>, value: Value) -> Result<(), WireError> {
     match value {
         Value::Number(number) => numbers.push(number),
-        Value::Bytes(packed) => items(packed, varint).try_for_each(|it| it.map(|it| numbers.push(it)))?,
+        Value::Bytes(mut packed) => {
+            while !packed.is_empty() {
+                numbers.push(varint(&mut packed)?);
+            }
+        }
         Value::Fixed => return Err(WireError::Malformed),
     }
     Ok(())
-}
-
-#[inline(always)]
-fn items<'a, T>(
-    mut bytes: &'a [u8],
-    take: impl Fn(&mut &'a [u8]) -> Result<T, WireError>,
-) -> impl Iterator<Item = Result<T, WireError>> {
-    std::iter::from_fn(
-        #[inline(always)]
-        move || (!bytes.is_empty()).then(|| take(&mut bytes).inspect_err(|_| bytes = &[])),
-    )
 }
 
 /// Takes the first field off `bytes`.
