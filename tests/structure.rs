@@ -55,7 +55,7 @@ fn every_module_has_a_place_in_the_order() {
 
 #[test]
 fn no_producer_imports_from_another() {
-    const COMMON: [&str; 3] = ["shared", "testing", "read"];
+    const COMMON: [&str; 3] = ["shared", "testing", "detect"];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/formats");
     let module = |path: &Path| {
         Some(path.strip_prefix(&folder).ok()?.with_extension("").iter().next()?.to_str()?.to_owned())

@@ -142,9 +142,9 @@ pub fn unfiltered_total(profile: &Profile, query: &Query, metric: MetricId) -> i
 /// How much of its stacks an answer must keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
-    /// Enough for the costs of functions.
+    /// Enough for the costs of functions. No tree can be made of these, and none of their nodes has a mean.
     Functions,
-    /// The same, and for each node the metrics that means and marks need.
+    /// Enough for those, and for a tree if the file has whole stacks.
     Nodes,
     /// Whole stacks, even if they can only be estimated.
     Stacks,

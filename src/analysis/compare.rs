@@ -13,7 +13,7 @@ use crate::work::{Cancelled, Progress};
 #[derive(Default)]
 struct Union {
     builder: StacksBuilder,
-    /// See [`Arena::inferred`]. It ends at the last that is.
+    /// See [`Arena::inferred`]. It may end at the last that is.
     inferred: Vec<bool>,
 }
 
@@ -21,24 +21,26 @@ impl Union {
     /// [`Union::add`] for the first side. `None` if its nodes keep their ids, as they do unless it has kept the frames
     /// of a function apart.
     fn start_with(&mut self, arena: &Arena, frames: &[FrameId]) -> Option<Vec<StackId>> {
-        let stacks = &arena.stacks;
-        let mut ids = stacks.ids();
-        let keeps_id = |stack| self.push(stacks.parent(stack), stack, arena, frames) == stack;
-        (!ids.all(keeps_id)).then(|| self.add(arena, frames))
+        let Arena { stacks, symbols, inferred, .. } = arena;
+        let is_first = symbols.frames().map(|it| frames[symbols.function_of(it).index()] == it).collect_vec();
+        if !stacks.ids().all(|stack| is_first[stacks.frame(stack).index()]) {
+            return Some(self.add(arena, frames));
+        }
+        *self = Union { builder: StacksBuilder::resuming(stacks), inferred: inferred.to_vec() };
+        None
     }
 
     /// Returns where each of the arena's nodes is. `frames` has the frame for each of its functions.
     fn add(&mut self, arena: &Arena, frames: &[FrameId]) -> Vec<StackId> {
-        arena.push_down(StackId::ROOT, |parent, stack| self.push(parent, stack, arena, frames))
-    }
-
-    #[inline]
-    fn push(&mut self, parent: StackId, stack: StackId, arena: &Arena, frames: &[FrameId]) -> StackId {
-        let moved = self.builder.push(parent, frames[arena.function(stack).index()]);
-        if arena.is_inferred(stack) {
-            *slot_at(&mut self.inferred, moved.index()) = true;
-        }
-        moved
+        let symbols = &arena.symbols;
+        let by_frame = symbols.frames().map(|frame| frames[symbols.function_of(frame).index()]).collect_vec();
+        arena.push_down(StackId::ROOT, |parent, stack| {
+            let moved = self.builder.push(parent, by_frame[arena.stacks.frame(stack).index()]);
+            if arena.is_inferred(stack) {
+                *slot_at(&mut self.inferred, moved.index()) = true;
+            }
+            moved
+        })
     }
 }
 

@@ -81,8 +81,10 @@ pub struct FunctionTable {
 
 impl FunctionTable {
     pub fn new(costs: &Costs) -> FunctionTable {
-        let tallies =
-            costs.sides().iter().map(|column| tallies(&costs.arena, &column.self_cost)).collect_vec();
+        let tallies: Vec<_> = match costs.sides() {
+            [new, old] => tallies(&costs.arena, [&new.self_cost, &old.self_cost]).into(),
+            _ => tallies(&costs.arena, [&costs.columns[0].self_cost]).into(),
+        };
         let verdicts = costs.function_verdicts(&tallies);
         let sides = costs.sides().iter().zip(tallies).map(|(column, it)| by_function(costs, column, it));
         let sides = sides.collect_vec();

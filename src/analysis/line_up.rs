@@ -34,9 +34,7 @@ impl Costs {
 fn move_branches(costs: &Costs) -> Option<Costs> {
     let Arena { symbols, stacks, .. } = &costs.arena;
     let branches = find_branches(costs)?;
-    let mut builder = StacksBuilder::default();
-    // Copied in order, the stacks keep their ids.
-    stacks.ids().for_each(|stack| _ = builder.push(stacks.parent(stack), stacks.frame(stack)));
+    let mut builder = StacksBuilder::resuming(stacks);
     let mut inferred = costs.arena.inferred.to_vec();
     let mut shifted = (*costs.shifted).clone();
     let moved = costs.arena.push_down(StackId::ROOT, |parent, stack| {

@@ -64,6 +64,18 @@ struct Call {
     costs: [i64; 2],
 }
 
+/// How much must be known of a function's calls. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    None,
+    /// Its calls of large functions.
+    Caller,
+    /// The calls that callers make of it.
+    Large,
+    /// All calls of it.
+    OnOneSide,
+}
+
 struct Search<'a> {
     table: &'a FunctionTable,
     /// For each function that is large enough.
@@ -80,14 +92,20 @@ pub fn moves(costs: &Costs, table: &FunctionTable) -> Vec<Move> {
         row.cost.new.size().max(row.cost.old.size()) > least && table.symbols.kind(row.function) == Kind::Real
     };
     let large = table.rows.iter().filter(is_large).collect_vec();
-    let calls = calls(costs, &large);
-    let mut search = Search { table, calls, moves: Vec::new(), paired: HashSet::default() };
     let [appeared, vanished] = [NEW, OLD].map(|side| {
         let found = large.iter().copied().filter(|row| is_only_on(side, row));
         // A caller is at least as large as the callees that only it has, and so is paired before them.
         let size = |row: &&FunctionRow| (Reverse(size(row, side)), row.function);
         found.sorted_by_key(size).take(MAX_CANDIDATES).collect_vec()
     });
+    let mut roles = vec![Role::None; table.symbols.function_count()];
+    // A call is no larger than its caller, and the loss of a move is not much smaller than its gain.
+    let callers = table.rows.iter().filter(|row| size(row, NEW).max(size(row, OLD)) > least / 2);
+    callers.for_each(|row| roles[row.function.index()] = Role::Caller);
+    large.iter().for_each(|row| roles[row.function.index()] = Role::Large);
+    appeared.iter().chain(&vanished).for_each(|row| roles[row.function.index()] = Role::OnOneSide);
+    let mut search =
+        Search { table, calls: calls(costs, &roles), moves: Vec::new(), paired: HashSet::default() };
     vanished.iter().for_each(|gone| search.try_rename(gone, &appeared));
     vanished.iter().for_each(|gone| search.try_inlining(gone, OLD));
     appeared.iter().for_each(|come| search.try_inlining(come, NEW));
@@ -134,24 +152,28 @@ fn self_change(row: &FunctionRow) -> i64 {
     row.cost.change().self_cost.or_zero()
 }
 
-/// The callers of `rows`. Under recursion a stack counts for the outermost call.
-fn calls(costs: &Costs, rows: &[&FunctionRow]) -> HashMap<FunctionId, Vec<Call>> {
+/// The calls that `roles` ask for, by callee. Under recursion a stack counts for the outermost call.
+fn calls(costs: &Costs, roles: &[Role]) -> HashMap<FunctionId, Vec<Call>> {
     let arena = &costs.arena;
     let totals = [NEW, OLD].map(|side| costs.totals(side));
-    // For the functions that are wanted, how often each is on the stack.
-    let mut active = vec![None; arena.symbols.function_count()];
-    rows.iter().for_each(|row| active[row.function.index()] = Some(0u32));
+    let role = |frame| roles[arena.symbols.function_of(frame).index()];
+    let by_frame = arena.symbols.frames().map(role).collect_vec();
+    let role = |stack| by_frame[arena.stacks.frame(stack).index()];
+    // How often each function is on the stack.
+    let mut active = vec![0u32; roles.len()];
     let mut sums = HashMap::<_, [i64; 2]>::default();
     for visit in arena.stacks.walk() {
         let (Visit::Enter(stack) | Visit::Leave(stack)) = visit;
+        if role(stack) < Role::Large {
+            continue;
+        }
         let function = arena.function(stack);
-        let Some(count) = &mut active[function.index()] else { continue };
+        let count = &mut active[function.index()];
         *count = if visit == Visit::Enter(stack) { *count + 1 } else { *count - 1 };
-        if *count == 0 {
-            let parent = arena.stacks.parent(stack);
-            let sum = sums
-                .entry((function, (parent != StackId::ROOT).then(|| arena.function(parent))))
-                .or_default();
+        let parent = Some(arena.stacks.parent(stack)).filter(|&parent| parent != StackId::ROOT);
+        if *count == 0 && (role(stack) == Role::OnOneSide || parent.is_none_or(|it| role(it) >= Role::Caller))
+        {
+            let sum = sums.entry((function, parent.map(|parent| arena.function(parent)))).or_default();
             for side in [NEW, OLD] {
                 sum[side] += totals[side][stack.index()];
             }

@@ -40,7 +40,7 @@ pub fn line_costs(
     progress: &Progress,
 ) -> Result<LineCosts, Cancelled> {
     let query = within_one_function(profile, query, Grouping::Line);
-    let (new, old) = run_sides(profile, &query, Detail::Functions, None, progress)?;
+    let (new, old) = run_sides(profile, &query, Detail::Nodes, None, progress)?;
     let old = old.zip(query.baseline.as_ref()).map(|(mut old, baseline)| {
         if baseline.normalize {
             old.columns[0].scale_to(new.total);

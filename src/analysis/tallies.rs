@@ -11,62 +11,88 @@ pub struct Tally {
     pub self_cost: i64,
     /// Entering the function subtracts the cost walked so far, and leaving it adds the cost walked by then.
     pub total: i64,
+}
+
+/// One function's tally in each of `N` columns. A walk misses the cache once for them all.
+#[derive(Clone, Copy, Debug)]
+struct Tallies<const N: usize> {
+    columns: [Tally; N],
     /// How often it is on the stack.
     active: u32,
 }
 
-/// By function. A total is the cost that is walked while its function is on the stack, so each stack counts once.
-pub fn tallies(arena: &Arena, self_cost: &[i64]) -> Vec<Tally> {
+/// For each column of self costs, by function. A total is the cost that is walked while its function is on the stack,
+/// so each stack counts once.
+pub fn tallies<const N: usize>(arena: &Arena, self_costs: [&[i64]; N]) -> [Vec<Tally>; N] {
     let stacks = &arena.stacks;
     let first = stacks.ids().next();
     // Where most nodes have a function of their own, a second table costs more than it saves.
     let is_large = stacks.count() > LARGE.max(4 * arena.symbols.function_count());
-    match is_large.then(|| stacks.halfway()).flatten() {
-        Some(middle) => in_two_parts(arena, self_cost, first, middle),
-        None => part(arena, self_cost, first, None),
-    }
+    let all = match is_large.then(|| stacks.halfway()).flatten() {
+        Some(middle) => in_two_parts(arena, self_costs, first, middle),
+        None => part(arena, self_costs, first, None),
+    };
+    std::array::from_fn(|column| all.iter().map(|tallies| tallies.columns[column]).collect())
 }
 
-fn in_two_parts(arena: &Arena, self_cost: &[i64], first: Option<StackId>, middle: StackId) -> Vec<Tally> {
-    let walk = |start, end| part(arena, self_cost, start, end);
-    let (mut tallies, later) = rayon::join(|| walk(first, Some(middle)), || walk(Some(middle), None));
-    for (tally, later) in tallies.iter_mut().zip(later) {
+fn in_two_parts<const N: usize>(
+    arena: &Arena,
+    self_costs: [&[i64]; N],
+    first: Option<StackId>,
+    middle: StackId,
+) -> Vec<Tallies<N>> {
+    let walk = |start, end| part(arena, self_costs, start, end);
+    let (mut all, later) = rayon::join(|| walk(first, Some(middle)), || walk(Some(middle), None));
+    for (tally, later) in
+        all.iter_mut().flat_map(|it| &mut it.columns).zip(later.iter().flat_map(|it| it.columns))
+    {
         tally.self_cost += later.self_cost;
         tally.total += later.total;
     }
-    tallies
+    all
 }
 
 /// The part of the walk from where it enters `start` up to where it enters `end`.
-fn part(arena: &Arena, self_cost: &[i64], start: Option<StackId>, end: Option<StackId>) -> Vec<Tally> {
-    let mut tallies = vec![Tally::default(); arena.symbols.function_count()];
-    let mut walked = 0i64;
+fn part<const N: usize>(
+    arena: &Arena,
+    self_costs: [&[i64]; N],
+    start: Option<StackId>,
+    end: Option<StackId>,
+) -> Vec<Tallies<N>> {
+    let mut all = vec![Tallies { columns: [Tally::default(); N], active: 0 }; arena.symbols.function_count()];
+    let mut walked = [0; N];
     let callers = |stack: Option<StackId>| arena.stacks.ancestry(stack.unwrap_or(StackId::ROOT)).skip(1);
-    callers(start).for_each(|caller| tallies[arena.function(caller).index()].enter(0));
-    for visit in arena.stacks.walk_from(start).take_while(|&visit| Some(visit) != end.map(Visit::Enter)) {
-        let (Visit::Enter(stack) | Visit::Leave(stack)) = visit;
-        let tally = &mut tallies[arena.function(stack).index()];
-        if visit == Visit::Enter(stack) {
-            tally.enter(walked);
-            tally.self_cost += self_cost[stack.index()];
-            walked += self_cost[stack.index()];
-        } else {
-            tally.leave(walked);
+    callers(start).for_each(|caller| all[arena.function(caller).index()].enter([0; N], &mut walked));
+    let visits = arena.stacks.walk_from(start).take_while(|&visit| Some(visit) != end.map(Visit::Enter));
+    visits.for_each(|visit| match visit {
+        Visit::Enter(stack) => {
+            let own = self_costs.map(|column| column[stack.index()]);
+            all[arena.function(stack).index()].enter(own, &mut walked);
         }
-    }
-    callers(end).for_each(|caller| tallies[arena.function(caller).index()].leave(walked));
-    tallies
+        Visit::Leave(stack) => all[arena.function(stack).index()].leave(walked),
+    });
+    callers(end).for_each(|caller| all[arena.function(caller).index()].leave(walked));
+    all
 }
 
-impl Tally {
-    fn enter(&mut self, walked: i64) {
-        self.total = self.total.wrapping_sub(if self.active == 0 { walked } else { 0 });
+impl<const N: usize> Tallies<N> {
+    #[inline]
+    fn enter(&mut self, self_costs: [i64; N], walked: &mut [i64; N]) {
+        for column in 0..N {
+            let tally = &mut self.columns[column];
+            tally.total = tally.total.wrapping_sub(if self.active == 0 { walked[column] } else { 0 });
+            tally.self_cost += self_costs[column];
+            walked[column] += self_costs[column];
+        }
         self.active += 1;
     }
 
-    fn leave(&mut self, walked: i64) {
+    #[inline]
+    fn leave(&mut self, walked: [i64; N]) {
         self.active -= 1;
-        self.total = self.total.wrapping_add(if self.active == 0 { walked } else { 0 });
+        for (tally, walked) in self.columns.iter_mut().zip(walked) {
+            tally.total = tally.total.wrapping_add(if self.active == 0 { walked } else { 0 });
+        }
     }
 }
 
@@ -85,8 +111,10 @@ mod tests {
         let samples = profile.samples.stacks().iter().zip(profile.samples.values(profile.default_metric));
         samples.for_each(|(stack, &cost)| self_cost[stack.index()] = cost);
         for middle in arena.stacks.ids() {
-            let tallies = in_two_parts(&arena, &self_cost, Some(StackId::at(1)), middle);
-            let costs = Vec::from_iter(tallies.iter().map(|tally| (tally.self_cost, tally.total)));
+            let tallies = in_two_parts(&arena, [&self_cost], Some(StackId::at(1)), middle);
+            let costs = Vec::from_iter(
+                tallies.iter().flat_map(|it| it.columns).map(|tally| (tally.self_cost, tally.total)),
+            );
             assert_eq!(costs, [(2, 31), (20, 23), (9, 9)]);
         }
     }

@@ -39,7 +39,7 @@ impl Plan {
         let Query { grouping, allocators, .. } = *query;
         let transforms = query.transforms.clone();
         let stable_names = query.baseline.as_ref().is_some_and(|baseline| !baseline.is_same_file());
-        let keeps_frames = matches!(detail, Detail::Frames | Detail::Code);
+        let keeps_frames = matches!(detail, Detail::Functions | Detail::Frames | Detail::Code);
         let inlined = Inlined::of(query, detail);
         Plan {
             transforms,

@@ -221,8 +221,16 @@ pub struct StacksBuilder {
 }
 
 impl StacksBuilder {
+    /// Goes on from a copy of a finished arena.
+    pub fn resuming(stacks: &Stacks) -> StacksBuilder {
+        let others = Vec::from_iter(stacks.ids().filter(|&it| stacks.parent(it).index() + 1 != it.index()));
+        let index = || others.iter().map(|&stack| (stacks.nodes[stack.index()], stack)).collect();
+        let (nodes, other_children) = rayon::join(|| stacks.nodes.clone(), index);
+        StacksBuilder { stacks: Stacks { nodes, ..Stacks::default() }, other_children }
+    }
+
     /// The stack in which `parent` calls `frame`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, parent: StackId, frame: FrameId) -> StackId {
         let nodes = &mut self.stacks.nodes;
         let next = parent.index() + 1;

@@ -6,7 +6,7 @@ use crate::model::{Metric, MetricId, Profile, StackId, Unit};
 /// [`Observation::squares`] counts in parts of this size, so that it can be summed as costs are.
 pub const SQUARE_PARTS: f64 = 256.0;
 
-/// The self cost of one stack in one run.
+/// Self cost of one stack in one run, which may have several.
 #[derive(Clone, Copy, Debug)]
 pub struct Observation {
     pub stack: StackId,
@@ -45,8 +45,9 @@ impl Evidence {
         let counts = SampleCounts::of(profile, metric);
         let mut run_totals = vec![0; profile.run_count()];
         let mut observations = Vec::<Observation>::new();
-        // For each stack, the position of its latest observation plus one, or 0 if it has none.
-        let mut latest = vec![0u32; stacks];
+        // For each stack, the position of its latest observation plus one, or 0 if it has none. With few samples, this
+        // table would take more than merging their observations saves.
+        let mut latest = vec![0u32; if profile.samples.count() > stacks / 8 { stacks } else { 0 }];
         for (row, stack, cost) in samples {
             if cost < 0 && profile.metric(metric).resolution == 0 {
                 return None;
@@ -54,14 +55,16 @@ impl Evidence {
             let run = profile.run_ends.partition_point(|&end| end <= row) as u32;
             let squares = counts.as_ref().map_or(0, |counts| counts.squares(row, cost));
             *run_totals.get_mut(run as usize)? += cost;
-            match observations[..latest[stack.index()] as usize].last_mut().filter(|seen| seen.run == run) {
+            let latest = latest.get_mut(stack.index());
+            let earlier = latest.as_ref().map_or(0, |latest| **latest as usize);
+            match observations[..earlier].last_mut().filter(|seen| seen.run == run) {
                 Some(seen) => {
                     seen.cost += cost;
                     seen.squares += squares;
                 }
                 None => {
                     observations.push(Observation { stack, run, cost, squares });
-                    latest[stack.index()] = observations.len() as u32;
+                    latest.into_iter().for_each(|latest| *latest = observations.len() as u32);
                 }
             }
         }

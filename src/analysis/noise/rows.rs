@@ -39,7 +39,7 @@ impl Costs {
                 }
                 let mut values = vec![0; self.arena.stacks.count()];
                 by_stack.for_each(|(stack, value)| values[stack.index()] += value);
-                totals(&tallies(&self.arena, &values))
+                totals(&tallies(&self.arena, [&values])[0])
             };
             let sums = trial.rows(verdicts.len(), totals);
             for (verdict, sums) in verdicts.iter_mut().zip(&sums) {

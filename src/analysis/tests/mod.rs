@@ -16,6 +16,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::aggregate::Detail;
+use super::answer::run;
 use super::testing::*;
 use super::*;
 use crate::model::{Builder, Direction, FrameInfo, FunctionId, Profile, Unit};
@@ -26,7 +28,7 @@ fn id_of(costs: &Costs, name: &str) -> Option<FunctionId> {
 }
 
 fn functions(profile: &Profile, query: &Query) -> Costs {
-    function_costs(profile, query, &Progress::default()).unwrap()
+    run(profile, query, Detail::Nodes, None, &Progress::default()).unwrap()
 }
 
 /// The query's warnings, one on each line.

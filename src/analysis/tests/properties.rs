@@ -123,7 +123,7 @@ proptest! {
 
     #[test]
     fn a_function_counts_each_stack_once(samples in naive::samples(), query in queries()) {
-        let costs = functions(&naive::build(&samples), &query);
+        let costs = function_costs(&naive::build(&samples), &query, &Progress::default()).unwrap();
         let stacks = naive::answer(&samples, &query);
         let table = FunctionTable::new(&costs);
         let names: std::collections::BTreeSet<&String> = stacks.keys().flatten().collect();

@@ -21,7 +21,7 @@ pub struct QueryFlags {
     /// The snapshot of a heap profile, by the file's own number [default: the peak]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
     snapshot: Option<u64>,
-    /// The tree's [default: bottom-up for heap profiles, else top-down]
+    /// Whether a tree starts at callers or at callees [default: bottom-up for heap profiles, else top-down]
     #[arg(long, global = true)]
     direction: Option<Direction>,
     /// What a node is

@@ -97,6 +97,7 @@ pub struct Inlining {
 
 impl Inlining {
     /// The frame of `label`. A stack's labels must come innermost first.
+    #[inline]
     pub fn frame(&mut self, builder: &mut Builder, label: Label, caller: Option<Label>) -> FrameId {
         let innermost = self.innermost.take().unwrap_or(label);
         let holds_it = |caller: Label| caller.address == label.address && caller != innermost;
