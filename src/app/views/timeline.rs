@@ -123,15 +123,19 @@ impl View for TimelineView {
 
     fn hints(&self, answer: &Answer) -> Vec<Hint> {
         use Action::*;
-        if answer.profile.timeline.is_some() {
-            vec![
-                (&[Left, Right], "snapshot"),
-                (&[PreviousSnapshot, NextSnapshot], "snapshot"),
-                (&[Peak], "peak"),
+        if let Some(timeline) = &answer.profile.timeline {
+            let has_gaps = timeline.snapshots.iter().any(|snapshot| snapshot.samples.is_none());
+            let mut hints: Vec<Hint> = vec![(&[Left, Right], "snapshot")];
+            if has_gaps {
+                hints.push((&[PreviousSnapshot, NextSnapshot], "with a tree"));
+            }
+            hints.extend::<[Hint; 4]>([
                 (&[WhatGrew], "what grew"),
+                (&[Peak], "peak"),
                 (&[First, Last], "first, last"),
                 (&[Toggle], "expand"),
-            ]
+            ]);
+            hints
         } else if self.anchor.is_some() {
             vec![(&[Left, Right], "extend"), (&[Zoom], "filter by this range"), (&[Back], "cancel")]
         } else if answer.overview.has_times() {

@@ -27,6 +27,8 @@ const PARKING: [&str; 9] = [
 pub struct Groups<'a> {
     /// For each stack, how many threads are in each state.
     by_stack: HashMap<StackId, HashMap<&'a str, i64>>,
+    /// For each stack, the owner of the lock that all its threads wait for, or an empty name.
+    owners: HashMap<StackId, &'a str>,
     threads: i64,
 }
 
@@ -38,6 +40,14 @@ impl<'a> Groups<'a> {
             let count = self.by_stack.entry(stack).or_default().entry(state).or_default();
             *count = count.saturating_add(threads);
         }
+    }
+
+    /// Says who owns the lock that a thread waits for. `owner` is empty if nobody is known to.
+    pub fn note_owner(&mut self, stack: StackId, owner: &'a str) {
+        self.owners
+            .entry(stack)
+            .and_modify(|all| *all = if *all == owner { owner } else { "" })
+            .or_insert(owner);
     }
 
     /// Whether no thread has a frame.
@@ -59,7 +69,9 @@ impl<'a> Groups<'a> {
             .map(|(state, _)| format!(", {state}"))
             .join("");
         let share = format!("{} of {}", grouped(size(states)), counted(self.threads as usize, noun));
-        let summary = format!("{share}{named}, in {}", waits_in(stack, builder));
+        let owner = self.owners.get(&stack).filter(|owner| !owner.is_empty());
+        let owner = owner.map(|owner| format!(" behind {owner}")).unwrap_or_default();
+        let summary = format!("{share}{named}{owner}, in {}", waits_in(stack, builder));
         builder.set_highlight(stack, "Largest group", &summary);
     }
 }

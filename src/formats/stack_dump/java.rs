@@ -58,7 +58,10 @@ fn line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
         if is_hidden { Line::Own } else { thread.push(frame_info(method, source)) }
     } else if text == "..." {
         thread.truncate()
-    } else if text.starts_with("- ") {
+    } else if let Some(lock) = text.strip_prefix("- ") {
+        thread.locks.note(lock);
+        Line::Own
+    } else if text == "Locked ownable synchronizers:" {
         Line::Own
     } else if ["Exception", "Error", "Throwable", "Java-level deadlock"]
         .iter()

@@ -4,11 +4,13 @@ mod deadlocks;
 mod gdb;
 mod go;
 mod java;
+mod locks;
 mod python;
 #[cfg(test)]
 mod tests;
 mod thread;
 
+use self::locks::Owners;
 use self::thread::{Dialect, Line, Thread};
 use crate::formats::shared::largest_group::Groups;
 use crate::formats::shared::printed::lost_line_breaks;
@@ -104,8 +106,10 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let has_headed_stack =
         threads(report).any(|thread| !thread.dialect.is_repeat && !thread.frames.is_empty());
     let metric = builder.metric("threads", Unit::Count);
+    let counted = || threads(report).filter(|thread| thread.dialect.is_repeat != has_headed_stack);
+    let owners = Owners::new(report, counted());
     let mut groups = Groups::default();
-    for thread in threads(report).filter(|thread| thread.dialect.is_repeat != has_headed_stack) {
+    for thread in counted() {
         // A deadlock report names each thread once before it lists their stacks.
         if thread.dialect.is_repeat && thread.frames.is_empty() {
             continue;
@@ -119,11 +123,14 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
                 "the dump leaves out some frames of this thread, so callers are missing from its stack";
             builder.warn(thread.line, Incomplete(message.into()));
         }
-        let labels = builder.labels([(key::THREAD, &*thread.name), (key::STATE, thread.state)]);
+        let owner = owners.ahead_of(&thread);
+        let labels =
+            builder.labels([(key::THREAD, &*thread.name), (key::STATE, thread.state), ("owner", owner)]);
         let row = builder.sample(stack, labels, None);
         builder.add(row, metric, 1);
         builder.check()?;
         groups.add(stack, thread.state, 1);
+        groups.note_owner(stack, owner);
     }
     if groups.is_empty() {
         let expected = "a thread's heading with frames below it, such as `goroutine 1 [running]:`";

@@ -55,6 +55,26 @@ fn a_state_is_a_label() {
     assert!(label_costs(&dump("jstack"), "threads", "state").contains(&("BLOCKED", 2)));
 }
 
+/// The JVM's own report of the deadlock says that each crane holds what the other waits for.
+#[test]
+fn a_blocked_thread_names_the_owner_of_its_lock() {
+    assert_eq!(label_costs(&dump("jstack"), "threads", "owner")[1..], [("crane \"1\"", 1), ("crane 2", 1)]);
+
+    let thread =
+        |name: &str, lines: &str| format!("\"{name}\" #1\n\tat A.{}(A.java:1)\n{lines}\n\n", &name[..1]);
+    let parked = thread("parked", "\t- parking to wait for  <0x2> (a Sync)").repeat(2);
+    let holding = |name| thread(name, "\n   Locked ownable synchronizers:\n\t- <0x2> (a Sync)");
+    let waiting = thread("waiting", "\t- waiting on <0x1> (a Object)\n\t- locked <0x1> (a Object)");
+    let blocked = thread("blocked", "\t- waiting to lock <0x1> (a Object)");
+    let whole = |owner| format!("Full thread dump\n\n{parked}{}{waiting}{blocked}", holding(owner));
+    let one = open(whole("first"));
+    assert_eq!(label_costs(&one, "threads", "owner"), [("", 3), ("first", 2)]);
+    assert_eq!(one.highlight.unwrap().text, "2 of 5 threads behind first, in A.p");
+    let two = open(whole("first") + &whole("later"));
+    assert_eq!(label_costs(&two, "threads", "owner"), [("", 6), ("first", 2), ("later", 2)]);
+    assert_eq!(two.highlight.unwrap().text, "4 of 10 threads, in A.p");
+}
+
 #[test]
 fn a_deadlock_is_a_warning_that_names_its_threads_and_counts_once() {
     let whole = text("stack-dump/jstack.txt");

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::locks::Locks;
 use crate::model::FrameInfo;
 
 /// How one producer prints its threads.
@@ -57,13 +58,15 @@ pub struct Thread<'a> {
     /// Innermost first.
     pub frames: Vec<Frame<'a>>,
     pub is_truncated: bool,
+    pub locks: Locks<'a>,
     /// What a dialect must remember until a later line: the function of Go's call, or the margin of py-spy's frames.
     pub held: Option<&'a str>,
 }
 
 impl<'a> Thread<'a> {
     pub fn new(dialect: &'static Dialect, (name, state): Heading<'a>, line: u64) -> Self {
-        Thread { dialect, line, name, state, frames: Vec::new(), is_truncated: false, held: None }
+        let locks = Locks::default();
+        Thread { dialect, line, name, state, frames: Vec::new(), is_truncated: false, locks, held: None }
     }
 
     pub fn push(&mut self, info: FrameInfo<'a>) -> Line {

@@ -122,6 +122,7 @@ impl Screen<'_> {
             (missing @ 1.., Some(all)) => {
                 pen.last(&format!(" {missing} of {all} snapshots missing "), theme.warning)
             }
+            _ if timeline.peak_position().is_none() => pen.last(" • has a tree ", theme.dim),
             _ => pen.last(" ◆ peak  • has a tree ", theme.dim),
         };
         let what = if timeline.size_unit == Unit::Bytes { "heap " } else { "" };
