@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::library::Evidence;
+use super::library::Clues;
 use super::{Amount, Costs, FunctionRow, FunctionTable, Grouping, Library, Query};
 use crate::model::{FrameInfo, FunctionId, Kind, Symbols};
 use crate::text::package::package;
@@ -40,7 +40,7 @@ pub struct Package {
 pub struct Packages {
     symbols: Arc<Symbols>,
     library: Arc<Library>,
-    evidence: Evidence,
+    clues: Clues,
     /// Where rows are packages, a function of each.
     members: HashMap<String, FunctionId>,
     largest: Vec<Package>,
@@ -59,7 +59,7 @@ impl Packages {
         let real = symbols.functions().filter(|&id| are_rows && symbols.kind(id) != Kind::Group);
         let mut packages = Packages {
             members: real.filter_map(|id| Some((package_of(symbols.function_info(id))?, id))).collect(),
-            evidence: Evidence::of(&symbols, &costs.transformed.arena.stacks),
+            clues: Clues::of(&symbols, &costs.transformed.arena.stacks),
             library: Arc::clone(&query.library),
             symbols,
             largest: Vec::new(),
@@ -127,7 +127,7 @@ impl Packages {
 
     fn is_own(&self, function: FunctionId) -> bool {
         let frame = self.member(function).map(|function| self.symbols.first_frame(function));
-        frame.is_some_and(|frame| !self.library.contains(&self.symbols, frame, &self.evidence))
+        frame.is_some_and(|frame| !self.library.contains(&self.symbols, frame, &self.clues))
     }
 
     /// The function, or one of the package that it stands for. The tree of a flat table has further rows, for its

@@ -4,16 +4,14 @@ use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::model::{Error, Result};
-use crate::work::Progress;
+use crate::work::{GLANCE, Progress};
 
 const BLOCK: usize = 256 << 10;
 /// So many blocks are read ahead.
 const AHEAD: usize = 64;
-/// How often a wait looks whether it has been cancelled.
-const GLANCE: Duration = Duration::from_millis(50);
 
 pub struct Incoming {
     blocks: Receiver<io::Result<Vec<u8>>>,

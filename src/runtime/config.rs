@@ -156,6 +156,21 @@ mod tests {
     }
 
     #[test]
+    fn every_action_of_version_1_keeps_its_name_and_its_keys() {
+        let keys = parse(include_str!("../../tests/fixtures/stored/config-1.toml")).unwrap().settings.keys;
+        for binding in BINDINGS {
+            assert_eq!(keys.keys(binding.action), Keymap::default().keys(binding.action), "{}", binding.name);
+        }
+    }
+
+    #[test]
+    fn a_later_default_key_yields_to_a_binding() {
+        let keys = parse("version = 1\n[keys]\nleft = [\"a\"]").unwrap().settings.keys;
+        assert_eq!(keys.action(Key::Char('a')), Some(Action::Left));
+        assert_eq!(keys.hint(Action::MachineCode), ":machine-code");
+    }
+
+    #[test]
     fn an_error_gets_its_line_and_the_choices() {
         for (text, start, choice) in [
             ("\ntheme = \"pink\"", "line 2: ", "`dark`"),

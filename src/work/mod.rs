@@ -5,6 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
+/// How often a wait looks whether it has been cancelled.
+pub const GLANCE: Duration = Duration::from_millis(50);
+
 /// Bytes read so far, and a flag that asks the job to stop.
 #[derive(Debug, Default)]
 pub struct Progress {

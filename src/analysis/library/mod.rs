@@ -27,14 +27,14 @@ static BUILT_IN: LazyLock<Rules> =
 
 /// What one profile says about where its libraries are.
 #[derive(Debug)]
-pub struct Evidence {
+pub struct Clues {
     go: GoRoots,
     cxx: CxxHeaders,
 }
 
-impl Evidence {
-    pub fn of(symbols: &Symbols, stacks: &Stacks) -> Evidence {
-        Evidence { go: GoRoots::of(symbols), cxx: CxxHeaders::of(symbols, stacks) }
+impl Clues {
+    pub fn of(symbols: &Symbols, stacks: &Stacks) -> Clues {
+        Clues { go: GoRoots::of(symbols), cxx: CxxHeaders::of(symbols, stacks) }
     }
 }
 
@@ -91,12 +91,12 @@ impl Library {
 
     /// Whether each frame is hidden.
     pub fn frames(&self, symbols: &Symbols, stacks: &Stacks) -> Vec<bool> {
-        let evidence = Evidence::of(symbols, stacks);
+        let clues = Clues::of(symbols, stacks);
         let frames = (0..symbols.frame_count()).into_par_iter().map(FrameId::at);
-        frames.map(|frame| self.contains(symbols, frame, &evidence)).collect()
+        frames.map(|frame| self.contains(symbols, frame, &clues)).collect()
     }
 
-    pub fn contains(&self, symbols: &Symbols, frame: FrameId, Evidence { go, cxx }: &Evidence) -> bool {
+    pub fn contains(&self, symbols: &Symbols, frame: FrameId, Clues { go, cxx }: &Clues) -> bool {
         let compile =
             |lines: &Vec<String>| Rules::parse(lines.iter().map(String::as_str)).unwrap_or_default();
         let [hide, keep] = self.rules.get_or_init(|| [&self.extra_hide, &self.keep].map(compile));

@@ -10,13 +10,13 @@ mod command;
 mod data;
 mod frame;
 mod header;
-mod modules;
 mod records;
 pub mod report;
 mod scanner;
 mod script;
 #[cfg(test)]
 mod tests;
+mod uninlined;
 
 use self::command::LongCommand;
 pub use self::data::{PipeCutter, detect as is_perf_data, main_file};

@@ -7,9 +7,9 @@ use super::OFF_CPU_EVENT;
 use super::command::LongCommand;
 use super::frame::{Frame, address_without_module, frame_info, is_source};
 use super::header::Header;
-use super::modules::Modules;
 use super::records::Record;
 use super::scanner::{Sample, Samples};
+use super::uninlined::Uninlined;
 use crate::formats::shared::frame_cache::{AddressCache, FrameCache};
 use crate::input::{Input, lines};
 use crate::model::WarningKind::{LeftOut, MissingSymbols};
@@ -20,7 +20,7 @@ use crate::text::escape::decode;
 const LAYOUT_FACTS: [&str; 5] = ["header version", "data offset", "data size", "feat offset", "event"];
 
 /// Reads the text, and returns the number of its samples.
-pub fn read(input: &mut Input, modules: Option<Modules>, builder: &mut Builder) -> Result<u64> {
+pub fn read(input: &mut Input, modules: Option<Uninlined>, builder: &mut Builder) -> Result<u64> {
     let hosts = Hosts { modules, is_incomplete: false };
     let mut target = (Reader { hosts, ..Reader::new(input.head(), builder) }, builder);
     input.scan::<Samples>(&mut target)?;
@@ -102,7 +102,7 @@ pub struct Caches {
 /// Makes frames, and finds the modules that the text lacks if there is a perf to ask.
 #[derive(Default)]
 pub struct Hosts {
-    modules: Option<Modules>,
+    modules: Option<Uninlined>,
     /// Some frame is left without its module.
     is_incomplete: bool,
 }

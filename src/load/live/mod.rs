@@ -19,13 +19,11 @@ use std::time::{Duration, Instant};
 use super::record::Recorder;
 use super::{LoadError, Source};
 use crate::model::{Error, ErrorKind, Growing, Origin, Profile, Result, guarded};
-use crate::work::{Cancelled, Progress};
+use crate::work::{Cancelled, GLANCE, Progress};
 
 /// The least time between two generations, and what each of their stacks and samples adds to it.
 const PACE: Duration = Duration::from_millis(250);
 const PACE_PER_ROW: Duration = Duration::from_nanos(500);
-/// How often a wait looks whether it has been cancelled.
-const GLANCE: Duration = Duration::from_millis(100);
 
 /// How a live source is doing.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -45,8 +45,8 @@ fn use_at_random(mut user: User, seed: u64, mut end: impl FnMut(Job, &mut Dice) 
         let event = match dice.below(36) {
             0 => Event::Resize(1 + dice.below(200) as u16, 1 + dice.below(50) as u16),
             1 => Event::Resize(1 + dice.below(14) as u16, 1 + dice.below(10) as u16),
-            2 => Event::Mouse(Mouse::Click(Click { at: at.into(), is_double: at.0 % 2 == 0 })),
-            3 if at.0 % 16 == 0 => Event::Key(Key::Char('x')),
+            2 => Event::Mouse(Mouse::Click(Click { at: at.into(), is_double: at.0.is_multiple_of(2) })),
+            3 if at.0.is_multiple_of(16) => Event::Key(Key::Char('x')),
             3..20 if !user.jobs.is_empty() => {
                 Event::Done(end(user.jobs.remove(dice.below(user.jobs.len())), &mut dice).or_panic())
             }

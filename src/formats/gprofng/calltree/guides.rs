@@ -17,7 +17,7 @@ use super::rows::Rows;
 
 /// The printed values, and the constraints that they put on the shape of the tree.
 #[derive(Debug)]
-pub struct Evidence<'a> {
+pub struct Clues<'a> {
     pub rows: &'a Rows<'a>,
     /// For each value that adds up, its position in a row and the size of its last printed digit.
     pub metrics: Vec<(usize, i64)>,
@@ -35,16 +35,16 @@ struct Run {
 }
 
 /// The nesting of each row from `first` on. `first` is 1 if row 0 is the `<Total>` root.
-pub fn nestings(mut evidence: Evidence, first: usize) -> Vec<Nesting> {
-    let runs = runs(evidence.rows, first);
-    let unsorted = Evidence { order: None, metrics: evidence.metrics.clone(), ..evidence };
-    let mut splits: Vec<_> = runs.iter().map(|run| evidence.split(run)).collect();
+pub fn nestings(mut clues: Clues, first: usize) -> Vec<Nesting> {
+    let runs = runs(clues.rows, first);
+    let unsorted = Clues { order: None, metrics: clues.metrics.clone(), ..clues };
+    let mut splits: Vec<_> = runs.iter().map(|run| clues.split(run)).collect();
     // The title names a sort metric even when the rows ascend, so drop the order if only that prevents a split.
     if runs.iter().zip(&splits).any(|(run, split)| split.is_none() && unsorted.split(run).is_some()) {
-        evidence = unsorted;
-        splits = runs.iter().map(|run| evidence.split(run)).collect();
+        clues = unsorted;
+        splits = runs.iter().map(|run| clues.split(run)).collect();
     }
-    let mut nestings = vec![Nesting::default(); evidence.rows.rows.len()];
+    let mut nestings = vec![Nesting::default(); clues.rows.rows.len()];
     for (run, split) in runs.iter().zip(splits) {
         let base =
             run.parent.filter(|&parent| parent >= first).map_or(0, |parent| nestings[parent].depth + 1);
@@ -76,7 +76,7 @@ fn runs(rows: &Rows, first: usize) -> Vec<Run> {
     runs
 }
 
-impl Evidence<'_> {
+impl Clues<'_> {
     /// The shallowest split of a run into groups, as depths from 0; `None` if no split fits. A row is inferred if it has
     /// another parent in another split. Positions count rows of the run, and a group is `start..end`.
     fn split(&self, run: &Run) -> Option<Vec<Nesting>> {

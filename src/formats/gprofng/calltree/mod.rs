@@ -16,7 +16,7 @@ mod tests;
 
 use itertools::Itertools;
 
-use self::guides::Evidence;
+use self::guides::Clues;
 use self::rows::{Row, Rows};
 use crate::formats::gprofng::names;
 use crate::formats::gprofng::sections::{Section, Title, sections};
@@ -86,7 +86,7 @@ fn read_tree(section: &Section, limit: Option<usize>, seen: &mut Seen, builder: 
         let digits = metrics.iter().map(|&metric| builder.metric_mut(metric).resolution);
         let order = rows.header.sorted_by().filter(|_| !section.heading.contains("by: name"));
         let metrics = positions.iter().copied().zip(digits).collect();
-        guides::nestings(Evidence { rows: &rows, metrics, order }, first)
+        guides::nestings(Clues { rows: &rows, metrics, order }, first)
     });
     warn_of_gaps(section, &nestings, builder);
     // The last row of a whole tree has no ancestor with a later sibling.

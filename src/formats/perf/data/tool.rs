@@ -9,8 +9,8 @@ use itertools::Itertools;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::Undecoded;
-use crate::formats::perf::modules::Modules;
 use crate::formats::perf::script;
+use crate::formats::perf::uninlined::Uninlined;
 use crate::input::Input;
 use crate::model::WarningKind::Tool;
 use crate::model::{Builder, Error, ErrorKind, Result};
@@ -49,7 +49,7 @@ pub fn read(
     };
     let plain =
         OnDemand { command: Some(script("--no-inline")), progress: Arc::clone(progress), running: None };
-    let modules = Some(Modules::new(BufReader::new(plain)));
+    let modules = Some(Uninlined::new(BufReader::new(plain)));
     let mut child = Running(script("--header").stderr(Stdio::piped()).spawn().map_err(cannot_run)?);
     let pipes = child.0.stdout.take().zip(child.0.stderr.take());
     let (stdout, stderr) = pipes.ok_or_else(|| cannot_run(io::ErrorKind::BrokenPipe.into()))?;

@@ -19,16 +19,16 @@ use crate::text::escape::decode;
 
 /// The text of `perf script --no-inline`. Its samples come in the same order as those with inlining, so it is read only
 /// as far as the last sample that was asked about, which is usually among the first.
-pub struct Modules {
+pub struct Uninlined {
     text: Box<dyn BufRead + Send>,
     /// The time of the last sample that was read, and its modules by address.
     time: Option<i64>,
     sample: HashMap<String, String>,
 }
 
-impl Modules {
+impl Uninlined {
     pub fn new(text: impl BufRead + Send + 'static) -> Self {
-        Modules { text: Box::new(text), time: None, sample: HashMap::default() }
+        Uninlined { text: Box::new(text), time: None, sample: HashMap::default() }
     }
 
     /// The module at an address in the sample of this time.
