@@ -98,7 +98,7 @@ impl App {
         self.effects.push(Effect::Discard(explorer.install(rebuilt, rows)));
         self.colours.assign(explorer.answer());
         match &mut self.overlay {
-            Some(Overlay::Search(search)) if is_current => search.start(explorer.answer()),
+            Some(Overlay::Search(search)) if is_current => search.restart(explorer.answer()),
             _ => Commands::new(),
         }
     }

@@ -61,8 +61,14 @@ impl Search {
         self.list.settle(self.matches.hits.len(), layout.matches.height.into());
     }
 
+    /// Searches again in another answer, in which the matches so far would name other functions.
+    pub fn restart(&mut self, answer: &Answer) -> Commands {
+        self.matches = Matches::default();
+        self.start(answer)
+    }
+
     /// Ranks the functions for what the prompt holds.
-    pub fn start(&mut self, answer: &Answer) -> Commands {
+    fn start(&mut self, answer: &Answer) -> Commands {
         self.is_pending = true;
         let table = Arc::clone(&answer.searchable);
         let text = self.input.to_string();

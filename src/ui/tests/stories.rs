@@ -309,3 +309,17 @@ fn help_has_every_action_within_two_screens() {
     }
     User::opens_at((200, 50), [CPU]).presses("?").sees("Follow the hot path to where").does_not_see("page 1");
 }
+
+#[test]
+fn a_search_drops_its_matches_when_a_slow_reload_brings_other_functions() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("app.folded");
+    let mut user = User::opens([file(&path, "main;lex;peek 5\n")]);
+    file(&path, "idle 7\n");
+    user.is_holding_jobs = true;
+    user.presses("R /peek");
+    let [reload, search] = [user.jobs.remove(0), user.jobs.pop().unwrap()];
+    user.send(Event::Done(search.run()));
+    user.sees("1 match").send(Event::Done(reload.run()));
+    user.sees("0 matches").does_not_see("5 100%");
+}
