@@ -10,9 +10,9 @@ use crate::model::{LabelsId, MetricId, SampleId, StackId};
 /// The rows of samples that were added together.
 #[derive(Debug)]
 pub enum Rows {
-    Timed(Range<usize>),
+    Separate(Range<usize>),
     /// Those of one stack share a row.
-    Untimed(Vec<SampleId>),
+    Merged(Vec<SampleId>),
 }
 
 impl Rows {
@@ -22,8 +22,8 @@ impl Rows {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = SampleId> {
         match self {
-            Rows::Timed(rows) => Either::Left(rows.clone().map(SampleId)),
-            Rows::Untimed(rows) => Either::Right(rows.iter().copied()),
+            Rows::Separate(rows) => Either::Left(rows.clone().map(SampleId)),
+            Rows::Merged(rows) => Either::Right(rows.iter().copied()),
         }
     }
 }
@@ -32,17 +32,24 @@ impl Builder {
     /// [`Builder::sample`] for each of `stacks`. If there are `times`, there is one for each.
     pub fn samples(&mut self, stacks: Vec<StackId>, labels: LabelsId, times: Option<Vec<i64>>) -> Rows {
         let Some(times) = times.filter(|times| !times.is_empty()) else {
-            return Rows::Untimed(stacks.into_iter().map(|stack| self.sample(stack, labels, None)).collect());
+            return Rows::Merged(stacks.into_iter().map(|stack| self.sample(stack, labels, None)).collect());
         };
         let first = self.samples.count();
         self.samples.extend(stacks, labels, times);
-        Rows::Timed(first..self.samples.count())
+        Rows::Separate(first..self.samples.count())
+    }
+
+    /// A row for each of these untimed samples, which saves the search for repeats where the file has merged them.
+    pub fn separate_samples(&mut self, samples: impl Iterator<Item = (StackId, LabelsId)>) -> Rows {
+        let first = self.samples.count();
+        samples.for_each(|(stack, labels)| _ = self.samples.push(stack, labels, None));
+        Rows::Separate(first..self.samples.count())
     }
 
     /// [`Builder::add`] for each of `rows` that has a value.
     pub fn add_all(&mut self, rows: &Rows, metric: MetricId, mut values: Vec<i64>) {
         match rows {
-            Rows::Timed(rows) if self.samples.values(metric).len() <= rows.start => {
+            Rows::Separate(rows) if self.samples.values(metric).len() <= rows.start => {
                 values.truncate(rows.len());
                 self.samples.set(rows.start, metric, values);
             }

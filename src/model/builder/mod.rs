@@ -221,12 +221,6 @@ impl Builder {
         }
     }
 
-    /// A row of its own for an untimed sample. That saves the search for repeats where the file has merged them.
-    #[inline]
-    pub fn separate_sample(&mut self, stack: StackId, labels: LabelsId) -> SampleId {
-        self.samples.push(stack, labels, None)
-    }
-
     #[inline]
     pub fn add(&mut self, row: SampleId, metric: MetricId, value: i64) {
         // One cost can add a whole column, so this cannot wait for the parser's next check.

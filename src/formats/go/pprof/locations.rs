@@ -1,5 +1,6 @@
 //! From the location ids of a sample to its stack.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -28,9 +29,9 @@ const MAX_PREFETCHED: usize = 1024;
 #[derive(Clone, Debug)]
 struct Location {
     /// In [`Locations::frames`], outermost first.
-    frames: Range<usize>,
+    frames: Range<u32>,
     /// How many of them come before the first that is dropped, if one is.
-    kept: Option<usize>,
+    kept: Option<u32>,
 }
 
 /// Decodes each location when a sample first uses it.
@@ -38,9 +39,12 @@ struct Location {
 pub struct Locations<'a> {
     tables: &'a Tables<'a>,
     pruner: Option<Pruner>,
-    decoded: ById<Location>,
+    /// In the order of their first use. Every frame of every stack looks here, so it is kept small.
+    decoded: Vec<Location>,
+    /// By id, one more than a position in `decoded`.
+    positions: ById<NonZeroU32>,
     frames: Vec<FrameId>,
-    long_chains: HashMap<(StackId, Range<usize>), StackId>,
+    long_chains: HashMap<(StackId, Range<u32>), StackId>,
     name_uses: Budget,
     keeps_addresses: bool,
     /// The mappings whose modules the profile has been told of.
@@ -58,7 +62,8 @@ impl<'a> Locations<'a> {
         Locations {
             tables,
             pruner: Pruner::new(tables, builder),
-            decoded: ById::expecting(tables.location_count),
+            decoded: Vec::new(),
+            positions: ById::expecting(tables.location_count),
             frames: Vec::new(),
             long_chains: HashMap::default(),
             name_uses: Budget::new(Limit::NAME_USES, input_bytes),
@@ -70,9 +75,10 @@ impl<'a> Locations<'a> {
 
     /// Loads into the cache what the new ones among these locations refer to. The way from an id to its name misses
     /// the cache five times, one miss after the other. Here all take each step together, so that their misses overlap.
-    pub fn prefetch(&self, ids: impl Iterator<Item = u64>) {
+    pub fn prefetch(&self, ids: &[u64]) {
         let tables = self.tables;
-        let new = ids.filter(|&id| self.decoded.get(id).is_none()).take(MAX_PREFETCHED).collect_vec();
+        let new = ids.iter().copied().filter(|&id| self.positions.get(id).is_none());
+        let new = new.take(MAX_PREFETCHED).collect_vec();
         let locations = new.into_iter().filter_map(|id| tables.locations.get(id).copied()).collect_vec();
         touch(locations.iter().copied());
         let first_lines = locations.into_iter().filter_map(|it| messages(it, LINE).next());
@@ -92,11 +98,11 @@ impl<'a> Locations<'a> {
             if depth >= USUAL_DEPTH {
                 builder.check()?;
             }
-            let Location { frames, kept } = match self.decoded.get(id) {
-                Some(location) => location.clone(),
+            let Location { frames, kept } = match self.positions.get(id) {
+                Some(position) => self.decoded[position.get() as usize - 1].clone(),
                 None => self.decode(id, builder)?,
             };
-            let length = kept.filter(|&kept| kept > 0 || may_drop).unwrap_or(frames.len());
+            let length = kept.filter(|&kept| kept > 0 || may_drop).unwrap_or(frames.end - frames.start);
             stack = self.push(stack, frames.start..frames.start + length, builder)?;
             match kept {
                 None => may_drop = true,
@@ -109,8 +115,8 @@ impl<'a> Locations<'a> {
     }
 
     #[inline]
-    fn push(&mut self, caller: StackId, chain: Range<usize>, builder: &mut Builder) -> Result<StackId> {
-        let frames = &self.frames[chain.clone()];
+    fn push(&mut self, caller: StackId, chain: Range<u32>, builder: &mut Builder) -> Result<StackId> {
+        let frames = &self.frames[chain.start as usize..chain.end as usize];
         let mut walk = || frames.iter().fold(caller, |stack, &frame| builder.push(stack, frame));
         if frames.len() <= SHORT_CHAIN {
             return Ok(walk());
@@ -139,7 +145,7 @@ impl<'a> Locations<'a> {
             let info = match function.zip(name).filter(|(_, name)| !name.is_empty()) {
                 Some((function, name)) => {
                     if self.pruner.as_mut().is_some_and(|pruner| pruner.drops(tables, function.name)) {
-                        kept.get_or_insert(depth);
+                        kept.get_or_insert(depth as u32);
                     }
                     let (file, line) = (tables.text(function.file), u32::try_from(line).unwrap_or(0));
                     FrameInfo { module, file, line, inlined: depth > 0, ..FrameInfo::named(name) }
@@ -157,8 +163,9 @@ impl<'a> Locations<'a> {
             let message = "a frame has no name: it refers to a location or function that the file lacks";
             builder.warn(None, Damaged(message.into()));
         }
-        let location = Location { frames: start..self.frames.len(), kept };
-        self.decoded.insert(id, location.clone());
+        let location = Location { frames: start as u32..self.frames.len() as u32, kept };
+        self.positions.insert(id, NonZeroU32::MIN.saturating_add(self.decoded.len() as u32));
+        self.decoded.push(location.clone());
         Ok(location)
     }
 

@@ -7,7 +7,7 @@ use super::locations::Locations;
 use super::shares::{BASE_LABEL, Magnitudes};
 use super::stream::{Label, Parts, Sample};
 use super::tables::Tables;
-use super::wire::{self, Value};
+use super::wire;
 use crate::binaries::{Search, Unnamed};
 use crate::formats::Options;
 use crate::input::Input;
@@ -23,7 +23,7 @@ const STACKS_AT_ONCE: usize = 32;
 /// The metric of a sample type, and what to multiply its values by.
 pub type Column = (MetricId, i64);
 
-/// Adds the samples of a profile.
+/// Adds the samples of a profile. While this thread builds their stacks, another puts their values into columns.
 pub fn add(
     parts: &Parts,
     tables: &Tables,
@@ -32,55 +32,78 @@ pub fn add(
     options: &Options,
     builder: &mut Builder,
 ) -> Result<()> {
-    let mut locations = Locations::new(tables, parts.length, options.keeps_addresses, builder);
-    let is_whole = |sample: &Sample| sample.values as usize == columns.len();
+    let whole = || parts.samples.iter().filter(|sample| sample.values as usize == columns.len());
     let mut uses = vec![0; parts.stacks.len()];
-    parts.samples.iter().filter(|it| is_whole(it)).for_each(|sample| uses[sample.stack as usize] += 1);
-    let mut stacks = Vec::new();
-    for batch in &parts.stacks.iter().zip(&uses).chunks(STACKS_AT_ONCE) {
-        input.progress().check()?;
-        let lists = batch.map(|(packed, &uses)| (uses > 0).then(|| unpacked(packed)).flatten()).collect_vec();
-        locations.prefetch(lists.iter().flatten().flatten().copied());
-        for ids in lists {
-            stacks.push(ids.map(|ids| locations.stack(&ids, builder)).transpose()?);
-        }
-    }
-
     let mut label_sets = vec![None; parts.labels.len()];
-    let mut magnitudes = vec![Magnitudes::default(); columns.len()];
-    let mut skipped = parts.damaged_samples;
-    let mut values = &parts.values[..];
-    for sample in &parts.samples {
-        let values = values.split_off(..sample.values as usize).unwrap_or_default();
-        let Some(stack) = stacks[sample.stack as usize].filter(|_| is_whole(sample)) else {
-            skipped += 1;
-            continue;
-        };
-        let (labels, is_base) = match &mut label_sets[sample.labels as usize] {
-            Some(known) => *known,
-            new => *new.insert(label_set(&parts.labels[sample.labels as usize], tables, builder)?),
-        };
-        let row = builder.separate_sample(stack, labels);
-        for (&(metric, factor), &value, magnitudes) in izip!(columns, values, &mut magnitudes) {
-            let value = (value as i64).checked_mul(factor).ok_or_else(|| Error::overflow(None, "a value"))?;
-            builder.add(row, metric, value);
-            magnitudes.add(value, is_base);
+    for sample in whole() {
+        uses[sample.stack as usize] += 1;
+        if let set @ None = &mut label_sets[sample.labels as usize] {
+            *set = Some(label_set(&parts.labels[sample.labels as usize], tables, builder)?);
         }
     }
-    for _ in 0..skipped {
-        builder.warn(None, Skipped("a sample that is damaged or lacks a value for each sample type".into()));
-    }
-    for (&(metric, _), magnitudes) in columns.iter().zip(magnitudes) {
+    let label_set = |sample: &Sample| label_sets[sample.labels as usize].unwrap_or_default();
+
+    let mut locations = Locations::new(tables, parts.length, options.keeps_addresses, builder);
+    let mut values = Ok(Vec::new());
+    let stacks = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| values = by_column(parts, columns, |sample| label_set(sample).1));
+        stacks(parts, &uses, &mut locations, input, builder)
+    })?;
+    let rows = builder.separate_samples(whole().map(|it| (stacks[it.stack as usize], label_set(it).0)));
+    for (&(metric, _), (values, magnitudes)) in columns.iter().zip(values?) {
+        builder.add_all(&rows, metric, values);
         builder.metric_mut(metric).share_of = magnitudes.share_of();
     }
-    let stacks = stacks.into_iter().zip(uses).filter_map(|(stack, uses)| Some((stack?, uses)));
-    symbolize(locations.unnamed, stacks, input, options, builder)
+    for _ in rows.count()..parts.samples.len() + parts.damaged_samples {
+        builder.warn(None, Skipped("a sample that is damaged or lacks a value for each sample type".into()));
+    }
+    symbolize(locations.unnamed, stacks.into_iter().zip(uses), input, options, builder)
 }
 
-/// `None` if the ids are damaged.
-fn unpacked(packed: &[u8]) -> Option<Vec<u64>> {
-    let mut ids = Vec::with_capacity(packed.len() / 2);
-    wire::extend(&mut ids, Value::Bytes(packed)).ok().map(|()| ids)
+/// For each of [`Parts::stacks`], its stack in the profile. One that has no `uses` gets the root.
+fn stacks(
+    parts: &Parts,
+    uses: &[u32],
+    locations: &mut Locations,
+    input: &Input,
+    builder: &mut Builder,
+) -> Result<Vec<StackId>> {
+    let mut stacks = Vec::with_capacity(uses.len());
+    let mut ids = Vec::new();
+    let mut ends = Vec::new();
+    for batch in &parts.stacks.iter().zip(uses).chunks(STACKS_AT_ONCE) {
+        input.progress().check()?;
+        ids.clear();
+        ends.push(0);
+        for (packed, &uses) in batch {
+            ids.extend(wire::packed(if uses > 0 { packed } else { &[] }).flatten());
+            ends.push(ids.len());
+        }
+        locations.prefetch(&ids);
+        for (start, end) in ends.drain(..).tuple_windows() {
+            stacks.push(locations.stack(&ids[start..end], builder)?);
+        }
+    }
+    Ok(stacks)
+}
+
+/// The values of the samples that have one for each column.
+fn by_column(
+    parts: &Parts,
+    columns: &[Column],
+    is_base: impl Fn(&Sample) -> bool,
+) -> Result<Vec<(Vec<i64>, Magnitudes)>> {
+    let mut filled = vec![(Vec::new(), Magnitudes::default()); columns.len()];
+    let mut values = &parts.values[..];
+    for sample in &parts.samples {
+        let own = values.split_off(..sample.values as usize).filter(|own| own.len() == columns.len());
+        for (&(_, factor), &value, (column, magnitudes)) in izip!(columns, own.unwrap_or(&[]), &mut filled) {
+            let value = (value as i64).checked_mul(factor).ok_or_else(|| Error::overflow(None, "a value"))?;
+            column.push(value);
+            magnitudes.add(value, is_base(sample));
+        }
+    }
+    Ok(filled)
 }
 
 /// Names the addresses that binaries can, and warns if most samples still end in one. Each stack comes with its number

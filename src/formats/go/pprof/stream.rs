@@ -1,8 +1,6 @@
 //! Takes a profile apart as it is read. Its samples are most of it, and come before the names that they refer to, so
 //! they wait here in less space than their messages: each distinct stack and set of labels is kept once.
 
-use std::hash::Hash;
-
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use prost::encoding::encode_varint;
@@ -38,7 +36,7 @@ pub struct Sample {
 pub struct Parts {
     pub samples: Vec<Sample>,
     pub damaged_samples: usize,
-    /// Packed location ids, innermost first.
+    /// Packed location ids that are known to decode, innermost first.
     pub stacks: IndexSet<Box<[u8]>, RandomState>,
     pub labels: IndexSet<Box<[Label]>, RandomState>,
     pub values: Vec<u64>,
@@ -132,18 +130,22 @@ impl Parts {
                 _ => {}
             }
         }
+        let stack = match self.stacks.get_index_of(&self.own_ids[..]) {
+            Some(known) => known,
+            None => {
+                wire::packed(&self.own_ids).try_for_each(|id| id.map(drop))?;
+                self.stacks.insert_full(self.own_ids[..].into()).0
+            }
+        };
+        let labels = self.labels.get_index_of(&self.own_labels[..]);
+        let labels = labels.unwrap_or_else(|| self.labels.insert_full(self.own_labels[..].into()).0);
         self.samples.push(Sample {
-            stack: position(&mut self.stacks, &self.own_ids),
-            labels: position(&mut self.labels, &self.own_labels),
+            stack: stack as u32,
+            labels: labels as u32,
             values: (self.values.len() - first_value) as u32,
         });
         Ok(())
     }
-}
-
-/// Where `list` is in the set, to which it is added if it is new.
-fn position<T: Copy + Hash + Eq>(set: &mut IndexSet<Box<[T]>, RandomState>, list: &[T]) -> u32 {
-    set.get_index_of(list).unwrap_or_else(|| set.insert_full(list.into()).0) as u32
 }
 
 /// Cuts the input between fields. The last piece ends at the first thing that is no field.

@@ -141,6 +141,10 @@ fn damage_is_named() {
     assert_eq!(stacks(&damaged, "wall"), ["[unknown];f 2"]);
     assert_eq!(damaged.warnings.len(), 2);
 
+    let endless = message(field::SAMPLE, &[message(1, &[vec![0x80; 10], vec![1]]), number(2, 9)]);
+    let skipped = open(profile("count", &["f"], &[sample(&[3], 1), endless, sample(&[3], 2)]));
+    assert_eq!((stacks(&skipped, "wall"), skipped.warnings.len()), (vec!["f 3".into()], 1));
+
     let whole = profile("count", &["f", "last"], &[sample(&[3], 2)]);
     assert!(warnings(&open(&whole[..whole.len() - 1])).contains("cut off"));
     assert!(error_of(&whole[..whole.len() - 12]).contains("cut off"));

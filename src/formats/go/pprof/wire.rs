@@ -75,14 +75,19 @@ pub fn numbers<const N: usize>(message: &[u8]) -> Result<[u64; N], WireError> {
 pub fn extend(numbers: &mut Vec<u64>, value: Value) -> Result<(), WireError> {
     match value {
         Value::Number(number) => numbers.push(number),
-        Value::Bytes(mut packed) => {
-            while !packed.is_empty() {
-                numbers.push(varint(&mut packed)?);
-            }
-        }
+        Value::Bytes(bytes) => packed(bytes).try_for_each(|it| it.map(|it| numbers.push(it)))?,
         Value::Fixed => return Err(WireError::Malformed),
     }
     Ok(())
+}
+
+/// The numbers of a packed field.
+#[inline(always)]
+pub fn packed(mut bytes: &[u8]) -> impl Iterator<Item = Result<u64, WireError>> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || (!bytes.is_empty()).then(|| varint(&mut bytes)),
+    )
 }
 
 /// Takes the first field off `bytes`.
