@@ -55,9 +55,7 @@ impl Totals {
     /// Sums self costs up the tree, in one backward pass. A child that is the next node hands its total straight on,
     /// so only the parents of other children need a sum of their own.
     pub fn new(stacks: &Stacks, self_cost: impl Fn(StackId) -> i64) -> Totals {
-        let distant_parent =
-            |stack: StackId| Some(stacks.parent(stack).index()).filter(|at| at + 1 != stack.index());
-        let forks: Marks = stacks.ids().filter_map(distant_parent).collect();
+        let forks: Marks = stacks.distant_children().map(|stack| stacks.parent(stack).index()).collect();
         let mut sums = vec![0; forks.count];
         let mut changes = Vec::new();
         let mut values = Vec::new();
@@ -68,8 +66,8 @@ impl Totals {
             let at = stack.index();
             let of_others = if forks.contains(at) { sums[forks.up_to(at) - 1] } else { 0 };
             let total = self_cost(stack) + std::mem::take(&mut handed_on) + of_others;
-            match distant_parent(stack) {
-                Some(parent) if at > 0 => sums[forks.up_to(parent) - 1] += total,
+            match stacks.parent(stack).index() {
+                parent if parent + 1 < at => sums[forks.up_to(parent) - 1] += total,
                 _ => handed_on = total,
             }
             if let Some(other) = next.replace(total).filter(|&next| next != total) {

@@ -98,16 +98,23 @@ impl Stacks {
         self.ids().filter(move |stack| leads[stack.index()])
     }
 
-    /// For each node, whether it or any below it has more than `width` children.
+    /// For each node, whether it or any below it has `width` children besides the next node.
     pub fn leading_to_wide(&self, width: usize) -> Vec<bool> {
-        let mut children = vec![0u32; self.count()];
+        let mut parents = Vec::from_iter(self.distant_children().map(|stack| self.parent(stack)));
+        parents.sort_unstable();
         let mut leads = vec![false; self.count()];
-        for stack in self.ids().rev() {
-            let parent = self.parent(stack).index();
-            children[parent] += 1;
-            leads[parent] |= leads[stack.index()] || children[parent] as usize > width;
+        for children in parents.chunk_by(|a, b| a == b).filter(|children| children.len() >= width) {
+            let mut stack = children[0];
+            while !std::mem::replace(&mut leads[stack.index()], true) {
+                stack = self.parent(stack);
+            }
         }
         leads
+    }
+
+    /// The nodes that do not come right after their parent, which few are.
+    pub fn distant_children(&self) -> impl Iterator<Item = StackId> {
+        self.ids().filter(|&stack| self.parent(stack).index() + 1 != stack.index())
     }
 
     /// In the order of their ids.
@@ -223,7 +230,7 @@ pub struct StacksBuilder {
 impl StacksBuilder {
     /// Goes on from a copy of a finished arena.
     pub fn resuming(stacks: &Stacks) -> StacksBuilder {
-        let others = Vec::from_iter(stacks.ids().filter(|&it| stacks.parent(it).index() + 1 != it.index()));
+        let others = Vec::from_iter(stacks.distant_children());
         let index = || others.iter().map(|&stack| (stacks.nodes[stack.index()], stack)).collect();
         let (nodes, other_children) = rayon::join(|| stacks.nodes.clone(), index);
         StacksBuilder { stacks: Stacks { nodes, ..Stacks::default() }, other_children }
@@ -304,6 +311,8 @@ mod tests {
         let starts = builder.find_starts(paths.into_iter(), |frame| Some(FrameId::at(frame)));
         assert_eq!(starts, [(4, 2), (3, 1), (0, 0), (2, 2)].map(|(id, depth)| (StackId::at(id), depth)));
         let stacks = builder.finish();
+        assert_eq!(stacks.leading_to_wide(1), [true, true, false, false, false]);
+        assert_eq!(stacks.leading_to_wide(2), [false; 5]);
         assert_eq!(stacks.halfway(), Some(StackId::at(4)));
         let signed = stacks.walk().map(|visit| match visit {
             Visit::Enter(stack) => stack.index() as i32,

@@ -186,8 +186,12 @@ impl Costs {
             self.columns.iter_mut().for_each(|column| column.evidence = None);
         }
         let Some(trial) = Trial::new(self, false) else { return };
-        let functions = rows::self_sums(self, &trial);
-        let functions = functions.iter().filter(|sums| sums.iter().any(|sum| sum.has_cost())).count();
+        let self_costs = |side: usize| {
+            let observations = self.columns[side].evidence.iter().flat_map(|evidence| evidence.all());
+            rows::by_function(self, observations.map(|it| (it.stack, it.cost)))
+        };
+        let (new, old) = rayon::join(|| self_costs(0), || self_costs(1));
+        let functions = new.into_iter().zip(old).filter(|&costs| costs != (0, 0)).count();
         let sums = trial.whole();
         self.noise = NoiseModel {
             basis,

@@ -8,16 +8,23 @@ use crate::analysis::Costs;
 use crate::analysis::tallies::{Tally, tallies};
 use crate::model::{StackId, Visit};
 
-/// By function, the sums of its self cost.
-pub(super) fn self_sums(costs: &Costs, trial: &Trial) -> Vec<Sums> {
-    let count = costs.symbols().function_count();
-    trial.rows(count, |_, by_stack| {
-        let mut by_function = vec![0; count];
-        for (stack, value) in by_stack.filter(|&(stack, _)| stack != StackId::ROOT) {
-            by_function[costs.arena.function(stack).index()] += value;
+/// By function, the sums of its self cost. `known` are the [`tallies`] of the sides, if they are at hand.
+fn self_sums(costs: &Costs, trial: &Trial, known: &[Vec<Tally>]) -> Vec<Sums> {
+    trial.rows(costs.symbols().function_count(), |side, by_stack| {
+        match side.and_then(|side| known.get(side)) {
+            Some(tallies) => tallies.iter().map(|tally| tally.self_cost).collect(),
+            None => by_function(costs, by_stack),
         }
-        by_function
     })
+}
+
+/// Adds up values by the innermost function of their stacks.
+pub(super) fn by_function(costs: &Costs, values: impl Iterator<Item = (StackId, i64)>) -> Vec<i64> {
+    let mut sums = vec![0; costs.symbols().function_count()];
+    for (stack, value) in values.filter(|&(stack, _)| stack != StackId::ROOT) {
+        sums[costs.arena.function(stack).index()] += value;
+    }
+    sums
 }
 
 impl Costs {
@@ -29,7 +36,7 @@ impl Costs {
             margins: trial.margins(sums),
             ..Verdict::default()
         };
-        let mut verdicts: Vec<_> = self_sums(self, &trial).iter().map(of_self).collect();
+        let mut verdicts: Vec<_> = self_sums(self, &trial, sides).iter().map(of_self).collect();
         // The totals that a file states are not sums of its samples.
         if self.sides().iter().all(|column| column.has_stacks) {
             let totals = |side: Option<usize>, by_stack: ByStack| {
@@ -57,7 +64,7 @@ impl Costs {
         let real_change = |sums: &Sums| {
             (trial.judge(sums, self.noise.function_level) == Noise::Beyond).then(|| change(sums))
         };
-        let functions: Vec<_> = self_sums(self, &trial).iter().map(real_change).collect();
+        let functions: Vec<_> = self_sums(self, &trial, &[]).iter().map(real_change).collect();
         let mut verdicts = vec![StackVerdict::default(); stacks.count()];
         let mut walked = Walked::new(&trial);
         let mut own = trial.empty_runs();

@@ -44,10 +44,6 @@ impl Sum {
         self.cost += cost;
         self.squares += squares;
     }
-
-    pub fn has_cost(&self) -> bool {
-        self.cost != 0
-    }
 }
 
 /// The change in the mean.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Kind, Symbols};
+use super::{Identity, Kind, Symbols};
 use crate::model::FunctionId;
 use crate::text::shorten::{file_name, path_end};
 
@@ -24,10 +24,11 @@ impl Symbols {
     /// Functions match by name. Namesakes match by the name of their module, and then by the longest common end of
     /// their files' paths. A row that lost its name matches nothing.
     pub fn import(&mut self, other: &Symbols) -> Vec<FunctionId> {
-        let mut matches = vec![None; other.function_count()];
+        let mut matches = other.functions().map(|function| self.sole_namesake(other, function)).collect_vec();
         let is_group = |symbols: &Symbols, function| symbols.kind(function) == Kind::Group;
         let mut groups = None;
-        let named = other.functions().filter(|&function| other.kind(function) != Kind::Lost);
+        let named =
+            other.functions().filter(|&id| other.kind(id) != Kind::Lost && matches[id.index()].is_none());
         for ((name, kind), theirs) in named.into_group_map_by(|&id| (other.matched_name(id), other.kind(id)))
         {
             let number = self.strings.intern(name);
@@ -48,6 +49,16 @@ impl Symbols {
             .zip(matches)
             .map(|(function, found)| found.unwrap_or_else(|| self.copy(other, function)))
             .collect()
+    }
+
+    /// The match of a symbol whose name stands once on each side, as nearly all do.
+    fn sole_namesake(&mut self, other: &Symbols, function: FunctionId) -> Option<FunctionId> {
+        let Identity { name, kind, .. } = other.functions[function.index()].identity;
+        if kind != Kind::Real || other.namesakes.contains_key(&name) {
+            return None;
+        }
+        let number = self.strings.intern(other.name(function));
+        self.with_name(number).filter(|&ours| self.kind(ours) == kind).exactly_one().ok()
     }
 
     /// A module or a file that stands as a group is named by its path, of which only the end is the same in two builds.
