@@ -33,7 +33,7 @@ impl<'a> Absent<'a> {
             let self_cost: i64 = stand_ins.map(|function| tallies[function.index()].self_cost).sum();
             let in_no_row = if column.is_partial { column.self_cost[0].max(0) } else { 0 };
             absent.anywhere = [self_cost, column.pruned].map(|room| room.saturating_add(in_no_row));
-            if column.is_tree && column.pruned_in == Direction::TopDown {
+            if column.is_tree && column.pruned_in == Some(Direction::TopDown) {
                 absent.find_room_below_callers(tallies);
             }
         }

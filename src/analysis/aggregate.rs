@@ -11,8 +11,8 @@ use super::noise::Evidence;
 use super::transformed::{Plan, Transformed};
 use super::{Amount, Grouping, Pattern, Query, QueryWarning, Selection, Transform};
 use crate::model::{
-    Extent, FunctionId, LabelsId, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, Span, StackId,
-    slot_at,
+    Extent, FunctionId, Kind, LabelsId, Metric, MetricId, Profile, Samples, Scope, Shape, Snapshot, Span,
+    StackId, slot_at,
 };
 use crate::work::{Cancelled, Progress};
 
@@ -244,7 +244,7 @@ impl Aggregation<'_> {
             scale: None,
             has_stacks,
             is_tree: self.profile.shape == Shape::Exact,
-            pruned_in: self.profile.default_direction,
+            pruned_in: (!self.profile.lacks_rows).then_some(self.profile.default_direction),
             pruned: pruned.unwrap_or(0),
             is_partial: self.profile.is_partial,
             lists_zero_costs: self.profile.lists_zero_costs
@@ -273,8 +273,20 @@ impl Aggregation<'_> {
                 None => QueryWarning::NothingLeft,
             });
         }
+        let arena = &transformed.arena;
+        let lacks_most_lines = || {
+            let samples =
+                filter.samples(transformed, self.metric).filter(|&(_, stack, _)| stack != StackId::ROOT);
+            let has_line = |stack| arena.symbols.kind(arena.function(stack)) == Kind::Line;
+            samples.map(|(_, stack, cost)| if has_line(stack) { -cost } else { cost }).sum::<i64>() > 0
+        };
         if query.grouping == Grouping::Line && !self.profile.symbols.has_lines() {
             warnings.push(QueryWarning::NoLines(self.profile.how_to_get_lines()));
+        } else if query.grouping == Grouping::Line && lacks_most_lines() {
+            warnings.push(QueryWarning::FewLines(self.profile.how_to_get_lines()));
+        }
+        if self.profile.has_summed_times && self.selection.time.is_some() {
+            warnings.push(QueryWarning::NoClock);
         }
         warnings
     }

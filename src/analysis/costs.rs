@@ -110,8 +110,8 @@ pub struct Column {
     pub has_stacks: bool,
     /// Its stacks are those of the file, and are not estimated.
     pub is_tree: bool,
-    /// The direction in which the producer pruned its tree.
-    pub pruned_in: Direction,
+    /// The direction in which the producer pruned its tree. `None` if rows are missing from anywhere in it.
+    pub pruned_in: Option<Direction>,
     /// The cost in rows that are pruned or lost their names, which a function that is absent may have had.
     pub pruned: i64,
     /// Any function that is absent may have had a cost.

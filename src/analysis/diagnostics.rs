@@ -86,6 +86,12 @@ pub enum QueryWarning {
     LargerSnapshot { largest: SizedSnapshot, shown: SizedSnapshot, is_peak: bool },
     #[error("the profile has no source lines, so its rows stay functions. {0}")]
     NoLines(&'static str),
+    #[error("most of the cost has no source line, so those rows stay functions. {0}")]
+    FewLines(&'static str),
+    #[error(
+        "the file has no clock: each thread's samples are laid end to end, so the range is not one of real time"
+    )]
+    NoClock,
     #[error("the profile has no memory timeline")]
     NoTimeline,
     #[error("this report shows the whole profile; filters apply to top, tree, diff and export")]

@@ -159,6 +159,7 @@ impl Merger {
         header.has_allocator_frames |= profile.has_allocator_frames;
         header.merges_inlined |= profile.merges_inlined;
         header.is_partial |= profile.is_partial;
+        header.lacks_rows |= profile.lacks_rows;
         header.omits_addresses |= profile.omits_addresses;
         header.with_lines = header.with_lines.or(profile.with_lines);
         header.modules.extend(profile.modules.iter().cloned());
@@ -247,8 +248,7 @@ impl Merger {
             tally.unstated.extend(unstated.map(|local| functions[local.index()]));
         }
         for (local, &bound) in &profile.bounded_totals {
-            let known = self.header.bounded_totals.entry(functions[local.index()]).or_insert(bound);
-            *known = known.plus(bound);
+            builder.bound_total(functions[local.index()], bound);
         }
         let mut costs = vec![0; self.tallies.len()];
         for call in profile.graph.calls() {
@@ -284,6 +284,7 @@ impl Merger {
         // These come first, since a file's own warnings may be many.
         sum.warnings
             .splice(..0, warnings.into_iter().map(|text| Warning::new(None, Incomplete(text.into()))));
+        let header = Profile { bounded_totals: sum.bounded_totals, ..header };
         let Profile { format, symbols, stacks, samples, metrics, labels, graph, facts, warnings, .. } = sum;
         Ok(Profile { format, symbols, stacks, samples, metrics, labels, graph, facts, warnings, ..header })
     }

@@ -114,6 +114,10 @@ pub struct Profile {
     pub merges_inlined: bool,
     /// The file was cut to its largest rows, so a function that is absent may still have a cost.
     pub is_partial: bool,
+    /// A sample's time is the sum of the weights before it, and leaves out the times at which its thread was idle.
+    pub has_summed_times: bool,
+    /// The cost in no function is that of missing rows, and so may belong below any caller.
+    pub lacks_rows: bool,
     /// A flat table gives each of its functions in every metric, so a row with no cost says something and is shown.
     pub lists_zero_costs: bool,
     pub highlight: Option<Highlight>,

@@ -99,7 +99,7 @@ impl Tree {
     fn room(&self, parent: &Stored, side: usize, in_stand_ins: i64) -> Amount {
         let column = &self.costs.sides()[side];
         let is_as_printed =
-            column.is_tree && self.costs.shape == Shape::Exact && column.pruned_in == self.direction;
+            column.is_tree && self.costs.shape == Shape::Exact && column.pruned_in == Some(self.direction);
         let room = match self.direction {
             // What a partial tree leaves out counts as its caller's self cost.
             Direction::TopDown if column.is_partial && is_as_printed => {

@@ -55,7 +55,7 @@ impl Tally {
         if rest > rounding {
             let held = percent(self.sum, total);
             let message = format!("the rows hold {held} of `{name}`; the rest counts in the total only");
-            builder.set_partial();
+            builder.set_lacks_rows();
             builder.fact("Rows", &message);
             if rest > total / NEGLIGIBLE {
                 builder.warn(None, Incomplete(message.into()));

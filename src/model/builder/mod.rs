@@ -350,6 +350,17 @@ impl Builder {
         self.profile.merges_inlined = true;
     }
 
+    /// See [`Profile::has_summed_times`].
+    pub fn set_has_summed_times(&mut self) {
+        self.profile.has_summed_times = true;
+    }
+
+    /// See [`Profile::lacks_rows`].
+    pub fn set_lacks_rows(&mut self) {
+        self.profile.lacks_rows = true;
+        self.set_partial();
+    }
+
     /// See [`Profile::is_partial`].
     pub fn set_partial(&mut self) {
         self.profile.is_partial = true;

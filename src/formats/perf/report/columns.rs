@@ -12,8 +12,9 @@ use nom::character::complete::one_of;
 use nom::combinator::opt;
 use nom::multi::many1;
 
-use super::graph::Graph;
+use super::graph::{Graph, frame_info};
 use crate::formats::shared::grammar::{cell, indentation, integer, location, percentage};
+use crate::model::FrameInfo;
 
 /// What `--field-separator` may have put between the cells.
 const SEPARATORS: [char; 4] = [',', ';', '|', '\t'];
@@ -79,6 +80,14 @@ pub struct Row<'a> {
     pub graph: Graph<'a>,
 }
 
+impl<'a> Row<'a> {
+    pub fn frame_info(&self) -> FrameInfo<'a> {
+        let info = frame_info(self.name);
+        let (file, line) = self.source.unwrap_or((info.file, info.line));
+        FrameInfo { module: self.module, file, line, ..info }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Columns {
     pub kinds: Vec<Column>,
@@ -109,7 +118,8 @@ impl Columns {
     pub fn of_titles(line: &str) -> Option<Columns> {
         let is_comment = line.trim_ascii_start().starts_with('#') && line.trim_ascii().contains("  ");
         let line = line.trim_ascii().trim_start_matches('#').trim_ascii_start();
-        if !line.contains("Overhead") && !line.contains("Self") {
+        let may_only_count = is_comment && line.contains("Symbol");
+        if !line.contains("Overhead") && !line.contains("Self") && !may_only_count {
             return None;
         }
         let separator = SEPARATORS.into_iter().find(|&separator| line.contains(separator));
@@ -127,7 +137,7 @@ impl Columns {
         };
         let names = [Column::Command, Column::Module, Column::Symbol, Column::SourceLine];
         let is_table = kinds.len() <= MAX_COLUMNS
-            && kinds.contains(&Column::SelfShare)
+            && kinds.iter().any(|kind| [Column::SelfShare, Column::Period, Column::Samples].contains(kind))
             && kinds.first().is_some_and(|first| first.is_number() || names.contains(first))
             && (is_comment || kinds.iter().any(|kind| names.contains(kind)));
         is_table.then(|| Columns { kinds, separator, is_hierarchy: line.contains(" / "), is_untitled: false })

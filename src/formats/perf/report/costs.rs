@@ -9,16 +9,17 @@ use itertools::Itertools;
 
 use super::super::unit_of;
 use super::columns::{Column, Row};
+use super::excerpt::{Callee, callees};
 use super::graph::frame_info;
 use super::layout::{DIGIT, Layout, is_own, total_share};
 use super::paths::{FINE, Path, Stack, own_stacks, paths};
-use super::shape::shape;
+use super::shape::{is_excerpt, shape};
 use super::table::Table;
 use crate::formats::shared::printed::check_name_uses;
 use crate::formats::shared::tally::Tally;
-use crate::model::WarningKind::Incomplete;
+use crate::model::WarningKind::{Incomplete, Inferred};
 use crate::model::{
-    Bound, Budget, Builder, FrameId, FrameInfo, Limit, MetricId, Result, Rounded, Shape, Unit,
+    Bound, Budget, Builder, FrameId, FrameInfo, FunctionId, Limit, Result, Rounded, Shape, Unit, slot_at,
 };
 use crate::text::decimal::proportion;
 
@@ -40,6 +41,10 @@ impl Measure {
     fn of_share(&self, share: i64) -> i64 {
         proportion(self.total, share, Rounded::WHOLE_SHARE)
     }
+
+    fn of_weight(&self, weight: i64) -> i64 {
+        proportion(self.total, weight, Rounded::WHOLE_SHARE * FINE)
+    }
 }
 
 pub fn add(tables: &[Table], builder: &mut Builder) -> Result<()> {
@@ -54,10 +59,9 @@ pub fn add(tables: &[Table], builder: &mut Builder) -> Result<()> {
     for (position, table) in tables.iter().enumerate() {
         let mut measures = measures(table, position == 0, builder);
         let mut listed = HashSet::default();
-        for row in &table.rows {
-            let info = frame_info(row.name);
-            let (file, line) = row.source.unwrap_or((info.file, info.line));
-            let frame = builder.frame(FrameInfo { module: row.module, file, line, ..info });
+        let is_excerpt = shape == Shape::Estimated && is_excerpt(table, layout);
+        let frames = table.rows.iter().map(|row| builder.frame(row.frame_info())).collect_vec();
+        for (row, &frame) in table.rows.iter().zip(&frames) {
             let paths = if shape == Shape::Flat {
                 Vec::new()
             } else {
@@ -67,7 +71,7 @@ pub fn add(tables: &[Table], builder: &mut Builder) -> Result<()> {
             let stacks =
                 if shape == Shape::Exact { own_stacks(row, layout, &paths) } else { vec![(vec![None], 1)] };
             reading.add_self_costs(&stacks, shape, &mut measures, builder);
-            if shape == Shape::Estimated {
+            if shape == Shape::Estimated && !is_excerpt {
                 reading.add_calls(&paths, &measures, builder);
             }
             let function = builder.symbols().function_of(frame);
@@ -85,11 +89,63 @@ pub fn add(tables: &[Table], builder: &mut Builder) -> Result<()> {
             }
             builder.check()?;
         }
+        if is_excerpt {
+            add_callees(table, &frames, layout, &mut measures, builder)?;
+        }
         for measure in measures {
             measure.tally.finish(builder, measure.total);
         }
     }
     Ok(())
+}
+
+/// Adds the calls of an excerpt, and the functions that have no row in it.
+fn add_callees(
+    table: &Table,
+    frames: &[FrameId],
+    layout: Layout,
+    measures: &mut [Measure],
+    builder: &mut Builder,
+) -> Result<()> {
+    let mut has_added = false;
+    for ((command, function), callee) in callees(table, frames, layout, builder) {
+        let Callee { frame, has_row, total, rest, calls } = callee;
+        calls.into_iter().for_each(|(to, weight)| add_call(function, to, weight, measures, builder));
+        if let Some(measure) = measures.first_mut().filter(|_| !has_row) {
+            let cost = measure.of_weight(rest).min(measure.total.saturating_sub(measure.tally.sum)).max(0);
+            let stack = builder.stack([frame]);
+            let thread = builder.thread(command);
+            let row = builder.sample(stack, thread, None);
+            builder.add(row, measure.tally.metric, cost);
+            measure.tally.count(cost);
+            builder.state_total(function, measure.tally.metric, measure.of_weight(total));
+            builder.bound_total(function, Bound::Lower);
+            has_added = true;
+        }
+        builder.check()?;
+    }
+    if has_added {
+        let message = "functions that have no row here were taken from the graphs of others: their totals are lower \
+                       bounds, and their self costs are what their printed callees leave";
+        builder.warn(None, Inferred(message.into()));
+        builder.set_partial();
+    }
+    Ok(())
+}
+
+/// The graphs of a group are those of its first event.
+fn add_call(
+    caller: FunctionId,
+    callee: FunctionId,
+    weight: i64,
+    measures: &[Measure],
+    builder: &mut Builder,
+) {
+    let mut costs = Vec::new();
+    for measure in measures.iter().filter(|measure| measure.event == 0) {
+        *slot_at(&mut costs, measure.tally.metric.index()) = measure.of_weight(weight);
+    }
+    builder.call(caller, callee, None, &costs);
 }
 
 /// The sum of the sizes of a graph's frames, with each counted again for every branch that follows it.
@@ -113,7 +169,7 @@ fn measures(table: &Table, is_first: bool, builder: &mut Builder) -> Vec<Measure
             .fold(0i64, |sum, &cell| sum.saturating_add(cell))
     };
     let mut measures = Vec::new();
-    for event in 0..table.event_columns() {
+    for event in (0..table.event_columns()).filter(|_| has(Column::SelfShare) || has(Column::Period)) {
         let name = table.events.get(event).copied();
         // The event count of a group is the sum over its members.
         let count = table.event_count.filter(|_| table.events.len() <= 1);
@@ -207,8 +263,6 @@ impl Reading<'_, '_> {
         let is_omitted = layout.omits_first_frame
             && !row.graph.is_list
             && (!layout.is_caller_order || has_mostly_callees && !has_own_root());
-        let metrics =
-            measures.iter().map(|measure| measure.tally.metric).map(MetricId::index).max().unwrap_or(0) + 1;
         for path in paths {
             let labels = path.labels(row);
             let next = if is_omitted {
@@ -219,13 +273,8 @@ impl Reading<'_, '_> {
             let Some(next) = next else { continue };
             let other = builder.frame(frame_info(next));
             let other = builder.symbols().function_of(other);
-            let mut costs = vec![0; metrics];
-            for measure in measures.iter().filter(|measure| measure.event == 0) {
-                costs[measure.tally.metric.index()] =
-                    proportion(measure.total, path.weight, Rounded::WHOLE_SHARE * FINE);
-            }
             let (caller, callee) = if layout.is_caller_order { (own, other) } else { (other, own) };
-            builder.call(caller, callee, None, &costs);
+            add_call(caller, callee, path.weight, measures, builder);
         }
     }
 }

@@ -44,6 +44,10 @@ pub struct Branch<'a> {
 }
 
 impl Branch<'_> {
+    pub fn share(&self) -> Option<i64> {
+        if let Value::Share(share) = self.value { Some(share) } else { None }
+    }
+
     pub fn is_remainder(&self) -> bool {
         self.frames == [REMAINDER]
     }

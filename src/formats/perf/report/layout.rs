@@ -18,6 +18,8 @@ pub struct Layout {
     pub omits_first_frame: bool,
     /// Even a branch of one sample is printed, so none was left out.
     pub is_complete: bool,
+    /// The graphs cover each row's total, though `-F` has left out the `Children` column.
+    pub hides_children: bool,
 }
 
 impl Layout {
@@ -38,9 +40,14 @@ impl Layout {
                 && roots(row).any(|root| !is_own(row, root.frames.first()))
         };
         let is_fractal = rows().map(fractal_vote).sum::<i64>() > 0;
+        let exceeds_row = |row: &Row| in_roots(row) > total_share(row) + DIGIT * roots(row).count() as i64;
+        let is_only_caller = |row: &Row| total_share(row) == 0 && row.graph.branches.iter().any(is_large);
         Layout {
             is_caller_order,
             is_fractal,
+            hides_children: !has_children
+                && !is_fractal
+                && rows().any(|row| exceeds_row(row) || is_only_caller(row)),
             is_complete: !is_fractal && tables.iter().all(has_smallest_branches),
             omits_first_frame: sorts_by_symbol
                 && rows().any(|row| !row.graph.is_list && starts_elsewhere(row)),
@@ -54,12 +61,21 @@ fn has_smallest_branches(table: &Table) -> bool {
     let smallest = (Rounded::WHOLE_SHARE * 3 / 2 / samples).max(DIGIT);
     let mut branches = table.rows.iter().flat_map(|row| &row.graph.branches);
     branches.any(|branch| {
-        matches!(branch.value, Value::Share(share) if share <= smallest) || branch.value == Value::Count(1)
+        branch.share().is_some_and(|share| share <= smallest) || branch.value == Value::Count(1)
     })
 }
 
 fn roots<'a, 'b>(row: &'a Row<'b>) -> impl Iterator<Item = &'a Branch<'b>> {
     row.graph.branches.iter().filter(|branch| branch.parent.is_none() && !branch.is_remainder())
+}
+
+/// The sum of the percentages at which a row's graph starts.
+pub fn in_roots(row: &Row) -> i64 {
+    roots(row).filter_map(Branch::share).fold(0, i64::saturating_add)
+}
+
+fn is_large(branch: &Branch) -> bool {
+    branch.share().is_some_and(|share| share > DIGIT)
 }
 
 /// Whether a frame of a row's graph is the row's function. Code with no name has another address there.
@@ -110,18 +126,14 @@ fn order_vote(row: &Row) -> i64 {
 /// add up to 100%.
 fn fractal_vote(row: &Row) -> i64 {
     let branches = &row.graph.branches;
-    let share = |branch: &Branch| match branch.value {
-        Value::Share(share) => Some(share),
-        Value::Whole | Value::Count(_) => None,
-    };
     // The sum and the rounding of the branches at each fork. The last is the row's own.
     let mut forks = vec![(0i64, 0); branches.len() + 1];
-    for (branch, share) in branches.iter().filter_map(|branch| Some((branch, share(branch)?))) {
+    for (branch, share) in branches.iter().filter_map(|branch| Some((branch, branch.share()?))) {
         let (sum, rounding) = &mut forks[branch.parent.unwrap_or(branches.len())];
         *sum = sum.saturating_add(share);
         *rounding += DIGIT;
     }
-    let vote = |(at, &(sum, rounding)): (usize, &(i64, i64))| match branches.get(at).and_then(share) {
+    let vote = |(at, &(sum, rounding)): (usize, &(i64, i64))| match branches.get(at).and_then(Branch::share) {
         _ if rounding == 0 || row.graph.is_list => 0,
         _ if sum < Rounded::WHOLE_SHARE - rounding => -1,
         above => i64::from(sum - rounding > above.unwrap_or(total_share(row))),

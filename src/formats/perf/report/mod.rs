@@ -15,6 +15,7 @@
 
 mod columns;
 mod costs;
+mod excerpt;
 mod graph;
 mod layout;
 mod paths;
@@ -42,9 +43,10 @@ pub const FORMAT: Format = Format {
 fn detect(report: &Pasted) -> Confidence {
     let has = |is_evidence: fn(&str) -> bool| report.lines().any(|(_, line)| is_evidence(line));
     let text = report.text();
+    let has_count = text.contains("Event count (approx.)");
     if !text.contains('%') {
-        Confidence::No
-    } else if text.contains("Event count (approx.)") || has(|line| events(line).is_some()) {
+        Confidence::Table.when(has_count && has(|line| Columns::of_titles(line).is_some()))
+    } else if has_count || has(|line| events(line).is_some()) {
         Confidence::Table
     } else if has(|line| Columns::of_titles(line).is_some()) {
         Confidence::Columns

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::columns::Row;
 use super::graph::{Value, frame_info};
-use super::layout::{DIGIT, Layout, is_own, total_share};
+use super::layout::{DIGIT, Layout, in_roots, is_own, total_share};
 use crate::model::{FrameInfo, Rounded};
 use crate::text::decimal::proportion;
 
@@ -19,7 +19,7 @@ pub type Stack<'a> = Vec<Option<FrameInfo<'a>>>;
 
 /// A chain from the start of a graph to the end of one branch.
 pub struct Path {
-    branch: Option<usize>,
+    pub branch: Option<usize>,
     /// The part of the branch that is in none of its children.
     pub weight: i64,
     /// Other branches start where it ends.
@@ -33,8 +33,9 @@ pub fn paths(row: &Row, layout: Layout, unit: i64) -> Vec<Path> {
     let forks = kept.map(|(at, branch)| (branch.parent, at)).into_group_map();
     let mut weights = vec![0; branches.len()];
     let mut paths = Vec::new();
+    let share = total_share(row).max(if layout.hides_children { in_roots(row) } else { 0 });
     for branch in [None].into_iter().chain((0..branches.len()).map(Some)) {
-        let whole = branch.map_or(total_share(row).clamp(1, Rounded::WHOLE_SHARE) * FINE, |at| weights[at]);
+        let whole = branch.map_or(share.clamp(1, Rounded::WHOLE_SHARE) * FINE, |at| weights[at]);
         let children = forks.get(&branch).map_or(&[][..], Vec::as_slice);
         let is_relative = layout.is_fractal && !row.graph.is_list;
         let printed = |at: usize| match branches[at].value {
@@ -61,7 +62,7 @@ pub fn paths(row: &Row, layout: Layout, unit: i64) -> Vec<Path> {
 /// The stacks of the row's self cost, with their weights.
 pub fn own_stacks<'a>(row: &Row<'a>, layout: Layout, paths: &[Path]) -> Vec<(Stack<'a>, i64)> {
     let own_weight = row.self_shares.first().map_or(0, |&share| share.clamp(1, Rounded::WHOLE_SHARE) * FINE);
-    let has_callees = row.children.first() > row.self_shares.first();
+    let has_callees = layout.hides_children || row.children.first() > row.self_shares.first();
     let is_own_cost = |path: &&Path| {
         !has_callees || path.labels(row).first().is_some_and(|first| !is_own(row, Some(first)))
     };

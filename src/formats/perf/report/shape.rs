@@ -19,8 +19,10 @@ pub fn shape(tables: &[Table], layout: Layout, builder: &mut Builder) -> Shape {
     let Some(first) = rows().find(|row| !row.graph.branches.is_empty()) else { return Shape::Flat };
     let obstacle = if let Some(line) = rows().find_map(|row| row.graph.misplaced) {
         Some((line, "they have lost their indentation"))
-    } else if tables.iter().any(|table| !table.columns.has(Column::Symbol)) {
+    } else if tables.iter().any(|table| !table.columns.has(Column::Symbol) && table.sole_symbol.is_none()) {
         Some((first.line, "without a `Symbol` column nothing shows which way they run"))
+    } else if layout.hides_children && !layout.is_caller_order {
+        Some((first.line, "they cover each function's total, but the `Children` column is missing"))
     } else if tables.iter().any(|table| table.count_unit.is_none()) {
         Some((first.line, "they count samples, of which the report has no exact total; print it with -n"))
     } else {
@@ -35,8 +37,15 @@ pub fn shape(tables: &[Table], layout: Layout, builder: &mut Builder) -> Shape {
     }
     let has_children = tables.iter().any(|table| table.columns.has(Column::Children));
     let pruned = tables.iter().map(|table| pruned_share(table, layout)).max().unwrap_or(0);
-    if has_children && (!layout.is_caller_order || layout.omits_first_frame || pruned > MAX_PRUNED) {
+    let missing = tables.iter().map(missing_share).max().unwrap_or(0);
+    if has_children
+        && (!layout.is_caller_order || layout.omits_first_frame || pruned.max(missing) > MAX_PRUNED)
+    {
         return Shape::Estimated;
+    }
+    if missing > MAX_PRUNED {
+        let message = "the rows that are missing had callers too, whose totals are therefore too low";
+        builder.warn(None, Incomplete(message.into()));
     }
     if pruned > DIGIT {
         let message = format!(
@@ -63,6 +72,17 @@ pub fn shape(tables: &[Table], layout: Layout, builder: &mut Builder) -> Shape {
         builder.warn(row.line, Inferred(message.into()));
     }
     Shape::Exact
+}
+
+/// Whether a table with `Children` lacks so many rows that the callees in its graphs are worth reading.
+pub fn is_excerpt(table: &Table, layout: Layout) -> bool {
+    layout.is_caller_order && !layout.omits_first_frame && missing_share(table) > MAX_PRUNED
+}
+
+/// The share of all events that is in no row, at the least.
+fn missing_share(table: &Table) -> i64 {
+    let shares = table.rows.iter().filter_map(|row| row.self_shares.first());
+    shares.fold(Rounded::WHOLE_SHARE, |rest, share| rest.saturating_sub(share.saturating_add(DIGIT / 2)))
 }
 
 /// The share of all events whose stacks are not whole.

@@ -6,13 +6,14 @@ use nom::character::complete::{one_of, space0};
 use nom::combinator::{opt, rest};
 use nom::sequence::preceded;
 
-use super::columns::{Columns, Row, split_symbol};
+use super::columns::{Column, Columns, Row, split_symbol};
 use super::graph::Value;
 use crate::formats::shared::grammar::{cell, integer, matched, percentage};
 use crate::formats::shared::printed::warn_of_another_report;
 use crate::input::Pasted;
 use crate::model::WarningKind::{Expected, Incomplete};
-use crate::model::{Builder, Limit, Result};
+use crate::model::{Builder, Limit, Result, Rounded};
+use crate::text::decimal::proportion;
 
 /// The lines of `--header` that are kept, and their labels here.
 const FACTS: [(&str, &str); 3] =
@@ -28,6 +29,8 @@ pub struct Table<'a> {
     pub event_count: Option<i64>,
     /// The total that a branch of `-g count` or `-g period` is a part of. `None` if the report does not say.
     pub count_unit: Option<i64>,
+    /// `--symbols` with one name puts it above the table, in place of its column.
+    pub sole_symbol: Option<&'a str>,
     pub columns: Columns,
     pub rows: Vec<Row<'a>>,
 }
@@ -63,6 +66,7 @@ pub fn tables<'a>(report: &'a Pasted, builder: &mut Builder) -> Result<Vec<Table
     let mut table = Table::default();
     let mut unread = Vec::new();
     let mut follows_gap = true;
+    let mut sole_symbol = None;
     for (number, line) in report.lines() {
         let text = line.trim_ascii();
         let heading = events(line);
@@ -86,6 +90,7 @@ pub fn tables<'a>(report: &'a Pasted, builder: &mut Builder) -> Result<Vec<Table
         } else if let Some(titles) = titles {
             table.columns = titles;
         } else if let Some(comment) = text.strip_prefix('#') {
+            sole_symbol = comment.strip_prefix(" symbol: ").or(sole_symbol);
             read_comment(number, comment, builder);
         } else if text.is_empty() {
             follows_gap = true;
@@ -117,6 +122,13 @@ pub fn tables<'a>(report: &'a Pasted, builder: &mut Builder) -> Result<Vec<Table
     for table in &mut tables {
         table.rows.retain(|row| !row.name.is_empty());
         table.count_unit = table.count_unit();
+        table.sole_symbol = sole_symbol.filter(|_| !table.columns.has(Column::Symbol));
+        if let Some(symbol) = table.sole_symbol {
+            table.rows.iter_mut().for_each(|row| row.name = symbol);
+        }
+        if !table.columns.has(Column::SelfShare) {
+            table.derive_shares();
+        }
     }
     Ok(tables.into_iter().filter(|table| !table.rows.is_empty()).collect_vec())
 }
@@ -134,6 +146,16 @@ fn read_comment(number: u64, comment: &str, builder: &mut Builder) {
 impl<'a> Table<'a> {
     pub fn event_columns(&self) -> usize {
         self.events.len().max(1)
+    }
+
+    /// For a report whose `-F` asks for counts alone. Its graphs are still read by each row's share.
+    fn derive_shares(&mut self) {
+        let count = |row: &Row| row.periods.first().or(row.samples.first()).copied().unwrap_or(0);
+        let listed = self.rows.iter().map(count).fold(0, i64::saturating_add);
+        let whole = self.event_count.filter(|_| self.columns.has(Column::Period) && self.events.len() == 1);
+        for row in &mut self.rows {
+            row.self_shares = vec![proportion(Rounded::WHOLE_SHARE, count(row), whole.unwrap_or(listed))];
+        }
     }
 
     /// The branches are taken to count periods if one exceeds the number of samples, and samples otherwise.

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::formats::shared::printed::testing::{
-    assert_reads, call, one_line, self_cost, stated, text, totals,
+    assert_reads, call, function, one_line, self_cost, stated, text, totals,
 };
 use crate::formats::testing::{error_of, open, stacks, threads, warnings};
 use crate::model::{Bound, Profile, Shape};
@@ -149,5 +149,59 @@ fn what_cannot_be_read_is_named() {
     assert!(
         error_of("# Baseline  Delta Abs  Shared Object  Symbol\n  50.00%  +1.00%  a  [.] f\n")
             .contains("perf diff")
+    );
+}
+
+fn first_lines(count: usize) -> Profile {
+    open(text("perf-report/children-caller.txt").lines().take(count).join("\n"))
+}
+
+#[test]
+fn the_top_of_a_default_report_has_the_functions_of_its_first_graph() {
+    let profile = first_lines(50);
+    assert_eq!((profile.shape, totals(&profile)), (Shape::Estimated, vec![307 * PERIOD]));
+    assert!(warnings(&profile).starts_with("functions that have no row here"));
+    let total = |name| stated(&profile, EVENT, name).map(samples);
+    assert_eq!(["main", "ship", "weigh"].map(total), [307, 159, 156].map(Some));
+    assert_eq!(["main", "ship", "weigh"].map(|name| samples(self_cost(&profile, EVENT, name))), [0, 41, 156]);
+    assert_eq!(samples(call(&profile, "main", "receive").unwrap().1), 148);
+    assert_eq!(profile.bounded_totals.get(&function(&profile, "ship")), Some(&Bound::Lower));
+}
+
+#[test]
+fn what_a_cut_branch_leaves_is_no_self_cost() {
+    // It ends at `--15.96%--weigh`, before `receive`.
+    let profile = first_lines(25);
+    let own =
+        ["main", "ship", "stack_up", "(not shown)"].map(|name| samples(self_cost(&profile, EVENT, name)));
+    assert_eq!(own, [0, 0, 69, 307 - 69]);
+}
+
+#[test]
+fn callees_are_no_callers_where_the_children_column_is_hidden() {
+    let without_children = |line: &str| match line.contains("[.] ") {
+        true => line[10..].to_owned(),
+        false => line.replace("Children      Self", "Overhead"),
+    };
+    let profile = open(text("perf-report/children-caller.txt").lines().map(without_children).join("\n"));
+    assert_eq!((stacks_in_samples(&profile), &*warnings(&profile)), (expected(), ""));
+}
+
+#[test]
+fn columns_that_perf_was_told_to_leave_out_are_not_missed() {
+    let one =
+        format!("# symbol: f\n{HEADER}# Overhead  Command\n 100.00%  app\n          ---f\n             g\n");
+    assert_reads(one, "n", &["g;f 1000"], "");
+    assert_reads(
+        format!("{HEADER}#  Samples  Symbol\n   70  [.] f\n   30  [.] g\n"),
+        "samples",
+        &["f 70", "g 30"],
+        "",
+    );
+    assert_reads(
+        format!("{HEADER}#  Period  Symbol\n   700  [.] f\n   300  [.] g\n"),
+        "n",
+        &["f 700", "g 300"],
+        "",
     );
 }
