@@ -10,8 +10,8 @@ use crate::text::units::{counted, grouped};
 
 /// How many of the group's states are named.
 const MAX_STATES: usize = 3;
-/// How the names start of the functions in which Go and the JVM park a thread, whatever it waits for.
-const PARKING: [&str; 9] = [
+/// How the names start of the functions in which Go, the JVM and glibc park a thread, whatever it waits for.
+const PARKING: &[&str] = &[
     "runtime.",
     "internal/",
     "sync.runtime_",
@@ -21,6 +21,15 @@ const PARKING: [&str; 9] = [
     "java.util.concurrent.locks.AbstractQueued",
     "java.util.concurrent.ForkJoinPool.managedBlock",
     "java.util.concurrent.ForkJoinPool.unmanagedBlock",
+    "futex_",
+    "__futex_",
+    "__GI___futex_",
+    "__lll_",
+    "__GI___lll_",
+    "lll_",
+    "__pthread_cond_wait_common",
+    "__syscall_cancel",
+    "__internal_syscall_cancel",
 ];
 
 #[derive(Default)]

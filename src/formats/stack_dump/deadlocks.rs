@@ -24,7 +24,8 @@ pub fn warn(report: &Pasted, builder: &mut Builder) {
     while let Some((number, _)) = lines.find(|(_, line)| line.starts_with(TITLE)) {
         let mut waiter = None;
         let mut waits = Vec::new();
-        for (_, line) in lines.by_ref().take_while(|(_, line)| !line.starts_with("Java stack information")) {
+        let is_end = |line: &str| line.starts_with("Java stack information") || line.starts_with("Found ");
+        for (_, line) in lines.take_while_ref(|(_, line)| !is_end(line)) {
             waiter = bare_heading(line).map(|(name, _)| name).or(waiter);
             if let Some((_, holder)) = line.split_once("which is held by ") {
                 waits.extend(waiter.take().map(|waiter| format!("\"{waiter}\" waits for {holder}")));

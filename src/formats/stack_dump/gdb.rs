@@ -66,7 +66,7 @@ fn arguments(call: &str) -> Option<usize> {
     call.match_indices(" (").map(|(at, _)| at).find(|&at| {
         let inside = &call[at + 2..];
         let is_end =
-            |after: &str| after.is_empty() || after.starts_with(" at ") || after.starts_with(" from ");
+            |after: &str| after.is_empty() || [Some("at"), Some("from")].contains(&after.split(' ').nth(1));
         inside.is_empty()
             || inside.strip_prefix("...").unwrap_or(inside).strip_prefix(')').is_some_and(is_end)
             || Parsed::is_ok(&first.parse(inside))
@@ -90,7 +90,9 @@ fn gdb_line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
     let text = line.trim_ascii();
     if let Some((number, address, call)) = matched(numbered, text) {
         let call = call.strip_prefix("in ").filter(|_| address.is_some()).unwrap_or(call);
-        let (name, after) = call.split_at(arguments(call).unwrap_or(call.len()));
+        let arguments = arguments(call);
+        thread.is_garbled |= arguments.is_none() && !call.starts_with('<');
+        let (name, after) = call.split_at(arguments.unwrap_or(call.len()));
         let name = address.filter(|_| name == "??").unwrap_or(name);
         push(number, placed(symbol_or_address(name), after), thread)
     } else if text.starts_with("(More stack frames follow") || text.starts_with("Backtrace stopped") {

@@ -14,9 +14,16 @@ use nom::combinator::{recognize, rest};
 
 use super::thread::{Dialect, Heading, Line, Thread};
 use crate::formats::shared::grammar::{location, matched};
+use crate::input::Pasted;
 use crate::model::FrameInfo;
 
 pub const DUMP: Dialect = Dialect::new(heading, line, ["goroutine ", ".go:"]);
+
+/// The number of the line on which a program dies, and its last words.
+pub fn crash(report: &Pasted) -> Option<(u64, &str)> {
+    let is_crash = |line: &str| line.starts_with("panic: ") || line.starts_with("fatal error: ");
+    report.lines().find(|(_, line)| is_crash(line))
+}
 
 fn heading(text: &str) -> Option<Heading<'_>> {
     let grammar = (recognize((tag("goroutine "), digit1)), take_until("["), char('['), rest);
@@ -48,6 +55,7 @@ fn line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
         thread.held = Some(name);
         Line::Own
     } else {
+        thread.is_garbled |= place.is_some() && text.contains(" +0x");
         Line::Foreign
     }
 }

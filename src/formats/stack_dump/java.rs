@@ -50,12 +50,16 @@ pub fn bare_heading(text: &str) -> Option<Heading<'_>> {
 fn line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
     let text = line.trim_ascii();
     if let Some(state) = text.strip_prefix(STATE) {
+        thread.is_garbled |= thread.held.replace(state).is_some() || !thread.frames.is_empty();
         thread.state = state.split_ascii_whitespace().next().unwrap_or_default();
         Line::Own
     } else if let Some((method, source)) = call(text) {
         // Flight Recorder leaves out the classes that the JVM makes for lambdas, whose names differ in each run.
         let is_hidden = method.contains("$$Lambda") || method.contains("/0x");
         if is_hidden { Line::Own } else { thread.push(frame_info(method, source)) }
+    } else if text.strip_prefix("at").is_some_and(|rest| rest.is_empty() || is_dotted(rest)) {
+        thread.is_garbled = true;
+        Line::Own
     } else if text == "..." {
         thread.truncate()
     } else if let Some(lock) = text.strip_prefix("- ") {
@@ -73,8 +77,17 @@ fn line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
     }
 }
 
+/// Whether a space and a qualified name start the text.
+fn is_dotted(text: &str) -> bool {
+    text.strip_prefix(' ').and_then(|text| text.split(' ').next()).is_some_and(|word| word.contains('.'))
+}
+
 /// The method and what is in the parentheses after it. `Thread.dump_to_file` may leave out `at`.
 fn call(text: &str) -> Option<(&str, &str)> {
+    // `jhsdb jstack` writes `- Depot.move(int) @bci=14, line=5 (Interpreted frame)`.
+    if let Some((signature, _)) = text.strip_prefix("- ").and_then(|text| text.split_once(") @bci=")) {
+        return Some((signature.split_once('(')?.0, ""));
+    }
     let marked = text.strip_prefix("at ");
     let (method, source) = marked.unwrap_or(text).rsplit_once(')')?.0.rsplit_once('(')?;
     let is_method =

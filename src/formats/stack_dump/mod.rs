@@ -17,7 +17,7 @@ use crate::formats::shared::printed::lost_line_breaks;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::ErrorKind::Expected;
-use crate::model::WarningKind::Incomplete;
+use crate::model::WarningKind::{Damaged, Incomplete};
 use crate::model::{Builder, Error, FrameInfo, Result, StackId, Unit, key};
 
 /// In the order in which their headings are tried. Three of them start with `Thread`.
@@ -109,6 +109,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let counted = || threads(report).filter(|thread| thread.dialect.is_repeat != has_headed_stack);
     let owners = Owners::new(report, counted());
     let mut groups = Groups::default();
+    let crash = go::crash(report);
+    let mut crashed = None;
     for thread in counted() {
         // A deadlock report names each thread once before it lists their stacks.
         if thread.dialect.is_repeat && thread.frames.is_empty() {
@@ -123,12 +125,19 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
                 "the dump leaves out some frames of this thread, so callers are missing from its stack";
             builder.warn(thread.line, Incomplete(message.into()));
         }
+        if thread.is_garbled {
+            let message = "this thread's stack may be wrong: its lines are wrapped or partly lost, or a log has mixed \
+                           the dumps of two processes";
+            builder.warn(thread.line, Damaged(message.into()));
+        }
         let owner = owners.ahead_of(&thread);
         let labels =
             builder.labels([(key::THREAD, &*thread.name), (key::STATE, thread.state), ("owner", owner)]);
         let row = builder.sample(stack, labels, None);
         builder.add(row, metric, 1);
         builder.check()?;
+        // Go prints the goroutine at fault first.
+        crashed = crashed.or(crash.filter(|&(line, _)| line < thread.line).map(|(_, words)| (stack, words)));
         groups.add(stack, thread.state, 1);
         groups.note_owner(stack, owner);
     }
@@ -138,6 +147,9 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         return Err(joined.unwrap_or_else(|| Error::new(Expected(expected.into()))));
     }
     groups.highlight("thread", builder);
+    if let Some((stack, words)) = crashed {
+        builder.set_highlight(stack, "Crash", words);
+    }
     deadlocks::warn(report, builder);
     Ok(())
 }

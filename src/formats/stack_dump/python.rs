@@ -60,7 +60,10 @@ fn py_spy_line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
             })
         }
         (Ordering::Greater, _) => Line::Own,
-        _ => Line::Foreign,
+        _ => {
+            thread.is_garbled |= text.strip_suffix(')').and_then(location).is_some();
+            Line::Foreign
+        }
     }
 }
 
@@ -87,6 +90,7 @@ fn faulthandler_line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
     } else if text == "..." {
         thread.truncate()
     } else {
+        thread.is_garbled |= text == "File" || text.starts_with("File \"") && !text.contains(", in ");
         Line::Foreign
     }
 }

@@ -141,3 +141,38 @@ fn one_line_is_refused() {
         assert!(error_of(format!("Look:\n{joined}\n")).contains("line breaks"), "{name}");
     }
 }
+
+#[test]
+fn two_dumps_that_a_log_has_mixed_get_a_warning() {
+    for name in ["jstack", "go-debug2"] {
+        let dump = text(&format!("stack-dump/{name}.txt"));
+        let mixed = dump.lines().interleave(dump.lines().skip(2)).join("\n");
+        assert!(warnings(&open(mixed)).contains("stack may be wrong"), "{name}");
+    }
+}
+
+#[test]
+fn a_dump_that_a_mail_has_wrapped_gets_a_warning() {
+    for (name, space) in
+        [("jstack", "\tat "), ("faulthandler", "\", "), ("py-spy", "wait "), ("gdb", "in idle ")]
+    {
+        let mut wrapped = text(&format!("stack-dump/{name}.txt"));
+        wrapped.insert(wrapped.find(space).unwrap() + space.len(), '\n');
+        assert!(warnings(&open(wrapped)).contains("stack may be wrong"), "{name}");
+    }
+}
+
+#[test]
+fn a_panic_opens_on_the_goroutine_at_fault() {
+    let profile = dump("go-panic");
+    let highlight = profile.highlight.as_ref().unwrap();
+    let function = profile.symbols.function_of(profile.stacks.frame(highlight.stack));
+    assert_eq!((&*highlight.text, profile.symbols.name(function)), ("panic: no room", "main.main"));
+}
+
+#[test]
+fn the_frames_of_jhsdb_are_those_of_jstack() {
+    let dump = "\"t\" #1 prio=5\n - Depot.move(java.lang.Object) @bci=14, line=5 (Interpreted frame)\n\
+                \t- locked <0x01> (a java.lang.Object)\n - java.lang.Thread.run() @bci=11, line=840 (Compiled frame)\n";
+    assert_reads(dump, "threads", &["java.lang.Thread.run;Depot.move 1"], "");
+}

@@ -58,15 +58,26 @@ pub struct Thread<'a> {
     /// Innermost first.
     pub frames: Vec<Frame<'a>>,
     pub is_truncated: bool,
+    /// A line below its heading is a part of a frame, or can only be another thread's.
+    pub is_garbled: bool,
     pub locks: Locks<'a>,
-    /// What a dialect must remember until a later line: the function of Go's call, or the margin of py-spy's frames.
+    /// What a dialect must remember until a later line: Go's function, Java's state, or the margin of py-spy's frames.
     pub held: Option<&'a str>,
 }
 
 impl<'a> Thread<'a> {
     pub fn new(dialect: &'static Dialect, (name, state): Heading<'a>, line: u64) -> Self {
-        let locks = Locks::default();
-        Thread { dialect, line, name, state, frames: Vec::new(), is_truncated: false, locks, held: None }
+        Thread {
+            dialect,
+            line,
+            name,
+            state,
+            frames: Vec::new(),
+            is_truncated: false,
+            is_garbled: false,
+            locks: Locks::default(),
+            held: None,
+        }
     }
 
     pub fn push(&mut self, info: FrameInfo<'a>) -> Line {

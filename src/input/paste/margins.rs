@@ -6,8 +6,8 @@ use itertools::Itertools;
 use memchr::memmem;
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take, take_while, take_while_m_n, take_while1};
-use nom::character::complete::{alphanumeric0, char, digit1, one_of, space0, space1};
-use nom::combinator::{eof, opt, verify};
+use nom::character::complete::{alpha1, alphanumeric0, char, digit1, one_of, space0, space1};
+use nom::combinator::{eof, opt, peek, verify};
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
@@ -20,7 +20,9 @@ pub fn without_prefixes(text: &str) -> Option<String> {
     let after =
         |line| after_prefix(line).or_else(|| Some(container(line).ok().filter(|_| has_containers)?.0));
     text.lines().find(|line| after(line).is_some())?;
-    Some(each_line(text, |line| successors(Some(line), |&line| after(line)).last().unwrap_or(line)))
+    let bare = each_line(text, |line| successors(Some(line), |&line| after(line)).last().unwrap_or(line));
+    // rsyslog writes a tab as its octal code.
+    Some(bare.replace("#011", "\t"))
 }
 
 /// The name in the `web-1  | ` of Docker Compose.
@@ -52,9 +54,9 @@ fn after_prefix(line: &str) -> Option<&str> {
     let rest = match line.as_bytes() {
         [b'>', ..] => line.get(1..)?,
         [b'[' | b'0'..=b'9', b'0'..=b'9', b':' | b'0'..=b'9', ..] => {
-            (timestamp, opt((sender, process_id, char(':')))).parse(line).ok()?.0
+            (timestamp, opt(after_time)).parse(line).ok()?.0
         }
-        [b'A'..=b'S', _, _, b' ', ..] => syslog(line).ok()?.0,
+        [b'[' | b'#' | b'A'..=b'Z', ..] => alt((syslog, tool_prefix)).parse(line).ok()?.0,
         _ => return None,
     };
     Some(rest.strip_prefix(' ').unwrap_or(rest))
@@ -68,6 +70,38 @@ fn timestamp(text: &str) -> IResult<&str, ()> {
     let offset = (one_of("+-"), digits(2), opt(char(':')), digits(2));
     let zone = alt(((tag("Z "), digits(2), one_of("OE")).map(drop), char('Z').map(drop), offset.map(drop)));
     (opt(char('[')), opt(date), time, opt(zone), opt(char(']'))).map(drop).parse(text)
+}
+
+/// What a log has between the time and the line: its sender, the stream of a container, or a level.
+fn after_time(text: &str) -> IResult<&str, ()> {
+    let dyno = (char(' '), alpha1, char('['), alpha1, char('.'), digit1, tag("]:"));
+    alt((
+        (sender, process_id, char(':')).map(drop),
+        dyno.map(drop),
+        (alt((tag(" stdout F"), tag(" stderr F"))), end_of_word).map(drop),
+        (char(' '), level, end_of_word).map(drop),
+    ))
+    .parse(text)
+}
+
+/// What kubectl, Maven, BuildKit and the Java Service Wrapper put before a line.
+fn tool_prefix(text: &str) -> IResult<&str, ()> {
+    let wrapper = (level, space1, tag("| jvm "), digit1, space1, tag("| "), timestamp, tag(" |"));
+    let prefix = alt((
+        (tag("[pod/"), is_not(" ]"), char(']')).map(drop),
+        (char('['), level, char(']')).map(drop),
+        (char('#'), digit1, char(' '), digit1, char('.'), digit1).map(drop),
+        wrapper.map(drop),
+    ));
+    terminated(prefix, end_of_word).parse(text)
+}
+
+fn level(text: &str) -> IResult<&str, &str> {
+    verify(alpha1, |word: &str| ["DEBUG", "INFO", "WARN", "WARNING", "ERROR"].contains(&word)).parse(text)
+}
+
+fn end_of_word(text: &str) -> IResult<&str, &str> {
+    peek(alt((tag(" "), eof))).parse(text)
 }
 
 /// `Mar  4 10:11:12 host app[812]:`, as syslog and journalctl write it.
@@ -232,11 +266,19 @@ mod tests {
             "Dec 24 10:11:12.123456 box.example app: ",
             "2026-03-04T10:11:12+0100 box app[812]: ",
             "web-1  | ",
+            "2026-03-04T10:11:12.000000003Z stderr F ",
+            "2026-03-04T10:11:12.123456+00:00 app[web.1]: ",
+            "2026-03-04 10:11:12,123 INFO ",
+            "[pod/web-7d9f/app] ",
+            "[INFO] ",
+            "#12 3.456 ",
+            "INFO   | jvm 1    | 2026/03/04 10:11:12 | ",
             "> shop_web_12 | 2026-03-04T10:11:12.123456789Z ",
         ] {
             let logged = format!("{prefix}a\n{prefix}\tb\n{}\n{prefix}  c\n", prefix.trim_end());
             assert_eq!(without_prefixes(&logged).unwrap(), "a\n\tb\n\n  c\n", "{prefix}");
         }
+        assert_eq!(without_prefixes("Mar  4 10:11:12 box app: #011at f").unwrap(), "\tat f");
         assert_eq!(without_prefixes("Function | Time\nstep_1 | 3\nstep_2 | 2\nstep_3 | 1\n"), None);
         assert_eq!(without_prefixes("10:11:12 import time: 5 | 5 | a").unwrap(), "import time: 5 | 5 | a");
     }
