@@ -42,6 +42,16 @@ const FAMILIES: &[Family] = &[
         detect: |head| starts_line(head, "ROUTINE ======") || starts_line(head, "PeriodType: "),
     },
     Family {
+        what: "the output of `jeprof --raw`",
+        advice: "open the heap dump itself, with `--binary PROGRAM`",
+        detect: |head| head.bytes.starts_with(b"--- symbol\nbinary="),
+    },
+    Family {
+        what: "the JSON of `py-spy dump`",
+        advice: "run it without `--json`",
+        detect: |head| head.bytes.starts_with(b"[") && holds(head, "\"owns_gil\":"),
+    },
+    Family {
         what: "the raw data of gprof",
         advice: "try `gprof PROGRAM FILE | proftui -`",
         detect: |head| head.bytes.starts_with(b"gmon\x01\0\0\0") || head.bytes.starts_with(b"gmon\0\0\0\x01"),

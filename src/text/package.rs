@@ -20,6 +20,10 @@ pub fn package<'a>(name: &'a str, module: &'a str, file: &'a str) -> Cow<'a, str
         || if name.contains("::") && !name.contains(";::") { namespace(name) } else { dotted(name, file) };
     match of_file().map(Scope::Package).or_else(scope) {
         _ if name.ends_with("_[k]") => "[kernel]".into(),
+        // An import is named by a path that starts at its top-level package.
+        _ if file.is_empty() && name.split_once('.').is_some_and(|(first, _)| first == module) => {
+            module.into()
+        }
         Some(Scope::Package(package)) => package,
         _ if !module.is_empty() => file_name(module).into(),
         Some(Scope::Class(class)) => class,
@@ -138,6 +142,7 @@ mod tests {
             ("SpinLock::SpinLoop", "", "", "SpinLock"),
             ("main::{lambda()#1}::operator()() const", "app", "", "app"),
             ("fold.constprop.0", "/lib/libz.so.1", "", "libz.so.1"),
+            ("xml.etree.ElementTree", "xml", "", "xml"),
             ("schedule_[k]", "", "", "[kernel]"),
             ("main", "", "main.c", NO_PACKAGE),
         ] {

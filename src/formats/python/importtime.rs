@@ -59,6 +59,11 @@ impl<'a> Row<'a> {
             name: Some(name.trim_ascii()).filter(|name| !name.is_empty())?,
         })
     }
+
+    /// Its top-level package stands for the module of native code, so that imports can be grouped by it.
+    fn frame_info(&self) -> FrameInfo<'a> {
+        FrameInfo { module: self.name.split('.').next().unwrap_or_default(), ..FrameInfo::named(self.name) }
+    }
 }
 
 fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
@@ -129,7 +134,7 @@ fn add_tree(rows: &[Row], metric: MetricId, builder: &mut Builder) {
             let message = "the module that imports this one has no row, so the list is cut off";
             builder.warn(row.line, CutOff(message.into()));
         }
-        let frame = builder.frame(FrameInfo::named(row.name));
+        let frame = builder.frame(row.frame_info());
         let stack = builder.push(open.last().map_or(StackId::ROOT, |&(_, stack)| stack), frame);
         builder.cost(stack, metric, row.self_time);
         open.push((row.depth, stack));
@@ -143,7 +148,7 @@ fn add_table(rows: &[Row], metric: MetricId, builder: &mut Builder) {
     builder.set_shape(Shape::Flat);
     builder.set_partial();
     for row in rows {
-        let frame = builder.frame(FrameInfo::named(row.name));
+        let frame = builder.frame(row.frame_info());
         let stack = builder.stack([frame]);
         builder.cost(stack, metric, row.self_time);
         // A module that has two rows is nested in itself.

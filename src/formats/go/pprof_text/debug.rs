@@ -36,7 +36,7 @@ enum Heading<'a> {
     /// `heap profile: 62: 2919552 [146: 7247232] @ heap/1048576`, whose last number is twice the rate.
     Heap(Counts, i64),
     /// `goroutine profile: total 18`
-    Count(&'a str, i64),
+    Count(&'a str, Option<i64>),
     /// `--- contention:` or `--- mutex:`
     Contention,
 }
@@ -46,15 +46,26 @@ fn heading(line: &str) -> Parsed<'_, Heading<'_>> {
     let count = (cell(word), tag("profile: total"), cell(integer));
     alt((
         heap.map(|(_, counts, _, _, twice)| Heading::Heap(counts, twice / 2)),
-        count.map(|(name, _, total)| Heading::Count(name, total)),
+        count.map(|(name, _, total)| Heading::Count(name, Some(total))),
         cell(alt((tag("--- contention:"), tag("--- mutex:")))).map(|_| Heading::Contention),
     ))
     .parse(line)
 }
 
 pub fn detect(text: &Pasted) -> bool {
-    ["profile: ", "--- "].iter().any(|mark| text.text().contains(mark))
-        && text.lines().any(|(_, line)| heading(line).is_ok())
+    let has_heading = ["profile: ", "--- "].iter().any(|mark| text.text().contains(mark))
+        && text.lines().any(|(_, line)| heading(line).is_ok());
+    has_heading || first_group(text).is_some()
+}
+
+/// The line of the first record with one count and named frames, which is how people quote a leak of goroutines.
+fn first_group(text: &Pasted) -> Option<u64> {
+    let is_record = |line| matched((cell(integer), cell(char('@')), address), line).is_some();
+    let has_records = text.text().contains(" @ 0x");
+    let mut pairs = text.lines().take_while(|_| has_records).tuple_windows();
+    let first =
+        pairs.find(|&((_, line), (_, next))| is_record(line) && next.trim_ascii_start().starts_with('#'));
+    first.map(|((number, _), _)| number)
 }
 
 #[derive(Default)]
@@ -68,7 +79,8 @@ struct Record<'a> {
 pub fn parse(text: &Pasted, builder: &mut Builder) -> Result<()> {
     let mut headings =
         text.lines().filter_map(|(number, line)| Some((number, line, matched(heading, line)?)));
-    let Some((start, title, kind)) = headings.next() else {
+    let excerpt = || Some((first_group(text)? - 1, "", Heading::Count("goroutine", None)));
+    let Some((start, title, kind)) = headings.next().or_else(excerpt) else {
         return Err(Error::new(Expected("a heading such as `goroutine profile: total 18`".into())));
     };
     let another = headings.next().map(|(number, ..)| number);
@@ -113,7 +125,14 @@ pub fn parse(text: &Pasted, builder: &mut Builder) -> Result<()> {
         Heading::Count(name, total) => {
             let metric = builder.metric(name, Unit::Count);
             add(&[metric], &<[i64]>::to_vec, builder);
-            builder.expect_total(metric, Rounded::exact(total), "its heading", Some(start));
+            if let Some(total) = total {
+                builder.expect_total(metric, Rounded::exact(total), "its heading", Some(start));
+            } else {
+                let message =
+                    "the heading is missing, so these were taken for goroutines, of which there may be more";
+                builder.warn(None, Inferred(message.into()));
+                builder.set_partial();
+            }
             if name == "goroutine" {
                 let mut groups = Groups::default();
                 records.iter().for_each(|record| groups.add(record.stack(builder), "", record.numbers[0]));

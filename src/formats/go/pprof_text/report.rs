@@ -48,7 +48,8 @@ pub fn detect(text: &Pasted) -> Confidence {
 /// Whether the report was made with `-addresses`. Its rows look like frames of `perf script`, so it must be
 /// recognised before any clean-up.
 pub fn has_addresses(head: &[u8]) -> bool {
-    memmem::find(head, SUMMARY.as_bytes()).is_some() && memmem::find(head, b"%  0000").is_some()
+    let holds = |text: &str| memmem::find(head, text.as_bytes()).is_some();
+    holds(SUMMARY) && holds("%  0000") || holds(&format!("\n{TRACE_RULE}")) && holds("   0000")
 }
 
 fn is_title(line: &str) -> bool {
@@ -177,6 +178,14 @@ fn entries<'a>(body: &[Line<'a>], builder: &mut Builder) -> Vec<Entry<'a>> {
 fn add_nodes(header: &Header, entries: &[Entry], builder: &mut Builder) -> Option<()> {
     let nodes = entries.iter().filter_map(|entry| entry.node).collect_vec();
     let widest = nodes.iter().max_by(|a, b| a.cum_share.total_cmp(&b.cum_share))?;
+    let has_lost_unit = header.total.is_none() && nodes.iter().any(|node| node.cum.is_bare_fraction());
+    let with_unit = Header { bare_suffix: "MB", ..*header };
+    let header = if has_lost_unit { &with_unit } else { header };
+    if has_lost_unit {
+        let message = "the `Total:` line is missing, so the figures were taken for megabytes, which gperftools and \
+                       jeprof print by default";
+        builder.warn(None, Inferred(message.into()));
+    }
     let (mut tally, factor) = header.metric(nodes.iter().flat_map(|node| [node.flat, node.cum]), builder);
     let metric = tally.metric;
     let mut totals = HashMap::<FunctionId, i64>::default();

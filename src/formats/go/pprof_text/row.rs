@@ -44,6 +44,11 @@ impl Value<'_> {
         if self.suffix.is_empty() { None } else { Value::unit(self.suffix) }
     }
 
+    /// No count has decimals, and Go's pprof gives all else a unit.
+    pub fn is_bare_fraction(self) -> bool {
+        self.suffix.is_empty() && self.digits % self.parts != 0
+    }
+
     fn factor(self, bare_factor: i64) -> i64 {
         self.own_unit().map_or(bare_factor, |(_, factor)| factor)
     }

@@ -118,3 +118,20 @@ fn a_second_report_is_left_out_and_one_line_is_refused() {
         assert!(error_of(format!("Look:\n{}\n", one_line(&once))).contains("line breaks"), "{name}");
     }
 }
+
+#[test]
+fn rows_without_their_heading_say_what_they_were_taken_for() {
+    let group = "Look:\n5 @ 0x11 0x22\n#\t0x10\tmain.dock+0x1\ta.go:3\n#\t0x21\tmain.main+0x1\ta.go:9\n";
+    assert_reads(group, "goroutine", &["main.main;main.dock 5"], "the heading is missing");
+    let rows = "  3.0  66.7%  66.7%  3.0  66.7% bigs\n  1.5  33.3% 100.0%  1.5  33.3% smalls\n";
+    assert_eq!(self_cost(&open(rows), "bytes", "smalls"), 3 << 19);
+}
+
+#[test]
+fn traces_with_addresses_are_not_taken_for_perf_script() {
+    let trace =
+        "      10ms   00000000004b50b5 main.f a.go:14\n             00000000004de547 main.main a.go:26\n";
+    let rule = "-----------+-------------------------------------------------------\n";
+    let report = format!("Build ID: 29feb6\nType: cpu\n{rule}{}", format!("{trace}{rule}").repeat(3));
+    assert_reads(report, "cpu", &["main.main;main.f 30000000"], "");
+}
