@@ -13,7 +13,7 @@ use super::elf::{Elf, damaged};
 use super::instructions::{self, Instruction};
 use super::symbols::SymbolTable;
 use super::unwind::CallFrames;
-use super::{Slot, plt, search};
+use super::{Slot, go, plt, search};
 use crate::model::ErrorKind::Unsupported;
 use crate::model::{Addressing, BuildId, Error, Limit, Result};
 use crate::text::escape;
@@ -132,6 +132,7 @@ impl Binary {
             if let Some(mini) = self.mini_debug_info().map_err(|error| blame(&self.main, error))? {
                 add(&mini, ".symtab")?;
             }
+            go::add_functions(&self.main, &mut table).map_err(|error| blame(&self.main, error))?;
         }
         plt::add_stubs(&self.main, &mut table).map_err(|error| blame(&self.main, error))?;
         Ok(table.finish())

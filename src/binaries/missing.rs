@@ -66,6 +66,7 @@ impl Missing {
                 "Open the profile as root where it was recorded, or give its vmlinux with --binary"
             }
             Missing::KernelAddress => "Record as root, to whom `kptr_restrict` shows it",
+            Missing::Newer => "Give the build that was profiled with --binary PATH, under the same file name",
             Missing::Bounds => "Give the unstripped file with --binary PATH",
             Missing::Replaced => "Record with `perf record --buildid-mmap`, which tells the builds apart",
             Missing::Jit => {

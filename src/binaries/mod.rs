@@ -13,6 +13,7 @@ mod binary;
 mod calls;
 pub mod dwarf;
 mod elf;
+mod go;
 mod instructions;
 mod jit;
 mod kernel;

@@ -87,7 +87,14 @@ impl Search {
         let recorded = Some(Path::new(path)).filter(|path| path.is_absolute());
         let mut namesakes = self.given_namesakes(Path::new(path));
         if build_id.is_empty() {
-            let elf = match namesakes.next() {
+            // A folder may well be the one that the program ran from, which vouches for nothing.
+            let real = recorded.and_then(|path| path.canonicalize().ok());
+            let is_chosen = |elf: &Arc<Elf>| {
+                self.files.iter().any(|file| Arc::ptr_eq(file, elf))
+                    || real.is_none()
+                    || elf.path.canonicalize().ok() != real
+            };
+            let elf = match namesakes.find(is_chosen) {
                 Some(elf) => elf,
                 None => self.unchanged(recorded.ok_or(Missing::NotFound)?)?,
             };
@@ -202,4 +209,17 @@ fn open(path: impl AsRef<Path>) -> Option<Arc<Elf>> {
 
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+#[test]
+fn the_folder_that_a_program_ran_from_does_not_vouch_for_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [program, profile] = ["till", "profile"].map(|name| folder.path().join(name));
+    fs::write(&program, include_bytes!("../../tests/fixtures/binaries/stripped/till")).unwrap();
+    fs::File::create(&profile).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    let module = Module { path: program.to_str().unwrap().into(), ..Module::default() };
+    let missing = |given: &Path| {
+        Search::new(&[given.into()], Some(&profile), &Arc::default()).unwrap().find(&module).err()
+    };
+    assert_eq!([missing(folder.path()), missing(&program)], [Some(Missing::Newer), None]);
 }

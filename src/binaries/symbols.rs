@@ -61,6 +61,20 @@ impl SymbolTable {
         self.text.extend(name.iter().chain(b"\0"));
     }
 
+    /// Adds functions, each with the offset of its name among `names`.
+    pub(super) fn add_listed(&mut self, names: &[u8], functions: Vec<(Range<u64>, usize)>) {
+        let first = self.text.len();
+        let named = functions.into_iter().filter(|&(_, name)| name < names.len());
+        let entry = |(addresses, name)| Entry {
+            addresses,
+            has_size: true,
+            binding: Binding::Global,
+            name: first + name,
+        };
+        self.entries.extend(named.map(entry));
+        self.text.extend(names.iter().chain(b"\0"));
+    }
+
     /// Adds the symbols for code in `.symtab` or `.dynsym`.
     pub(super) fn add_elf(&mut self, elf: &Elf, section: &str) -> Result<()> {
         let symbols = elf.contents(section)?;
