@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::aggregate::{Aggregation, Detail, SampleFilter};
 use super::compare::compare;
@@ -12,7 +13,7 @@ use super::{
     Baseline, Basis, CallerCallee, Caveat, Costs, FunctionTable, Grouping, NodeId, Overview, Packages, Query,
     TimeRange, Tree, Zoom,
 };
-use crate::model::{Direction, FrameInfo, FunctionId, Highlight, Kind, Profile, Scope, Shape};
+use crate::model::{Direction, Extent, FrameInfo, FunctionId, Highlight, Kind, Profile, Scope, Shape};
 use crate::text::shorten::file_name;
 use crate::text::stable::stable_name;
 use crate::work::{Cancelled, Progress};
@@ -177,7 +178,7 @@ impl Answer {
         let (tree, (overview, functions, packages)) = rayon::join(tree, tables);
         let tree = tree?;
         let caveats = Caveat::of(&profile, &query, tree.costs());
-        let searchable = functions.with_costless(profile.spans.functions.iter().copied());
+        let searchable = functions.with_costless(only_in_chart(&profile));
         Ok(Answer {
             searchable,
             tree,
@@ -251,4 +252,15 @@ impl Answer {
             false => CallerCallee::of_stacks(&costs(), function, progress),
         }
     }
+}
+
+/// The functions that the chart may show though they have no cost in the metric: those of spans, and those that wait.
+fn only_in_chart(profile: &Profile) -> impl Iterator<Item = FunctionId> {
+    let Profile { samples, stacks, symbols, .. } = profile;
+    let waits = profile.metric_ids().filter(|&id| profile.metric(id).extent == Extent::Wait).collect_vec();
+    let rows = waits.iter().flat_map(|&id| samples.values(id).iter().positions(|&cost| cost != 0));
+    let leaves = rows.map(|row| samples.stacks()[row]).collect_vec();
+    let waiting = (!leaves.is_empty()).then(|| stacks.leading_to(leaves.into_iter())).into_iter().flatten();
+    let waiting = waiting.map(|stack| symbols.function_of(stacks.frame(stack)));
+    profile.spans.functions.iter().copied().chain(waiting).unique()
 }

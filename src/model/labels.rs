@@ -11,6 +11,8 @@ use crate::text::escape::visible;
 /// The keys that mean the same in every format.
 pub mod key {
     pub const THREAD: &str = "thread";
+    /// Only on a thread whose name an earlier one has.
+    pub const THREAD_ID: &str = "thread id";
     pub const PROCESS: &str = "process";
     pub const CPU: &str = "cpu";
     pub const STATE: &str = "state";

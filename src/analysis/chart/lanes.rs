@@ -10,7 +10,7 @@ use super::sampled::{self, Sampling};
 use crate::analysis::aggregate::SampleFilter;
 use crate::analysis::transformed::Transformed;
 use crate::analysis::{Query, Selection};
-use crate::model::{LabelsId, LaneKind, Levels, Profile, Span, Strings};
+use crate::model::{LabelsId, LaneKind, Levels, Profile, Span, Strings, key};
 use crate::work::{Cancelled, Progress};
 
 /// For the samples of a file that names no threads.
@@ -64,7 +64,10 @@ pub(super) fn of(
     progress: &Progress,
 ) -> Result<(Vec<ChartLane>, Option<Sampling>), Cancelled> {
     let mut names = Strings::default();
-    let name = |set| names.intern(&profile.labels.thread(set).unwrap_or(ONLY_THREAD.into()));
+    let name = |set| {
+        let id = profile.labels.value(set, key::THREAD_ID).map(|id| format!(" ({id})")).unwrap_or_default();
+        names.intern(&format!("{}{id}", profile.labels.thread(set).unwrap_or(ONLY_THREAD.into())))
+    };
     let threads = Vec::from_iter(profile.labels.sets().map(name));
     let thread = |set: LabelsId| threads[set.index()];
     let mut costs = HashMap::<u32, i64>::default();

@@ -28,12 +28,17 @@ pub struct Sampling {
     pub interval: i64,
     /// Only one in so many samples is drawn.
     pub one_in: usize,
+    /// See [`Profile::has_summed_times`].
+    pub is_summed: bool,
 }
 
 impl fmt::Display for Sampling {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let step = Unit::Nanoseconds.short(self.interval.saturating_mul(self.one_in as i64));
         match self.one_in {
+            _ if self.is_summed => {
+                write!(out, "no clock: samples are laid end to end, so threads do not line up")
+            }
             1 => write!(out, "made of samples, so edges are only as fine as {step}"),
             count => write!(out, "made of one sample in {count}, so edges are only as fine as {step}"),
         }
@@ -104,7 +109,11 @@ pub(super) fn lanes(
             lanes => {
                 let lanes =
                     lanes.into_iter().flatten().filter(|(_, levels, _)| levels.depth() > 0).collect_vec();
-                let sampling = (!lanes.is_empty()).then_some(Sampling { interval, one_in });
+                let sampling = (!lanes.is_empty()).then_some(Sampling {
+                    interval,
+                    one_in,
+                    is_summed: profile.has_summed_times,
+                });
                 return Ok((lanes, sampling));
             }
         }

@@ -57,7 +57,7 @@ impl Track {
         self.marks.push(Mark { time, key, opens: Some(frame), arguments });
     }
 
-    /// The span gets these arguments if its start had none.
+    /// The span gets these arguments beside those of its start.
     pub fn close(&mut self, key: Option<u32>, time: i64, arguments: u32) {
         self.cover(time, time);
         self.marks.push(Mark { time, key, opens: None, arguments });
@@ -65,10 +65,10 @@ impl Track {
 
     /// [`Track::close`], which takes a start that comes just before it for its own. clang writes both ends of a header's
     /// span together, inner spans first, and time alone cannot pair those that start in the same microsecond.
-    pub fn close_latest(&mut self, key: Option<u32>, end: i64, arguments: u32) {
+    pub fn close_latest(&mut self, key: Option<u32>, end: i64, arguments: u32, builder: &mut Builder) {
         match self.marks.pop_if(|mark| mark.opens.is_some() && mark.key == key && mark.time <= end) {
             Some(Mark { time, opens: Some(frame), arguments: first, .. }) => {
-                self.span(Call { frame, arguments: if first == 0 { arguments } else { first } }, time, end);
+                self.span(Call { frame, arguments: builder.joined_arguments(first, arguments) }, time, end);
             }
             _ => self.close(key, end, arguments),
         }
@@ -91,10 +91,35 @@ impl Track {
 
     /// An overlap up to `slack` is put down to the clock, and gets no warning.
     pub fn nest(mut self, slack: u64, builder: &mut Builder) -> Levels {
+        self.sort(builder);
+        self.into_levels(slack, builder)
+    }
+
+    /// [`Track::nest`] for asynchronous spans, which may cross: Node gives all its timers one id. A span that crosses
+    /// another is a tree of its own.
+    pub fn nest_apart(mut self, slack: u64, builder: &mut Builder) -> Vec<Levels> {
+        self.sort(builder);
+        let mut ends = Vec::<i64>::new();
+        let crossing = self.spans.extract_if(.., |span| {
+            while ends.pop_if(|end| *end <= span.start.saturating_add_unsigned(slack)).is_some() {}
+            let crosses = ends.last().is_some_and(|end| end.saturating_add_unsigned(slack) < span.end);
+            ends.extend((!crosses).then_some(span.end));
+            crosses
+        });
+        let mut tracks = Vec::from_iter(crossing.map(|span| Track { spans: vec![span], ..Track::default() }));
+        tracks.insert(0, self);
+        tracks.into_iter().map(|track| track.into_levels(slack, builder)).collect()
+    }
+
+    /// Pairs the marks, and puts callers before their callees.
+    fn sort(&mut self, builder: &mut Builder) {
         self.rank_whole_spans();
         self.pair_marks(builder);
         self.spans.retain(|span| span.start < span.end);
         self.spans.sort_unstable_by_key(|span| (span.start, Reverse(span.end), span.rank));
+    }
+
+    fn into_levels(mut self, slack: u64, builder: &mut Builder) -> Levels {
         let counts = self.find_depths(slack, builder);
         let mut levels = Levels::with_capacities(counts);
         let mut open: Vec<StackId> = Vec::new();
@@ -171,7 +196,7 @@ impl Track {
                     let message = "an event closes a span that is not open; it closed the innermost one";
                     builder.warn(None, Inferred(message.into()));
                 }
-                span.call.arguments = if span.call.arguments == 0 { arguments } else { span.call.arguments };
+                span.call.arguments = builder.joined_arguments(span.call.arguments, arguments);
                 self.spans.push(Span { end: time, ..span });
             } else {
                 builder.warn(None, Skipped("an event closes a span, but none is open".into()));

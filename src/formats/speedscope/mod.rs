@@ -41,6 +41,9 @@ fn parse(input: &mut Input, _: &Options, builder: &mut Builder) -> Result<()> {
     builder.fact("Name", &file.name);
     builder.fact("Exporter", &file.exporter);
     let is_from_py_spy = file.exporter.starts_with("py-spy");
+    if is_from_py_spy {
+        builder.set_has_summed_times();
+    }
     let mut add = |info: FrameInfo| {
         let is_marker = is_from_py_spy && info.file.is_empty() && Marker::of(info.name).is_some();
         (!is_marker).then(|| builder.frame(info))

@@ -33,6 +33,18 @@ impl Builder {
         self.profile.spans.arguments.intern(text)
     }
 
+    /// The arguments of both ends of a span. Where both have a name, the end's value counts.
+    pub fn joined_arguments(&mut self, start: u32, end: u32) -> u32 {
+        if start == 0 || end == 0 || start == end {
+            return start.max(end);
+        }
+        let all = &mut self.profile.spans.arguments;
+        let [first, last] = [start, end].map(|id| Vec::from_iter(all.get(id).lines().tuples::<(_, _)>()));
+        let kept = first.iter().filter(|(name, _)| last.iter().all(|(other, _)| other != name));
+        let text: String = kept.chain(&last).flat_map(|&(name, value)| [name, "\n", value, "\n"]).collect();
+        all.intern(&text)
+    }
+
     /// Adds a lane whose times are in nanoseconds, and its self times to `metric`.
     pub fn lane(&mut self, labels: LabelsId, kind: LaneKind, mut levels: Levels, metric: Option<MetricId>) {
         let Some(extent) = levels.extent() else { return };

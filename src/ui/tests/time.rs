@@ -130,3 +130,15 @@ fn a_heaptrack_timeline_shows_what_is_allocated_beside_what_is_held() {
     let mut user = User::opens([text("churn", format!("{header}{events}# strings: 1\n"))]);
     user.presses("5 G").sees("heap 0 B of 100 KiB allocated").sees("allocated in a second");
 }
+
+#[test]
+fn a_function_that_only_waits_is_found_in_the_chart() {
+    let waits = Origin::Embedded("till.jfr", include_bytes!("../../../tests/fixtures/jfr/till.jfr.gz"));
+    User::opens([waits]).presses("6 /Thread.sleep Enter").sees("Thread.sleep at");
+}
+
+#[test]
+fn times_that_are_only_sums_of_weights_say_so() {
+    let bytes = include_bytes!("../../../tests/fixtures/speedscope/py-spy.speedscope.json");
+    User::opens([Origin::Embedded("py-spy", bytes)]).presses("6").sees("no clock");
+}

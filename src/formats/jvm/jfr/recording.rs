@@ -1,6 +1,6 @@
 //! Adds the events of one chunk after another to the profile.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::allocations::FirstWeights;
 use super::batches::Batches;
@@ -50,6 +50,7 @@ pub struct Recording {
     without_trace: usize,
     first_weights: FirstWeights,
     batches: Batches,
+    first_thread_ids: HashMap<String, String>,
     /// The old objects counted so far, each by when it was allocated and by its thread and class.
     old_objects: HashSet<(i64, LabelsId)>,
 }
@@ -63,7 +64,7 @@ impl Recording {
     pub fn add(&mut self, chunk: &Scanned, builder: &mut Builder) -> Result<()> {
         self.is_cut |= chunk.is_cut;
         self.survey(chunk, builder);
-        let ids = chunk.traces.add_to(builder);
+        let ids = chunk.traces.add_to(&mut self.first_thread_ids, builder);
         for event in &chunk.events {
             match *event {
                 Event::Sample(sample) => self.add_sample(sample, chunk, &ids, builder),

@@ -257,6 +257,19 @@ fn the_first_allocation_of_a_thread_older_than_the_recording_is_left_out_once() 
 }
 
 #[test]
+fn a_later_thread_of_the_same_name_has_its_id() {
+    let types = "1 java.lang.String
+        2 long
+        3 Thread javaName:1 javaThreadId:2
+        4 jdk.ExecutionSample startTime:2 sampledThread:3*";
+    let thread = |key, id| [integer(key), string("worker"), integer(id)].concat();
+    let threads = [integers(&[3, 2]), thread(1, 16), thread(2, 17)].concat();
+    let profile = open(chunk(types, &[threads], &[1, 2, 2].map(|key| event(4, &integers(&[10, key])))));
+    assert_eq!(label_costs(&profile, "samples", "thread"), [("worker", 3)]);
+    assert!(label_costs(&profile, "samples", "thread id").contains(&("17", 2)));
+}
+
+#[test]
 fn a_batch_is_spread_over_its_span_or_else_by_the_interval() {
     let times = |fields: &str, batch: &[u64]| {
         let types = format!(

@@ -44,7 +44,15 @@ pub struct Traces {
     frames: Vec<Frame>,
     trace_frames: Vec<u32>,
     pub traces: Vec<Trace>,
-    labels: Vec<Vec<(&'static str, String)>>,
+    labels: Vec<LabelSet>,
+}
+
+#[derive(Debug)]
+struct LabelSet {
+    thread: String,
+    /// `None` for a thread that has no name of its own, as most virtual ones do not.
+    thread_id: Option<String>,
+    others: Vec<(&'static str, String)>,
 }
 
 /// For each position in [`Traces`], the id in the profile.
@@ -55,7 +63,8 @@ pub struct Ids {
 }
 
 impl Traces {
-    pub fn add_to(&self, builder: &mut Builder) -> Ids {
+    /// `first_ids` has the id of the first thread of each name.
+    pub fn add_to(&self, first_ids: &mut HashMap<String, String>, builder: &mut Builder) -> Ids {
         for _ in 0..self.missing_methods {
             let message = "a frame is shown as [unknown] because the recording lacks its method";
             builder.warn(None, MissingSymbols(message.into()));
@@ -65,7 +74,13 @@ impl Traces {
             builder.stack(self.trace_frames[trace.frames.clone()].iter().map(|&at| frames[at as usize]))
         };
         let stacks = self.traces.iter().map(stack).collect();
-        let set = |pairs: &Vec<(&str, String)>| builder.labels(pairs.iter().map(|(key, it)| (*key, &**it)));
+        let set = |LabelSet { thread, thread_id, others }: &LabelSet| {
+            let is_later =
+                |id: &&String| first_ids.entry(thread.clone()).or_insert_with(|| id.to_string()) != *id;
+            let id = thread_id.iter().find(is_later).map(|id| (key::THREAD_ID, &**id));
+            let others = others.iter().map(|(key, value)| (*key, &**value));
+            builder.labels([(key::THREAD, &**thread)].into_iter().chain(id).chain(others))
+        };
         Ids { labels: self.labels.iter().map(set).collect(), stacks, frames }
     }
 
@@ -181,11 +196,14 @@ impl<'c, 'a> TraceReader<'c, 'a> {
             Entry::Occupied(known) => return Ok(*known.get()),
             Entry::Vacant(new) => new,
         };
-        let [java_name, os_name] = constants.fields(thread, ["javaName", "osName"])?;
+        let [java_name, os_name, id] = constants.fields(thread, ["javaName", "osName", "javaThreadId"])?;
         let names = [constants.text(java_name)?, constants.text(os_name)?];
         let unnamed = if java_name == Value::Absent { "" } else { "(unnamed)" };
-        let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or(unnamed.into());
-        let mut labels = vec![(key::THREAD, name.into_owned())];
+        let name = names.into_iter().find(|name| !name.is_empty());
+        let thread_id =
+            if let (Some(_), Value::Integer(id)) = (&name, id) { Some(id.to_string()) } else { None };
+        let thread = name.unwrap_or(unnamed.into()).into_owned();
+        let mut others = Vec::new();
         for &(key, path) in wanted {
             let value = constants.path(event, path)?;
             let text = match value {
@@ -197,9 +215,9 @@ impl<'c, 'a> TraceReader<'c, 'a> {
                 key::STATE => text.trim_start_matches("STATE_").to_owned(),
                 _ => text.into_owned(),
             };
-            labels.push((key, text));
+            others.push((key, text));
         }
-        self.found.labels.push(labels);
+        self.found.labels.push(LabelSet { thread, thread_id, others });
         Ok(*new.insert(self.found.labels.len() as u32 - 1))
     }
 }

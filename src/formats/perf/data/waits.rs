@@ -120,7 +120,10 @@ pub fn waits<T: Copy>(
             Either::Right(Step::Start) => *thread = Thread::NEW,
             Either::Right(Step::In) => waits.extend(thread.end_wait(tid, now, true)),
             Either::Right(Step::Out { is_preempted }) => thread.left = Some((now, is_preempted)),
-            Either::Right(Step::Exit) => thread.has_exited = true,
+            Either::Right(Step::Exit) => {
+                waits.extend(thread.end_wait(tid, now, false));
+                thread.has_exited = true;
+            }
         }
     }
     let alive = threads.into_iter().filter(|(_, thread)| !thread.has_exited).sorted_by_key(|&(tid, _)| tid);
@@ -141,7 +144,7 @@ pub fn report<T>(waits: &[Wait<T>], builder: &mut Builder) {
         (
             time(|wait| !wait.has_stack),
             "has no stack of its own, and is charged to the thread's last sample before it; also record \
-             -e sched:sched_switch -g",
+             -e sched:sched_switch -g, and give a rate as -e cpu-clock/freq=N/, since -F and -c thin the switches too",
         ),
         (
             time(|wait| !wait.has_end),
@@ -188,6 +191,14 @@ mod tests {
         let samples = [(1, 7, true), (4, 7, false), (5, 7, true), (6, 8, true), (9, 9, false)];
         let switches = [(1, 7, OUT), (5, 7, OUT), (6, 8, Step::Exit), (6, 8, OUT), (7, IDLE, OUT)];
         assert_eq!(found(&samples, &switches, false), ["1..4 Some(1) true false", "5..9 Some(5) true true"]);
+    }
+
+    #[test]
+    fn a_thread_has_stopped_waiting_by_the_time_that_it_exits() {
+        assert_eq!(
+            found(&[(1, 7, true)], &[(1, 7, OUT), (8, 7, Step::Exit)], false),
+            ["1..8 Some(1) true false"]
+        );
     }
 
     #[test]

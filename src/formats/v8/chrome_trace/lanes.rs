@@ -79,7 +79,8 @@ impl Lanes {
                 self.operation(&operation, name, thread, events, threads).open(call, name, time);
             }
             Phase::AsyncEnd { operation } => {
-                self.operation(&operation, name, thread, events, threads).close_latest(name, time, arguments);
+                self.operation(&operation, name, thread, events, threads)
+                    .close_latest(name, time, arguments, builder);
             }
             Phase::Instant { frame } => self.instants.entry(thread).or_default().push((time, call(frame))),
         }
@@ -136,9 +137,9 @@ impl Lanes {
                 if let Some(end) = self.end {
                     track.extend_to(end);
                 }
-                track.nest(MICROSECOND as u64, builder)
+                track.nest_apart(MICROSECOND as u64, builder)
             };
-            for levels in pack(tracks.into_iter().map(nest)) {
+            for levels in pack(tracks.into_iter().flat_map(nest)) {
                 builder.lane(labels, kind.clone(), levels, Some(metric));
             }
             builder.check()?;

@@ -239,3 +239,21 @@ fn a_last_comma_and_a_number_that_is_not_finite_cost_no_event() {
     assert_eq!(stacks(&profile, "time"), ["a 2000", "b 3000"]);
     assert!(profile.warnings.is_empty());
 }
+
+#[test]
+fn timers_of_one_id_may_cross() {
+    let timer = |ph, name, ts| json!({"ph": ph, "name": name, "ts": ts, "id": "0x0", "cat": "node", "pid": 1, "tid": 1});
+    let profile =
+        trace(&[timer("b", "a", 0), timer("b", "b", 10), timer("e", "a", 100), timer("e", "b", 300)]);
+    assert_eq!(stacks(&profile, "async time"), ["a 100000", "b 290000"]);
+    assert_eq!(warnings(&profile), "");
+}
+
+#[test]
+fn a_span_has_the_arguments_of_both_its_ends() {
+    let end = |ph, ts, args| json!({"ph": ph, "name": "get", "ts": ts, "args": args, "pid": 1, "tid": 1});
+    let profile =
+        trace(&[end("B", 0, json!({"status": 0, "url": "/"})), end("E", 9, json!({"status": 500}))]);
+    let span = &profile.spans.lanes[0].levels.at(0)[0];
+    assert_eq!(Vec::from_iter(profile.spans.arguments(span)), [("url", "/"), ("status", "500")]);
+}
