@@ -88,6 +88,30 @@ fn a_limit_on_a_function_sees_what_the_total_hides() {
 }
 
 #[test]
+fn a_side_that_is_cut_off_decides_nothing_that_its_lost_part_could_turn() {
+    let folder = Folder::new();
+    let sample = "app 7 1.0: 10 cycles:\n\t            4011 f+0x1 (/bin/app)\n\n";
+    folder.write("two", &sample.repeat(2));
+    folder.write("nine", &sample.repeat(9));
+    folder.write("cut", &(sample.repeat(5) + &sample[..40]));
+    folder.assert_ends("diff nine cut --fail-above 5%", 2, "this profile is cut off");
+    folder.assert_ends("diff cut nine --fail-above 5%", 2, "the baseline is cut off");
+    folder.assert_ends("diff two cut --fail-above 5%", 3, "");
+    folder.assert_ends("diff cut two --fail-above 5%", 0, "");
+}
+
+#[test]
+fn a_limit_on_a_function_that_is_gone_gets_a_warning() {
+    let folder = Folder::new();
+    folder.write("renamed", &NEW.replace("lex", "scan"));
+    folder.assert_ends(
+        "diff old renamed --fail-above lex=5%",
+        0,
+        "in the new profile, `lex` matches nothing",
+    );
+}
+
+#[test]
 fn a_zoomed_comparison_opens_with_both_whole_totals() {
     // The whole goes from 20,000 to 20,200, and `parse` from 1,000 to 1,500.
     let (_, out, _) = Folder::new().run("diff old new --zoom parse");

@@ -3,9 +3,10 @@
 use super::costs::Column;
 use super::noise::FALSE_ALARMS;
 use super::{
-    Amount, Basis, Costs, FunctionTable, Grouping, Noise, Pattern, Query, Side, Zoom, function_costs,
+    Amount, Basis, Costs, FunctionTable, Grouping, Noise, Pattern, Query, QueryWarning, Side, Zoom,
+    function_costs,
 };
-use crate::model::{Profile, Shape, StackId};
+use crate::model::{Profile, Shape, StackId, Warning};
 use crate::work::{Cancelled, Progress};
 
 /// How much the total may grow, or the cost of the stacks through some functions.
@@ -42,12 +43,22 @@ pub struct Ruling {
     pub is_exceeded: bool,
 }
 
+impl Ruling {
+    /// A function that is gone exceeds no limit, but it may only have been renamed.
+    pub fn warning(&self) -> Option<QueryWarning> {
+        let pattern = self.limit.pattern.as_ref().filter(|_| self.new == 0 && self.old != 0)?;
+        Some(QueryWarning::OnlyIn(Side::New, Box::new(QueryWarning::Unmatched(pattern.label()))))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum GateError {
     #[error("{0} has no cost in this metric")]
     Empty(Side),
     #[error("a run in {0} has no cost in this metric")]
     EmptyRun(Side),
+    #[error("{0} is cut off, so its costs are too low to judge; record it again")]
+    CutOff(Side),
     #[error("the labels or the range select nothing in {0}")]
     NothingSelected(Side),
     #[error("the filters leave nothing on either side")]
@@ -126,7 +137,8 @@ impl Gate {
             };
             self.rule(limit, &costs, measured)
         };
-        self.limits.iter().map(rule).collect()
+        let rulings: Vec<_> = self.limits.iter().map(rule).collect::<Result<_, _>>()?;
+        check_not_cut(profile, query, &rulings).map(|()| rulings)
     }
 
     fn rule(&self, limit: &Limit, costs: &Costs, (sums, noise): Measured) -> Result<Ruling, GateError> {
@@ -149,6 +161,14 @@ fn on_one_scale(costs: &Costs, sums: [i64; 2]) -> [i128; 2] {
 
 fn totals(costs: &Costs) -> [i64; 2] {
     [0, 1].map(|side| costs.columns[side].self_cost.iter().sum())
+}
+
+/// A new side that is cut off can still exceed a limit, and a baseline that is can still be met. The rest is in doubt.
+fn check_not_cut(profile: &Profile, query: &Query, rulings: &[Ruling]) -> Result<(), GateError> {
+    let Some(old) = query.baseline.as_ref().filter(|old| !old.is_same_file()) else { return Ok(()) };
+    let is_exceeded = rulings.iter().any(|ruling| ruling.is_exceeded);
+    let (doubted, side) = if is_exceeded { (&*old.profile, Side::Old) } else { (profile, Side::New) };
+    if doubted.warnings.iter().any(Warning::is_of_cut) { Err(GateError::CutOff(side)) } else { Ok(()) }
 }
 
 /// A side may be empty only because the filters name code that it does not have.

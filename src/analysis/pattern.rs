@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::model::{FunctionId, Symbols};
 use crate::text::escape::visible;
-use crate::text::shorten::short_name;
+use crate::text::shorten::{file_name, short_name};
 use crate::text::units::counted;
 
 /// What the user typed, or names that they picked.
@@ -84,7 +84,11 @@ impl Pattern {
         let matched =
             regex.map(|regex| each(&|id| regex.is_match(symbols.name(id)) || spellings(id).contains(&text)));
         let matched = matched.filter(|matched| matched.contains(&true));
-        matched.unwrap_or_else(|| each(&|id| spellings(id).any(|name| name.contains(text))))
+        let matched = matched.unwrap_or_else(|| each(&|id| spellings(id).any(|name| name.contains(text))));
+        if matched.contains(&true) || !text.contains(' ') {
+            return matched;
+        }
+        each(&|id| is_with_note(symbols, id, text))
     }
 
     /// Why it is not a regular expression, if it is not.
@@ -114,6 +118,27 @@ impl Pattern {
             Pattern::Names(names) => names.iter().map(|name| shorten(name)).join(", "),
         }
     }
+}
+
+/// Whether `text` is a function's name and what a row has after it, as in `load db.py` and `load  [db.py]`: the start
+/// of its qualifier, its module, or the words that tell it from an overload.
+fn is_with_note(symbols: &Symbols, function: FunctionId, text: &str) -> bool {
+    let whole = symbols.name(function);
+    let tells = |note: &str| match symbols.qualifier(function) {
+        Some(qualifier) => {
+            qualifier.strip_prefix(note).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        }
+        None => symbols.module(function).map(file_name) == Some(note) || whole.contains(note),
+    };
+    let is_after = |name: &str| {
+        let note = text.strip_prefix(name).and_then(|rest| rest.strip_prefix(' ')).map(str::trim);
+        note.is_some_and(|note| {
+            tells(note.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(note))
+        })
+    };
+    let first_word = text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+    first_word.is_some_and(|word| whole.contains(word))
+        && [whole, symbols.short_name(function)].into_iter().any(is_after)
 }
 
 impl PartialEq for Pattern {

@@ -169,7 +169,16 @@ impl Baseline {
 
     /// Which profile it is, or which part of one.
     pub fn label(&self) -> String {
-        let file = (!self.is_same_file()).then(|| file_name(&Origin::name_of_all(&self.origins)).to_owned());
+        self.describe(file_name)
+    }
+
+    /// [`Baseline::label`] with the whole path, for a reader who has not seen the command.
+    pub fn whole_label(&self) -> String {
+        self.describe(|path| path)
+    }
+
+    fn describe(&self, shorten: fn(&str) -> &str) -> String {
+        let file = (!self.is_same_file()).then(|| shorten(&Origin::name_of_all(&self.origins)).to_owned());
         match self.profile.snapshot(self.selection.snapshot) {
             _ if !self.is_own_snapshot() => {
                 let time = self.selection.time.filter(|&range| range != TimeRange::ALL);
@@ -182,6 +191,14 @@ impl Baseline {
 }
 
 impl Query {
+    /// Whether it compares all that has come since a live profile was kept with that, scaled to equal totals.
+    pub fn is_since_kept(&self) -> bool {
+        let Selection { labels, time, .. } = &self.selection;
+        let is_onwards = time.is_some_and(|range| range.from > 0 && range.to == i64::MAX);
+        let is_scaled = self.baseline.as_ref().is_some_and(|old| old.is_kept() && old.normalize);
+        is_scaled && is_onwards && labels.is_empty() && self.transforms.is_empty()
+    }
+
     /// The query that the file itself suggests.
     pub fn new(profile: &Profile) -> Query {
         let snapshot = profile.timeline.as_ref().and_then(|timeline| timeline.default_position());

@@ -171,12 +171,13 @@ pub fn report(
         subject.warn(&[QueryWarning::FiltersIgnored]);
     }
 
-    let Subject { warnings, .. } = &subject;
     let json = arguments.form.json;
     let rulings = match kind {
         Kind::Diff(gate) => gate.judge(&subject.profile, &subject.query, &costs, zoom.as_ref())?,
         _ => Vec::new(),
     };
+    subject.warn(&Vec::from_iter(rulings.iter().filter_map(|ruling| ruling.warning())));
+    let Subject { warnings, .. } = &subject;
     let command = command(&source, &request);
     let report = Report {
         zoom: zoom.as_ref(),

@@ -187,7 +187,7 @@ impl Input {
                     let error = error.downcast::<Error>().map_or_else(Ok, Err)?;
                     let cause =
                         format!("the file is cut off or damaged near byte {}: {error}", self.progress.done());
-                    self.damage = Some(Error::new(ErrorKind::Damaged(cause.into())));
+                    self.damage = Some(Error::new(ErrorKind::CutOff(cause.into())));
                     self.ended = true;
                 }
             }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::error::{Error, Phrase, printable, write_at};
+use super::error::{Error, ErrorKind, Phrase, printable, write_at};
 use crate::text::units::counted;
 
 /// How many different warnings a profile lists, and how many lines each of them names.
@@ -64,6 +64,16 @@ pub struct Warning {
 impl Warning {
     pub fn new(line: Option<u64>, kind: WarningKind) -> Self {
         Warning { line, kind, count: 1, other_lines: Vec::new() }
+    }
+
+    /// Whether it says that the end of the input is lost.
+    pub fn is_of_cut(&self) -> bool {
+        match &self.kind {
+            WarningKind::CutOff(_) => true,
+            WarningKind::Recovered(error) => matches!(*error.kind, ErrorKind::CutOff(_)),
+            WarningKind::InFile(_, warning) => warning.is_of_cut(),
+            _ => false,
+        }
     }
 
     /// Gives its lines the numbers that they have in the file.

@@ -5,7 +5,7 @@ use itertools::chain;
 use super::markdown::{code, prose};
 use super::verdict::{findings, headline, short_path};
 use super::{Report, Style, growth, measure, total_text};
-use crate::analysis::{Amount, Caveat, Costs, Explanation, Zoom};
+use crate::analysis::{Amount, Baseline, Caveat, Costs, Explanation, Zoom};
 use crate::text::width::wrap;
 
 impl Report<'_> {
@@ -28,8 +28,9 @@ impl Report<'_> {
 
     fn heading_with(&self, costs: &Costs, summary: &str, more: impl IntoIterator<Item = String>) -> String {
         let baseline = self.query.baseline.as_ref();
+        let label = if self.style == Style::Markdown { Baseline::whole_label } else { Baseline::label };
         let facts = chain!(
-            baseline.map(|baseline| format!("Baseline: {}", baseline.label())),
+            baseline.map(|baseline| format!("Baseline: {}", label(baseline))),
             Caveat::of(self.profile, self.query, costs).iter().map(Caveat::to_string).collect::<Vec<_>>(),
             self.zoom.map(zoom_text),
             more,

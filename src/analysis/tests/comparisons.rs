@@ -122,3 +122,18 @@ fn filters_see_names_as_each_file_spells_them() {
     let query = Query { transforms: vec![Transform::CollapseRecursion], ..against(&same, &same) };
     assert!(top(&same, &query).contains(&"parse 0/10 -> 0/10".into()));
 }
+
+#[test]
+fn a_name_without_parameters_matches_its_only_overload() {
+    let old = profile(&["main;leaf 10", "main;pick 5"]);
+    let new = profile(&["main;leaf(long) 30", "main;pick(int) 2", "main;pick(char) 3"]);
+    let changes = diff(&old, &new);
+    assert_eq!(changes[..2], ["leaf(long) 10/10 -> 30/30", "pick 5/5 -> 0/0"]);
+}
+
+#[test]
+fn the_cost_of_missing_rows_may_be_below_any_caller() {
+    let old = profile(&["main;big 60", "main;small 40"]);
+    let new = profile_with(&["main;big 60", " 40"], Builder::set_lacks_rows);
+    assert!(diff(&old, &new).contains(&"small 40/40 -> ≤40/≤40".into()), "{:?}", diff(&old, &new));
+}

@@ -201,6 +201,23 @@ fn a_name_from_the_screen_is_a_filter_whatever_signs_it_has() {
 }
 
 #[test]
+fn rows_by_line_say_when_most_of_the_cost_has_none() {
+    let is_said = |lines: &[&str]| {
+        let profile = profile(lines);
+        let costs = functions(&profile, &Query { grouping: Grouping::Line, ..Query::new(&profile) });
+        costs.warnings.iter().any(|warning| matches!(warning, QueryWarning::FewLines(_)))
+    };
+    assert!(is_said(&["work 9", "start/ld.c:3 1"]) && !is_said(&["work 1", "start/ld.c:3 9"]));
+}
+
+#[test]
+fn a_name_may_be_copied_with_what_tells_it_from_another() {
+    let profile = profile(&["load/db.py:1 1", "load/cache.py:1 2", "f(int) [clone .cold] 4", "f(int) 8"]);
+    let kept = |source| functions(&profile, &filtered(&profile, [Focus(pattern(source))])).total;
+    assert_eq!(["load db.py", "load  [cache.py]", "f .cold", "load db"].map(kept), [1, 2, 4, 0]);
+}
+
+#[test]
 fn a_filtered_flat_table_has_shares_of_what_is_left() {
     let table = flat_table(&[("lock", 30, 30), ("alloc", 10, 70), ("rest", 60, 60)]);
     let costs = functions(&table, &filtered(&table, [Focus(pattern("lock|alloc"))]));

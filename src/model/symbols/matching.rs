@@ -44,11 +44,40 @@ impl Symbols {
                 matches[theirs.index()] = Some(ours);
             }
         }
+        self.match_without_parameters(other, &mut matches);
         other
             .functions()
             .zip(matches)
             .map(|(function, found)| found.unwrap_or_else(|| self.copy(other, function)))
             .collect()
+    }
+
+    /// Matches `f` with `f(int)`, if both are left over and neither side has another `f`. `perf report` and thread dumps
+    /// print no parameters.
+    fn match_without_parameters(&self, other: &Symbols, matches: &mut [Option<FunctionId>]) {
+        let mut is_taken = vec![false; self.function_count()];
+        matches.iter().flatten().for_each(|ours| is_taken[ours.index()] = true);
+        let ours = self.functions().filter(|&id| !is_taken[id.index()] && self.kind(id) == Kind::Real);
+        let theirs =
+            other.functions().filter(|&id| matches[id.index()].is_none() && other.kind(id) == Kind::Real);
+        let [ours, theirs] = [ours.collect_vec(), theirs.collect_vec()];
+        let has_parameters = |name: &str| name.trim_end_matches(" const").ends_with(')');
+        let prints_them =
+            |symbols: &Symbols, left: &[FunctionId]| left.iter().any(|&id| has_parameters(symbols.name(id)));
+        if ours.is_empty() || theirs.is_empty() || !prints_them(self, &ours) && !prints_them(other, &theirs) {
+            return;
+        }
+        let by_name = ours.into_iter().into_group_map_by(|&id| self.short_name(id));
+        for (short, theirs) in theirs.into_iter().into_group_map_by(|&id| other.short_name(id)) {
+            let (Some(&[ours]), &[theirs]) = (by_name.get(short).map(Vec::as_slice), &theirs[..]) else {
+                continue;
+            };
+            let is_bare =
+                |bare: &str, whole: &str| !has_parameters(bare) && whole.contains(&format!("{bare}("));
+            if is_bare(self.name(ours), other.name(theirs)) || is_bare(other.name(theirs), self.name(ours)) {
+                matches[theirs.index()] = Some(ours);
+            }
+        }
     }
 
     /// The match of a symbol whose name stands once on each side, as nearly all do.
