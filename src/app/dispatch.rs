@@ -83,6 +83,7 @@ pub fn commands(action: Action, tabs: &Tabs, settings: &Settings, layout: &Layou
         }
         CopyCommand => explorer
             .command(tab.source())
+            .map(|command| command + if tab.follows() { " --follow" } else { "" })
             .map_or_else(warn, |command| copy(command.clone(), &command, &settings.keys)),
         // The app does these itself.
         NextTab | PreviousTab | Open | Close | Reload | WholeNames | Palette | Help | Mouse | Redraw

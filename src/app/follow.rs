@@ -1,11 +1,20 @@
 //! Takes the news of a live source to its tab, at a moment when that disturbs nothing.
 
-use super::{App, Command, Commands, Content, Effect, Refreshed, TabId, Task, tell, warn};
+use super::{
+    App, Command, Commands, Content, Effect, Explorer, QueryEdit, Refreshed, TabId, Task, tell, warn,
+};
 use crate::load::LoadError;
 use crate::model::{Error, ErrorKind, Origin};
 
 pub(super) const NOT_LIVE: &str = "this profile is not live; --follow keeps reading a file or a URL";
-const RESTARTED: &str = "the file has begun anew, and what it held before is forgotten";
+
+/// The times of a file that has begun anew count from 0 again, so a range that starts later would hide them.
+fn restarted(explorer: &Explorer) -> Commands {
+    let is_stale = explorer.query().selection.time.is_some_and(|range| range.from > 0);
+    let mut commands = if is_stale { QueryEdit::Time(None).into() } else { Commands::new() };
+    commands.extend(tell("the file has begun anew, and what it held before is forgotten"));
+    commands
+}
 
 impl App {
     /// Whether the user is in the middle of something that rests on the profile as it is.
@@ -18,14 +27,12 @@ impl App {
         let id = self.tabs.current_id();
         let is_occupied = self.is_occupied(id);
         let Some(tab) = self.tabs.get_mut(id) else { return };
-        let (Some(live), Content::Open(explorer)) = (&mut tab.live, &tab.content) else { return };
-        let has_restarted = live.has_only_status(explorer) && live.advance();
+        let (Some(live), Content::Open(explorer)) = (&mut tab.live, &mut tab.content) else { return };
+        let has_restarted = live.has_only_status(explorer) && live.advance(explorer);
         let is_due = |task| !self.jobs.has(id, task) && (task == Task::Follow || !is_occupied);
         let work = live.work(explorer).filter(|work| is_due(work.task));
-        if has_restarted {
-            self.say(RESTARTED, false);
-        }
-        self.run(work.into_iter().map(Command::Start).collect());
+        let news = if has_restarted { restarted(explorer) } else { Commands::new() };
+        self.run(work.into_iter().map(Command::Start).chain(news).collect());
     }
 
     /// Shows the answer, unless the user has moved on since it was asked for. It is then asked for again.
@@ -43,9 +50,9 @@ impl App {
         self.effects.push(Effect::Discard(explorer.refresh(refreshed.answer, rows)));
         self.colours.assign(explorer.answer());
         self.is_refreshing = true;
-        match (live.advance(), refreshed.reset_by) {
+        match (live.advance(explorer), refreshed.reset_by) {
             (_, Some(cause)) => warn(format!("the query was reset: {}", cause.as_usage())),
-            (true, None) => tell(RESTARTED),
+            (true, None) => restarted(explorer),
             (false, None) => Commands::new(),
         }
     }

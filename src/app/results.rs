@@ -7,7 +7,7 @@ use super::{
     Output, Overlay, Pager, Rebuilt, Save, TabId, Task, warn,
 };
 use crate::analysis::{Answer, NodeId};
-use crate::load::{LoadError, Status};
+use crate::load::{Generation, LoadError, Status};
 use crate::model::Profile;
 
 impl App {
@@ -56,12 +56,7 @@ impl App {
                 self.refresh_comparisons(tab, &reloaded.rebuilt.answer.profile);
                 self.install(tab, reloaded.rebuilt)
             }
-            Output::Generation(generation) => {
-                if let Some(live) = self.tabs.get_mut(tab).and_then(|tab| tab.live.as_mut()) {
-                    live.receive(generation);
-                }
-                Commands::new()
-            }
+            Output::Generation(generation) => self.receive_generation(tab, generation),
             Output::Refreshed(refreshed) => self.refresh(tab, refreshed),
             Output::Answered(rebuilt) => self.install(tab, rebuilt),
             Output::Explorer(outcome) => {
@@ -86,6 +81,22 @@ impl App {
             }
             Output::Written(result) => Save::report(result),
         }
+    }
+
+    fn receive_generation(
+        &mut self,
+        id: Option<TabId>,
+        generation: Result<Generation, LoadError>,
+    ) -> Commands {
+        let is_current = id == self.tabs.current_id();
+        let Some(tab) = self.tabs.get_mut(id) else { return Commands::new() };
+        tab.receive(generation);
+        if tab.explorer().is_some() {
+            return Commands::new();
+        }
+        self.jobs.cancel(|running| running.tab == id);
+        self.overlay.take_if(|_| is_current);
+        Vec::from_iter(self.tabs.errors().map(|errors| Command::Effect(Effect::Fail(errors))))
     }
 
     /// Shows another answer, and drops all work on the one before.

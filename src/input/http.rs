@@ -83,6 +83,9 @@ impl Request {
         let mut url = self.url.clone();
         let mut is_trusted = true;
         for _ in 0..=REDIRECTS.max {
+            if url.has_bad_port() {
+                return Err(Error::new(ErrorKind::Expected("a port from 0 to 65535".into())));
+            }
             is_trusted &= url.is_same_server(&self.url);
             let headers = self.headers.iter().filter(|_| is_trusted);
             let request = headers.fold(agent(&url).get(url.target()), |request, Header(name, value)| {

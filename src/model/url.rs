@@ -80,6 +80,12 @@ impl Url {
         self.scheme == other.scheme && self.host.eq_ignore_ascii_case(&other.host)
     }
 
+    /// Whether it names a port that cannot be, for which the HTTP library would take the scheme's own.
+    pub fn has_bad_port(&self) -> bool {
+        let port = self.host.rsplit(']').next().and_then(|end| end.rsplit_once(':'));
+        port.is_some_and(|(_, port)| !port.is_empty() && port.parse::<u16>().is_err())
+    }
+
     pub fn is_https(&self) -> bool {
         self.scheme == "https"
     }
@@ -158,6 +164,15 @@ mod tests {
             assert!(name.is_none_or(|name| name == shown) && !shown.contains("ann"), "{text}: {shown}");
         }
         assert_eq!(["cpu.txt", "a:b", "dir/a:80", "ftp://db:21/a"].map(Url::parse), [None, None, None, None]);
+    }
+
+    #[test]
+    fn a_port_is_a_number_of_16_bits() {
+        let is_bad = |host| Url::parse(&format!("http://{host}/a")).unwrap().has_bad_port();
+        assert_eq!(
+            ["db:65536", "db:x", "db:65535", "db", "[::1]"].map(is_bad),
+            [true, true, false, false, false]
+        );
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use rustix::fs::{CWD, Mode, mkfifoat};
@@ -92,7 +93,8 @@ fn what_has_come_can_be_set_aside_kept_as_the_baseline_and_saved() {
     write!(pipe, "{SMALL}").unwrap();
     pty.wait_for("emit").press("Z").wait_for("start afresh").press("afresh\r").wait_for("keeps");
     writeln!(pipe, "main;lex 677").unwrap();
-    assert!(!pty.wait_for("lex").text().contains("emit"));
+    let screen = pty.wait_for("lex").text();
+    assert!(!screen.contains("emit") && !screen.contains("match nothing"), "{screen}");
     pty.press("u").wait_for("emit").press("Z").wait_for("start afresh").press("as the baseline\r");
     pty.wait_for("777 → 777");
     writeln!(pipe, "main;emit 111").unwrap();
@@ -120,6 +122,18 @@ fn a_file_is_followed_through_half_a_line_truncation_and_replacement() {
 }
 
 #[test]
+fn a_change_in_the_middle_of_a_file_begins_it_anew_and_ends_a_fresh_start() {
+    let home = Home::new();
+    let filler = "main;emit 1\n".repeat(400);
+    home.write("a", format!("{filler}main;lex 11\n{filler}"));
+    let mut pty = home.open(&["--follow", "a"]);
+    wait_for_total(&mut pty, "811").press("Z").wait_for("start afresh").press("afresh\r").wait_for("keeps");
+    let file = File::options().write(true).open(home.path("a")).unwrap();
+    file.write_all_at(b"main;lex 99", filler.len() as u64).unwrap();
+    wait_for_total(&mut pty, "899").wait_until("no range", |pty| !pty.text().contains("keeps")).quit();
+}
+
+#[test]
 fn a_file_that_is_emptied_says_so_before_it_has_anything_new() {
     let home = Home::new();
     let mut pty = home.open(&["--follow", "small.folded"]);
@@ -135,6 +149,16 @@ fn a_bad_line_that_comes_alone_gets_a_warning() {
     let mut pty = home.open(&["--follow", "small.folded"]);
     append(&home, "small.folded", "main;lex oops\n");
     pty.wait_for("a piece was skipped").quit();
+}
+
+#[test]
+fn under_strict_a_late_warning_is_an_error_too() {
+    let home = Home::new();
+    let mut pty = home.open(&["--follow", "--strict", "small.folded"]);
+    pty.press("Y").wait_for("proftui small.folded --follow");
+    append(&home, "small.folded", "main;lex oops\nmain;lex 1\n");
+    assert_eq!(pty.wait_for_exit().code(), Some(1));
+    assert!(pty.has_written("--strict is set"));
 }
 
 #[test]

@@ -97,6 +97,14 @@ fn a_run_ends_with_the_totals_of_its_file_and_the_commands_status_and_output() {
 }
 
 #[test]
+fn a_command_cannot_reach_the_terminal() {
+    let home = home_with("perf", PERF);
+    let command = "(echo Password: > /dev/tty) || (read word < /dev/tty) || exit 7";
+    let mut pty = Pty::spawn(&mut record(&home, "--ctty", &["--", "sh", "-c", command]));
+    pty.wait_for("exit status 7").quit();
+}
+
+#[test]
 fn every_way_of_ending_ends_what_was_started_and_keeps_the_whole_file() {
     let endings: [fn(&mut Pty); 5] = [
         |pty| _ = pty.press("q"),

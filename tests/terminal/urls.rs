@@ -160,6 +160,17 @@ fn a_port_offers_gos_profiles_and_a_followed_heap_shows_its_leak() {
 }
 
 #[test]
+fn goroutines_as_text_are_snapshots_too() {
+    let server = Server::start(|_, number| {
+        let count = 100 + 7 * number.min(1);
+        ok(format!("goroutine profile: total {count}\n{count} @ 0x1\n#\t0x1\tmain.leak+0x1\ta.go:1\n"))
+    });
+    let home = Home::new();
+    let mut pty = home.open(&["--follow", &server.url("/debug/pprof/goroutine?debug=1")]);
+    pty.wait_for("107").press("D").wait_for("+7").quit();
+}
+
+#[test]
 fn polls_of_the_cpu_add_up_and_a_failure_keeps_what_has_come() {
     let server = Server::start(|_, number| match number {
         0 | 1 => ok("main;emit 111\n"),
@@ -169,7 +180,7 @@ fn polls_of_the_cpu_add_up_and_a_failure_keeps_what_has_come() {
     });
     let home = Home::new();
     let mut pty = home.open(&["--follow", &server.url("/profile?seconds=1")]);
-    pty.resize(120, 24);
-    pty.wait_until("the failure", |pty| pty.text().contains("try later") && pty.text().contains("222"));
+    pty.resize(60, 24);
+    pty.wait_until("the failure", |pty| pty.text().contains("later") && pty.text().contains("222"));
     pty.wait_for("777").wait_for("again in 2 s").wait_for("again in 4 s").wait_for("777").quit();
 }

@@ -60,10 +60,11 @@ impl Live {
     }
 
     /// Says that the generation that was waiting is on the screen. Returns whether its file has begun anew.
-    pub(in crate::app) fn advance(&mut self) -> bool {
+    pub(in crate::app) fn advance(&mut self, explorer: &mut Explorer) -> bool {
         let Some(Generation { status: Some(status), number, .. }) = self.waiting.take() else { return false };
         self.shown = number;
         let has_restarted = status.restarts > self.status.restarts;
+        explorer.announce(status.trouble.as_ref());
         self.status = status;
         has_restarted
     }

@@ -11,7 +11,7 @@ pub use live::{Live, Refreshed};
 pub use opening::{OpenError, Opened, Opening, Reloaded};
 
 use super::{Commands, Explorer, tell, warn};
-use crate::load::{Feed, Source};
+use crate::load::{Feed, Generation, LoadError, Source};
 use crate::model::Origin;
 
 /// Stays with a tab while others come and go.
@@ -41,6 +41,25 @@ impl Tab {
 
     pub fn feed(&self) -> Option<&Arc<Feed>> {
         self.opening.feed.as_ref()
+    }
+
+    /// Whether it was opened with `--follow`, which a pipe and a recording do without.
+    pub fn follows(&self) -> bool {
+        let is_pipe = self.source().origins.iter().any(Origin::is_pipe);
+        self.feed().is_some_and(|feed| feed.recorder().is_none()) && !is_pipe
+    }
+
+    /// Takes a live source's news. Under `--strict`, a warning in it ends the source and fails the tab.
+    pub(super) fn receive(&mut self, generation: Result<Generation, LoadError>) {
+        let Some(live) = &mut self.live else { return };
+        match generation.iter().try_for_each(|it| self.opening.check(&self.opening.source, &it.profile)) {
+            Ok(()) => live.receive(generation),
+            Err(error) => {
+                live.feed().close();
+                self.live = None;
+                self.content = Content::Failed(error);
+            }
+        }
     }
 
     /// Reads another source in its place, with the same flags.
@@ -73,12 +92,11 @@ impl Tab {
     pub(super) fn reload(&mut self, rows: usize) -> Commands {
         let is_coming =
             self.live.as_ref().map_or(matches!(self.content, Content::Loading), |it| !it.status().has_ended);
-        let follows = self.feed().is_some_and(|feed| feed.recorder().is_none());
         match self.explorer() {
             _ if self.source().origins.iter().any(Origin::is_pipe) => warn("a pipe cannot be read again"),
             _ if is_coming && self.feed().is_some() => tell("it is live, and is read as it comes"),
             Some(explorer) => self.opening.reload(explorer, rows).into(),
-            None => self.load_anew(follows),
+            None => self.load_anew(self.follows()),
         }
     }
 }

@@ -136,14 +136,17 @@ impl Opening {
         })
     }
 
-    /// With `--strict`, fails on the first warning of either side.
     fn checked(&self, loaded: Loaded, base: Option<Source>) -> Result<Loaded, OpenError> {
-        let sides = [(&self.source, &loaded.profile)].into_iter().chain(base.iter().zip(&loaded.base));
-        for (source, profile) in sides.filter(|_| self.strict) {
-            if let Some(warning) = profile.warnings.first().cloned() {
-                return Err(OpenError::Strict { file: source.name(), warning });
-            }
-        }
+        self.check(&self.source, &loaded.profile)?;
+        base.iter().zip(&loaded.base).try_for_each(|(source, profile)| self.check(source, profile))?;
         Ok(loaded)
+    }
+
+    /// With `--strict`, fails on the first warning.
+    pub(super) fn check(&self, source: &Source, profile: &Profile) -> Result<(), OpenError> {
+        match profile.warnings.first().filter(|_| self.strict) {
+            Some(warning) => Err(OpenError::Strict { file: source.name(), warning: warning.clone() }),
+            None => Ok(()),
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! Follows a file: what is appended to it, and its new content when it is cut short or replaced.
 
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
+
+use flate2::{Crc, CrcReader};
 
 use super::Feed;
 use super::stream::{PIECE, Step, Stream};
@@ -14,6 +16,8 @@ use crate::model::{Error, Origin, Result};
 
 /// So many bytes at either end of what has been read must still be there, or the file has been written anew.
 const WITNESS: usize = 4096;
+/// Up to this length all that has been read is checked, and beyond it whenever the file changes without growing.
+const CHECKED: u64 = 16 << 20;
 /// The time from one look at the file to the next.
 const LOOK: Duration = Duration::from_millis(200);
 
@@ -27,6 +31,8 @@ struct Tail {
     /// The first and the last [`WITNESS`] bytes that were read.
     first: Vec<u8>,
     last: Vec<u8>,
+    /// Of all that was read.
+    checksum: Crc,
     stream: Stream,
     has_added: bool,
     /// Bytes were passed that could not be added, so whatever follows would not add up.
@@ -73,7 +79,7 @@ fn read(
     is_last: bool,
 ) -> Result<Duration> {
     let mut file = File::open(path).map_err(Error::cannot_read)?;
-    if slot.take_if(|tail| !tail.goes_on_in(&file, inode)).is_some_and(|tail| tail.has_added) {
+    if slot.take_if(|tail| !tail.goes_on_in(&file, inode, length)).is_some_and(|tail| tail.has_added) {
         feed.restart();
     }
     let tail = slot.get_or_insert_with(|| Tail::new(inode));
@@ -125,21 +131,30 @@ impl Tail {
             offset: 0,
             first: Vec::new(),
             last: Vec::new(),
+            checksum: Crc::new(),
             stream: Stream::new(),
             has_added: false,
             has_lost_piece: false,
         }
     }
 
-    fn goes_on_in(&self, file: &File, inode: (u64, u64)) -> bool {
+    fn goes_on_in(&self, file: &File, inode: (u64, u64), length: u64) -> bool {
         let has = |expected: &[u8], offset| {
             let mut found = vec![0; expected.len()];
             file.read_exact_at(&mut found, offset).is_ok() && found == expected
         };
-        self.inode == inode && has(&self.first, 0) && has(&self.last, self.offset - self.last.len() as u64)
+        let has_all = || {
+            let mut reader = CrcReader::new(file.take(self.offset));
+            io::copy(&mut reader, &mut io::sink()).is_ok() && reader.crc().sum() == self.checksum.sum()
+        };
+        self.inode == inode
+            && has(&self.first, 0)
+            && has(&self.last, self.offset - self.last.len() as u64)
+            && (self.offset > CHECKED && length > self.offset || has_all())
     }
 
     fn pass(&mut self, bytes: &[u8]) {
+        self.checksum.update(bytes);
         self.offset += bytes.len() as u64;
         self.first.extend(bytes.iter().take(WITNESS - self.first.len()));
         self.last.extend(&bytes[bytes.len().saturating_sub(WITNESS)..]);

@@ -58,7 +58,9 @@ fn poll(feed: &Feed, url: &Url) -> Result<(Profile, u64)> {
 /// What was recorded for the request adds up. Any other pprof profile but one of the CPU says what is there now, or
 /// what has been counted so far, and so is a snapshot. All else is a file, of which the latest version counts.
 fn add(feed: &Feed, url: &Url, profile: Profile, asked: Duration, is_repeat: bool) -> Result<()> {
-    let is_pprof = profile.format == "pprof";
+    // Go writes the same profiles as text under `?debug=1` and `?debug=2`.
+    let is_pprof =
+        ["pprof", "pprof-text", "stack-dump"].contains(&profile.format) && profile.shape == Shape::Exact;
     let is_of_cpu = profile
         .metrics
         .iter()

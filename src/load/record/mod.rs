@@ -7,6 +7,7 @@ mod profilers;
 mod refusals;
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::process::CommandExt;
@@ -100,9 +101,8 @@ impl Recorder {
 
         let (output, output_end) = io::pipe().map_err(cannot("make a pipe"))?;
         let keeps_input = !plan.is_behind_screen && !io::stdin().is_terminal();
-        let mut child = Command::new(&words[0])
+        let mut child = group_leader(&words[0])
             .args(&words[1..])
-            .process_group(0)
             .stdin(if keeps_input { Stdio::inherit() } else { Stdio::null() })
             .stdout(if is_piped {
                 Stdio::piped()
@@ -266,6 +266,18 @@ impl State {
             let _ = kill_process_group(Pid::from_child(child), signal);
         }
     }
+}
+
+/// In a session of its own, a command can neither draw on the terminal nor be stopped for reading it. Without `unsafe`
+/// that takes util-linux's `setsid`, which becomes the program; elsewhere it only gets a process group.
+fn group_leader(program: &OsStr) -> Command {
+    let setsid = find_program("setsid".as_ref());
+    let mut command = Command::new(setsid.as_deref().map_or(program, Path::as_os_str));
+    match setsid {
+        Some(_) => command.arg(program),
+        None => command.process_group(0),
+    };
+    command
 }
 
 fn check(target: &Target) -> Result<()> {

@@ -31,6 +31,7 @@ impl Screen<'_> {
         let mut kept = String::new();
         for caveat in caveats {
             match caveat {
+                Caveat::Filtered { .. } | Caveat::Scaled if answer.query.is_since_kept() => {}
                 Caveat::Filtered { filters, .. } => {
                     kept = format!(" {}", caveat.label());
                     parts.extend(self.filters(answer, filters));
@@ -120,6 +121,9 @@ impl Screen<'_> {
 
     fn comparison(&self, answer: &Answer) -> Option<Part> {
         let baseline = answer.query.baseline.as_ref()?;
+        if answer.query.is_since_kept() {
+            return Some(("since kept, scaled".into(), self.theme.warning));
+        }
         let (old, new) = (answer.costs().unscaled_old_total?, answer.costs().total);
         let [from, to] = [old, new].map(|total| answer.costs().unit().short(total));
         let is_baseline =

@@ -25,7 +25,7 @@ impl Screen<'_> {
                 format!("Recording into {name}"),
                 recorder.command.clone(),
                 format!(
-                    "The profile shows when {} has written it. {back} ends the recording; {live} has its output.",
+                    "The profile shows when {} has written it; a program that only waits gives no samples. {back} ends the recording; {live} has its output.",
                     recorder.profiler
                 ),
             ]),

@@ -44,13 +44,16 @@ impl Menu {
         if let Some(explorer) = tab.explorer() {
             items.extend(windows(explorer));
             items.extend(baselines(explorer));
+            let scope = match explorer.profile().snapshot(explorer.query().selection.snapshot) {
+                Some(snapshot) => format!("only snapshot {}", snapshot.number),
+                None if explorer.query().is_filtered() || explorer.is_zoomed() => {
+                    "only what the filters keep".into()
+                }
+                None => "this metric, as pprof".into(),
+            };
             items.push(Item::new(
                 "save what has come",
-                if explorer.query().is_filtered() || explorer.is_zoomed() {
-                    "only what the filters keep"
-                } else {
-                    "as pprof"
-                },
+                scope,
                 [Command::Save(Payload::Export(Target::Pprof))],
             ));
         }
