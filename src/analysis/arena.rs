@@ -30,6 +30,15 @@ impl Arena {
         self.stacks.ancestry(stack).map(|stack| self.function(stack))
     }
 
+    /// By function, the sum of the values of the stacks that end in it.
+    pub fn self_costs(&self, values: impl Iterator<Item = (StackId, i64)>) -> Vec<i64> {
+        let mut sums = vec![0; self.symbols.function_count()];
+        for (stack, value) in values.filter(|&(stack, _)| stack != StackId::ROOT) {
+            sums[self.function(stack).index()] += value;
+        }
+        sums
+    }
+
     pub fn is_inferred(&self, stack: StackId) -> bool {
         self.inferred.get(stack.index()) == Some(&true)
     }

@@ -11,7 +11,7 @@ use super::aggregate::SampleFilter;
 use super::costs::{Column, Cost, CostPair, Costs};
 use super::tallies::{Tally, tallies};
 use super::{Amount, Explanation, Grouping, Move, Noise, Query};
-use crate::model::{FunctionId, Mean, MetricId, Profile, StackId, Symbols, Unit};
+use crate::model::{FunctionId, Mean, MetricId, Profile, Symbols, Unit};
 use crate::text::shorten::file_name;
 use crate::text::units::significant;
 
@@ -138,11 +138,8 @@ impl FunctionTable {
         }
         let filter = SampleFilter::new(profile, &query.selection);
         let self_cost = |metric: MetricId| -> Vec<f64> {
-            let mut sums = vec![0; self.symbols.function_count()];
             let samples = filter.samples(&costs.transformed, metric);
-            for (_, stack, value) in samples.filter(|&(_, stack, _)| stack != StackId::ROOT) {
-                sums[costs.arena.function(stack).index()] += value;
-            }
+            let sums = costs.arena.self_costs(samples.map(|(_, stack, value)| (stack, value)));
             sums.into_iter().map(|sum| profile.metric(metric).settle(sum) as f64).collect()
         };
         let means = profile.means.iter().map(|&Mean { name, dividend, divisor, factor, unit }| {

@@ -188,7 +188,7 @@ impl Costs {
         let Some(trial) = Trial::new(self, false) else { return };
         let self_costs = |side: usize| {
             let observations = self.columns[side].evidence.iter().flat_map(|evidence| evidence.all());
-            rows::by_function(self, observations.map(|it| (it.stack, it.cost)))
+            self.arena.self_costs(observations.map(|it| (it.stack, it.cost)))
         };
         let (new, old) = rayon::join(|| self_costs(0), || self_costs(1));
         let functions = new.into_iter().zip(old).filter(|&costs| costs != (0, 0)).count();

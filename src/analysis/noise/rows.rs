@@ -13,18 +13,9 @@ fn self_sums(costs: &Costs, trial: &Trial, known: &[Vec<Tally>]) -> Vec<Sums> {
     trial.rows(costs.symbols().function_count(), |side, by_stack| {
         match side.and_then(|side| known.get(side)) {
             Some(tallies) => tallies.iter().map(|tally| tally.self_cost).collect(),
-            None => by_function(costs, by_stack),
+            None => costs.arena.self_costs(by_stack),
         }
     })
-}
-
-/// Adds up values by the innermost function of their stacks.
-pub(super) fn by_function(costs: &Costs, values: impl Iterator<Item = (StackId, i64)>) -> Vec<i64> {
-    let mut sums = vec![0; costs.symbols().function_count()];
-    for (stack, value) in values.filter(|&(stack, _)| stack != StackId::ROOT) {
-        sums[costs.arena.function(stack).index()] += value;
-    }
-    sums
 }
 
 impl Costs {

@@ -67,7 +67,7 @@ impl Parts {
                 TABLES.check(all.tables.len())
             },
         )?;
-        Ok(all)
+        Ok(Parts { length: pieces.length, ..all })
     }
 
     /// About how much memory they take.
@@ -90,11 +90,9 @@ impl Parts {
         self.values.append(&mut later.values);
         self.tables.append(&mut later.tables);
         self.damaged_samples += std::mem::take(&mut later.damaged_samples);
-        self.length += std::mem::take(&mut later.length);
     }
 
     fn add(&mut self, mut piece: &[u8]) {
-        self.length += piece.len();
         while !piece.is_empty() {
             let start = piece;
             match wire::field(&mut piece) {
