@@ -254,7 +254,9 @@ fn by_function<'a>(costs: &'a Costs, column: &'a Column, tallies: Vec<Tally>) ->
             _ => {
                 let tallied = column.has_stacks.then_some(Amount::Exact(tally.total));
                 let total = stated.or(tallied).unwrap_or_default().map(|sum| column.settle(sum));
-                Cost { self_cost: Amount::Exact(column.settle(tally.self_cost)), total }
+                let is_inferred = column.metric.is_self_inferred && tally.self_cost != 0;
+                let amount = if is_inferred { Amount::About } else { Amount::Exact };
+                Cost { self_cost: amount(column.settle(tally.self_cost)), total }
             }
         };
         let has_totals = column.has_stacks || !column.stated.is_empty();

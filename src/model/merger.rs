@@ -124,6 +124,7 @@ impl Merger {
         // Stated totals and calls are not scaled.
         let parts = common_multiple(sum.parts, metric.parts)
             .filter(|_| shape == Shape::Exact || sum.parts == metric.parts);
+        sum.is_self_inferred |= metric.is_self_inferred;
         sum.resolution = sum.resolution.max(metric.resolution);
         self.builder.divide_metric(id, parts.ok_or_else(|| error("they count in different fractions"))?);
         self.tallies[id.index()].profiles += 1;

@@ -55,6 +55,8 @@ pub struct Metric {
     pub resolution: i64,
     /// False for a flat table that has only an inclusive column.
     pub has_self: bool,
+    /// The self costs were partly worked out from the totals.
+    pub is_self_inferred: bool,
     /// Inclusive costs that a flat table or a call graph gives, and stacks cannot reproduce.
     pub stated_totals: HashMap<FunctionId, i64>,
     /// The denominator of percentages, in whole units, where the samples have both signs and their net sum means
@@ -76,6 +78,7 @@ impl Metric {
             parts: 1,
             resolution: 0,
             has_self: true,
+            is_self_inferred: false,
             stated_totals,
             share_of: None,
         }

@@ -107,7 +107,6 @@ fn add_callees(
     measures: &mut [Measure],
     builder: &mut Builder,
 ) -> Result<()> {
-    let mut has_added = false;
     for ((command, function), callee) in callees(table, frames, layout, builder) {
         let Callee { frame, has_row, total, rest, calls } = callee;
         calls.into_iter().for_each(|(to, weight)| add_call(function, to, weight, measures, builder));
@@ -120,16 +119,20 @@ fn add_callees(
             measure.tally.count(cost);
             builder.state_total(function, measure.tally.metric, measure.of_weight(total));
             builder.bound_total(function, Bound::Lower);
-            has_added = true;
         }
         builder.check()?;
     }
-    if has_added {
-        let message = "functions that have no row here were taken from the graphs of others: their totals are lower \
-                       bounds, and their self costs are what their printed callees leave";
-        builder.warn(None, Inferred(message.into()));
-        builder.set_partial();
+    // A function has a row for each thread, and the later ones may be cut off.
+    for (_, &frame) in
+        table.rows.iter().zip(frames).filter(|(row, _)| total_share(row) < Rounded::WHOLE_SHARE)
+    {
+        builder.bound_total(builder.symbols().function_of(frame), Bound::Lower);
     }
+    measures.iter().for_each(|measure| builder.metric_mut(measure.tally.metric).is_self_inferred = true);
+    let message = "rows are missing, so totals are lower bounds; a function without a row is taken from the graphs of \
+                   others, with what its callees leave as its self cost";
+    builder.warn(None, Inferred(message.into()));
+    builder.set_partial();
     Ok(())
 }
 

@@ -48,7 +48,7 @@ pub fn callees<'a>(
     let not_shown = builder.frame(FrameInfo::of_kind(NOT_SHOWN, Kind::Pruned));
     let mut best = BTreeMap::<_, Callee>::new();
     for (position, (row, &frame)) in rows().enumerate() {
-        let cut = (position + 1 == frames.len()).then_some(not_shown);
+        let cut = (position + 1 == frames.len() && !row.graph.has_ended).then_some(not_shown);
         for (function, mut callee) in in_graph(table, row, frame, cut, layout, builder) {
             callee.has_row = listed.contains(&(row.command, function));
             let known = best.entry((row.command, function)).or_default();

@@ -59,6 +59,10 @@ pub struct Graph<'a> {
     pub branches: Vec<Branch<'a>>,
     /// Its chains are listed one by one, not drawn.
     pub is_list: bool,
+    /// Its latest line has a `|`, which promises another branch.
+    has_guide: bool,
+    /// A blank line follows what may be its last.
+    pub has_ended: bool,
     /// The first line whose column fits no depth.
     pub misplaced: Option<u64>,
 }
@@ -74,6 +78,9 @@ impl<'a> Graph<'a> {
         let column = line.len() - text.len();
         let text = text.trim_ascii_end();
         let drawn = alt((tag("---").map(|_| Value::Whole), delimited(tag("--"), value, tag("--"))));
+        if !follows_gap {
+            self.has_guide = line[..column].contains('|');
+        }
         if text.is_empty() {
             return Some(());
         } else if let Some((value, name)) = matched((drawn, rest), text) {
@@ -98,6 +105,10 @@ impl<'a> Graph<'a> {
             branch.frames.push(text);
         }
         Some(())
+    }
+
+    pub fn meet_gap(&mut self) {
+        self.has_ended = !self.has_guide;
     }
 
     fn fork(&mut self, number: u64, mut branch: Branch<'a>, indent: usize) {

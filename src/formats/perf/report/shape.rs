@@ -1,5 +1,7 @@
 //! Whether a report's graphs give an exact tree, an estimated one, or none.
 
+use itertools::Itertools;
+
 use super::columns::{Column, Row};
 use super::graph::Value;
 use super::layout::{DIGIT, Layout, is_own};
@@ -37,13 +39,12 @@ pub fn shape(tables: &[Table], layout: Layout, builder: &mut Builder) -> Shape {
     }
     let has_children = tables.iter().any(|table| table.columns.has(Column::Children));
     let pruned = tables.iter().map(|table| pruned_share(table, layout)).max().unwrap_or(0);
-    let missing = tables.iter().map(missing_share).max().unwrap_or(0);
-    if has_children
-        && (!layout.is_caller_order || layout.omits_first_frame || pruned.max(missing) > MAX_PRUNED)
+    let is_cut = tables.iter().any(|table| is_excerpt(table, layout));
+    if has_children && (!layout.is_caller_order || layout.omits_first_frame || pruned > MAX_PRUNED || is_cut)
     {
         return Shape::Estimated;
     }
-    if missing > MAX_PRUNED {
+    if tables.iter().any(|table| less_self_shares(Rounded::WHOLE_SHARE, &table.rows) > MAX_PRUNED) {
         let message = "the rows that are missing had callers too, whose totals are therefore too low";
         builder.warn(None, Incomplete(message.into()));
     }
@@ -74,15 +75,23 @@ pub fn shape(tables: &[Table], layout: Layout, builder: &mut Builder) -> Shape {
     Shape::Exact
 }
 
-/// Whether a table with `Children` lacks so many rows that the callees in its graphs are worth reading.
+/// Whether the rows lack much of what their own `Children` column counts, so that the callees in their graphs are worth
+/// reading. A report that `--comms` has filtered lacks rows too, but none of those.
 pub fn is_excerpt(table: &Table, layout: Layout) -> bool {
-    layout.is_caller_order && !layout.omits_first_frame && missing_share(table) > MAX_PRUNED
+    let threads = table.rows.iter().into_group_map_by(|row| row.command);
+    let unexplained = threads.into_values().map(|rows| {
+        let largest = rows.iter().filter_map(|row| row.children.first().copied()).max().unwrap_or(0);
+        less_self_shares(largest, rows).max(0)
+    });
+    layout.is_caller_order
+        && !layout.omits_first_frame
+        && unexplained.fold(0, i64::saturating_add) > MAX_PRUNED
 }
 
-/// The share of all events that is in no row, at the least.
-fn missing_share(table: &Table) -> i64 {
-    let shares = table.rows.iter().filter_map(|row| row.self_shares.first());
-    shares.fold(Rounded::WHOLE_SHARE, |rest, share| rest.saturating_sub(share.saturating_add(DIGIT / 2)))
+/// What the rows leave of a share, at the least.
+fn less_self_shares<'a>(share: i64, rows: impl IntoIterator<Item = &'a Row<'a>>) -> i64 {
+    let shares = rows.into_iter().filter_map(|row| row.self_shares.first());
+    shares.fold(share, |rest, share| rest.saturating_sub(share.saturating_add(DIGIT / 2)))
 }
 
 /// The share of all events whose stacks are not whole.

@@ -93,6 +93,7 @@ pub fn tables<'a>(report: &'a Pasted, builder: &mut Builder) -> Result<Vec<Table
             sole_symbol = comment.strip_prefix(" symbol: ").or(sole_symbol);
             read_comment(number, comment, builder);
         } else if text.is_empty() {
+            table.rows.last_mut().into_iter().for_each(|row| row.graph.meet_gap());
             follows_gap = true;
             continue;
         } else if table.add(number, line, follows_gap).is_some() {

@@ -160,7 +160,7 @@ fn first_lines(count: usize) -> Profile {
 fn the_top_of_a_default_report_has_the_functions_of_its_first_graph() {
     let profile = first_lines(50);
     assert_eq!((profile.shape, totals(&profile)), (Shape::Estimated, vec![307 * PERIOD]));
-    assert!(warnings(&profile).starts_with("functions that have no row here"));
+    assert!(warnings(&profile).starts_with("rows are missing, so totals are lower bounds"));
     let total = |name| stated(&profile, EVENT, name).map(samples);
     assert_eq!(["main", "ship", "weigh"].map(total), [307, 159, 156].map(Some));
     assert_eq!(["main", "ship", "weigh"].map(|name| samples(self_cost(&profile, EVENT, name))), [0, 41, 156]);
@@ -204,4 +204,18 @@ fn columns_that_perf_was_told_to_leave_out_are_not_missed() {
         &["f 700", "g 300"],
         "",
     );
+}
+
+#[test]
+fn a_report_of_one_thread_among_several_is_no_excerpt() {
+    let rows = "   40.00%  0.00%  a  [.] main\n            ---main\n               f\n\n\
+                \x20  40.00%  40.00%  a  [.] f\n            ---main\n               f\n";
+    assert_reads(format!("{HEADER}{rows}"), "n", &[" 600", "main;f 400"], "the rows that are missing");
+}
+
+#[test]
+fn a_graph_that_has_ended_leaves_nothing_unshown() {
+    let row = "   40.00%  0.00%  a  [.] main\n            ---main\n               f\n";
+    let own = |end| self_cost(&open(format!("{HEADER}{row}{end}")), "n", "f");
+    assert_eq!(["", "\n"].map(own), [0, 400]);
 }
