@@ -96,6 +96,8 @@ fn a_side_that_is_cut_off_decides_nothing_that_its_lost_part_could_turn() {
     folder.write("cut", &(sample.repeat(5) + &sample[..40]));
     folder.assert_ends("diff nine cut --fail-above 5%", 2, "this profile is cut off");
     folder.assert_ends("diff cut nine --fail-above 5%", 2, "the baseline is cut off");
+    folder.write("torn", &NEW[..NEW.len() - 8]);
+    folder.assert_ends("diff old torn --fail-above 5%", 2, "this profile is cut off");
     folder.assert_ends("diff two cut --fail-above 5%", 3, "");
     folder.assert_ends("diff cut two --fail-above 5%", 0, "");
 }

@@ -187,7 +187,9 @@ impl Input {
                     let error = error.downcast::<Error>().map_or_else(Ok, Err)?;
                     let cause =
                         format!("the file is cut off or damaged near byte {}: {error}", self.progress.done());
-                    self.damage = Some(Error::new(ErrorKind::CutOff(cause.into())));
+                    let is_cut = error.kind() == io::ErrorKind::UnexpectedEof;
+                    let kind = if is_cut { ErrorKind::CutOff } else { ErrorKind::Damaged };
+                    self.damage = Some(Error::new(kind(cause.into())));
                     self.ended = true;
                 }
             }

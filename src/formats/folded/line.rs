@@ -16,7 +16,7 @@ pub const PARTS: i64 = 10i64.pow(DECIMALS);
 /// What a French spreadsheet puts between groups of digits.
 const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Count {
     Whole(i64),
     /// In [`PARTS`].

@@ -19,7 +19,7 @@ use crate::formats::shared::is_comment;
 use crate::formats::shared::py_spy::{self, frame_info};
 use crate::formats::{Confidence, Cutter, Format, Growth, Options, Parser};
 use crate::input::{Chunk, Cleanup, Input, Scanner, after_last_line, lines};
-use crate::model::WarningKind::{Expected, Incomplete, Inferred};
+use crate::model::WarningKind::{CutOff, Expected, Incomplete, Inferred, Skipped};
 use crate::model::{
     Builder, Error, ErrorKind, FrameId, LabelsId, Limit, MetricId, Result, StackId, Unit, offset_in,
 };
@@ -89,6 +89,7 @@ fn parse(input: &mut Input, options: &Options, builder: &mut Builder) -> Result<
         threads: FrameCache::default(),
         path: Vec::new(),
         stacks: 0,
+        sum: 0,
         first_dotted: None,
     };
     if !options.is_piece && is_differential(input.head()) {
@@ -156,6 +157,8 @@ struct Reader<'a> {
     /// The nodes of the previous line's stack, outermost first.
     path: Vec<StackId>,
     stacks: usize,
+    /// Of the whole counts so far.
+    sum: i64,
     /// The first line whose count is written as `1.500.000`.
     first_dotted: Option<u64>,
 }
@@ -209,6 +212,8 @@ struct Line {
     markers: Range<usize>,
     /// The line may be a sentence that happens to end in a number, or a stack that was quoted.
     is_doubtful: bool,
+    /// It may be the row of sums that someone added in a spreadsheet.
+    is_called_total: bool,
     /// `None` if the line is no stack.
     counts: Option<(Count, Option<Count>)>,
 }
@@ -269,7 +274,9 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
             }
             let is_doubtful = stack.starts_with(b"> ") || self.separators.is_empty() && is_sentence(stack);
             let added = labels.len() - known;
-            self.lines.push(Line { number, shared, added, markers, is_doubtful, counts: Some(counts) });
+            let is_called_total = matches!(stack, b"Total" | b"Total:" | b"TOTAL" | b"Grand Total");
+            let counts = Some(counts);
+            self.lines.push(Line { number, shared, added, markers, is_doubtful, is_called_total, counts });
             previous = stack;
         }
         self.cache.find(chunk.bytes(), &labels, &mut self.frames);
@@ -277,13 +284,25 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
 
     fn merge(&mut self, chunk: &Chunk, reader: &mut Reader) -> Result<()> {
         let mut frames = self.frames.drain(..);
+        let unfinished =
+            self.lines.last().filter(|_| !chunk.bytes().ends_with(b"\n")).map(|line| line.number);
         for line in self.lines.drain(..) {
             let Some((count, before)) = line.counts else {
-                let message = "`outer;inner COUNT`, but the line does not end in a count";
-                reader.builder.warn(line.number, Expected(message.into()));
+                let warning = match Some(line.number) == unfinished {
+                    true => CutOff(
+                        "skipped: this last line has no count and no end, so the file is cut off".into(),
+                    ),
+                    false => Expected("`outer;inner COUNT`, but the line does not end in a count".into()),
+                };
+                reader.builder.warn(line.number, warning);
                 continue;
             };
-            if line.is_doubtful {
+            let is_sum = line.is_called_total && reader.stacks > 1 && count == Count::Whole(reader.sum);
+            if is_sum {
+                reader
+                    .builder
+                    .warn(line.number, Skipped("this line was taken for the sum of the others".into()));
+            } else if line.is_doubtful || line.is_called_total {
                 let message =
                     "counted as a stack, but it looks like prose or a quotation; if it is, remove that text";
                 reader.builder.warn(line.number, Inferred(message.into()));
@@ -296,6 +315,9 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 stack = reader.builder.push(stack, frame);
                 reader.path.push(stack);
             }
+            if is_sum {
+                continue;
+            }
             let thread = match &chunk.bytes()[line.markers] {
                 [] => LabelsId::NONE,
                 markers => {
@@ -307,6 +329,9 @@ impl<const DIFFERENTIAL: bool> Scanner for Lines<DIFFERENTIAL> {
                 reader.add(metric, count, thread, line.number)?;
             }
             reader.stacks += 1;
+            if let Count::Whole(count) = count {
+                reader.sum = reader.sum.saturating_add(count);
+            }
         }
         reader.cache.share_with(&mut self.cache);
         reader.builder.check_beside(reader.cache.entries() + reader.threads.entries())

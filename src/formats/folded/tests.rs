@@ -87,3 +87,14 @@ fn points_that_group_thousands_are_never_misread_in_silence() {
     let lines = open("a;b 250.000\na;c 1.250.000\n");
     assert!(warnings(&lines).starts_with("line 2: the points in the count group thousands"));
 }
+
+#[test]
+fn a_row_of_sums_is_not_counted_again() {
+    assert_reads(
+        "m;a 10\nm;b 30\nTotal 40\n",
+        "samples",
+        &["m;a 10", "m;b 30"],
+        "line 3: skipped: this line",
+    );
+    assert_reads("m;a 10\nm;b 30\nTotal 5\n", "samples", &["Total 5", "m;a 10", "m;b 30"], "line 3: counted");
+}

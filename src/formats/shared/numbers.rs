@@ -244,10 +244,15 @@ impl Numbers {
     }
 }
 
-/// The power of ten of a unit in brackets, if it is one for such a column.
+/// The power of ten of the unit in `Time (ms)`, `Time, ms` or `Time in milliseconds`, if it is one for such a column.
 fn heading_power(heading: &str, scale: Scale) -> Option<i32> {
-    let (_, rest) = heading.rsplit_once(['(', '['])?;
-    let (quantity, power) = unit_named(rest.split_once([')', ']'])?.0)?;
+    let bracketed =
+        heading.rsplit_once(['(', '[']).and_then(|(_, rest)| Some(rest.split_once([')', ']'])?.0));
+    let last = || heading.rsplit_once(", ").or(heading.rsplit_once(" in ")).map(|(_, unit)| unit);
+    let unit = bracketed.or_else(last)?.trim_ascii().to_ascii_lowercase();
+    let words = [("seconds", "s"), ("milliseconds", "ms"), ("microseconds", "us"), ("nanoseconds", "ns")];
+    let (quantity, power) =
+        unit_named(words.iter().find(|(word, _)| *word == unit).map_or(&unit, |(_, sign)| sign))?;
     matches!((scale, quantity), (Scale::Seconds, Quantity::Time) | (Scale::Bytes, Quantity::Size))
         .then_some(power)
 }

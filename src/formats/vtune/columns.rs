@@ -11,6 +11,8 @@ const RATIOS: &[&str] =
     &["Rate", "Ratio", "Average", "Frequency", "Bound", "Latency", "CPI", "IPC", "Retiring", "Speculation"];
 const COUNTS: &[&str] = &["Count", "Clockticks", "Retired", "Allocations", "Loads", "Stores"];
 const SIZES: &[&str] = &["Bytes", "Consumption", "Allocation", "Deallocation"];
+/// The headings under which people number the rows.
+const ROW_NUMBERS: [&str; 5] = ["", "#", "No", "No.", "Nr."];
 
 /// Which cost of a function a column gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +45,10 @@ impl Column {
                 2 * numerals.len() >= filled || has_word(name, &["Time"]) || has_word(name, COUNTS);
             (filled > 0 && is_numeric).then_some((index, numerals))
         };
-        let named = names.iter().enumerate().filter(|(_, name)| !name.is_empty() && !is_label(name));
+        let named = names
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| !ROW_NUMBERS.contains(&name.as_str()) && !is_label(name));
         let columns: Vec<_> = named.filter_map(numerals).collect();
         let all: Vec<Numeral> = columns.iter().flat_map(|(_, numerals)| numerals).copied().collect();
         let notation = Notation::of(&all);

@@ -13,6 +13,9 @@ use super::table::{OTHERS, Row, Table};
 use crate::model::WarningKind::Skipped;
 use crate::model::{Builder, MetricId};
 
+/// Among how many of the last rows it is looked for.
+const MAX_AFTERWARDS: usize = 4;
+
 /// The row of sums, if there is one, and the other rows. `costs` are the columns that add up.
 pub fn split_off<'t, 'a>(
     table: &'t Table<'a>,
@@ -20,8 +23,19 @@ pub fn split_off<'t, 'a>(
     builder: &mut Builder,
 ) -> (Option<&'t Row<'a>>, &'t [Row<'a>]) {
     let is_sum = |&(row, others): &(&Row, &[Row])| is_sum(table, costs, row, others);
-    let split = table.rows.split_last().filter(is_sum).or_else(|| table.rows.split_first().filter(is_sum));
-    let Some((sum, rows)) = split else { return (None, &table.rows) };
+    let module = table.header.position("Module");
+    // An average or a remark may follow it.
+    let is_bare = |row: &&Row| module.is_some() && row.text(module).is_empty();
+    let afterwards = table.rows.iter().rev().take(MAX_AFTERWARDS).take_while(is_bare).count();
+    let mut ends =
+        (0..afterwards.max(1)).filter_map(|after| table.rows.get(..table.rows.len().checked_sub(after)?));
+    let last = ends.find_map(|rows| rows.split_last().filter(is_sum));
+    for row in last.into_iter().flat_map(|(_, others)| &table.rows[others.len() + 1..]) {
+        builder.warn(row.line, Skipped("this row follows the sum of the others".into()));
+    }
+    let Some((sum, rows)) = last.or_else(|| table.rows.split_first().filter(is_sum)) else {
+        return (None, &table.rows);
+    };
     builder.warn(sum.line, Skipped("this row was taken for the sum of the others".into()));
     (Some(sum), rows)
 }
@@ -42,7 +56,7 @@ fn is_sum(table: &Table, costs: &[(usize, MetricId)], row: &Row, others: &[Row])
     let adds_up = |position: usize| {
         let values = functions().map(|other| other.value(position)).filter(|&value| value != 0);
         let (sum, cells) = (values.clone().fold(0, i64::saturating_add), values.count());
-        let rounding = table.columns[position].numbers.sum(sum, 1).error;
+        let rounding = table.columns[position].numbers.sum(sum, cells).error;
         cells > 1 && sum.abs_diff(row.value(position)) <= rounding.unsigned_abs()
     };
     let Some(first) = filled().next().filter(|_| filled().all(adds_up)) else {

@@ -350,6 +350,13 @@ impl Builder {
         self.profile.merges_inlined = true;
     }
 
+    /// If the default metric has no cost, takes the first that has.
+    pub fn default_to_a_cost(&mut self) {
+        let has_cost = |id: &MetricId| self.samples.values(*id).iter().any(|&cost| cost != 0);
+        let mut candidates = [self.profile.default_metric].into_iter().chain(self.profile.metric_ids());
+        self.profile.default_metric = candidates.find(has_cost).unwrap_or(self.profile.default_metric);
+    }
+
     /// See [`Profile::has_summed_times`].
     pub fn set_has_summed_times(&mut self) {
         self.profile.has_summed_times = true;

@@ -28,6 +28,8 @@ pub enum ExportWarning {
     NegativesKept,
     #[error("each line has two counts, the baseline's first, which only differential flame graphs expect")]
     TwoCounts,
+    #[error("the export does not mark a baseline's samples, so its percentages may be of another whole")]
+    BaseUnmarked,
     #[error("pprof holds no comparison, so the baseline is the sample type `{0}`")]
     BaselineAsSampleType(String),
     #[error("speedscope does not compare, so the baseline is a second profile in the file")]

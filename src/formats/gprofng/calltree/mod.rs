@@ -25,7 +25,6 @@ use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Incomplete, Inferred, Recovered, Skipped};
 use crate::model::{Builder, Direction, Error, ErrorKind, IndentedTree, MetricId, Result};
-use crate::text::units::counted;
 
 /// The metrics of the trees read so far.
 type Seen = Vec<MetricId>;
@@ -185,10 +184,8 @@ fn nestings_by_column(rows: &Rows, first: usize, builder: &mut Builder) -> Optio
 
 /// Warns of inferred callers, and of collapsed rows whose cost ends up as their callers' self cost.
 fn warn_of_gaps(section: &Section, nestings: &[Nesting], builder: &mut Builder) {
-    let inferred = nestings.iter().filter(|nesting| nesting.is_inferred).count();
-    if inferred > 0 {
-        let rows = format!("{} of {}", counted(inferred, "row"), nestings.len());
-        let message = format!("{rows} could have another caller, and so are marked inferred");
+    if nestings.iter().any(|nesting| nesting.is_inferred) {
+        let message = "the rows that could have another caller are marked inferred";
         builder.warn(None, Inferred(message.into()));
     }
     if section.title == Title::ExportedTree {

@@ -15,6 +15,8 @@ mod tests;
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use crate::formats::gprofng::header::{Cell, Header, Scope};
 use crate::formats::gprofng::names;
 use crate::formats::gprofng::sections::{Section, Title, sections};
@@ -24,7 +26,7 @@ use crate::formats::shared::tally::rounding;
 use crate::formats::{Confidence, Format, Parser};
 use crate::input::{Cleanup, Pasted};
 use crate::model::WarningKind::{CutOff, Damaged, Incomplete, Inconsistent, Recovered, Skipped};
-use crate::model::{Builder, Error, ErrorKind, FrameId, Kind, MetricId, Result, Shape, StackId};
+use crate::model::{Bound, Builder, Error, ErrorKind, FrameId, Kind, MetricId, Result, Shape, StackId};
 
 pub const FORMAT: Format = Format {
     name: "function-list",
@@ -166,13 +168,34 @@ impl List<'_> {
                 for position in [Scope::Exclusive, Scope::Inclusive].into_iter().filter_map(column) {
                     self.values.expect_shares(position, metric, builder);
                 }
-                for (frame, total) in column(Scope::Inclusive).into_iter().flat_map(costs) {
-                    builder.state_total(builder.symbols().function_of(frame), metric, total);
-                }
+                let totals = column(Scope::Inclusive).into_iter().flat_map(costs);
+                add_totals(builder, metric, totals, &listed, whole);
             }
         }
         let useless = "skipped: a function list with no new metric that adds up";
         if seen.len() > known { Ok(()) } else { Err(error(useless)) }
+    }
+}
+
+/// Adds the inclusive column. The list does not tell static functions of one name apart, and one may call another.
+fn add_totals(
+    builder: &mut Builder,
+    metric: MetricId,
+    totals: impl Iterator<Item = (FrameId, i64)>,
+    self_costs: &[(FrameId, i64)],
+    whole: Option<i64>,
+) {
+    let own =
+        self_costs.iter().copied().into_grouping_map().fold(0i64, |sum, _, cost| sum.saturating_add(cost));
+    for (frame, totals) in totals.into_group_map() {
+        let function = builder.symbols().function_of(frame);
+        let sum = totals.iter().copied().fold(0, i64::saturating_add);
+        let may_nest =
+            totals.iter().filter(|&&total| total != 0).count() > 1 && own.get(&frame) != Some(&sum);
+        builder.state_total(function, metric, whole.filter(|_| may_nest).map_or(sum, |whole| sum.min(whole)));
+        if may_nest {
+            builder.bound_total(function, Bound::Upper);
+        }
     }
 }
 

@@ -131,3 +131,12 @@ fn a_second_column_of_names_is_passed_over() {
 "#;
     assert_reads(list, TIME, &["f 200000000", "g 100000000"], "");
 }
+
+#[test]
+fn namesakes_that_may_call_each_other_only_bound_their_total() {
+    let list = text("function-list/clock.txt");
+    let row = list.lines().find(|line| line.ends_with("cycle(int)")).unwrap();
+    let profile = open(list.replace(row, &[row; 3].join("\n")));
+    assert_eq!(stated(&profile, TIME, "cycle(int)"), Some(total(&profile, TIME)));
+    assert_eq!(Vec::from_iter(profile.bounded_totals.values()), [&crate::model::Bound::Upper]);
+}

@@ -6,7 +6,7 @@ use super::row::{Role, Row};
 use crate::formats::shared::tally::Tally;
 use crate::formats::valgrind::is_nested;
 use crate::model::WarningKind::Inferred;
-use crate::model::{Builder, FrameId, FunctionId, Shape, StackId};
+use crate::model::{Bound, Builder, FrameId, FunctionId, Shape, StackId};
 
 /// What the rows say of one function at one depth of recursion, with a sum for each event. Its lines may be in several
 /// files, each of which has a row.
@@ -56,7 +56,12 @@ pub fn add(entries: &[Entry], tallies: &mut [Tally], is_inclusive: bool, builder
             }
             // The outermost call contains the nested ones.
             if let Some(total) = total.filter(|_| !level.is_nested) {
-                builder.state_total(builder.symbols().function_of(level.frame), tally.metric, total);
+                let function = builder.symbols().function_of(level.frame);
+                builder.state_total(function, tally.metric, total);
+                // Rows that differ are parts, which may or may not overlap.
+                if is_inclusive && sum != largest && sum != largest.saturating_mul(2) {
+                    builder.bound_total(function, Bound::Lower);
+                }
             }
         }
     }

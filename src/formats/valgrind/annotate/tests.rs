@@ -85,3 +85,12 @@ fn a_second_report_is_left_out_and_one_line_is_refused() {
     assert!(warnings(&open(report.repeat(2))).contains("another report"));
     assert!(error_of(format!("Look:\n{}\n", one_line(&report))).contains("line breaks"));
 }
+
+#[test]
+fn inclusive_rows_of_one_function_that_differ_only_bound_its_total() {
+    let whole = text("callgrind-annotate/inclusive.txt");
+    let row = whole.lines().find(|line| line.contains("depot.c:ship")).unwrap();
+    let profile = open(whole.replace(row, &format!("{row}\n{}", row.replace("2,460,820", "1,000,000"))));
+    assert_eq!(Vec::from_iter(profile.bounded_totals.values()), [&crate::model::Bound::Lower]);
+    assert!(report("inclusive").bounded_totals.is_empty());
+}

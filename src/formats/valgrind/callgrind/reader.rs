@@ -73,6 +73,7 @@ impl Reader {
             builder.warn(None, CutOff(message.into()));
         }
         self.header.check(builder);
+        builder.default_to_a_cost();
         let calls = self.costs.graph.calls();
         builder.set_shape(if calls.is_empty() { Shape::Flat } else { Shape::Estimated });
         if !calls.is_empty() {

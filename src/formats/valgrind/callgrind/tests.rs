@@ -147,3 +147,11 @@ fn an_event_has_the_unit_that_its_producer_gives() {
 fn a_part_with_no_costs_needs_no_signature() {
     assert!(warnings(&open("version: 1\nevents: Ir\nsummary: 0\n\ntotals: 0\n")).contains("holds no costs"));
 }
+
+#[test]
+fn a_tree_of_leaks_opens_on_what_has_leaked() {
+    let events = "event: RB : Reachable Bytes\nevent: DB : Definitely lost Bytes (direct plus indirect)\nevents: RB DB\n";
+    let profile = open(format!("creator: xtree-1\n{events}fn=main\n1 0 200\n"));
+    let metric = profile.metric(profile.default_metric);
+    assert_eq!((&*metric.name, metric.unit), ("DB", Unit::Bytes));
+}

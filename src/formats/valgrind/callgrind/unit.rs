@@ -13,6 +13,8 @@ pub fn of(name: &str, long_name: &str, creator: &str) -> (Unit, i64) {
     stated(long_name).or_else(|| stated(name)).unwrap_or_else(|| match name {
         // Old versions of callgrind state no unit, and always use milliseconds.
         "sysTime" if creator.starts_with("callgrind") => convert("ms"),
+        // Memcheck's leaks have a remark after their unit, as in `Definitely lost Bytes (direct plus indirect)`.
+        _ if long_name.contains(" Bytes (") => convert("bytes"),
         "Memory" if creator.starts_with("xdebug") => convert("bytes"),
         _ => (Unit::Count, 1),
     })

@@ -4,7 +4,7 @@ use super::{Node, indentation, node};
 use crate::formats::shared::is_comment;
 use crate::formats::valgrind::label::Label;
 use crate::formats::valgrind::recorder::{Recorder, Row, time_unit};
-use crate::model::WarningKind::{CutOff, Damaged, Expected, Incomplete, LeftOut, Skipped};
+use crate::model::WarningKind::{CutOff, Damaged, Expected, Incomplete, LeftOut};
 use crate::model::{Builder, Error, ErrorKind, Result, Snapshot};
 use crate::text::decimal;
 use crate::text::escape::decode;
@@ -189,7 +189,7 @@ impl Reader {
             builder.warn(line, Damaged("the snapshot is marked as detailed, but has no tree".into()));
         }
         if let Some((line, _)) = self.fields.take() {
-            builder.warn(line, Skipped("the snapshot is cut off or damaged".into()));
+            builder.warn(line, CutOff("skipped: the snapshot is cut off or damaged".into()));
         }
     }
 }

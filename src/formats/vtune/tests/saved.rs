@@ -109,6 +109,22 @@ fn a_unit_in_a_heading_holds_for_its_cells() {
 }
 
 #[test]
+fn a_unit_may_be_spelt_out_and_rows_may_be_numbered() {
+    for heading in ["CPU Time (milliseconds)", "CPU Time, ms"] {
+        assert_reads(format!("Function\t{heading}\nf\t1500\n"), heading, &["f 1500000000"], "");
+    }
+    assert_eq!(open("#,Function,CPU Time\n1,f,1.5\n2,g,0.5\n").metrics.len(), 1);
+}
+
+#[test]
+fn a_row_of_sums_may_differ_by_the_rounding_of_all_rows_and_need_not_be_last() {
+    let table =
+        "Function,CPU Time,Module\nf,0.014,m\ng,0.014,m\nh,0.014,m\ni,0.014,m\nSum,0.058,\nAverage,0.014,\n";
+    assert_eq!(stacks(&open(table), TIME).iter().filter(|row| row.ends_with(" 14000000")).count(), 4);
+    assert!(warnings(&open(table)).contains("taken for the sum"));
+}
+
+#[test]
 fn a_table_may_come_from_jira() {
     assert_reads("||Function||CPU Time||Module||\n|f|2.0s|m|\n", TIME, &["f 2000000000"], "");
 }

@@ -40,6 +40,7 @@ pub fn prepare(job: &mut Job) -> Result<Pprof, Cancelled> {
     let mut tables = Tables::default();
     let has_negatives = || stacks.self_cost.iter().flatten().any(|&cost| cost < 0);
     job.warn_if(metric.resolution > 0 && has_negatives(), ExportWarning::NegativesKept);
+    job.warn_if(stacks.costs.share_of().is_some(), ExportWarning::BaseUnmarked);
     if stacks.costs.is_comparison() {
         let name = format!("{} before", metric.name);
         job.warnings.push(ExportWarning::BaselineAsSampleType(name.clone()));
