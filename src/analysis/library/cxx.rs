@@ -46,11 +46,15 @@ impl CxxHeaders {
     pub fn contains(&self, frame: FrameId, info: FrameInfo) -> bool {
         // A whole symbol is judged by its namespace: its file may be only that of a line which was inlined into it.
         let name = info.name.split('<').next().unwrap_or_default();
-        let has_parameters = info.name.trim_end_matches([' ', '&']).trim_end_matches(" const").ends_with(')');
-        let is_symbol = has_parameters && info.name != "operator()" || name.contains("::") || name == "main";
+        let is_symbol = has_parameters(info.name) || name.contains("::") || name == "main";
         let is_bare = !info.file.is_empty() && !info.file.contains('/');
         is_bare
             && !is_symbol
             && (self.allocators.contains(&frame) || INLINED.is_match(&format!("{} {name}", info.file)))
     }
+}
+
+/// Whether a name is a whole C++ symbol, as that of an inlined function is not.
+pub fn has_parameters(name: &str) -> bool {
+    name.trim_end_matches([' ', '&']).trim_end_matches(" const").ends_with(')') && name != "operator()"
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use regex::RegexSet;
 
-use self::cxx::CxxHeaders;
+use self::cxx::{CxxHeaders, has_parameters};
 use self::go::GoRoots;
 use super::pattern::regex_error;
 use crate::model::{FrameId, Kind, Stacks, Symbols};
@@ -61,10 +61,19 @@ impl Rules {
         let Rules([name, module, file]) = self;
         let short = symbols.short_name(symbols.function_of(frame));
         module.is_match(info.module)
-            || file.is_match(info.file)
+            || file.is_match(telling_file(symbols, frame))
             || name.is_match(short)
             || name.is_match(info.name) && !returns_foreign_type(info.name, short)
     }
+}
+
+/// The file by which to judge whose a frame is. Its own may be only that of a line which the compiler inlined.
+fn telling_file(symbols: &Symbols, frame: FrameId) -> &str {
+    let info = symbols.frame(frame);
+    let is_host = !info.inlined && !info.module.is_empty();
+    let file = symbols.file(symbols.function_of(frame)).filter(|_| is_host).unwrap_or(info.file);
+    // The C++ library's own symbols are told by their namespace.
+    if !info.inlined && file.contains("/c++/") && has_parameters(info.name) { "" } else { file }
 }
 
 /// Whether a name starts with another namespace than its own, as `std::string app::title()` does.
@@ -207,6 +216,9 @@ mod tests {
             ("std::string app::title(std::string)", "", "", false),
             ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", "", "", true),
             ("<app::Index as core::ops::Drop>::drop", "", "", false),
+            ("checksum(int const&)", "app", "/usr/include/c++/12/bits/stl_iterator.h", false),
+            ("std::vector<int>::size() const", "app", "/usr/include/c++/12/bits/stl_vector.h", true),
+            ("boost::hash_value(int)", "app", "/usr/include/boost/hash.hpp", true),
             ("runtime.mallocgc", "", "", true),
             ("net/http.(*conn).serve", "", "", true),
             ("slices.pdqsortOrdered[go.shape.int]", "", "", true),
@@ -220,6 +232,13 @@ mod tests {
         ] {
             assert_eq!(hides(&library, name, module, file), hidden, "{name}");
         }
+    }
+
+    #[test]
+    fn a_line_that_was_inlined_from_a_library_is_still_its_hosts() {
+        let line = |file| FrameInfo { module: "app", ..in_file(("maps", file)) };
+        let stack = ["/srv/a.cpp", "/usr/include/c++/12/bits/stl_tree.h"].map(line);
+        assert_eq!(kept(&Library::default(), &stack), ["maps", "maps"]);
     }
 
     #[test]
