@@ -96,18 +96,33 @@ impl Track {
     }
 
     /// [`Track::nest`] for asynchronous spans, which may cross: Node gives all its timers one id. A span that crosses
-    /// another is a tree of its own.
+    /// another starts a tree of its own.
     pub fn nest_apart(mut self, slack: u64, builder: &mut Builder) -> Vec<Levels> {
         self.sort(builder);
-        let mut ends = Vec::<i64>::new();
-        let crossing = self.spans.extract_if(.., |span| {
-            while ends.pop_if(|end| *end <= span.start.saturating_add_unsigned(slack)).is_some() {}
-            let crosses = ends.last().is_some_and(|end| end.saturating_add_unsigned(slack) < span.end);
-            ends.extend((!crosses).then_some(span.end));
-            crosses
-        });
-        let mut tracks = Vec::from_iter(crossing.map(|span| Track { spans: vec![span], ..Track::default() }));
-        tracks.insert(0, self);
+        let mut tracks = vec![Track::default()];
+        // The running spans of the first tree, and of the latest that was set apart.
+        let mut open = [Vec::<Span>::new(), Vec::new()];
+        for span in self.spans {
+            for open in &mut open {
+                while open.pop_if(|last| last.end <= span.start.saturating_add_unsigned(slack)).is_some() {}
+            }
+            let holds = |outer: &&Span| span.end <= outer.end.saturating_add_unsigned(slack);
+            let [first, latest] =
+                open.each_ref().map(|open| open.last().filter(holds).map(|outer| outer.start));
+            let is_apart = latest > first || first.is_none() && !open[0].is_empty();
+            if is_apart && latest.is_none() {
+                if open[0].first().is_some_and(|outer| holds(&outer)) {
+                    let message = "asynchronous spans cross inside another; the later stands apart, so its time \
+                                   also counts as that one's self time";
+                    builder.warn(None, Inferred(message.into()));
+                }
+                tracks.push(Track::default());
+                open[1].clear();
+            }
+            let track = if is_apart { tracks.len() - 1 } else { 0 };
+            tracks[track].spans.push(span);
+            open[usize::from(is_apart)].push(span);
+        }
         tracks.into_iter().map(|track| track.into_levels(slack, builder)).collect()
     }
 

@@ -19,10 +19,23 @@ use crate::model::FrameInfo;
 
 pub const DUMP: Dialect = Dialect::new(heading, line, ["goroutine ", ".go:"]);
 
-/// The number of the line on which a program dies, and its last words.
-pub fn crash(report: &Pasted) -> Option<(u64, &str)> {
-    let is_crash = |line: &str| line.starts_with("panic: ") || line.starts_with("fatal error: ");
-    report.lines().find(|(_, line)| is_crash(line))
+/// How many lines the runtime may print between a program's last words and its first goroutine.
+const CRASH_LINES: u64 = 40;
+
+/// The lines on which a program may have died, each after its number.
+pub fn last_words(report: &Pasted) -> Vec<(u64, &str)> {
+    report
+        .lines()
+        .filter(|(_, line)| line.starts_with("panic: ") || line.starts_with("fatal error: "))
+        .collect()
+}
+
+/// Those of `last_words` that stand just above a goroutine, which Go then prints first as the one at fault. A program
+/// that has recovered may log the same words, and dump its goroutines through pprof.
+pub fn crash<'a>(last_words: &[(u64, &'a str)], previous: u64, thread: &Thread) -> Option<&'a str> {
+    let &(line, words) = last_words[..last_words.partition_point(|&(line, _)| line < thread.line)].last()?;
+    let is_dumping = || thread.frames.iter().any(|frame| frame.name.starts_with("runtime/pprof."));
+    (line > previous && thread.line - line <= CRASH_LINES && !is_dumping()).then_some(words)
 }
 
 fn heading(text: &str) -> Option<Heading<'_>> {

@@ -109,7 +109,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
     let counted = || threads(report).filter(|thread| thread.dialect.is_repeat != has_headed_stack);
     let owners = Owners::new(report, counted());
     let mut groups = Groups::default();
-    let crash = go::crash(report);
+    let last_words = go::last_words(report);
+    let mut previous = 0;
     let mut crashed = None;
     for thread in counted() {
         // A deadlock report names each thread once before it lists their stacks.
@@ -136,8 +137,8 @@ fn parse(report: &Pasted, builder: &mut Builder) -> Result<()> {
         let row = builder.sample(stack, labels, None);
         builder.add(row, metric, 1);
         builder.check()?;
-        // Go prints the goroutine at fault first.
-        crashed = crashed.or(crash.filter(|&(line, _)| line < thread.line).map(|(_, words)| (stack, words)));
+        crashed = crashed.or_else(|| Some((stack, go::crash(&last_words, previous, &thread)?)));
+        previous = thread.line;
         groups.add(stack, thread.state, 1);
         groups.note_owner(stack, owner);
     }

@@ -90,7 +90,10 @@ fn faulthandler_line<'a>(line: &'a str, thread: &mut Thread<'a>) -> Line {
     } else if text == "..." {
         thread.truncate()
     } else {
-        thread.is_garbled |= text == "File" || text.starts_with("File \"") && !text.contains(", in ");
+        // A syntax error has a place and no function.
+        let is_place = text.rsplit_once("\", line ").is_some_and(|(_, line)| line.parse::<u32>().is_ok());
+        let is_start = text == "File" || text.starts_with("File \"") && !text.contains(", in ") && !is_place;
+        thread.is_garbled |= is_start || text.strip_prefix("in ").is_some_and(|name| !name.contains(' '));
         Line::Foreign
     }
 }

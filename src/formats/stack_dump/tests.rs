@@ -168,6 +168,8 @@ fn a_panic_opens_on_the_goroutine_at_fault() {
     let highlight = profile.highlight.as_ref().unwrap();
     let function = profile.symbols.function_of(profile.stacks.frame(highlight.stack));
     assert_eq!((&*highlight.text, profile.symbols.name(function)), ("panic: no room", "main.main"));
+    let recovered = open(format!("panic: bad request\n{}", text("stack-dump/go-debug2.txt")));
+    assert_eq!(recovered.highlight.as_ref().unwrap().label, "Largest group");
 }
 
 #[test]

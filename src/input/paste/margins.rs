@@ -17,12 +17,16 @@ const MONTHS: [&str; 12] =
 /// Removes quote marks and what logs put before a line, however they are nested.
 pub fn without_prefixes(text: &str) -> Option<String> {
     let has_containers = has_containers(text);
-    let after =
-        |line| after_prefix(line).or_else(|| Some(container(line).ok().filter(|_| has_containers)?.0));
+    let after = |line| {
+        after_prefix(line)
+            .or_else(|| after_tool(line))
+            .or_else(|| Some(container(line).ok().filter(|_| has_containers)?.0))
+    };
     text.lines().find(|line| after(line).is_some())?;
     let bare = each_line(text, |line| successors(Some(line), |&line| after(line)).last().unwrap_or(line));
     // rsyslog writes a tab as its octal code.
-    Some(bare.replace("#011", "\t"))
+    let has_octal_tabs = bare.lines().any(|line| line.starts_with("#011") || line.starts_with("##011"));
+    Some(if has_octal_tabs { bare.replace("#011", "\t") } else { bare })
 }
 
 /// The name in the `web-1  | ` of Docker Compose.
@@ -56,7 +60,7 @@ fn after_prefix(line: &str) -> Option<&str> {
         [b'[' | b'0'..=b'9', b'0'..=b'9', b':' | b'0'..=b'9', ..] => {
             (timestamp, opt(after_time)).parse(line).ok()?.0
         }
-        [b'[' | b'#' | b'A'..=b'Z', ..] => alt((syslog, tool_prefix)).parse(line).ok()?.0,
+        [b'A'..=b'S', _, _, b' ', ..] => syslog(line).ok()?.0,
         _ => return None,
     };
     Some(rest.strip_prefix(' ').unwrap_or(rest))
@@ -84,8 +88,8 @@ fn after_time(text: &str) -> IResult<&str, ()> {
     .parse(text)
 }
 
-/// What kubectl, Maven, BuildKit and the Java Service Wrapper put before a line.
-fn tool_prefix(text: &str) -> IResult<&str, ()> {
+/// What kubectl, Maven, BuildKit and the Java Service Wrapper put before a line. A folded stack may start alike.
+fn after_tool(line: &str) -> Option<&str> {
     let wrapper = (level, space1, tag("| jvm "), digit1, space1, tag("| "), timestamp, tag(" |"));
     let prefix = alt((
         (tag("[pod/"), is_not(" ]"), char(']')).map(drop),
@@ -93,7 +97,8 @@ fn tool_prefix(text: &str) -> IResult<&str, ()> {
         (char('#'), digit1, char(' '), digit1, char('.'), digit1).map(drop),
         wrapper.map(drop),
     ));
-    terminated(prefix, end_of_word).parse(text)
+    let (rest, ()) = terminated(prefix, end_of_word).parse(line.trim_ascii_start()).ok()?;
+    Some(rest.strip_prefix(' ').unwrap_or(rest))
 }
 
 fn level(text: &str) -> IResult<&str, &str> {
@@ -279,6 +284,8 @@ mod tests {
             assert_eq!(without_prefixes(&logged).unwrap(), "a\n\tb\n\n  c\n", "{prefix}");
         }
         assert_eq!(without_prefixes("Mar  4 10:11:12 box app: #011at f").unwrap(), "\tat f");
+        assert_eq!(without_prefixes("10:11:12 \"conn#0117\"").unwrap(), "\"conn#0117\"");
+        assert_eq!(without_quotation("[ERROR] handler;f 3\n"), None);
         assert_eq!(without_prefixes("Function | Time\nstep_1 | 3\nstep_2 | 2\nstep_3 | 1\n"), None);
         assert_eq!(without_prefixes("10:11:12 import time: 5 | 5 | a").unwrap(), "import time: 5 | 5 | a");
     }

@@ -21,7 +21,9 @@ use itertools::Itertools;
 pub use profilers::{CallGraph, Profiler, Target};
 use profilers::{Invocation, find_program};
 use rustix::io::{Errno, retry_on_intr};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, test_kill_process, waitid};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, test_kill_process, waitid,
+};
 use tempfile::NamedTempFile;
 
 use crate::model::{Error, ErrorKind, Result};
@@ -262,8 +264,9 @@ impl Recorder {
 
 impl State {
     fn signal(&self, signal: Signal) {
-        if let Some(child) = &self.child {
-            let _ = kill_process_group(Pid::from_child(child), signal);
+        if let Some(leader) = self.child.as_ref().map(Pid::from_child) {
+            // Until `setsid` has made the group, there is only the process.
+            let _ = kill_process_group(leader, signal).or_else(|_| kill_process(leader, signal));
         }
     }
 }

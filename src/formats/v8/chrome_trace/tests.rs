@@ -247,6 +247,11 @@ fn timers_of_one_id_may_cross() {
         trace(&[timer("b", "a", 0), timer("b", "b", 10), timer("e", "a", 100), timer("e", "b", 300)]);
     assert_eq!(stacks(&profile, "async time"), ["a 100000", "b 290000"]);
     assert_eq!(warnings(&profile), "");
+    let spans = [("all", 0, 400), ("a", 1, 100), ("b", 10, 300), ("c", 200, 250)];
+    let ends = spans.map(|(name, start, end)| [timer("b", name, start), timer("e", name, end)]);
+    let profile = trace(ends.as_flattened());
+    assert_eq!(stacks(&profile, "async time"), ["all 301000", "all;a 99000", "b 240000", "b;c 50000"]);
+    assert!(warnings(&profile).starts_with("asynchronous spans cross inside another"));
 }
 
 #[test]
