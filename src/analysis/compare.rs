@@ -52,7 +52,7 @@ pub fn compare(mut new: Costs, old: Costs, normalize: bool, progress: &Progress)
         if Arc::ptr_eq(&symbols, old.symbols()) {
             return own_frames.clone();
         }
-        let matches = Arc::make_mut(&mut symbols).import(old.symbols());
+        let matches = Arc::make_mut(&mut symbols).import_baseline(old.symbols());
         matches.into_iter().map(|function| symbols.first_frame(function)).collect()
     };
     let mut union = Union::default();

@@ -46,7 +46,7 @@ pub fn line_costs(
             old.columns[0].scale_to(new.total);
         }
         let mut both = Symbols::clone(new.symbols());
-        let matches = both.import(old.symbols());
+        let matches = both.import_baseline(old.symbols());
         Lines::new(&baseline.profile, &query.selection, &old, |own| {
             is_same(both.function_info(matches[own.index()]), function)
         })

@@ -129,6 +129,8 @@ fn a_name_without_parameters_matches_its_only_overload() {
     let new = profile(&["main;leaf(long) 30", "main;pick(int) 2", "main;pick(char) 3"]);
     let changes = diff(&old, &new);
     assert_eq!(changes[..2], ["leaf(long) 10/10 -> 30/30", "pick 5/5 -> 0/0"]);
+    let (old, new) = (profile(&["f(int) 1", "f(double) 4"]), profile(&["f(int) 1", "f 9"]));
+    assert_eq!(diff(&old, &new)[..2], ["f 0/0 -> 9/9", "f(double) 4/4 -> 0/0"]);
 }
 
 #[test]

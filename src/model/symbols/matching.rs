@@ -24,6 +24,26 @@ impl Symbols {
     /// Functions match by name. Namesakes match by the name of their module, and then by the longest common end of
     /// their files' paths. A row that lost its name matches nothing.
     pub fn import(&mut self, other: &Symbols) -> Vec<FunctionId> {
+        let matches = self.matches(other);
+        self.with_copies(other, matches)
+    }
+
+    /// [`Symbols::import`] for a comparison, in which `f` is also `f(int)` if neither side has another `f`: `perf report`
+    /// and thread dumps print no parameters. In a sum, that would depend on the order of the files.
+    pub fn import_baseline(&mut self, old: &Symbols) -> Vec<FunctionId> {
+        let mut matches = self.matches(old);
+        for (ours, theirs) in self.pairs_but_for_parameters(old, &matches) {
+            matches[theirs.index()] = Some(ours);
+        }
+        self.with_copies(old, matches)
+    }
+
+    fn with_copies(&mut self, other: &Symbols, matches: Vec<Option<FunctionId>>) -> Vec<FunctionId> {
+        let or_copy = |(function, found): (_, Option<_>)| found.unwrap_or_else(|| self.copy(other, function));
+        other.functions().zip(matches).map(or_copy).collect()
+    }
+
+    fn matches(&mut self, other: &Symbols) -> Vec<Option<FunctionId>> {
         let mut matches = other.functions().map(|function| self.sole_namesake(other, function)).collect_vec();
         let is_group = |symbols: &Symbols, function| symbols.kind(function) == Kind::Group;
         let mut groups = None;
@@ -44,40 +64,38 @@ impl Symbols {
                 matches[theirs.index()] = Some(ours);
             }
         }
-        self.match_without_parameters(other, &mut matches);
-        other
-            .functions()
-            .zip(matches)
-            .map(|(function, found)| found.unwrap_or_else(|| self.copy(other, function)))
-            .collect()
+        matches
     }
 
-    /// Matches `f` with `f(int)`, if both are left over and neither side has another `f`. `perf report` and thread dumps
-    /// print no parameters.
-    fn match_without_parameters(&self, other: &Symbols, matches: &mut [Option<FunctionId>]) {
+    fn pairs_but_for_parameters(
+        &self,
+        other: &Symbols,
+        matches: &[Option<FunctionId>],
+    ) -> Vec<(FunctionId, FunctionId)> {
         let mut is_taken = vec![false; self.function_count()];
         matches.iter().flatten().for_each(|ours| is_taken[ours.index()] = true);
-        let ours = self.functions().filter(|&id| !is_taken[id.index()] && self.kind(id) == Kind::Real);
-        let theirs =
-            other.functions().filter(|&id| matches[id.index()].is_none() && other.kind(id) == Kind::Real);
-        let [ours, theirs] = [ours.collect_vec(), theirs.collect_vec()];
+        let ours = self.functions().filter(|&id| !is_taken[id.index()]).collect_vec();
+        let theirs = other.functions().filter(|&id| matches[id.index()].is_none()).collect_vec();
         let has_parameters = |name: &str| name.trim_end_matches(" const").ends_with(')');
         let prints_them =
             |symbols: &Symbols, left: &[FunctionId]| left.iter().any(|&id| has_parameters(symbols.name(id)));
+        // Shortening is slow, so it waits until there may be a pair.
         if ours.is_empty() || theirs.is_empty() || !prints_them(self, &ours) && !prints_them(other, &theirs) {
-            return;
+            return Vec::new();
         }
-        let by_name = ours.into_iter().into_group_map_by(|&id| self.short_name(id));
-        for (short, theirs) in theirs.into_iter().into_group_map_by(|&id| other.short_name(id)) {
-            let (Some(&[ours]), &[theirs]) = (by_name.get(short).map(Vec::as_slice), &theirs[..]) else {
-                continue;
-            };
-            let is_bare =
-                |bare: &str, whole: &str| !has_parameters(bare) && whole.contains(&format!("{bare}("));
-            if is_bare(self.name(ours), other.name(theirs)) || is_bare(other.name(theirs), self.name(ours)) {
-                matches[theirs.index()] = Some(ours);
-            }
+        let is_bare = |bare: &str, whole: &str| !has_parameters(bare) && whole.contains(&format!("{bare}("));
+        let by_name: HashMap<_, _> = ours.into_iter().map(|id| (self.short_name(id), id)).collect();
+        let pairs =
+            theirs.into_iter().filter_map(|theirs| Some((*by_name.get(other.short_name(theirs))?, theirs)));
+        let mut pairs = pairs.collect_vec();
+        pairs.retain(|&(ours, theirs)| {
+            is_bare(self.name(ours), other.name(theirs)) || is_bare(other.name(theirs), self.name(ours))
+        });
+        if !pairs.is_empty() {
+            let counts = [self, other].map(|side| side.functions().map(|id| side.short_name(id)).counts());
+            pairs.retain(|&(ours, _)| counts.iter().all(|counts| counts[self.short_name(ours)] == 1));
         }
+        pairs
     }
 
     /// The match of a symbol whose name stands once on each side, as nearly all do.
