@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 
+use super::zoom_path::whole_label;
 use crate::model::{FunctionId, Symbols};
 use crate::text::escape::visible;
 use crate::text::shorten::{file_name, short_name};
@@ -32,6 +33,13 @@ impl Pattern {
 
     pub fn names<'a>(names: impl IntoIterator<Item = &'a str>) -> Pattern {
         Pattern::Names(names.into_iter().map(str::to_owned).collect())
+    }
+
+    /// One of several functions of a name, as `load [db.py]`.
+    pub fn namesake(symbols: &Symbols, function: FunctionId) -> Pattern {
+        let text = whole_label(symbols, function);
+        let regex = Regex::new(&text).map_err(|error| regex_error(&error));
+        Pattern::Typed(text, regex)
     }
 
     /// One pattern that matches what any of these do.
@@ -66,6 +74,17 @@ impl Pattern {
             (0..symbols.function_count()).into_par_iter().map(|at| test(FunctionId::at(at))).collect()
         };
         let Pattern::Typed(typed, regex) = self else { return each(&|id| self.matches(symbols.name(id))) };
+        if typed.ends_with(']') {
+            let namesake =
+                each(&|id| typed.starts_with(symbols.name(id)) && whole_label(symbols, id) == *typed);
+            if namesake
+                .iter()
+                .zip(symbols.functions())
+                .any(|(&is_it, id)| is_it && symbols.qualifier(id).is_some())
+            {
+                return namesake;
+            }
+        }
         // The screen marks where it has cut a name.
         let text = Some(typed.trim_matches('…')).filter(|text| !text.is_empty()).unwrap_or(typed);
         // Shortening is slow, and leaves each word of a name as it is.

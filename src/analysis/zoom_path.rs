@@ -123,7 +123,7 @@ pub(super) fn label(symbols: &Symbols, function: FunctionId) -> String {
     qualified(symbols.short_name(function), symbols.qualifier(function))
 }
 
-fn whole_label(symbols: &Symbols, function: FunctionId) -> String {
+pub(super) fn whole_label(symbols: &Symbols, function: FunctionId) -> String {
     qualified(symbols.name(function), symbols.qualifier(function))
 }
 

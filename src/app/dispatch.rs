@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::views::{ViewKind, move_snapshot};
 use super::{
     Action, Command, Commands, Effect, Explorer, Found, Keymap, Layout, Menu, Order, Pager, Payload,
@@ -116,7 +118,13 @@ fn filter(action: Action, explorer: &Explorer) -> Result<Commands, &'static str>
     if functions.is_empty() {
         return Err("filters act on functions, and this row is a group of them");
     }
-    let name = Pattern::names(explorer.answer().spellings(&functions));
+    // Between two files a namesake has no one spelling.
+    let namesake =
+        functions.iter().exactly_one().ok().filter(|&&function| symbols.qualifier(function).is_some());
+    let name = match namesake.filter(|_| !costs.is_comparison()) {
+        Some(&function) => Pattern::namesake(symbols, function),
+        None => Pattern::names(explorer.answer().spellings(&functions)),
+    };
     // Top-down, the function becomes the root, which merges its call sites. Bottom-up, its callers are the point.
     let becomes_root = explorer.answer().tree.direction() == Direction::TopDown && costs.shape != Shape::Flat;
     let mut commands = Commands::from(QueryEdit::Add(match action {
@@ -125,11 +133,12 @@ fn filter(action: Action, explorer: &Explorer) -> Result<Commands, &'static str>
         _ if becomes_root => Transform::ShowFrom(name),
         _ => Transform::Focus(name),
     }));
-    if let [function] = functions[..]
-        && symbols.qualifier(function).is_some()
-    {
+    if let Some(&function) = namesake.filter(|_| costs.is_comparison()) {
         let name = symbols.short_name(function);
-        commands.insert(0, Command::Tell(format!("a filter goes by name, so this acts on every `{name}`")));
+        commands.insert(
+            0,
+            Command::Tell(format!("in a comparison a filter goes by name, so this acts on every `{name}`")),
+        );
     }
     Ok(commands)
 }

@@ -21,7 +21,7 @@ pub fn function_table(
 ) -> String {
     let (table, amounts) = match costs.is_comparison() {
         true => changes(report, costs, rows),
-        false => shares(report, costs, all, rows),
+        false => shares(report, costs, all, rows, order),
     };
     heading(report, costs, all, order) + &table.text(report.style) + &report.notes(marks(amounts))
 }
@@ -74,15 +74,17 @@ fn shares<'a>(
     costs: &'a Costs,
     all: &FunctionTable,
     rows: &[FunctionRow],
+    order: SortKey,
 ) -> (Table<'a>, Vec<Amount>) {
     let symbols = costs.symbols();
     let unit = costs.unit();
-    let ratios = || all.extras.iter().filter(|extra| !extra.adds_up);
+    let is_shown = |at: usize| !all.extras[at].adds_up || order == SortKey::Extra(at);
+    let extras = || (0..all.extras.len()).filter(|&at| is_shown(at)).map(|at| &all.extras[at]);
     let totals =
         rows.iter().map(|row| row.cost.new.total).filter(|total| total.value().is_some()).collect_vec();
     let columns = if totals.is_empty() { 2 } else { 4 };
     let titles = ["Self", "%", "Total", "%"].into_iter().take(columns);
-    let titles = titles.chain(ratios().map(|extra| extra.name.as_str()));
+    let titles = titles.chain(extras().map(|extra| extra.name.as_str()));
     let mut table = Table::new(symbols, titles, report.query.grouping);
     table.shows_modules = !all.rows.iter().filter_map(|row| symbols.module(row.function)).all_equal();
     for &FunctionRow { function, cost } in rows {
@@ -94,8 +96,8 @@ fn shares<'a>(
             cell(total, unit),
             if percent(0).is_empty() { String::new() } else { total.text(percent) },
         ];
-        let ratios = ratios().map(|extra| extra.text(function).unwrap_or_default());
-        table.row(numbers.into_iter().take(columns).chain(ratios), Label::from(function));
+        let extras = extras().map(|extra| extra.text(function).unwrap_or_default());
+        table.row(numbers.into_iter().take(columns).chain(extras), Label::from(function));
     }
     (table, totals)
 }

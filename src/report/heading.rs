@@ -79,5 +79,7 @@ pub fn zoom_text(zoom: &Zoom) -> String {
         }
         _ => format!("{} -> {}", text(old), text(new)),
     };
-    format!("Zoomed: {}, {}; only its stacks, {cost}", short_path(zoom.labels()), zoom.direction().name())
+    let quoted = |label: String| if label.contains(' ') { format!("`{label}`") } else { label };
+    let path = short_path(zoom.labels().into_iter().map(quoted).collect(), zoom.direction());
+    format!("Zoomed: {path}, {}; only its stacks, {cost}", zoom.direction().name())
 }

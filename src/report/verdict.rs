@@ -6,7 +6,7 @@ use super::label::Label;
 use super::table::Table;
 use super::{Report, Style, growth};
 use crate::analysis::{Amount, Costs, Explanation, Margin, Move, MoveKind, Noise, Ruling};
-use crate::model::FunctionId;
+use crate::model::{Direction, FunctionId};
 use crate::text::fit::fit_name;
 
 /// In cells.
@@ -31,12 +31,12 @@ pub(super) fn with_margin(cost: String, margin: Option<Margin>) -> String {
 }
 
 /// The names of a path, with a count in place of its middle if it is long.
-pub(super) fn short_path(mut names: Vec<String>) -> String {
+pub(super) fn short_path(mut names: Vec<String>, direction: Direction) -> String {
     if names.len() > MAX_PATH {
         let skipped = 1..names.len() + 2 - MAX_PATH;
         names.splice(skipped.clone(), [format!("… {}", skipped.len())]);
     }
-    names.join(" › ")
+    names.join(direction.arrow())
 }
 
 fn name(costs: &Costs, function: FunctionId) -> String {
@@ -73,7 +73,8 @@ pub fn headline(costs: &Costs, explanation: &Explanation) -> String {
         let change = row.cost.change().self_cost.text(|change| unit.signed(change));
         format!("{} ({change})", name(costs, row.function))
     });
-    let path = (path.len() > 1).then(|| short_path(path.iter().map(|&id| name(costs, id)).collect()));
+    let path = (path.len() > 1)
+        .then(|| short_path(path.iter().map(|&id| name(costs, id)).collect(), Direction::TopDown));
     let path = path.map(|path| format!(", through {path}")).unwrap_or_default();
     format!("{total}; {scaled}{zoomed}{lead} {}{path}", changes.join(", "))
 }

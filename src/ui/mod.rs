@@ -112,6 +112,8 @@ impl Screen<'_> {
             (true, false) => self.theme.cursor,
             (false, true) => self.theme.found,
             (false, false) if is_quiet => self.theme.dim,
+            // The hues of the memory chart above are those of sites, and would be taken for these.
+            (false, false) if is_real && explorer.is_showing_memory() => PLAIN,
             // In a comparison colour stands for the change, and where all is one package it would say nothing.
             (false, false)
                 if is_real && (answer.costs().is_comparison() || answer.packages.largest().len() < 2) =>

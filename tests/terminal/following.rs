@@ -47,7 +47,7 @@ fn in_a_long_tree_or_table_the_cursor_stays_on_its_line_of_the_screen() {
         let mut pty = home.open(&["--follow", "long.folded"]);
         pty.press(view).wait_for(&step(1)).press(&format!("/{}\r", step(100)));
         // Until the search has closed, its own list has a cursor on that name.
-        let row = pty.wait_for(" 1/1,").wait_for_cursor(&step(100)).cursor_row(&step(100));
+        let row = pty.wait_for("n N next").wait_for_cursor(&step(100)).cursor_row(&step(100));
         // Three rows pass it, and one of them comes to stand just above.
         append(&home, "long.folded", "main;a 9999\nmain;b 9998\nmain;newcomer 5301\n");
         assert_eq!(pty.wait_for("newcomer").cursor_row(&step(100)), row, "{}", pty.text());

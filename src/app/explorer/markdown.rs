@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Explorer;
-use crate::analysis::{Bands, NodeId, Tree};
+use crate::analysis::{Bands, NodeId, Tree, Zoom};
 use crate::app::views::{Half, ViewKind};
 use crate::app::{Layout, TreeRows};
 use crate::report::{self, Label, Report, Style, TreeRow};
@@ -68,7 +68,8 @@ impl Explorer {
     fn functions_markdown(&self, report: &Report, height: usize) -> Option<String> {
         let (listing, list, _) = self.views.functions.shown()?;
         let shown = list.shown(listing.rows.len(), height);
-        let costs = if self.is_zoomed() { self.answer.costs() } else { &self.answer.function_costs };
+        let zoomed = report.zoom.map(Zoom::costs);
+        let costs = zoomed.as_ref().unwrap_or(&self.answer.function_costs);
         let all = grouped(listing.rows.len() as i64);
         let cut = (shown.len() < listing.rows.len())
             .then(|| format!("These are rows {} to {} of {all}.", shown.start + 1, shown.end));

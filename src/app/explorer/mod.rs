@@ -156,6 +156,10 @@ impl Explorer {
         self.shows_legend
     }
 
+    pub fn is_showing_memory(&self) -> bool {
+        self.views.current() == ViewKind::Timeline && self.profile().timeline.is_some()
+    }
+
     pub fn is_zoomed(&self) -> bool {
         self.views.tree.zoom() != NodeId::ROOT
     }

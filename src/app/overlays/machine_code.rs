@@ -99,10 +99,10 @@ impl MachineCode {
             }
             Action::Left => self.indent = self.indent.saturating_sub(SIDEWAYS),
             Action::Right => self.indent += SIDEWAYS,
-            _ => {
-                let step = action.step(self.rows(layout)).unwrap_or(0);
+            _ if let Some(step) = action.step(self.rows(layout)) => {
                 self.current.list.step(step, self.current.listing.rows.len());
             }
+            _ => return super::source::from_listing(action),
         }
         Commands::new()
     }

@@ -29,6 +29,15 @@ pub struct SourceListing {
     then_edit: bool,
 }
 
+/// What a listing of source or of machine code does with an action that is not its own.
+pub(super) fn from_listing(action: Action) -> Commands {
+    match action {
+        Action::Help | Action::Palette => vec![Command::Act(action)],
+        Action::CopyView | Action::WriteView => tell("`proftui annotate --markdown` writes this listing"),
+        _ => tell("that key works in the views; Esc goes back to them"),
+    }
+}
+
 impl SourceListing {
     /// Starts the job that finds the selected function's lines. With `then_edit` it leads straight to the editor.
     pub fn find(explorer: &Explorer, source: &Source, paths: &SourcePaths, then_edit: bool) -> Commands {
@@ -124,7 +133,8 @@ impl SourceListing {
             Action::HotPath => self.list.cursor = file.hottest(),
             Action::NextTab => self.show_file(self.current + 1, rows),
             Action::PreviousTab => self.show_file(self.current + self.files.len() - 1, rows),
-            _ => self.list.step(action.step(rows).unwrap_or(0), file.lines.len()),
+            _ if let Some(step) = action.step(rows) => self.list.step(step, file.lines.len()),
+            _ => return from_listing(action),
         }
         Commands::new()
     }

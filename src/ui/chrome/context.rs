@@ -82,7 +82,10 @@ impl Screen<'_> {
                 (used <= room).then_some(name)
             });
             let names = fitting.take_while_inclusive(Option::is_some).collect_vec();
-            pen.put(&names.iter().rev().map(|name| name.as_deref().unwrap_or("…")).join(" › "), theme.accent);
+            pen.put(
+                &names.iter().rev().map(|name| name.as_deref().unwrap_or("…")).join(tree.direction().arrow()),
+                theme.accent,
+            );
         } else if is_explained {
             let notes: String = notes.iter().flat_map(|note| [" · ", note]).collect();
             explanation(&mut pen, answer, width(&notes), theme);

@@ -32,6 +32,7 @@ impl Screen<'_> {
         let note = if costs.is_comparison() && !has_pane {
             // The columns have room for one of the two.
             let (label, part) = match explorer.views().current() {
+                _ if !selected.has_self => ("total", Part::Total),
                 ViewKind::Functions | ViewKind::Icicle => ("total", Part::Total),
                 ViewKind::Tree | ViewKind::Callers | ViewKind::Timeline | ViewKind::Chart => {
                     ("self", Part::SelfCost)

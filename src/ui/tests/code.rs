@@ -68,3 +68,10 @@ fn a_comparison_shows_both_sides_of_a_line_that_has_moved() {
     user.presses("d Enter s").sees("lines matched by text").sees("20 50 +30 3 first()");
     user.sees("· 7 +7 +2 added()").sees("5 · -5 -3 gone()");
 }
+
+#[test]
+fn help_opens_from_a_listing_and_other_keys_say_where_they_work() {
+    let mut user = with_binary("perf-data/frames.data", "binaries/x86", (80, 24));
+    user.presses("3 g s").presses("i").sees("that key works in the views");
+    user.presses("a V").sees("annotate --markdown").presses("?").sees("follow hot path");
+}

@@ -98,3 +98,9 @@ fn the_command_names_the_zoom_and_gives_the_same_numbers() {
     }
     pasted.presses("1 Esc").sees("parse");
 }
+
+#[test]
+fn the_metric_that_the_rows_are_sorted_by_is_copied_with_them() {
+    let mut user = User::opens([text("two", "Function,CPU Time,Spin Time\nf,3.0,1.0\ng,2.0,1.5\n")]);
+    copies(&mut user, "S Spin Enter", &["| Spin Time |", "| 1.50 s | `g`"]);
+}

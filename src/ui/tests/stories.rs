@@ -323,3 +323,10 @@ fn a_search_drops_its_matches_when_a_slow_reload_brings_other_functions() {
     user.sees("1 match").send(Event::Done(reload.run()));
     user.sees("0 matches").does_not_see("5 100%");
 }
+
+#[test]
+fn a_key_filters_one_namesake_and_a_long_notice_is_whole() {
+    let mut user = User::opens([text("namesakes", "m;load (db.py:1) 3\nm;load (cache.py:1) 1\n".to_owned())]);
+    user.presses("3 g X").sees("keeps 25.0%");
+    user.presses("s").sees("source-root");
+}

@@ -53,3 +53,19 @@ fn the_picker_opens_a_folder_of_runs_whose_means_have_intervals() {
     // 4.303 standard errors of 100 / √3.
     user.presses("d Enter 3").sees("1,000 ±25% 3,000 ±8.3% +2,000 lex").sees("3 vs 3 runs");
 }
+
+#[test]
+fn the_total_of_a_caller_is_not_called_its_self_cost() {
+    let mut user = compares(text("old", "main;lex 500\n"), text("new", "main;lex 900\n"));
+    user.presses("/main Enter 4").sees("total 500 → 900").does_not_see("self 500");
+}
+
+#[test]
+fn a_copy_of_a_zoomed_comparison_says_that_its_cause_is_in_the_zoom() {
+    let mut user = compares(text("old", "a;x 100\nb;y 200\n"), text("new", "a;x 1000\nb;y 400\n"));
+    assert!(
+        user.presses("1 G Enter 3 V").clipboard.contains("in the zoom, mostly in `y`"),
+        "{}",
+        user.clipboard
+    );
+}
