@@ -55,9 +55,10 @@ fn is_sum(table: &Table, costs: &[(usize, MetricId)], row: &Row, others: &[Row])
     let filled = || costs.iter().map(|&(position, _)| position).filter(|&position| row.value(position) != 0);
     let adds_up = |position: usize| {
         let values = functions().map(|other| other.value(position)).filter(|&value| value != 0);
-        let (sum, cells) = (values.clone().fold(0, i64::saturating_add), values.count());
+        let (sum, cells) = (values.clone().fold(0, i64::saturating_add), values.clone().count());
         let rounding = table.columns[position].numbers.sum(sum, cells).error;
-        cells > 1 && sum.abs_diff(row.value(position)) <= rounding.unsigned_abs()
+        let is_largest = values.clone().all(|value| value < row.value(position));
+        cells > 1 && is_largest && sum.abs_diff(row.value(position)) <= rounding.unsigned_abs()
     };
     let Some(first) = filled().next().filter(|_| filled().all(adds_up)) else {
         return is_called_total && !has_module(row);

@@ -122,6 +122,7 @@ fn a_row_of_sums_may_differ_by_the_rounding_of_all_rows_and_need_not_be_last() {
         "Function,CPU Time,Module\nf,0.014,m\ng,0.014,m\nh,0.014,m\ni,0.014,m\nSum,0.058,\nAverage,0.014,\n";
     assert_eq!(stacks(&open(table), TIME).iter().filter(|row| row.ends_with(" 14000000")).count(), 4);
     assert!(warnings(&open(table)).contains("taken for the sum"));
+    assert_eq!(warnings(&open("Function,CPU Time,Module\nf,0.001,m\ng,0.001,m\nh,0.001,\n")), "");
 }
 
 #[test]
