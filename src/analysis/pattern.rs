@@ -74,16 +74,15 @@ impl Pattern {
             (0..symbols.function_count()).into_par_iter().map(|at| test(FunctionId::at(at))).collect()
         };
         let Pattern::Typed(typed, regex) = self else { return each(&|id| self.matches(symbols.name(id))) };
-        if typed.ends_with(']') {
-            let namesake =
-                each(&|id| typed.starts_with(symbols.name(id)) && whole_label(symbols, id) == *typed);
-            if namesake
-                .iter()
-                .zip(symbols.functions())
-                .any(|(&is_it, id)| is_it && symbols.qualifier(id).is_some())
-            {
-                return namesake;
-            }
+        let is_namesake = |id| {
+            typed.starts_with(symbols.name(id))
+                && symbols.qualifier(id).is_some()
+                && whole_label(symbols, id) == *typed
+        };
+        if let Some(namesake) =
+            typed.ends_with(']').then(|| each(&is_namesake)).filter(|it| it.contains(&true))
+        {
+            return namesake;
         }
         // The screen marks where it has cut a name.
         let text = Some(typed.trim_matches('…')).filter(|text| !text.is_empty()).unwrap_or(typed);

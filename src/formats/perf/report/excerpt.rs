@@ -46,19 +46,19 @@ pub fn callees<'a>(
     let listed: HashSet<_> =
         rows().map(|(row, &it)| (row.command, builder.symbols().function_of(it))).collect();
     let not_shown = builder.frame(FrameInfo::of_kind(NOT_SHOWN, Kind::Pruned));
+    let stand_in = builder.symbols().function_of(not_shown);
     let mut best = BTreeMap::<_, Callee>::new();
     for (position, (row, &frame)) in rows().enumerate() {
         let cut = (position + 1 == frames.len() && !row.graph.has_ended).then_some(not_shown);
         for (function, mut callee) in in_graph(table, row, frame, cut, layout, builder) {
             callee.has_row = listed.contains(&(row.command, function));
             let known = best.entry((row.command, function)).or_default();
-            if callee.shown(builder, not_shown) > known.shown(builder, not_shown) || known.total == 0 {
+            if callee.shown(stand_in) > known.shown(stand_in) || known.total == 0 {
                 *known = callee;
             }
         }
     }
-    // Only the calls that were taken lead to it.
-    let stand_in = builder.symbols().function_of(not_shown);
+    // The stand-in gets only what the graphs that were chosen leave to it.
     let cut: i64 = best.values().filter_map(|callee| callee.calls.get(&stand_in)).sum();
     best.retain(|&(_, function), _| function != stand_in);
     if let Some(row) = table.rows.last().filter(|_| cut > 0) {
@@ -72,8 +72,7 @@ pub fn callees<'a>(
 
 impl Callee {
     /// How much the graph tells that no row does.
-    fn shown(&self, builder: &Builder, not_shown: FrameId) -> i64 {
-        let stand_in = builder.symbols().function_of(not_shown);
+    fn shown(&self, stand_in: FunctionId) -> i64 {
         let calls = self.calls.iter().filter(|(callee, _)| **callee != stand_in).map(|(_, weight)| weight);
         calls.fold(if self.has_row { 0 } else { self.rest }, |sum, &weight| sum.saturating_add(weight))
     }
