@@ -25,10 +25,14 @@ pub enum Pattern {
 impl Pattern {
     /// Fails only if `source` is no regular expression and cannot be a name either.
     pub fn parse(source: &str) -> Result<Pattern, String> {
-        match Regex::new(source).map_err(|error| regex_error(&error)) {
-            Err(cause) if !source.contains(char::is_alphanumeric) => Err(cause),
-            regex => Ok(Pattern::Typed(source.into(), regex)),
+        match Pattern::typed(source) {
+            Pattern::Typed(_, Err(cause)) if !source.contains(char::is_alphanumeric) => Err(cause),
+            pattern => Ok(pattern),
         }
+    }
+
+    fn typed(source: &str) -> Pattern {
+        Pattern::Typed(source.into(), Regex::new(source).map_err(|error| regex_error(&error)))
     }
 
     pub fn names<'a>(names: impl IntoIterator<Item = &'a str>) -> Pattern {
@@ -37,9 +41,7 @@ impl Pattern {
 
     /// One of several functions of a name, as `load [db.py]`.
     pub fn namesake(symbols: &Symbols, function: FunctionId) -> Pattern {
-        let text = whole_label(symbols, function);
-        let regex = Regex::new(&text).map_err(|error| regex_error(&error));
-        Pattern::Typed(text, regex)
+        Pattern::typed(&whole_label(symbols, function))
     }
 
     /// One pattern that matches what any of these do.

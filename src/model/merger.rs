@@ -285,9 +285,19 @@ impl Merger {
         // These come first, since a file's own warnings may be many.
         sum.warnings
             .splice(..0, warnings.into_iter().map(|text| Warning::new(None, Incomplete(text.into()))));
-        let header = Profile { bounded_totals: sum.bounded_totals, ..header };
-        let Profile { format, symbols, stacks, samples, metrics, labels, graph, facts, warnings, .. } = sum;
-        Ok(Profile { format, symbols, stacks, samples, metrics, labels, graph, facts, warnings, ..header })
+        Ok(Profile {
+            format: sum.format,
+            symbols: sum.symbols,
+            stacks: sum.stacks,
+            samples: sum.samples,
+            metrics: sum.metrics,
+            labels: sum.labels,
+            graph: sum.graph,
+            bounded_totals: sum.bounded_totals,
+            facts: sum.facts,
+            warnings: sum.warnings,
+            ..header
+        })
     }
 }
 
