@@ -181,6 +181,8 @@ fn polls_of_the_cpu_add_up_and_a_failure_keeps_what_has_come() {
     let home = Home::new();
     let mut pty = home.open(&["--follow", &server.url("/profile?seconds=1")]);
     pty.resize(60, 24);
-    pty.wait_until("the failure", |pty| pty.text().contains("later") && pty.text().contains("222"));
+    // At this width the server's words may wrap.
+    let words = |pty: &Pty| Vec::from_iter(pty.text().split_whitespace()).join(" ");
+    pty.wait_until("the failure", |pty| words(pty).contains("try later") && pty.text().contains("222"));
     pty.wait_for("777").wait_for("again in 2 s").wait_for("again in 4 s").wait_for("777").quit();
 }

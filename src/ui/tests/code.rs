@@ -75,3 +75,9 @@ fn help_opens_from_a_listing_and_other_keys_say_where_they_work() {
     user.presses("3 g s").presses("i").sees("that key works in the views");
     user.presses("a V").sees("annotate --markdown").presses("?").sees("follow hot path");
 }
+
+#[test]
+fn a_notice_that_is_wider_than_the_screen_takes_another_row() {
+    let mut user = with_binary("perf-data/frames.data", "binaries/x86", (44, 24));
+    user.presses("3 g s").presses("i").sees("that key works in the views;").sees("to them");
+}

@@ -325,7 +325,7 @@ fn a_search_drops_its_matches_when_a_slow_reload_brings_other_functions() {
 }
 
 #[test]
-fn a_key_filters_one_namesake_and_a_long_notice_is_whole() {
+fn a_key_filters_one_namesake() {
     let mut user = User::opens([text("namesakes", "m;load (db.py:1) 3\nm;load (cache.py:1) 1\n".to_owned())]);
     user.presses("3 g X").sees("keeps 25.0%");
     user.presses("s").sees("source-root");
